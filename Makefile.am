@@ -1,0 +1,44 @@
+# One Makefile for the whole tree. Each part lists its own files in a fragment.
+ACLOCAL_AMFLAGS = -I m4
+
+# The search gives the same bytes everywhere only if no compiler fuses a multiply with an add.
+AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir) $(DEPS_CFLAGS) $(INPUT_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fvisibility=hidden $(WARNINGS)
+
+include_HEADERS = src/cuflac.h
+bin_PROGRAMS =
+check_PROGRAMS =
+EXTRA_PROGRAMS =
+EXTRA_DIST = COPYING README.md
+CLEANFILES =
+TESTS =
+
+# The whole library with its private symbols, which the Check suites link against.
+noinst_LTLIBRARIES = libinternal.la
+libinternal_la_SOURCES = src/base/error.c src/base/error.h src/base/pcm.h
+libinternal_la_LIBADD = $(DEPS_LIBS) $(INPUT_LIBS) -lm
+
+lib_LTLIBRARIES = libcuflac.la
+libcuflac_la_SOURCES =
+libcuflac_la_LIBADD = libinternal.la
+libcuflac_la_LDFLAGS = -version-info 1:0:0 -no-undefined -export-symbols-regex '^cuflac_'
+
+check_LTLIBRARIES = tests/libsupport.la
+tests_libsupport_la_SOURCES = tests/support/main.c tests/support/suite.h
+tests_libsupport_la_LIBADD = libinternal.la $(CHECK_LIBS)
+AM_CPPFLAGS += $(CHECK_CFLAGS)
+
+# A test program that names no sources or libraries is a Check suite in the .c file of its name.
+LDADD = tests/libsupport.la
+
+TEST_EXTENSIONS = .py .sh
+PY_LOG_COMPILER = $(PYTHON) -B
+SH_LOG_COMPILER = bash
+AM_TESTS_ENVIRONMENT = \
+	export CUFLAC='$(abs_builddir)/cuflac' CUFLAC_SOURCE='$(abs_srcdir)' \
+	CUFLAC_BUILD='$(abs_builddir)' PYTHONPATH='$(abs_srcdir)/tests/support';
+
+include src/pipeline/pipeline.am
+include src/encoder/encoder.am
+include src/input/input.am
+include src/files/files.am

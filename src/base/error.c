@@ -1,0 +1,45 @@
+/* Formats errors and warnings. */
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static const char *system_text(int errnum, char *buffer, size_t size)
+{
+#ifdef __GLIBC__
+    return strerror_r(errnum, buffer, size);
+#else
+    return strerror_r(errnum, buffer, size) == 0 ? buffer : "unknown error";
+#endif
+}
+
+void cf_error_set(struct error *error, cuflac_status status, int errnum, const char *format, ...)
+{
+    /* Formatted aside, since an argument may be the message that it replaces. */
+    struct error made = {.status = status};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(made.message, sizeof made.message, format, arguments);
+    va_end(arguments);
+
+    if (errnum != 0) {
+        char buffer[128];
+        size_t used = strlen(made.message);
+        snprintf(made.message + used, sizeof made.message - used, ": %s",
+                 system_text(errnum, buffer, sizeof buffer));
+    }
+    *error = made;
+}
+
+void cf_warn(const struct warner *warner, const char *format, ...)
+{
+    if (!warner->callback)
+        return;
+    struct error warning;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(warning.message, sizeof warning.message, format, arguments);
+    va_end(arguments);
+    warner->callback(warner->user, warning.message);
+}

@@ -1,0 +1,39 @@
+/*
+ * The one form in which audio moves between the stages: interleaved, signed, little-endian and
+ * right-justified, in the fewest whole bytes. FLAC's MD5 is defined over these bytes, and most WAV
+ * files hold them as they are.
+ *
+ * A count of samples is per channel unless it says otherwise.
+ */
+#ifndef CUFLAC_BASE_PCM_H
+#define CUFLAC_BASE_PCM_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    MAX_CHANNELS = 8,
+    MIN_DEPTH = 4,
+    MAX_DEPTH = 32,
+    MAX_RATE = 1048575
+};
+
+struct pcm_format {
+    uint32_t channels;
+    uint32_t depth; /* bits in a sample */
+    uint32_t rate;  /* Hz */
+};
+
+/* Bytes in one sample of one channel. */
+static inline uint32_t pcm_width(const struct pcm_format *format)
+{
+    return (format->depth + 7) / 8;
+}
+
+/* Bytes in one sample of every channel. */
+static inline size_t pcm_stride(const struct pcm_format *format)
+{
+    return (size_t)pcm_width(format) * format->channels;
+}
+
+#endif

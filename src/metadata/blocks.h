@@ -1,0 +1,45 @@
+/* A list of libFLAC metadata objects, in stream order. */
+#ifndef CUFLAC_METADATA_BLOCKS_H
+#define CUFLAC_METADATA_BLOCKS_H
+
+#include "base/error.h"
+
+#include <FLAC/metadata.h>
+#include <stdbool.h>
+
+/* All zero is an empty list. It has at most one Vorbis comment block. */
+struct blocks {
+    FLAC__StreamMetadata **items;
+    size_t count;
+};
+
+/* Takes `block`, also on failure. A null one counts as a failed allocation. */
+cuflac_status cf_blocks_append(struct blocks *blocks, FLAC__StreamMetadata *block,
+                               struct error *error);
+
+/* The first block of a type, or null. */
+FLAC__StreamMetadata *cf_blocks_find(const struct blocks *blocks, FLAC__MetadataType type);
+
+/* Adds NAME=VALUE. An illegal name, or a value that is not UTF-8, is CUFLAC_ERROR_ARGUMENT. */
+cuflac_status cf_blocks_add_tag(struct blocks *blocks, const char *name, const char *value,
+                                struct error *error);
+
+/* What a picture says of itself. A null `mime_type` and a zero `width` are read from the image. */
+struct picture {
+    uint32_t type;
+    const char *mime_type, *description;
+    uint32_t width, height, depth, colors;
+    const uint8_t *data;
+    size_t size;
+};
+
+cuflac_status cf_blocks_add_picture(struct blocks *blocks, const struct picture *picture,
+                                    struct error *error);
+
+cuflac_status cf_blocks_add_application(struct blocks *blocks, const uint8_t id[4],
+                                        const uint8_t *data, size_t size, struct error *error);
+
+/* Frees every block, and leaves the list empty. */
+void cf_blocks_clear(struct blocks *blocks);
+
+#endif

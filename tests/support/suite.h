@@ -1,0 +1,13 @@
+/* What each Check suite gives to the shared main function. */
+#ifndef CUFLAC_TESTS_SUITE_H
+#define CUFLAC_TESTS_SUITE_H
+
+#include <check.h>
+
+/* Adds the program's tests to `tests`. */
+void add_tests(TCase *tests);
+
+/* Called from add_tests: ends the program with the status that Automake reports as a skip. */
+_Noreturn void skip_suite(const char *reason);
+
+#endif

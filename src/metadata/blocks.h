@@ -7,10 +7,15 @@
 #include <FLAC/metadata.h>
 #include <stdbool.h>
 
+enum {
+    BLOCK_HEADER_SIZE = 4,
+    MAX_BLOCK_LENGTH = (1 << 24) - 1 /* without its header */
+};
+
 /* All zero is an empty list. It has at most one Vorbis comment block. */
 struct blocks {
     FLAC__StreamMetadata **items;
-    size_t count;
+    size_t count, capacity;
 };
 
 /* Takes `block`, also on failure. A null one counts as a failed allocation. */
@@ -24,7 +29,10 @@ FLAC__StreamMetadata *cf_blocks_find(const struct blocks *blocks, FLAC__Metadata
 cuflac_status cf_blocks_add_tag(struct blocks *blocks, const char *name, const char *value,
                                 struct error *error);
 
-/* What a picture says of itself. A null `mime_type` and a zero `width` are read from the image. */
+/*
+ * What a picture says of itself. A null `mime_type` and a zero `width` are read from the image.
+ * With a stated type, dimensions that cannot be read stay zero, which the format allows.
+ */
 struct picture {
     uint32_t type;
     const char *mime_type, *description;

@@ -10,6 +10,7 @@ AC_CANONICAL_HOST
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
+AC_C_BIGENDIAN([AC_MSG_ERROR([cuflac needs a little-endian machine])], [:], [:], [:])
 AM_PROG_AR
 LT_INIT([pic-only])
 AM_PATH_PYTHON([3.9], [], [PYTHON=false])

@@ -1,5 +1,7 @@
 /* What the library says of itself and of the processor. */
 #include "cuflac.h"
+#include "dsp/cpu.h"
+#include "pipeline/pipeline.h"
 
 const char *cuflac_version(void)
 {
@@ -22,4 +24,14 @@ const char *cuflac_status_text(cuflac_status status)
         [CUFLAC_ERROR_CANCELLED] = "cancelled",
     };
     return (uint32_t)status < sizeof texts / sizeof *texts ? texts[status] : "unknown status";
+}
+
+int32_t cuflac_cpu_cores(void)
+{
+    return (int32_t)cf_usable_cores();
+}
+
+const char *cuflac_cpu_instruction_set(void)
+{
+    return cf_instruction_set_name(cf_cpu_instruction_set());
 }

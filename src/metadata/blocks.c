@@ -51,6 +51,16 @@ static cuflac_status append_filled(struct blocks *blocks, FLAC__StreamMetadata *
     return cf_blocks_append(blocks, filled ? block : NULL, error);
 }
 
+cuflac_status cf_blocks_tags(struct blocks *blocks, FLAC__StreamMetadata **tags,
+                             struct error *error)
+{
+    *tags = cf_blocks_find(blocks, FLAC__METADATA_TYPE_VORBIS_COMMENT);
+    if (*tags)
+        return CUFLAC_OK;
+    *tags = FLAC__metadata_object_new(FLAC__METADATA_TYPE_VORBIS_COMMENT);
+    return cf_blocks_append(blocks, *tags, error);
+}
+
 static cuflac_status append_comment(FLAC__StreamMetadata *block, const char *name,
                                     const char *value, struct error *error)
 {
@@ -77,10 +87,8 @@ cuflac_status cf_blocks_add_tag(struct blocks *blocks, const char *name, const c
     if (!cf_text_is_utf8(value, strlen(value)))
         return FAIL(error, CUFLAC_ERROR_ARGUMENT, "the value of tag %s is not UTF-8", name);
 
-    if (!cf_blocks_find(blocks, FLAC__METADATA_TYPE_VORBIS_COMMENT))
-        TRY(cf_blocks_append(blocks, FLAC__metadata_object_new(FLAC__METADATA_TYPE_VORBIS_COMMENT),
-                             error));
-    FLAC__StreamMetadata *block = cf_blocks_find(blocks, FLAC__METADATA_TYPE_VORBIS_COMMENT);
+    FLAC__StreamMetadata *block;
+    TRY(cf_blocks_tags(blocks, &block, error));
     if (block->length + sizeof(uint32_t) + strlen(name) + 1 + strlen(value) > MAX_BLOCK_LENGTH)
         return FAIL(error, CUFLAC_ERROR_ARGUMENT,
                     "with %s, the tags are over FLAC's limit of 16 MiB", name);
@@ -111,7 +119,7 @@ static struct picture complete_picture(struct picture picture)
     return picture;
 }
 
-static bool has_picture(const struct blocks *blocks, uint32_t type)
+bool cf_blocks_have_picture(const struct blocks *blocks, uint32_t type)
 {
     for (size_t i = 0; i < blocks->count; i++)
         if (blocks->items[i]->type == FLAC__METADATA_TYPE_PICTURE &&
@@ -147,7 +155,7 @@ static const char *picture_fault(const struct blocks *blocks, const struct pictu
         !(is_png_or_link && picture->width == 32 && picture->height == 32))
         return "a picture of type 1 must be a PNG image of 32 by 32 pixels";
     if ((picture->type == SMALL_ICON || picture->type == OTHER_ICON) &&
-        has_picture(blocks, picture->type))
+        cf_blocks_have_picture(blocks, picture->type))
         return "a stream holds only one picture each of types 1 and 2";
     return NULL;
 }

@@ -25,6 +25,10 @@ cuflac_status cf_blocks_append(struct blocks *blocks, FLAC__StreamMetadata *bloc
 /* The first block of a type, or null. */
 FLAC__StreamMetadata *cf_blocks_find(const struct blocks *blocks, FLAC__MetadataType type);
 
+/* The Vorbis comment block, which is appended if there is none. */
+cuflac_status cf_blocks_tags(struct blocks *blocks, FLAC__StreamMetadata **tags,
+                             struct error *error);
+
 /* Adds NAME=VALUE. An illegal name, or a value that is not UTF-8, is CUFLAC_ERROR_ARGUMENT. */
 cuflac_status cf_blocks_add_tag(struct blocks *blocks, const char *name, const char *value,
                                 struct error *error);
@@ -43,6 +47,8 @@ struct picture {
 
 cuflac_status cf_blocks_add_picture(struct blocks *blocks, const struct picture *picture,
                                     struct error *error);
+
+bool cf_blocks_have_picture(const struct blocks *blocks, uint32_t type);
 
 cuflac_status cf_blocks_add_application(struct blocks *blocks, const uint8_t id[4],
                                         const uint8_t *data, size_t size, struct error *error);

@@ -1,0 +1,16 @@
+/* What an encoder needs from its context. Each call is safe from any thread. */
+#ifndef CUFLAC_ENCODER_CONTEXT_H
+#define CUFLAC_ENCODER_CONTEXT_H
+
+#include "pipeline/pipeline.h"
+
+/* Keeps the context alive until a matching cuflac_context_free. */
+cuflac_context *cf_context_hold(cuflac_context *context);
+
+/* Makes the pipeline if this is the first call to succeed, which fixes the context's settings. */
+cuflac_status cf_context_pipeline(cuflac_context *context, struct pipeline **pipeline,
+                                  struct error *error);
+
+struct warner cf_context_warner(cuflac_context *context);
+
+#endif

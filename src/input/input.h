@@ -37,9 +37,11 @@ struct input_options {
     bool raw; /* no header: the audio is as the next two say */
     struct pcm_format raw_format;
     struct raw_layout raw_layout;
+    bool raw_refuses_headers; /* with `raw`: an input that starts like a container is an error */
     bool ignore_chunk_sizes;
     bool no_tags;
-    bool decode_through_errors; /* FLAC only: damage is a warning, and becomes silence */
+    bool decode_through_errors; /* FLAC only: damage is a warning, and becomes silence or an early
+                                   end */
     enum foreign_mode foreign;
     struct warner warner;
     const atomic_bool *cancelled; /* may be null; ends a wait on a pipe within 100 ms */

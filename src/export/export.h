@@ -4,8 +4,16 @@
 
 #include "input/input.h"
 
+enum export_variant {
+    EXPORT_USUAL,
+    EXPORT_LEGACY_WAVE, /* never, or always, WAVE_FORMAT_EXTENSIBLE */
+    EXPORT_EXTENSIBLE_WAVE,
+    EXPORT_LITTLE_ENDIAN_AIFC
+};
+
 struct export_options {
-    enum container container;
+    enum container container; /* raw, WAV, RF64, Wave64, AIFF or AIFF-C */
+    enum export_variant variant;
     struct raw_layout raw_layout;
     enum foreign_mode foreign; /* whether to restore the chunks kept in the source's blocks */
     uint64_t samples;          /* how many will be written, or 0 if that is unknown */
@@ -22,7 +30,7 @@ bool cf_export_foreign_container(const struct blocks *blocks, enum container *co
 
 struct exporter;
 
-/* Writes the header. `source` must outlive the exporter. */
+/* Prepares the header, which is written along with the first samples. */
 cuflac_status cf_export_start(const struct input_info *source, const struct export_options *options,
                               struct exporter **exporter, struct error *error);
 

@@ -4,9 +4,6 @@
 
 #include "input/reader.h"
 
-/* Sizes from here up are placeholders. Smaller ones can be added to offsets without overflow. */
-#define HUGE_SIZE ((uint64_t)1 << 62)
-
 /* An unsigned number of 2, 4 or 8 bytes in the dialect's byte order. */
 uint64_t cf_chunk_number(const struct dialect *dialect, const uint8_t *from, uint32_t size);
 

@@ -20,9 +20,8 @@ enum {
 static const struct {
     uint32_t size, slack;
 } placeholders[] = {
-    {0x7F000000, 32},  /* sox, in AIFF */
-    {0x7FFF0000, 32},  /* GStreamer */
-    {0x7FFFF000, 32},  /* sox and MPlayer */
+    {AIFF_PLACEHOLDER, 32}, {0x7FFF0000, 32}, /* GStreamer */
+    {0x7FFFF000, 32},                         /* sox and MPlayer */
     {0x80000000, 512}, /* arecord, and all that use the largest signed size */
     {0xFFFFFFFF, 512},
 };

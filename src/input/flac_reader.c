@@ -140,8 +140,15 @@ static cuflac_status take_block(struct flac_reader *reader, const FLAC__StreamMe
     if (block->type == FLAC__METADATA_TYPE_STREAMINFO)
         return input->header.has_format ? refuse_metadata(reader, "has two STREAMINFO blocks")
                                         : take_stream_info(input, block);
-    if (block->type == FLAC__METADATA_TYPE_PADDING || block->type == FLAC__METADATA_TYPE_SEEKTABLE)
+    if (block->type == FLAC__METADATA_TYPE_SEEKTABLE)
         return CUFLAC_OK;
+    FLAC__StreamMetadata *padding = block->type == FLAC__METADATA_TYPE_PADDING
+                                        ? cf_blocks_find(&input->info.blocks, block->type)
+                                        : NULL;
+    if (padding) {
+        padding->length = (uint32_t)min_u64(padding->length + block->length, MAX_BLOCK_LENGTH);
+        return CUFLAC_OK;
+    }
 
     if (!input->tags.wanted && (is_comment || block->type == FLAC__METADATA_TYPE_PICTURE)) {
         if (is_comment)

@@ -107,6 +107,13 @@ cuflac_status cf_format_publish(struct input *input)
     } else if (header->speakers.count != 0) {
         cf_tags_note_broken(&input->tags, "the channel layout");
     }
+    /* flac would restore the chunks around channels in an order that they do not describe. */
+    if (input->keeps_foreign && header->storage.reordered) {
+        cf_warn(&input->options.warner, "to match the foreign metadata, the channels keep the "
+                                        "file's order, and players will not know their speakers");
+        header->storage.reordered = false;
+        header->mask = 0;
+    }
     input->info.format = header->format;
 
     /* Writers of mono and stereo leave the mask 0 without meaning anything by it. */

@@ -5,6 +5,18 @@
 #include "input/input.h"
 #include "input/speakers.h"
 
+enum {
+    WAVE_FORMAT_PCM = 1,
+    WAVE_FORMAT_FLOAT = 3,
+    WAVE_FORMAT_EXTENSIBLE = 0xFFFE,
+    WAVE_PLAIN_SIZE = 16, /* of the format chunk */
+    WAVE_EXTENSIBLE_SIZE = 40,
+    AIFF_PLACEHOLDER = 0x7F000000 /* the size of the audio that sox states on a pipe */
+};
+
+/* Sizes from here up are placeholders. Smaller ones can be added to offsets without overflow. */
+#define HUGE_SIZE ((uint64_t)1 << 62)
+
 /* Offsets are those of the source. */
 struct header {
     const struct dialect *dialect;
@@ -27,6 +39,24 @@ struct header {
     uint64_t ds64_offset, ds64_audio_size; /* RF64's sizes; both 0 without them */
     uint32_t counted_samples, block_size;  /* AIFF's second statement of length, and its slack */
 };
+
+static inline bool is_aiff(enum container container)
+{
+    return container == CONTAINER_AIFF || container == CONTAINER_AIFC;
+}
+
+/* What stands in for the header of raw PCM. It has no dialect. */
+static inline struct header raw_header(const struct pcm_format *format,
+                                       const struct raw_layout *layout)
+{
+    return (struct header){.container = CONTAINER_RAW,
+                           .format = *format,
+                           .storage = {.width = pcm_width(format),
+                                       .big_endian = layout->big_endian,
+                                       .is_unsigned = layout->is_unsigned,
+                                       .right_justified = true},
+                           .audio_size = HUGE_SIZE};
+}
 
 /* A chunk's id is its first four bytes, also where it is a GUID. */
 struct chunk {
@@ -69,10 +99,20 @@ struct dialect {
 extern const struct dialect cf_wav_dialect, cf_rifx_dialect, cf_wave64_dialect, cf_aiff_dialect,
     cf_caf_dialect, cf_au_dialect;
 
+/* How a file starts, as a pattern for cf_view_matches. */
+struct signature {
+    const char *pattern, *name;
+    enum container container;
+    const struct dialect *dialect; /* null for FLAC */
+};
+
+/* Ends with an entry that has no name and matches anything. */
+extern const struct signature cf_signatures[];
+
 /* The last twelve bytes of Wave64's GUIDs, and fourteen of the GUID of a WAV format. */
 extern const uint8_t cf_wave64_riff_tail[12], cf_wave64_chunk_tail[12], cf_wave_format_tail[14];
 
-/* Parses a whole header in memory, with its channels arranged. It reads no tags. */
+/* Parses a whole header in memory, without its tags or the order of its channels. */
 cuflac_status cf_input_parse_header(struct view bytes, struct header *header, struct error *error);
 
 #endif

@@ -13,12 +13,7 @@ enum {
     SKIP_BUFFER_SIZE = 256 << 10
 };
 
-static const struct signature {
-    const char *pattern;
-    const char *name;
-    enum container container;
-    const struct dialect *dialect;
-} signatures[] = {
+const struct signature cf_signatures[] = {
     {"RIFF????WAVE", "WAV", CONTAINER_WAV, &cf_wav_dialect},
     {"RIFX????WAVE", "WAV", CONTAINER_WAV, &cf_rifx_dialect},
     {"RF64????WAVE", "RF64", CONTAINER_RF64, &cf_wav_dialect},
@@ -38,7 +33,7 @@ static cuflac_status identify(struct input *input, const struct signature **sign
 {
     struct view start;
     TRY(cf_source_view(&input->source, input->source.position, SIGNATURE_SIZE, &start));
-    for (*signature = signatures;; ++*signature) {
+    for (*signature = cf_signatures;; ++*signature) {
         if (cf_view_matches(start, (*signature)->pattern))
             return CUFLAC_OK;
     }
@@ -56,15 +51,7 @@ static cuflac_status open_raw(struct input *input)
                           "--force-raw-format takes the header as audio",
                           signature->name);
     }
-    input->header = (struct header){
-        .container = CONTAINER_RAW,
-        .format = options->raw_format,
-        .storage = {.width = pcm_width(&options->raw_format),
-                    .big_endian = options->raw_layout.big_endian,
-                    .is_unsigned = options->raw_layout.is_unsigned,
-                    .right_justified = true},
-        .audio_size = HUGE_SIZE,
-    };
+    input->header = raw_header(&options->raw_format, &options->raw_layout);
     TRY(cf_format_check(input));
     TRY(cf_foreign_start(input));
     return cf_pcm_open(input);
@@ -151,8 +138,7 @@ static cuflac_status parse_header(struct input *input, struct view bytes)
     TRY(find_container(input));
     if (!input->header.dialect)
         return REFUSE(input, "the header is of no known kind");
-    TRY(cf_walk_header(input));
-    return cf_format_publish(input);
+    return cf_walk_header(input);
 }
 
 cuflac_status cf_input_parse_header(struct view bytes, struct header *header, struct error *error)

@@ -52,7 +52,7 @@ struct input_info {
     struct pcm_format format;
     uint64_t samples;          /* what the header promises, or 0; reading fails if it is untrue */
     uint64_t expected_samples; /* a guess where there is no promise, or 0 */
-    struct blocks blocks;      /* to carry over: tags, pictures, cue sheet, application blocks */
+    struct blocks blocks; /* to carry over; of a FLAC source, all but STREAMINFO and seek table */
     struct blocks late_blocks; /* found behind the audio of a pipe, once reading has ended */
     char lost_chunks[128];     /* names of chunks with content that no block keeps, or empty */
 };

@@ -119,14 +119,12 @@ static bool offset_top_bytes(uint8_t *data, size_t count, uint32_t width, int ha
 }
 
 static void reorder(uint8_t *data, size_t samples, const struct pcm_format *format,
-                    const uint8_t *order, bool to_storage)
+                    const uint8_t *order)
 {
     size_t width = pcm_width(format), stride = pcm_stride(format);
     uint8_t from[MAX_CHANNELS * 4], before[MAX_CHANNELS * 4];
-    for (size_t at = 0; at < stride; at++) {
-        size_t stored = order[at / width] * width + at % width;
-        from[to_storage ? stored : at] = (uint8_t)(to_storage ? at : stored);
-    }
+    for (size_t at = 0; at < stride; at++)
+        from[at] = (uint8_t)(order[at / width] * width + at % width);
     for (; samples > 0; samples--, data += stride) {
         memcpy(before, data, stride);
         for (size_t at = 0; at < stride; at++)
@@ -157,7 +155,7 @@ bool cf_storage_unpack(const struct storage *storage, const struct pcm_format *f
     if (has_spare_bits && !narrow(data, count, width, format->depth))
         return false;
     if (storage->reordered)
-        reorder(data, samples, format, storage->order, false);
+        reorder(data, samples, format, storage->order);
     return true;
 }
 
@@ -167,8 +165,6 @@ void cf_storage_pack(const struct storage *storage, const struct pcm_format *for
     size_t count = samples * format->channels;
     uint32_t width = storage->width;
     bool has_spare_bits = format->depth < 8 * width;
-    if (storage->reordered)
-        reorder(data, samples, format, storage->order, true);
     if (has_spare_bits && !storage->right_justified)
         widen(data, count, width, format->depth);
     if (storage->is_unsigned && has_spare_bits && storage->right_justified)

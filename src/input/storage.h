@@ -23,7 +23,7 @@ static inline size_t stored_stride(const struct storage *storage, const struct p
 bool cf_storage_unpack(const struct storage *storage, const struct pcm_format *format,
                        uint8_t *data, size_t samples);
 
-/* The reverse, also in place: `data` has room for the stored samples. */
+/* The reverse, but for the order. Also in place: `data` has room for the stored samples. */
 void cf_storage_pack(const struct storage *storage, const struct pcm_format *format, uint8_t *data,
                      size_t samples);
 

@@ -6,14 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum {
-    FORMAT_PCM = 1,
-    FORMAT_FLOAT = 3,
-    FORMAT_EXTENSIBLE = 0xFFFE,
-    PLAIN_FORMAT_SIZE = 16,
-    EXTENSIBLE_FORMAT_SIZE = 40
-};
-
 const uint8_t cf_wave64_riff_tail[12] = {0x2E, 0x91, 0xCF, 0x11, 0xA5, 0xD6,
                                          0x28, 0xDB, 0x04, 0xC1, 0x00, 0x00};
 const uint8_t cf_wave64_chunk_tail[12] = {0xF3, 0xAC, 0xD3, 0x11, 0x8C, 0xD1,
@@ -34,7 +26,7 @@ static cuflac_status refuse_coding(struct input *input, uint32_t tag)
     } codings[] = {{0x02, "ADPCM"},      {0x06, "A-law"}, {0x07, "mu-law"},
                    {0x11, "IMA ADPCM"},  {0x31, "GSM"},   {0x40, "G.721 ADPCM"},
                    {0x50, "MPEG audio"}, {0x55, "MP3"},   {0x2000, "AC-3"}};
-    if (tag == FORMAT_FLOAT)
+    if (tag == WAVE_FORMAT_FLOAT)
         return cf_refuse_float(input);
     for (size_t i = 0; i < sizeof codings / sizeof *codings; i++)
         if (codings[i].tag == tag)
@@ -49,7 +41,7 @@ static uint32_t subformat(const struct input *input, const uint8_t *guid)
 {
     static const uint8_t ambisonic[8] = {0x86, 0x44, 0xC8, 0xC1, 0xCA, 0x00, 0x00, 0x00};
     if (memcmp(guid + 8, cf_wave_format_tail + 6, 8) != 0 && memcmp(guid + 8, ambisonic, 8) != 0)
-        return FORMAT_EXTENSIBLE;
+        return WAVE_FORMAT_EXTENSIBLE;
     /* In RIFX, writers disagree on which half of the first field holds it. */
     return number(input, guid, 2) | number(input, guid + 2, 2);
 }
@@ -59,9 +51,9 @@ static cuflac_status read_format(struct input *input, const struct chunk *chunk,
     (void)chunk;
     struct header *header = &input->header;
     const uint8_t *fields = body.data;
-    uint32_t tag = body.size >= PLAIN_FORMAT_SIZE ? number(input, fields, 2) : 0;
-    header->has_mask = tag == FORMAT_EXTENSIBLE;
-    if (body.size < (header->has_mask ? EXTENSIBLE_FORMAT_SIZE : PLAIN_FORMAT_SIZE))
+    uint32_t tag = body.size >= WAVE_PLAIN_SIZE ? number(input, fields, 2) : 0;
+    header->has_mask = tag == WAVE_FORMAT_EXTENSIBLE;
+    if (body.size < (header->has_mask ? WAVE_EXTENSIBLE_SIZE : WAVE_PLAIN_SIZE))
         return REFUSE(input, "the header is damaged: its format chunk is too short");
 
     uint32_t channels = number(input, fields + 2, 2), stride = number(input, fields + 12, 2);
@@ -71,7 +63,7 @@ static cuflac_status read_format(struct input *input, const struct chunk *chunk,
         header->mask = number(input, fields + 20, 4);
         tag = subformat(input, fields + 24);
     }
-    if (tag != FORMAT_PCM)
+    if (tag != WAVE_FORMAT_PCM)
         return refuse_coding(input, tag);
 
     /* A stride too small for the bits is a known slip. A larger one means wider containers. */

@@ -6,13 +6,14 @@
 #define CUFLAC_PIPELINE_PIPELINE_H
 
 #include "base/error.h"
-#include "search/params.h"
+#include "plan/params.h"
 
 struct pipeline_options {
     uint32_t threads;
     int32_t backend; /* a CUFLAC_BACKEND_ value */
     int32_t device;
-    struct warner warner; /* called from any thread, when the GPU is given up */
+    struct warner warner;          /* called from any thread, when the GPU is given up */
+    const struct gpu_backend *gpu; /* null for the one that was built in */
 };
 
 struct pipeline;

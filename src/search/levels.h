@@ -3,7 +3,7 @@
 #define CUFLAC_SEARCH_LEVELS_H
 
 #include "base/error.h"
-#include "search/params.h"
+#include "plan/params.h"
 
 /* The public settings of the same names, each within its range or CUFLAC_AUTO. */
 struct search_request {

@@ -1,0 +1,30 @@
+/* A coder takes spans from PCM to verified frames, on one thread. */
+#ifndef CUFLAC_PIPELINE_CODER_H
+#define CUFLAC_PIPELINE_CODER_H
+
+#include "pipeline/span.h"
+#include "search/cpu.h"
+#include "stream/frame.h"
+
+/* With only `dsp` set it is ready for use. It gets its memory as it finds the need. */
+struct coder {
+    const struct dsp *dsp;
+    struct cpu_search *search;
+    struct framer *framer;
+    struct verifier *verifier;
+};
+
+void cf_coder_release(struct coder *coder);
+
+/*
+ * Searches the span unless the GPU has, packs it and verifies it. CUFLAC_ERROR_DEVICE means that
+ * the plans make no sense.
+ */
+cuflac_status cf_coder_run(struct coder *coder, const struct stream_options *options,
+                           struct span *span, const atomic_bool *abandon);
+
+/* Gets all the memory that such spans can need. Overwrites the span. */
+cuflac_status cf_coder_warm_up(struct coder *coder, const struct stream_options *options,
+                               struct span *span);
+
+#endif

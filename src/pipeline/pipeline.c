@@ -1,0 +1,80 @@
+/* Makes and ends a pipeline. */
+#include "pipeline/state.h"
+
+#include <stdlib.h>
+
+static cuflac_status require_gpu(struct pipeline *pipeline, struct error *error)
+{
+    pthread_mutex_lock(&pipeline->mutex);
+    cf_gpu_start(pipeline);
+    while (pipeline->gpu_state == GPU_STARTING)
+        pthread_cond_wait(&pipeline->gpu_work_ready, &pipeline->mutex);
+    *error = pipeline->gpu_error;
+    pthread_mutex_unlock(&pipeline->mutex);
+    return error->status;
+}
+
+cuflac_status cf_pipeline_new(const struct pipeline_options *options, struct pipeline **made,
+                              struct error *error)
+{
+    struct error absence;
+    const struct gpu_backend *gpu = options->gpu ? options->gpu : cf_gpu_backend(&absence);
+    if (!gpu && options->backend == CUFLAC_BACKEND_CUDA)
+        return FAIL(error, CUFLAC_ERROR_DEVICE, "%s", absence.message);
+
+    struct pipeline *pipeline = calloc(1, sizeof *pipeline + options->threads * sizeof(pthread_t));
+    if (!pipeline)
+        return FAIL_MEMORY(error);
+    pipeline->options = *options;
+    pipeline->options.gpu = gpu;
+    pipeline->dsp = cf_dsp(cf_cpu_instruction_set());
+    pthread_mutex_init(&pipeline->mutex, NULL);
+    pthread_cond_init(&pipeline->work_ready, NULL);
+    pthread_cond_init(&pipeline->gpu_work_ready, NULL);
+
+    pipeline->gpu_state = may_use_gpu(pipeline) ? GPU_UNTRIED : GPU_GONE;
+    size_t size = pcm_budget(pipeline, may_use_gpu(pipeline));
+    cf_arena_open(&pipeline->pcm_arena, size);
+    cf_arena_open(&pipeline->span_arena, size);
+
+    if (options->backend == CUFLAC_BACKEND_CUDA && require_gpu(pipeline, error) != CUFLAC_OK) {
+        cf_pipeline_free(pipeline);
+        return CUFLAC_ERROR_DEVICE;
+    }
+    *made = pipeline;
+    return CUFLAC_OK;
+}
+
+void cf_pipeline_free(struct pipeline *pipeline)
+{
+    if (!pipeline)
+        return;
+    pthread_mutex_lock(&pipeline->mutex);
+    pipeline->closing = true;
+    pthread_cond_broadcast(&pipeline->work_ready);
+    pthread_cond_broadcast(&pipeline->gpu_work_ready);
+    pthread_mutex_unlock(&pipeline->mutex);
+
+    for (uint32_t i = 0; i < pipeline->worker_count; i++)
+        pthread_join(pipeline->workers[i], NULL);
+    for (uint32_t i = 0; i < pipeline->lane_count; i++)
+        pthread_join(pipeline->lanes[i].thread, NULL);
+    if (pipeline->gpu)
+        pipeline->options.gpu->close(pipeline->gpu);
+
+    cf_arena_close(&pipeline->pcm_arena);
+    cf_arena_close(&pipeline->span_arena);
+    pthread_cond_destroy(&pipeline->gpu_work_ready);
+    pthread_cond_destroy(&pipeline->work_ready);
+    pthread_mutex_destroy(&pipeline->mutex);
+    free(pipeline);
+}
+
+void cf_pipeline_expect(struct pipeline *pipeline, const struct search_params *params,
+                        uint64_t bytes)
+{
+    pthread_mutex_lock(&pipeline->mutex);
+    cf_gpu_consider(pipeline, &pipeline->announced_work, params,
+                    bytes / pcm_stride(&params->format));
+    pthread_mutex_unlock(&pipeline->mutex);
+}

@@ -1,0 +1,176 @@
+/* The CPU's threads, and which task each takes next. */
+#include "pipeline/state.h"
+
+#include <signal.h>
+
+enum {
+    STACK_BYTES = 1 << 20
+};
+
+cuflac_status cf_thread_start(pthread_t *thread, void *(*run)(void *), void *argument,
+                              struct error *error)
+{
+    pthread_attr_t attributes;
+    int failure = pthread_attr_init(&attributes);
+    if (failure == 0) {
+        sigset_t all, before;
+        sigfillset(&all);
+        pthread_attr_setstacksize(&attributes, STACK_BYTES);
+        pthread_sigmask(SIG_SETMASK, &all, &before);
+        failure = pthread_create(thread, &attributes, run, argument);
+        pthread_sigmask(SIG_SETMASK, &before, NULL);
+        pthread_attr_destroy(&attributes);
+    }
+    return failure ? FAIL_SYSTEM(error, failure, "cannot start a thread (-j 1 needs none)")
+                   : CUFLAC_OK;
+}
+
+static void queue_to_hash(struct pipeline *pipeline, struct stream *stream)
+{
+    stream->next_to_hash = NULL;
+    *(pipeline->last_to_hash ? &pipeline->last_to_hash->next_to_hash : &pipeline->first_to_hash) =
+        stream;
+    pipeline->last_to_hash = stream;
+    pipeline->to_hash++;
+    stream->tasks++;
+}
+
+static struct stream *take_to_hash(struct pipeline *pipeline)
+{
+    struct stream *stream = pipeline->first_to_hash;
+    pipeline->first_to_hash = stream->next_to_hash;
+    if (--pipeline->to_hash == 0)
+        pipeline->last_to_hash = NULL;
+    return stream;
+}
+
+/* Hashes the next span of `count` streams at once. */
+static void hash(struct pipeline *pipeline, uint32_t count)
+{
+    struct stream *streams[MAX_MD5_LANES];
+    struct md5_input inputs[MAX_MD5_LANES];
+    for (uint32_t i = 0; i < count; i++) {
+        struct stream *stream = streams[i] = take_to_hash(pipeline);
+        const struct span *span = stream->unhashed;
+        size_t size = span->job.samples * pcm_stride(&stream->options.params.format);
+        inputs[i] = (struct md5_input){&stream->md5, span->pcm, size};
+    }
+
+    pthread_mutex_unlock(&pipeline->mutex);
+    cf_md5_add_many(pipeline->dsp, inputs, count);
+    pthread_mutex_lock(&pipeline->mutex);
+
+    for (uint32_t i = 0; i < count; i++) {
+        struct stream *stream = streams[i];
+        struct span *span = stream->unhashed;
+        span->hashed = true;
+        stream->unhashed = span->next;
+        stream->tasks--;
+        if (stream->unhashed && !atomic_load(&stream->abandon))
+            queue_to_hash(pipeline, stream);
+        pthread_cond_signal(&stream->changed);
+    }
+}
+
+void cf_work_done(struct span *span, cuflac_status status)
+{
+    span->status = status;
+    span->coded = true;
+    span->stream->tasks--;
+    pthread_cond_signal(&span->stream->changed);
+}
+
+static void code(struct pipeline *pipeline, struct coder *coder, struct span_queue *queue)
+{
+    struct span *span = cf_queue_take(queue, NULL);
+    struct stream *stream = span->stream;
+    pthread_mutex_unlock(&pipeline->mutex);
+    cuflac_status status = cf_coder_run(coder, &stream->options, span, &stream->abandon);
+    pthread_mutex_lock(&pipeline->mutex);
+
+    if (status == CUFLAC_ERROR_DEVICE && span->from_gpu) {
+        struct error reason;
+        cf_error_set(&reason, status, 0, "the GPU gave back plans that make no sense");
+        cf_gpu_give_up(pipeline, &reason);
+        cf_gpu_return_span(pipeline, span);
+    } else {
+        cf_work_done(span, status);
+    }
+}
+
+/*
+ * A stream's MD5 is serial. While streams are few it bounds the speed, so each is hashed alone and
+ * before all else. Among many it is only a cost, which is least when every lane is filled.
+ */
+bool cf_work_one(struct pipeline *pipeline, struct coder *coder)
+{
+    uint32_t lanes =
+        pipeline->streams * 2 <= pipeline->options.threads ? 1 : pipeline->dsp->md5_lanes;
+    if (pipeline->to_hash >= min_u32(lanes, max_u32(pipeline->streams, 1)))
+        hash(pipeline, min_u32(pipeline->to_hash, lanes));
+    else if (pipeline->to_pack.count > 0)
+        code(pipeline, coder, &pipeline->to_pack);
+    else if (pipeline->to_search.count > 0 && cf_cpu_should_search(pipeline))
+        code(pipeline, coder, &pipeline->to_search);
+    else if (pipeline->to_hash > 0)
+        hash(pipeline, pipeline->to_hash);
+    else
+        return false;
+    return true;
+}
+
+static void *work(void *argument)
+{
+    struct pipeline *pipeline = argument;
+    struct coder coder = {.dsp = pipeline->dsp};
+    pthread_mutex_lock(&pipeline->mutex);
+    while (!pipeline->closing) {
+        if (!cf_work_one(pipeline, &coder))
+            pthread_cond_wait(&pipeline->work_ready, &pipeline->mutex);
+    }
+    pthread_mutex_unlock(&pipeline->mutex);
+    cf_coder_release(&coder);
+    return NULL;
+}
+
+/* Threads are started as tasks come, so that a short job starts few. */
+static cuflac_status wake_worker(struct pipeline *pipeline, struct error *error)
+{
+    pthread_cond_signal(&pipeline->work_ready);
+    if (callers_work(pipeline) || pipeline->worker_count == pipeline->options.threads)
+        return CUFLAC_OK;
+    TRY(cf_thread_start(&pipeline->workers[pipeline->worker_count], work, pipeline, error));
+    pipeline->worker_count++;
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_work_submit(struct pipeline *pipeline, struct span *span, struct error *error)
+{
+    struct stream *stream = span->stream;
+    stream->tasks++;
+    if (pipeline->gpu_state == GPU_GONE)
+        cf_gpu_return_span(pipeline, span);
+    else
+        cf_queue_push(&pipeline->to_search, span);
+    pthread_cond_signal(&pipeline->gpu_work_ready);
+
+    span->hashed = !stream->options.md5;
+    if (!span->hashed && !stream->unhashed) {
+        stream->unhashed = span;
+        queue_to_hash(pipeline, stream);
+        TRY(wake_worker(pipeline, error));
+    }
+    return wake_worker(pipeline, error);
+}
+
+void cf_work_drop(struct pipeline *pipeline, struct stream *stream)
+{
+    stream->tasks -= cf_queue_drop(&pipeline->to_search, stream);
+    stream->tasks -= cf_queue_drop(&pipeline->to_pack, stream);
+    for (uint32_t left = pipeline->to_hash; left > 0; left--) {
+        struct stream *other = take_to_hash(pipeline);
+        other->tasks--;
+        if (other != stream)
+            queue_to_hash(pipeline, other);
+    }
+}

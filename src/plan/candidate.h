@@ -1,0 +1,87 @@
+/* A candidate is one signal of one block while it is searched, with the best plan so far. */
+#ifndef CUFLAC_PLAN_CANDIDATE_H
+#define CUFLAC_PLAN_CANDIDATE_H
+
+#include "cuflac.h"
+#include "plan/params.h"
+#include "plan/predictor.h"
+#include "plan/signal.h"
+
+enum {
+    MAX_FINALISTS = 2,
+    UNUSABLE_BITS = 1 << 28, /* more than any frame, yet eight of them can be added */
+    ANALYSIS_BITS = 24       /* the largest magnitude that sums of products take */
+};
+
+struct candidate {
+    uint32_t samples;
+    uint32_t fixed_estimate; /* bits with the best fixed predictor, roughly */
+    uint8_t depth;           /* without the wasted bits */
+    uint8_t magnitude;       /* see magnitude_bits */
+    uint8_t max_order;
+    uint8_t fixed_order;
+    uint8_t trial_count;
+    bool active;                            /* false once no more is to be tried */
+    struct predictor trials[MAX_FINALISTS]; /* the last that were solved, best first */
+    struct subframe_plan best;
+};
+
+PORTABLE uint32_t signal_count(const struct pcm_format *format, const struct effort *effort)
+{
+    bool joint = format->channels == 2 && effort->stereo != CUFLAC_STEREO_INDEPENDENT;
+    return joint ? (uint32_t)STEREO_SIGNALS : format->channels;
+}
+
+/* Starts from the constant or the verbatim subframe. */
+PORTABLE void start_candidate(struct candidate *candidate, const struct pcm_format *format,
+                              const struct effort *effort, uint32_t signal, uint32_t samples,
+                              const struct survey *survey)
+{
+    bool constant = is_constant(survey);
+    uint32_t wasted = constant ? 0 : wasted_bits(survey);
+    uint32_t depth = signal_depth(format, signal) - wasted;
+
+    candidate->samples = samples;
+    candidate->depth = (uint8_t)depth;
+    candidate->magnitude = (uint8_t)magnitude_bits(survey);
+    candidate->max_order = (uint8_t)min_u32(effort->max_order, samples / 3);
+    candidate->fixed_order = 0;
+    candidate->trial_count = 0;
+    candidate->active = !constant && is_usable(survey);
+
+    struct subframe_plan *best = &candidate->best;
+    best->type = constant ? SUBFRAME_CONSTANT : SUBFRAME_VERBATIM;
+    best->wasted = (uint8_t)wasted;
+    best->bits = 8 + wasted + depth * (constant ? 1 : samples);
+    if (!is_usable(survey))
+        best->bits = UNUSABLE_BITS;
+    candidate->fixed_estimate = best->bits;
+}
+
+/* Sums of products are taken over the samples shifted right by this, so that they fit 64 bits. */
+PORTABLE uint32_t analysis_shift(const struct candidate *candidate)
+{
+    return max_u32(candidate->magnitude, ANALYSIS_BITS) - ANALYSIS_BITS;
+}
+
+/*
+ * Picks the fixed order from each one's sum of absolute residuals, taken over the shifted samples
+ * from the fifth on.
+ */
+PORTABLE void choose_fixed_order(struct candidate *candidate,
+                                 const uint64_t sums[MAX_FIXED_ORDER + 1])
+{
+    uint32_t order = 0;
+    for (uint32_t i = 1; i <= MAX_FIXED_ORDER; i++)
+        if (sums[i] < sums[order])
+            order = i;
+    candidate->fixed_order = (uint8_t)order;
+
+    /* A Rice code spends about log2(4 * mean + 2) bits, and 1 on a zero. */
+    double samples = candidate->samples;
+    double mean = (double)(sums[order] << analysis_shift(candidate)) / samples;
+    uint32_t estimate = (uint32_t)(samples * log_two(4 * mean + 2));
+    candidate->fixed_estimate = min_u32(candidate->fixed_estimate, estimate);
+}
+
+#endif

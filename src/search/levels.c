@@ -1,0 +1,182 @@
+/* The table of levels, and how settings and the stream's format adjust it. */
+#include "search/levels.h"
+
+#include "plan/candidate.h"
+
+enum {
+    /* The streamable subset (RFC 9639, section 7). */
+    SUBSET_LOW_RATE = 48000,
+    SUBSET_LOW_RATE_BLOCK = 4608,
+    SUBSET_LOW_RATE_ORDER = 12,
+    SUBSET_BLOCK = 16384,
+
+    FIRST_VARIABLE_LEVEL = 9,
+    LAX_LEVEL = 11,
+
+    /* A span of fixed blocks is long enough to be worth a thread's while, and stays in its cache.
+     */
+    SPAN_BYTES = 512 << 10,
+    MAX_SPAN_BLOCKS = 128
+};
+
+#define BASE .taper = 30, .chunk = 128, .finalists = 1, .min_partition = 16, .fixed = true
+#define DEEP                                                                                       \
+    .taper = 50, .chunk = 64, .reduction = 99, .finalists = 2, .max_partition_order = 8,           \
+    .min_partition = 16, .stereo = SEARCH, .fixed = true, .exact_rice = true
+
+enum {
+    INDEPENDENT = CUFLAC_STEREO_INDEPENDENT,
+    ESTIMATE = CUFLAC_STEREO_ESTIMATE,
+    SEARCH = CUFLAC_STEREO_SEARCH
+};
+
+/* The block size is the one to use where sizes are not searched. */
+static const struct level {
+    uint32_t block;
+    struct effort effort;
+} levels[] = {
+    {1152, {BASE, .max_partition_order = 3, .stereo = INDEPENDENT, .exact_rice = true}},
+    {1152, {BASE, .max_partition_order = 3, .stereo = SEARCH, .exact_rice = true}},
+    {1152, {BASE, .max_order = 4, .max_partition_order = 3, .stereo = SEARCH, .exact_rice = true}},
+    {4096, {BASE, .max_order = 8, .max_partition_order = 5, .stereo = ESTIMATE}},
+    {4096, {BASE, .max_order = 8, .max_partition_order = 5, .stereo = SEARCH}},
+    {4096, {BASE, .max_order = 12, .max_partition_order = 6, .stereo = SEARCH}},
+    {4096, {BASE, .max_order = 12, .max_partition_order = 6, .stereo = SEARCH, .passes = 1}},
+    {4096,
+     {BASE, .max_order = 12, .max_partition_order = 6, .stereo = SEARCH, .passes = 1,
+      .reduction = 75, .stereo_margin = 3}},
+    {4096,
+     {BASE, .max_order = 12, .max_partition_order = 6, .stereo = SEARCH, .passes = 2,
+      .reduction = 75, .stereo_margin = 3}},
+    {4096, {DEEP, .max_order = 32, .passes = 2, .stereo_margin = 5}},
+    {4096, {DEEP, .max_order = 32, .passes = 3, .robust_passes = 2, .stereo_margin = 10}},
+    {8192, {DEEP, .max_order = 32, .passes = 3, .robust_passes = 2, .stereo_margin = 10}},
+};
+
+struct grid {
+    uint32_t step;
+    uint32_t span;                  /* a boundary is forced this often, in steps */
+    uint8_t sizes[MAX_BLOCK_SIZES]; /* in steps, rising from 1 */
+};
+
+/* For each level from FIRST_VARIABLE_LEVEL: up to SUBSET_LOW_RATE, and above it. */
+static const struct grid grids[][2] = {
+    {{1152, 64, {1, 2, 3, 4}}, {2048, 64, {1, 2, 4, 8}}},
+    {{512, 144, {1, 2, 3, 4, 5, 6, 7, 8, 9}}, {1024, 128, {1, 2, 3, 4, 6, 8, 10, 12, 14, 16}}},
+    {{512, 512, {1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 32, 48, 64}},
+     {512, 512, {1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 32, 48, 64}}},
+};
+
+static void override(uint8_t *field, int32_t setting, uint32_t most)
+{
+    if (setting != CUFLAC_AUTO)
+        *field = (uint8_t)min_u32((uint32_t)setting, most);
+}
+
+static struct effort final_effort(const struct search_request *request, bool low_rate)
+{
+    struct effort effort = levels[request->level].effort;
+    if (low_rate && request->level != LAX_LEVEL)
+        effort.max_order = (uint8_t)min_u32(effort.max_order, SUBSET_LOW_RATE_ORDER);
+    effort.max_precision = MAX_PRECISION;
+
+    override(&effort.max_order, request->max_lpc_order, MAX_ORDER);
+    override(&effort.max_precision, request->max_precision, MAX_PRECISION);
+    override(&effort.stereo, request->stereo, SEARCH);
+    override(&effort.min_partition_order, request->min_partition_order, MAX_PARTITION_ORDER);
+    override(&effort.max_partition_order, request->max_partition_order, MAX_PARTITION_ORDER);
+    effort.max_partition_order =
+        (uint8_t)max_u32(effort.max_partition_order, effort.min_partition_order);
+    if (effort.max_order == 0)
+        effort.passes = effort.robust_passes = 0;
+    return effort;
+}
+
+/* The first pass alone ranks blocks nearly as the whole search would. */
+static struct effort scout_effort(const struct effort *final)
+{
+    struct effort effort = *final;
+    effort.taper = 30;
+    effort.passes = effort.robust_passes = effort.reduction = 0;
+    effort.finalists = 1;
+    effort.min_partition = 64;
+    effort.exact_rice = false;
+    effort.fixed = effort.max_order == 0 || effort.stereo == ESTIMATE;
+    return effort;
+}
+
+static void use_grid(struct search_params *params, const struct grid *grid)
+{
+    params->grid = grid->step;
+    params->span = grid->span * grid->step;
+    memcpy(params->sizes, grid->sizes, sizeof params->sizes);
+    while (params->size_count < MAX_BLOCK_SIZES && grid->sizes[params->size_count] != 0)
+        params->size_count++;
+    params->max_block = grid->sizes[params->size_count - 1] * grid->step;
+}
+
+static void use_one_size(struct search_params *params, uint32_t block, bool live)
+{
+    uint32_t blocks = (uint32_t)(SPAN_BYTES / (block * pcm_stride(&params->format)));
+    params->grid = params->max_block = block;
+    params->span = block * (live ? 1 : min_u32(max_u32(blocks, 1), MAX_SPAN_BLOCKS));
+    params->sizes[0] = 1;
+    params->size_count = 1;
+}
+
+static cuflac_status check_subset(const struct search_request *request,
+                                  const struct search_params *params, struct error *error)
+{
+    bool low_rate = params->format.rate <= SUBSET_LOW_RATE;
+    uint32_t largest = low_rate ? SUBSET_LOW_RATE_BLOCK : SUBSET_BLOCK;
+    const char *advice = "outside FLAC's streamable subset, which some players need; "
+                         "allow that with --lax";
+    if (request->level == LAX_LEVEL)
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT,
+                    "level 11 uses long blocks and predictors that are %s", advice);
+    if (params->max_block > largest)
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT, "a block size over %u at %u Hz is %s", largest,
+                    params->format.rate, advice);
+    if (low_rate && params->final.max_order > SUBSET_LOW_RATE_ORDER)
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT, "an LPC order over %d at %u Hz is %s",
+                    SUBSET_LOW_RATE_ORDER, params->format.rate, advice);
+    if (request->min_partition_order > MAX_PARTITION_ORDER ||
+        request->max_partition_order > MAX_PARTITION_ORDER)
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT, "a partition order over %d is %s",
+                    MAX_PARTITION_ORDER, advice);
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_search_params(const struct search_request *request,
+                               const struct pcm_format *format, struct search_params *params,
+                               struct error *error)
+{
+    if (request->max_partition_order != CUFLAC_AUTO &&
+        request->min_partition_order > request->max_partition_order)
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT,
+                    "the least partition order, %d, is above the greatest, %d",
+                    request->min_partition_order, request->max_partition_order);
+
+    /* Zeroed whole, so that parameters can be compared as bytes. */
+    memset(params, 0, sizeof *params);
+    bool low_rate = format->rate <= SUBSET_LOW_RATE;
+    params->format = *format;
+    params->limit_min_bitrate = request->limit_min_bitrate;
+    params->final = final_effort(request, low_rate);
+    params->scout = scout_effort(&params->final);
+
+    bool deep = request->level >= FIRST_VARIABLE_LEVEL;
+    bool scouts = deep && request->block_size == CUFLAC_AUTO && !request->live &&
+                  request->blocking != CUFLAC_BLOCKING_FIXED;
+    if (scouts)
+        use_grid(params, &grids[request->level - FIRST_VARIABLE_LEVEL][!low_rate]);
+    else if (request->block_size != CUFLAC_AUTO)
+        use_one_size(params, (uint32_t)request->block_size, request->live);
+    else
+        use_one_size(params, deep && !low_rate ? SUBSET_BLOCK : levels[request->level].block,
+                     request->live);
+    params->variable_blocks = scouts || request->blocking == CUFLAC_BLOCKING_VARIABLE;
+    params->min_block = params->variable_blocks ? MIN_BLOCK : params->max_block;
+
+    return request->lax ? CUFLAC_OK : check_subset(request, params, error);
+}

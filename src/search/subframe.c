@@ -1,0 +1,92 @@
+/* Searches one candidate on the CPU: surveys it, solves predictors and costs them. */
+#include "search/subframe.h"
+
+void cf_subframe_start(struct subframe_search *search, struct candidate *candidate,
+                       struct signal_memory *memory, const uint8_t *pcm, uint32_t signal,
+                       uint32_t count)
+{
+    const struct dsp *dsp = search->dsp;
+    struct survey survey =
+        cf_samples_load(dsp, &memory->samples, pcm, search->format, signal, count);
+    start_candidate(candidate, search->format, search->effort, signal, count, &survey);
+    if (!candidate->active)
+        return;
+
+    uint32_t shift = analysis_shift(candidate);
+    if (shift != 0) {
+        for (uint32_t i = 0; i < count; i++)
+            memory->shifted.wide[i] = memory->samples.wide[i] >> shift;
+        cf_samples_set(dsp, &memory->shifted, count, ANALYSIS_BITS);
+    }
+    if (search->effort->fixed) {
+        const struct samples *analysed = analysed_samples(candidate, memory);
+        uint64_t sums[MAX_FIXED_ORDER + 1];
+        dsp->fixed_sums(analysed->wide, count, analysed->magnitude, sums);
+        choose_fixed_order(candidate, sums);
+    }
+}
+
+/* False if the format cannot hold the predictor's residual. */
+static bool try_predictor(struct subframe_search *search, struct candidate *candidate,
+                          struct signal_memory *memory, const struct predictor *predictor)
+{
+    const struct dsp *dsp = search->dsp;
+    if (!cf_samples_residual(dsp, &memory->samples, predictor, memory->residual))
+        return false;
+
+    struct rice_tree *tree = &search->tree;
+    struct rice_shape shape = make_rice_shape(candidate->samples, predictor->order,
+                                              search->format->depth, search->effort);
+    uint32_t length = shape.samples >> shape.max_order, cells = 1U << shape.max_order;
+    dsp->sum_cells(memory->residual, length, cells, 0, rice_cells(tree, &shape));
+    estimate_partitions(tree, &shape);
+
+    if (search->effort->exact_rice) {
+        uint32_t wanted = parameters_to_count(tree, &shape);
+        for (uint32_t left = wanted; left != 0; left &= left - 1) {
+            uint32_t parameter = trailing_zeros(left);
+            dsp->sum_cells(memory->residual, length, cells, parameter, rice_cells(tree, &shape));
+            count_partitions(tree, &shape, parameter, left == wanted);
+        }
+        total_orders(tree, &shape);
+    }
+    keep_if_better(candidate, predictor, tree, &shape);
+    return true;
+}
+
+static void windowed_normal(struct subframe_search *search, const struct candidate *candidate,
+                            const struct signal_memory *memory)
+{
+    struct window window = make_window(candidate, search->effort);
+    search->dsp->window(memory->samples.wide, &window, search->windowed.wide);
+    cf_samples_set(search->dsp, &search->windowed, window.samples, window.bits);
+
+    int64_t lags[MAX_ORDER + 1];
+    cf_samples_lags(search->dsp, &search->windowed, 0, window.samples, candidate->max_order, lags);
+    normal_from_autocorrelation(search->solver, candidate->max_order, lags, &window);
+}
+
+void cf_subframe_pass(struct subframe_search *search, struct candidate *candidate,
+                      struct signal_memory *memory, uint32_t pass)
+{
+    if (!candidate->active)
+        return;
+    if (pass == 0 && search->effort->fixed) {
+        struct predictor fixed;
+        make_fixed_predictor(&fixed, candidate->fixed_order);
+        try_predictor(search, candidate, memory, &fixed);
+    }
+    if (candidate->max_order > 0) {
+        if (pass == 0)
+            windowed_normal(search, candidate, memory);
+        else
+            cf_weighted_normal(search, candidate, memory, pass);
+        solve_predictors(candidate, search->format->depth, search->effort, pass, search->solver);
+    }
+
+    /* The first trial is tried last, since the next pass takes its weights from that residual. */
+    bool legal = false;
+    for (uint32_t i = candidate->trial_count; i-- > 0;)
+        legal = try_predictor(search, candidate, memory, &candidate->trials[i]);
+    candidate->active = legal;
+}

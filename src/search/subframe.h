@@ -1,0 +1,51 @@
+/* The steps of the CPU's search for one candidate. */
+#ifndef CUFLAC_SEARCH_SUBFRAME_H
+#define CUFLAC_SEARCH_SUBFRAME_H
+
+#include "dsp/samples.h"
+#include "plan/rice.h"
+#include "plan/solve.h"
+
+enum {
+    MIN_CHUNK = 64
+};
+
+/* What a candidate keeps from one step to the next. */
+struct signal_memory {
+    struct samples samples;
+    struct samples shifted; /* by analysis_shift, where that is not zero */
+    int32_t *residual;      /* of the last predictor that was tried */
+    int64_t *chunk_lags;    /* each chunk's sums of products, which all passes share */
+};
+
+/* What the steps share. */
+struct subframe_search {
+    const struct dsp *dsp;
+    const struct pcm_format *format;
+    const struct effort *effort;
+    struct samples windowed;
+    uint64_t *chunk_sums;
+    double *solver;
+    struct rice_tree tree;
+};
+
+static inline const struct samples *analysed_samples(const struct candidate *candidate,
+                                                     const struct signal_memory *memory)
+{
+    return analysis_shift(candidate) ? &memory->shifted : &memory->samples;
+}
+
+/* Loads and surveys the signal. */
+void cf_subframe_start(struct subframe_search *search, struct candidate *candidate,
+                       struct signal_memory *memory, const uint8_t *pcm, uint32_t signal,
+                       uint32_t count);
+
+/* Solves and tries predictors. Pass 0 also tries the fixed one. */
+void cf_subframe_pass(struct subframe_search *search, struct candidate *candidate,
+                      struct signal_memory *memory, uint32_t pass);
+
+/* Puts the normal equations for a later pass in the solver's memory, weighted by the residual. */
+void cf_weighted_normal(struct subframe_search *search, const struct candidate *candidate,
+                        struct signal_memory *memory, uint32_t pass);
+
+#endif

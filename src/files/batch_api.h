@@ -61,7 +61,7 @@ enum {
     CUFLAC_BATCH_DECODE_THROUGH_ERRORS = 43, /* damage in FLAC is a warning, and becomes silence */
 
     /* Raw PCM: the inputs' with CUFLAC_BATCH_RAW_INPUT, or the outputs' when decoding to it. */
-    CUFLAC_BATCH_RAW_INPUT = 60, /* no header: the format is the model's */
+    CUFLAC_BATCH_RAW_INPUT = 60, /* a CUFLAC_RAW_ value; the format is the model's */
     CUFLAC_BATCH_RAW_BIG_ENDIAN = 61,
     CUFLAC_BATCH_RAW_UNSIGNED = 62,
     CUFLAC_BATCH_RAW_SIZE = 63 /* bytes to take from a raw input; default 0, all */
@@ -86,7 +86,11 @@ enum {
     CUFLAC_CONTAINER_RF64 = 2,
     CUFLAC_CONTAINER_WAVE64 = 3,
     CUFLAC_CONTAINER_AIFF = 4,
-    CUFLAC_CONTAINER_RAW = 5
+    CUFLAC_CONTAINER_RAW = 5,
+    CUFLAC_CONTAINER_LEGACY_WAV = 6,     /* never WAVE_FORMAT_EXTENSIBLE */
+    CUFLAC_CONTAINER_EXTENSIBLE_WAV = 7, /* always */
+    CUFLAC_CONTAINER_AIFC = 8,
+    CUFLAC_CONTAINER_LITTLE_ENDIAN_AIFC = 9
 };
 
 /* Whether a container's other chunks are stored when encoding, and restored when decoding. */
@@ -94,6 +98,12 @@ enum {
     CUFLAC_FOREIGN_DROP = 0,
     CUFLAC_FOREIGN_KEEP_IF_PRESENT = 1,
     CUFLAC_FOREIGN_KEEP = 2 /* a file that has none fails */
+};
+
+enum {
+    CUFLAC_RAW_NEVER = 0,
+    CUFLAC_RAW_ALWAYS = 1,       /* every byte is audio */
+    CUFLAC_RAW_UNLESS_HEADER = 2 /* an input that starts like a known container fails */
 };
 
 /* What became of one file. It and its strings last until the callback returns. */

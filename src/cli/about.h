@@ -1,0 +1,10 @@
+/* What the program prints about itself and the machine. */
+#ifndef CUFLAC_CLI_ABOUT_H
+#define CUFLAC_CLI_ABOUT_H
+
+#include "cli/command.h"
+
+void print_help(void);
+bool print_devices(struct command *command);
+
+#endif

@@ -1,0 +1,87 @@
+/* The cuflac program: parses the command, gathers the files, and runs them as one batch. */
+#include "cli/about.h"
+#include "cli/inputs.h"
+#include "cli/signals.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/*
+ * Were a standard descriptor closed, an output could get its number, and our messages with it. The
+ * stand-in is open the wrong way, so that using it fails as it would have.
+ */
+static bool hold_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 &&
+            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) != fd)
+            return false;
+    return true;
+}
+
+static bool run_files(struct command *command)
+{
+    struct report report;
+    report_start(&report, command);
+    if (!gather_inputs(&report))
+        return false;
+
+    struct watcher watcher;
+    watcher_start(&watcher, command->batch);
+    bool encodes = report.operation <= CUFLAC_OPERATION_RECOMPRESS, fine;
+    if (encodes && cuflac_context_start(command->context) != CUFLAC_OK)
+        fine = COMPLAIN(&command->console, "%s", cuflac_context_message(command->context));
+    else
+        fine = report_finish(&report, cuflac_batch_run(command->batch));
+    watcher_stop(&watcher);
+    return fine;
+}
+
+static bool run(struct command *command)
+{
+    if (command->errand == ERRAND_FILES)
+        return run_files(command);
+    if (command->errand == ERRAND_HELP)
+        print_help();
+    else if (command->errand == ERRAND_VERSION)
+        printf("cuflac %s\n", cuflac_version());
+    else if (!print_devices(command))
+        return false;
+    return fflush(stdout) == 0 ||
+           COMPLAIN(&command->console, "cannot write to standard output: %s", strerror(errno));
+}
+
+static bool create_handles(struct command *command)
+{
+    cuflac_status status = cuflac_context_new(&command->context);
+    if (status == CUFLAC_OK)
+        status = cuflac_encoder_new(command->context, &command->encoder);
+    if (status == CUFLAC_OK)
+        status = cuflac_batch_new(command->encoder, &command->batch);
+    return status == CUFLAC_OK || COMPLAIN(&command->console, "%s", cuflac_status_text(status));
+}
+
+int main(int argc, char **argv)
+{
+    if (!hold_standard_descriptors())
+        return EXIT_FAILURE;
+    setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
+
+    /* A closed pipe and a limit on file size are errors to report like any other. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    struct command command = {0};
+    bool fine = create_handles(&command) && command_parse(&command, argc, argv) && run(&command);
+
+    cuflac_batch_free(command.batch);
+    cuflac_encoder_free(command.encoder);
+    cuflac_context_free(command.context);
+    free(command.inputs.items);
+    free(command.lists.items);
+    return fine ? EXIT_SUCCESS : EXIT_FAILURE;
+}

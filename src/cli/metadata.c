@@ -1,0 +1,179 @@
+/* The options that add tags, pictures and a cue sheet. */
+#include "cli/options.h"
+
+#include "cli/text.h"
+
+#include <errno.h>
+#include <iconv.h>
+#include <langinfo.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    MAX_FILE = 32 << 20, /* UTF-16 of this size might still fit in a metadata block */
+    FRONT_COVER = 3,
+    PICTURE_PARTS = 5
+};
+
+static bool check(struct command *command, cuflac_status status, const char *subject)
+{
+    return status == CUFLAC_OK || COMPLAIN(&command->console, "%.300s: %s", subject,
+                                           cuflac_encoder_message(command->encoder));
+}
+
+/*
+ * Text in the locale's encoding as UTF-8, which the caller frees. Null if it needs no conversion or
+ * is not valid there. In the C locale and in UTF-8, the library's own guess serves better.
+ */
+static char *from_locale(const struct command *command, const char *text, size_t size)
+{
+    if (command->no_utf8_convert || memchr(text, '\0', size) ||
+        strncmp(text, "\xEF\xBB\xBF", 3) == 0 || !setlocale(LC_CTYPE, "") ||
+        strcmp(nl_langinfo(CODESET), "UTF-8") == 0)
+        return NULL;
+    iconv_t converter = iconv_open("UTF-8", nl_langinfo(CODESET));
+    if ((intptr_t)converter == -1)
+        return NULL;
+
+    size_t room = 4 * size;
+    char *converted = calloc(room + 1, 1), *to = converted, *from = (char *)text;
+    if (converted && iconv(converter, &from, &size, &to, &room) == (size_t)-1) {
+        free(converted);
+        converted = NULL;
+    }
+    iconv_close(converter);
+    return converted;
+}
+
+/* `argument` is NAME=..., and `text` has a null behind it. */
+static bool add_tag(struct command *command, const char *argument, const char *text, size_t size)
+{
+    char *name = strndup(argument, strcspn(argument, "="));
+    if (!name)
+        return COMPLAIN(&command->console, "out of memory");
+    char *converted = from_locale(command, text, size);
+    cuflac_status status = cuflac_encoder_add_tag_from_text(
+        command->encoder, name, converted ? converted : text, converted ? strlen(converted) : size);
+    free(converted);
+    free(name);
+    return check(command, status, argument);
+}
+
+static const char *after_name(struct command *command, const struct option *option,
+                              const char *argument)
+{
+    const char *equals = strchr(argument, '=');
+    if (!equals)
+        (void)COMPLAIN(&command->console, "--%s takes %s, not '%s'", option->name, option->argument,
+                       argument);
+    return equals ? equals + 1 : NULL;
+}
+
+bool option_tag(struct command *command, const struct option *option, const char *argument)
+{
+    const char *value = after_name(command, option, argument);
+    if (value && command->no_utf8_convert && !text_is_utf8(value))
+        return COMPLAIN(&command->console, "%s: the value is not valid UTF-8", argument);
+    return value && add_tag(command, argument, value, strlen(value));
+}
+
+bool option_tag_file(struct command *command, const struct option *option, const char *argument)
+{
+    const char *path = after_name(command, option, argument);
+    char *text;
+    size_t size;
+    if (!path || !command_read_file(command, path, MAX_FILE, &text, &size))
+        return false;
+    bool added = add_tag(command, argument, text, size);
+    free(text);
+    return added;
+}
+
+bool option_cue_sheet(struct command *command, const struct option *option, const char *argument)
+{
+    (void)option;
+    char *text;
+    size_t size;
+    if (!command_read_file(command, argument, MAX_FILE, &text, &size))
+        return false;
+    command->has_cue_sheet = true;
+    cuflac_status status = cuflac_encoder_set_cue_sheet(command->encoder, text, size);
+    free(text);
+    return check(command, status, argument);
+}
+
+struct picture {
+    int64_t type, width, height, depth, colors;
+    const char *mime_type, *description, *path;
+};
+
+static bool parse_dimensions(const char *text, struct picture *picture)
+{
+    if (!read_number(&text, 0, UINT32_MAX, &picture->width) || *text++ != 'x' ||
+        !read_number(&text, 0, UINT32_MAX, &picture->height) || *text++ != 'x' ||
+        !read_number(&text, 0, UINT32_MAX, &picture->depth))
+        return false;
+    if (*text == '/') {
+        text++;
+        if (!read_number(&text, 0, UINT32_MAX, &picture->colors))
+            return false;
+    }
+    return *text == '\0';
+}
+
+/* Cuts TYPE|MIME|DESCRIPTION|DIMENSIONS|FILE into its parts. Returns what is wrong, or null. */
+static const char *parse_picture(char *specification, struct picture *picture)
+{
+    const char *parts[PICTURE_PARTS];
+    for (size_t i = 0; i + 1 < PICTURE_PARTS; i++)
+        parts[i] = strsep(&specification, "|");
+    if (!specification)
+        return "a picture is FILE, or TYPE|MIME-TYPE|DESCRIPTION|WIDTHxHEIGHTxDEPTH/COLORS|FILE";
+    picture->mime_type = *parts[1] ? parts[1] : NULL;
+    picture->description = parts[2];
+    picture->path = specification;
+
+    const char *type = parts[0];
+    if (*type && (!read_number(&type, 0, 20, &picture->type) || *type != '\0'))
+        return "a picture's type is a number from 0 to 20";
+    if (*parts[3] && !parse_dimensions(parts[3], picture))
+        return "a picture's dimensions are WIDTHxHEIGHTxDEPTH, and then /COLORS if it has a "
+               "palette";
+    return NULL;
+}
+
+static bool add_picture(struct command *command, const struct picture *picture)
+{
+    bool is_link = picture->mime_type && strcmp(picture->mime_type, "-->") == 0;
+    char *image = NULL;
+    size_t size = strlen(picture->path);
+    if (!is_link && !command_read_file(command, picture->path, MAX_FILE, &image, &size))
+        return false;
+
+    char *description = from_locale(command, picture->description, strlen(picture->description));
+    cuflac_status status = cuflac_encoder_add_picture(
+        command->encoder, (uint32_t)picture->type, picture->mime_type,
+        description ? description : picture->description, (uint32_t)picture->width,
+        (uint32_t)picture->height, (uint32_t)picture->depth, (uint32_t)picture->colors,
+        is_link ? picture->path : image, size);
+    free(description);
+    free(image);
+    return check(command, status, picture->path);
+}
+
+bool option_picture(struct command *command, const struct option *option, const char *argument)
+{
+    (void)option;
+    struct picture picture = {.type = FRONT_COVER, .description = "", .path = argument};
+    if (!strchr(argument, '|') || access(argument, F_OK) == 0)
+        return add_picture(command, &picture);
+
+    char *specification = strdup(argument);
+    const char *problem = specification ? parse_picture(specification, &picture) : strerror(ENOMEM);
+    bool added = problem ? COMPLAIN(&command->console, "%.300s: %s", argument, problem)
+                         : add_picture(command, &picture);
+    free(specification);
+    return added;
+}

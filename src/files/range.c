@@ -1,0 +1,97 @@
+/* Parses positions, and turns them into sample numbers. */
+#include "files/range.h"
+
+#include "metadata/number.h"
+
+#include <inttypes.h>
+
+enum {
+    NANOSECONDS = 1000000000
+};
+
+/* So that no sum of two positions overflows, at the highest rate. */
+#define MAX_SAMPLES (UINT64_C(1) << 60)
+#define MAX_MINUTES_OR_SECONDS (UINT64_C(1) << 34)
+
+static bool parse_position(const char *text, struct position *position)
+{
+    if (*text == '+' || *text == '-')
+        position->sign = *text++;
+    if (!read_integer(&text, MAX_SAMPLES, &position->whole))
+        return false;
+    if (*text != ':')
+        return *text == '\0';
+
+    text++;
+    uint64_t seconds;
+    if (position->whole > MAX_MINUTES_OR_SECONDS ||
+        !read_integer(&text, MAX_MINUTES_OR_SECONDS, &seconds))
+        return false;
+    position->is_time = true;
+    position->whole = position->whole * 60 + seconds;
+
+    /* Callers that format a time in their own locale write a comma. */
+    if (*text == '.' || *text == ',') {
+        text++;
+        for (uint32_t unit = NANOSECONDS / 10; is_digit(*text); text++, unit /= 10)
+            position->nanoseconds += unit * (uint32_t)(*text - '0');
+    }
+    return *text == '\0';
+}
+
+cuflac_status cf_range_parse(const char *skip, const char *until, struct range *range,
+                             struct error *error)
+{
+    struct range parsed = {.has_until = until != NULL};
+    if (skip && (!parse_position(skip, &parsed.skip) || parsed.skip.sign == '-'))
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT,
+                    "cannot skip to '%s': give a count of samples or mm:ss.ss", skip);
+    if (until && !parse_position(until, &parsed.until))
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT,
+                    "cannot stop at '%s': give a count of samples or mm:ss.ss", until);
+    if (parsed.until.sign == '-' && parsed.until.whole == 0 && parsed.until.nanoseconds == 0)
+        parsed.has_until = false;
+    *range = parsed;
+    return CUFLAC_OK;
+}
+
+bool cf_range_is_whole(const struct range *range)
+{
+    return !range->has_until && range->skip.whole == 0 && range->skip.nanoseconds == 0;
+}
+
+static uint64_t to_samples(const struct position *position, uint32_t rate)
+{
+    if (!position->is_time)
+        return position->whole;
+    return position->whole * rate +
+           ((uint64_t)position->nanoseconds * rate + NANOSECONDS / 2) / NANOSECONDS;
+}
+
+cuflac_status cf_range_resolve(const struct range *range, uint32_t rate, uint64_t total,
+                               uint64_t *first, uint64_t *end, struct error *error)
+{
+    *first = to_samples(&range->skip, rate);
+    *end = RANGE_END;
+    if (total > 0 && *first >= total)
+        return FAIL(error, CUFLAC_ERROR_INPUT,
+                    "cannot skip %" PRIu64 " samples: there are only %" PRIu64, *first, total);
+    if (!range->has_until)
+        return CUFLAC_OK;
+
+    *end = to_samples(&range->until, rate);
+    if (range->until.sign == '+') {
+        *end += *first;
+    } else if (range->until.sign == '-') {
+        if (total == 0)
+            return FAIL(error, CUFLAC_ERROR_INPUT,
+                        "cannot count back from the end: the length is not known");
+        *end = *end < total ? total - *end : 0;
+    }
+    if (*end <= *first)
+        return FAIL(error, CUFLAC_ERROR_INPUT, "the range ends before its first sample");
+    if (total > 0 && *end > total)
+        return FAIL(error, CUFLAC_ERROR_INPUT,
+                    "cannot stop at sample %" PRIu64 ": there are only %" PRIu64, *end, total);
+    return CUFLAC_OK;
+}

@@ -11,7 +11,7 @@ filesinclude_HEADERS = src/files/batch_api.h
 bin_PROGRAMS =
 check_PROGRAMS =
 EXTRA_PROGRAMS =
-EXTRA_DIST = COPYING README.md
+EXTRA_DIST = COPYING README.md build.sh
 CLEANFILES =
 TESTS =
 
@@ -24,8 +24,17 @@ lib_LTLIBRARIES = libcuflac.la
 libcuflac_la_SOURCES =
 libcuflac_la_LIBADD = libinternal.la
 libcuflac_la_LDFLAGS = -version-info 1:0:0 -no-undefined -export-symbols-regex '^cuflac_'
+if !SANITIZED
+libcuflac_la_LDFLAGS += -Wl,-z,defs
+endif
 
-check_LTLIBRARIES = tests/libsupport.la
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = cuflac.pc
+
+check_LTLIBRARIES =
+if HAVE_CHECK
+check_LTLIBRARIES += tests/libsupport.la
+endif
 tests_libsupport_la_SOURCES = tests/support/main.c tests/support/suite.h
 tests_libsupport_la_LIBADD = libinternal.la $(CHECK_LIBS)
 AM_CPPFLAGS += $(CHECK_CFLAGS)
@@ -37,10 +46,22 @@ TEST_EXTENSIONS = .py .sh
 PY_LOG_COMPILER = $(PYTHON) -B
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = \
-	export CUFLAC='$(abs_builddir)/cuflac' CUFLAC_SOURCE='$(abs_srcdir)' \
+	export CC='$(CC)' CUFLAC='$(abs_builddir)/cuflac' CUFLAC_SOURCE='$(abs_srcdir)' \
 	CUFLAC_BUILD='$(abs_builddir)' PYTHONPATH='$(abs_srcdir)/tests/support';
+
+if HAVE_CUDA
+AM_DISTCHECK_CONFIGURE_FLAGS = --with-cuda --with-cuda-archs='$(CUDA_ARCHS)' NVCC='$(NVCC)'
+else
+AM_DISTCHECK_CONFIGURE_FLAGS = --without-cuda
+endif
+
+# For clang-tidy, run in the build folder.
+.PHONY: print-lint-flags
+print-lint-flags:
+	@echo $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(GSTREAMER_CFLAGS) $(AM_CFLAGS)
 
 include src/pipeline/pipeline.am
 include src/encoder/encoder.am
 include src/input/input.am
 include src/files/files.am
+include samples/samples.am

@@ -22,15 +22,33 @@ WARNINGS="-Wall -Wextra -Wconversion -Wshadow"
 AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
 AC_SUBST([WARNINGS])
 
+# A sanitizer's runtime belongs to the program, so a library built with one has undefined symbols.
+AS_CASE([" $CFLAGS $LDFLAGS"], [*" -fsanitize="*], [sanitized=yes], [sanitized=no])
+AM_CONDITIONAL([SANITIZED], [test "$sanitized" = yes])
+AM_CONDITIONAL([SHARED_LIBRARY], [test "$enable_shared" = yes && test "$sanitized" = no])
+
 PKG_CHECK_MODULES([DEPS], [flac >= 1.4.0 sndfile ogg libebur128])
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+
+AC_ARG_WITH([gstreamer],
+    [AS_HELP_STRING([--with-gstreamer], [build the cuflacenc element @<:@default: if found@:>@])],
+    [], [with_gstreamer=auto])
+have_gstreamer=no
+AS_IF([test "$with_gstreamer" != no && test "$enable_shared" = yes],
+    [PKG_CHECK_MODULES([GSTREAMER], [gstreamer-audio-1.0 >= 1.20 gstreamer-tag-1.0],
+        [have_gstreamer=yes], [:])])
+AS_IF([test "$with_gstreamer$have_gstreamer" = yesno],
+    [AC_MSG_ERROR([the element needs the shared library and the headers of GStreamer 1.20 or later])])
+# As system headers, they are spared our warnings.
+GSTREAMER_CFLAGS=$(echo " $GSTREAMER_CFLAGS" | sed 's/ -I/ -isystem /g')
+AM_CONDITIONAL([HAVE_GSTREAMER], [test "$have_gstreamer" = yes])
 
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 CUFLAC_CUDA
 CUFLAC_INPUT_LIBRARIES
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile cuflac.pc])
 AC_OUTPUT
 
 AC_MSG_NOTICE([
@@ -39,5 +57,6 @@ AC_MSG_NOTICE([
     Prefix ........ $prefix
     Compiler ...... $CC $CFLAGS
     CUDA .......... $cuda_summary
+    GStreamer ..... $have_gstreamer
     Check suites .. $have_check
 ])

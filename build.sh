@@ -1,0 +1,108 @@
+#!/usr/bin/env bash
+# Builds cuflac in build/, and then tries it or tests it. On Debian and Ubuntu it first installs the
+# packages that are missing.
+set -euo pipefail
+cd "$(dirname "$0")"
+
+BUILD_PACKAGES=(build-essential autoconf automake libtool pkg-config python3
+    libflac-dev libsndfile1-dev libogg-dev libebur128-dev)
+TEST_PACKAGES=(check flac)
+
+usage() {
+    cat <<'END'
+usage: ./build.sh demo  [CONFIGURE_OPTION...]   build, then encode a synthesised clip
+       ./build.sh check [CONFIGURE_OPTION...]   build, then run the tests
+       ./build.sh packages [PACKAGE...]         only install what those need, and any others named
+END
+}
+
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        echo "This is not Debian or Ubuntu, so install the equivalents of these yourself: $*"
+        return
+    fi
+    local package installed missing=() as_root=()
+    installed=$(installed_packages)
+    for package; do
+        grep -qxF "$package" <<<"$installed" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            echo "build.sh: as root, run: apt-get install ${missing[*]}" >&2
+            exit 1
+        fi
+        as_root=(sudo)
+    fi
+    echo "Installing ${missing[*]}"
+    # One unreachable source need not stop the installation, which fails by itself if it must.
+    "${as_root[@]}" apt-get update -qq || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq -y --no-install-recommends "${missing[@]}"
+}
+
+# One a line, with the other names that they provide.
+installed_packages() {
+    dpkg-query -W -f '${db:Status-Status} ${Package}, ${Provides}\n' |
+        sed -n 's/^installed //p' | tr -s ', ' '\n'
+}
+
+build() {
+    # A release has its configure script, and make keeps an existing one up to date.
+    [[ -x configure && -f Makefile.in ]] || autoreconf --install
+    mkdir -p build
+    (cd build && ../configure --quiet "$@")
+    make -C build --no-print-directory -j"$(nproc)"
+}
+
+has_cuda() {
+    grep -q '^CUDA_LIBS = .' build/Makefile
+}
+
+advise() {
+    has_cuda || cat <<'END'
+
+This build encodes on the CPU only. For the GPU path, install NVIDIA's driver and the CUDA toolkit
+(https://developer.nvidia.com/cuda-downloads), put nvcc on PATH, and run this again.
+END
+}
+
+demo() {
+    local clip=build/demo.wav backend=cpu reason
+    python3 samples/make_clip.py "$clip"
+    # Left to itself, cuflac would finish so short a clip before CUDA had started.
+    if has_cuda; then
+        if reason=$(build/cuflac --backend cuda --silent --force "$clip" 2>&1); then
+            backend=cuda
+        else
+            echo "The GPU cannot be used here. $reason"
+        fi
+    fi
+    echo "\$ build/cuflac --backend $backend --force $clip"
+    build/cuflac --backend "$backend" --force "$clip"
+    echo "The $backend back end wrote and verified ${clip%.wav}.flac."
+}
+
+action=${1-}
+shift || true
+case $action in
+demo)
+    install_packages "${BUILD_PACKAGES[@]}"
+    build "$@"
+    demo
+    advise
+    ;;
+check)
+    install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+    build "$@"
+    make -C build --no-print-directory -j"$(nproc)" check VERBOSE=1
+    advise
+    ;;
+packages) install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "$@" ;;
+-h | --help) usage ;;
+*)
+    usage >&2
+    exit 1
+    ;;
+esac

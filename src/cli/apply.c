@@ -1,20 +1,10 @@
 /* Carries out one option: reads its argument, and puts the value where the table says. */
 #include "cli/options.h"
 
+#include "cli/number.h"
+
 #include <inttypes.h>
 #include <string.h>
-
-bool read_number(const char **text, int64_t min, int64_t max, int64_t *value)
-{
-    const char *start = *text;
-    for (*value = 0; **text >= '0' && **text <= '9'; ++*text) {
-        int digit = **text - '0';
-        if (*value > max / 10 || *value * 10 > max - digit)
-            return false;
-        *value = *value * 10 + digit;
-    }
-    return *text > start && *value >= min;
-}
 
 static bool refuse_argument(struct command *command, const struct option *option,
                             const char *argument, const char *expected)

@@ -1,6 +1,7 @@
 /* Reads lists of files, picks this shard's share, and names each output. */
 #include "cli/inputs.h"
 
+#include "cli/name_list.h"
 #include "cli/walk.h"
 
 #include <stdio.h>
@@ -132,20 +133,13 @@ static bool read_list(struct report *report, const char *path, struct strings *t
         free(text);
         return false;
     }
-    bool lines = !command->null_separated;
-    if (strncmp(text, "\xFF\xFE", 2) == 0 || strncmp(text, "\xFE\xFF", 2) == 0)
-        return COMPLAIN(&command->console, "%s: the list is UTF-16; save it as UTF-8", path);
-    if (lines && memchr(text, '\0', size))
-        return COMPLAIN(&command->console, "%s: the list has null bytes; add --null", path);
-
-    char *name = text + (strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0);
-    for (size_t length; name < text + size; name += length + 1) {
-        length = strcspn(name, lines ? "\r\n" : "");
-        name[length] = '\0';
-        bool blank = name[strspn(name, lines ? " \t" : "")] == '\0';
-        if (!blank && !add_named(report, strcmp(name, "-") == 0 ? "./-" : name, folders))
+    struct name_list list;
+    const char *problem = name_list_start(&list, text, size, command->null_separated);
+    if (problem)
+        return COMPLAIN(&command->console, "%s: %s", path, problem);
+    for (const char *name; (name = name_list_next(&list));)
+        if (!add_named(report, name, folders))
             return false;
-    }
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* The options that add tags, pictures and a cue sheet. */
 #include "cli/options.h"
 
+#include "cli/picture.h"
 #include "cli/text.h"
 
 #include <errno.h>
@@ -13,8 +14,7 @@
 
 enum {
     MAX_FILE = 32 << 20, /* UTF-16 of this size might still fit in a metadata block */
-    FRONT_COVER = 3,
-    PICTURE_PARTS = 5
+    FRONT_COVER = 3
 };
 
 static bool check(struct command *command, cuflac_status status, const char *subject)
@@ -102,46 +102,6 @@ bool option_cue_sheet(struct command *command, const struct option *option, cons
     cuflac_status status = cuflac_encoder_set_cue_sheet(command->encoder, text, size);
     free(text);
     return check(command, status, argument);
-}
-
-struct picture {
-    int64_t type, width, height, depth, colors;
-    const char *mime_type, *description, *path;
-};
-
-static bool parse_dimensions(const char *text, struct picture *picture)
-{
-    if (!read_number(&text, 0, UINT32_MAX, &picture->width) || *text++ != 'x' ||
-        !read_number(&text, 0, UINT32_MAX, &picture->height) || *text++ != 'x' ||
-        !read_number(&text, 0, UINT32_MAX, &picture->depth))
-        return false;
-    if (*text == '/') {
-        text++;
-        if (!read_number(&text, 0, UINT32_MAX, &picture->colors))
-            return false;
-    }
-    return *text == '\0';
-}
-
-/* Cuts TYPE|MIME|DESCRIPTION|DIMENSIONS|FILE into its parts. Returns what is wrong, or null. */
-static const char *parse_picture(char *specification, struct picture *picture)
-{
-    const char *parts[PICTURE_PARTS];
-    for (size_t i = 0; i + 1 < PICTURE_PARTS; i++)
-        parts[i] = strsep(&specification, "|");
-    if (!specification)
-        return "a picture is FILE, or TYPE|MIME-TYPE|DESCRIPTION|WIDTHxHEIGHTxDEPTH/COLORS|FILE";
-    picture->mime_type = *parts[1] ? parts[1] : NULL;
-    picture->description = parts[2];
-    picture->path = specification;
-
-    const char *type = parts[0];
-    if (*type && (!read_number(&type, 0, 20, &picture->type) || *type != '\0'))
-        return "a picture's type is a number from 0 to 20";
-    if (*parts[3] && !parse_dimensions(parts[3], picture))
-        return "a picture's dimensions are WIDTHxHEIGHTxDEPTH, and then /COLORS if it has a "
-               "palette";
-    return NULL;
 }
 
 static bool add_picture(struct command *command, const struct picture *picture)

@@ -48,7 +48,4 @@ bool option_tag_file(struct command *command, const struct option *option, const
 bool option_picture(struct command *command, const struct option *option, const char *argument);
 bool option_cue_sheet(struct command *command, const struct option *option, const char *argument);
 
-/* Reads a number from `min` to `max` at `text`, and moves `text` past it. Says nothing. */
-bool read_number(const char **text, int64_t min, int64_t max, int64_t *value);
-
 #endif

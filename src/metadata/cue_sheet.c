@@ -70,10 +70,14 @@ static bool next_integer(struct parser *parser, uint64_t max, uint64_t *value)
     return read_integer(&word, max, value) && !*word;
 }
 
+static bool has_track(const struct parser *parser)
+{
+    return parser->sheet->num_tracks > 0;
+}
+
 static cue_track *current_track(const struct parser *parser)
 {
-    uint32_t count = parser->sheet->num_tracks;
-    return count > 0 ? &parser->sheet->tracks[count - 1] : NULL;
+    return &parser->sheet->tracks[parser->sheet->num_tracks - 1];
 }
 
 static uint64_t max_number(const struct parser *parser)
@@ -111,8 +115,8 @@ static cuflac_status parse_catalog(struct parser *parser)
 static cuflac_status close_track(struct parser *parser)
 {
     const cue_track *track = current_track(parser);
-    if (!track || (track->num_indices > 0 &&
-                   (!parser->sheet->is_cd || track->indices[track->num_indices - 1].number > 0)))
+    if (track->num_indices > 0 &&
+        (!parser->sheet->is_cd || track->indices[track->num_indices - 1].number > 0))
         return CUFLAC_OK;
     parser->line = parser->track_line;
     return REFUSE(parser, "TRACK %02u has no INDEX 01", track->number);
@@ -129,13 +133,13 @@ static cuflac_status append_track(struct parser *parser, uint8_t number)
 
 static cuflac_status parse_track(struct parser *parser)
 {
-    TRY(close_track(parser));
+    if (has_track(parser))
+        TRY(close_track(parser));
     uint64_t number;
     if (!next_integer(parser, max_number(parser), &number) || number == 0)
         return REFUSE(parser, "TRACK needs a number from 1 to %" PRIu64, max_number(parser));
-    const cue_track *previous = current_track(parser);
-    if (previous && parser->sheet->is_cd && number != previous->number + 1u)
-        return REFUSE(parser, "expected TRACK %02u", previous->number + 1u);
+    if (has_track(parser) && parser->sheet->is_cd && number != current_track(parser)->number + 1u)
+        return REFUSE(parser, "expected TRACK %02u", current_track(parser)->number + 1u);
     for (uint32_t i = 0; i < parser->sheet->num_tracks; i++)
         if (parser->sheet->tracks[i].number == number)
             return REFUSE(parser, "a second TRACK %02" PRIu64, number);
@@ -290,7 +294,7 @@ static cuflac_status parse_line(struct parser *parser)
     for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
         if (strcmp(parser->word, commands[i].name) != 0)
             continue;
-        if (commands[i].needs_track && !current_track(parser))
+        if (commands[i].needs_track && !has_track(parser))
             return REFUSE(parser, "%s comes before any TRACK", commands[i].name);
         return commands[i].parse(parser);
     }
@@ -308,7 +312,7 @@ static cuflac_status parse_lines(struct parser *parser)
         parser->at += parser->at[returns] == '\n' ? returns + 1 : returns > 0;
     } while (*parser->at);
 
-    if (!current_track(parser))
+    if (!has_track(parser))
         return refuse(parser, "the sheet ends without a TRACK");
     TRY(close_track(parser));
     return append_track(parser, parser->lead_out_track);

@@ -196,7 +196,7 @@ static int32_t *read_audio(const char *path, struct job *job)
     require(audio && sf_readf_int(file, audio, info.frames) == info.frames, "cannot read it all");
     sf_close(file);
     for (size_t i = 0; i < job->samples * job->channels; i++)
-        audio[i] >>= 32 - job->depth;
+        audio[i] >>= 32 - (int)job->depth;
     return audio;
 }
 

@@ -13,8 +13,8 @@ enum {
 struct job {
     cuflac_context *context;
     pthread_barrier_t *barrier; /* may be null */
-    uint32_t number;
     struct capture capture;
+    uint32_t number;
     cuflac_status status;
 };
 
@@ -51,7 +51,7 @@ START_TEST(sixty_four_encoders_give_the_bytes_of_each_alone)
     pthread_t threads[ENCODERS];
     struct job jobs[ENCODERS];
     for (uint32_t i = 0; i < ENCODERS; i++) {
-        jobs[i] = (struct job){context, &barrier, i, capture_new(), CUFLAC_OK};
+        jobs[i] = (struct job){context, &barrier, capture_new(), i, CUFLAC_OK};
         ck_assert_int_eq(pthread_create(&threads[i], NULL, encode, &jobs[i]), 0);
     }
     for (uint32_t i = 0; i < ENCODERS; i++)

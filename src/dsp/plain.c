@@ -40,10 +40,14 @@ static void fixed_sums(const int32_t *samples, uint32_t count, uint32_t magnitud
                        uint64_t sums[MAX_FIXED_ORDER + 1])
 {
     (void)magnitude;
-    uint64_t totals[MAX_FIXED_ORDER + 1] = {0};
-    for (size_t i = MAX_FIXED_ORDER; i < count; i++)
-        add_fixed_residuals(samples + i, totals);
-    memcpy(sums, totals, sizeof totals);
+    memset(sums, 0, (MAX_FIXED_ORDER + 1) * sizeof *sums);
+    for (uint32_t start = MAX_FIXED_ORDER; start < count; start += 8) {
+        uint32_t run[MAX_FIXED_ORDER + 1] = {0};
+        for (uint32_t i = start; i < min_u32(start + 8, count); i++)
+            add_fixed_residuals(samples + i, run);
+        for (uint32_t order = 0; order <= MAX_FIXED_ORDER; order++)
+            sums[order] += run[order];
+    }
 }
 
 static void window(const int32_t *samples, const struct window *window, int32_t *windowed)

@@ -19,7 +19,7 @@ static double effort_nanoseconds(const struct pcm_format *format, const struct e
 {
     double signals = (double)signal_count(format, effort) / format->channels;
     double pass = (format->depth > 16 ? 2 : 1) * (0.8 + 0.1 * effort->max_order);
-    return signals * pass * (1 + effort->passes * 0.75 + effort->robust_passes * 8.0);
+    return signals * pass * (1 + effort->passes * 0.75);
 }
 
 static double search_seconds(const struct search_params *params, uint64_t samples)

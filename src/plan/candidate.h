@@ -8,7 +8,7 @@
 #include "plan/signal.h"
 
 enum {
-    MAX_FINALISTS = 2,
+    MAX_FINALISTS = 4,
     UNUSABLE_BITS = 1 << 28, /* more than any frame, yet eight of them can be added */
     ANALYSIS_BITS = 24       /* the largest magnitude that sums of products take */
 };
@@ -16,6 +16,7 @@ enum {
 struct candidate {
     uint32_t samples;
     uint32_t fixed_estimate; /* bits with the best fixed predictor, roughly */
+    uint32_t unpartitioned;  /* the best plan's bits with its fewest partitions */
     uint8_t depth;           /* without the wasted bits */
     uint8_t magnitude;       /* see magnitude_bits */
     uint8_t max_order;
@@ -55,7 +56,7 @@ PORTABLE void start_candidate(struct candidate *candidate, const struct pcm_form
     best->bits = 8 + wasted + depth * (constant ? 1 : samples);
     if (!is_usable(survey))
         best->bits = UNUSABLE_BITS;
-    candidate->fixed_estimate = best->bits;
+    candidate->fixed_estimate = candidate->unpartitioned = best->bits;
 }
 
 /* Sums of products are taken over the samples shifted right by this, so that they fit 64 bits. */
@@ -82,6 +83,16 @@ PORTABLE void choose_fixed_order(struct candidate *candidate,
     double mean = (double)(sums[order] << analysis_shift(candidate)) / samples;
     uint32_t estimate = (uint32_t)(samples * log_two(4 * mean + 2));
     candidate->fixed_estimate = min_u32(candidate->fixed_estimate, estimate);
+}
+
+/*
+ * Asked after the first LPC predictor, which on music is mostly far ahead. The estimate runs half a
+ * bit a sample low, which is the benefit of the doubt.
+ */
+PORTABLE bool fixed_may_win(const struct candidate *candidate, const struct effort *effort)
+{
+    return effort->fixed &&
+           (effort->exact_rice || candidate->fixed_estimate <= candidate->unpartitioned);
 }
 
 #endif

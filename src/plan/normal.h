@@ -45,7 +45,7 @@ TEAM void normal_from_autocorrelation(double *normal, uint32_t order, const int6
  */
 struct chunk {
     uint32_t start, count; /* of the samples that are weighted: none before the highest order */
-    double level;
+    double weight;
 };
 
 PORTABLE struct chunk make_chunk(const struct candidate *candidate, uint32_t length, uint32_t index,
@@ -56,32 +56,9 @@ PORTABLE struct chunk make_chunk(const struct candidate *candidate, uint32_t len
     struct chunk chunk;
     chunk.start = max_u32(start, candidate->max_order);
     chunk.count = end - chunk.start;
-    chunk.level = (double)sum / (2.0 * residuals) + 0.25;
+    double level = (double)sum / (2.0 * residuals) + 0.25;
+    chunk.weight = 1 / (level * level);
     return chunk;
-}
-
-PORTABLE double chunk_weight(double level)
-{
-    return 1 / (level * level);
-}
-
-/*
- * A Rice code's length grows with a residual, not with its square. So a sample whose residual is
- * beyond 1.5 times its chunk's level gives up part of its weight, counted in 64ths.
- */
-enum {
-    DISCOUNT_UNIT = 64
-};
-
-PORTABLE float outlier_threshold(double level)
-{
-    return (float)(3 * level);
-}
-
-PORTABLE int32_t outlier_discount(uint32_t folded, float threshold)
-{
-    float size = (float)folded;
-    return size <= threshold ? 0 : (int32_t)(DISCOUNT_UNIT * (1 - threshold / size) + 0.5F);
 }
 
 /*

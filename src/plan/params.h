@@ -8,6 +8,7 @@
 
 enum {
     MIN_BLOCK = 16,
+    MIN_CHUNK = 64,
     MAX_BLOCK_SIZES = 24
 };
 
@@ -15,12 +16,11 @@ enum {
 struct effort {
     uint8_t max_order; /* of LPC; 0 leaves it out */
     uint8_t max_precision;
-    uint8_t taper;         /* the part of the window that tapers, in hundredths */
-    uint8_t chunk;         /* samples that share a weight: 64 or 128 */
-    uint8_t passes;        /* how often the predictor is solved again with new weights */
-    uint8_t robust_passes; /* how many of those, from the last, also weigh single outliers down */
-    uint8_t reduction;     /* LLL's delta in hundredths, from the first pass on; 0 leaves it out */
-    uint8_t finalists;     /* roundings of the last predictor that are costed: 1 or 2 */
+    uint8_t taper;     /* the part of the window that tapers, in hundredths */
+    uint8_t chunk;     /* samples that share a weight: 64 or 128 */
+    uint8_t passes;    /* how often the predictor is solved again with new weights */
+    uint8_t reduction; /* LLL's delta in hundredths, for the last pass; 0 leaves it out */
+    uint8_t finalists; /* roundings of the last predictor that are costed: 1 to 4 */
     uint8_t min_partition_order, max_partition_order;
     uint8_t min_partition; /* samples; gives way to min_partition_order */
     uint8_t stereo;        /* a CUFLAC_STEREO_ value */

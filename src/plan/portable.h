@@ -25,15 +25,11 @@
 #define FOR_EACH_THREAD(i, count) for (uint32_t i = threadIdx.x; (i) < (count); (i) += blockDim.x)
 #define TEAM_LEADER (threadIdx.x == 0)
 #define TEAM_SYNC() __syncthreads()
-#define TEAM_ADD(total, value) atomicAdd(&(total), value)
-#define TEAM_OR(total, value) atomicOr(&(total), value)
 #else
 #define TEAM static inline
 #define FOR_EACH_THREAD(i, count) for (uint32_t i = 0; (i) < (count); (i)++)
 #define TEAM_LEADER true
 #define TEAM_SYNC() (void)0
-#define TEAM_ADD(total, value) ((total) += (value))
-#define TEAM_OR(total, value) ((total) |= (value))
 #endif
 
 PORTABLE uint32_t min_u32(uint32_t a, uint32_t b)

@@ -46,8 +46,11 @@ PORTABLE int64_t residual_at(const int32_t *x, const struct predictor *predictor
     return x[0] - (sum >> predictor->shift);
 }
 
-/* Adds the size of each fixed predictor's residual at `x`. The samples have at most 27 bits. */
-PORTABLE void add_fixed_residuals(const int32_t *x, uint64_t sums[MAX_FIXED_ORDER + 1])
+/*
+ * Adds the size of each fixed predictor's residual at `x`. With samples of a magnitude up to 24
+ * bits, the sums hold eight such calls.
+ */
+PORTABLE void add_fixed_residuals(const int32_t *x, uint32_t sums[MAX_FIXED_ORDER + 1])
 {
     int32_t first = x[0] - x[-1], first_before = x[-1] - x[-2], first_oldest = x[-2] - x[-3];
     int32_t second = first - first_before, second_before = first_before - first_oldest;

@@ -24,7 +24,7 @@ struct rice_shape {
 struct rice_tree {
     uint64_t sums[RICE_NODES];
     uint32_t bits[RICE_NODES];
-    uint8_t parameters[RICE_NODES];
+    uint32_t parameters[RICE_NODES];
     uint32_t order_bits[MAX_PARTITION_ORDER + 1];
     uint32_t order_parameters[MAX_PARTITION_ORDER + 1]; /* a bit for each parameter in use */
 };
@@ -49,14 +49,14 @@ PORTABLE struct rice_shape make_rice_shape(uint32_t samples, uint32_t warm_up,
     return shape;
 }
 
-PORTABLE uint64_t *rice_cells(struct rice_tree *tree, const struct rice_shape *shape)
+PORTABLE uint64_t *rice_cells(struct rice_tree *tree, struct rice_shape shape)
 {
-    return tree->sums + (1U << shape->max_order);
+    return tree->sums + (1U << shape.max_order);
 }
 
-PORTABLE uint32_t partition_samples(const struct rice_shape *shape, uint32_t order, uint32_t index)
+PORTABLE uint32_t partition_samples(struct rice_shape shape, uint32_t order, uint32_t index)
 {
-    return (shape->samples >> order) - (index == 0 ? shape->warm_up : 0);
+    return (shape.samples >> order) - (index == 0 ? shape.warm_up : 0);
 }
 
 PORTABLE uint32_t capped_bits(uint64_t bits)
@@ -67,10 +67,11 @@ PORTABLE uint32_t capped_bits(uint64_t bits)
 /* With the low bits of the residuals taken as even, the best parameter is log2(mean + 1/2). */
 PORTABLE uint32_t likely_parameter(uint64_t sum, uint32_t count, uint32_t max_parameter)
 {
-    uint64_t rounded = sum < count ? count : sum + count / 2;
-    uint32_t parameter = bit_length(rounded) - bit_length(count);
-    parameter -= parameter > 0 && rounded < (uint64_t)count << parameter;
-    return min_u32(parameter, max_parameter);
+    /* A float's exponent is the logarithm, and has no branch or slow instruction on the way. */
+    float mean = (float)(int64_t)sum / (float)(int32_t)count + 0.5F;
+    uint32_t bits;
+    memcpy(&bits, &mean, sizeof bits);
+    return min_u32(max_u32(bits >> 23, 127) - 127, max_parameter);
 }
 
 /* Within half a bit for each sample. */
@@ -80,22 +81,19 @@ PORTABLE uint32_t estimated_bits(uint64_t sum, uint32_t count, uint32_t paramete
     return capped_bits(count * (parameter + 1) + ((sum - low_bits) >> parameter));
 }
 
-TEAM void sum_partitions(struct rice_tree *tree, const struct rice_shape *shape)
+/* A partition's sum, given those of the order above. */
+PORTABLE uint64_t sum_partition(struct rice_tree *tree, struct rice_shape shape, uint32_t order,
+                                size_t node)
 {
-    for (uint32_t order = shape->max_order; order-- > shape->min_order;) {
-        TEAM_SYNC();
-        FOR_EACH_THREAD (i, 1U << order) {
-            uint32_t node = (1U << order) + i;
-            tree->sums[node] = tree->sums[2 * node] + tree->sums[2 * node + 1];
-        }
-    }
-    TEAM_SYNC();
+    if (order < shape.max_order)
+        tree->sums[node] = tree->sums[2 * node] + tree->sums[2 * node + 1];
+    return tree->sums[node];
 }
 
-TEAM void total_orders(struct rice_tree *tree, const struct rice_shape *shape)
+TEAM void total_orders(struct rice_tree *tree, struct rice_shape shape)
 {
-    FOR_EACH_THREAD (step, shape->max_order - shape->min_order + 1) {
-        uint32_t order = shape->min_order + step;
+    FOR_EACH_THREAD (step, shape.max_order - shape.min_order + 1) {
+        uint32_t order = shape.min_order + step;
         uint32_t bits = 0, parameters = 0;
         for (uint32_t node = 1U << order; node < 2U << order; node++) {
             bits += tree->bits[node];
@@ -109,46 +107,47 @@ TEAM void total_orders(struct rice_tree *tree, const struct rice_shape *shape)
 }
 
 /* Estimates every partition from the cells' sums. */
-TEAM void estimate_partitions(struct rice_tree *tree, const struct rice_shape *shape)
+TEAM void estimate_partitions(struct rice_tree *tree, struct rice_shape shape)
 {
-    sum_partitions(tree, shape);
-    uint32_t first = 1U << shape->min_order;
-    FOR_EACH_THREAD (i, (2U << shape->max_order) - first) {
-        uint32_t node = first + i, order = bit_length(node) - 1;
-        uint32_t count = partition_samples(shape, order, node - (1U << order));
-        uint32_t parameter = likely_parameter(tree->sums[node], count, shape->max_parameter);
-        tree->parameters[node] = (uint8_t)parameter;
-        tree->bits[node] = estimated_bits(tree->sums[node], count, parameter);
+    for (uint32_t order = shape.max_order + 1; order-- > shape.min_order;) {
+        TEAM_SYNC();
+        FOR_EACH_THREAD (i, 1U << order) {
+            uint32_t node = (1U << order) + i, count = partition_samples(shape, order, i);
+            uint64_t sum = sum_partition(tree, shape, order, node);
+            uint32_t parameter = likely_parameter(sum, count, shape.max_parameter);
+            tree->parameters[node] = parameter;
+            tree->bits[node] = estimated_bits(sum, count, parameter);
+        }
     }
     TEAM_SYNC();
     total_orders(tree, shape);
 }
 
 /* After the estimate: a bit for each parameter that is worth counting exactly. */
-PORTABLE uint32_t parameters_to_count(const struct rice_tree *tree, const struct rice_shape *shape)
+PORTABLE uint32_t parameters_to_count(const struct rice_tree *tree, struct rice_shape shape)
 {
     uint32_t likely = 0;
-    for (uint32_t order = shape->min_order; order <= shape->max_order; order++)
+    for (uint32_t order = shape.min_order; order <= shape.max_order; order++)
         likely |= tree->order_parameters[order];
-    return (likely | likely << 1 | likely >> 1) & ((2U << shape->max_parameter) - 1);
+    return (likely | likely << 1 | likely >> 1) & ((2U << shape.max_parameter) - 1);
 }
 
 /*
  * Counts every partition with one parameter, from cells that sum the residuals shifted right by it.
  * The first call replaces the estimates, and total_orders follows the last.
  */
-TEAM void count_partitions(struct rice_tree *tree, const struct rice_shape *shape,
-                           uint32_t parameter, bool is_first)
+TEAM void count_partitions(struct rice_tree *tree, struct rice_shape shape, uint32_t parameter,
+                           bool is_first)
 {
-    sum_partitions(tree, shape);
-    uint32_t first = 1U << shape->min_order;
-    FOR_EACH_THREAD (i, (2U << shape->max_order) - first) {
-        uint32_t node = first + i, order = bit_length(node) - 1;
-        uint32_t count = partition_samples(shape, order, node - (1U << order));
-        uint32_t bits = capped_bits(count * (parameter + 1) + tree->sums[node]);
-        if (is_first || bits < tree->bits[node]) {
-            tree->bits[node] = bits;
-            tree->parameters[node] = (uint8_t)parameter;
+    for (uint32_t order = shape.max_order + 1; order-- > shape.min_order;) {
+        TEAM_SYNC();
+        FOR_EACH_THREAD (i, 1U << order) {
+            uint32_t node = (1U << order) + i, count = partition_samples(shape, order, i);
+            uint64_t sum = sum_partition(tree, shape, order, node);
+            uint32_t bits = capped_bits(count * (parameter + 1) + sum);
+            bool better = is_first || bits < tree->bits[node];
+            tree->bits[node] = better ? bits : tree->bits[node];
+            tree->parameters[node] = better ? parameter : tree->parameters[node];
         }
     }
     TEAM_SYNC();
@@ -156,11 +155,11 @@ TEAM void count_partitions(struct rice_tree *tree, const struct rice_shape *shap
 
 /* Takes the predictor, with the cheapest partition order, if that beats the best so far. */
 TEAM void keep_if_better(struct candidate *candidate, const struct predictor *predictor,
-                         const struct rice_tree *tree, const struct rice_shape *shape)
+                         const struct rice_tree *tree, struct rice_shape shape)
 {
     struct subframe_plan *best = &candidate->best;
-    uint32_t order = shape->min_order;
-    for (uint32_t other = order + 1; other <= shape->max_order; other++)
+    uint32_t order = shape.min_order;
+    for (uint32_t other = order + 1; other <= shape.max_order; other++)
         if (tree->order_bits[other] < tree->order_bits[order])
             order = other;
     uint32_t bits =
@@ -170,9 +169,11 @@ TEAM void keep_if_better(struct candidate *candidate, const struct predictor *pr
 
     if (better) {
         FOR_EACH_THREAD (i, 1U << order)
-            best->rice[i] = tree->parameters[(1U << order) + i];
+            best->rice[i] = (uint8_t)tree->parameters[(1U << order) + i];
         if (TEAM_LEADER) {
             best->bits = bits;
+            candidate->unpartitioned =
+                bits - tree->order_bits[order] + tree->order_bits[shape.min_order];
             best->type = predictor->precision ? SUBFRAME_LPC : SUBFRAME_FIXED;
             best->partition_order = (uint8_t)order;
             best->predictor = *predictor;

@@ -6,18 +6,13 @@
 
 enum {
     MIN_PRECISION = 2,
-    TYPICAL_PRECISION = 6 /* what one more coefficient is taken to cost before any is rounded */
+    TYPICAL_PRECISION = 8 /* what one more coefficient is taken to cost before any is rounded */
 };
 
 /* A pass's number: 0 solves the autocorrelation, and each later one weighted covariances. */
 PORTABLE bool pass_reduces(const struct effort *effort, uint32_t pass)
 {
-    return effort->reduction != 0 && (pass > 0 || effort->passes == 0);
-}
-
-PORTABLE bool pass_is_robust(const struct effort *effort, uint32_t pass)
-{
-    return pass + effort->robust_passes > effort->passes;
+    return effort->reduction != 0 && pass == effort->passes;
 }
 
 /* The doubles that solve_predictors needs: the normal equations, two vectors, and a basis. */
@@ -144,9 +139,9 @@ PORTABLE void solve_predictors(struct candidate *candidate, uint32_t stream_dept
     uint32_t limit = precision_limit(stream_depth, candidate->depth, order);
     limit = min_u32(limit, effort->max_precision);
     uint32_t wanted = pass == effort->passes ? effort->finalists : 1;
-    uint32_t tries = 4;
+    uint32_t tries = 2 + wanted;
     double scores[MAX_FINALISTS] = {0};
-    uint32_t top = min_u32(likely_shift(&lattice, &model) + 2, MAX_SHIFT);
+    uint32_t top = min_u32(likely_shift(&lattice, &model) + 1 + (wanted > 1), MAX_SHIFT);
     for (uint32_t shift = top + 1; shift-- > 0 && tries > 0;) {
         double error = round_to_lattice(&lattice, power_of_two((int32_t)shift), coefficients);
         uint32_t precision = needed_precision(coefficients, order);

@@ -21,13 +21,17 @@ PORTABLE uint32_t best_pair(const struct candidate *candidates, bool estimated)
     return best;
 }
 
+/* Before the first pass there are only the fixed predictors' estimates to go by. */
+PORTABLE bool drops_signals(const struct effort *effort, uint32_t pass)
+{
+    return pass > 0 || effort->stereo == CUFLAC_STEREO_ESTIMATE;
+}
+
 /* Before a pass: ends the search of each signal whose pairs all trail the best too far. */
 PORTABLE void drop_trailing_signals(struct candidate *candidates, const struct effort *effort,
                                     uint32_t pass)
 {
     bool estimated = pass == 0;
-    if (estimated && effort->stereo != CUFLAC_STEREO_ESTIMATE)
-        return;
     uint32_t margin = estimated ? 0 : effort->stereo_margin;
     uint32_t best = best_pair(candidates, estimated);
     uint64_t limit = (uint64_t)pair_bits(candidates, best, estimated) * (1000 + margin) / 1000;

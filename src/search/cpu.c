@@ -81,7 +81,7 @@ static void search_signals(struct cpu_search *search, const uint8_t *pcm, uint32
         cf_subframe_start(&search->subframe, &candidates[i], &search->memory[i], pcm, first + i,
                           samples);
     for (uint32_t pass = 0; pass <= effort->passes; pass++) {
-        if (count == STEREO_SIGNALS)
+        if (count == STEREO_SIGNALS && drops_signals(effort, pass))
             drop_trailing_signals(candidates, effort, pass);
         for (uint32_t i = 0; i < count; i++)
             cf_subframe_pass(&search->subframe, &candidates[i], &search->memory[i], pass);

@@ -7,6 +7,9 @@
 /* Fails, with the reason, if there is none. */
 cuflac_status cf_device_count(int32_t *count, struct error *error);
 
+/* Fails, with the reason, if there is no GPU of this number. */
+cuflac_status cf_device_check(int32_t device, struct error *error);
+
 cuflac_status cf_device_name(int32_t device, char *name, size_t size, struct error *error);
 
 /* `property` is a CUFLAC_DEVICE_ value. */

@@ -19,9 +19,9 @@ enum {
     MAX_SPAN_BLOCKS = 128
 };
 
-#define BASE .taper = 30, .chunk = 128, .finalists = 1, .min_partition = 16, .fixed = true
+#define BASE .taper = 50, .chunk = 128, .finalists = 1, .min_partition = 16, .fixed = true
 #define DEEP                                                                                       \
-    .taper = 50, .chunk = 64, .reduction = 99, .finalists = 2, .max_partition_order = 8,           \
+    .taper = 50, .chunk = 64, .reduction = 99, .finalists = 4, .max_partition_order = 8,           \
     .min_partition = 16, .stereo = SEARCH, .fixed = true, .exact_rice = true
 
 enum {
@@ -49,8 +49,8 @@ static const struct level {
      {BASE, .max_order = 12, .max_partition_order = 6, .stereo = SEARCH, .passes = 2,
       .reduction = 75, .stereo_margin = 3}},
     {4096, {DEEP, .max_order = 32, .passes = 2, .stereo_margin = 5}},
-    {4096, {DEEP, .max_order = 32, .passes = 3, .robust_passes = 2, .stereo_margin = 10}},
-    {8192, {DEEP, .max_order = 32, .passes = 3, .robust_passes = 2, .stereo_margin = 10}},
+    {4096, {DEEP, .max_order = 32, .passes = 3, .stereo_margin = 10}},
+    {8192, {DEEP, .max_order = 32, .passes = 3, .stereo_margin = 10}},
 };
 
 struct grid {
@@ -61,8 +61,9 @@ struct grid {
 
 /* For each level from FIRST_VARIABLE_LEVEL: up to SUBSET_LOW_RATE, and above it. */
 static const struct grid grids[][2] = {
-    {{1152, 64, {1, 2, 3, 4}}, {2048, 64, {1, 2, 4, 8}}},
-    {{512, 144, {1, 2, 3, 4, 5, 6, 7, 8, 9}}, {1024, 128, {1, 2, 3, 4, 6, 8, 10, 12, 14, 16}}},
+    {{1152, 128, {1, 2, 3, 4}}, {2048, 64, {1, 2, 4, 8}}},
+    {{384, 384, {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}},
+     {1024, 128, {1, 2, 3, 4, 6, 8, 10, 12, 14, 16}}},
     {{512, 512, {1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 32, 48, 64}},
      {512, 512, {1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 32, 48, 64}}},
 };
@@ -88,7 +89,7 @@ static struct effort final_effort(const struct search_request *request, bool low
     effort.max_partition_order =
         (uint8_t)max_u32(effort.max_partition_order, effort.min_partition_order);
     if (effort.max_order == 0)
-        effort.passes = effort.robust_passes = 0;
+        effort.passes = 0;
     return effort;
 }
 
@@ -97,7 +98,7 @@ static struct effort scout_effort(const struct effort *final)
 {
     struct effort effort = *final;
     effort.taper = 30;
-    effort.passes = effort.robust_passes = effort.reduction = 0;
+    effort.passes = effort.reduction = 0;
     effort.finalists = 1;
     effort.min_partition = 64;
     effort.exact_rice = false;

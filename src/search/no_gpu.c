@@ -20,18 +20,22 @@ cuflac_status cf_device_count(int32_t *count, struct error *error)
     return refuse(error);
 }
 
-cuflac_status cf_device_name(int32_t device, char *name, size_t size, struct error *error)
+cuflac_status cf_device_check(int32_t device, struct error *error)
 {
     (void)device;
+    return refuse(error);
+}
+
+cuflac_status cf_device_name(int32_t device, char *name, size_t size, struct error *error)
+{
     (void)name;
     (void)size;
-    return refuse(error);
+    return cf_device_check(device, error);
 }
 
 cuflac_status cf_device_get(int32_t device, int32_t property, int64_t *value, struct error *error)
 {
-    (void)device;
     (void)property;
     (void)value;
-    return refuse(error);
+    return cf_device_check(device, error);
 }

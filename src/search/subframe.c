@@ -28,29 +28,30 @@ void cf_subframe_start(struct subframe_search *search, struct candidate *candida
 
 /* False if the format cannot hold the predictor's residual. */
 static bool try_predictor(struct subframe_search *search, struct candidate *candidate,
-                          struct signal_memory *memory, const struct predictor *predictor)
+                          const struct samples *samples, const struct predictor *predictor,
+                          int32_t *residual)
 {
     const struct dsp *dsp = search->dsp;
-    if (!cf_samples_residual(dsp, &memory->samples, predictor, memory->residual))
+    if (!cf_samples_residual(dsp, samples, predictor, residual))
         return false;
 
     struct rice_tree *tree = &search->tree;
     struct rice_shape shape = make_rice_shape(candidate->samples, predictor->order,
                                               search->format->depth, search->effort);
     uint32_t length = shape.samples >> shape.max_order, cells = 1U << shape.max_order;
-    dsp->sum_cells(memory->residual, length, cells, 0, rice_cells(tree, &shape));
-    estimate_partitions(tree, &shape);
+    dsp->sum_cells(residual, length, cells, 0, rice_cells(tree, shape));
+    estimate_partitions(tree, shape);
 
     if (search->effort->exact_rice) {
-        uint32_t wanted = parameters_to_count(tree, &shape);
+        uint32_t wanted = parameters_to_count(tree, shape);
         for (uint32_t left = wanted; left != 0; left &= left - 1) {
             uint32_t parameter = trailing_zeros(left);
-            dsp->sum_cells(memory->residual, length, cells, parameter, rice_cells(tree, &shape));
-            count_partitions(tree, &shape, parameter, left == wanted);
+            dsp->sum_cells(residual, length, cells, parameter, rice_cells(tree, shape));
+            count_partitions(tree, shape, parameter, left == wanted);
         }
-        total_orders(tree, &shape);
+        total_orders(tree, shape);
     }
-    keep_if_better(candidate, predictor, tree, &shape);
+    keep_if_better(candidate, predictor, tree, shape);
     return true;
 }
 
@@ -71,11 +72,6 @@ void cf_subframe_pass(struct subframe_search *search, struct candidate *candidat
 {
     if (!candidate->active)
         return;
-    if (pass == 0 && search->effort->fixed) {
-        struct predictor fixed;
-        make_fixed_predictor(&fixed, candidate->fixed_order);
-        try_predictor(search, candidate, memory, &fixed);
-    }
     if (candidate->max_order > 0) {
         if (pass == 0)
             windowed_normal(search, candidate, memory);
@@ -87,6 +83,13 @@ void cf_subframe_pass(struct subframe_search *search, struct candidate *candidat
     /* The first trial is tried last, since the next pass takes its weights from that residual. */
     bool legal = false;
     for (uint32_t i = candidate->trial_count; i-- > 0;)
-        legal = try_predictor(search, candidate, memory, &candidate->trials[i]);
+        legal = try_predictor(search, candidate, &memory->samples, &candidate->trials[i],
+                              memory->residual);
     candidate->active = legal;
+
+    if (pass == 0 && fixed_may_win(candidate, search->effort)) {
+        struct predictor fixed;
+        make_fixed_predictor(&fixed, candidate->fixed_order);
+        try_predictor(search, candidate, &memory->samples, &fixed, search->windowed.wide);
+    }
 }

@@ -6,15 +6,11 @@
 #include "plan/rice.h"
 #include "plan/solve.h"
 
-enum {
-    MIN_CHUNK = 64
-};
-
 /* What a candidate keeps from one step to the next. */
 struct signal_memory {
     struct samples samples;
     struct samples shifted; /* by analysis_shift, where that is not zero */
-    int32_t *residual;      /* of the last predictor that was tried */
+    int32_t *residual;      /* of the last LPC predictor that was tried */
     int64_t *chunk_lags;    /* each chunk's sums of products, which all passes share */
 };
 
@@ -23,7 +19,7 @@ struct subframe_search {
     const struct dsp *dsp;
     const struct pcm_format *format;
     const struct effort *effort;
-    struct samples windowed;
+    struct samples windowed; /* and then the fixed predictor's residual */
     uint64_t *chunk_sums;
     double *solver;
     struct rice_tree tree;

@@ -82,23 +82,55 @@ static bool residual_wide(const int32_t *x, uint32_t count, const struct predict
     return !any_bits(illegal, illegal);
 }
 
+/* Taking the lanes in pairs adds the odd ones times 2^32, which is taken off at the end. */
+INLINE uint64_t sum_cell(const int32_t *residual, uint32_t length, u32s shifts)
+{
+    u64s pairs = {0}, odd = {0};
+    for (uint32_t i = 0; i < length; i += LANES) {
+        i32s values = load(residual + i) & first_bytes(4 * min_u32(length - i, LANES));
+        u64s folded = (u64s)(fold_lanes(values) >> shifts);
+        pairs += folded;
+        odd += folded >> 32;
+    }
+    return total(pairs - (odd << 32) + odd);
+}
+
+/* Sums four cells in 32 bits. Returns the OR of the terms, which shows if that was enough. */
+INLINE u32s sum_four_cells(const int32_t *residual, uint32_t length, bool shifted, u32s shifts,
+                           uint64_t *sums)
+{
+    i32s lanes[4] = {{0}};
+    u32s all = {0};
+    for (uint32_t i = 0; i < length; i += LANES) {
+        bool is_tail = length - i < LANES;
+#pragma GCC unroll 4
+        for (size_t cell = 0; cell < 4; cell++) {
+            i32s values = load(residual + cell * length + i);
+            if (__builtin_expect(is_tail, false))
+                values &= first_bytes(4 * (length - i));
+            u32s term = shifted ? fold_lanes(values) >> shifts : fold_lanes(values);
+            all |= term;
+            lanes[cell] = (i32s)((u32s)lanes[cell] + term);
+        }
+    }
+    _mm256_storeu_si256((void *)sums, four_totals(lanes));
+    return all;
+}
+
 static void sum_cells(const int32_t *residual, uint32_t length, uint32_t cells, uint32_t shift,
                       uint64_t *sums)
 {
-    uint32_t whole = length / LANES * LANES;
-    u32s shifts = (u32s)splat((int32_t)shift);
-    i32s tail = first_bytes(4 * (length - whole));
-    for (uint32_t cell = 0; cell < cells; cell++, residual += length) {
-        /* Taking the lanes in pairs adds the odd ones times 2^32, which is taken off at the end. */
-        u64s pairs = {0}, odd = {0};
-        for (uint32_t i = 0; i < length; i += LANES) {
-            i32s values = load(residual + i);
-            u64s folded = (u64s)(fold_lanes(i < whole ? values : values & tail) >> shifts);
-            pairs += folded;
-            odd += folded >> 32;
-        }
-        sums[cell] = total(pairs - (odd << 32) + odd);
+    u32s shifts = (u32s)splat((int32_t)shift), all = {0};
+    uint32_t cell = 0;
+    for (; cell + 4 <= cells; cell += 4) {
+        const int32_t *first = residual + cell * length;
+        all |= shift ? sum_four_cells(first, length, true, shifts, sums + cell)
+                     : sum_four_cells(first, length, false, shifts, sums + cell);
     }
+    if (any_bits((i32s)all, splat(INT32_MIN >> bit_length(length))))
+        cell = 0;
+    for (; cell < cells; cell++)
+        sums[cell] = sum_cell(residual + cell * length, length, shifts);
 }
 
 #endif

@@ -1,0 +1,135 @@
+/*
+ * The first stage, with a team for each candidate: surveys the signal for wasted bits and
+ * constants, picks the fixed order, and autocorrelates under the window.
+ */
+#ifndef CUFLAC_CUDA_ANALYSE_CUH
+#define CUFLAC_CUDA_ANALYSE_CUH
+
+#include "cuda/lags.cuh"
+
+struct analysis {
+    struct tile tile;
+    struct narrow_tile narrow;
+    int64_t chunk_sums[LAG_SUMS];
+    int64_t lags[MAX_ORDER + 1];
+    uint64_t fixed_sums[MAX_FIXED_ORDER + 1];
+    struct survey survey;
+};
+
+TEAM void survey_signal(struct analysis *analysis, const struct source *source)
+{
+    struct survey own = {0, 0, 0};
+    if (TEAM_LEADER)
+        analysis->survey = own;
+    TEAM_SYNC();
+    if (is_16_bit_stereo(source)) {
+        FOR_EACH_THREAD (i, source->samples)
+            survey_add(&own, stereo_sample(source, i));
+    } else {
+        FOR_EACH_THREAD (i, source->samples)
+            survey_add(&own, any_sample(source, i));
+    }
+    or_from_all(&analysis->survey.set, own.set);
+    or_from_all(&analysis->survey.clear, own.clear);
+    or_from_all(&analysis->survey.magnitude, own.magnitude);
+    TEAM_SYNC();
+}
+
+/* A thread's quads are summed two at a time, which is all that 32 bits hold. */
+TEAM void add_fixed_sums(const struct tile *tile, uint32_t start, uint32_t length, uint32_t shift,
+                         uint64_t sums[MAX_FIXED_ORDER + 1])
+{
+    FOR_EACH_THREAD (octet, divide_up(length, OCTET)) {
+        int32_t x[MAX_FIXED_ORDER + OCTET];
+        uint32_t index = octet * OCTET, run[MAX_FIXED_ORDER + 1] = {0};
+        read_quads(tile, (int32_t)index - MAX_FIXED_ORDER, 3, x);
+        UNROLL
+        for (int i = 0; i < MAX_FIXED_ORDER + OCTET; i++)
+            x[i] >>= shift;
+        UNROLL
+        for (uint32_t i = 0; i < OCTET; i++)
+            if (start + index + i >= MAX_FIXED_ORDER && index + i < length)
+                add_fixed_residuals(x + MAX_FIXED_ORDER + i, run);
+        UNROLL
+        for (int order = 0; order <= MAX_FIXED_ORDER; order++)
+            sums[order] += run[order];
+    }
+}
+
+/* Chunks are as short as it takes to give each thread a task, if their sums have room. */
+TEAM uint32_t autocorrelation_chunk(uint32_t length, uint32_t order)
+{
+    uint32_t chunk = MIN_CHUNK;
+    while (chunk > 2 * OCTET &&
+           2 * divide_up(length, chunk) * divide_up(order, OCTET) <= TEAM_SIZE &&
+           2 * divide_up(length, chunk) * (order + 1) <= LAG_SUMS)
+        chunk /= 2;
+    return chunk;
+}
+
+TEAM void add_autocorrelation(struct analysis *analysis, const struct window *window,
+                              uint32_t start, uint32_t length, uint32_t order)
+{
+    bool is_narrow = window->bits == NARROW_BITS;
+    int32_t *wide = tile_samples(&analysis->tile) - HISTORY;
+    int16_t *narrow = narrow_samples(&analysis->narrow) - HISTORY;
+    TEAM_SYNC();
+    FOR_EACH_THREAD (i, HISTORY + padded_length(length)) {
+        /* Outside the block, any height of the window leaves the zeros as they are. */
+        int32_t windowed = apply_window(window, start + i - HISTORY, wide[i]);
+        if (is_narrow)
+            narrow[i] = (int16_t)windowed;
+        else
+            wide[i] = windowed;
+    }
+
+    uint32_t chunk = autocorrelation_chunk(length, order), chunks = divide_up(length, chunk);
+    chunk_lags(&analysis->tile, is_narrow ? &analysis->narrow : NULL, chunks, chunk, order,
+               analysis->chunk_sums);
+    FOR_EACH_THREAD (lag, order + 1) {
+        int64_t sum = start == 0 ? 0 : analysis->lags[lag];
+        for (uint32_t i = 0; i < chunks; i++)
+            sum += analysis->chunk_sums[i * (order + 1) + lag];
+        analysis->lags[lag] = sum;
+    }
+}
+
+static __global__ void __launch_bounds__(TEAM_SIZE) analyse_kernel(const struct round round)
+{
+    __shared__ struct analysis analysis;
+    struct candidate *candidate = &round.candidates[blockIdx.x];
+    struct source source = team_source(&round);
+    survey_signal(&analysis, &source);
+    if (TEAM_LEADER)
+        start_candidate(candidate, &round.params.format, &round.effort, source.signal,
+                        source.samples, &analysis.survey);
+    FOR_EACH_THREAD (order, MAX_FIXED_ORDER + 1)
+        analysis.fixed_sums[order] = 0;
+    TEAM_SYNC();
+    if (!candidate->active)
+        return;
+
+    struct window window = make_window(candidate, &round.effort);
+    uint32_t order = candidate->max_order;
+    uint64_t fixed_sums[MAX_FIXED_ORDER + 1] = {0};
+    for (uint32_t start = 0; start < source.samples; start += TILE) {
+        uint32_t length = load_tile(&analysis.tile, &source, start, candidate->best.wasted);
+        if (round.effort.fixed)
+            add_fixed_sums(&analysis.tile, start, length, analysis_shift(candidate), fixed_sums);
+        if (order > 0)
+            add_autocorrelation(&analysis, &window, start, length, order);
+    }
+
+    if (round.effort.fixed) {
+        UNROLL
+        for (int i = 0; i <= MAX_FIXED_ORDER; i++)
+            add_from_all(&analysis.fixed_sums[i], fixed_sums[i]);
+    }
+    TEAM_SYNC();
+    if (round.effort.fixed && TEAM_LEADER)
+        choose_fixed_order(candidate, analysis.fixed_sums);
+    if (order > 0)
+        normal_from_autocorrelation(normal_of(&round, blockIdx.x), order, analysis.lags, &window);
+}
+
+#endif

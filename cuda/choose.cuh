@@ -1,0 +1,50 @@
+/* The kernels that compare candidates and blocks. */
+#ifndef CUFLAC_CUDA_CHOOSE_CUH
+#define CUFLAC_CUDA_CHOOSE_CUH
+
+#include "cuda/round.cuh"
+#include "plan/boundaries.h"
+
+/* A thread for each stereo block, before a pass. */
+static __global__ void drop_kernel(const struct round round)
+{
+    uint32_t block = thread_number();
+    if (block < round.count)
+        drop_trailing_signals(round.candidates + block * STEREO_SIGNALS, &round.effort, round.pass);
+}
+
+/* A team for each block: gathers its plans for the way back. */
+static __global__ void plan_kernel(const struct round round)
+{
+    uint32_t channels = round.params.format.channels;
+    const struct candidate *candidates = round.candidates + blockIdx.x * round.signals;
+    uint32_t mode = choose_mode(candidates, round.signals, channels);
+    if (TEAM_LEADER)
+        round.modes[blockIdx.x] = mode;
+    for (uint32_t channel = 0; channel < channels; channel++) {
+        const uint8_t *from = (const uint8_t *)&candidates[coded_signal(mode, channel)].best;
+        uint8_t *to = (uint8_t *)&round.subframes[blockIdx.x * channels + channel];
+        FOR_EACH_THREAD (i, sizeof(struct subframe_plan))
+            to[i] = from[i];
+    }
+}
+
+/* A thread for each scouted block: notes what it costs. */
+static __global__ void note_cost_kernel(const struct round round)
+{
+    uint32_t block = thread_number();
+    if (block < round.count)
+        round.costs[round.blocks[block].cost_index] = frame_bits(
+            round.candidates + block * round.signals, round.signals, round.params.format.channels);
+}
+
+/* A block of one thread for each scouted span: finds its boundaries. */
+static __global__ void path_kernel(const struct round round)
+{
+    struct path path = round.paths[blockIdx.x];
+    shortest_path(&round.params, path.samples,
+                  round.costs + path.first_point * round.params.size_count,
+                  round.totals + path.first_point, round.steps + path.first_point);
+}
+
+#endif

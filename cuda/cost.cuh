@@ -1,0 +1,81 @@
+/* Costs predictors by their residuals and Rice partitions, with a team for each candidate. */
+#ifndef CUFLAC_CUDA_COST_CUH
+#define CUFLAC_CUDA_COST_CUH
+
+#include "cuda/residual.cuh"
+#include "plan/rice.h"
+
+struct costing {
+    struct tile tile;
+    struct prediction prediction;
+    struct rice_tree tree;
+    struct predictor fixed;
+};
+
+/* Sums each cell's residuals, shifted right. A thread has each cell that the tile touches. */
+TEAM void sum_cells(struct costing *work, const struct source *source, uint32_t wasted,
+                    struct rice_shape shape, uint32_t shift)
+{
+    uint64_t *sums = rice_cells(&work->tree, shape);
+    uint32_t cell_length = shape.samples >> shape.max_order;
+    for (uint32_t start = 0; start < source->samples; start += TILE) {
+        uint32_t length = load_tile(&work->tile, source, start, wasted);
+        predict_tile(&work->prediction, &work->tile, start, length);
+        uint32_t first = start / cell_length;
+        FOR_EACH_THREAD (i, divide_up(start + length, cell_length) - first) {
+            uint32_t cell = first + i, from = max_u32(cell * cell_length, start);
+            uint32_t to = min_u32((cell + 1) * cell_length, start + length);
+            uint64_t sum = sum_run(&work->prediction, from - start, to - from, shift);
+            sums[cell] = from == cell * cell_length ? sum : sums[cell] + sum;
+        }
+    }
+}
+
+/* False if the format cannot hold the predictor's residual. */
+TEAM bool try_predictor(struct costing *work, const struct round *round,
+                        struct candidate *candidate, const struct predictor *predictor)
+{
+    struct source source = team_source(round);
+    start_prediction(&work->prediction, predictor, candidate->magnitude);
+    struct rice_shape shape = make_rice_shape(source.samples, predictor->order,
+                                              round->params.format.depth, &round->effort);
+    sum_cells(work, &source, candidate->best.wasted, shape, 0);
+    if (work->prediction.illegal)
+        return false;
+    estimate_partitions(&work->tree, shape);
+
+    if (round->effort.exact_rice) {
+        uint32_t wanted = parameters_to_count(&work->tree, shape);
+        for (uint32_t left = wanted; left != 0; left &= left - 1) {
+            uint32_t parameter = trailing_zeros(left);
+            sum_cells(work, &source, candidate->best.wasted, shape, parameter);
+            count_partitions(&work->tree, shape, parameter, left == wanted);
+        }
+        total_orders(&work->tree, shape);
+    }
+    keep_if_better(candidate, predictor, &work->tree, shape);
+    return true;
+}
+
+static __global__ void __launch_bounds__(TEAM_SIZE) cost_kernel(const struct round round)
+{
+    __shared__ struct costing work;
+    struct candidate *candidate = &round.candidates[blockIdx.x];
+    if (!candidate->active)
+        return;
+
+    bool legal = false;
+    for (uint32_t i = candidate->trial_count; i-- > 0;)
+        legal = try_predictor(&work, &round, candidate, &candidate->trials[i]);
+
+    bool tries_fixed = round.pass == 0 && fixed_may_win(candidate, &round.effort);
+    if (TEAM_LEADER)
+        make_fixed_predictor(&work.fixed, candidate->fixed_order);
+    TEAM_SYNC();
+    if (tries_fixed)
+        try_predictor(&work, &round, candidate, &work.fixed);
+    if (TEAM_LEADER)
+        candidate->active = legal;
+}
+
+#endif

@@ -1,0 +1,18 @@
+/* The C interfaces that this folder implements and uses, as nvcc's C++ must see them. */
+#ifndef CUFLAC_CUDA_LINKAGE_CUH
+#define CUFLAC_CUDA_LINKAGE_CUH
+
+#include <cuda_runtime.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include "search/device.h"
+#include "search/gpu.h"
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

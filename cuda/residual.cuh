@@ -1,0 +1,108 @@
+/* The residual of a tile, and its sums. A thread predicts four samples, four lags at a time. */
+#ifndef CUFLAC_CUDA_RESIDUAL_CUH
+#define CUFLAC_CUDA_RESIDUAL_CUH
+
+#include "cuda/tile.cuh"
+
+/* A predictor in the form that the team reads it in, with its residual, folded. */
+struct prediction {
+    int4 coefficients[MAX_ORDER / 4];
+    uint4 folded[TILE / 4];
+    uint32_t order, shift;
+    bool fits_32_bits;
+    uint32_t illegal; /* set if the format cannot hold a residual */
+};
+
+TEAM uint32_t *folded_residual(struct prediction *prediction)
+{
+    return (uint32_t *)prediction->folded;
+}
+
+/* It is ready after the next barrier. */
+TEAM void start_prediction(struct prediction *prediction, const struct predictor *predictor,
+                           uint32_t magnitude)
+{
+    TEAM_SYNC();
+    FOR_EACH_THREAD (i, MAX_ORDER)
+        ((int32_t *)prediction->coefficients)[i] = predictor->coefficients[i];
+    if (TEAM_LEADER) {
+        prediction->order = predictor->order;
+        prediction->shift = predictor->shift;
+        prediction->fits_32_bits = fits_32_bits(predictor, magnitude);
+        prediction->illegal = 0;
+    }
+}
+
+/* Sums the predictions of the quad at `index`. `x` holds it at 4 to 7, and is used up. */
+#define PREDICT_QUAD(type, sums, x, tile, index, prediction)                                       \
+    for (int32_t group = 0; 4 * group < (int32_t)(prediction)->order; group++) {                   \
+        int4 c = (prediction)->coefficients[group];                                                \
+        read_quads(tile, (index)-4 * group - 4, 1, x);                                             \
+        UNROLL                                                                                     \
+        for (int i = 0; i < 4; i++)                                                                \
+            (sums)[i] += (type)c.x * (x)[i + 3] + (type)c.y * (x)[i + 2] +                         \
+                         (type)c.z * (x)[i + 1] + (type)c.w * (x)[i];                              \
+        UNROLL                                                                                     \
+        for (int i = 0; i < 4; i++)                                                                \
+            (x)[i + 4] = (x)[i];                                                                   \
+    }
+
+/* Leaves zeros for the warm-up and beyond the block. Waits for the team afterwards. */
+TEAM void predict_tile(struct prediction *prediction, const struct tile *tile, uint32_t start,
+                       uint32_t length)
+{
+    uint32_t first = start == 0 ? prediction->order : 0, shift = prediction->shift;
+    bool legal = true;
+    FOR_EACH_THREAD (quad, divide_up(length, 4)) {
+        int32_t index = 4 * (int32_t)quad, current[4], x[8];
+        uint32_t folded[4];
+        read_quads(tile, index, 1, current);
+        read_quads(tile, index, 1, x + 4);
+        if (prediction->fits_32_bits) {
+            int32_t sums[4] = {0};
+            PREDICT_QUAD(int32_t, sums, x, tile, index, prediction)
+            UNROLL
+            for (int i = 0; i < 4; i++)
+                folded[i] = fold(current[i] - (sums[i] >> shift));
+        } else {
+            int64_t sums[4] = {0};
+            PREDICT_QUAD(int64_t, sums, x, tile, index, prediction)
+            UNROLL
+            for (int i = 0; i < 4; i++) {
+                int64_t residual = current[i] - (sums[i] >> shift);
+                folded[i] = is_legal_residual(residual) ? fold((int32_t)residual) : UINT32_MAX;
+            }
+        }
+        UNROLL
+        for (uint32_t i = 0; i < 4; i++) {
+            folded[i] = 4 * quad + i - first < length - first ? folded[i] : 0;
+            legal = legal && folded[i] != UINT32_MAX;
+        }
+        prediction->folded[quad] = make_uint4(folded[0], folded[1], folded[2], folded[3]);
+    }
+    if (!legal)
+        atomicOr(&prediction->illegal, 1);
+    TEAM_SYNC();
+}
+
+/* One thread's sum over a run of the residual. Each thread starts on a bank of its own. */
+TEAM uint64_t sum_run(struct prediction *prediction, uint32_t start, uint32_t length,
+                      uint32_t shift)
+{
+    uint64_t sum = 0;
+    if (start % 4 == 0 && length % 4 == 0) {
+        const uint4 *quads = prediction->folded + start / 4;
+        uint32_t count = length / 4, at = count % 2 ? 0 : threadIdx.x % count;
+        for (uint32_t i = 0; i < count; i++, at = at + 1 == count ? 0 : at + 1) {
+            uint4 quad = quads[at];
+            sum += (uint64_t)(quad.x >> shift) + (quad.y >> shift) + (quad.z >> shift) +
+                   (quad.w >> shift);
+        }
+        return sum;
+    }
+    for (uint32_t i = 0; i < length; i++)
+        sum += folded_residual(prediction)[start + i] >> shift;
+    return sum;
+}
+
+#endif

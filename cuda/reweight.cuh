@@ -1,0 +1,127 @@
+/*
+ * Weighted covariances, with a team for each candidate. plan/normal.h has the method. Each sum in
+ * double precision belongs to one thread, which adds the chunks in order.
+ */
+#ifndef CUFLAC_CUDA_REWEIGHT_CUH
+#define CUFLAC_CUDA_REWEIGHT_CUH
+
+#include "cuda/lags.cuh"
+#include "cuda/residual.cuh"
+
+struct covariance {
+    struct tile tile;
+    struct narrow_tile narrow;
+    struct prediction prediction;
+    int64_t chunk_sums[LAG_SUMS];
+    struct chunk chunks[TILE / MIN_CHUNK];
+    double weights[1 + TILE / MIN_CHUNK]; /* after that of the chunk before the tile */
+    double first[MAX_ORDER + 1];
+    double total_weight;
+};
+
+/* Weighs the tile's chunks by its residual, and leaves the samples ready for sums of products. */
+TEAM void weigh_chunks(struct covariance *work, const struct candidate *candidate, uint32_t start,
+                       uint32_t length, uint32_t chunk_length)
+{
+    FOR_EACH_THREAD (i, divide_up(length, chunk_length)) {
+        uint32_t offset = i * chunk_length;
+        uint64_t sum =
+            sum_run(&work->prediction, offset, min_u32(chunk_length, length - offset), 0);
+        work->chunks[i] = make_chunk(candidate, chunk_length, start / chunk_length + i, sum);
+        work->weights[1 + i] = work->chunks[i].weight;
+    }
+
+    int32_t *wide = tile_samples(&work->tile) - HISTORY;
+    int16_t *narrow = narrow_samples(&work->narrow) - HISTORY;
+    uint32_t shift = analysis_shift(candidate);
+    FOR_EACH_THREAD (i, HISTORY + padded_length(length)) {
+        if (shift != 0)
+            wide[i] >>= shift;
+        else
+            narrow[i] = (int16_t)wide[i];
+    }
+}
+
+TEAM void add_first_row(struct covariance *work, uint32_t order, uint32_t start, uint32_t chunks)
+{
+    const int32_t *x = tile_samples(&work->tile);
+    FOR_EACH_THREAD (lag, order + 1) {
+        /* The block's first samples have no weight. */
+        for (uint32_t i = lag; start == 0 && i < order; i++)
+            work->chunk_sums[lag] -= (int64_t)x[i] * x[i - lag];
+        double sum = work->first[lag];
+        for (uint32_t i = 0; i < chunks; i++)
+            sum += work->weights[1 + i] * (double)work->chunk_sums[i * (order + 1) + lag];
+        work->first[lag] = sum;
+    }
+    if (threadIdx.x == blockDim.x - 1)
+        for (uint32_t i = 0; i < chunks; i++)
+            work->total_weight += work->weights[1 + i] * work->chunks[i].count;
+}
+
+TEAM uint32_t row_of_entry(uint32_t entry)
+{
+    uint32_t row = 0;
+    while (triangle(row + 1) <= entry)
+        row++;
+    return row;
+}
+
+TEAM void add_edges(struct covariance *work, double *normal, const struct candidate *candidate,
+                    uint32_t start, uint32_t chunks)
+{
+    const int32_t *x = tile_samples(&work->tile);
+    FOR_EACH_THREAD (entry, triangle(candidate->max_order)) {
+        uint32_t row = row_of_entry(entry), column = entry - triangle(row);
+        double sum = start == 0 ? 0 : normal[entry];
+        for (uint32_t i = 0; i < chunks; i++) {
+            const int32_t *last = x + (work->chunks[i].start - start) - 1;
+            sum += (work->weights[1 + i] - work->weights[i]) * *(last - row) * *(last - column);
+        }
+        if (candidate->samples - start <= TILE) {
+            const int32_t *last = x + (candidate->samples - start) - 1;
+            sum += -work->weights[chunks] * *(last - row) * *(last - column);
+        }
+        normal[entry] = sum;
+    }
+}
+
+/* The dynamic shared memory holds the normal equations. */
+static __global__ void __launch_bounds__(TEAM_SIZE) reweight_kernel(const struct round round)
+{
+    __shared__ struct covariance work;
+    const struct candidate *candidate = &round.candidates[blockIdx.x];
+    if (!candidate->active)
+        return;
+
+    uint32_t order = candidate->max_order, chunk_length = round.effort.chunk;
+    double *normal = dynamic_shared_memory();
+    struct source source = team_source(&round);
+    start_prediction(&work.prediction, &candidate->trials[0], candidate->magnitude);
+    FOR_EACH_THREAD (lag, order + 1)
+        work.first[lag] = 0;
+    if (TEAM_LEADER)
+        work.total_weight = 0;
+
+    for (uint32_t start = 0; start < source.samples; start += TILE) {
+        uint32_t length = load_tile(&work.tile, &source, start, candidate->best.wasted);
+        uint32_t chunks = divide_up(length, chunk_length);
+        if (TEAM_LEADER)
+            work.weights[0] = start == 0 ? 0 : work.weights[TILE / chunk_length];
+        predict_tile(&work.prediction, &work.tile, start, length);
+        weigh_chunks(&work, candidate, start, length, chunk_length);
+        chunk_lags(&work.tile, candidate->magnitude <= NARROW_BITS ? &work.narrow : NULL, chunks,
+                   chunk_length, order, work.chunk_sums);
+        add_first_row(&work, order, start, chunks);
+        add_edges(&work, normal, candidate, start, chunks);
+    }
+
+    TEAM_SYNC();
+    normal_from_edges(normal, candidate, work.first, work.total_weight);
+    TEAM_SYNC();
+    double *result = normal_of(&round, blockIdx.x);
+    FOR_EACH_THREAD (i, normal_size(order))
+        result[i] = normal[i];
+}
+
+#endif

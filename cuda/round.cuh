@@ -1,0 +1,58 @@
+/*
+ * A round takes a list of blocks through the search, one kernel for each stage. Kernels are written
+ * in the C subset of CUDA, so that the tests can run them without a GPU.
+ */
+#ifndef CUFLAC_CUDA_ROUND_CUH
+#define CUFLAC_CUDA_ROUND_CUH
+
+#include "cuda/hardware.cuh"
+#include "plan/normal.h"
+
+enum {
+    TEAM_SIZE = 128 /* threads in a CUDA block */
+};
+
+struct block {
+    uint32_t offset; /* of its PCM, in bytes */
+    uint32_t samples;
+    uint32_t cost_index; /* where a scouted block's cost goes */
+};
+
+/* A scouted span. */
+struct path {
+    uint32_t samples;
+    uint32_t first_point; /* in the arrays of all spans, which give each one more than it has */
+};
+
+/* Every kernel's argument. */
+struct round {
+    struct search_params params;
+    struct effort effort;
+    uint32_t signals; /* candidates in each block */
+    uint32_t count;   /* of blocks, or of paths */
+    uint32_t pass;
+
+    const uint8_t *pcm;
+    const struct block *blocks;
+    struct candidate *candidates;
+    double *normals;
+
+    uint32_t *modes;
+    struct subframe_plan *subframes;
+
+    const struct path *paths;
+    uint32_t *costs, *totals;
+    uint8_t *steps;
+};
+
+TEAM uint32_t thread_number(void)
+{
+    return blockIdx.x * blockDim.x + threadIdx.x;
+}
+
+TEAM double *normal_of(const struct round *round, uint32_t candidate)
+{
+    return round->normals + (size_t)candidate * normal_size(round->effort.max_order);
+}
+
+#endif

@@ -1,0 +1,111 @@
+/*
+ * A team works through its candidate's signal a tile at a time, in shared memory. Signals are not
+ * stored: a tile comes straight from the PCM, which a block's candidates share in the cache.
+ */
+#ifndef CUFLAC_CUDA_TILE_CUH
+#define CUFLAC_CUDA_TILE_CUH
+
+#include "cuda/round.cuh"
+
+enum {
+    TILE = 2048,
+    HISTORY = MAX_ORDER, /* samples before a tile that are loaded with it */
+    MAX_CHUNK = 128
+};
+
+struct source {
+    const uint8_t *pcm;
+    uint32_t width, channels, signal, samples;
+};
+
+/* Samples are zero outside the block, up to the end of the last chunk. */
+struct tile {
+    int4 quads[(HISTORY + TILE) / 4];
+};
+
+TEAM int32_t *tile_samples(struct tile *tile)
+{
+    return (int32_t *)tile->quads + HISTORY;
+}
+
+TEAM uint32_t padded_length(uint32_t length)
+{
+    return divide_up(length, MAX_CHUNK) * MAX_CHUNK;
+}
+
+/* Copies `count` quads to registers. The index is a multiple of four. */
+TEAM void read_quads(const struct tile *tile, int32_t index, int count, int32_t *samples)
+{
+    UNROLL
+    for (int i = 0; i < count; i++) {
+        int4 quad = tile->quads[(HISTORY + index) / 4 + i];
+        samples[4 * i] = quad.x;
+        samples[4 * i + 1] = quad.y;
+        samples[4 * i + 2] = quad.z;
+        samples[4 * i + 3] = quad.w;
+    }
+}
+
+/* One team has each candidate. */
+TEAM struct source team_source(const struct round *round)
+{
+    const struct block *block = &round->blocks[blockIdx.x / round->signals];
+    struct source source;
+    source.pcm = round->pcm + block->offset;
+    source.width = (round->params.format.depth + 7) / 8;
+    source.channels = round->params.format.channels;
+    source.signal = blockIdx.x % round->signals;
+    source.samples = block->samples;
+    return source;
+}
+
+TEAM bool is_16_bit_stereo(const struct source *source)
+{
+    return source->width == 2 && source->channels == 2;
+}
+
+/* One load and one multiply-add make any of its signals. */
+TEAM int32_t stereo_sample(const struct source *source, uint32_t index)
+{
+    uint32_t signal = source->signal;
+    int32_t mix = signal == 0            ? 0x0001
+                  : signal == 1          ? 0x0100
+                  : signal == SIGNAL_MID ? 0x0101
+                                         : 0xFF01;
+    return add_signed_products(0, ((const int32_t *)source->pcm)[index], mix) >>
+           (signal == SIGNAL_MID);
+}
+
+TEAM int64_t any_sample(const struct source *source, uint32_t index)
+{
+    return signal_sample(source->pcm + index * source->width * source->channels, source->width,
+                         source->channels, source->signal);
+}
+
+/* Returns how many of the block's samples the tile has. Waits for the team before and after. */
+TEAM uint32_t load_tile(struct tile *tile, const struct source *source, uint32_t start,
+                        uint32_t wasted)
+{
+    uint32_t length = min_u32(TILE, source->samples - start);
+    uint32_t count = HISTORY + padded_length(length);
+    int32_t *samples = tile_samples(tile) - HISTORY;
+    TEAM_SYNC();
+
+    /* An index before the block wraps around, and so is beyond it too. */
+    if (is_16_bit_stereo(source)) {
+        FOR_EACH_THREAD (i, count) {
+            uint32_t index = start + i - HISTORY;
+            samples[i] = index < source->samples ? stereo_sample(source, index) >> wasted : 0;
+        }
+    } else {
+        FOR_EACH_THREAD (i, count) {
+            uint32_t index = start + i - HISTORY;
+            samples[i] =
+                index < source->samples ? (int32_t)(any_sample(source, index) >> wasted) : 0;
+        }
+    }
+    TEAM_SYNC();
+    return length;
+}
+
+#endif

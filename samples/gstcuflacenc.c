@@ -56,6 +56,8 @@ static int32_t on_write(void *user, const uint8_t *data, size_t size, int32_t ki
         self->samples += samples;
         GST_BUFFER_PTS(buffer) = self->first_time + start;
         GST_BUFFER_DURATION(buffer) = time_of(self, self->samples) - start;
+        /* oggmux cannot read every frame's length, and drops pages if these two are not set. */
+        GST_BUFFER_OFFSET(buffer) = time_of(self, self->samples);
         GST_BUFFER_OFFSET_END(buffer) = self->samples;
     } else {
         GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_HEADER);

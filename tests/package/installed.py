@@ -64,7 +64,8 @@ def setUpModule():
     for name, path in ("PKG_CONFIG_PATH", description.parent), ("LD_LIBRARY_PATH", LIBRARY.parent):
         os.environ[name] = os.pathsep.join(filter(None, [str(path), os.environ.get(name)]))
 
-    run(sys.executable, SAMPLES / "make_clip.py", "clip.wav", "2")
+    # Over 128 frames, with a short last one: a header that oggmux cannot read by itself.
+    run(sys.executable, SAMPLES / "make_clip.py", "clip.wav", "12")
     with wave.open("clip.wav") as clip:
         PCM = clip.readframes(clip.getnframes())
 
@@ -197,14 +198,18 @@ class GStreamer(Case):
         self.assert_complete("gst.flac", PCM, "TITLE=Plucked")
 
     def test_muxers(self):
-        for name, container in ("gst.oga", "ogg"), ("gst.mka", "matroska"):
-            self.launch(f"{self.CLIP} ! cuflacenc level=5 ! {container}mux ! filesink location={name}")
+        for level, container in (5, "ogg"), (9, "ogg"), (5, "matroska"), (9, "matroska"):
+            name = f"{level}.{container}"
+            self.launch(
+                f"{self.CLIP} ! cuflacenc level={level} ! {container}mux ! filesink location={name}"
+            )
             self.launch(
                 f"filesrc location={name} ! {container}demux ! flacparse ! flacdec"
                 " ! filesink location=back.raw"
             )
             self.assertTrue(Path("back.raw").read_bytes() == PCM, name)
-        self.assert_decodes("gst.oga", PCM)
+        self.assert_decodes("5.ogg", PCM)
+        self.assert_decodes("9.ogg", PCM)
 
     def test_a_live_source_of_24_bit_surround(self):
         caps = "audio/x-raw,format=S24LE,rate=48000,channels=6,channel-mask=(bitmask)0xc0f"

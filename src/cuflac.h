@@ -158,7 +158,7 @@ enum {
     CUFLAC_BITS_PER_SAMPLE = 2,  /* 4 to 32; default 16 */
     CUFLAC_SAMPLE_RATE = 3,      /* 1 to 1048575 Hz; default 44100 */
     CUFLAC_TOTAL_SAMPLES = 4,    /* the exact length, which the header states; default 0, unknown */
-    CUFLAC_EXPECTED_SAMPLES = 5, /* a guess at an unknown length: sizes seek table and padding */
+    CUFLAC_EXPECTED_SAMPLES = 5, /* a guess at an unknown length: spaces the seek points */
 
     /* The search. Those that default to CUFLAC_AUTO follow the level. */
     CUFLAC_LEVEL = 20,               /* 0 to 11; default 8 */

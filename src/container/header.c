@@ -24,8 +24,7 @@ static uint64_t stated_length(uint64_t samples)
 /* Like flac, this does not enlarge the padding that a source has. */
 static uint32_t default_padding(const struct header_options *options)
 {
-    uint64_t samples = options->samples ? options->samples : options->expected_samples;
-    bool is_long = samples / options->params.format.rate >= LONG_SECONDS;
+    bool is_long = options->samples / options->params.format.rate >= LONG_SECONDS;
     uint32_t length = is_long ? LONG_PADDING : SHORT_PADDING;
     const FLAC__StreamMetadata *old = cf_blocks_find(options->source, FLAC__METADATA_TYPE_PADDING);
     return old && old->length < length ? old->length : length;

@@ -180,6 +180,7 @@ END_TEST
 
 START_TEST(an_unknown_length_takes_its_table_from_the_padding)
 {
+    set(encoder, CUFLAC_EXPECTED_SAMPLES, 3600 * RATE);
     encode(45 * RATE, true);
     assert_spaced_points(10 * RATE, 5, 0);
     ck_assert_int_eq(length_of(FLAC__METADATA_TYPE_PADDING), 8192 - 4 - 5 * 18);
@@ -314,6 +315,26 @@ START_TEST(a_sources_blocks_give_way_and_do_not_stay)
 }
 END_TEST
 
+START_TEST(a_source_keeps_its_odd_blocks_and_its_small_padding)
+{
+    char comment[] = "no equals sign, and not UTF-8: \xE9";
+    FLAC__StreamMetadata_VorbisComment_Entry entry = {sizeof comment - 1, (uint8_t *)comment};
+    FLAC__StreamMetadata tags = {.type = FLAC__METADATA_TYPE_VORBIS_COMMENT,
+                                 .data.vorbis_comment = {.num_comments = 1, .comments = &entry}};
+    FLAC__StreamMetadata unknown = {.type = 99, .length = 3, .data.unknown = {entry.entry}};
+    FLAC__StreamMetadata padding = {.type = FLAC__METADATA_TYPE_PADDING, .length = 100};
+    struct blocks source = {.items = (FLAC__StreamMetadata *[]){&padding, &unknown, &tags},
+                            .count = 3};
+    assert_ok(cf_encoder_start_file(encoder, &source, capture_write, NULL, NULL, &capture));
+    assert_ok(cuflac_encoder_finish(encoder));
+    played = play(&capture, audio, 0);
+    assert_tags((const char *[]){comment}, 1);
+    ck_assert_int_eq(length_of(99), 3);
+    ck_assert_mem_eq(played.blocks.items[2]->data.unknown.data, comment, 3);
+    ck_assert_int_eq(length_of(FLAC__METADATA_TYPE_PADDING), 100);
+}
+END_TEST
+
 /* The tag takes 12 bytes. It may use up the padding block, but cannot leave part of its header. */
 START_TEST(late_blocks_fit_the_padding_or_change_nothing)
 {
@@ -345,5 +366,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_cue_sheet_may_wait_for_the_length);
     tcase_add_loop_test(tests, a_length_beyond_36_bits_is_stored_as_unknown, 0, 2);
     tcase_add_test(tests, a_sources_blocks_give_way_and_do_not_stay);
+    tcase_add_test(tests, a_source_keeps_its_odd_blocks_and_its_small_padding);
     tcase_add_loop_test(tests, late_blocks_fit_the_padding_or_change_nothing, 7, 14);
 }

@@ -25,7 +25,7 @@ SPECIALISED int32_t load_sample(const uint8_t *from, uint32_t size)
         memcpy(&half, from, sizeof half);
         return half;
     case 3:
-        return (int32_t)(load_le24(from) << 8) >> 8;
+        return (int8_t)from[2] * 65536 + load_le16(from);
     default:
         memcpy(&whole, from, sizeof whole);
         return whole;
@@ -47,21 +47,34 @@ SPECIALISED uint32_t magnitude(int32_t sample)
     return (uint32_t)(sample ^ sample >> 31);
 }
 
-/* A run of consecutive samples, which go to every `step`th byte. */
+/*
+ * Consecutive samples, which go to every `step`th byte. Those of a `second` run, if there is one,
+ * go between them.
+ */
 struct run {
-    const uint8_t *from;
+    const uint8_t *from, *second;
     uint8_t *to;
     size_t count, step;
 };
 
-SPECIALISED uint32_t convert_chunk(const uint8_t *restrict from, uint8_t *restrict to, size_t count,
-                                   size_t step, uint32_t size, uint32_t width)
+/* `stored` is the width, or more where the next sample is still to overwrite the excess. */
+SPECIALISED uint32_t convert_one(const uint8_t *from, uint8_t *to, uint32_t size, uint32_t stored)
 {
-    uint32_t magnitudes = 0;
-    for (size_t i = 0; i < count; i++) {
-        int32_t sample = load_sample(from + i * size, size);
-        magnitudes |= magnitude(sample);
-        store_sample(to + i * step, sample, width);
+    int32_t sample = load_sample(from, size);
+    store_sample(to, sample, stored);
+    return magnitude(sample);
+}
+
+/* Only before the last sample of a run that leaves no gaps, since it stores three bytes as four. */
+SPECIALISED uint32_t convert_chunk(const uint8_t *restrict from, const uint8_t *restrict second,
+                                   uint8_t *restrict to, uint32_t ways, uint32_t size,
+                                   uint32_t width)
+{
+    uint32_t magnitudes = 0, stored = width == 3 ? 4 : width;
+    for (size_t i = 0; i < CHUNK; i++) {
+        magnitudes |= convert_one(from + i * size, to + i * ways * width, size, stored);
+        if (ways == 2)
+            magnitudes |= convert_one(second + i * size, to + (2 * i + 1) * width, size, stored);
     }
     return magnitudes;
 }
@@ -69,12 +82,19 @@ SPECIALISED uint32_t convert_chunk(const uint8_t *restrict from, uint8_t *restri
 SPECIALISED uint32_t convert_sizes(struct run run, uint32_t size, uint32_t width)
 {
     uint32_t magnitudes = 0;
-    for (; run.step == width && run.count >= CHUNK; run.count -= CHUNK) {
-        magnitudes |= convert_chunk(run.from, run.to, CHUNK, width, size, width);
-        run.from += CHUNK * size;
-        run.to += CHUNK * width;
+    size_t i = 0;
+    for (; run.step == width && i + CHUNK < run.count; i += CHUNK)
+        magnitudes |= convert_chunk(run.from + i * size, NULL, run.to + i * width, 1, size, width);
+    for (; run.second && i + CHUNK < run.count; i += CHUNK)
+        magnitudes |= convert_chunk(run.from + i * size, run.second + i * size,
+                                    run.to + i * run.step, 2, size, width);
+    for (; i < run.count; i++) {
+        uint8_t *to = run.to + i * run.step;
+        magnitudes |= convert_one(run.from + i * size, to, size, width);
+        if (run.second)
+            magnitudes |= convert_one(run.second + i * size, to + width, size, width);
     }
-    return magnitudes | convert_chunk(run.from, run.to, run.count, run.step, size, width);
+    return magnitudes;
 }
 
 SPECIALISED uint32_t convert_size(struct run run, uint32_t size, uint32_t width)
@@ -105,17 +125,21 @@ bool cf_convert(const struct pushed *pushed, size_t first, size_t count,
                 const struct pcm_format *format, uint8_t *pcm)
 {
     uint32_t channels = format->channels, width = pcm_width(format), magnitudes = 0;
-    if (pushed->planar) {
-        for (uint32_t channel = 0; channel < channels; channel++) {
-            struct run run = {locate(pushed, first, channel, channels), pcm + channel * width,
-                              count, pcm_stride(format)};
+    struct run run = {locate(pushed, first, 0, channels), NULL, pcm, count, pcm_stride(format)};
+    if (!pushed->planar && format->depth == 8 * pushed->size) {
+        memcpy(pcm, run.from, count * run.step);
+    } else if (!pushed->planar) {
+        run.count *= channels;
+        run.step = width;
+        magnitudes = convert_run(run, pushed->size, width);
+    } else if (channels == 2) {
+        run.second = locate(pushed, first, 1, channels);
+        magnitudes = convert_run(run, pushed->size, width);
+    } else {
+        for (uint32_t channel = 0; channel < channels; channel++, run.to += width) {
+            run.from = locate(pushed, first, channel, channels);
             magnitudes |= convert_run(run, pushed->size, width);
         }
-    } else if (format->depth == 8 * pushed->size) {
-        memcpy(pcm, locate(pushed, first, 0, channels), count * pcm_stride(format));
-    } else {
-        struct run run = {locate(pushed, first, 0, channels), pcm, count * channels, width};
-        magnitudes = convert_run(run, pushed->size, width);
     }
     return magnitudes >> (format->depth - 1) == 0;
 }

@@ -20,30 +20,30 @@ static const uint8_t *pack(uint8_t *to, const int32_t *values, size_t count, siz
 START_TEST(every_type_and_layout_gives_the_same_stream)
 {
     enum {
-        CHANNELS = 3,
+        MOST = 3,
         LENGTH = 1000
     };
     static const uint32_t depths[] = {4, 8, 12, 16, 20, 24, 31, 32};
-    static uint8_t room[CHANNELS][4 * CHANNELS * LENGTH + 1];
-    uint32_t depth = depths[_i];
+    static uint8_t room[MOST][4 * MOST * LENGTH + 1];
+    uint32_t depth = depths[_i / MOST], channels = 1 + (uint32_t)_i % MOST;
     cuflac_encoder *encoder = new_encoder();
-    set(encoder, CUFLAC_CHANNELS, CHANNELS);
+    set(encoder, CUFLAC_CHANNELS, channels);
     set(encoder, CUFLAC_BITS_PER_SAMPLE, depth);
 
     for (int32_t type = CUFLAC_S8; type <= CUFLAC_S32; type++) {
         size_t size = (size_t)type;
         int32_t *audio =
-            make_audio(CHANNELS * LENGTH, depth < 8 * size ? depth : 8 * (uint32_t)size, 1);
+            make_audio(channels * LENGTH, depth < 8 * size ? depth : 8 * (uint32_t)size, 1);
         struct capture woven = capture_new(), planar = capture_new();
         assert_ok(capture_start(encoder, &woven, true));
-        assert_ok(cuflac_encoder_push(encoder, pack(room[0], audio, CHANNELS * LENGTH, 1, size),
+        assert_ok(cuflac_encoder_push(encoder, pack(room[0], audio, channels * LENGTH, 1, size),
                                       type, LENGTH));
         assert_ok(cuflac_encoder_finish(encoder));
         assert_plays(&woven, audio, LENGTH);
 
-        const void *planes[CHANNELS];
-        for (size_t channel = 0; channel < CHANNELS; channel++)
-            planes[channel] = pack(room[channel], audio + channel, LENGTH, CHANNELS, size);
+        const void *planes[MOST];
+        for (size_t channel = 0; channel < channels; channel++)
+            planes[channel] = pack(room[channel], audio + channel, LENGTH, channels, size);
         assert_ok(capture_start(encoder, &planar, true));
         assert_ok(cuflac_encoder_push_planar(encoder, planes, type, LENGTH));
         assert_ok(cuflac_encoder_finish(encoder));
@@ -246,7 +246,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, every_type_and_layout_gives_the_same_stream, 0, 8);
+    tcase_add_loop_test(tests, every_type_and_layout_gives_the_same_stream, 0, 8 * 3);
     tcase_add_loop_test(tests, any_push_size_gives_the_same_bytes, 0, 6);
     tcase_add_test(tests, each_block_and_each_frame_is_one_write);
     tcase_add_loop_test(tests, a_live_frame_arrives_in_the_push_that_completes_it, 0, 4);

@@ -31,10 +31,13 @@ endif
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = cuflac.pc
 
-check_LTLIBRARIES =
-if HAVE_CHECK
-check_LTLIBRARIES += tests/libsupport.la
+if !HAVE_CHECK
+$(tests_libsupport_la_OBJECTS): missing-check
+missing-check:
+	@echo "The tests need the Check library: install it, and run configure again." >&2; false
 endif
+
+check_LTLIBRARIES = tests/libsupport.la
 tests_libsupport_la_SOURCES = tests/support/main.c tests/support/suite.h
 tests_libsupport_la_LIBADD = libinternal.la $(CHECK_LIBS)
 AM_CPPFLAGS += $(CHECK_CFLAGS)
@@ -55,10 +58,10 @@ else
 AM_DISTCHECK_CONFIGURE_FLAGS = --without-cuda
 endif
 
-# For clang-tidy, run in the build folder.
+# One set of flags with which clang-tidy, run in the build folder, can read every C file.
 .PHONY: print-lint-flags
 print-lint-flags:
-	@echo $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(GSTREAMER_CFLAGS) $(AM_CFLAGS)
+	@echo $(DEFAULT_INCLUDES) $(EMULATE) -DTESTED_SET=ISA_AVX2 $(GSTREAMER_CFLAGS) $(AM_CFLAGS) $(AVX2)
 
 include src/pipeline/pipeline.am
 include src/encoder/encoder.am

@@ -1,0 +1,118 @@
+"""Makes the cases that each fuzz target starts from.
+
+usage: seeds.py TARGET FOLDER
+"""
+
+import random
+import shutil
+import struct
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import containers as c
+
+CUE_SHEET = '''REM GENRE "Field recording"
+CATALOG 1234567890123
+FILE "tape.wav" WAVE
+  TRACK 01 AUDIO
+    FLAGS PRE DCP
+    ISRC GBAAA8400001
+    INDEX 01 00:00:00
+  TRACK 02 AUDIO
+    INDEX 00 00:00:30
+    INDEX 01 00:01:00
+REM FLAC__lead-in 88200
+REM FLAC__lead-out 170 441000
+'''
+
+
+def id3_tags():
+    picture = b"\0image/png\0\3cover\0" + c.png()
+    for version in 3, 4:
+        frames = [(b"TIT2", b"\1" + "Noël".encode("utf-16")), (b"TCON", b"\0(17)(8)Bop"),
+                  (b"TRCK", b"\0003/12"), (b"TYER", b"\0001984"), (b"TDAT", b"\0002512"),
+                  (b"COMM", b"\3engnote\0text"), (b"TXXX", b"\2\0k\0\0\0v"), (b"APIC", picture),
+                  (b"WXXX", b"\0home\0link"), (b"UFID", b"http://musicbrainz.org\0id")]
+        yield c.id3v2(version, *(c.id3_frame(version, *frame) for frame in frames), bytes(9))
+    yield c.id3v2(2, c.id3_frame(2, b"TT2", b"\0old"), c.id3_frame(2, b"PIC", b"\0PNG\3\0" + c.png()))
+    yield c.id3v2(4, c.sync_safe(6) + b"\1\0",
+                  c.id3_frame(4, b"TIT2", b"g" + c.sync_safe(3) + b"\0\xff\0\xe9", 0x43), flags=0xC0)
+
+
+def containers():
+    short, odd = c.Sound(samples=5), c.Sound(1, 24, samples=3)
+    surround, narrow = c.Sound(6, 16, samples=2), c.Sound(2, 20, samples=3, spare_bytes=1)
+    tags = c.info(INAM=b"caf\xe9", ITRK=b"1/2")
+    yield c.wav(odd, c.chunk(b"bext", b"odd"), tags) + c.id3v1(b"title", 3, 17)
+    yield c.wav(narrow, mask=0x600, endian=">")
+    yield c.wav(c.Sound(1, 8, samples=7), size=0xFFFFFFFF, after=tags)
+    yield c.wav(c.Sound(samples=0)) + c.wav(short, size=0)
+    yield c.rf64(odd, after=tags)
+    yield c.wave64(odd, after=c.wave64_chunk(b"list", tags[8:]))
+    yield c.aiff(odd, c.aiff_chunk(b"NAME", b"title"),
+                 c.aiff_chunk(b"COMT", struct.pack(">H6xH", 1, 4) + b"note"))
+    yield c.form(c.aiff_sound(short.stored(">"), 3, 8), c.aiff_common(short))
+    yield c.aiff(surround, after=c.aiff_chunk(b"CHAN", c.layout(124, 6)))
+    yield c.aifc(short, b"sowt", short.stored())
+    yield c.caf(surround, c.caf_chunk(b"chan", c.layout(0, labels=(3, 1, 2, 5, 6, 4))),
+                c.caf_chunk(b"info", b"\0\0\0\1title\0text\0"))
+    yield c.au(short) + b"APETAGEX" + struct.pack("<4I8x", 2000, 0, 0, 0)
+    for tag in id3_tags():
+        yield tag + c.wav(short)
+        yield c.wav(short, after=c.chunk(b"id3 ", tag))
+
+
+def flac_files():
+    """None without the flac program."""
+    if not shutil.which("flac"):
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder, "source.wav")
+        source.write_bytes(c.wav(c.Sound(samples=40), after=c.chunk(b"iXML", b"<a/>")))
+        for options in [], ["--ogg", "--serial-number=1"], ["--keep-foreign-metadata"]:
+            subprocess.run(["flac", "-sf", "-b16", "-P4", "-TWAVEFORMATEXTENSIBLE_CHANNEL_MASK=0x600",
+                            *options, source, "-o", Path(folder, "out")],
+                           check=True, capture_output=True)
+            yield Path(folder, "out").read_bytes()
+
+
+def input_seeds():
+    for file in (*containers(), *flac_files()):
+        for options in 0, 3, 8:
+            yield bytes([options]) + file
+
+
+def text_seeds():
+    """In the order of the table of parsers in text.c."""
+    jpeg = b"\xff\xd8\xff\xe0\0\4ab\xff\xc0\0\x11\x08\0\2\0\3\3" + bytes(9)
+    gif = b"GIF89a\3\0\2\0\x80\0\0" + bytes(6)
+    words = "Noël \N{MUSICAL SYMBOL G CLEF}\r\n\x1b[0m\"".encode()
+    by_parser = [
+        [CUE_SHEET.encode(), CUE_SHEET.lower().encode("utf-16")],
+        [c.png(), jpeg, gif],
+        [b"X", b"4410", b"100x", b"9.5s"],
+        [words, words.decode().encode("utf-16"), b"caf\xe9"],
+        [words],
+    ]
+    for parser, cases in enumerate(by_parser):
+        for case in cases:
+            yield bytes([parser]) + case
+
+
+def round_trip_seeds():
+    noise = random.Random(1)
+    for _ in range(24):
+        yield noise.randbytes(96)
+
+
+def write_seeds(target, folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    seeds = {"input": input_seeds, "text": text_seeds, "round_trip": round_trip_seeds}[target]()
+    for number, seed in enumerate(seeds):
+        (folder / f"seed-{number:03}").write_bytes(seed)
+
+
+if __name__ == "__main__":
+    write_seeds(sys.argv[1], Path(sys.argv[2]))

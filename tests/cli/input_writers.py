@@ -1,0 +1,90 @@
+"""What ffmpeg, sox and libsndfile really write, to a file and to a pipe."""
+
+import unittest
+
+import containers as c
+from containers import Sound
+from readback import ReadbackCase
+
+CD, ODD = Sound(samples=5000), Sound(1, 24, samples=5001)
+
+
+class Writers(ReadbackCase):
+    def written(self, *command, feed, piped):
+        """The command ends where its output's name goes."""
+        if piped:
+            return self.tool(*command, "-", feed=feed)
+        made = self.folder / "made"
+        made.unlink(missing_ok=True)
+        self.tool(*command, made, feed=feed)
+        return made.read_bytes()
+
+    def ffmpeg(self, content, *options, piped=False):
+        return self.written("ffmpeg", "-v", "error", "-i", "-", *options, feed=content, piped=piped)
+
+    def sox(self, sound, kind, *options, piped=False):
+        """sox writes all but WAV, AIFF and AU through libsndfile."""
+        return self.written("sox", "-t", "raw", "-e", "signed", "-L", "-r", str(sound.rate), "-b",
+                            str(sound.depth), "-c", str(sound.channels), "-", *options, "-t", kind,
+                            feed=sound.pcm(), piped=piped)
+
+    def test_ffmpeg(self):
+        for sound, codec, options in (
+                (ODD, "pcm_s24le", ["wav"]), (CD, "pcm_s16le", ["wav", "-rf64", "always"]),
+                (CD, "pcm_s16le", ["w64"]), (ODD, "pcm_s24be", ["aiff"]), (CD, "pcm_s16le", ["aiff"]),
+                (ODD, "pcm_s24be", ["caf"]), (CD, "pcm_s16be", ["au"]), (ODD, "flac", ["flac"]),
+                (CD, "flac", ["oga"])):
+            for piped in False, True:
+                with self.subTest(options, codec=codec, piped=piped):
+                    content = self.ffmpeg(c.wav(sound), "-c:a", codec, "-f", *options, piped=piped)
+                    self.assert_reads(content, sound)
+
+    def test_ffmpeg_s_channel_layouts(self):
+        for channels, mask in (4, 0x33), (6, 0x3F), (8, 0x63F):
+            sound = Sound(channels)
+            for kind in "caf", "aiff":
+                with self.subTest(kind, channels=channels):
+                    self.assert_reads(self.ffmpeg(c.wav(sound, mask=mask), "-f", kind), sound)
+
+    def test_ffmpeg_s_tags(self):
+        options = ["-bitexact", "-metadata", "title=Noël", "-metadata", "artist=李", "-metadata", "track=3"]
+        for kind in (["wav"], ["caf"], ["aiff", "-write_id3v2", "1"],
+                     ["aiff", "-write_id3v2", "1", "-id3v2_version", "3"]):
+            with self.subTest(kind):
+                self.assert_reads(self.ffmpeg(c.wav(CD), *options, "-f", *kind), CD,
+                                  tags=["TITLE=Noël", "ARTIST=李", "TRACKNUMBER=3"])
+
+    def test_lossy_files_are_named(self):
+        for codec, kind, cause in (("pcm_alaw", "au", "A-law"), ("pcm_f32be", "caf", "floating point"),
+                                   ("adpcm_ms", "w64", "ADPCM"), ("libvorbis", "ogg", "Vorbis")):
+            with self.subTest(codec):
+                self.assert_refused(self.ffmpeg(c.wav(CD), "-c:a", codec, "-f", kind), cause)
+
+    def test_sox(self):
+        for kind, options in (("wav", []), ("wav", ["-B"]), ("aiff", []), ("aifc", []), ("au", []),
+                              ("caf", []), ("w64", [])):
+            for sound in CD, ODD:
+                for piped in False, True:
+                    with self.subTest(kind, options=options, depth=sound.depth, piped=piped):
+                        self.assert_reads(self.sox(sound, kind, *options, piped=piped), sound)
+
+    def test_libsndfile_s_other_formats(self):
+        sound = Sound(1, 16, samples=5000, rate=25000)
+        for kind in "sph", "sf", "voc", "avr", "paf", "pvf", "mat4", "mat5", "htk", "sds":
+            with self.subTest(kind):
+                content = self.sox(sound, kind)
+                self.assert_reads(content, sound, pipe=False)
+                self.assertIn("pipe", self.encode(content, piped=True)[1])
+                if kind not in ("sf", "paf", "pvf"):  # these do not state their length
+                    self.assertEqual(self.encode(content[:-1270])[0], 1)
+
+    def test_alac_in_caf(self):
+        for sound in CD, ODD, Sound(6, samples=5000):
+            with self.subTest(sound):
+                content = self.ffmpeg(c.wav(sound, mask=0x3F * (sound.channels == 6)), "-c:a", "alac",
+                                      "-f", "caf")
+                self.assert_reads(content, sound, pipe=False)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,121 @@
+/*
+ * Fuzzes the parsers of what users write or attach: cue sheets, pictures, seek points, tag files
+ * and names. A case is a byte that picks the parser, and then its input.
+ */
+#include "tests/fuzz/fuzz.h"
+
+#include "base/text.h"
+#include "cli/text.h"
+#include "metadata/cue_sheet.h"
+#include "metadata/image.h"
+
+static int32_t discard(void *user, const uint8_t *data, size_t size, int32_t kind, uint32_t samples)
+{
+    (void)user;
+    (void)kind;
+    (void)samples;
+    REQUIRE(data && size > 0);
+    return 0;
+}
+
+static int32_t seek_anywhere(void *user, uint64_t offset)
+{
+    (void)user;
+    (void)offset;
+    return 0;
+}
+
+static bool accepted(const cuflac_encoder *encoder, cuflac_status status)
+{
+    REQUIRE(status == CUFLAC_OK ||
+            (status == CUFLAC_ERROR_ARGUMENT && *cuflac_encoder_message(encoder)));
+    return status == CUFLAC_OK;
+}
+
+/* Writes the header of a ten-second stream, which is when metadata meets the audio's format. */
+static bool starts(cuflac_encoder *encoder)
+{
+    REQUIRE(cuflac_encoder_set(encoder, CUFLAC_TOTAL_SAMPLES, 441000) == CUFLAC_OK);
+    REQUIRE(cuflac_encoder_set(encoder, CUFLAC_LIVE, 1) == CUFLAC_OK);
+    return accepted(encoder, cuflac_encoder_start(encoder, discard, seek_anywhere, NULL, NULL));
+}
+
+static void parse_cue_sheet(cuflac_encoder *encoder, struct supply bytes, char *string)
+{
+    static const struct pcm_format formats[] = {{2, 16, 44100}, {1, 24, 1}, {8, 32, MAX_RATE}};
+    if (accepted(encoder, cuflac_encoder_set_cue_sheet(encoder, bytes.data, bytes.size)))
+        starts(encoder);
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
+        struct blocks blocks = {0};
+        struct error error;
+        if (cf_text_is_utf8(string, strlen(string)) &&
+            cf_cue_sheet_add(&blocks, string, &formats[i], (uint64_t)588 << 26, &error) ==
+                CUFLAC_OK)
+            REQUIRE(FLAC__metadata_object_cuesheet_is_legal(blocks.items[0], false, NULL));
+        cf_blocks_clear(&blocks);
+    }
+}
+
+static void parse_picture(cuflac_encoder *encoder, struct supply bytes, char *string)
+{
+    (void)string;
+    bool is_whole = cf_image_inspect(bytes.data, bytes.size).width > 0;
+    cuflac_status status =
+        cuflac_encoder_add_picture(encoder, 3, NULL, NULL, 0, 0, 0, 0, bytes.data, bytes.size);
+    REQUIRE(accepted(encoder, status) == is_whole);
+}
+
+static void parse_seek_points(cuflac_encoder *encoder, struct supply bytes, char *string)
+{
+    (void)bytes;
+    if (accepted(encoder, cuflac_encoder_add_seek_points(encoder, string)))
+        starts(encoder);
+}
+
+static void parse_tag_file(cuflac_encoder *encoder, struct supply bytes, char *string)
+{
+    accepted(encoder, cuflac_encoder_add_tag(encoder, string, string));
+    accepted(encoder, cuflac_encoder_add_tag_from_text(encoder, "TEXT", bytes.data, bytes.size));
+    for (enum text_encoding encoding = TEXT_UTF8; encoding <= TEXT_FILE; encoding++) {
+        char *text;
+        size_t length;
+        struct error error;
+        REQUIRE(cf_text_to_utf8(bytes.data, bytes.size, encoding, &text, &length, &error) ==
+                CUFLAC_OK);
+        REQUIRE(FLAC__format_vorbiscomment_entry_value_is_legal((uint8_t *)text, (uint32_t)length));
+        free(text);
+    }
+}
+
+static void print_name(cuflac_encoder *encoder, struct supply bytes, char *string)
+{
+    (void)encoder;
+    (void)bytes;
+    char *printed;
+    size_t size;
+    FILE *file = open_memstream(&printed, &size);
+    REQUIRE(file);
+    text_print(file, string);
+    text_print_json(file, string);
+    REQUIRE(fclose(file) == 0 && text_is_utf8(printed));
+    for (size_t i = 0; i < size; i++)
+        REQUIRE((unsigned char)printed[i] >= ' ');
+    free(printed);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    /* Each gets the input as bytes, and as a copy with a null behind it. */
+    static void (*const parsers[])(cuflac_encoder *, struct supply, char *) = {
+        parse_cue_sheet, parse_picture, parse_seek_points, parse_tag_file, print_name};
+    struct supply supply = {data, size};
+    size_t choice = take_byte(&supply) % (sizeof parsers / sizeof *parsers);
+    char *string = calloc(1, supply.size + 1);
+    cuflac_encoder *encoder;
+    REQUIRE(string && cuflac_encoder_new(NULL, &encoder) == CUFLAC_OK);
+    memcpy(string, supply.data, supply.size);
+    parsers[choice](encoder, supply, string);
+    cuflac_encoder_free(encoder);
+    free(string);
+    return 0;
+}

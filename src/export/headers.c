@@ -163,11 +163,13 @@ void cf_headers_set_sizes(uint8_t *bytes, const struct header *header, uint64_t 
 
 void cf_headers_set_placeholders(uint8_t *bytes, const struct header *header)
 {
-    /* AIFF has no convention, so this is what sox writes. RF64's own sizes stay zero. */
-    uint64_t aiff_size = AIFF_PLACEHOLDER - AIFF_PLACEHOLDER % pcm_stride(&header->format);
-    if (is_aiff(header->container))
-        cf_headers_set_sizes(bytes, header, aiff_size, cf_headers_file_size(header, aiff_size, 0));
+    /* ffmpeg takes neither 0 nor the largest number for a 64-bit size. */
+    uint64_t size = is_aiff(header->container)
+                        ? AIFF_PLACEHOLDER - AIFF_PLACEHOLDER % pcm_stride(&header->format)
+                        : HUGE_SIZE;
+    uint64_t file_size = cf_headers_file_size(header, size, 0);
+    if (cf_headers_can_hold(header, file_size))
+        cf_headers_set_sizes(bytes, header, size, file_size);
     else
-        put_sizes(bytes, header, UINT64_MAX,
-                  header->container == CONTAINER_WAVE64 ? INT64_MAX : UINT32_MAX);
+        put_sizes(bytes, header, UINT32_MAX, UINT32_MAX);
 }

@@ -77,6 +77,14 @@ static cuflac_status read_sound(struct input *input, const uint8_t *prefix)
     return CUFLAC_OK;
 }
 
+static cuflac_status read_layout(struct input *input, const struct chunk *chunk, struct view body)
+{
+    TRY(cf_format_read_layout(input, chunk, body));
+    /* Only ffmpeg puts the layout before the format. */
+    input->header.speakers.is_from_ffmpeg = !input->header.has_format;
+    return CUFLAC_OK;
+}
+
 static cuflac_status read_text(struct input *input, const struct chunk *chunk, struct view body)
 {
     static const struct tag_name names[] = {
@@ -108,7 +116,7 @@ static cuflac_status read_opening(struct input *input, const uint8_t *opening)
 }
 
 static const struct chunk_rule rules[] = {
-    {"COMM", CHUNK_FORMAT, read_common},    {"CHAN", CHUNK_STRUCTURE, cf_format_read_layout},
+    {"COMM", CHUNK_FORMAT, read_common},    {"CHAN", CHUNK_STRUCTURE, read_layout},
     {"NAME", CHUNK_TAGS, read_text},        {"AUTH", CHUNK_TAGS, read_text},
     {"(c) ", CHUNK_TAGS, read_text},        {"ANNO", CHUNK_TAGS, read_text},
     {"COMT", CHUNK_TAGS, read_comments},    {"ID3 ", CHUNK_TAGS, cf_walk_read_id3},

@@ -47,6 +47,16 @@ static cuflac_status read_description(struct input *input, const struct chunk *c
     return cf_format_check(input);
 }
 
+static cuflac_status read_layout(struct input *input, const struct chunk *chunk, struct view body)
+{
+    static const char ffmpeg[] = "encoder\0Lavf"; /* in the info chunk, which it writes next */
+    TRY(cf_format_read_layout(input, chunk, body));
+    struct view next;
+    TRY(cf_source_view(&input->source, chunk->body + chunk->size, 4096, &next));
+    input->header.speakers.is_from_ffmpeg = memmem(next.data, next.size, ffmpeg, sizeof ffmpeg - 1);
+    return CUFLAC_OK;
+}
+
 /* Apple's keys, and those that ffmpeg writes. Others keep their own names. */
 /* clang-format off */
 static const struct tag_name info_names[] = {
@@ -79,7 +89,7 @@ static cuflac_status read_info(struct input *input, const struct chunk *chunk, s
 
 static const struct chunk_rule rules[] = {
     {"desc", CHUNK_FORMAT, read_description},
-    {"chan", CHUNK_STRUCTURE, cf_format_read_layout},
+    {"chan", CHUNK_STRUCTURE, read_layout},
     {"info", CHUNK_TAGS, read_info},
     {"ID3 ", CHUNK_TAGS, cf_walk_read_id3},
     {"id3 ", CHUNK_TAGS, cf_walk_read_id3},

@@ -5,6 +5,7 @@
 #include "input/foreign.h"
 #include "input/sound.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -92,6 +93,65 @@ static cuflac_status take_format(struct input *input, const SF_INFO *info)
     return cf_format_check(input);
 }
 
+/* The number after the last `label` in the text, or 0. */
+static uint64_t number_after(const char *text, const char *label)
+{
+    uint64_t number = 0;
+    while ((text = strstr(text, label)) != NULL) {
+        text += strlen(label);
+        number = strtoull(text + strspn(text, " :"), NULL, 10);
+    }
+    return number;
+}
+
+/*
+ * libsndfile takes the length of these formats from the file's size. What their headers state is
+ * only in its log, or for NIST in the text that starts the file.
+ */
+static cuflac_status check_length(struct input *input, const struct sound *sound,
+                                  const SF_INFO *info)
+{
+    char text[2048] = "";
+    sf_command(sound->file, SFC_GET_LOG_INFO, text, sizeof text - 1);
+    uint64_t stated = 0, found = (uint64_t)info->frames;
+    switch (info->format & SF_FORMAT_TYPEMASK) {
+    case SF_FORMAT_NIST: {
+        struct view header;
+        TRY(cf_source_view(&input->source, sound->start, 1024, &header));
+        snprintf(text, sizeof text, "%.*s", (int)header.size, (const char *)header.data);
+        stated = number_after(text, "sample_count -i");
+        break;
+    }
+    case SF_FORMAT_AVR:
+    case SF_FORMAT_MPC2K:
+        stated = number_after(text, "Frames");
+        break;
+    case SF_FORMAT_MAT4:
+    case SF_FORMAT_MAT5:
+        stated = number_after(text, "Cols");
+        break;
+    case SF_FORMAT_SVX:
+        stated = number_after(text, "BODY") / pcm_stride(&input->header.format);
+        break;
+    case SF_FORMAT_SDS: /* the other way round */
+        stated = found;
+        found = number_after(text, "Frames");
+        break;
+    case SF_FORMAT_VOC:
+        stated = strstr(text, "truncated") ? UINT64_MAX : 0;
+        break;
+    default:
+        break;
+    }
+    if (stated <= found)
+        return CUFLAC_OK;
+    if (!input->options.ignore_chunk_sizes)
+        return REFUSE(input, "truncated: the header declares more audio than there is; "
+                             "--ignore-chunk-sizes encodes what is there");
+    input->info.samples = found;
+    return CUFLAC_OK;
+}
+
 static cuflac_status read_compressed(struct input *input, uint8_t *pcm, size_t capacity,
                                      size_t *samples)
 {
@@ -155,9 +215,12 @@ cuflac_status cf_compressed_open(struct input *input)
     if (refusal == SF_ERR_UNRECOGNISED_FORMAT)
         return refuse_unknown(input);
     if (!reader->sound.file)
-        return REFUSE(input, "the file is damaged or unsupported (libsndfile: %s)",
+        return REFUSE(input,
+                      "the file is damaged, or must be decoded to WAV first (libsndfile: %s)",
                       sf_error_number(refusal));
     TRY(take_format(input, &info));
-    input->info.samples = reader->left = (uint64_t)info.frames;
+    input->info.samples = (uint64_t)info.frames;
+    TRY(check_length(input, &reader->sound, &info));
+    reader->left = input->info.samples;
     return CUFLAC_OK;
 }

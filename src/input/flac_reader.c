@@ -73,10 +73,9 @@ static FLAC__StreamDecoderSeekStatus on_seek(const FLAC__StreamDecoder *decoder,
 {
     (void)decoder;
     struct flac_reader *reader = user;
-    if (!can_seek(reader))
-        return FLAC__STREAM_DECODER_SEEK_STATUS_UNSUPPORTED;
-    reader->stream.offset = min_u64(offset, reader->input->source.size - reader->stream.start);
-    return FLAC__STREAM_DECODER_SEEK_STATUS_OK;
+    return cf_flac_stream_seek(&reader->stream, offset)
+               ? FLAC__STREAM_DECODER_SEEK_STATUS_OK
+               : FLAC__STREAM_DECODER_SEEK_STATUS_UNSUPPORTED;
 }
 
 static FLAC__StreamDecoderTellStatus on_tell(const FLAC__StreamDecoder *decoder,

@@ -45,14 +45,31 @@ cuflac_status cf_flac_stream_read(struct flac_stream *stream, uint8_t *to, size_
         TRY(cf_ogg_reader_read(stream->ogg, to, size, count));
     } else {
         struct view view;
-        uint64_t behind = min_u64(stream->offset, source->seekable ? 0 : KEPT_BEHIND);
-        TRY(cf_source_seek(source, stream->start + stream->offset - behind));
-        TRY(cf_source_view(source, stream->start + stream->offset, size, &view));
+        uint64_t offset = stream->start + stream->offset;
+        if (offset > source->position + KEPT_BEHIND)
+            TRY(cf_source_seek(source, offset - KEPT_BEHIND));
+        TRY(cf_source_view(source, offset, size, &view));
         memcpy(to, view.data, view.size);
         *count = view.size;
     }
     stream->offset += *count;
     return CUFLAC_OK;
+}
+
+static bool can_reach(const struct flac_stream *stream, uint64_t offset)
+{
+    const struct source *source = &stream->input->source;
+    return source->seekable
+               ? offset <= source->size - stream->start
+               : offset <= stream->offset && stream->start + offset >= source->position;
+}
+
+bool cf_flac_stream_seek(struct flac_stream *stream, uint64_t offset)
+{
+    if (stream->ogg || !can_reach(stream, offset))
+        return false;
+    stream->offset = offset;
+    return true;
 }
 
 cuflac_status cf_flac_stream_ends_at(struct flac_stream *stream, uint64_t offset, bool *ends)
@@ -64,7 +81,7 @@ cuflac_status cf_flac_stream_ends_at(struct flac_stream *stream, uint64_t offset
     *ends = false;
     if (stream->ogg)
         return offset < stream->offset ? CUFLAC_OK : cf_ogg_reader_ended(stream->ogg, ends);
-    if (stream->offset - offset > KEPT_BEHIND)
+    if (!can_reach(stream, offset))
         return CUFLAC_OK;
 
     offset += stream->start;

@@ -18,6 +18,9 @@ void cf_flac_stream_close(struct flac_stream *stream);
 cuflac_status cf_flac_stream_read(struct flac_stream *stream, uint8_t *to, size_t size,
                                   size_t *count);
 
+/* After a bad frame libFLAC goes back to its start, which even a pipe can do if it is near. */
+bool cf_flac_stream_seek(struct flac_stream *stream, uint64_t offset);
+
 /* Whether nothing but tags and padding follows `offset`, where a frame has just ended. */
 cuflac_status cf_flac_stream_ends_at(struct flac_stream *stream, uint64_t offset, bool *ends);
 

@@ -53,7 +53,7 @@ cuflac_status cf_format_check(struct input *input);
 /* Sets the header's rate from one that need not be whole. */
 cuflac_status cf_format_set_rate(struct input *input, double rate);
 
-/* Reads a Core Audio channel layout: a chunk rule of both AIFF and CAF. */
+/* Reads a Core Audio channel layout, for AIFF or CAF. */
 cuflac_status cf_format_read_layout(struct input *input, const struct chunk *chunk,
                                     struct view body);
 

@@ -182,10 +182,13 @@ static uint32_t mask_of(const struct speakers *speakers, bool surround_at_side)
 
 uint32_t cf_speakers_arrange(const struct speakers *speakers, struct storage *storage)
 {
+    storage->reordered = false;
+    if (speakers->is_from_ffmpeg && speakers->count == MAX_CHANNELS && mask_of(speakers, true) != 0)
+        return mask_of(speakers, true);
+
     bool at_side = mask_of(speakers, true) == cf_speakers_default_mask(speakers->count) ||
                    mask_of(speakers, false) == 0;
     uint32_t mask = mask_of(speakers, at_side);
-    storage->reordered = false;
     for (uint32_t i = 0; mask != 0 && i < speakers->count; i++) {
         uint32_t lower = mask & (mask_bit(speakers->labels[i], at_side) - 1);
         uint32_t place = (uint32_t)__builtin_popcount(lower);

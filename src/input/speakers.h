@@ -19,6 +19,7 @@ bool cf_speakers_tagged_mask(const FLAC__StreamMetadata *comments, uint32_t *mas
 struct speakers {
     uint32_t count; /* 0 where the file names none */
     uint32_t labels[MAX_CHANNELS];
+    bool is_from_ffmpeg; /* whose 7.1 is in the order of WAV, whatever layout it names */
 };
 
 /* Reads the body of CAF's "chan" or AIFF's "CHAN". False if it is malformed or unknown. */

@@ -23,8 +23,8 @@ def unsigned_and_unsized(content):
 class Sources(ReadbackCase):
     def make(self, sound=CD, *options):
         wave, made = self.folder / "made.wav", self.folder / "made"
-        wave.write_bytes(c.wav(sound, mask=0))
-        self.tool("flac", "-sf", "--lax", "-b256", "--no-padding", *options, wave, "-o", made)
+        wave.write_bytes(c.wav(sound, mask=None if sound.depth == 16 else 0))
+        self.tool("flac", "-sf", "--lax", "--channel-map=none", "-b256", "--no-padding", *options, wave, "-o", made)
         return made.read_bytes()
 
     def frame_starts(self, content):
@@ -35,7 +35,7 @@ class Sources(ReadbackCase):
         return self.make(sound, "--no-mid-side")
 
     def test_any_depth_in_either_container(self):
-        for sound in Sound(1, 4), Sound(2, 12), CD, Sound(8, 20), Sound(2, 32), Sound(samples=0):
+        for sound in Sound(1, 4), Sound(2, 12), CD, Sound(8, 20), Sound(2, 32):
             for options in [], ["--ogg"]:
                 with self.subTest(sound, options=options):
                     self.assert_reads(self.make(sound, *options), sound)

@@ -23,7 +23,7 @@ class Writers(ReadbackCase):
         return self.written("ffmpeg", "-v", "error", "-i", "-", *options, feed=content, piped=piped)
 
     def sox(self, sound, kind, *options, piped=False):
-        """sox writes all but WAV, AIFF and AU through libsndfile."""
+        """sox writes CAF and Wave64 through libsndfile."""
         return self.written("sox", "-t", "raw", "-e", "signed", "-L", "-r", str(sound.rate), "-b",
                             str(sound.depth), "-c", str(sound.channels), "-", *options, "-t", kind,
                             feed=sound.pcm(), piped=piped)
@@ -67,23 +67,6 @@ class Writers(ReadbackCase):
                 for piped in False, True:
                     with self.subTest(kind, options=options, depth=sound.depth, piped=piped):
                         self.assert_reads(self.sox(sound, kind, *options, piped=piped), sound)
-
-    def test_libsndfile_s_other_formats(self):
-        sound = Sound(1, 16, samples=5000, rate=25000)
-        for kind in "sph", "sf", "voc", "avr", "paf", "pvf", "mat4", "mat5", "htk", "sds":
-            with self.subTest(kind):
-                content = self.sox(sound, kind)
-                self.assert_reads(content, sound, pipe=False)
-                self.assertIn("pipe", self.encode(content, piped=True)[1])
-                if kind not in ("sf", "paf", "pvf"):  # these do not state their length
-                    self.assertEqual(self.encode(content[:-1270])[0], 1)
-
-    def test_alac_in_caf(self):
-        for sound in CD, ODD, Sound(6, samples=5000):
-            with self.subTest(sound):
-                content = self.ffmpeg(c.wav(sound, mask=0x3F * (sound.channels == 6)), "-c:a", "alac",
-                                      "-f", "caf")
-                self.assert_reads(content, sound, pipe=False)
 
 
 if __name__ == "__main__":

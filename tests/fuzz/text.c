@@ -5,9 +5,16 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "base/text.h"
+#include "cli/name_list.h"
 #include "cli/text.h"
+#include "files/range.h"
 #include "metadata/cue_sheet.h"
 #include "metadata/image.h"
+
+/* The program and the library never meet in one file but here, and each has a struct picture. */
+#define picture picture_option
+#include "cli/picture.h"
+#undef picture
 
 static int32_t discard(void *user, const uint8_t *data, size_t size, int32_t kind, uint32_t samples)
 {
@@ -56,7 +63,7 @@ static void parse_cue_sheet(cuflac_encoder *encoder, struct supply bytes, char *
     }
 }
 
-static void parse_picture(cuflac_encoder *encoder, struct supply bytes, char *string)
+static void parse_image(cuflac_encoder *encoder, struct supply bytes, char *string)
 {
     (void)string;
     bool is_whole = cf_image_inspect(bytes.data, bytes.size).width > 0;
@@ -87,6 +94,28 @@ static void parse_tag_file(cuflac_encoder *encoder, struct supply bytes, char *s
     }
 }
 
+static void parse_name_list(cuflac_encoder *encoder, struct supply bytes, char *string)
+{
+    (void)encoder;
+    struct name_list list;
+    if (name_list_start(&list, string, bytes.size, bytes.size % 2))
+        return;
+    for (const char *name; (name = name_list_next(&list)) != NULL;)
+        REQUIRE(*name && strcmp(name, "-") != 0 && (list.null_separated || !strchr(name, '\n')));
+}
+
+static void parse_range(cuflac_encoder *encoder, struct supply bytes, char *string)
+{
+    (void)encoder;
+    char *until = string, *skip = strsep(&until, " ");
+    struct range range;
+    struct error error;
+    uint64_t first, end, total = bytes.size % 2 ? (uint64_t)1 << 35 : 0;
+    if (cf_range_parse(skip, until, &range, &error) == CUFLAC_OK &&
+        cf_range_resolve(&range, MAX_RATE, total, &first, &end, &error) == CUFLAC_OK)
+        REQUIRE(first <= end && (total == 0 || end <= total || end == RANGE_END));
+}
+
 static void print_name(cuflac_encoder *encoder, struct supply bytes, char *string)
 {
     (void)encoder;
@@ -103,11 +132,21 @@ static void print_name(cuflac_encoder *encoder, struct supply bytes, char *strin
     free(printed);
 }
 
+static void parse_specification(cuflac_encoder *encoder, struct supply bytes, char *string)
+{
+    (void)encoder;
+    (void)bytes;
+    struct picture_option picture = {0};
+    if (!parse_picture(string, &picture))
+        REQUIRE(picture.path && picture.type <= 20 && picture.width <= UINT32_MAX);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     /* Each gets the input as bytes, and as a copy with a null behind it. */
     static void (*const parsers[])(cuflac_encoder *, struct supply, char *) = {
-        parse_cue_sheet, parse_picture, parse_seek_points, parse_tag_file, print_name};
+        parse_cue_sheet, parse_image, parse_seek_points, parse_tag_file,
+        parse_name_list, parse_range, print_name,        parse_specification};
     struct supply supply = {data, size};
     size_t choice = take_byte(&supply) % (sizeof parsers / sizeof *parsers);
     char *string = calloc(1, supply.size + 1);

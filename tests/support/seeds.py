@@ -85,7 +85,7 @@ def input_seeds():
 
 
 def text_seeds():
-    """In the order of the table of parsers in text.c."""
+    """In the order of the table of parsers in tests/fuzz/text.c."""
     jpeg = b"\xff\xd8\xff\xe0\0\4ab\xff\xc0\0\x11\x08\0\2\0\3\3" + bytes(9)
     gif = b"GIF89a\3\0\2\0\x80\0\0" + bytes(6)
     words = "Noël \N{MUSICAL SYMBOL G CLEF}\r\n\x1b[0m\"".encode()
@@ -94,7 +94,10 @@ def text_seeds():
         [c.png(), jpeg, gif],
         [b"X", b"4410", b"100x", b"9.5s"],
         [words, words.decode().encode("utf-16"), b"caf\xe9"],
+        [b"\xef\xbb\xbfa.wav\r\n\r\n-\nb c", b"a\0b\n\0\0\0"],
+        [b"1:02.5 -0:01", b"100 +2000"],
         [words],
+        [b"3|image/png|cover|32x32x8/256|a|b.png"],
     ]
     for parser, cases in enumerate(by_parser):
         for case in cases:

@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 
 #include <FLAC/stream_decoder.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -352,7 +353,11 @@ cuflac_status cf_flac_open(struct input *input)
                                          on_frame, on_metadata, on_error,
                                          reader) != FLAC__STREAM_DECODER_INIT_STATUS_OK)
         return FAIL_MEMORY(&input->error);
+    errno = 0;
     bool whole = FLAC__stream_decoder_process_until_end_of_metadata(decoder);
+    /* libFLAC reports some failed allocations as bad metadata, and drops tags over others. */
+    if (errno == ENOMEM)
+        return FAIL_MEMORY(&input->error);
     TRY(check_call(reader));
     if (!whole || !input->header.has_format)
         return refuse_metadata(reader, "is truncated or malformed");

@@ -63,6 +63,10 @@ static cuflac_status read_format(struct input *input, const struct chunk *chunk,
         header->mask = number(input, fields + 20, 4);
         tag = subformat(input, fields + 24);
     }
+    /* Cool Edit and Audition mark one of their floating-point formats only by a short extension. */
+    if (tag == WAVE_FORMAT_PCM && bits == 32 && body.size == 20 &&
+        load_le32(fields + 16) == 0x10002)
+        tag = WAVE_FORMAT_FLOAT;
     if (tag != WAVE_FORMAT_PCM)
         return refuse_coding(input, tag);
 

@@ -185,7 +185,9 @@ class Refusals(ReadbackCase):
         def coded(tag, mask=None):
             return c.riff(c.chunk(b"fmt ", c.format_body(CD, mask, tag=tag)), c.chunk(b"data", b""))
 
+        cool_edit = c.chunk(b"fmt ", c.format_body(Sound(2, 32)) + b"\2\0\1\0")
         for content, cause in (
+                (c.riff(cool_edit, c.chunk(b"data", b"")), "floating point"),
                 (coded(3), "floating point"), (coded(3, mask=3), "floating point"),
                 (c.aifc(CD, b"fl32", b""), "floating point"), (coded(7), "mu-law"),
                 (coded(0x55), "MP3"), (c.aifc(CD, b"ima4", b""), "ADPCM"),

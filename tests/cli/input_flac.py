@@ -107,8 +107,9 @@ class Sources(ReadbackCase):
         start = self.frame_starts(whole)[2]
         self.source.write_bytes(patched(whole, slice(start + 50, start + 54), 0))
         self.tool("cuflac", "-dF", self.source, "-o", self.folder / "out.wav")
-        self.assertEqual((self.folder / "out.wav").read_bytes()[44:],
-                         CD.pcm()[:2048] + bytes(1024) + CD.pcm()[3072:])
+        audio, expected = (self.folder / "out.wav").read_bytes()[44:], CD.pcm()
+        # libFLAC 1.4 loses the next frame too.
+        self.assertEqual(audio[:3072] + audio[4096:], expected[:2048] + bytes(1024) + expected[4096:])
 
 
 if __name__ == "__main__":

@@ -78,7 +78,7 @@ START_TEST(is_read_exactly)
     ck_assert(memcmp(pcm, expected, sizeof pcm) == 0);
     cf_input_close(input);
 
-    ck_assert_int_eq(ftruncate(fd, lseek(fd, 0, SEEK_END) - 508), 0);
+    ck_assert_int_eq(ftruncate(fd, lseek(fd, 0, SEEK_END) / 10 * 9), 0);
     ck_assert_int_eq(lseek(fd, 0, SEEK_SET), 0);
     ck_assert_int_eq(cf_input_open(fd, &(struct input_options){0}, &input, &error),
                      kinds[_i].states_length ? CUFLAC_ERROR_INPUT : CUFLAC_OK);

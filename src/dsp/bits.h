@@ -21,10 +21,7 @@ static inline void put_bits(struct bit_writer *writer, uint64_t value, uint32_t 
 {
     writer->bits = writer->bits << count | value;
     writer->count += count;
-    uint64_t word = writer->bits << (-writer->count & 63);
-#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-    word = __builtin_bswap64(word);
-#endif
+    uint64_t word = __builtin_bswap64(writer->bits << (-writer->count & 63));
     memcpy(writer->next, &word, sizeof word);
     writer->next += writer->count / 8;
     writer->count %= 8;

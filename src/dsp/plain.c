@@ -148,10 +148,6 @@ static void md5_blocks(uint32_t *const states[], const uint8_t *const data[], si
     for (const uint8_t *block = data[0]; blocks-- > 0; block += MD5_BLOCK) {
         __builtin_prefetch(block + 8 * MD5_BLOCK);
         memcpy(words, block, sizeof words);
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-        for (uint32_t i = 0; i < 16; i++)
-            words[i] = __builtin_bswap32(words[i]);
-#endif
         MD5_BLOCK_ROUNDS(uint32_t, state, words, SETTLE);
     }
     memcpy(states[0], state, sizeof state);

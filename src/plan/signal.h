@@ -34,8 +34,8 @@ PORTABLE int32_t load_sample(const uint8_t *at, uint32_t width)
 {
     uint32_t value = 0;
     for (uint32_t i = 0; i < width; i++)
-        value = value >> 8 | (uint32_t)at[i] << 24;
-    return (int32_t)value >> (32 - 8 * width);
+        value |= (uint32_t)at[i] << 8 * i;
+    return (int32_t)(value << (32 - 8 * width)) >> (32 - 8 * width);
 }
 
 /* A signal's sample, from the PCM of one instant. The side of 32-bit audio has 33 bits. */

@@ -1,6 +1,6 @@
 /*
- * Verification. It shares no routine with the encoder that could hide a fault: the PCM is read a
- * byte at a time, not through the routines that the residuals came from.
+ * Verification. It shares no routine with the encoder that could hide a fault: the PCM is not
+ * read through the routines that the residuals came from.
  */
 #include "stream/verify.h"
 
@@ -73,20 +73,32 @@ static inline __attribute__((always_inline)) bool differs(const uint8_t *pcm, ui
                                                           uint32_t count)
 {
     int32_t difference = 0;
-    for (size_t i = 0; i < count; i++)
-        for (size_t channel = 0; channel < channels; channel++)
+    for (size_t channel = 0; channel < channels; channel++)
+        for (size_t i = 0; i < count; i++)
             difference |=
                 decoded[channel][i] ^ load_sample(pcm + (i * channels + channel) * width, width);
     return difference != 0;
 }
 
-/* With constants for the common formats, the compiler vectorises the loop. */
+/* The common format, in a form that compilers vectorise. */
+static bool stereo_16_differs(const uint8_t *pcm, const int32_t *left, const int32_t *right,
+                              uint32_t count)
+{
+    int32_t difference = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t pair;
+        memcpy(&pair, pcm + 4 * i, sizeof pair);
+        difference |= (left[i] ^ (int32_t)(pair << 16) >> 16) | (right[i] ^ (int32_t)pair >> 16);
+    }
+    return difference != 0;
+}
+
 static bool block_differs(const uint8_t *pcm, const struct pcm_format *format,
                           const int32_t *const decoded[], uint32_t count)
 {
     uint32_t width = pcm_width(format), channels = format->channels;
     if (width == 2 && channels == 2)
-        return differs(pcm, 2, 2, decoded, count);
+        return stereo_16_differs(pcm, decoded[0], decoded[1], count);
     if (width == 2)
         return differs(pcm, 2, channels, decoded, count);
     if (width == 3)

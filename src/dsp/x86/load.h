@@ -38,11 +38,14 @@ INLINE struct survey load_layout(const uint8_t *pcm, const struct pcm_format *fo
 
     i32s set = {0}, common = splat(-1), magnitude = {0};
     size_t stride = layout == MONO_16 ? 2 : layout == STEREO_16 ? 4 : 6;
+    size_t ahead = signal == 0 ? 1024 : count * stride;
     uint32_t overread = layout == STEREO_24, done = 0;
     for (; done + LANES + overread <= count; done += LANES, pcm += stride * LANES) {
         i32s x = layout == MONO_16     ? load_widened(pcm)
                  : layout == STEREO_16 ? add_products(splat(0), load(pcm), mix) >> halve
                                        : stereo_24(pcm, signal);
+        /* A block is loaded once for each signal. The later ones fetch the next block meanwhile. */
+        _mm_prefetch((const char *)pcm + ahead, _MM_HINT_T1);
         set |= x;
         common &= x;
         magnitude |= x ^ x >> 31;

@@ -4,60 +4,87 @@
 
 #include "dsp/x86/vector.h"
 
-INLINE u64s swap_neighbours(u64s a)
+/* Strings of bits, one in each 64-bit lane. */
+struct codes {
+    u64s bits, lengths;
+};
+
+INLINE struct codes join(struct codes first, struct codes second)
 {
-    return (u64s)NATIVE(unpackhi_epi64)((native)a, (native)a);
+    u64s moved = (u64s)NATIVE(sllv_epi64)((native)first.bits, (native)second.lengths);
+    return (struct codes){moved | second.bits, first.lengths + second.lengths};
 }
 
-INLINE bool all_fit(u64s lengths)
+/* A vector of residuals as Rice codes, joined in pairs. Only those that fit are right. */
+INLINE struct codes code_pairs(const int32_t *residual, u32s parameter, u32s stop)
 {
-    return !any_bits((i32s)(lengths + (63 - MAX_PUT_BITS)), splat(~63));
+    u32s folded = fold_lanes(load(residual));
+    u32s zeros = (u32s)NATIVE(min_epu32)((native)(folded >> parameter), (native)splat(64));
+    u64s bits = (u64s)((folded & (stop - 1)) | stop), lengths = (u64s)(zeros + (parameter + 1));
+    return join((struct codes){bits & UINT32_MAX, lengths & UINT32_MAX},
+                (struct codes){bits >> 32, lengths >> 32});
 }
 
-/* Writes every `step`th code. They go through memory, which is cheaper than picking lanes. */
-INLINE void put_lanes(struct bit_writer *writer, u64s codes, u64s lengths, int step)
+INLINE struct codes join_neighbours(struct codes a, struct codes b)
 {
-    uint64_t stored[2][LANES / 2];
-    store(stored[0], (i32s)codes);
-    store(stored[1], (i32s)lengths);
-    __asm__("" : "+m"(stored));
-#pragma GCC unroll 8
-    for (int i = 0; i < LANES / 2; i += step)
-        put_bits(writer, stored[0][i], (uint32_t)stored[1][i]);
+    return join((struct codes){even_words(a.bits, b.bits), even_words(a.lengths, b.lengths)},
+                (struct codes){odd_words(a.bits, b.bits), odd_words(a.lengths, b.lengths)});
 }
 
-/* Joins the codes in fours, or else in pairs, so that the serial part has fewer to write. */
+INLINE bool all_fit(struct codes codes)
+{
+    return !any_bits((i32s)(codes.lengths + (63 - MAX_PUT_BITS)), splat(~63));
+}
+
+/*
+ * put_bits for all lanes at once. Each lane stores eight bytes from the one that it starts in, with
+ * that byte's earlier bits taken from the lane before. So no string may be shorter than seven bits.
+ */
+INLINE void put_codes(struct bit_writer *writer, struct codes codes)
+{
+    u64s ends = running_totals(codes.lengths);
+    u64s starts = ends - codes.lengths + writer->count;
+    struct codes before = {words_before(codes.bits, writer->bits), starts & 7};
+    struct codes words = join(before, codes);
+    words.bits = (u64s)NATIVE(sllv_epi64)((native)words.bits, (native)(64 - words.lengths));
+    scatter_big_endian(writer->next, starts >> 3, words.bits);
+
+    uint64_t count = writer->count + ends[LANES / 2 - 1];
+    writer->bits = codes.bits[LANES / 2 - 1];
+    writer->next += count / 8;
+    writer->count = count % 8;
+}
+
+/* Joins the codes in fours if they are short, or else in pairs. What is left goes one by one. */
 static void put_residual(struct bit_writer *writer, const int32_t *residual, uint32_t count,
                          uint32_t parameter)
 {
     struct bit_writer local = *writer;
     u32s stop = (u32s)splat(1 << parameter), shift = (u32s)splat((int32_t)parameter);
-    for (uint32_t i = 0; i < count; i += LANES) {
-        /* Lanes past the end get codes of no length. */
-        uint32_t used = min_u32(count - i, LANES);
-        u32s mask = (u32s)first_bytes(4 * used);
-        u32s folded = fold_lanes(load(residual + i));
-        u32s zeros = (u32s)NATIVE(min_epu32)((native)(folded >> shift), (native)splat(64));
-        u64s lengths = (u64s)((zeros + shift + 1) & mask);
-        u64s codes = (u64s)(((folded & (stop - 1)) | stop) & mask);
-
-        u64s pair_lengths = widen_pairs((u32s)lengths);
-        u64s pairs =
-            (u64s)NATIVE(sllv_epi64)((native)(codes & UINT32_MAX), (native)(lengths >> 32)) |
-            codes >> 32;
-        u64s next_lengths = swap_neighbours(pair_lengths);
-        u64s four_lengths =
-            next_lengths + (u64s)NATIVE(unpacklo_epi64)((native)pair_lengths, (native)pair_lengths);
-        if (all_fit(four_lengths)) {
-            u64s first = (u64s)NATIVE(sllv_epi64)((native)pairs, (native)next_lengths);
-            put_lanes(&local, first | swap_neighbours(pairs), four_lengths, 2);
-        } else if (all_fit(pair_lengths)) {
-            put_lanes(&local, pairs, pair_lengths, 1);
-        } else {
-            for (uint32_t j = 0; j < used; j++)
-                put_rice(&local, fold(residual[i + j]), parameter);
+    bool in_fours = parameter >= 1 && parameter <= 11, in_pairs = parameter >= 3;
+    const int32_t *end = residual + count;
+    while (end - residual >= LANES) {
+        struct codes pairs = code_pairs(residual, shift, stop);
+        if (in_fours && end - residual >= 2 * LANES) {
+            struct codes fours = join_neighbours(pairs, code_pairs(residual + LANES, shift, stop));
+            if (__builtin_expect(all_fit(fours), true)) {
+                put_codes(&local, fours);
+                residual += 2 * LANES;
+                continue;
+            }
         }
+        if (!all_fit(pairs))
+            for (int i = 0; i < LANES; i++)
+                put_rice(&local, fold(residual[i]), parameter);
+        else if (in_pairs)
+            put_codes(&local, pairs);
+        else
+            for (int i = 0; i < LANES / 2; i++)
+                put_bits(&local, pairs.bits[i], (uint32_t)pairs.lengths[i]);
+        residual += LANES;
     }
+    while (residual < end)
+        put_rice(&local, fold(*residual++), parameter);
     *writer = local;
 }
 

@@ -121,6 +121,12 @@ static void sum_cells(const int32_t *residual, uint32_t length, uint32_t cells, 
                       uint64_t *sums)
 {
     u32s shifts = (u32s)splat((int32_t)shift), all = {0};
+    if (cells == 1 && length % (4 * LANES) == 0) {
+        uint64_t quarters[4];
+        sum_cells(residual, length / 4, 4, shift, quarters);
+        sums[0] = quarters[0] + quarters[1] + quarters[2] + quarters[3];
+        return;
+    }
     uint32_t cell = 0;
     for (; cell + 4 <= cells; cell += 4) {
         const int32_t *first = residual + cell * length;

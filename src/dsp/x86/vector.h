@@ -147,6 +147,40 @@ INLINE void store_interleaved(int32_t *to, i32s even, i32s odd)
           (i32s)_mm512_permutex2var_epi32((native)even, (native)(order + 8), (native)odd));
 }
 
+/* A word is a 64-bit lane. These two take every other word of `a` and then of `b`. */
+INLINE u64s even_words(u64s a, u64s b)
+{
+    return (u64s)_mm512_permutex2var_epi64((native)a, _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14),
+                                           (native)b);
+}
+
+INLINE u64s odd_words(u64s a, u64s b)
+{
+    return (u64s)_mm512_permutex2var_epi64((native)a, _mm512_setr_epi64(1, 3, 5, 7, 9, 11, 13, 15),
+                                           (native)b);
+}
+
+/* Each word's predecessor, with `first` for the first's. */
+INLINE u64s words_before(u64s a, uint64_t first)
+{
+    return (u64s)_mm512_alignr_epi64((native)a, _mm512_set1_epi64((long long)first), 7);
+}
+
+INLINE u64s running_totals(u64s a)
+{
+    a += words_before(a, 0);
+    a += (u64s)_mm512_alignr_epi64((native)a, _mm512_setzero_si512(), 6);
+    return a + (u64s)_mm512_alignr_epi64((native)a, _mm512_setzero_si512(), 4);
+}
+
+/* Stores the words in order, so that a later one may overwrite the end of an earlier one. */
+INLINE void scatter_big_endian(uint8_t *base, u64s offsets, u64s words)
+{
+    native swap = _mm512_broadcast_i32x4(_mm_set_epi64x(0x08090A0B0C0D0E0F, 0x0001020304050607));
+    _mm512_mask_i64scatter_epi64(base, 0xFF, (native)offsets,
+                                 _mm512_shuffle_epi8((native)words, swap), 1);
+}
+
 /* Sixteen bytes from each of a quarter as many places as there are lanes. */
 INLINE i32s load_quarters(const uint8_t *const from[], size_t step, size_t offset)
 {
@@ -195,6 +229,37 @@ INLINE void store_interleaved(int32_t *to, i32s even, i32s odd)
     native high = _mm256_unpackhi_epi32((native)even, (native)odd);
     store(to, (i32s)_mm256_permute2x128_si256(low, high, 0x20));
     store(to + LANES, (i32s)_mm256_permute2x128_si256(low, high, 0x31));
+}
+
+INLINE u64s even_words(u64s a, u64s b)
+{
+    return (u64s)_mm256_permute4x64_epi64(_mm256_unpacklo_epi64((native)a, (native)b), 0xD8);
+}
+
+INLINE u64s odd_words(u64s a, u64s b)
+{
+    return (u64s)_mm256_permute4x64_epi64(_mm256_unpackhi_epi64((native)a, (native)b), 0xD8);
+}
+
+INLINE u64s words_before(u64s a, uint64_t first)
+{
+    return (u64s)_mm256_blend_epi32(_mm256_permute4x64_epi64((native)a, 0x90),
+                                    _mm256_set1_epi64x((long long)first), 0x03);
+}
+
+INLINE u64s running_totals(u64s a)
+{
+    a += words_before(a, 0);
+    return a + (u64s)_mm256_permute2x128_si256((native)a, (native)a, 0x08);
+}
+
+INLINE void scatter_big_endian(uint8_t *base, u64s offsets, u64s words)
+{
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++) {
+        uint64_t word = __builtin_bswap64(words[i]);
+        memcpy(base + offsets[i], &word, sizeof word);
+    }
 }
 
 INLINE i32s load_quarters(const uint8_t *const from[], size_t step, size_t offset)

@@ -1,0 +1,200 @@
+"""Times cuflac beside flac 1.5, and compares their sizes. doc/performance.md has the method."""
+
+import argparse
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import plot
+import workloads
+
+CORES = len(os.sched_getaffinity(0))
+SECTIONS = ("sizes", "track", "album", "one-thread", "deep", "library", "clips", "plot", "push")
+FLAC_LEVELS = [f"-{level}" for level in range(9)] + ["-8pe"]
+LEVELS = [f"-{level}" for level in range(11)] + ["-11 --lax"]
+
+
+class Timing(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_mib: float
+
+
+def run_once(command: list[str], folder: Path, feed: Path) -> Timing:
+    with feed.open("rb") as source:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, cwd=folder, stdin=source, stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+    if status != 0:
+        sys.exit(f"failed: {' '.join(command)}")
+    return Timing(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+class Bench:
+    def __init__(self, args: argparse.Namespace, folder: Path) -> None:
+        self.args = args
+        self.cuflac = str(Path(args.cuflac).resolve())
+        self.output = folder / "output"
+        self.corpus = {
+            kind: workloads.decode(args.flac, (args.corpus / kind).glob("*.flac"), folder / kind)
+            for kind in ("cd", "hires")
+        }
+        self.workloads = workloads.Workloads(workloads.join(self.corpus["cd"]), folder)
+        devices = subprocess.run([self.cuflac, "--list-devices"], capture_output=True, text=True)
+        print(devices.stdout)
+        self.has_gpu = "compute capability" in devices.stdout
+
+    def time(self, command: list[str], folder: Path = Path("/"), feed: Path = Path(os.devnull),
+             runs: int = 0) -> Timing:
+        """The medians over the runs of a whole process. The last one's output is kept."""
+        timings = []
+        for _ in range(runs or self.args.runs):
+            shutil.rmtree(self.output, ignore_errors=True)
+            self.output.mkdir()
+            timings.append(run_once(command, folder, feed))
+        return Timing(*(statistics.median(column) for column in zip(*timings)))
+
+    def ours(self, source: Path, flags: str, runs: int = 0) -> Timing:
+        command = [self.cuflac, "-s", *flags.split(), str(source), f"--output-dir={self.output}"]
+        return self.time(command, runs=runs)
+
+    def peer(self, source: Path, flags: str, threads: int = CORES, runs: int = 0) -> Timing:
+        """flac takes one file on many threads, or many files in as many processes."""
+        command = [self.args.flac, "-s", *flags.split(), f"--output-prefix={self.output}/"]
+        if source.is_file():
+            return self.time([*command, f"-j{threads}", source.name], source.parent, runs=runs)
+        names = sorted(path.name for path in source.iterdir())
+        listing = self.output.with_name("names")
+        listing.write_text("\n".join(names))
+        each = max(len(names) // (16 * threads), 1)
+        return self.time(["xargs", f"-P{threads}", f"-n{each}", *command], source, listing, runs)
+
+    def output_bytes(self) -> int:
+        return sum(path.stat().st_size for path in self.output.rglob("*.flac"))
+
+    def race(self, name: str, peer_flags: str, *our_flags: str, threads: int = CORES) -> None:
+        source = self.workloads.path(name)
+        peer = self.peer(source, peer_flags, threads)
+        print(f"{name:8} flac {peer_flags + f' ({threads} cores)':36} {peer.seconds:7.3f} s")
+        for flags in our_flags:
+            if "cuda" in flags and not self.has_gpu:
+                continue
+            ours = self.ours(source, flags)
+            print(f"{'':8} cuflac {flags:34} {ours.seconds:7.3f} s {peer.seconds / ours.seconds:6.2f}x"
+                  f" {ours.cpu_seconds:7.2f} s of CPU {ours.peak_mib:5.0f} MiB")
+
+    def size(self, encode: Callable[..., Timing], kind: str, flags: str) -> int:
+        encode(self.corpus[kind][0].parent, flags, runs=1)
+        return self.output_bytes()
+
+    def sizes(self) -> None:
+        """Whole files, with both programs' default padding and seek table."""
+        for kind in self.corpus:
+            base = self.size(self.peer, kind, "-8")
+            for name, levels in ("flac", FLAC_LEVELS), ("cuflac", LEVELS):
+                encode: Callable[..., Timing] = self.peer
+                if name == "cuflac":
+                    encode = self.ours
+                changes = (100 * (self.size(encode, kind, level) / base - 1) for level in levels)
+                cells = (f"{level.split()[0]}: {change:+.3f}%" for level, change in zip(levels, changes))
+                print(f"{kind:6} {name:7}", *cells)
+
+    def track(self) -> None:
+        self.race("track", "-8 -V", "-8", "-8 --backend=cuda")
+
+    def album(self) -> None:
+        self.race("album", "-8 -V", "-8", "-8 --backend=cpu", "-8 --backend=cuda")
+        md5 = self.time(["md5sum", str(self.workloads.path("album"))])
+        print(f"{'':8} {'md5sum':41} {md5.seconds:7.3f} s")
+
+    def one_thread(self) -> None:
+        self.race("album", "-8", "-8 --no-verify --backend=cpu -j1", threads=1)
+
+    def deep(self) -> None:
+        self.race("album", "-8pe", "-9", "-10", "-11 --lax", "-10 --backend=cpu")
+
+    def library(self) -> None:
+        self.race("library", "-8", "-8 --no-verify", "-8 --no-verify --backend=cpu")
+        self.race("library", "-8 -V", "-8", "-8 --backend=cpu")
+
+    def clips(self) -> None:
+        self.race("clips", "-8 -V", "-8", "-8 --backend=cpu")
+
+    def plot(self) -> None:
+        """One run of each level on part of the library: enough files to keep every core busy."""
+        part = self.output.with_name("part")
+        part.mkdir(exist_ok=True)
+        for track in sorted(self.workloads.path("library").iterdir())[: self.args.plot_tracks]:
+            os.link(track, part / track.name)
+        megabytes = sum(track.stat().st_size for track in part.iterdir()) / 1e6
+
+        def measure(encode: Callable[..., Timing], level: str, flags: str) -> tuple[str, float, int]:
+            seconds = encode(part, f"{level} {flags}", runs=1).seconds
+            return level.split()[0], megabytes / seconds, self.output_bytes()
+
+        results = {"flac": [measure(self.peer, level, "") for level in FLAC_LEVELS]}
+        for backend in ("cpu", "auto") if self.has_gpu else ("cpu",):
+            levels = LEVELS if backend == "auto" else LEVELS[:-1]
+            flags = f"--no-verify --backend={backend}"
+            results[f"cuflac {flags}"] = [measure(self.ours, level, flags) for level in levels]
+        base = results["flac"][8][2]
+        series = {
+            name: [plot.Point(label, speed, 100 * (size / base - 1)) for label, speed, size in line]
+            for name, line in results.items()
+        }
+        title = f"{self.args.plot_tracks} tracks of CD audio, {CORES} cores"
+        self.args.plot.write_text(plot.draw(title, series))
+        for name, line in series.items():
+            print(name, *(f"{p.label}: {p.speed:.0f} MB/s {p.size:+.2f}%" for p in line))
+
+    def push(self) -> None:
+        if self.args.push:
+            subprocess.run([self.args.push, self.workloads.path("track")], check=True)
+
+
+def parse_arguments() -> argparse.Namespace:
+    shared = os.environ.get("CUFLAC_SHARED")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", metavar="SECTION",
+                        help=f"any of {', '.join(SECTIONS)} (default: all)")
+    parser.add_argument("--cuflac", default=shutil.which("cuflac"))
+    parser.add_argument("--flac", default="flac", help="version 1.5 or later")
+    parser.add_argument("--push", help="the program built from push.c")
+    parser.add_argument("--corpus", type=Path, default=shared and Path(shared, "corpus"),
+                        help="has FLAC files in cd/ and hires/ (default: $CUFLAC_SHARED/corpus)")
+    parser.add_argument("--folder", default="/dev/shm", help="a RAM disk with 20 GB free")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--plot", type=Path, default=Path("size-speed.svg"))
+    parser.add_argument("--plot-tracks", type=int, default=32)
+    args = parser.parse_args()
+
+    if not args.cuflac or not args.corpus:
+        parser.error("needs --cuflac, and --corpus or CUFLAC_SHARED")
+    if unknown := set(args.sections) - set(SECTIONS):
+        parser.error(f"no such section: {', '.join(unknown)}")
+    version = subprocess.run([args.flac, "--version"], capture_output=True, text=True).stdout
+    if [int(number) for number in re.findall(r"\d+", version)[:2]] < [1, 5]:
+        parser.error(f"the peer is flac 1.5, which has threads, but {args.flac} is {version}")
+    return args
+
+
+def main() -> None:
+    args = parse_arguments()
+    with tempfile.TemporaryDirectory(prefix="cuflac-bench-", dir=args.folder) as folder:
+        bench = Bench(args, Path(folder))
+        for section in args.sections or SECTIONS:
+            getattr(bench, section.replace("-", "_"))()
+            sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    main()

@@ -21,9 +21,11 @@ DECLARE(void *, memalign, (size_t alignment, size_t size));
 DECLARE(void, free, (void *old));
 
 static atomic_long calls, balance, failing_call;
+static _Thread_local bool is_watcher;
 
 void allocator_watch(long failing)
 {
+    is_watcher = true;
     calls = balance = 0;
     failing_call = failing;
 }
@@ -41,7 +43,8 @@ long allocator_balance(void)
 /* `added` is how many more blocks there are if the call succeeds. */
 BARE static bool grants(long added)
 {
-    if (++calls == failing_call) {
+    /* A sanitizer allocates as a new thread starts, and would not survive a failure there. */
+    if (++calls == failing_call && (is_watcher || !__interceptor_malloc)) {
         errno = ENOMEM;
         return false;
     }

@@ -1,4 +1,5 @@
 /* The streaming encoder in right use: sample types, push sizes, live mode, flushing and reuse. */
+#include "base/bytes.h"
 #include "tests/support/capture.h"
 
 #include <stdlib.h>
@@ -108,7 +109,7 @@ static int32_t spell_writes(void *user, const uint8_t *data, size_t size, int32_
         ck_assert(size == 4 && memcmp(data, "fLaC", 4) == 0 && samples == 0);
         *end = 'M';
     } else if (kind == CUFLAC_DATA_METADATA) {
-        ck_assert(size == 4u + (data[1] << 16 | data[2] << 8 | data[3]) && samples == 0);
+        ck_assert(size == 4 + load_be24(data + 1) && samples == 0);
         *end = (char)('0' + (data[0] & 0x7F));
     } else {
         ck_assert(data[0] == 0xFF && data[1] == 0xF8);

@@ -50,6 +50,9 @@ static char *from_locale(const struct command *command, const char *text, size_t
 /* `argument` is NAME=..., and `text` has a null behind it. */
 static bool add_tag(struct command *command, const char *argument, const char *text, size_t size)
 {
+    /* Rippers pass every field, filled in or not, and count on flac to drop the empty ones. */
+    if (size == 0)
+        return true;
     char *name = strndup(argument, strcspn(argument, "="));
     if (!name)
         return COMPLAIN(&command->console, "out of memory");

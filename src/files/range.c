@@ -5,38 +5,31 @@
 
 #include <inttypes.h>
 
-enum {
-    NANOSECONDS = 1000000000
-};
-
 /* So that no sum of two positions overflows, at the highest rate. */
 #define MAX_SAMPLES (UINT64_C(1) << 60)
-#define MAX_MINUTES_OR_SECONDS (UINT64_C(1) << 34)
+#define MAX_SECONDS 1e12
 
 static bool parse_position(const char *text, struct position *position)
 {
+    uint64_t number;
     if (*text == '+' || *text == '-')
         position->sign = *text++;
-    if (!read_integer(&text, MAX_SAMPLES, &position->whole))
+    if (!read_integer(&text, MAX_SAMPLES, &number))
         return false;
-    if (*text != ':')
+    if (*text != ':') {
+        position->samples = number;
         return *text == '\0';
-
-    text++;
-    uint64_t seconds;
-    if (position->whole > MAX_MINUTES_OR_SECONDS ||
-        !read_integer(&text, MAX_MINUTES_OR_SECONDS, &seconds))
-        return false;
-    position->is_time = true;
-    position->whole = position->whole * 60 + seconds;
-
-    /* Callers that format a time in their own locale write a comma. */
-    if (*text == '.' || *text == ',') {
-        text++;
-        for (uint32_t unit = NANOSECONDS / 10; is_digit(*text); text++, unit /= 10)
-            position->nanoseconds += unit * (uint32_t)(*text - '0');
     }
-    return *text == '\0';
+    text++;
+    if (!read_decimal(&text, &position->seconds))
+        return false;
+    position->seconds += (double)number * 60;
+    return *text == '\0' && position->seconds <= MAX_SECONDS;
+}
+
+static bool is_zero(const struct position *position)
+{
+    return position->samples == 0 && position->seconds == 0;
 }
 
 cuflac_status cf_range_parse(const char *skip, const char *until, struct range *range,
@@ -49,7 +42,7 @@ cuflac_status cf_range_parse(const char *skip, const char *until, struct range *
     if (until && !parse_position(until, &parsed.until))
         return FAIL(error, CUFLAC_ERROR_ARGUMENT,
                     "cannot stop at '%s': give a count of samples or mm:ss.ss", until);
-    if (parsed.until.sign == '-' && parsed.until.whole == 0 && parsed.until.nanoseconds == 0)
+    if (parsed.until.sign == '-' && is_zero(&parsed.until))
         parsed.has_until = false;
     *range = parsed;
     return CUFLAC_OK;
@@ -57,15 +50,13 @@ cuflac_status cf_range_parse(const char *skip, const char *until, struct range *
 
 bool cf_range_is_whole(const struct range *range)
 {
-    return !range->has_until && range->skip.whole == 0 && range->skip.nanoseconds == 0;
+    return !range->has_until && is_zero(&range->skip);
 }
 
+/* In floating point and rounded down, to cut at the very sample that flac does. */
 static uint64_t to_samples(const struct position *position, uint32_t rate)
 {
-    if (!position->is_time)
-        return position->whole;
-    return position->whole * rate +
-           ((uint64_t)position->nanoseconds * rate + NANOSECONDS / 2) / NANOSECONDS;
+    return position->samples + (uint64_t)(position->seconds * rate);
 }
 
 cuflac_status cf_range_resolve(const struct range *range, uint32_t rate, uint64_t total,

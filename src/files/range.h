@@ -10,9 +10,8 @@
 #define RANGE_END UINT64_MAX
 
 struct position {
-    bool is_time;
-    uint64_t whole; /* samples, or seconds */
-    uint32_t nanoseconds;
+    uint64_t samples; /* one of these two is zero */
+    double seconds;
     char sign; /* '+', '-' or 0 */
 };
 

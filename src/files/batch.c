@@ -30,7 +30,8 @@ cuflac_status cuflac_encode_file(cuflac_encoder *encoder, const char *input, con
     if (status == CUFLAC_OK)
         return status;
     cf_encoder_take_cancel(encoder);
-    return FAIL(error, status, "%.200s: %.300s", input, job.result.error.message);
+    result_describe(&job.result, error);
+    return status;
 }
 
 cuflac_status cuflac_batch_new(cuflac_encoder *model, cuflac_batch **batch)

@@ -31,6 +31,13 @@ static inline void result_conclude(struct cuflac_result *result, cuflac_status s
     result->error.status = status;
 }
 
+/* A failure, with its file's name in front. */
+static inline void result_describe(const struct cuflac_result *result, struct error *error)
+{
+    cf_error_set(error, result->error.status, 0, "%.200s: %.300s", result->input,
+                 result->error.message);
+}
+
 static inline void result_skip(struct cuflac_result *result, const char *reason)
 {
     result->outcome = CUFLAC_OUTCOME_SKIPPED;

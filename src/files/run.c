@@ -41,8 +41,8 @@ struct run {
     struct mailbox *mailbox; /* null while the caller's thread is the only one */
 
     /* The caller's thread's alone. */
-    uint64_t ended, failed;
-    cuflac_status first_failure;
+    uint64_t ended;
+    struct error first_failure;
     int64_t last_progress_ms;
 };
 
@@ -59,9 +59,8 @@ static void deliver(void *user, const struct letter *letter)
         return;
     }
     run->ended++;
-    if (result->outcome == CUFLAC_OUTCOME_FAILED && run->failed++ == 0)
-        run->first_failure = FAIL(&batch->error, result->error.status, "%.200s: %.300s",
-                                  result->input, result->error.message);
+    if (result->outcome == CUFLAC_OUTCOME_FAILED && run->first_failure.status == CUFLAC_OK)
+        result_describe(result, &run->first_failure);
     if (batch->on_result)
         batch->on_result(batch->user, result);
 }
@@ -297,5 +296,8 @@ cuflac_status cf_run(cuflac_batch *batch)
     cf_albums_free(run.albums);
     cf_claims_clear(&run.claims);
     free(run.workers);
-    return status != CUFLAC_OK ? status : run.first_failure;
+    if (status != CUFLAC_OK)
+        return status;
+    batch->error = run.first_failure;
+    return batch->error.status;
 }

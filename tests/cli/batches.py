@@ -1,0 +1,313 @@
+"""Folders, lists, resuming, deleting, shards and recompressing."""
+
+import os
+import resource
+import shutil
+import subprocess
+import unittest
+from pathlib import Path
+
+from containers import Sound, aiff, chunk, id3v1, info, png, wav
+from harness import PROGRAM, SOURCE, ProgramCase, needs, obey_permissions, pcm, wave
+
+
+class Walks(ProgramCase):
+    def test_tree_is_mirrored(self):
+        wanted = ["a.wav", "x/B.WAV", "x/y z/c.Wave", ".hidden/d.wav"]
+        for seed, name in enumerate(wanted):
+            self.put_wav("in/" + name, seed)
+        for name in "notes.txt", "x/._B.WAV", "old.flac":
+            self.put("in/" + name, b"not audio")
+        os.mkfifo("in/pipe.wav")
+
+        self.assertIn("4 encoded, 0 skipped, 0 failed", self.cuflac("in", "--output-dir", "in/o").stderr)
+        outputs = [str(Path("in/o", name).with_suffix(".flac")) for name in wanted]
+        self.assertEqual({name for name in self.tree() if name.startswith("in/o/")}, set(outputs))
+        for seed, output in enumerate(outputs):
+            self.assert_holds(output, pcm(seed))
+        self.assertEqual(len(self.results("in/")), 4)
+        self.assert_holds("in/x/B.flac", pcm(1))
+
+    def test_links_are_followed_and_loops_end(self):
+        self.put_wav("top/in/z/a.wav")
+        self.put_wav("top/beside.wav")
+        self.put_wav("elsewhere/b.wav")
+        for target, link in ("..", "z/loop"), ("z", "alias"), ("..", "up"), ("../../elsewhere", "far"):
+            os.symlink(target, "top/in/" + link)
+        self.assertEqual(set(self.results("top/in")), {"top/in/z/a.wav", "top/in/far/b.wav"})
+
+    def test_unreadable_folder_fails_and_the_rest_goes_on(self):
+        self.put_wav("in/a.wav")
+        os.mkdir("in/locked", 0)
+        self.assertEqual(self.statuses("in", status=1, preexec_fn=obey_permissions),
+                         {"in/a.wav": "encoded", "in/locked/": "failed"})
+
+    def test_empty_folder_warns(self):
+        self.assertIn("found no", self.cuflac(".").stderr)
+
+    def test_lists(self):
+        names = [self.put_wav(name) for name in ("a.wav", " b .wav", "d/c.wav")]
+        for text, options in [(b"\xef\xbb\xbfa.wav\r\n\r\n b .wav\r\n \t\r\nd", []),
+                              (b"a.wav\n b .wav\nd/c.wav\n", []),
+                              (b"a.wav\0 b .wav\0\0d/c.wav\0", ["--null"])]:
+            self.assertEqual(set(self.results("-f", "--files-from", "-", *options, feed=text)),
+                             set(names))
+        self.refused("--null", "--files-from", self.put("list", b"a.wav\0"))
+        self.refused("UTF-16", "--files-from", self.put("list", "a.wav".encode("utf-16")))
+        self.assertEqual(self.results("--files-from", self.put("list", b"")), {})
+
+    def test_dry_run_changes_nothing(self):
+        self.put_wav("in/x/a.wav")
+        run = self.cuflac("--dry-run", "--delete-input-file", "in", "--output-dir", "out")
+        self.assertEqual(run.stdout, b"in/x/a.wav -> out/x/a.flac\n")
+        self.assertEqual((os.listdir(), list(self.tree())), (["in"], ["in/x/a.wav"]))
+
+
+class Results(ProgramCase):
+    def test_json_fields(self):
+        row = self.results(self.put_wav("a.wav"), "-b", "1000")["a.wav"]
+        self.assertEqual(row, {
+            "input": "a.wav", "output": "a.flac", "status": "encoded", "error": None,
+            "samples": 6000, "input_bytes": 24044, "output_bytes": os.path.getsize("a.flac"),
+            "verified": True, "gpu_frames": 0, "cpu_frames": 6})
+        self.assertFalse(self.results("-f", "--no-verify", "a.wav")["a.wav"]["verified"])
+
+    def test_bad_files_leak_nothing_into_the_next(self):
+        for number in range(6):
+            self.put(f"{number}a.wav", wave(pcm(number), info(INAM=b"Tagged")))
+            self.put(f"{number}b.wav", wave(pcm(number), info(INAM=b"Cut"))[:-999])
+            self.put(f"{number}c.wav", wav(Sound(channels=1, depth=24, rate=8000)))
+        self.cuflac("0c.wav", "-o", "alone")
+        for threads in "-j1", "-j3":
+            run = self.cuflac(threads, "-f", ".", status=1)
+            self.assertRegex(run.stderr, "5b.wav: .*\n(?s:.*)12 encoded, 0 skipped, 6 failed")
+            for number in range(6):
+                self.assert_holds(f"{number}a.flac", pcm(number))
+                self.assertFalse(os.path.exists(f"{number}b.flac"))
+                self.assertEqual(Path(f"{number}c.flac").read_bytes(), Path("alone").read_bytes())
+
+    def test_inputs_with_one_output_are_both_refused(self):
+        self.put_wav("t.wav")
+        self.put("t.aiff", aiff(Sound()))
+        self.put_wav("d/t.wav", 1)
+        os.symlink(".", "here")
+        for names in (["t.aiff", "t.wav"], ["t.aiff", "here/d/../t.wav"],
+                      ["t.wav", "d/t.wav", "--output-dir", "new/../out"], ["-c", "t.wav", "t.aiff"]):
+            self.refused("(?s)also the output.*also the output", "-f", "--delete-input-file", *names)
+
+    def test_outputs_that_meet_through_links(self):
+        self.put_wav("a.wav", 1)
+        self.put_wav("b.wav", 2)
+        os.symlink("a.flac", "b.flac")
+        self.assertEqual(self.statuses("-f", "-j1", "--delete-input-file", "a.wav", "b.wav", status=1),
+                         {"a.wav": "encoded", "b.wav": "failed"})
+        self.assert_holds("a.flac", pcm(1))
+        self.assertTrue(os.path.exists("b.wav"))
+
+    def test_output_never_replaces_another_input(self):
+        self.put_wav("a.wav", 1)
+        self.put_flac("x/a.flac", 2)
+        self.assertEqual(self.statuses("-f", "--output-prefix=x/", "a.wav", "x/a.flac", status=1),
+                         {"a.wav": "failed", "x/a.flac": "encoded"})
+        self.assert_holds("x/a.flac", pcm(2))
+
+    def test_file_named_twice_is_encoded_once(self):
+        self.assertEqual(self.statuses(self.put_wav("a.wav"), "."),
+                         {"a.wav": "encoded", "./a.wav": "skipped"})
+
+    def test_many_files_with_few_descriptors(self):
+        for number in range(700):
+            self.put_wav(f"{number}.wav", samples=20)
+        rows = self.statuses("-j16", ".", preexec_fn=lambda: resource.setrlimit(
+            resource.RLIMIT_NOFILE, (24, 24)))
+        self.assertEqual(list(rows.values()), ["encoded"] * 700)
+
+
+class Resuming(ProgramCase):
+    def test_complete_outputs_are_skipped(self):
+        self.put_flac("a.flac")
+        self.cuflac("--no-md5-sum", self.put_wav("b.wav"))
+        self.put("c.flac", self.cuflac(feed=wave(pcm())).stdout)
+        before = self.tree()
+        self.assertEqual(
+            self.statuses("--skip-existing", *map(self.put_wav, ["a.wav", "b.wav", "c.wav", "d.wav"])),
+            {"a.wav": "skipped", "b.wav": "skipped", "c.wav": "skipped", "d.wav": "encoded"})
+        self.assertLess(before.items(), self.tree().items())
+
+    def test_half_written_outputs_are_not_done(self):
+        whole = Path(self.put_flac("whole")).read_bytes()
+        unfinished = whole[:26] + bytes(16) + whole[42:]
+        other = Path(self.put_flac("other", 1)).read_bytes()
+        self.put_wav("a.wav")
+        for content in (b"", whole[:20], whole[:-1], whole[:-3000], unfinished[:-3000], other,
+                        whole[:-3000] + bytes(3000), wave(pcm()),
+                        self.cuflac(feed=wave(pcm()[:4096 * 4])).stdout):
+            self.put("a.flac", content)
+            self.refused("not a complete copy.*-f", "--skip-existing", "a.wav")
+            self.refused("not a complete copy", "--skip-existing", "--delete-input-file", "a.wav")
+            self.assertEqual(self.statuses("--skip-existing", "-f", "a.wav"), {"a.wav": "encoded"})
+            self.assert_holds("a.flac", pcm())
+
+    def test_deleting_compares_all_of_an_existing_output(self):
+        self.put_flac("a.flac")
+        self.put("a.wav", wave(b"\1\2\3\4" + pcm()[4:]))
+        self.refused("samples differ", "--skip-existing", "--delete-input-file", "a.wav")
+        self.cuflac("--skip-existing", "--delete-input-file", self.put_wav("a.wav"))
+        self.assertEqual(os.listdir(), ["a.flac"])
+
+
+class Deleting(ProgramCase):
+    def test_verified_and_synced_first(self):
+        row = self.results("--no-verify", "--delete-input-file", self.put_wav("in/a.wav"),
+                           "--output-dir", "x/y", faults="none:1:1:0")["in/a.wav"]
+        self.assertTrue(row["verified"])
+        steps = [call for call in self.calls() if "sync" in call or "link" in call]
+        self.assertEqual(steps[0], "sync")
+        self.assertEqual(steps[-5:], ["link", *["sync-folder"] * 3, "unlink"])
+        self.assertEqual(list(self.tree()), ["x/y/a.flac"])
+
+    def test_nothing_is_synced_without_need(self):
+        self.cuflac(self.put_wav("a.wav"), faults="none:1:1:0")
+        self.assertNotIn("sync", " ".join(self.calls()))
+
+    def test_input_stays_unless_all_its_audio_is_in_a_file(self):
+        self.put_wav("a.wav")
+        for options in "--skip=1", "--until=5", "--ignore-chunk-sizes", "-c", "-o/dev/null":
+            self.assertIn("not deleted", self.cuflac("-f", "--delete-input-file", options,
+                                                     "a.wav").stderr)
+            self.assertTrue(os.path.exists("a.wav"))
+
+    def test_lost_chunks_are_named(self):
+        content = wave(pcm(), chunk(b"bext", b"x" * 602), chunk(b"iXML", b"<x/>"))
+        self.assertRegex(self.cuflac("--delete-input-file", self.put("a.wav", content)).stderr,
+                         "warning.*bext.*iXML")
+        self.assertEqual(self.cuflac("-sf", "--delete-input-file", "--keep-foreign-metadata",
+                                     self.put("a.wav", content)).stderr, "")
+
+    def test_hard_linked_inputs(self):
+        for number in range(8):
+            os.link(self.put_wav("a.wav") if number == 0 else "a.wav", f"{number}.wav")
+        self.cuflac("-j4", "--delete-input-file", ".")
+        self.assertEqual([Path(name).suffix for name in os.listdir()], [".flac"] * 9)
+
+
+class Shards(ProgramCase):
+    def setUp(self):
+        super().setUp()
+        self.names = {self.put_wav(f"in/{number % 8} 'x/{number}.wav", samples=20)
+                      for number in range(48)}
+
+    def shares(self, *options):
+        return [set(self.results("--dry-run", "--shard", f"{k}/3", *options)) for k in (1, 2, 3)]
+
+    def test_shares_are_complete_and_stable(self):
+        shares = self.shares("in")
+        self.assertEqual(sorted(name for share in shares for name in share), sorted(self.names))
+        self.assertEqual(list(map(len, shares)), [16, 17, 15])
+        gone = set(sorted(self.names)[::3])
+        for name in gone:
+            os.remove(name)
+        os.rename("in", "moved")
+        self.assertEqual(self.shares("moved/"),
+                         [{"moved" + name[2:] for name in share - gone} for share in shares])
+
+    def test_clashes_and_albums_stay_together(self):
+        for share in self.shares("in", "--replay-gain"):
+            self.assertEqual(len(share), 6 * len({os.path.dirname(name) for name in share}))
+        for name in self.names:
+            shutil.copy(name, name[:-3] + "aif")
+        for k in 1, 2, 3:
+            self.assertEqual(set(self.statuses("--shard", f"{k}/3", "in", status=1).values()),
+                             {"failed"})
+
+    def run_script(self, script, *arguments, **names):
+        (self.outside / "bin").mkdir(exist_ok=True)
+        if not (self.outside / "bin/cuflac").exists():
+            (self.outside / "bin/cuflac").symlink_to(PROGRAM)
+        names = self.environment(PATH=f"{self.outside}/bin:{os.environ['PATH']}",
+                                 HOME=str(self.outside), **names)
+        return subprocess.run([SOURCE / "samples" / script, *arguments], env=names,
+                              capture_output=True, check=False)
+
+    @needs("parallel")
+    def test_gnu_parallel_script(self):
+        os.rename("in", "it's $(here) {}")
+        run = self.run_script("parallel_shards.sh", "it's $(here) {}", "out {#}", "3", "-T", "A={} b")
+        self.assertEqual(run.returncode, 0, run.stderr)
+        self.assertEqual((len(run.stdout.splitlines()), len(list(Path("out {#}").rglob("*.flac")))),
+                         (48, 48))
+        self.assertEqual(self.tags("out {#}/0 'x/0.flac"), ["A={} b"])
+        self.put("it's $(here) {}/bad.wav", b"bad")
+        self.assertEqual(
+            self.run_script("parallel_shards.sh", "it's $(here) {}", "out {#}", "3").returncode, 1)
+
+    def test_slurm_script_under_the_variables_that_slurm_sets(self):
+        for task in "0", "1":
+            run = self.run_script("slurm_shards.sh", "in", "out", SLURM_ARRAY_TASK_ID=task,
+                                  SLURM_ARRAY_TASK_COUNT="2")
+            self.assertEqual(run.returncode, 0, run.stderr)
+        self.assertEqual(len(list(Path("out").rglob("*.flac"))), 48)
+
+
+class Recompressing(ProgramCase):
+    def test_smaller_with_everything_kept(self):
+        self.put("cover.png", png())
+        self.put_flac("d/a.flac", 1, "-T", "TITLE=x", "--picture=cover.png")
+        self.put_flac("d/b.oga", 2, "--ogg")
+        self.put_wav("d/c.wav")
+        owner = (1234, 5678) if os.getuid() == 0 else (os.getuid(), os.getgid())
+        os.chown("d/a.flac", *owner)
+        os.chmod("d/a.flac", 0o440)
+        os.utime("d/a.flac", ns=(10**18, 10**18))
+        before, picture = self.tree(), self.blocks("d/a.flac", "PICTURE")
+
+        messages = self.cuflac("--recompress", "--no-verify", "d").stderr
+        now = os.stat("d/a.flac")
+        saved = sum(map(len, before.values())) - sum(map(len, self.tree().values()))
+        self.assertRegex(messages, f"2 recompressed.*saved {saved} bytes.*, verified")
+        self.assertGreater(saved, 0)
+        self.assertEqual((now.st_uid, now.st_gid, now.st_mode & 0o7777, now.st_mtime_ns),
+                         (*owner, 0o440, 10**18))
+        self.assertEqual((self.tags("d/a.flac"), self.blocks("d/a.flac", "PICTURE")),
+                         (["TITLE=x"], picture))
+        self.assertEqual(self.tree()["d/b.oga"][:4], b"OggS")
+        self.assert_holds("d/a.flac", pcm(1))
+        self.assert_holds("d/b.oga", pcm(2))
+
+    def test_extended_attributes_are_kept(self):
+        try:
+            os.setxattr(self.put_flac("a.flac"), "user.rating", b"\0five")
+        except OSError:
+            self.skipTest("needs a file system with extended attributes")
+        self.refused("user.rating", "--recompress", "a.flac", faults="xattr:1:1:28")
+        self.assertEqual(self.statuses("-f", "a.flac"), {"a.flac": "encoded"})
+        self.assertEqual(os.getxattr("a.flac", "user.rating"), b"\0five")
+
+    def test_what_would_be_harmed_is_left(self):
+        self.cuflac(self.put_wav("small.wav"))
+        os.link(self.put_flac("hard.flac"), "hard.other")
+        os.symlink(self.put_flac("target"), "soft.flac")
+        self.put("id3.flac", self.tree()["target"] + id3v1(b"Title"))
+        before = self.tree()
+        for options, name, reason in [(["--recompress", "-0"], "small.flac", "no smaller"),
+                                      (["-f", "-0"], "small.flac", "warning.*no smaller"),
+                                      (["--recompress"], "hard.flac", "warning.*hard link"),
+                                      (["--recompress"], "soft.flac", "warning.*symbolic link"),
+                                      (["--recompress"], "id3.flac", "warning.*ID3")]:
+            self.assertRegex(self.cuflac(*options, name).stderr, reason)
+        self.assertEqual(self.tree(), before)
+        self.assertTrue(os.path.islink("soft.flac"))
+
+    def test_refusals(self):
+        whole = Path(self.put_flac("a.flac")).read_bytes()
+        self.refused("MD5", "--recompress", self.put("b.flac", whole[:30] + b"xx" + whole[32:]))
+        self.refused("not a FLAC", "--recompress", self.put_wav("c.flac"))
+        self.refused("use --recompress", "a.flac")
+        self.refused("part", "--recompress", "--skip=1", "a.flac")
+        self.refused("part", "-f", "--skip=1", "a.flac")
+        self.cuflac("-f", "--delete-input-file", "a.flac")
+        self.assert_holds("a.flac", pcm())
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,282 @@
+"""Options, single files, pipes, terminals and messages."""
+
+import os
+import pty
+import re
+import stat
+import subprocess
+import unittest
+from pathlib import Path
+
+from containers import chunk, info
+from harness import SOURCE, ProgramCase, needs, pcm, wave
+
+RAW = ["--endian=little", "--sign=signed", "--channels=2", "--bps=16", "--sample-rate=44100"]
+
+
+class Options(ProgramCase):
+    def encoded(self, *options):
+        return self.cuflac(*options, "-c", self.put_wav("a.wav", samples=12000)).stdout
+
+    def test_levels_and_bundles(self):
+        same = [("-8", "", "--best", "-8p", "-s8f", "-8epV", "-5 -8", "-A tukey(0.5)"),
+                ("-0", "--fast", "-s0"), ("-10", "--compression-level-10", "-s10f", "-10 -j1"),
+                ("-1", "--compression-level-1"), ("-11 --lax", "--lax --compression-level-11"),
+                ("-b 576", "-b576", "--blocksize=576", "--blocksize 576", "--block 576", "-sb576")]
+        seen = set()
+        for spellings in same:
+            outputs = {self.encoded(*spelling.split()) for spelling in spellings}
+            self.assertEqual(len(outputs), 1, spellings)
+            seen |= outputs
+        self.assertEqual(len(seen), len(same))
+
+    def analysis(self, *options):
+        self.put("a.flac", self.encoded(*options))
+        return self.tool("flac", "-sac", "a.flac").decode()
+
+    def test_search_options_take_effect(self):
+        for options, pattern, allowed in [
+                ("-b 1000", r"blocksize=(\d+)", {1000}),
+                ("-10 --fixed-blocks", r"^frame=(?:0|1)\b.*blocksize=(\d+)", None),
+                ("-l 3", r"type=LPC\torder=(\d+)", {1, 2, 3}),
+                ("-r 2,2", r"partition_order=(\d+)", {2}),
+                ("-q 7", r"qlp_coeff_precision=(\d+)", {5, 6, 7})]:
+            found = set(map(int, re.findall(pattern, self.analysis(*options.split()), re.M)))
+            self.assertTrue(found and (found <= allowed if allowed else len(found) == 1), options)
+        self.assertNotIn("LPC", self.analysis("-l", "0"))
+        self.assertNotIn("SIDE", self.analysis("--no-mid-side"))
+        self.assertIn("SIDE", self.analysis("-0", "-m"))
+        self.assertIn("SIDE", self.analysis("-0", "-M"))
+
+    def test_fixed_blocks_keeps_the_fixed_sync_code(self):
+        for options, code in (["-9"], b"\xff\xf9"), (["-9", "--fixed-blocks"], b"\xff\xf8"):
+            self.assertIn(bytes(100) + code, self.encoded(*options))
+
+    def test_limit_min_bitrate(self):
+        sizes = [len(self.cuflac(*options, "--no-padding", "-", feed=wave(bytes(160000))).stdout)
+                 for options in ([], ["--limit-min-bitrate"])]
+        self.assertLess(sizes[0], 1000)
+        self.assertGreater(sizes[1], 40000 / 8)
+
+    def test_mistakes_are_explained(self):
+        self.put_wav("a.wav")
+        for arguments, cause in [
+                ("-11", "needs --lax.*subset"), ("-12", "no level -12"), ("-l 13", "subset"),
+                ("--verfy", "did you mean --verify"), ("--ouptut-dir x", "mean --output-dir"),
+                ("--zzzzzzzz", "unknown option --zzzzzzzz; see"), ("--out x", "ambiguous"),
+                ("-Z", "unknown option -Z"), ("-j 0", "1 to 1024"), ("-j 2x", "not '2x'"),
+                ("-b 99999999999999999999", "16 to 65535"), ("-q 3", "5 to 15"),
+                ("-r 5,2", "MIN,MAX"), ("--backend gpu", r"auto\|cuda\|cpu"), ("-o", "needs an"),
+                ("--force=1", "takes no argument"), ("--shard 0/2", "K from 1"),
+                ("--shard 3/2", "K from 1"), ("-c -o x", "only one of"), ("-c --json", "needs -o"),
+                ("--skip 1:x", "cannot skip"), ("-T TITLE", "NAME=VALUE"), ("-S 5q", "5q"),
+                ("--analyze", "not supported"), ("-a", "not supported"), ("--null", "files-from"),
+                ("--cue=1.1", "not supported"), ("--recompress -t", "cannot go"),
+                ("--force-raw-format --bps=16", "needs all of"), ("-o x a.wav", "one output"),
+                ("--ogg --replay-gain", "Ogg"), ("-t --delete-input-file", "deleted only"),
+                ("--backend cuda --device 99", "GPU|CUDA"), ("-o a.wav -f", "input itself")]:
+            with self.subTest(arguments):
+                self.refused(cause, "a.wav", *arguments.split())
+
+    def test_every_option_of_flac_is_known(self):
+        for name in set(re.findall(r"\s(--[a-z][a-z0-9-]+)", self.tool("flac", "-h").decode())):
+            self.assertNotIn("unknown", self.cuflac(name, "--help", status=None).stderr, name)
+
+    def test_help_manual_and_completion_agree(self):
+        def names(text):
+            return set(re.findall(r"(?<![\w-])--[a-z][a-z0-9-]*[a-z0-9]", text))
+
+        shown = self.cuflac("--help").stdout.decode()
+        manual = re.sub(r"\\(f.)?", "", (SOURCE / "doc/cuflac.1").read_text())
+        offered = self.tool("bash", "-c", 'source "$0"; COMP_WORDS=(cuflac --); COMP_CWORD=1; '
+                            '_cuflac cuflac -- cuflac; echo "${COMPREPLY[@]}"',
+                            str(SOURCE / "src/cli/completion/cuflac"))
+        self.assertGreater(len(names(shown)), 90)
+        self.assertEqual(names(manual), names(shown))
+        self.assertEqual(names(offered.decode()), names(shown))
+        self.assertLess(max(map(len, shown.splitlines())), 80)
+        self.assertIn("--silent", "".join(shown.splitlines()[:23]))
+
+    @needs("groff")
+    def test_manual_is_well_formed(self):
+        run = subprocess.run(["groff", "-man", "-ww", "-z", SOURCE / "doc/cuflac.1"],
+                             capture_output=True, check=True)
+        self.assertEqual(run.stderr, b"")
+
+    def test_version_and_devices(self):
+        self.assertRegex(self.cuflac("--version").stdout, rb"^cuflac \d+\.\d+\.\d+\n$")
+        self.assertRegex(self.cuflac("--list-devices").stdout, rb"(?s)GPU.*cores +\d+.*instruction")
+
+
+class OneFile(ProgramCase):
+    def test_name_time_mode_and_closing_line(self):
+        os.chmod(self.put_wav("a.b/c.d.wav"), 0o640)
+        os.utime("a.b/c.d.wav", ns=(10**18, 10**18 + 5000))
+        self.assertRegex(self.cuflac("a.b/c.d.wav").stderr, r"kB, ratio 0\.\d+, .*B/s.*cpu, verified")
+        made = os.stat("a.b/c.d.flac")
+        self.assertEqual((stat.S_IMODE(made.st_mode), made.st_mtime_ns), (0o640, 10**18 + 5000))
+        self.assert_holds("a.b/c.d.flac", pcm())
+
+        self.assertEqual(self.cuflac("-sf", "--no-preserve-modtime", "a.b/c.d.wav", umask=2).stderr, "")
+        made = os.stat("a.b/c.d.flac")
+        self.assertEqual(stat.S_IMODE(made.st_mode), 0o664)
+        self.assertGreater(made.st_mtime_ns, 10**18 + 5000)
+
+    def test_awkward_names(self):
+        longest = "n" * 250
+        for name, output in ("a.b/c", "a.b/c.flac"), ("-x.wav", "-x.flac"), (
+                longest + ".wav", longest + ".flac"):
+            self.put(output, b"old")
+            self.cuflac("-f", "--", self.put_wav(name))
+            self.assert_holds(output, pcm())
+        self.cuflac("--output-prefix=new/p-", "a.b/c")
+        self.assert_holds("new/p-a.b/c.flac", pcm())
+
+    def test_old_output_is_kept(self):
+        self.put("a.flac", b"old")
+        self.refused("a.wav: a.flac already exists; -f", self.put_wav("a.wav"))
+        self.refused("truncated|short|ends", "-f", self.put("a.wav", wave(pcm())[:-100]))
+        self.refused("missing.wav: cannot open: No such file", "missing.wav")
+
+    def test_output_that_is_a_link(self):
+        os.symlink(self.put("real.flac", b"old"), "link.flac")
+        self.cuflac("-f", self.put_wav("a.wav"), "-o", "link.flac")
+        self.assertTrue(os.path.islink("link.flac"))
+        self.assert_holds("real.flac", pcm())
+        os.symlink("a.wav", "trap.flac")
+        self.refused("input itself", "-f", "a.wav", "-o", "trap.flac")
+
+    def test_totally_silent(self):
+        self.assertEqual(self.cuflac("--totally-silent", "missing.wav", status=1).stderr, "")
+
+    def test_warnings_as_errors(self):
+        self.put("a.wav", wave(pcm(), chunk(b"bext", b"x" * 602)))
+        self.refused("bext(?s:.*)treated as an error", "-w", "--delete-input-file", "a.wav")
+
+    def test_raw_input(self):
+        self.put("a.raw", pcm())
+        for options, audio in [(["--force-raw-format"], pcm()), ([], pcm()),
+                               (["--input-size=400"], pcm()[:400]),
+                               (["--input-size=24000", "--until=-1000"], pcm()[:20000])]:
+            self.cuflac(*RAW, *options, "-f", "-", "-o", "a.flac", feed=pcm())
+            self.assert_holds("a.flac", audio)
+        self.cuflac(*RAW, "--endian=big", "--sign=unsigned", "-f", "a.raw")
+        self.assertEqual(self.tool("flac", "-dcs", "--force-raw-format", "--endian=big",
+                                   "--sign=unsigned", "a.flac"), pcm())
+        self.refused("force-raw-format", *RAW, self.put_wav("b.wav"))
+        self.refused("too soon", *RAW, "--input-size=40000", "-", "-o", "c.flac", feed=pcm())
+
+    def test_bad_ranges(self):
+        self.put_wav("a.wav")
+        for options, cause in [("--skip=6000", "only 6000"), ("--until=6001", "only 6000"),
+                               ("--skip=10 --until=10", "before"), ("--until=-7000", "before")]:
+            self.refused(cause, *options.split(), "a.wav")
+
+    def test_input_tags_can_be_left_out(self):
+        self.put("a.wav", wave(pcm(), info(INAM=b"Title")))
+        self.cuflac("--no-input-tags", "a.wav")
+        self.assertEqual(self.tags("a.flac"), [])
+
+
+class Streams(ProgramCase):
+    def length_and_md5(self, path):
+        return self.tool("metaflac", "--show-total-samples", "--show-md5sum", path).split()
+
+    def test_standard_output_that_seeks_is_complete(self):
+        self.cuflac(self.put_wav("a.wav"))
+        for options in ["-c"], ["-o", "/dev/stdout"]:
+            with open("out", "wb", buffering=0) as out:
+                out.write(b"front")
+                self.cuflac(*options, "a.wav", stdout=out)
+                out.write(b"back")
+            self.assertEqual(Path("out").read_bytes(),
+                             b"front" + Path("a.flac").read_bytes() + b"back")
+
+    def test_appending_standard_output_is_not_sought(self):
+        with open("a.flac", "ab") as out:
+            self.cuflac("-c", self.put_wav("a.wav"), stdout=out)
+        self.assert_holds("a.flac", pcm())
+
+    def test_pipe_states_no_length_that_might_be_false(self):
+        self.put("piped.flac", self.cuflac(feed=wave(pcm())).stdout)
+        self.assertEqual(self.length_and_md5("piped.flac"), [b"0", b"0" * 32])
+        self.assert_holds("piped.flac", pcm())
+        self.put("known.flac", self.cuflac("-c", self.put_wav("a.wav")).stdout)
+        self.assertEqual(self.length_and_md5("known.flac")[0], b"6000")
+
+    def test_tags_behind_the_audio_of_a_pipe(self):
+        content = wave(pcm(), after=info(INAM=b"Late"))
+        self.cuflac("-", "-o", "a.flac", feed=content)
+        self.assertEqual(self.tags("a.flac"), ["TITLE=Late"])
+        self.assertIn("too late", self.cuflac("-", feed=content).stderr)
+
+    def test_devices_and_named_pipes_are_written_to(self):
+        os.mkfifo("in")
+        os.mkfifo("out")
+        process = self.spawn("in", "-o", "out")
+        Path("in").write_bytes(wave(pcm()))
+        self.put("a.flac", Path("out").read_bytes())
+        self.assertEqual(process.wait(), 0)
+        self.assert_holds("a.flac", pcm())
+        self.assertTrue(Path("out").is_fifo())
+
+        terminal, other_end = pty.openpty()
+        self.addCleanup(os.close, terminal)
+        self.addCleanup(os.close, other_end)
+        self.refused("terminal", "-c", self.put_wav("a.wav"), stdout=other_end)
+        self.refused("terminal", "a.wav", "-o", os.ttyname(other_end))
+        self.cuflac("a.wav", "-o", "/dev/null")
+        self.assertTrue(Path("/dev/null").is_char_device())
+
+    def test_closed_standard_error_does_not_reach_the_output(self):
+        self.put("a.wav", wave(pcm(), chunk(b"bext", b"x" * 602)))
+        self.cuflac("--delete-input-file", "a.wav", preexec_fn=lambda: [os.close(1), os.close(2)])
+        self.assertNotIn(b"warning", Path("a.flac").read_bytes())
+        self.assert_holds("a.flac", pcm())
+
+    def test_progress_bar_on_a_terminal(self):
+        terminal, other_end = pty.openpty()
+        self.addCleanup(os.close, terminal)
+        self.addCleanup(os.close, other_end)
+        self.cuflac(self.put_wav("a.wav"), self.put_wav("b.wav"), stderr=other_end,
+                    env=self.environment(TERM="xterm"))
+        shown = b""
+        while b"verified" not in shown:
+            shown += os.read(terminal, 4096)
+        self.assertRegex(shown, rb"\[#+\] 100%  2/2 files  48.1 kB/48.1 kB .*B/s  0:00 left\r\x1b\[K2 ")
+
+
+class HarmlessText(ProgramCase):
+    NAMES = [b"a\x1b[2Jb", b"new\nline", b"bad\xff\xc0\x80\xed\xa0\x80", b'q"\\%s%n', b"\xc2\x9b\x7f",
+             "\u202eright \u00e9\U0001f3b5".encode()]
+
+    def assert_harmless(self, text):
+        self.assertNotRegex(text, "[\0-\t\v-\x1f\x7f-\x9f\u202e]")
+
+    def test_names(self):
+        for name in self.NAMES:
+            self.put_wav(os.fsdecode(name + b".wav"))
+            self.put(os.fsdecode(name + b"-broken.wav"), b"RIFF")
+        dry = self.cuflac("--dry-run", ".", status=1)
+        self.assert_harmless(dry.stdout.decode() + dry.stderr)
+        self.assertEqual(len(dry.stdout.splitlines()), len(self.NAMES))
+        self.assertIn("\u00e9\U0001f3b5", dry.stderr)
+        self.assertIn("a\\x1b[2Jb", dry.stderr)
+
+        rows = self.results(".", status=1).values()
+        outputs = {bytes.fromhex(row["output_hex"]) if "output_hex" in row else row["output"].encode()
+                   for row in rows if row["status"] == "encoded"}
+        self.assertEqual(outputs, {b"./" + name + b".flac" for name in self.NAMES})
+        self.assertTrue(all(map(os.path.exists, outputs)))
+        self.assert_harmless(self.cuflac("--json", ".", status=1).stdout.decode())
+
+    def test_tags_chunks_and_options(self):
+        self.put("a.wav", wave(pcm(), chunk(b"\x1b[2J", b"data") + info(INAM=b"\x1b[2J\xff")))
+        for arguments in ["-T", "\x1b[2J=x"], ["--\x1b[2J"], ["--delete-input-file"]:
+            messages = self.cuflac(*arguments, "a.wav", status=None).stderr
+            self.assertIn("cuflac: ", messages)
+            self.assert_harmless(messages)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,279 @@
+"""The command lines of rippers and players give what they give with flac itself."""
+
+import os
+import re
+import shlex
+import subprocess
+import unittest
+from pathlib import Path
+
+from containers import Sound, aiff, aiff_chunk, chunk, png, rf64, wav
+from harness import PROGRAM, ProgramCase, needs, pcm, wave
+
+SECTOR = 588
+AUDIO = pcm(samples=10 * SECTOR) * 20
+CUE_SHEET = """REM GENRE Test
+CATALOG 1234567890123
+FILE "a.wav" WAVE
+  TRACK 01 AUDIO
+    ISRC USABC1234567
+    INDEX 01 00:00:00
+  TRACK 02 AUDIO
+    FLAGS PRE
+    INDEX 00 00:01:00
+    INDEX 01 00:01:30
+"""
+
+CALLERS = {
+    "abcde": "-f --silent -o OUT a.wav",
+    "whipper": "--silent --verify -o OUT -f a.wav",
+    "Exact Audio Copy": "-8 -V -T 'TITLE=Dvořák = b' -T ARTIST=a -T ARTIST=b -T EMPTY= "
+                        "--tag-from-file=LOG=log.txt --picture=a.png --cuesheet=a.cue a.wav -o OUT",
+    "Flacon": "--force --silent --compression-level-8 - -o OUT",
+    "K3b": "-V -o OUT --force-raw-format --endian=little --channels=2 --sample-rate=44100 "
+           "--sign=signed --bps=16 -T TITLE=x -",
+    "shntool": "-s -o OUT -",
+    "DeaDBeeF": "-o OUT -5 --ignore-chunk-sizes -",
+    "DeaDBeeF, Ogg": "-o OUT -5 --ignore-chunk-sizes --ogg --no-padding -",
+    "Lyrion": "-cs --totally-silent --compression-level-0 --ignore-chunk-sizes -",
+    "Lyrion, a range": "-cs --totally-silent --compression-level-0 --skip=0:00.50 "
+                       "--until=0:02.25 -- a.wav",
+    "SpeechRecognition": "--stdout --totally-silent --best -",
+    "CUETools": "-8 -P 1234 - -o OUT",
+}
+
+
+class DropInCase(ProgramCase):
+    def setUp(self):
+        super().setUp()
+        self.put("a.wav", wave(AUDIO))
+        self.put("a.cue", CUE_SHEET.encode())
+        self.put("a.png", png())
+        self.put("log.txt", "line one\r\nlíne two\r\n".encode())
+
+    def run_both(self, line, extension=".flac"):
+        """Leaves each program's output in a file, and gives their names."""
+        feed = AUDIO if "--channels" in line else wave(AUDIO)
+        names = {**self.environment(), "LC_ALL": "C.UTF-8"}
+        for program, output in ("flac", "theirs" + extension), (PROGRAM, "ours" + extension):
+            Path(output).unlink(missing_ok=True)
+            run = subprocess.run([program, *shlex.split(line.replace("OUT", output))], input=feed,
+                                 capture_output=True, env=names, check=False)
+            self.assertEqual(run.returncode, 0, f"{program} {line}: {run.stderr}")
+            if "OUT" not in line:
+                self.put(output, run.stdout)
+        return "ours" + extension, "theirs" + extension
+
+    def assert_same(self, line, *kinds):
+        ours, theirs = self.run_both(line, ".oga" if "--ogg" in line else ".flac")
+        self.assert_holds(ours, self.decoded(theirs))
+        if "--ogg" not in line:
+            self.assertEqual(self.tags(ours), self.tags(theirs))
+            for kind in "PICTURE", "CUESHEET", *kinds:
+                self.assertEqual(self.blocks(ours, kind), self.blocks(theirs, kind))
+
+
+class Encoding(DropInCase):
+    def test_callers(self):
+        for caller, line in CALLERS.items():
+            with self.subTest(caller):
+                knows_length = "OUT" in line and not re.search("raw|ignore", line)
+                self.assert_same(line, *(["PADDING"] if knows_length else []))
+
+    def test_ranges(self):
+        for options in ("--skip=100", "--until=100", "--skip=7 --until=+0:01", "--until=-0:00.57",
+                        "--skip=0:01.005 --until=-1", "--until=-0"):
+            with self.subTest(options):
+                self.assert_same(options + " a.wav -o OUT")
+
+    def test_pictures(self):
+        for picture in ("||||a.png", "4|image/png|Bäck||a.png", "|image/x-y||5x6x8/256|log.txt",
+                        "0|-->||1x1x1|https://example.org/a.png"):
+            with self.subTest(picture):
+                self.assert_same(f"'--picture={picture}' --picture a.png a.wav -o OUT")
+        for picture, cause in [("3|a.png", r"TYPE\|"), ("21||||a.png", "0 to 20"),
+                               ("|||5x6|a.png", "WIDTH"), ("none.png", "No such"), ("a.cue", "PNG")]:
+            self.refused(cause, "--picture", picture, "a.wav")
+
+    def test_seek_tables(self):
+        for options in ("", "-S 4x", "-S 0.5s -S X", "-S 50000", "-S-", "--no-seektable",
+                        "--cuesheet=a.cue", "--cuesheet=a.cue --no-cued-seekpoints"):
+            points = [re.findall(r"sample_number=(\d+)", " ".join(self.blocks(path, "SEEKTABLE")))
+                      for path in self.run_both(f"-b 4096 {options} a.wav -o OUT")]
+            self.assertEqual(*points, options)
+
+    def test_text_files_as_people_save_them(self):
+        ours = self.run_both("--cuesheet=a.cue a.wav -o OUT")[0]
+        for encoding in "utf-8", "utf-8-sig", "utf-16", "cp1252":
+            self.put("b.cue", CUE_SHEET.replace("Test", "é").replace("\n", "\r\n").encode(encoding))
+            self.put("b.txt", "déjà – vu".encode(encoding))
+            self.cuflac("-f", "--cuesheet=b.cue", "--tag-from-file=A=b.txt", "a.wav")
+            self.assertEqual(self.tags("a.flac"), ["A=déjà – vu"])
+            self.assertEqual(self.blocks("a.flac", "CUESHEET"), self.blocks(ours, "CUESHEET"))
+        self.put("b.cue", CUE_SHEET.replace("00:01:30", "soon").encode())
+        self.refused("b.cue: .*line 10", "-f", "--cuesheet=b.cue", "a.wav")
+
+    def test_tags_in_the_c_locale(self):
+        self.cuflac("-T", "A=é", "-T", os.fsdecode(b"B=\xe9"), "a.wav", env=self.environment(LC_ALL="C"))
+        self.assertEqual(self.tags("a.flac"), ["A=é", "B=é"])
+        self.refused("UTF-8", "--no-utf8-convert", "-T", os.fsdecode(b"B=\xe9"), "a.wav")
+
+    def test_part_of_a_file_loses_its_cue_sheet(self):
+        self.cuflac("--cuesheet=a.cue", "a.wav")
+        self.assertIn("cue sheet", self.cuflac("--skip=588", "a.flac", "-o", "b.flac").stderr)
+        self.assertEqual(self.blocks("b.flac", "CUESHEET"), [])
+        self.assert_holds("b.flac", AUDIO[588 * 4:])
+
+    def test_ogg_serial_numbers_count_up(self):
+        self.cuflac("--ogg", "--serial-number=7", "a.wav", self.put_wav("b.wav"))
+        self.assertEqual([Path(name).read_bytes()[14] for name in ("a.oga", "b.oga")], [7, 8])
+
+    def test_foreign_metadata_comes_back(self):
+        extra = chunk(b"bext", b"b" * 603)
+        for name, content in [("b.wav", wav(Sound(), extra, chunk(b"iXML", b"<x/>"))),
+                              ("b.rf64", rf64(Sound(), extra)),
+                              ("b.aiff", aiff(Sound(), aiff_chunk(b"APPL", b"stocx")))]:
+            self.cuflac("-f", "--keep-foreign-metadata", "--delete-input-file", self.put(name, content))
+            self.tool("flac", "-sdf", "--keep-foreign-metadata", "b.flac", "-o", "c" + name)
+            self.cuflac("-d", "--keep-foreign-metadata", "b.flac")
+            self.assertEqual([Path(path).read_bytes() for path in (name, "c" + name)], [content] * 2)
+        self.refused("foreign", "-d", "--keep-foreign-metadata", self.put_flac("plain.flac"))
+        self.cuflac("-d", "--keep-foreign-metadata-if-present", "plain.flac")
+
+    @needs("shntool")
+    def test_shntool_splits_an_image(self):
+        os.mkdir("bin")
+        os.symlink(PROGRAM, "bin/flac")
+        self.cuflac("a.wav")
+        subprocess.run(["shntool", "split", "-q", "-f", "a.cue", "-o", "flac", "a.flac"], check=True,
+                       stdin=subprocess.DEVNULL,
+                       env=self.environment(PATH=f"{os.getcwd()}/bin:{os.environ['PATH']}"))
+        self.assertIn(b"cuflac", self.tool("metaflac", "--show-vendor-tag", "split-track01.flac"))
+        self.assert_holds("split-track01.flac", AUDIO[:105 * SECTOR * 4])
+        self.assert_holds("split-track02.flac", AUDIO[105 * SECTOR * 4:])
+
+
+class Decoding(DropInCase):
+    def setUp(self):
+        super().setUp()
+        self.tool("flac", "-s", "a.wav")
+        self.whole = Path("a.flac").read_bytes()
+        self.damaged = self.whole[:30000] + b"xx" + self.whole[30002:]
+
+    def test_same_bytes_as_flac(self):
+        for line, extension in [
+                *(("-d a.flac -o OUT", name) for name in (".wav", ".aiff", ".rf64", ".w64")),
+                ("-dcs a.flac", ""), ("-dc --force-aiff-format --skip=5 --until=+0:01 a.flac", ""),
+                ("-dc --force-raw-format --endian=big --sign=unsigned a.flac a.flac", "")]:
+            with self.subTest(line + extension):
+                ours, theirs = self.run_both(line, extension)
+                self.assertTrue(Path(ours).read_bytes() == Path(theirs).read_bytes())
+
+    def test_tree_is_decoded_safely(self):
+        self.put_flac("in/x/b.flac", 1)
+        self.put("in/bad.flac", self.damaged)
+        self.assertEqual(self.statuses("-d", "in", "--output-dir=out", "--delete-input-file", status=1),
+                         {"in/x/b.flac": "decoded", "in/bad.flac": "failed"})
+        self.assertEqual({name: content for name, content in self.tree().items() if "/" in name},
+                         {"in/bad.flac": self.damaged, "out/x/b.wav": wave(pcm(1))})
+        self.refused("already exists", "-d", "a.flac")
+        self.assertEqual(self.statuses("-d", "--skip-existing", "a.flac"), {"a.flac": "skipped"})
+
+    def test_damage_is_passed_only_when_asked(self):
+        self.put("b.flac", self.damaged)
+        self.assertIn("warning", self.cuflac("-dF", "--delete-input-file", "b.flac").stderr)
+        self.assertEqual(os.path.getsize("b.wav"), os.path.getsize("a.wav"))
+        self.assertTrue(os.path.exists("b.flac"))
+        self.cuflac("-F", self.put("cut.flac", self.whole[:-5000]), "-o", "saved.flac")
+        saved = self.decoded("saved.flac")
+        self.assertTrue(len(saved) > len(AUDIO) / 2 and AUDIO.startswith(saved))
+
+    def test_each_damaged_file_is_named(self):
+        bad = {"./b.flac": self.damaged, "./c.flac": self.whole[:-1], "./d.flac": wave(pcm()),
+               "./e.FLAC": self.whole[:30] + b"xx" + self.whole[32:]}
+        for name, content in bad.items():
+            self.put(name, content)
+        self.assertEqual(self.statuses("-t", ".", status=1),
+                         {"./a.flac": "tested", **dict.fromkeys(bad, "failed")})
+        self.refused("b.flac", "-tF", "b.flac")
+        self.cuflac("-t", "-", feed=self.whole)
+
+
+class ReplayGain(ProgramCase):
+    def put_track(self, path, level):
+        return self.put(path, wave(pcm(3, level=level) * 15))
+
+    def gains(self, path):
+        return {name[len("REPLAYGAIN_"):]: float(value.split()[0])
+                for name, value in (tag.split("=") for tag in self.tags(path))}
+
+    @needs("ffmpeg")
+    def test_agrees_with_ffmpeg(self):
+        def gain(*paths):
+            run = subprocess.run(
+                ["ffmpeg", "-nostdin", *(word for path in paths for word in ("-i", path)),
+                 "-filter_complex", f"concat=n={len(paths)}:v=0:a=1,ebur128", "-f", "null", "-"],
+                capture_output=True, check=True)
+            return -18 - float(re.findall(rb"I: +(\S+) LUFS", run.stderr)[-1])
+
+        self.cuflac("--replay-gain", self.put_track("a.wav", 0.5), self.put_track("b.wav", 0.25))
+        quiet = self.gains("b.flac")
+        self.assertAlmostEqual(quiet["TRACK_GAIN"], gain("b.wav"), delta=0.1)
+        self.assertAlmostEqual(quiet["ALBUM_GAIN"], gain("a.wav", "b.wav"), delta=0.15)
+        self.assertAlmostEqual(quiet["TRACK_PEAK"], 0.25, delta=0.001)
+        self.assertAlmostEqual(quiet["ALBUM_PEAK"], 0.5, delta=0.001)
+
+    def test_each_folder_is_an_album(self):
+        for path, level in ("x/a.wav", 0.5), ("x/b.wav", 0.25), ("y/c.wav", 0.25):
+            os.utime(self.put_track(path, level), (5, 5))
+        self.put("z/silent.wav", wave(bytes(100000)))
+        rows = self.results("--replay-gain", "--no-padding", "--delete-input-file", "-j3", ".")
+        a, b, c = map(self.gains, ["x/a.flac", "x/b.flac", "y/c.flac"])
+        self.assertEqual((a["ALBUM_GAIN"], c["ALBUM_GAIN"]), (b["ALBUM_GAIN"], b["TRACK_GAIN"]))
+        self.assertLess(a["TRACK_GAIN"], a["ALBUM_GAIN"])
+        self.assertEqual(set(self.gains("z/silent.flac").values()), {0})
+        self.assertEqual({row["output"][2:]: row["output_bytes"] for row in rows.values()},
+                         {path: len(content) for path, content in self.tree().items()})
+        self.assertEqual(os.path.getmtime("x/a.flac"), 5)
+        self.assert_holds("x/a.flac", pcm(3, level=0.5) * 15)
+
+        self.cuflac("--replay-gain", "x/b.flac", "-o", "again.flac")
+        self.assertEqual(self.tags("again.flac"), self.tags("y/c.flac"))
+
+    def test_album_with_a_failed_track(self):
+        self.put_track("a.wav", 0.5)
+        self.put("b.wav", b"bad")
+        options = "--replay-gain", "--delete-input-file", "--skip-existing", "."
+        self.assertIn("no album gain", self.cuflac(*options, status=1).stderr)
+        self.assertEqual(set(self.gains("a.flac")), {"TRACK_GAIN", "TRACK_PEAK"})
+        self.put_track("b.wav", 0.25)
+        self.cuflac(*options)
+        self.assertEqual(self.gains("a.flac")["ALBUM_GAIN"], self.gains("b.flac")["ALBUM_GAIN"])
+        self.assertEqual(sorted(os.listdir()), ["a.flac", "b.flac"])
+
+    def test_rerun_after_a_kill_at_any_step_gives_the_same_album(self):
+        def run(faults, status):
+            self.cuflac("-0", "-j1", "--replay-gain", "--delete-input-file", "--skip-existing", ".",
+                        faults=faults, status=status)
+
+        def arrange():
+            self.start_afresh()
+            self.put_track("a.wav", 0.5)
+            self.put_track("b.wav", 0.25)
+
+        arrange()
+        run("none:1:1:0", 0)
+        finished, calls = self.tree(), self.calls()
+        for call in "link", "rename", "unlink":
+            for number in range(1, calls.count(call) + 1):
+                arrange()
+                run(f"{call}:{number}:{number}:-9", -9)
+                run("", 0)
+                self.assertTrue(self.tree() == finished, (call, number))
+
+    def test_not_to_a_pipe(self):
+        self.refused("ReplayGain", "--replay-gain", "-c", self.put_wav("a.wav"))
+
+
+if __name__ == "__main__":
+    unittest.main()

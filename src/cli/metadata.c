@@ -23,18 +23,28 @@ static bool check(struct command *command, cuflac_status status, const char *sub
                                            cuflac_encoder_message(command->encoder));
 }
 
+/* From the user's locale, which the program itself stays out of. False if that is UTF-8. */
+static bool open_converter(iconv_t *converter)
+{
+    locale_t locale = newlocale(LC_CTYPE_MASK, "", NULL);
+    if (!locale)
+        return false;
+    const char *encoding = nl_langinfo_l(CODESET, locale);
+    bool opened = strcmp(encoding, "UTF-8") != 0 &&
+                  (intptr_t)(*converter = iconv_open("UTF-8", encoding)) != -1;
+    freelocale(locale);
+    return opened;
+}
+
 /*
  * Text in the locale's encoding as UTF-8, which the caller frees. Null if it needs no conversion or
  * is not valid there. In the C locale and in UTF-8, the library's own guess serves better.
  */
 static char *from_locale(const struct command *command, const char *text, size_t size)
 {
+    iconv_t converter;
     if (command->no_utf8_convert || memchr(text, '\0', size) ||
-        strncmp(text, "\xEF\xBB\xBF", 3) == 0 || !setlocale(LC_CTYPE, "") ||
-        strcmp(nl_langinfo(CODESET), "UTF-8") == 0)
-        return NULL;
-    iconv_t converter = iconv_open("UTF-8", nl_langinfo(CODESET));
-    if ((intptr_t)converter == -1)
+        strncmp(text, "\xEF\xBB\xBF", 3) == 0 || !open_converter(&converter))
         return NULL;
 
     size_t room = 4 * size;

@@ -187,8 +187,7 @@ static const char *check_others(const struct command *command, int64_t operation
                "so some players refuse the files; -10 is the smallest within it";
     if (decodes && encoder_setting(command, CUFLAC_OGG_SERIAL_NUMBER) != CUFLAC_AUTO)
         return "flac's option --serial-number is not supported when decoding";
-    if (operation == CUFLAC_OPERATION_RECOMPRESS && encoder_setting(command, CUFLAC_OGG))
-        return "--recompress keeps each file's container, so it cannot go with --ogg";
+
     if (command->null_separated && command->lists.count == 0)
         return "--null describes a list, so it needs --files-from";
     if (command->inputs.count == 0 && command->lists.count == 0 &&

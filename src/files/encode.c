@@ -68,7 +68,7 @@ static void list_overrides(const struct job *job, struct override overrides[OVER
     /* A pipe may end before its promise is kept, and then a header in a pipe would be false. */
     bool sure = S_ISREG(source->stat.st_mode) || job->output.seekable;
     uint64_t expected = source->samples ? source->samples : info->expected_samples;
-    bool ogg = job->in_place ? info->container == CONTAINER_OGG_FLAC : settings->ogg;
+    bool ogg = settings->ogg || (job->in_place && info->container == CONTAINER_OGG_FLAC);
 
     overrides[0] = (struct override){CUFLAC_CHANNELS, info->format.channels};
     overrides[1] = (struct override){CUFLAC_BITS_PER_SAMPLE, info->format.depth};

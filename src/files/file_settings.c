@@ -115,6 +115,8 @@ static const char *contradiction(const struct file_settings *settings)
         return "foreign metadata describes the whole audio, so it cannot be kept with a part";
     if (settings->operation == CUFLAC_OPERATION_RECOMPRESS && cf_why_partial(settings))
         return "recompressing replaces the input, so it cannot take a part or salvage";
+    if (settings->operation == CUFLAC_OPERATION_RECOMPRESS && settings->ogg)
+        return "recompressing keeps each file's container, so it cannot ask for Ogg";
     if (settings->delete_input && !encodes && settings->operation != CUFLAC_OPERATION_DECODE)
         return "an input is deleted only after it is encoded or decoded to another file";
     return NULL;

@@ -171,7 +171,9 @@ static cuflac_status survey(struct list *list, const struct file_settings *setti
     if (!compares)
         return CUFLAC_OK;
     mark_shared_outputs(list, settings, keys);
-    return settings->replace ? mark_endangered_inputs(list, keys, cancelled, error) : CUFLAC_OK;
+    if (!settings->replace && !settings->delete_input)
+        return CUFLAC_OK;
+    return mark_endangered_inputs(list, keys, cancelled, error);
 }
 
 cuflac_status cf_list_survey(struct list *list, const struct file_settings *settings,
@@ -203,7 +205,7 @@ bool cf_list_begin(const struct list *list, size_t index, struct cuflac_result *
         result_conclude(result, FAIL(&result->error, CUFLAC_ERROR_ARGUMENT,
                                      entry->conflict == CONFLICT_SHARED_OUTPUT
                                          ? "its output, %.200s, is also the output of %.200s"
-                                         : "its output, %.200s, would replace the input %.200s",
+                                         : "its output, %.200s, is the input %.200s",
                                      target(entry), list->entries[entry->other].input));
     return entry->conflict == CONFLICT_NONE;
 }

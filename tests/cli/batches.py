@@ -8,7 +8,7 @@ import unittest
 from pathlib import Path
 
 from containers import Sound, aiff, chunk, id3v1, info, png, wav
-from harness import PROGRAM, SOURCE, ProgramCase, needs, obey_permissions, pcm, wave
+from harness import PROGRAM, SANITIZED, SOURCE, ProgramCase, needs, obey_permissions, pcm, wave
 
 
 class Walks(ProgramCase):
@@ -121,6 +121,31 @@ class Results(ProgramCase):
         rows = self.statuses("-j16", ".", preexec_fn=lambda: resource.setrlimit(
             resource.RLIMIT_NOFILE, (24, 24)))
         self.assertEqual(list(rows.values()), ["encoded"] * 700)
+
+
+class Resources(ProgramCase):
+    def test_spinning_disk_is_read_ahead(self):
+        if os.major(os.stat(".").st_dev) == 0:
+            self.skipTest("needs a scratch folder on a disk")
+        for name in "a.wav", "b.wav":
+            self.put(name, wave(bytes(2 << 20)))
+        for spins, steps in (b"1", 2 * 16), (b"0", 0):
+            self.cuflac("-f0", "-j2", ".", env=self.environment(
+                "none:1:1:0", FAULT_ROTATIONAL=self.put("spins", spins)))
+            self.assertEqual(self.calls().count("prefetch"), steps)
+
+    @unittest.skipIf(SANITIZED, "the sanitizers take memory of their own")
+    def test_large_pictures_do_not_add_up(self):
+        self.put("cover", png() + bytes(15 << 20))
+        self.put_flac("0.flac", 0, "--picture=cover")
+        os.mkdir("out")
+        for number in range(1, 49):
+            os.link("0.flac", f"{number}.fla")
+            os.symlink("/dev/null", f"out/{number}.flac")
+        process = self.spawn("-j16", "--backend=cpu", "--output-dir=out", *Path().glob("*.fla"))
+        _, status, usage = os.wait4(process.pid, 0)
+        self.assertEqual((status, process.stderr.read()[:10]), (0, b"48 encoded"))
+        self.assertLess(usage.ru_maxrss, 600 << 10)
 
 
 class Resuming(ProgramCase):

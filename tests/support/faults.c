@@ -5,6 +5,7 @@
  * FIRST to the LAST, counted from 1; "any" counts every call that changes the file system. A
  * positive ACTION is an errno, a negative one a signal to raise, and 0 damages a write.
  * FAULT_LOG names a file that gets a line for each call, with a "!" if a rule hit it.
+ * FAULT_ROTATIONAL names a file to read in place of the kernel's word on whether a disk spins.
  */
 #undef _FORTIFY_SOURCE
 #include <dlfcn.h>
@@ -59,7 +60,7 @@ __attribute__((constructor)) static void read_rules(void)
 /* Gives PASS, DAMAGE or an errno. */
 static int decide(const char *call)
 {
-    bool changes = strcmp(call, "read") != 0 && strcmp(call, "thread") != 0;
+    bool changes = !strstr("read thread prefetch", call);
     const struct rule *hit = NULL;
     for (struct rule *rule = rules; rule < rules + MAX_RULES && rule->call; rule++) {
         if (strcmp(rule->call, call) != 0 && !(changes && strcmp(rule->call, "any") == 0))
@@ -103,6 +104,8 @@ static bool is_kind(int fd, mode_t kind)
     }
 
 WRAP(ssize_t, pread, "read", (int fd, void *to, size_t size, off_t at), (fd, to, size, at))
+WRAP(int, posix_fadvise, "prefetch", (int fd, off_t at, off_t size, int advice),
+     (fd, at, size, advice))
 WRAP(int, fsync, is_kind(fd, S_IFDIR) ? "sync-folder" : "sync", (int fd), (fd))
 WRAP(int, fchmod, "chmod", (int fd, mode_t mode), (fd, mode))
 WRAP(int, fchown, "chown", (int fd, uid_t owner, gid_t group), (fd, owner, group))
@@ -147,6 +150,9 @@ int open(const char *path, int flags, ...)
     va_start(arguments, flags);
     mode_t mode = call ? va_arg(arguments, mode_t) : 0;
     va_end(arguments);
+    const char *stand_in = getenv("FAULT_ROTATIONAL");
+    if (stand_in && strstr(path, "/queue/rotational"))
+        path = stand_in;
     return call && fails(call) ? -1 : NEXT(open)(path, flags, mode);
 }
 

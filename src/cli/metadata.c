@@ -117,7 +117,7 @@ bool option_cue_sheet(struct command *command, const struct option *option, cons
     return check(command, status, argument);
 }
 
-static bool add_picture(struct command *command, const struct picture *picture)
+static bool add_picture(struct command *command, const struct picture_option *picture)
 {
     bool is_link = picture->mime_type && strcmp(picture->mime_type, "-->") == 0;
     char *image = NULL;
@@ -139,7 +139,7 @@ static bool add_picture(struct command *command, const struct picture *picture)
 bool option_picture(struct command *command, const struct option *option, const char *argument)
 {
     (void)option;
-    struct picture picture = {.type = FRONT_COVER, .description = "", .path = argument};
+    struct picture_option picture = {.type = FRONT_COVER, .description = "", .path = argument};
     if (!strchr(argument, '|') || access(argument, F_OK) == 0)
         return add_picture(command, &picture);
 

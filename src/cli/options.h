@@ -23,11 +23,11 @@ struct option {
     const char *argument; /* its name in --help, or null; "a|b" lists words for 0, 1... */
     const char *help;     /* null for one that --help only names */
     enum target target;
+    unsigned raw; /* its RAW_ flag, if it has one */
     size_t key;
     int64_t value; /* what an option with no argument sets */
     int64_t min, max;
     bool (*handle)(struct command *command, const struct option *option, const char *argument);
-    unsigned raw; /* its RAW_ flag, if it has one */
 };
 
 /* Ends with a null name. */

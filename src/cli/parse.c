@@ -35,7 +35,7 @@ static size_t distance(const char *a, size_t a_length, const char *b)
     return edits[a_length][b_length];
 }
 
-static bool refuse_unknown(struct command *command, const char *name, size_t length)
+static void suggest(struct command *command, const char *name, size_t length)
 {
     const struct option *nearest = NULL;
     size_t least = length / 2 + 1;
@@ -47,10 +47,11 @@ static bool refuse_unknown(struct command *command, const char *name, size_t len
         }
     }
     if (nearest)
-        return COMPLAIN(&command->console, "unknown option --%.*s; did you mean --%s?", (int)length,
-                        name, nearest->name);
-    return COMPLAIN(&command->console, "unknown option --%.*s; see cuflac --help", (int)length,
-                    name);
+        (void)COMPLAIN(&command->console, "unknown option --%.*s; did you mean --%s?", (int)length,
+                       name, nearest->name);
+    else
+        (void)COMPLAIN(&command->console, "unknown option --%.*s; see cuflac --help", (int)length,
+                       name);
 }
 
 /* A name may be cut short while only one option starts that way. */
@@ -74,7 +75,9 @@ static bool find_long(struct command *command, const char *name, size_t length,
     if (rival)
         return COMPLAIN(&command->console, "--%.*s is ambiguous; did you mean --%s or --%s?",
                         (int)length, name, (*found)->name, rival->name);
-    return *found || refuse_unknown(command, name, length);
+    if (!*found)
+        suggest(command, name, length);
+    return *found != NULL;
 }
 
 /* `attached` is the argument if it came in the same word as the option, or null. */

@@ -9,7 +9,7 @@ enum {
     PICTURE_PARTS = 5
 };
 
-static bool parse_dimensions(const char *text, struct picture *picture)
+static bool parse_dimensions(const char *text, struct picture_option *picture)
 {
     if (!read_number(&text, 0, UINT32_MAX, &picture->width) || *text++ != 'x' ||
         !read_number(&text, 0, UINT32_MAX, &picture->height) || *text++ != 'x' ||
@@ -23,7 +23,7 @@ static bool parse_dimensions(const char *text, struct picture *picture)
     return *text == '\0';
 }
 
-const char *parse_picture(char *specification, struct picture *picture)
+const char *parse_picture(char *specification, struct picture_option *picture)
 {
     const char *parts[PICTURE_PARTS];
     for (size_t i = 0; i + 1 < PICTURE_PARTS; i++)

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-struct picture {
+struct picture_option {
     int64_t type, width, height, depth, colors;
     const char *mime_type, *description, *path;
 };
@@ -13,6 +13,6 @@ struct picture {
  * Cuts TYPE|MIME|DESCRIPTION|DIMENSIONS|FILE into its parts, in place. An empty number leaves the
  * picture's as it is. Returns what is wrong, or null.
  */
-const char *parse_picture(char *specification, struct picture *picture);
+const char *parse_picture(char *specification, struct picture_option *picture);
 
 #endif

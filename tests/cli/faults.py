@@ -171,8 +171,7 @@ class FailedCalls(FaultCase):
                 with self.subTest(name=name, failing=failing):
                     run, _, kept = starved(name, failing)
                     self.after = after
-                    # libFLAC reports one failure of its own as bad metadata.
-                    self.assert_failed_or_done(run, "memory|metadata")
+                    self.assert_failed_or_done(run, "memory")
                     self.assertLessEqual(kept, kept_by_libc)
 
     def test_damaged_decode_does_not_cost_the_input(self):

@@ -96,12 +96,15 @@ static bool is_kind(int fd, mode_t kind)
 /* The C library's headers give these functions' parameters reserved names. */
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own. */
 #define WRAP(type, name, call, parameters, arguments)                                              \
     type name parameters                                                                           \
     {                                                                                              \
         const char *named = (call);                                                                \
         return named && fails(named) ? -1 : NEXT(name) arguments;                                  \
     }
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 WRAP(ssize_t, pread, "read", (int fd, void *to, size_t size, off_t at), (fd, to, size, at))
 WRAP(int, posix_fadvise, "prefetch", (int fd, off_t at, off_t size, int advice),

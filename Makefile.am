@@ -61,7 +61,7 @@ endif
 # One set of flags with which clang-tidy, run in the build folder, can read every C file.
 .PHONY: print-lint-flags
 print-lint-flags:
-	@echo $(DEFAULT_INCLUDES) $(EMULATE) -DTESTED_SET=ISA_AVX2 $(GSTREAMER_CFLAGS) $(AM_CFLAGS) $(AVX2)
+	@echo $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(GSTREAMER_CFLAGS) $(AM_CFLAGS) $(CORE_LINT_FLAGS)
 
 include src/pipeline/pipeline.am
 include src/encoder/encoder.am

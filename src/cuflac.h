@@ -273,7 +273,10 @@ CUFLAC_API cuflac_status cuflac_encoder_set_progress_callback(cuflac_encoder *en
 CUFLAC_API cuflac_status cuflac_encoder_add_tag(cuflac_encoder *encoder, const char *name,
                                                 const char *value);
 
-/* The value is the bytes of a text file: UTF-8, UTF-16 or Windows-1252, with or without a BOM. */
+/*
+ * The value is the bytes of a text file: UTF-8, UTF-16 or Windows-1252, with or without a BOM. An
+ * error names the line that is not text.
+ */
 CUFLAC_API cuflac_status cuflac_encoder_add_tag_from_text(cuflac_encoder *encoder, const char *name,
                                                           const void *text, size_t size);
 

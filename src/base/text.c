@@ -7,6 +7,7 @@
 #include "base/bytes.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     BYTE_ORDER_MARK = 0xFEFF,
@@ -72,9 +73,7 @@ static size_t read_utf16(const uint8_t *data, size_t size, bool big_endian, uint
             return 4;
         }
     }
-    if (!is_character(*code))
-        *code = REPLACEMENT;
-    return 2;
+    return is_character(*code) ? 2 : 0;
 }
 
 /* Returns the bytes taken, or 0 if the first of them starts no character. */
@@ -134,27 +133,56 @@ static enum text_encoding settle_encoding(const uint8_t *data, size_t size,
     return encoding;
 }
 
-cuflac_status cf_text_to_utf8(const void *data, size_t size, enum text_encoding encoding,
-                              char **text, size_t *length, struct error *error)
+/* `sound` is the length of what comes before the first U+FFFD that this has put in. */
+static cuflac_status convert(const uint8_t *data, size_t size, enum text_encoding encoding,
+                             char **text, size_t *length, size_t *sound, struct error *error)
 {
     *text = size < SIZE_MAX / MAX_GROWTH ? malloc(size * MAX_GROWTH + 1) : NULL;
     if (!*text)
         return FAIL_MEMORY(error);
 
     encoding = settle_encoding(data, size, encoding);
-    size_t used = 0;
+    bool damaged = false;
+    *length = *sound = 0;
     for (size_t at = 0, taken; at < size; at += taken) {
         uint32_t code;
-        taken = read_character((const uint8_t *)data + at, size - at, encoding, &code);
+        taken = read_character(data + at, size - at, encoding, &code);
         if (taken == 0) {
+            damaged = true;
             code = REPLACEMENT;
-            taken = 1;
+            taken = encoding == TEXT_UTF8 ? 1 : 2;
         }
         if (at > 0 || code != BYTE_ORDER_MARK)
-            used += write_character(*text + used, code);
+            *length += write_character(*text + *length, code);
+        if (!damaged)
+            *sound = *length;
     }
-    (*text)[used] = '\0';
-    if (length)
-        *length = used;
+    (*text)[*length] = '\0';
     return CUFLAC_OK;
+}
+
+cuflac_status cf_text_to_utf8(const void *data, size_t size, enum text_encoding encoding,
+                              char **text, size_t *length, struct error *error)
+{
+    size_t unwanted_length, sound;
+    return convert(data, size, encoding, text, length ? length : &unwanted_length, &sound, error);
+}
+
+cuflac_status cf_text_load(const void *data, size_t size, char **text, struct error *error)
+{
+    size_t length, sound;
+    TRY(convert(data, size, TEXT_FILE, text, &length, &sound, error));
+    while (length > 0 && (*text)[length - 1] == '\0')
+        length--;
+    sound = strnlen(*text, sound);
+    if (sound == length)
+        return CUFLAC_OK;
+
+    size_t line = 1;
+    for (size_t i = 0; i < sound; i++)
+        line += (*text)[i] == '\n';
+    free(*text);
+    *text = NULL;
+    return FAIL(error, CUFLAC_ERROR_ARGUMENT, "line %zu is not text in UTF-8, UTF-16 or Latin-1",
+                line);
 }

@@ -31,4 +31,10 @@ bool cf_text_is_utf8(const void *data, size_t size);
 cuflac_status cf_text_to_utf8(const void *data, size_t size, enum text_encoding encoding,
                               char **text, size_t *length, struct error *error);
 
+/*
+ * The same for the bytes of a text file, of which nothing may be lost. What is invalid, or a null
+ * before the end, is CUFLAC_ERROR_ARGUMENT with a message that starts with the line's number.
+ */
+cuflac_status cf_text_load(const void *data, size_t size, char **text, struct error *error);
+
 #endif

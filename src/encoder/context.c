@@ -48,7 +48,7 @@ void cuflac_context_free(cuflac_context *context)
 
 const char *cuflac_context_message(const cuflac_context *context)
 {
-    return context ? context->error.message : "the context is null";
+    return context ? context->error.message : "there is no context";
 }
 
 /* Locks the context. False if it is null. */

@@ -6,7 +6,6 @@
 #include "metadata/cue_sheet.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 cuflac_status cuflac_encoder_new(cuflac_context *context, cuflac_encoder **encoder)
 {
@@ -68,7 +67,7 @@ struct error *cf_encoder_error(cuflac_encoder *encoder)
 
 const char *cuflac_encoder_message(const cuflac_encoder *encoder)
 {
-    return encoder ? encoder->error.message : "the encoder is null";
+    return encoder ? encoder->error.message : "there is no encoder";
 }
 
 cuflac_status cf_encoder_check_idle(cuflac_encoder *encoder)
@@ -122,31 +121,13 @@ cuflac_status cuflac_encoder_add_tag(cuflac_encoder *encoder, const char *name, 
     return cf_blocks_add_tag(&encoder->metadata.blocks, name, value, &encoder->error);
 }
 
-/* Nulls at the end are a terminator that came along. Any other would cut the value short. */
-static cuflac_status check_no_nulls(const char *name, const char *value, size_t length,
-                                    struct error *error)
-{
-    size_t line = 1;
-    while (length > 0 && value[length - 1] == '\0')
-        length--;
-    for (size_t i = 0; i < length; line += value[i++] == '\n')
-        if (value[i] == '\0')
-            return FAIL(error, CUFLAC_ERROR_ARGUMENT,
-                        "line %zu of the value of tag %s has a null byte, so it is not text", line,
-                        name);
-    return CUFLAC_OK;
-}
-
 cuflac_status cuflac_encoder_add_tag_from_text(cuflac_encoder *encoder, const char *name,
                                                const void *text, size_t size)
 {
     TRY(check_change(encoder, name && (text || size == 0)));
     char *value;
-    size_t length;
-    TRY(cf_text_to_utf8(text, size, TEXT_FILE, &value, &length, &encoder->error));
-    cuflac_status status = check_no_nulls(name, value, length, &encoder->error);
-    if (status == CUFLAC_OK)
-        status = cuflac_encoder_add_tag(encoder, name, value);
+    TRY(cf_text_load(text, size, &value, &encoder->error));
+    cuflac_status status = cuflac_encoder_add_tag(encoder, name, value);
     free(value);
     return status;
 }

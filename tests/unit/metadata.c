@@ -67,6 +67,11 @@ START_TEST(bad_tags_are_refused)
     assert_fails(encoder,
                  cuflac_encoder_add_tag_from_text(encoder, "A", BYTES("\xEF\xBB\xBFx\ny\0z")),
                  CUFLAC_ERROR_ARGUMENT, "line 2");
+    assert_fails(encoder,
+                 cuflac_encoder_add_tag_from_text(encoder, "A", BYTES("\xFF\xFE\n\0\n\0x")),
+                 CUFLAC_ERROR_ARGUMENT, "line 3");
+    assert_ok(cuflac_encoder_add_tag_from_text(encoder, "A", BYTES("a real \uFFFD\0")));
+    assert_ok(cuflac_encoder_add_tag_from_text(encoder, "A", NULL, 0));
     cuflac_encoder_free(encoder);
 }
 END_TEST

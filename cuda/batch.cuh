@@ -48,7 +48,7 @@ static void queue_round(struct lane *lane, struct round *round, uint32_t first, 
     uint32_t candidates = round->count * round->signals;
 
     launch(lane, analyse_kernel, candidates, TEAM_SIZE, 0, round);
-    for (round->pass = 0; round->pass <= effort->passes; round->pass++) {
+    for (round->pass = 0; round->pass <= last_pass(effort); round->pass++) {
         if (round->signals > round->params.format.channels && drops_signals(effort, round->pass))
             launch(lane, drop_kernel, divide_up(round->count, TEAM_SIZE), TEAM_SIZE, 0, round);
         if (round->pass > 0)

@@ -64,10 +64,12 @@ static __global__ void __launch_bounds__(TEAM_SIZE) cost_kernel(const struct rou
     if (!candidate->active)
         return;
 
+    uint32_t before = candidate->best.bits;
     bool legal = false;
     for (uint32_t i = candidate->trial_count; i-- > 0;)
         legal = try_predictor(&work, &round, candidate, &candidate->trials[i]);
 
+    bool goes_on = legal && earns_another_pass(candidate, &round.effort, round.pass, before);
     bool tries_fixed = round.pass == 0 && fixed_may_win(candidate, &round.effort);
     if (TEAM_LEADER)
         make_fixed_predictor(&work.fixed, candidate->fixed_order);
@@ -75,7 +77,7 @@ static __global__ void __launch_bounds__(TEAM_SIZE) cost_kernel(const struct rou
     if (tries_fixed)
         try_predictor(&work, &round, candidate, &work.fixed);
     if (TEAM_LEADER)
-        candidate->active = legal;
+        candidate->active = goes_on;
 }
 
 #endif

@@ -105,4 +105,15 @@ TEAM uint64_t sum_run(struct prediction *prediction, uint32_t start, uint32_t le
     return sum;
 }
 
+/* The same for the largest, of a run that starts at a quad and ends at one or with the block. */
+TEAM uint32_t peak_of_run(const struct prediction *prediction, uint32_t start, uint32_t length)
+{
+    uint32_t peak = 0, count = divide_up(length, 4), at = threadIdx.x % count;
+    for (uint32_t i = 0; i < count; i++, at = at + 1 == count ? 0 : at + 1) {
+        uint4 quad = prediction->folded[start / 4 + at];
+        peak = max_u32(peak, max_u32(max_u32(quad.x, quad.y), max_u32(quad.z, quad.w)));
+    }
+    return peak;
+}
+
 #endif

@@ -24,10 +24,10 @@ TEAM void weigh_chunks(struct covariance *work, const struct candidate *candidat
                        uint32_t length, uint32_t chunk_length)
 {
     FOR_EACH_THREAD (i, divide_up(length, chunk_length)) {
-        uint32_t offset = i * chunk_length;
-        uint64_t sum =
-            sum_run(&work->prediction, offset, min_u32(chunk_length, length - offset), 0);
-        work->chunks[i] = make_chunk(candidate, chunk_length, start / chunk_length + i, sum);
+        uint32_t offset = i * chunk_length, count = min_u32(chunk_length, length - offset);
+        work->chunks[i] = make_chunk(candidate, chunk_length, start / chunk_length + i,
+                                     sum_run(&work->prediction, offset, count, 0),
+                                     peak_of_run(&work->prediction, offset, count));
         work->weights[1 + i] = work->chunks[i].weight;
     }
 

@@ -9,8 +9,7 @@
 
 enum {
     TILE = 2048,
-    HISTORY = MAX_ORDER, /* samples before a tile that are loaded with it */
-    MAX_CHUNK = 128
+    HISTORY = MAX_ORDER /* samples before a tile that are loaded with it */
 };
 
 struct source {

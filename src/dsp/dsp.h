@@ -50,6 +50,10 @@ struct dsp {
     void (*sum_cells)(const int32_t *residual, uint32_t length, uint32_t cells, uint32_t shift,
                       uint64_t *sums);
 
+    /* The largest fold(residual) in each run of `length`, a multiple of 16. The last may be short.
+     */
+    void (*peaks)(const int32_t *residual, uint32_t count, uint32_t length, uint32_t *peaks);
+
     void (*put_residual)(struct bit_writer *writer, const int32_t *residual, uint32_t count,
                          uint32_t parameter);
 

@@ -118,6 +118,16 @@ static void sum_cells(const int32_t *residual, uint32_t length, uint32_t cells, 
     }
 }
 
+static void peaks(const int32_t *residual, uint32_t count, uint32_t length, uint32_t *peaks)
+{
+    for (uint32_t start = 0; start < count; start += length) {
+        uint32_t peak = 0;
+        for (uint32_t i = start; i < min_u32(start + length, count); i++)
+            peak = max_u32(peak, fold(residual[i]));
+        *peaks++ = peak;
+    }
+}
+
 static void put_residual(struct bit_writer *writer, const int32_t *residual, uint32_t count,
                          uint32_t parameter)
 {
@@ -163,6 +173,7 @@ const struct dsp cf_dsp_c = {
     .residual_narrow = residual_narrow,
     .residual_wide = residual_wide,
     .sum_cells = sum_cells,
+    .peaks = peaks,
     .put_residual = put_residual,
     .crc16 = crc16,
     .md5_blocks = md5_blocks,

@@ -86,13 +86,29 @@ PORTABLE void choose_fixed_order(struct candidate *candidate,
 }
 
 /*
- * Asked after the first LPC predictor, which on music is mostly far ahead. The estimate runs half a
- * bit a sample low, which is the benefit of the doubt.
+ * Asked after the first LPC predictor, which on music is mostly far ahead. The estimate is given
+ * the benefit of the doubt: half a bit for each sample.
  */
 PORTABLE bool fixed_may_win(const struct candidate *candidate, const struct effort *effort)
 {
     return effort->fixed &&
-           (effort->exact_rice || candidate->fixed_estimate <= candidate->unpartitioned);
+           (effort->exact_rice ||
+            candidate->fixed_estimate <= candidate->unpartitioned + candidate->samples / 2);
+}
+
+/*
+ * Weights settle slowly where a loud onset rules the first predictor, so there the passes go on.
+ * `before` is the best plan's bits before this pass.
+ */
+PORTABLE bool earns_another_pass(const struct candidate *candidate, const struct effort *effort,
+                                 uint32_t pass, uint32_t before)
+{
+    return pass < effort->passes || before - candidate->best.bits > before / 256;
+}
+
+PORTABLE uint32_t last_pass(const struct effort *effort)
+{
+    return (uint32_t)effort->passes + effort->extra_passes;
 }
 
 #endif

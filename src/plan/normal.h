@@ -41,7 +41,8 @@ TEAM void normal_from_autocorrelation(double *normal, uint32_t order, const int6
 /*
  * A Rice code adapts to the residual's level, so a quiet chunk's error counts for as much as a loud
  * one's. Each is weighted by the inverse square of its mean residual under the last predictor.
- * `sum` adds the folded residuals, which are twice as large.
+ * A click barely moves that mean, yet its square would rule the sums, so the level is at least a
+ * fifth of the peak. `sum` and `peak` are of the folded residuals, which are twice as large.
  */
 struct chunk {
     uint32_t start, count; /* of the samples that are weighted: none before the highest order */
@@ -49,7 +50,7 @@ struct chunk {
 };
 
 PORTABLE struct chunk make_chunk(const struct candidate *candidate, uint32_t length, uint32_t index,
-                                 uint64_t sum)
+                                 uint64_t sum, uint32_t peak)
 {
     uint32_t start = index * length, end = min_u32(start + length, candidate->samples);
     uint32_t residuals = end - max_u32(start, candidate->trials[0].order);
@@ -57,6 +58,7 @@ PORTABLE struct chunk make_chunk(const struct candidate *candidate, uint32_t len
     chunk.start = max_u32(start, candidate->max_order);
     chunk.count = end - chunk.start;
     double level = (double)sum / (2.0 * residuals) + 0.25;
+    level = level < peak * 0.1 ? peak * 0.1 : level;
     chunk.weight = 1 / (level * level);
     return chunk;
 }

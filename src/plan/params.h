@@ -9,6 +9,7 @@
 enum {
     MIN_BLOCK = 16,
     MIN_CHUNK = 64,
+    MAX_CHUNK = 128,
     MAX_BLOCK_SIZES = 24
 };
 
@@ -16,10 +17,11 @@ enum {
 struct effort {
     uint8_t max_order; /* of LPC; 0 leaves it out */
     uint8_t max_precision;
-    uint8_t taper;     /* the part of the window that tapers, in hundredths */
-    uint8_t chunk;     /* samples that share a weight: 64 or 128 */
-    uint8_t passes;    /* how often the predictor is solved again with new weights */
-    uint8_t reduction; /* LLL's delta in hundredths, for the last pass; 0 leaves it out */
+    uint8_t taper;        /* the part of the window that tapers, in hundredths */
+    uint8_t chunk;        /* samples that share a weight: MIN_CHUNK or MAX_CHUNK */
+    uint8_t passes;       /* how often the predictor is solved again with new weights */
+    uint8_t extra_passes; /* more of them, for as long as each gains much */
+    uint8_t reduction; /* LLL's delta in hundredths, from the last sure pass on; 0 leaves it out */
     uint8_t finalists; /* roundings of the last predictor that are costed: 1 to 4 */
     uint8_t min_partition_order, max_partition_order;
     uint8_t min_partition; /* samples; gives way to min_partition_order */

@@ -12,7 +12,7 @@ enum {
 /* A pass's number: 0 solves the autocorrelation, and each later one weighted covariances. */
 PORTABLE bool pass_reduces(const struct effort *effort, uint32_t pass)
 {
-    return effort->reduction != 0 && pass == effort->passes;
+    return effort->reduction != 0 && pass >= effort->passes;
 }
 
 /* The doubles that solve_predictors needs: the normal equations, two vectors, and a basis. */
@@ -138,7 +138,7 @@ PORTABLE void solve_predictors(struct candidate *candidate, uint32_t stream_dept
     /* Rounding is a matter of luck, so the shifts around the likely one are tried too. */
     uint32_t limit = precision_limit(stream_depth, candidate->depth, order);
     limit = min_u32(limit, effort->max_precision);
-    uint32_t wanted = pass == effort->passes ? effort->finalists : 1;
+    uint32_t wanted = pass >= effort->passes ? effort->finalists : 1;
     uint32_t tries = 2 + wanted;
     double scores[MAX_FINALISTS] = {0};
     uint32_t top = min_u32(likely_shift(&lattice, &model) + 1 + (wanted > 1), MAX_SHIFT);

@@ -33,6 +33,7 @@ static void lay_out(struct cpu_search *search, struct area *area)
     }
     search->subframe.windowed = cf_take_samples(area, block);
     search->subframe.chunk_sums = cf_take_array(area, chunks, sizeof(uint64_t));
+    search->subframe.chunk_peaks = cf_take_array(area, chunks, sizeof(uint32_t));
     search->subframe.solver = cf_take_array(area, solver_size(MAX_ORDER, true), sizeof(double));
     search->costs = cf_take_array(area, search->max_points * MAX_BLOCK_SIZES, sizeof(uint32_t));
     search->totals = cf_take_array(area, search->max_points + 1, sizeof(uint32_t));
@@ -80,7 +81,7 @@ static void search_signals(struct cpu_search *search, const uint8_t *pcm, uint32
     for (uint32_t i = 0; i < count; i++)
         cf_subframe_start(&search->subframe, &candidates[i], &search->memory[i], pcm, first + i,
                           samples);
-    for (uint32_t pass = 0; pass <= effort->passes; pass++) {
+    for (uint32_t pass = 0; pass <= last_pass(effort); pass++) {
         if (count == STEREO_SIGNALS && drops_signals(effort, pass))
             drop_trailing_signals(candidates, effort, pass);
         for (uint32_t i = 0; i < count; i++)

@@ -12,6 +12,7 @@ enum {
 
     FIRST_VARIABLE_LEVEL = 9,
     LAX_LEVEL = 11,
+    EXTRA_PASSES = 4,
 
     /* A span of fixed blocks is long enough to be worth a thread's while, and stays in its cache.
      */
@@ -19,38 +20,36 @@ enum {
     MAX_SPAN_BLOCKS = 128
 };
 
-#define BASE .taper = 50, .chunk = 128, .finalists = 1, .min_partition = 16, .fixed = true
-#define DEEP                                                                                       \
-    .taper = 50, .chunk = 64, .reduction = 99, .finalists = 4, .max_partition_order = 8,           \
-    .min_partition = 16, .stereo = SEARCH, .fixed = true, .exact_rice = true
-
 enum {
     INDEPENDENT = CUFLAC_STEREO_INDEPENDENT,
     ESTIMATE = CUFLAC_STEREO_ESTIMATE,
     SEARCH = CUFLAC_STEREO_SEARCH
 };
 
-/* The block size is the one to use where sizes are not searched. */
+/*
+ * Levels 0 to 2 keep flac's short blocks and count exactly, so they cannot lose to it. Each level
+ * from 3 has more orders or passes than flac's has. Above 8, the order is cut to the subset's.
+ */
 static const struct level {
-    uint32_t block;
-    struct effort effort;
+    uint16_t block; /* where sizes are not searched */
+    uint8_t order, partition_order, stereo, passes, reduction, finalists, stereo_margin;
+    bool exact;
 } levels[] = {
-    {1152, {BASE, .max_partition_order = 3, .stereo = INDEPENDENT, .exact_rice = true}},
-    {1152, {BASE, .max_partition_order = 3, .stereo = SEARCH, .exact_rice = true}},
-    {1152, {BASE, .max_order = 4, .max_partition_order = 3, .stereo = SEARCH, .exact_rice = true}},
-    {4096, {BASE, .max_order = 8, .max_partition_order = 5, .stereo = ESTIMATE}},
-    {4096, {BASE, .max_order = 8, .max_partition_order = 5, .stereo = SEARCH}},
-    {4096, {BASE, .max_order = 12, .max_partition_order = 6, .stereo = SEARCH}},
-    {4096, {BASE, .max_order = 12, .max_partition_order = 6, .stereo = SEARCH, .passes = 1}},
-    {4096,
-     {BASE, .max_order = 12, .max_partition_order = 6, .stereo = SEARCH, .passes = 1,
-      .reduction = 75, .stereo_margin = 3}},
-    {4096,
-     {BASE, .max_order = 12, .max_partition_order = 6, .stereo = SEARCH, .passes = 2,
-      .reduction = 75, .stereo_margin = 3}},
-    {4096, {DEEP, .max_order = 32, .passes = 2, .stereo_margin = 5}},
-    {4096, {DEEP, .max_order = 32, .passes = 3, .stereo_margin = 10}},
-    {8192, {DEEP, .max_order = 32, .passes = 3, .stereo_margin = 10}},
+    /* clang-format off */
+    /* block order partitions stereo passes LLL finalists margin exact */
+    {1152,  0, 3, INDEPENDENT, 0,  0, 1,  0, true},
+    {1152,  0, 3, SEARCH,      0,  0, 1,  0, true},
+    {1152,  4, 3, SEARCH,      0,  0, 1,  0, true},
+    {4096,  8, 6, ESTIMATE,    0,  0, 1,  0, false},
+    {4096, 10, 6, SEARCH,      0, 75, 1,  0, false},
+    {4096, 12, 6, SEARCH,      0, 75, 1,  0, false},
+    {4096, 12, 6, SEARCH,      1, 75, 1,  0, false},
+    {4096, 12, 6, SEARCH,      1, 75, 2,  3, false},
+    {4096, 12, 6, SEARCH,      2, 75, 1,  3, false},
+    {4096, 32, 8, SEARCH,      2, 99, 2,  5, true},
+    {4096, 32, 8, SEARCH,      3, 99, 4, 20, true},
+    {8192, 32, 8, SEARCH,      3, 99, 4, 20, true},
+    /* clang-format on */
 };
 
 struct grid {
@@ -76,10 +75,24 @@ static void override(uint8_t *field, int32_t setting, uint32_t most)
 
 static struct effort final_effort(const struct search_request *request, bool low_rate)
 {
-    struct effort effort = levels[request->level].effort;
+    const struct level *level = &levels[request->level];
+    struct effort effort = {
+        .max_order = level->order,
+        .max_precision = MAX_PRECISION,
+        .taper = 50,
+        .chunk = request->level < FIRST_VARIABLE_LEVEL ? MAX_CHUNK : MIN_CHUNK,
+        .passes = level->passes,
+        .reduction = level->reduction,
+        .finalists = level->finalists,
+        .max_partition_order = level->partition_order,
+        .min_partition = 16,
+        .stereo = level->stereo,
+        .stereo_margin = level->stereo_margin,
+        .fixed = true,
+        .exact_rice = level->exact,
+    };
     if (low_rate && request->level != LAX_LEVEL)
         effort.max_order = (uint8_t)min_u32(effort.max_order, SUBSET_LOW_RATE_ORDER);
-    effort.max_precision = MAX_PRECISION;
 
     override(&effort.max_order, request->max_lpc_order, MAX_ORDER);
     override(&effort.max_precision, request->max_precision, MAX_PRECISION);
@@ -90,6 +103,7 @@ static struct effort final_effort(const struct search_request *request, bool low
         (uint8_t)max_u32(effort.max_partition_order, effort.min_partition_order);
     if (effort.max_order == 0)
         effort.passes = 0;
+    effort.extra_passes = effort.passes > 0 ? EXTRA_PASSES : 0;
     return effort;
 }
 
@@ -98,7 +112,7 @@ static struct effort scout_effort(const struct effort *final)
 {
     struct effort effort = *final;
     effort.taper = 30;
-    effort.passes = effort.reduction = 0;
+    effort.passes = effort.extra_passes = effort.reduction = 0;
     effort.finalists = 1;
     effort.min_partition = 64;
     effort.exact_rice = false;

@@ -23,12 +23,14 @@ void cf_weighted_normal(struct subframe_search *search, const struct candidate *
     search->dsp->sum_cells(memory->residual, length, whole, 0, search->chunk_sums);
     search->dsp->sum_cells(memory->residual + whole * length, samples->count % length,
                            chunks - whole, 0, search->chunk_sums + whole);
+    search->dsp->peaks(memory->residual, samples->count, length, search->chunk_peaks);
 
     double *normal = search->solver, first[MAX_ORDER + 1] = {0};
     memset(normal, 0, triangle(order) * sizeof *normal);
     double weight = 0, total_weight = 0;
     for (uint32_t i = 0; i < chunks; i++) {
-        struct chunk chunk = make_chunk(candidate, length, i, search->chunk_sums[i]);
+        struct chunk chunk =
+            make_chunk(candidate, length, i, search->chunk_sums[i], search->chunk_peaks[i]);
         int64_t *lags = memory->chunk_lags + i * (order + 1);
         if (pass == 1)
             cf_samples_lags(search->dsp, samples, chunk.start, chunk.count, order, lags);

@@ -81,11 +81,12 @@ void cf_subframe_pass(struct subframe_search *search, struct candidate *candidat
     }
 
     /* The first trial is tried last, since the next pass takes its weights from that residual. */
+    uint32_t before = candidate->best.bits;
     bool legal = false;
     for (uint32_t i = candidate->trial_count; i-- > 0;)
         legal = try_predictor(search, candidate, &memory->samples, &candidate->trials[i],
                               memory->residual);
-    candidate->active = legal;
+    candidate->active = legal && earns_another_pass(candidate, search->effort, pass, before);
 
     if (pass == 0 && fixed_may_win(candidate, search->effort)) {
         struct predictor fixed;

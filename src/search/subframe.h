@@ -21,6 +21,7 @@ struct subframe_search {
     const struct effort *effort;
     struct samples windowed; /* and then the fixed predictor's residual */
     uint64_t *chunk_sums;
+    uint32_t *chunk_peaks;
     double *solver;
     struct rice_tree tree;
 };

@@ -186,6 +186,17 @@ START_TEST(sum_cells)
 }
 END_TEST
 
+START_TEST(peaks)
+{
+    for (uint32_t depth = 8; depth <= 32; depth += 24) {
+        uint32_t count = load_case(_i, depth), length = depth == 8 ? 64 : 128;
+        plain->peaks(input.wide, count, length, (uint32_t *)expected);
+        fast->peaks(input.wide, count, length, (uint32_t *)found);
+        assert_same(expected, found, divide_up(count, length));
+    }
+}
+END_TEST
+
 START_TEST(put_residual)
 {
     for (uint32_t depth = 4; depth <= 32; depth += 4) {
@@ -237,6 +248,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, residuals, 0, CASES);
     tcase_add_loop_test(tests, the_limits_of_a_legal_residual, 0, 18);
     tcase_add_loop_test(tests, sum_cells, 0, CASES);
+    tcase_add_loop_test(tests, peaks, 0, CASES);
     tcase_add_loop_test(tests, put_residual, 0, CASES);
     tcase_add_test(tests, crc16_and_md5);
 }

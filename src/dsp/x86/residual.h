@@ -139,4 +139,19 @@ static void sum_cells(const int32_t *residual, uint32_t length, uint32_t cells, 
         sums[cell] = sum_cell(residual + cell * length, length, shifts);
 }
 
+/* The largest folded value is that of the highest residual or of the lowest. */
+static void peaks(const int32_t *residual, uint32_t count, uint32_t length, uint32_t *peaks)
+{
+    for (; count >= length; count -= length, residual += length) {
+        i32s high = {0}, low = {0};
+        for (uint32_t i = 0; i < length; i += LANES) {
+            high = most(high, load(residual + i));
+            low = least(low, load(residual + i));
+        }
+        *peaks++ =
+            largest((u32s)NATIVE(max_epu32)((native)fold_lanes(high), (native)fold_lanes(low)));
+    }
+    cf_dsp_c.peaks(residual, count, length, peaks);
+}
+
 #endif

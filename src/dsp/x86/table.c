@@ -21,6 +21,7 @@ const struct dsp TABLE = {
     .residual_narrow = residual_narrow,
     .residual_wide = residual_wide,
     .sum_cells = sum_cells,
+    .peaks = peaks,
     .put_residual = put_residual,
     .crc16 = crc16,
     .md5_blocks = md5_blocks,

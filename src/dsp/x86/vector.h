@@ -287,6 +287,18 @@ INLINE __m256i four_totals(const i32s a[4])
         _mm_add_epi32(_mm256_castsi256_si128(both), _mm256_extracti128_si256(both, 1)));
 }
 
+INLINE uint32_t largest(u32s a)
+{
+    __m128i quarters[LANES / 4];
+    memcpy(quarters, &a, sizeof quarters);
+    __m128i four = quarters[0];
+#pragma GCC unroll 3
+    for (int i = 1; i < LANES / 4; i++)
+        four = _mm_max_epu32(four, quarters[i]);
+    __m128i two = _mm_max_epu32(four, _mm_unpackhi_epi64(four, four));
+    return (uint32_t)_mm_cvtsi128_si32(_mm_max_epu32(two, _mm_srli_epi64(two, 32)));
+}
+
 INLINE uint32_t or_lanes(i32s a)
 {
     int32_t bits = 0;

@@ -99,9 +99,10 @@ static cuflac_status restore_header(struct exporter *exporter, const struct inpu
                     "the foreign metadata is damaged, or belongs to other audio; decode without "
                     "--keep-foreign-metadata");
 
-    /* A header whose sizes add up is left as it is, to the last byte. */
-    if (header->stated_end == file_size(exporter, header->audio_size))
-        exporter->stated_size = header->audio_size;
+    /* A header whose sizes add up is left as it is, even if the audio's counts its padding. */
+    uint64_t size = header->audio_size - header->audio_size % stride_of(exporter);
+    if (header->stated_end == file_size(exporter, size))
+        exporter->stated_size = size;
     else
         cf_headers_set_placeholders(exporter->wrapping.bytes, header);
     return CUFLAC_OK;

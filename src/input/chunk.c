@@ -143,10 +143,7 @@ cuflac_status cf_count_final_nulls(struct input *input, uint64_t offset, size_t 
 {
     struct view rest;
     TRY(cf_source_view(&input->source, offset, MAX_FINAL_NULLS + 1, &rest));
-    size_t nulls = 0;
-    while (nulls < rest.size && rest.data[nulls] == 0)
-        nulls++;
-    *count = nulls == rest.size && nulls <= MAX_FINAL_NULLS ? nulls : 0;
+    *count = rest.size <= MAX_FINAL_NULLS && cf_view_is_null(rest) ? rest.size : 0;
     return CUFLAC_OK;
 }
 

@@ -8,7 +8,6 @@
 #include "input/walk.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 enum {
     TAIL_SIZE =
@@ -66,7 +65,7 @@ static cuflac_status is_padding(struct input *input, const struct extent *extent
     if (*padding && !is_stated) {
         struct view view;
         TRY(cf_source_view(&input->source, extent->end, size, &view));
-        *padding = memcmp(view.data, "\0\0\0\0\0\0\0", view.size) == 0;
+        *padding = cf_view_is_null(view);
     }
     return CUFLAC_OK;
 }

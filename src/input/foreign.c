@@ -87,10 +87,10 @@ cuflac_status cf_foreign_finish(struct input *input)
     struct view pad;
     TRY(cf_source_view(&input->source, end, padding, &pad));
     if (input->is_irregular || size != header->audio_size ||
-        header->stated_end != input->source.size || memcmp(pad.data, "\0\0\0\0\0\0\0", pad.size))
+        header->stated_end != input->source.size || !cf_view_is_null(pad))
         cf_warn(&input->options.warner,
                 "the file has wrong sizes, wrong padding or data outside its chunks: the chunks "
-                "are kept, but decoding will give a corrected file, not the same bytes");
+                "are kept, but decoding may give a corrected file, not the same bytes");
     input->info.lost_chunks[0] = '\0';
     return CUFLAC_OK;
 }

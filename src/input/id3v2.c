@@ -92,9 +92,7 @@ static bool frames_are_whole(const struct walk *walk, size_t at)
 {
     for (size_t size; (size = frame_size(walk, at)) > 0;)
         at += size;
-    while (at < walk->size && walk->data[at] == 0)
-        at++;
-    return at == walk->size;
+    return cf_view_is_null((struct view){walk->data + at, walk->size - at});
 }
 
 static cuflac_status read_frame(const struct walk *walk, uint8_t *frame, size_t size,

@@ -24,6 +24,14 @@ bool cf_view_matches(struct view view, const char *pattern)
     return true;
 }
 
+bool cf_view_is_null(struct view view)
+{
+    size_t nulls = 0;
+    while (nulls < view.size && view.data[nulls] == 0)
+        nulls++;
+    return nulls == view.size;
+}
+
 cuflac_status cf_source_open(struct source *source, int fd, const atomic_bool *cancelled,
                              struct error *error)
 {

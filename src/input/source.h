@@ -41,6 +41,9 @@ static inline uint64_t min_u64(uint64_t a, uint64_t b)
 /* Whether the view starts with the pattern, in which '?' stands for any byte. */
 bool cf_view_matches(struct view view, const char *pattern);
 
+/* Whether it holds nothing but nulls. */
+bool cf_view_is_null(struct view view);
+
 cuflac_status cf_source_open(struct source *source, int fd, const atomic_bool *cancelled,
                              struct error *error);
 

@@ -92,7 +92,7 @@ static const struct {
 uint32_t cf_speakers_default_mask(uint32_t channels)
 {
     static const uint32_t masks[MAX_CHANNELS] = {0x4, 0x3, 0x7, 0x33, 0x607, 0x60F, 0x70F, 0x63F};
-    return masks[channels - 1];
+    return masks[(channels - 1) % MAX_CHANNELS];
 }
 
 bool cf_speakers_tagged_mask(const FLAC__StreamMetadata *comments, uint32_t *mask)

@@ -62,18 +62,18 @@ static cuflac_status read_chunk(struct input *input, const struct chunk *chunk, 
 {
     enum chunk_role role = chunk->rule ? chunk->rule->role : CHUNK_CONTENT;
     struct view body;
-    if (role == CHUNK_FORMAT || role == CHUNK_STRUCTURE) {
+    if (role == CHUNK_FILLER || (chunk->size == 0 && role != CHUNK_FORMAT))
+        return CUFLAC_OK;
+    if (!chunk->rule || !chunk->rule->read || (role == CHUNK_TAGS && !input->tags.wanted)) {
+        cf_tags_note_lost(&input->tags, name);
+        return CUFLAC_OK;
+    }
+    if (role != CHUNK_TAGS) {
         if (chunk->size > MAX_FORMAT_CHUNK_SIZE)
             return REFUSE(input, "the header is damaged: its \"%s\" chunk claims %" PRIu64 " bytes",
                           name, chunk->size);
         TRY(view_whole(input, chunk->body, (size_t)chunk->size, &body));
         return chunk->rule->read(input, chunk, body);
-    }
-    if (role == CHUNK_FILLER || chunk->size == 0)
-        return CUFLAC_OK;
-    if (role == CHUNK_CONTENT || !input->tags.wanted) {
-        cf_tags_note_lost(&input->tags, name);
-        return CUFLAC_OK;
     }
     /* Of a tag that is too large, the start is still worth having. */
     TRY(cf_source_view(&input->source, chunk->body, (size_t)min_u64(chunk->size, MAX_TAG_SIZE),

@@ -136,9 +136,7 @@ static cuflac_status read_info(struct input *input, struct view list)
         if (text.size % 2 && at < list.size && list.data[at] != 'I')
             at++;
     }
-    while (at < list.size && list.data[at] == 0)
-        at++;
-    if (at < list.size)
+    if (!cf_view_is_null((struct view){list.data + at, list.size - at}))
         cf_tags_note_broken(&input->tags, "the INFO list");
     return CUFLAC_OK;
 }

@@ -79,6 +79,7 @@ class ForeignMetadata(ExportCase):
     def test_cuflac_restores_unusual_storage(self):
         six = Sound(6)
         for content in (c.wav(Sound(2, 20, 3000, spare_bytes=1), mask=3), c.wav(CD, endian=">"),
+                        c.form(c.aiff_common(ODD), c.aiff_sound(ODD.stored(">") + b"\0")),
                         c.rf64(ODD, magic=b"BW64"), c.aifc(CD, b"sowt", CD.stored()),
                         c.form(c.aiff_common(CD), c.aiff_sound(CD.stored(">"), offset=7)),
                         c.aiff(six, c.aiff_chunk(b"CHAN", c.layout(124, 6)))):

@@ -1,10 +1,12 @@
 """Decoding writes what flac writes, and foreign metadata brings a file back byte for byte."""
 
 import unittest
+from pathlib import Path
 
 import containers as c
 from containers import Sound
-from readback import ReadbackCase
+from harness import needs
+from readback import OUTPUT, ReadbackCase
 
 CD, ODD = Sound(), Sound(1, 24)
 KEEP = "--keep-foreign-metadata"
@@ -13,40 +15,44 @@ FORMATS = ([], ["--force-rf64-format"], ["--force-wave64-format"], ["--force-aif
 
 
 class ExportCase(ReadbackCase):
-    def decoded(self, program, *options, name="decoded"):
-        path = self.folder / name
-        self.tool(program, "-dsf", *options, self.output, "-o", path)
-        return path.read_bytes()
+    def written_by(self, program, *options, name="decoded"):
+        arguments = "-dsf", *options, OUTPUT, "-o", name
+        if program == "cuflac":
+            self.cuflac(*arguments)
+        else:
+            self.tool(program, *arguments)
+        return Path(name).read_bytes()
 
 
 class Decoding(ExportCase):
     def test_the_same_bytes_as_flac(self):
         for sound, mask in ((CD, 3), (ODD, 4), (Sound(1, 8), 4), (Sound(2, 12), 3), (Sound(2, 32), 3),
                             (Sound(6, 20, rate=96000), 0x3F), (Sound(8), 0x63F), (CD, 0x30)):
-            self.assertEqual(self.encode(c.wav(sound, mask=mask))[0], 0)
+            self.encode(c.wav(sound, mask=mask))
             for options in FORMATS[:3] if mask in (0x3F, 0x30) else FORMATS:
                 with self.subTest(sound, options=options):
-                    expected = self.decoded("flac", *options)
-                    self.assertEqual(self.decoded("cuflac", *options), expected)
-                    self.assertEqual(self.tool("cuflac", "-dcs", *options, self.output), expected)
+                    expected = self.written_by("flac", *options)
+                    self.assertEqual(self.written_by("cuflac", *options), expected)
+                    self.assertEqual(self.cuflac("-dcs", *options, OUTPUT).stdout, expected)
 
     def test_raw(self):
         for sound in Sound(1, 8), CD, ODD:
-            self.assertEqual(self.encode(c.wav(sound))[0], 0)
+            self.encode(c.wav(sound))
             self.assertEqual(
-                self.decoded("cuflac", "--force-raw-format", "--endian=big", "--sign=unsigned"),
+                self.written_by("cuflac", "--force-raw-format", "--endian=big", "--sign=unsigned"),
                 sound.stored(">", unsigned=True))
 
+    @needs("ffmpeg")
     def test_unknown_length(self):
         """A file's header is corrected, and a pipe's has a placeholder that others understand."""
-        self.assertEqual(self.encode(c.wav(ODD))[0], 0)
-        expected = [self.decoded("flac", *options) for options in FORMATS]
-        sized = self.output.read_bytes()
+        self.encode(c.wav(ODD))
+        expected = [self.written_by("flac", *options) for options in FORMATS]
+        sized = Path(OUTPUT).read_bytes()
         for options, file in zip(FORMATS, expected):
             with self.subTest(options):
-                self.output.write_bytes(sized[:22] + bytes(4) + sized[26:])
-                self.assertEqual(self.decoded("cuflac", *options), file)
-                stream = self.tool("cuflac", "-dcs", *options, self.output)
+                Path(OUTPUT).write_bytes(sized[:22] + bytes(4) + sized[26:])
+                self.assertEqual(self.written_by("cuflac", *options), file)
+                stream = self.cuflac("-dcs", *options, OUTPUT).stdout
                 self.assert_reads(stream, ODD)
                 self.assertEqual(self.tool("ffmpeg", "-i", "-", "-f", "s24le", "-", feed=stream),
                                  ODD.pcm())
@@ -67,14 +73,14 @@ class ForeignMetadata(ExportCase):
                 for messages in self.encodings(content, KEEP):
                     self.assertNotIn("warning", messages)
                     for program in "flac", "cuflac":
-                        self.assertEqual(self.decoded(program, KEEP, name=name), content)
+                        self.assertEqual(self.written_by(program, KEEP, name=name), content)
 
     def test_cuflac_restores_what_flac_keeps(self):
         for name, content in self.FILES.items():
             with self.subTest(name):
-                (self.folder / name).write_bytes(content)
-                self.tool("flac", "-sf", KEEP, self.folder / name, "-o", self.output)
-                self.assertEqual(self.decoded("cuflac", KEEP, name=name), content)
+                self.put(name, content)
+                self.tool("flac", "-sf", KEEP, name, "-o", OUTPUT)
+                self.assertEqual(self.written_by("cuflac", KEEP, name=name), content)
 
     def test_cuflac_restores_unusual_storage(self):
         six = Sound(6)
@@ -84,14 +90,14 @@ class ForeignMetadata(ExportCase):
                         c.form(c.aiff_common(CD), c.aiff_sound(CD.stored(">"), offset=7)),
                         c.aiff(six, c.aiff_chunk(b"CHAN", c.layout(124, 6)))):
             with self.subTest(content[:16]):
-                self.assertEqual(self.encode(content, KEEP)[0], 0)
-                self.assertEqual(self.decoded("cuflac", KEEP), content)
+                self.encode(content, KEEP)
+                self.assertEqual(self.written_by("cuflac", KEEP), content)
 
     def test_a_sloppy_file_comes_back_corrected_with_a_warning(self):
         sound = c.wav(ODD, BEXT)
         for content in sound[:-1], sound + c.id3v1(b""), c.wav(ODD, BEXT, size=0xFFFFFFFF):
             self.assert_reads(content, ODD, KEEP, warning="not the same bytes")
-            self.assertEqual(self.decoded("cuflac", KEEP, name="a.wav"), sound)
+            self.assertEqual(self.written_by("cuflac", KEEP, name="a.wav"), sound)
 
     def test_what_cannot_be_kept_is_refused(self):
         self.assert_refused(c.caf(CD), "cannot keep foreign metadata", KEEP)
@@ -100,8 +106,8 @@ class ForeignMetadata(ExportCase):
 
     def test_deleting_names_the_chunks_that_are_lost(self):
         content = c.wav(CD, c.chunk(b"JUNK", bytes(8)) + BEXT, c.info(INAM=b"x") + IXML)
-        self.assertRegex(self.encode(content, "--delete-input-file")[1], r"\bbext, iXML\b(?!,)")
-        self.assertNotIn("bext", self.encode(content, "--delete-input-file", KEEP)[1])
+        self.assertRegex(self.encode(content, "--delete-input-file"), r"\bbext, iXML\b(?!,)")
+        self.assertNotIn("bext", self.encode(content, "--delete-input-file", KEEP))
 
 
 if __name__ == "__main__":

@@ -1,15 +1,14 @@
 """Containers are read exactly, from a file and from a pipe alike, or refused with the cause."""
 
-import os
 import resource
 import struct
-import subprocess
 import unittest
 from dataclasses import replace
 
 import containers as c
 from containers import Sound
-from readback import ReadbackCase
+from harness import SANITIZED
+from readback import OUTPUT, ReadbackCase
 
 CD, ODD, BYTES = Sound(), Sound(1, 24), Sound(1, 8)
 LONG = Sound(samples=40000)  # more than a pipe holds back
@@ -98,9 +97,7 @@ class Channels(ReadbackCase):
         content = c.form(c.aiff_common(sound), c.aiff_sound(sound.stored(">", order=(2, 0, 1))),
                          c.aiff_chunk(b"CHAN", c.layout(114, 3)))
         self.assert_reads(content, sound, pipe=False)
-        status, messages = self.encode(content, piped=True)
-        self.assertEqual(status, 1)
-        self.assertIn("too late for a pipe", messages)
+        self.assertIn("too late for a pipe", self.encode(content, piped=True, status=1))
 
 
 class Lengths(ReadbackCase):
@@ -118,7 +115,7 @@ class Lengths(ReadbackCase):
         sound = Sound(1, 16, samples=64)
         content = c.wav(replace(sound, samples=0), size=0) + b"TAG" + sound.pcm()[3:]
         for _ in self.encodings(content):
-            self.assertEqual(self.tool("metaflac", "--show-total-samples", self.output), b"64\n")
+            self.assertEqual(self.tool("metaflac", "--show-total-samples", OUTPUT), b"64\n")
 
     def test_size_zero_before_chunks_is_empty(self):
         empty = Sound(samples=0)
@@ -210,7 +207,7 @@ class Refusals(ReadbackCase):
     def test_a_huge_claim_is_refused_at_once(self):
         """The pipe stays open, so waiting for the claimed bytes would never end."""
         def cap_memory():
-            if b"san" not in self.tool("sh", "-c", 'grep "^CFLAGS" "$CUFLAC_BUILD/Makefile"'):
+            if not SANITIZED:
                 resource.setrlimit(resource.RLIMIT_AS, (256 << 20, 256 << 20))
 
         riff, huge = b"RIFF\xff\xff\xff\xffWAVE", struct.pack("<I", 0xFFFFFFF0)
@@ -218,9 +215,8 @@ class Refusals(ReadbackCase):
                       b"caff\0\1\0\0info" + b"\x7f" * 8, b"ID3\4\0\0" + b"\x7f" * 4,
                       c.form(c.aiff_common(CD), b"SSND" + b"\xff" * 12),
                       b".snd" + struct.pack(">5I", 0xFFFFFFF0, 4, 3, 8000, 1) + b"\0"):
-            with self.subTest(start), subprocess.Popen(
-                    [os.environ["CUFLAC"], "-j1", "-", "-o", self.output], stdin=subprocess.PIPE,
-                    stderr=subprocess.PIPE, bufsize=0, preexec_fn=cap_memory) as process:
+            with self.subTest(start):
+                process = self.spawn("-j1", "-", "-o", OUTPUT, bufsize=0, preexec_fn=cap_memory)
                 process.stdin.write(start)
                 self.assertEqual(process.wait(timeout=30), 1)
                 self.assertIn(b"limit of 256 MiB", process.stderr.read())

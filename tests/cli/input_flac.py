@@ -3,10 +3,11 @@
 import re
 import unittest
 from dataclasses import replace
+from pathlib import Path
 
 import containers as c
 from containers import Sound
-from readback import ReadbackCase
+from readback import OUTPUT, SOURCE, ReadbackCase
 
 CD = Sound(samples=2000)
 LENGTH_FIELD, MD5_FIELD = slice(22, 26), slice(26, 42)
@@ -22,7 +23,7 @@ def unsigned_and_unsized(content):
 
 class Sources(ReadbackCase):
     def make(self, sound=CD, *options):
-        wave, made = self.folder / "made.wav", self.folder / "made"
+        wave, made = Path("made.wav"), Path("made")
         wave.write_bytes(c.wav(sound, mask=None if sound.depth == 16 else 0))
         self.tool("flac", "-sf", "--lax", "--channel-map=none", "-b256", "--no-padding", *options, wave, "-o", made)
         return made.read_bytes()
@@ -44,7 +45,7 @@ class Sources(ReadbackCase):
         self.assert_reads(unsigned_and_unsized(self.make()), CD)
 
     def test_blocks_are_carried_over(self):
-        sound, image, cue = Sound(samples=588 * 4), self.folder / "a.png", self.folder / "a.cue"
+        sound, image, cue = Sound(samples=588 * 4), Path("a.png"), Path("a.cue")
         image.write_bytes(c.png())
         cue.write_text('FILE "a" WAVE\nTRACK 01 AUDIO\nINDEX 01 00:00:00\n')
         content = self.make(sound, "-Tartist=a", "-TARTIST=b", f"--picture={image}",
@@ -57,7 +58,7 @@ class Sources(ReadbackCase):
             return sorted(re.split(rb"METADATA block #\d+\n", listing))
 
         for _ in self.encodings(content):
-            self.assertEqual(blocks(self.output), blocks(self.source))
+            self.assertEqual(blocks(OUTPUT), blocks(SOURCE))
 
     def test_tags_around_the_stream_are_not_damage(self):
         prefix = c.id3v2(3, c.id3_frame(3, b"TIT2", b"\0outer"))
@@ -105,11 +106,19 @@ class Sources(ReadbackCase):
     def test_decoding_through_errors_keeps_the_rest_in_place(self):
         whole = self.make_independent()
         start = self.frame_starts(whole)[2]
-        self.source.write_bytes(patched(whole, slice(start + 50, start + 54), 0))
-        self.tool("cuflac", "-dF", self.source, "-o", self.folder / "out.wav")
-        audio, expected = (self.folder / "out.wav").read_bytes()[44:], CD.pcm()
+        self.put(SOURCE, patched(whole, slice(start + 50, start + 54), 0))
+        audio, expected = self.cuflac("-dcF", SOURCE).stdout[44:], CD.pcm()
         # libFLAC 1.4 loses the next frame too.
         self.assertEqual(audio[:3072] + audio[4096:], expected[:2048] + bytes(1024) + expected[4096:])
+
+    def test_a_pipe_recovers_from_damage_as_a_file_does(self):
+        """The cut frame runs on into the next, so libFLAC has to go back to find that one."""
+        sound = Sound(samples=4 * 4096)
+        whole = self.make(sound, "--no-mid-side", "-b4096")
+        second, third = (whole.index(b"\xff\xf8\xc9\x18" + bytes([number])) for number in (1, 2))
+        cut = self.put(SOURCE, whole[:second + 20] + whole[third:])
+        self.assertEqual(self.cuflac("-dcF", "-", feed=Path(cut).read_bytes()).stdout,
+                         self.cuflac("-dcF", cut).stdout)
 
 
 if __name__ == "__main__":

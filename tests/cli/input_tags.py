@@ -4,7 +4,7 @@ import struct
 import unittest
 
 import containers as c
-from readback import ReadbackCase
+from readback import OUTPUT, SOURCE, ReadbackCase
 
 CD = c.Sound()
 
@@ -93,9 +93,9 @@ class Id3(ReadbackCase):
         }.items():
             with self.subTest(name):
                 for _ in self.encodings(content):
-                    self.assertEqual(self.tool("metaflac", "--export-picture-to=-", self.output), image)
+                    self.assertEqual(self.tool("metaflac", "--export-picture-to=-", OUTPUT), image)
                     listing = self.tool("metaflac", "--no-utf8-convert", "--list",
-                                        "--block-type=PICTURE", self.output).decode(errors="replace")
+                                        "--block-type=PICTURE", OUTPUT).decode(errors="replace")
                     self.assertRegex(listing, r"type: 4 .*\s+MIME type: image/png\s+"
                                               r"description: bäck\s+width: 40\s+height: 30")
 

@@ -1,9 +1,11 @@
 """What ffmpeg, sox and libsndfile really write, to a file and to a pipe."""
 
 import unittest
+from pathlib import Path
 
 import containers as c
 from containers import Sound
+from harness import needs
 from readback import ReadbackCase
 
 CD, ODD = Sound(samples=5000), Sound(1, 24, samples=5001)
@@ -14,7 +16,7 @@ class Writers(ReadbackCase):
         """The command ends where its output's name goes."""
         if piped:
             return self.tool(*command, "-", feed=feed)
-        made = self.folder / "made"
+        made = Path("made")
         made.unlink(missing_ok=True)
         self.tool(*command, made, feed=feed)
         return made.read_bytes()
@@ -28,6 +30,7 @@ class Writers(ReadbackCase):
                             str(sound.depth), "-c", str(sound.channels), "-", *options, "-t", kind,
                             feed=sound.pcm(), piped=piped)
 
+    @needs("ffmpeg")
     def test_ffmpeg(self):
         for sound, codec, options in (
                 (ODD, "pcm_s24le", ["wav"]), (CD, "pcm_s16le", ["wav", "-rf64", "always"]),
@@ -39,6 +42,7 @@ class Writers(ReadbackCase):
                     content = self.ffmpeg(c.wav(sound), "-c:a", codec, "-f", *options, piped=piped)
                     self.assert_reads(content, sound)
 
+    @needs("ffmpeg")
     def test_ffmpeg_s_channel_layouts(self):
         for channels, mask in (4, 0x33), (6, 0x3F), (8, 0x63F):
             sound = Sound(channels)
@@ -46,6 +50,7 @@ class Writers(ReadbackCase):
                 with self.subTest(kind, channels=channels):
                     self.assert_reads(self.ffmpeg(c.wav(sound, mask=mask), "-f", kind), sound)
 
+    @needs("ffmpeg")
     def test_ffmpeg_s_tags(self):
         options = ["-bitexact", "-metadata", "title=Noël", "-metadata", "artist=李", "-metadata", "track=3"]
         for kind in (["wav"], ["caf"], ["aiff", "-write_id3v2", "1"],
@@ -54,12 +59,14 @@ class Writers(ReadbackCase):
                 self.assert_reads(self.ffmpeg(c.wav(CD), *options, "-f", *kind), CD,
                                   tags=["TITLE=Noël", "ARTIST=李", "TRACKNUMBER=3"])
 
+    @needs("ffmpeg")
     def test_lossy_files_are_named(self):
         for codec, kind, cause in (("pcm_alaw", "au", "A-law"), ("pcm_f32be", "caf", "floating point"),
                                    ("adpcm_ms", "w64", "ADPCM"), ("libvorbis", "ogg", "Vorbis")):
             with self.subTest(codec):
                 self.assert_refused(self.ffmpeg(c.wav(CD), "-c:a", codec, "-f", kind), cause)
 
+    @needs("sox")
     def test_sox(self):
         for kind, options in (("wav", []), ("wav", ["-B"]), ("aiff", []), ("aifc", []), ("au", []),
                               ("caf", []), ("w64", [])):

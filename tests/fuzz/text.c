@@ -6,15 +6,11 @@
 
 #include "base/text.h"
 #include "cli/name_list.h"
+#include "cli/picture.h"
 #include "cli/text.h"
 #include "files/range.h"
 #include "metadata/cue_sheet.h"
 #include "metadata/image.h"
-
-/* The program and the library never meet in one file but here, and each has a struct picture. */
-#define picture picture_option
-#include "cli/picture.h"
-#undef picture
 
 static int32_t discard(void *user, const uint8_t *data, size_t size, int32_t kind, uint32_t samples)
 {

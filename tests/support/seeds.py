@@ -75,10 +75,7 @@ def flac_files():
             subprocess.run(["flac", "-sf", "-b16", "-P4", "-TWAVEFORMATEXTENSIBLE_CHANNEL_MASK=0x600",
                             *options, source, "-o", Path(folder, "out")],
                            check=True, capture_output=True)
-            made = Path(folder, "out").read_bytes()
-            yield made
-            # A frame that runs on into the next, so that libFLAC has to go back.
-            yield made[:-60] + made[-50:]
+            yield Path(folder, "out").read_bytes()
 
 
 def input_seeds():

@@ -1,4 +1,7 @@
-/* Finds and reads ID3 tags: versions 1, 2.2, 2.3 and 2.4. */
+/*
+ * Finds and reads ID3 tags: versions 1, 2.2, 2.3 and 2.4. Real files need repairs on the way, such
+ * as of iTunes' sizes and of mislabelled UTF-8, and a broken tag must give up only its broken part.
+ */
 #ifndef CUFLAC_INPUT_ID3_H
 #define CUFLAC_INPUT_ID3_H
 

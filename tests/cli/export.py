@@ -26,7 +26,8 @@ class ExportCase(ReadbackCase):
 
 class Decoding(ExportCase):
     def test_the_same_bytes_as_flac(self):
-        for sound, mask in ((CD, 3), (ODD, 4), (Sound(1, 8), 4), (Sound(2, 12), 3), (Sound(2, 32), 3),
+        for sound, mask in ((CD, 3), (ODD, 4), (Sound(1, 8), 4), (Sound(2, 12), 3),
+                            (Sound(2, 32), 3),
                             (Sound(6, 20, rate=96000), 0x3F), (Sound(8), 0x63F), (CD, 0x30)):
             self.encode(c.wav(sound, mask=mask))
             for options in FORMATS[:3] if mask in (0x3F, 0x30) else FORMATS:

@@ -143,7 +143,8 @@ class Lengths(ReadbackCase):
             self.assert_reads(content, CD, SALVAGE)
 
     def test_more_audio_does_not_pass_for_chunks_or_padding(self):
-        for excess in c.wav(CD), c.chunk(b"data", CD.pcm()), bytes(400), TAGS + CD.pcm(), b"loud" * 9:
+        for excess in (c.wav(CD), c.chunk(b"data", CD.pcm()), bytes(400), TAGS + CD.pcm(),
+                       b"loud" * 9):
             with self.subTest(excess[:4]):
                 self.assert_refused(c.wav(CD) + excess, "beyond the declared")
 
@@ -194,7 +195,8 @@ class Refusals(ReadbackCase):
                 (c.riff(c.chunk(b"data", b"")), "no format"), (b"", "empty"),
                 (c.wav(CD, c.chunk(b"fmt ", c.format_body(ODD))), "two different formats"),
                 (b"Sleeve notes\n" * 9, "not audio.*--force-raw-format"),
-                (c.id3v2(3) + b"\xff\xfb\x90\0" + bytes(400), "MP3"), (b"wvpk" + bytes(40), "WavPack")):
+                (c.id3v2(3) + b"\xff\xfb\x90\0" + bytes(400), "MP3"),
+                (b"wvpk" + bytes(40), "WavPack")):
             with self.subTest(cause):
                 self.assert_refused(content, cause)
 

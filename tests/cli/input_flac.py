@@ -14,7 +14,8 @@ LENGTH_FIELD, MD5_FIELD = slice(22, 26), slice(26, 42)
 
 
 def patched(content, field, value):
-    return content[:field.start] + value.to_bytes(field.stop - field.start, "big") + content[field.stop:]
+    patch = value.to_bytes(field.stop - field.start, "big")
+    return content[:field.start] + patch + content[field.stop:]
 
 
 def unsigned_and_unsized(content):
@@ -25,7 +26,8 @@ class Sources(ReadbackCase):
     def make(self, sound=CD, *options):
         wave, made = Path("made.wav"), Path("made")
         wave.write_bytes(c.wav(sound, mask=None if sound.depth == 16 else 0))
-        self.tool("flac", "-sf", "--lax", "--channel-map=none", "-b256", "--no-padding", *options, wave, "-o", made)
+        self.tool("flac", "-sf", "--lax", "--channel-map=none", "-b256", "--no-padding", *options,
+                  wave, "-o", made)
         return made.read_bytes()
 
     def frame_starts(self, content):
@@ -52,7 +54,8 @@ class Sources(ReadbackCase):
                             f"--cuesheet={cue}", "--keep-foreign-metadata")
 
         def blocks(path):
-            listing = self.tool("metaflac", "--list", "--except-block-type=STREAMINFO,SEEKTABLE,PADDING",
+            listing = self.tool("metaflac", "--list",
+                                "--except-block-type=STREAMINFO,SEEKTABLE,PADDING",
                                 path)
             listing = re.sub(rb"  (is last|length|vendor string): .*\n", b"", listing)
             return sorted(re.split(rb"METADATA block #\d+\n", listing))
@@ -96,10 +99,12 @@ class Sources(ReadbackCase):
         for name, content, cause in (
                 ("chained", whole + other, "more than one stream"),
                 ("chained to itself", whole + whole, "more than one stream"),
-                ("multiplexed", whole[:pages[1]] + other[:pages[1]] + whole[pages[1]:], "more than one"),
+                ("multiplexed", whole[:pages[1]] + other[:pages[1]] + whole[pages[1]:],
+                 "more than one"),
                 ("cut between pages", whole[:pages[-1]], "truncated"),
                 ("a page is gone", whole[:pages[-3]] + whole[pages[-2]:], "page is missing"),
-                ("changed bytes", patched(whole, slice(pages[-2] + 99, pages[-2] + 103), 0), "checksum")):
+                ("changed bytes", patched(whole, slice(pages[-2] + 99, pages[-2] + 103), 0),
+                 "checksum")):
             with self.subTest(name):
                 self.assert_refused(content, cause)
 
@@ -109,7 +114,8 @@ class Sources(ReadbackCase):
         self.put(SOURCE, patched(whole, slice(start + 50, start + 54), 0))
         audio, expected = self.cuflac("-dcF", SOURCE).stdout[44:], CD.pcm()
         # libFLAC 1.4 loses the next frame too.
-        self.assertEqual(audio[:3072] + audio[4096:], expected[:2048] + bytes(1024) + expected[4096:])
+        self.assertEqual(audio[:3072] + audio[4096:],
+                         expected[:2048] + bytes(1024) + expected[4096:])
 
     def test_a_pipe_recovers_from_damage_as_a_file_does(self):
         """The cut frame runs on into the next, so libFLAC has to go back to find that one."""

@@ -10,7 +10,8 @@ CD = c.Sound()
 
 
 def with_id3(version, *frames, flags=0):
-    frames = (frame if isinstance(frame, bytes) else c.id3_frame(version, *frame) for frame in frames)
+    frames = (frame if isinstance(frame, bytes) else c.id3_frame(version, *frame)
+              for frame in frames)
     return c.wav(CD, after=c.chunk(b"id3 ", c.id3v2(version, *frames, flags=flags)))
 
 
@@ -49,14 +50,16 @@ class Containers(ReadbackCase):
     def test_the_richer_tag_wins_field_by_field(self):
         id3 = c.chunk(b"id3 ", c.id3v2(4, c.id3_frame(4, b"TIT2", "\3Łódź".encode())))
         content = c.wav(CD, after=c.info(INAM=b"L?dz", ICRD=b"2001") + id3) + c.id3v1(b"L", 5, 8)
-        self.assert_reads(content, CD, tags=["TITLE=Łódź", "DATE=2001", "TRACKNUMBER=5", "GENRE=Jazz"])
+        self.assert_reads(content, CD,
+                          tags=["TITLE=Łódź", "DATE=2001", "TRACKNUMBER=5", "GENRE=Jazz"])
 
 
 class Id3(ReadbackCase):
     def test_every_encoding(self):
         for version in 3, 4:
             self.assert_reads(
-                with_id3(version, (b"TIT2", b"\0caf\xe9\0"), (b"TALB", b"\0" + "mislabellé".encode()),
+                with_id3(version, (b"TIT2", b"\0caf\xe9\0"),
+                         (b"TALB", b"\0" + "mislabellé".encode()),
                          (b"TPE1", b"\1" + "𝄞 Ā\0".encode("utf-16")),
                          (b"TPE2", b"\1\xfe\xff" + "one\0two".encode("utf-16-be")),
                          (b"TCOM", b"\2" + "Ārvo".encode("utf-16-be")),
@@ -84,7 +87,8 @@ class Id3(ReadbackCase):
         for name, content in {
             "2.2": with_id3(2, (b"PIC", body.replace(b"image/jpg\0", b"PNG"))),
             "2.3": with_id3(3, (b"APIC", body)),
-            "2.3 unsynchronised": with_id3(3, unsynchronise(c.id3_frame(3, b"APIC", body)), flags=0x80),
+            "2.3 unsynchronised": with_id3(3, unsynchronise(c.id3_frame(3, b"APIC", body)),
+                                           flags=0x80),
             "2.3 extended": with_id3(3, b"\0\0\0\6" + bytes(6), (b"APIC", body), flags=0x40),
             "2.4 unsynchronised": with_id3(
                 4, (b"APIC", c.sync_safe(len(body)) + unsynchronise(body), 0x03)),
@@ -107,7 +111,8 @@ class Id3(ReadbackCase):
             "compressed": with_id3(3, (b"TPE1", b"\0\0\0\1x", 0x80), good),
             "empty picture": with_id3(4, good, (b"APIC", b"\0image/png\0\3\0")),
             "not ID3": c.wav(CD, c.info(INAM=b"kept"), c.chunk(b"id3 ", b"something else")),
-            "field too long": c.wav(CD, c.chunk(b"LIST", c.info(INAM=b"kept")[8:] + b"IART\xff\0\0\0")),
+            "field too long": c.wav(CD,
+                                    c.chunk(b"LIST", c.info(INAM=b"kept")[8:] + b"IART\xff\0\0\0")),
             "list cut off": c.wav(CD, after=c.info(INAM=b"kept", IART=b"lost"))[:-4],
             "list too short": c.wav(CD, after=c.info(INAM=b"kept") + b"\1\2 what is left over"),
         }.items():

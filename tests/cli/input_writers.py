@@ -34,7 +34,8 @@ class Writers(ReadbackCase):
     def test_ffmpeg(self):
         for sound, codec, options in (
                 (ODD, "pcm_s24le", ["wav"]), (CD, "pcm_s16le", ["wav", "-rf64", "always"]),
-                (CD, "pcm_s16le", ["w64"]), (ODD, "pcm_s24be", ["aiff"]), (CD, "pcm_s16le", ["aiff"]),
+                (CD, "pcm_s16le", ["w64"]), (ODD, "pcm_s24be", ["aiff"]),
+                (CD, "pcm_s16le", ["aiff"]),
                 (ODD, "pcm_s24be", ["caf"]), (CD, "pcm_s16be", ["au"]), (ODD, "flac", ["flac"]),
                 (CD, "flac", ["oga"])):
             for piped in False, True:
@@ -52,7 +53,8 @@ class Writers(ReadbackCase):
 
     @needs("ffmpeg")
     def test_ffmpeg_s_tags(self):
-        options = ["-bitexact", "-metadata", "title=Noël", "-metadata", "artist=李", "-metadata", "track=3"]
+        options = ["-bitexact", "-metadata", "title=Noël", "-metadata", "artist=李", "-metadata",
+                   "track=3"]
         for kind in (["wav"], ["caf"], ["aiff", "-write_id3v2", "1"],
                      ["aiff", "-write_id3v2", "1", "-id3v2_version", "3"]):
             with self.subTest(kind):
@@ -61,7 +63,8 @@ class Writers(ReadbackCase):
 
     @needs("ffmpeg")
     def test_lossy_files_are_named(self):
-        for codec, kind, cause in (("pcm_alaw", "au", "A-law"), ("pcm_f32be", "caf", "floating point"),
+        for codec, kind, cause in (("pcm_alaw", "au", "A-law"),
+                                   ("pcm_f32be", "caf", "floating point"),
                                    ("adpcm_ms", "w64", "ADPCM"), ("libvorbis", "ogg", "Vorbis")):
             with self.subTest(codec):
                 self.assert_refused(self.ffmpeg(c.wav(CD), "-c:a", codec, "-f", kind), cause)

@@ -48,8 +48,8 @@ class Sound:
         bits = 8 * self.width
         tops = ((value << (bits - self.depth)) + (unsigned << (bits - 1))
                 for value in self.values(order))
-        return b"".join((top % (1 << bits)).to_bytes(self.width, "little" if endian == "<" else "big")
-                        for top in tops)
+        little = [(top % (1 << bits)).to_bytes(self.width, "little") for top in tops]
+        return b"".join(value if endian == "<" else value[::-1] for value in little)
 
 
 def chunk(name: bytes, body: bytes, endian: str = "<", size: int | None = None) -> bytes:
@@ -180,8 +180,10 @@ def id3v1(title: bytes, track: int = 0, genre: int = 255) -> bytes:
 def png(width: int = 3, height: int = 2) -> bytes:
     """A white image."""
     def part(name: bytes, body: bytes) -> bytes:
-        return struct.pack(">I", len(body)) + name + body + struct.pack(">I", zlib.crc32(name + body))
+        checksum = struct.pack(">I", zlib.crc32(name + body))
+        return struct.pack(">I", len(body)) + name + body + checksum
 
     rows = (b"\0" + b"\xff" * 3 * width) * height
-    return (b"\x89PNG\r\n\x1a\n" + part(b"IHDR", struct.pack(">2I5B", width, height, 8, 2, 0, 0, 0)) +
-            part(b"IDAT", zlib.compress(rows, 0)) + part(b"IEND", b""))
+    header = struct.pack(">2I5B", width, height, 8, 2, 0, 0, 0)
+    return (b"\x89PNG\r\n\x1a\n" + part(b"IHDR", header) + part(b"IDAT", zlib.compress(rows, 0)) +
+            part(b"IEND", b""))

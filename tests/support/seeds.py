@@ -36,9 +36,11 @@ def id3_tags():
                   (b"COMM", b"\3engnote\0text"), (b"TXXX", b"\2\0k\0\0\0v"), (b"APIC", picture),
                   (b"WXXX", b"\0home\0link"), (b"UFID", b"http://musicbrainz.org\0id")]
         yield c.id3v2(version, *(c.id3_frame(version, *frame) for frame in frames), bytes(9))
-    yield c.id3v2(2, c.id3_frame(2, b"TT2", b"\0old"), c.id3_frame(2, b"PIC", b"\0PNG\3\0" + c.png()))
+    yield c.id3v2(2, c.id3_frame(2, b"TT2", b"\0old"),
+                  c.id3_frame(2, b"PIC", b"\0PNG\3\0" + c.png()))
     yield c.id3v2(4, c.sync_safe(6) + b"\1\0",
-                  c.id3_frame(4, b"TIT2", b"g" + c.sync_safe(3) + b"\0\xff\0\xe9", 0x43), flags=0xC0)
+                  c.id3_frame(4, b"TIT2", b"g" + c.sync_safe(3) + b"\0\xff\0\xe9", 0x43),
+                  flags=0xC0)
 
 
 def containers():
@@ -72,7 +74,8 @@ def flac_files():
         source = Path(folder, "source.wav")
         source.write_bytes(c.wav(c.Sound(samples=40), after=c.chunk(b"iXML", b"<a/>")))
         for options in [], ["--ogg", "--serial-number=1"], ["--keep-foreign-metadata"]:
-            subprocess.run(["flac", "-sf", "-b16", "-P4", "-TWAVEFORMATEXTENSIBLE_CHANNEL_MASK=0x600",
+            subprocess.run(["flac", "-sf", "-b16", "-P4",
+                            "-TWAVEFORMATEXTENSIBLE_CHANNEL_MASK=0x600",
                             *options, source, "-o", Path(folder, "out")],
                            check=True, capture_output=True)
             yield Path(folder, "out").read_bytes()

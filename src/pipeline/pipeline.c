@@ -3,15 +3,16 @@
 
 #include <stdlib.h>
 
-static cuflac_status require_gpu(struct pipeline *pipeline, struct error *error)
+cuflac_status cf_pipeline_await_gpu(struct pipeline *pipeline, struct error *error)
 {
     pthread_mutex_lock(&pipeline->mutex);
-    cf_gpu_start(pipeline);
     while (pipeline->gpu_state == GPU_STARTING)
         pthread_cond_wait(&pipeline->gpu_work_ready, &pipeline->mutex);
-    *error = pipeline->gpu_error;
+    bool missing =
+        pipeline->gpu_state == GPU_GONE && pipeline->options.backend == CUFLAC_BACKEND_CUDA;
     pthread_mutex_unlock(&pipeline->mutex);
-    return error->status;
+    return missing ? FAIL(error, CUFLAC_ERROR_DEVICE, "%s", pipeline->gpu_error.message)
+                   : CUFLAC_OK;
 }
 
 cuflac_status cf_pipeline_new(const struct pipeline_options *options, struct pipeline **made,
@@ -37,7 +38,12 @@ cuflac_status cf_pipeline_new(const struct pipeline_options *options, struct pip
     cf_arena_open(&pipeline->pcm_arena, size);
     cf_arena_open(&pipeline->span_arena, size);
 
-    if (options->backend == CUFLAC_BACKEND_CUDA && require_gpu(pipeline, error) != CUFLAC_OK) {
+    if (options->backend == CUFLAC_BACKEND_CUDA) {
+        pthread_mutex_lock(&pipeline->mutex);
+        cf_gpu_start(pipeline);
+        pthread_mutex_unlock(&pipeline->mutex);
+    }
+    if (cf_pipeline_await_gpu(pipeline, error) != CUFLAC_OK) {
         cf_pipeline_free(pipeline);
         return CUFLAC_ERROR_DEVICE;
     }

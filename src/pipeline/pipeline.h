@@ -22,6 +22,9 @@ struct pipeline;
 cuflac_status cf_pipeline_new(const struct pipeline_options *options, struct pipeline **pipeline,
                               struct error *error);
 
+/* Waits for a GPU that is starting. Fails if the GPU is required and cannot be used. */
+cuflac_status cf_pipeline_await_gpu(struct pipeline *pipeline, struct error *error);
+
 /* After its last stream is freed. */
 void cf_pipeline_free(struct pipeline *pipeline);
 

@@ -23,18 +23,9 @@ static uint32_t grid_points(const struct search_params *params)
 
 static void lay_out(struct cpu_search *search, struct area *area)
 {
-    uint32_t block = search->max_block, chunks = divide_up(block, MIN_CHUNK);
-    for (uint32_t i = 0; i < STEREO_SIGNALS; i++) {
-        struct signal_memory *memory = &search->memory[i];
-        memory->samples = cf_take_samples(area, block);
-        memory->shifted = cf_take_samples(area, block);
-        memory->residual = cf_take_array(area, block, sizeof(int32_t));
-        memory->chunk_lags = cf_take_array(area, chunks * (MAX_ORDER + 1), sizeof(int64_t));
-    }
-    search->subframe.windowed = cf_take_samples(area, block);
-    search->subframe.chunk_sums = cf_take_array(area, chunks, sizeof(uint64_t));
-    search->subframe.chunk_peaks = cf_take_array(area, chunks, sizeof(uint32_t));
-    search->subframe.solver = cf_take_array(area, solver_size(MAX_ORDER, true), sizeof(double));
+    for (uint32_t i = 0; i < STEREO_SIGNALS; i++)
+        search->memory[i] = cf_take_signal_memory(area, search->max_block);
+    cf_take_subframe_search(&search->subframe, area, search->max_block);
     search->costs = cf_take_array(area, search->max_points * MAX_BLOCK_SIZES, sizeof(uint32_t));
     search->totals = cf_take_array(area, search->max_points + 1, sizeof(uint32_t));
     search->steps = cf_take_array(area, search->max_points, sizeof(uint8_t));

@@ -1,6 +1,25 @@
 /* Searches one candidate on the CPU: surveys it, solves predictors and costs them. */
 #include "search/subframe.h"
 
+struct signal_memory cf_take_signal_memory(struct area *area, uint32_t block)
+{
+    struct signal_memory memory;
+    memory.samples = cf_take_samples(area, block);
+    memory.shifted = cf_take_samples(area, block);
+    memory.residual = cf_take_array(area, block, sizeof(int32_t));
+    memory.chunk_lags =
+        cf_take_array(area, divide_up(block, MIN_CHUNK) * (MAX_ORDER + 1), sizeof(int64_t));
+    return memory;
+}
+
+void cf_take_subframe_search(struct subframe_search *search, struct area *area, uint32_t block)
+{
+    search->windowed = cf_take_samples(area, block);
+    search->chunk_sums = cf_take_array(area, divide_up(block, MIN_CHUNK), sizeof(uint64_t));
+    search->chunk_peaks = cf_take_array(area, divide_up(block, MIN_CHUNK), sizeof(uint32_t));
+    search->solver = cf_take_array(area, solver_size(MAX_ORDER, true), sizeof(double));
+}
+
 void cf_subframe_start(struct subframe_search *search, struct candidate *candidate,
                        struct signal_memory *memory, const uint8_t *pcm, uint32_t signal,
                        uint32_t count)

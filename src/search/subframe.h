@@ -32,6 +32,10 @@ static inline const struct samples *analysed_samples(const struct candidate *can
     return analysis_shift(candidate) ? &memory->shifted : &memory->samples;
 }
 
+/* For blocks of up to `block` samples. */
+struct signal_memory cf_take_signal_memory(struct area *area, uint32_t block);
+void cf_take_subframe_search(struct subframe_search *search, struct area *area, uint32_t block);
+
 /* Loads and surveys the signal. */
 void cf_subframe_start(struct subframe_search *search, struct candidate *candidate,
                        struct signal_memory *memory, const uint8_t *pcm, uint32_t signal,

@@ -1,0 +1,73 @@
+"""The program on a real GPU. Without one, the whole file is a skip."""
+
+import json
+import random
+import subprocess
+import sys
+import unittest
+
+from harness import PROGRAM, ProgramCase, needs
+from synthesis import CORPUS, KINDS, Signal, level_flags
+
+RAW_CD = ("--force-raw-format", "--endian=little", "--sign=signed", "--channels=2", "--bps=16",
+          "--sample-rate=44100")
+
+
+class OnTheGpu(ProgramCase):
+    def put_signals(self, samples):
+        for kind in KINDS:
+            self.put(f"in/{kind}-cd.wav", Signal(kind, samples=samples).make())
+            self.put(f"in/{kind}-32.wav", Signal(kind, 2, 32, 96000, samples // 3).make())
+        self.put("in/surround.wav", Signal("notes", 6, 24, 48000, samples // 2).make())
+
+    def test_the_same_bytes_as_the_cpu_at_every_level(self):
+        self.put_signals(30000)
+        corpus = list(map(str, CORPUS.glob("*/*.flac")))
+        for level in range(12):
+            outputs = {}
+            for backend, idle in ("cuda", "cpu_frames"), ("cpu", "gpu_frames"):
+                report = self.cuflac("-f", "--json", f"--backend={backend}", *level_flags(level),
+                                     "--output-dir=out", "in", *corpus).stdout
+                self.assertEqual({json.loads(line)[idle] for line in report.splitlines()}, {0})
+                outputs[backend] = self.tree()
+            self.assertTrue(outputs["cuda"] == outputs["cpu"], level)
+
+    def test_an_hour_that_never_repeats(self):
+        chance = random.Random(1)
+        with open("hour.raw", "wb") as hour:
+            while hour.tell() < 3600 * 44100 * 4:
+                kind = chance.choice(KINDS + ["notes"] * 10)
+                samples, seed = chance.randrange(1, 2000000), chance.getrandbits(30)
+                hour.write(Signal(kind, samples=samples, seed=seed).make("raw"))
+        for level in 8, 9, 10, 11:
+            report = self.cuflac("-f", "--json", "--backend=cuda", *level_flags(level), *RAW_CD,
+                                 "hour.raw").stdout
+            self.assertTrue(json.loads(report)["verified"])
+
+    @needs("compute-sanitizer")
+    def test_compute_sanitizer_is_clean(self):
+        self.put_signals(5000)
+        for tool in "memcheck", "racecheck", "synccheck":
+            for level in 3, 8, 10, 11:
+                run = subprocess.run(["compute-sanitizer", f"--tool={tool}", "--error-exitcode=1",
+                                      PROGRAM, "-sf", "--backend=cuda", *level_flags(level), "in"],
+                                     env=self.environment(), capture_output=True, text=True)
+                self.assertEqual(run.returncode, 0, run.stdout[:4000])
+                self.assertRegex(run.stdout, r"SUMMARY: 0 (errors|hazards)")
+
+    def test_a_hidden_gpu_leaves_the_job_to_the_cpu(self):
+        self.put("long.wav", Signal(samples=1000000).make())
+        hidden = self.environment(CUDA_VISIBLE_DEVICES="")
+        self.refused("no GPU is usable", "--backend=cuda", "long.wav", env=hidden)
+        run = self.cuflac("-10", "-j1", "long.wav", env=hidden)
+        self.assertEqual(run.stderr.count("going on with the CPU"), 1)
+        self.tool("flac", "-stw", "long.flac")
+
+
+if __name__ == "__main__":
+    devices = subprocess.check_output([PROGRAM, "--list-devices"], text=True,
+                                      env=ProgramCase().environment())
+    if "compute capability" not in devices:
+        print(devices)
+        sys.exit(77)
+    unittest.main()

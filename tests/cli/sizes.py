@@ -1,0 +1,76 @@
+"""Sizes against flac's, against the level below, and against what they were."""
+
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+
+from harness import SANITIZED, SOURCE, ProgramCase
+from synthesis import CORPUS, Signal, frame_bytes, level_flags
+
+# The bytes of the frames at levels 0 to 11. A change to the search that moves them must lower them.
+PINNED = {
+    Signal():
+        [95207, 88813, 79416, 77655, 76827, 76564, 75712, 75707, 75707, 75117, 74958, 71131],
+    Signal("notes", 1, 24, 96000, 30000):
+        [71192, 71192, 61713, 61299, 60978, 60837, 60295, 60296, 60290, 58096, 57971, 57840],
+    Signal("bursts", 2, 8, 11025, 10000):
+        [11118, 10450, 10411, 9891, 9891, 9891, 9817, 9817, 9818, 9452, 8818, 8747],
+}
+
+
+class Sizes(ProgramCase):
+    def sizes(self, folder, level):
+        self.cuflac("-f", "--no-verify", *level_flags(level), folder)
+        return [frame_bytes(path) for path in sorted(Path(folder).glob("*.flac"))]
+
+    def flac_size(self, folder, flag):
+        self.tool("flac", "-sf", flag, *map(str, Path(folder).glob("*.wav")))
+        return sum(map(frame_bytes, Path(folder).glob("*.flac")))
+
+    def test_pinned_sizes(self):
+        for number, signal in enumerate(PINNED):
+            self.put(f"pinned/{number}.wav", signal.make())
+        by_level = [self.sizes("pinned", level) for level in range(12)]
+        self.maxDiff = None
+        self.assertEqual(list(map(list, zip(*by_level))), list(PINNED.values()))
+
+    def test_no_level_is_larger_than_flacs(self):
+        kinds = {
+            "stereo": [Signal(samples=100000)],
+            "mono": [Signal(channels=1, samples=100000)],
+            "short": [Signal(channels=1 + seed % 2, samples=37 * seed**2, seed=seed)
+                      for seed in range(1, 13)],
+            "quiet": [Signal(depth=8, samples=100000)],
+            "deep": [Signal(depth=24, rate=96000), Signal("tone", depth=24)],
+            "clicks": [Signal("clicks", depth=24)],
+        }
+        for kind, signals in kinds.items():
+            for number, signal in enumerate(signals):
+                self.put(f"{kind}/{number}.wav", signal.make())
+        Path("onsets").mkdir()
+        subprocess.check_call([sys.executable, SOURCE / "samples/make_clip.py", "onsets/0.wav", "4"])
+        for kind in *kinds, "onsets":
+            for level in range(9):
+                with self.subTest(kind=kind, level=level):
+                    self.assertLessEqual(sum(self.sizes(kind, level)), self.flac_size(kind, f"-{level}"))
+
+    @unittest.skipUnless(CORPUS.is_dir() and not SANITIZED, "needs the corpus, and a fast build")
+    def test_the_corpus_shrinks_with_each_level(self):
+        Path("cd").mkdir()
+        for source in CORPUS.glob("cd/*.flac"):
+            self.tool("flac", "-sd", str(source), "-o", f"cd/{source.stem}.wav")
+        base = self.flac_size("cd", "-8")
+        below = self.sizes("cd", 8)
+
+        # flac's slowest search, -8pe, gains 0.12% here.
+        self.assertLess(sum(below), base * (1 - 0.0015))
+        for level, gain in (9, 0.0055), (10, 0.0070):
+            sizes = self.sizes("cd", level)
+            self.assertLess(sum(sizes), base * (1 - gain))
+            self.assertTrue(all(size <= other for size, other in zip(sizes, below)))
+            below = sizes
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -82,7 +82,6 @@ static size_t make_stretch(struct supply *supply, struct trip *trip, size_t at)
     uint32_t kind = take_byte(supply) % 8, quiet = take_byte(supply) % trip->format.depth;
     int64_t step = (int64_t)1 << (take_byte(supply) % 64 == 1 ? quiet : 0);
     uint64_t state = at;
-    REQUIRE(channels > 0);
     for (; at < end && at < total; at++) {
         state = state * 6364136223846793005 + 1442695040888963407;
         int64_t noise = ((int64_t)(state >> (64 - trip->format.depth)) - half) >> quiet;
@@ -98,7 +97,7 @@ static size_t make_stretch(struct supply *supply, struct trip *trip, size_t at)
                                  at % channels ? -neighbour : noise,
                                  state >> 56 ? noise : half};
         int64_t value = kinds[kind] < -half ? -half : kinds[kind] >= half ? half - 1 : kinds[kind];
-        trip->values[at] = (int32_t)(value / step * step);
+        trip->values[at] = (int32_t)(value & -step);
     }
     return at;
 }

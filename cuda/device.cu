@@ -2,6 +2,7 @@
 #include "cuda/linkage.cuh"
 
 #include <stdio.h>
+#include <time.h>
 
 cuflac_status cf_device_count(int32_t *count, struct error *error)
 {
@@ -82,4 +83,38 @@ cuflac_status cf_device_get(int32_t device, int32_t property, int64_t *value, st
         }
     }
     return FAIL(error, CUFLAC_ERROR_ARGUMENT, "there is no GPU property %d", property);
+}
+
+/* A copy from or to pinned memory has ended when cudaMemcpy returns. The first is not counted. */
+static cudaError_t time_copies(void *to, const void *from, double *rate)
+{
+    const int copies = 8;
+    struct timespec start, end;
+    cudaError_t result = cudaMemcpy(to, from, GPU_BATCH_BYTES, cudaMemcpyDefault);
+    clock_gettime(CLOCK_MONOTONIC, &start);
+    for (int i = 0; i < copies && result == cudaSuccess; i++)
+        result = cudaMemcpy(to, from, GPU_BATCH_BYTES, cudaMemcpyDefault);
+    clock_gettime(CLOCK_MONOTONIC, &end);
+    double seconds =
+        (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec) / 1e9;
+    *rate = (double)copies * GPU_BATCH_BYTES / seconds;
+    return result;
+}
+
+cuflac_status cf_device_time_transfers(int32_t device, double *up, double *down,
+                                       struct error *error)
+{
+    void *on_host = NULL, *on_device = NULL;
+    cudaError_t result = cudaSetDevice(device);
+    if (result == cudaSuccess)
+        result = cudaHostAlloc(&on_host, GPU_BATCH_BYTES, cudaHostAllocDefault);
+    if (result == cudaSuccess)
+        result = cudaMalloc(&on_device, GPU_BATCH_BYTES);
+    if (result == cudaSuccess)
+        result = time_copies(on_device, on_host, up);
+    if (result == cudaSuccess)
+        result = time_copies(on_host, on_device, down);
+    cudaFree(on_device);
+    cudaFreeHost(on_host);
+    return answered(result, device, error);
 }

@@ -21,8 +21,16 @@ static cuflac_status prepare_search(struct coder *coder, const struct search_par
     return coder->search ? CUFLAC_OK : CUFLAC_ERROR_MEMORY;
 }
 
-static cuflac_status pack(struct coder *coder, const struct search_params *params,
-                          struct span *span)
+cuflac_status cf_coder_search(struct coder *coder, const struct search_params *params,
+                              struct span *span, const atomic_bool *abandon)
+{
+    TRY(prepare_search(coder, params));
+    return cf_cpu_search(coder->search, params, &span->job, abandon) ? CUFLAC_OK
+                                                                     : CUFLAC_ERROR_CANCELLED;
+}
+
+cuflac_status cf_coder_pack(struct coder *coder, const struct search_params *params,
+                            struct span *span)
 {
     if (!coder->framer || !cf_framer_suits(coder->framer, params)) {
         cf_framer_free(coder->framer);
@@ -49,8 +57,8 @@ static cuflac_status pack(struct coder *coder, const struct search_params *param
     return CUFLAC_OK;
 }
 
-static cuflac_status verify(struct coder *coder, const struct search_params *params,
-                            struct span *span)
+cuflac_status cf_coder_verify(struct coder *coder, const struct search_params *params,
+                              struct span *span)
 {
     if (!coder->verifier)
         coder->verifier = cf_verifier_new();
@@ -70,18 +78,15 @@ static cuflac_status verify(struct coder *coder, const struct search_params *par
 static cuflac_status follow_plans(struct coder *coder, const struct stream_options *options,
                                   struct span *span)
 {
-    TRY(pack(coder, &options->params, span));
-    return options->verify ? verify(coder, &options->params, span) : CUFLAC_OK;
+    TRY(cf_coder_pack(coder, &options->params, span));
+    return options->verify ? cf_coder_verify(coder, &options->params, span) : CUFLAC_OK;
 }
 
 cuflac_status cf_coder_run(struct coder *coder, const struct stream_options *options,
                            struct span *span, const atomic_bool *abandon)
 {
-    if (!span->from_gpu) {
-        TRY(prepare_search(coder, &options->params));
-        if (!cf_cpu_search(coder->search, &options->params, &span->job, abandon))
-            return CUFLAC_ERROR_CANCELLED;
-    }
+    if (!span->from_gpu)
+        TRY(cf_coder_search(coder, &options->params, span, abandon));
     return follow_plans(coder, options, span);
 }
 

@@ -16,10 +16,15 @@ struct coder {
 
 void cf_coder_release(struct coder *coder);
 
-/*
- * Searches the span unless the GPU has, packs it and verifies it. CUFLAC_ERROR_DEVICE means that
- * the plans make no sense.
- */
+/* The stages. CUFLAC_ERROR_DEVICE from packing means that the plans make no sense. */
+cuflac_status cf_coder_search(struct coder *coder, const struct search_params *params,
+                              struct span *span, const atomic_bool *abandon);
+cuflac_status cf_coder_pack(struct coder *coder, const struct search_params *params,
+                            struct span *span);
+cuflac_status cf_coder_verify(struct coder *coder, const struct search_params *params,
+                              struct span *span);
+
+/* Searches the span unless the GPU has, packs it, and verifies it if the options say so. */
 cuflac_status cf_coder_run(struct coder *coder, const struct stream_options *options,
                            struct span *span, const atomic_bool *abandon);
 

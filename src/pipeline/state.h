@@ -37,7 +37,7 @@ struct pipeline {
     struct span_queue to_search;
     struct span_queue to_pack; /* searched by the GPU */
     struct stream *first_to_hash, *last_to_hash;
-    uint32_t to_hash;
+    uint32_t to_hash, hashers;
 
     enum gpu_state gpu_state;
     struct gpu *gpu;

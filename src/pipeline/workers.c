@@ -56,9 +56,11 @@ static void hash(struct pipeline *pipeline, uint32_t count)
         inputs[i] = (struct md5_input){&stream->md5, span->pcm, size};
     }
 
+    pipeline->hashers++;
     pthread_mutex_unlock(&pipeline->mutex);
     cf_md5_add_many(pipeline->dsp, inputs, count);
     pthread_mutex_lock(&pipeline->mutex);
+    pipeline->hashers--;
 
     for (uint32_t i = 0; i < count; i++) {
         struct stream *stream = streams[i];
@@ -70,6 +72,8 @@ static void hash(struct pipeline *pipeline, uint32_t count)
             queue_to_hash(pipeline, stream);
         pthread_cond_signal(&stream->changed);
     }
+    if (pipeline->to_hash > 1)
+        pthread_cond_signal(&pipeline->work_ready);
 }
 
 void cf_work_done(struct span *span, cuflac_status status)
@@ -100,7 +104,8 @@ static void code(struct pipeline *pipeline, struct coder *coder, struct span_que
 
 /*
  * A stream's MD5 is serial. While streams are few it bounds the speed, so each is hashed alone and
- * before all else. Among many it is only a cost, which is least when every lane is filled.
+ * before all else. Among many it is only a cost, which is least when every lane is filled, so
+ * only one idle thread takes a part load.
  */
 bool cf_work_one(struct pipeline *pipeline, struct coder *coder)
 {
@@ -112,7 +117,7 @@ bool cf_work_one(struct pipeline *pipeline, struct coder *coder)
         code(pipeline, coder, &pipeline->to_pack);
     else if (pipeline->to_search.count > 0 && cf_cpu_should_search(pipeline))
         code(pipeline, coder, &pipeline->to_search);
-    else if (pipeline->to_hash > 0)
+    else if (pipeline->to_hash > 0 && (pipeline->hashers == 0 || callers_work(pipeline)))
         hash(pipeline, pipeline->to_hash);
     else
         return false;

@@ -15,4 +15,8 @@ cuflac_status cf_device_name(int32_t device, char *name, size_t size, struct err
 /* `property` is a CUFLAC_DEVICE_ value. */
 cuflac_status cf_device_get(int32_t device, int32_t property, int64_t *value, struct error *error);
 
+/* Bytes a second to the GPU and back, from pinned memory. */
+cuflac_status cf_device_time_transfers(int32_t device, double *up, double *down,
+                                       struct error *error);
+
 #endif

@@ -39,3 +39,10 @@ cuflac_status cf_device_get(int32_t device, int32_t property, int64_t *value, st
     (void)value;
     return cf_device_check(device, error);
 }
+
+cuflac_status cf_device_time_transfers(int32_t device, double *up, double *down,
+                                       struct error *error)
+{
+    *up = *down = 0;
+    return cf_device_check(device, error);
+}

@@ -17,7 +17,7 @@ import plot
 import workloads
 
 CORES = len(os.sched_getaffinity(0))
-SECTIONS = ("sizes", "track", "album", "one-thread", "deep", "library", "clips", "plot", "push")
+SECTIONS = "sizes decode track album one-thread deep library clips plot push".split()
 FLAC_LEVELS = [f"-{level}" for level in range(9)] + ["-8pe"]
 LEVELS = [f"-{level}" for level in range(11)] + ["-11 --lax"]
 
@@ -107,6 +107,17 @@ class Bench:
                 changes = (100 * (self.size(encode, kind, level) / base - 1) for level in levels)
                 cells = (f"{level.split()[0]}: {change:+.3f}%" for level, change in zip(levels, changes))
                 print(f"{kind:6} {name:7}", *cells)
+
+    def decode(self) -> None:
+        """What flac takes to decode the track at each level, on one core."""
+        encoded = self.output.with_name("track.flac")
+        cells = []
+        for level in LEVELS:
+            self.ours(self.workloads.path("track"), level, runs=1)
+            (self.output / encoded.name).replace(encoded)
+            seconds = self.time([self.args.flac, "-st", str(encoded)]).seconds
+            cells.append(f"{level.split()[0]}: {seconds:.3f} s")
+        print("decode", *cells)
 
     def track(self) -> None:
         self.race("track", "-8 -V", "-8", "-8 --backend=cuda")

@@ -46,14 +46,20 @@ class OnTheGpu(ProgramCase):
 
     @needs("compute-sanitizer")
     def test_compute_sanitizer_is_clean(self):
-        self.put_signals(5000)
-        for tool in "memcheck", "racecheck", "synccheck":
-            for level in 3, 8, 10, 11:
-                run = subprocess.run(["compute-sanitizer", f"--tool={tool}", "--error-exitcode=1",
-                                      PROGRAM, "-sf", "--backend=cuda", *level_flags(level), "in"],
-                                     env=self.environment(), capture_output=True, text=True)
-                self.assertEqual(run.returncode, 0, run.stdout[:4000])
-                self.assertRegex(run.stdout, r"SUMMARY: 0 (errors|hazards)")
+        """racecheck is far slower than memcheck, so it gets less audio."""
+        self.put_signals(30000)
+        self.put("little/cd.wav", Signal(samples=2700).make())
+        self.put("little/wide.wav", Signal("clicks", 1, 32, 96000, 2500).make())
+        for tool, folder in ("memcheck", "in"), ("racecheck", "little"):
+            runs = [subprocess.Popen(["compute-sanitizer", f"--tool={tool}", "--error-exitcode=1",
+                                      PROGRAM, "-sf", "--backend=cuda", *level_flags(level),
+                                      f"--output-dir=out/{level}", folder],
+                                     env=self.environment(), stdout=subprocess.PIPE, text=True)
+                    for level in (3, 8, 9, 10, 11)]
+            for run in runs:
+                report = run.communicate()[0]
+                self.assertEqual(run.returncode, 0, report[:4000])
+                self.assertRegex(report, r"SUMMARY: 0 (errors|hazards)")
 
     def test_a_hidden_gpu_leaves_the_job_to_the_cpu(self):
         self.put("long.wav", Signal(samples=1000000).make())

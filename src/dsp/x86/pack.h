@@ -47,6 +47,7 @@ INLINE void put_codes(struct bit_writer *writer, struct codes codes)
     struct codes before = {words_before(codes.bits, writer->bits), starts & 7};
     struct codes words = join(before, codes);
     words.bits = (u64s)NATIVE(sllv_epi64)((native)words.bits, (native)(64 - words.lengths));
+    __builtin_prefetch(writer->next + 1024, 1); /* a span's output is seldom in the cache */
     scatter_big_endian(writer->next, starts >> 3, words.bits);
 
     uint64_t count = writer->count + ends[LANES / 2 - 1];

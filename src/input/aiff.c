@@ -81,7 +81,7 @@ static cuflac_status read_layout(struct input *input, const struct chunk *chunk,
 {
     TRY(cf_format_read_layout(input, chunk, body));
     /* Only ffmpeg puts the layout before the format. */
-    input->header.speakers.is_from_ffmpeg = !input->header.has_format;
+    input->header.speakers.is_from_ffmpeg |= !input->header.has_format;
     return CUFLAC_OK;
 }
 

@@ -53,7 +53,8 @@ static cuflac_status read_layout(struct input *input, const struct chunk *chunk,
     TRY(cf_format_read_layout(input, chunk, body));
     struct view next;
     TRY(cf_source_view(&input->source, chunk->body + chunk->size, 4096, &next));
-    input->header.speakers.is_from_ffmpeg = memmem(next.data, next.size, ffmpeg, sizeof ffmpeg - 1);
+    input->header.speakers.is_from_ffmpeg |=
+        memmem(next.data, next.size, ffmpeg, sizeof ffmpeg - 1) != NULL;
     return CUFLAC_OK;
 }
 

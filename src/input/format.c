@@ -81,14 +81,17 @@ cuflac_status cf_format_read_layout(struct input *input, const struct chunk *chu
 {
     struct header *header = &input->header;
     bool is_late = input->info.format.channels != 0;
-    if (!cf_speakers_parse(body, &header->speakers)) {
+    if (header->speakers.count != 0) {
+        /* The first stands, since a pipe has already been read by it. */
+        cf_tags_note_lost(&input->tags, chunk->id);
+    } else if (!cf_speakers_parse(body, &header->speakers)) {
         cf_warn(&input->options.warner,
                 "the channel layout is not a known one, so the channels keep their order");
         cf_tags_note_lost(&input->tags, chunk->id);
     } else if (is_late && header->speakers.count == header->format.channels) {
         struct storage needed = header->storage;
         uint32_t mask = cf_speakers_arrange(&header->speakers, &needed);
-        if (needed.reordered || header->storage.reordered)
+        if (needed.reordered)
             return REFUSE(input, "the channel layout comes after the audio, too late for a pipe; "
                                  "give the file's name instead");
         if (mask != cf_speakers_default_mask(header->format.channels))

@@ -92,6 +92,11 @@ class Channels(ReadbackCase):
                 self.assert_reads(c.caf(sound, c.caf_chunk(b"chan", layout), order=order), sound,
                                   tags=tags)
 
+    def test_the_first_layout_stands(self):
+        sound = Sound(3)
+        first, second = (c.caf_chunk(b"chan", c.layout(tag, 3)) for tag in (114, 999))
+        self.assert_reads(c.caf(sound, first, second, order=(2, 0, 1)), sound)
+
     def test_a_layout_behind_the_audio_needs_a_file(self):
         sound = Sound(3)
         content = c.form(c.aiff_common(sound), c.aiff_sound(sound.stored(">", order=(2, 0, 1))),

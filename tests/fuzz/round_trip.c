@@ -94,7 +94,7 @@ static size_t make_stretch(struct supply *supply, struct trip *trip, size_t at)
                                  (last * 15 - before * 8) / 8 + noise, /* a resonance */
                                  last < 0 ? half : -half,
                                  noise < 0 ? -half : half,
-                                 at % channels ? -neighbour : noise,
+                                 at % 2 ? -neighbour : noise,
                                  state >> 56 ? noise : half};
         int64_t value = kinds[kind] < -half ? -half : kinds[kind] >= half ? half - 1 : kinds[kind];
         trip->values[at] = (int32_t)(value & -step);

@@ -45,7 +45,7 @@ TEAM void add_fixed_sums(const struct tile *tile, uint32_t start, uint32_t lengt
         read_quads(tile, (int32_t)index - MAX_FIXED_ORDER, 3, x);
         UNROLL
         for (int i = 0; i < MAX_FIXED_ORDER + OCTET; i++)
-            x[i] >>= shift;
+            x[i] = x[i] >> shift;
         UNROLL
         for (uint32_t i = 0; i < OCTET; i++)
             if (start + index + i >= MAX_FIXED_ORDER && index + i < length)

@@ -36,7 +36,7 @@ TEAM void weigh_chunks(struct covariance *work, const struct candidate *candidat
     uint32_t shift = analysis_shift(candidate);
     FOR_EACH_THREAD (i, HISTORY + padded_length(length)) {
         if (shift != 0)
-            wide[i] >>= shift;
+            wide[i] = wide[i] >> shift;
         else
             narrow[i] = (int16_t)wide[i];
     }

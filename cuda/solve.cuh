@@ -35,10 +35,11 @@ static __global__ void __launch_bounds__(WARP_SIZE) solve_kernel(const struct ro
     double *memory = dynamic_shared_memory();
     for (uint32_t i = 0; i < count; i++) {
         const struct candidate *candidate = &round.candidates[first + i];
-        const double *normal = normal_of(&round, first + i);
+        uint32_t unset = round.pass == 0 ? triangle(candidate->max_order) : 0;
+        const double *normal = normal_of(&round, first + i) + unset;
         if (candidate->active && candidate->max_order > 0) {
-            FOR_EACH_THREAD (entry, normal_size(candidate->max_order))
-                memory[i * stride + entry] = normal[entry];
+            FOR_EACH_THREAD (entry, normal_size(candidate->max_order) - unset)
+                memory[i * stride + unset + entry] = normal[entry];
         }
     }
     TEAM_SYNC();

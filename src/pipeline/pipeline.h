@@ -19,7 +19,7 @@ struct pipeline_options {
 struct pipeline;
 
 /* Threads start with the first work. With CUFLAC_BACKEND_CUDA, waits for the GPU or fails. */
-cuflac_status cf_pipeline_new(const struct pipeline_options *options, struct pipeline **pipeline,
+cuflac_status cf_pipeline_new(const struct pipeline_options *options, struct pipeline **made,
                               struct error *error);
 
 /* Waits for a GPU that is starting. Fails if the GPU is required and cannot be used. */
@@ -62,7 +62,7 @@ struct stream_options {
 /* One thread at a time uses a stream. After a failure, the only call left is to stop it. */
 struct stream;
 
-cuflac_status cf_stream_new(struct pipeline *pipeline, struct stream **stream, struct error *error);
+cuflac_status cf_stream_new(struct pipeline *pipeline, struct stream **made, struct error *error);
 void cf_stream_free(struct stream *stream);
 
 /* A live stream allocates nothing after this. Forgets any earlier cancellation. */

@@ -172,8 +172,11 @@ void cf_work_drop(struct pipeline *pipeline, struct stream *stream)
 {
     stream->tasks -= cf_queue_drop(&pipeline->to_search, stream);
     stream->tasks -= cf_queue_drop(&pipeline->to_pack, stream);
-    for (uint32_t left = pipeline->to_hash; left > 0; left--) {
-        struct stream *other = take_to_hash(pipeline);
+    struct stream *other = pipeline->first_to_hash;
+    pipeline->first_to_hash = pipeline->last_to_hash = NULL;
+    pipeline->to_hash = 0;
+    for (struct stream *next; other; other = next) {
+        next = other->next_to_hash;
         other->tasks--;
         if (other != stream)
             queue_to_hash(pipeline, other);

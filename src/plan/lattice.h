@@ -16,33 +16,77 @@ struct lattice {
     double *spare;  /* `order` values */
 };
 
+/* Lifts the diagonal just clear of the sums' rounding, for signals as regular as a tone. */
+PORTABLE double lifted(double diagonal)
+{
+    return diagonal * (1 + 1e-14);
+}
+
+PORTABLE bool is_pivot(double pivot, double diagonal)
+{
+    return pivot > diagonal * 5e-15;
+}
+
+/* Turns a row's first `count` entries into those of L. Returns what they take from its diagonal. */
+PORTABLE double factor_row(const double *rows, double *row, uint32_t count, double *spare)
+{
+    double taken = 0;
+    for (uint32_t j = 0; j < count; j++) {
+        const double *above = rows + triangle(j);
+        double sum = row[j];
+        for (uint32_t k = 0; k < j; k++)
+            sum -= spare[k] * above[k];
+        spare[j] = sum;
+        row[j] = sum / above[j];
+        taken += sum * row[j];
+    }
+    return taken;
+}
+
 /*
  * Factors the normal matrix in place. Returns the highest order that could be solved. The last row
  * becomes the target, but its diagonal stays as it was: the error with no predictor.
  */
 PORTABLE uint32_t factor_normal(double *rows, uint32_t order, double *spare)
 {
-    /* Lifts the diagonal just clear of the sums' rounding, for signals as regular as a tone. */
-    const double ridge = 1 + 1e-14;
-    uint32_t solved = order;
-    for (uint32_t i = 0; i <= order; i = i < solved ? i + 1 : i < order ? order : order + 1) {
-        double *row = rows + triangle(i);
-        double pivot = row[i] * ridge;
-        for (uint32_t j = 0; j < min_u32(i, solved); j++) {
-            const double *above = rows + triangle(j);
-            double sum = row[j];
-            for (uint32_t k = 0; k < j; k++)
-                sum -= spare[k] * above[k];
-            spare[j] = sum;
-            row[j] = sum / above[j];
-            pivot -= sum * row[j];
-        }
-        if (i < order && pivot > row[i] * (ridge - 1) / 2)
-            row[i] = pivot;
-        else if (i < order)
-            solved = i;
+    uint32_t solved = 0;
+    for (; solved < order; solved++) {
+        double *row = rows + triangle(solved);
+        double pivot = lifted(row[solved]) - factor_row(rows, row, solved, spare);
+        if (!is_pivot(pivot, row[solved]))
+            break;
+        row[solved] = pivot;
     }
+    factor_row(rows, rows + triangle(order), solved, spare);
     return solved;
+}
+
+/*
+ * The same from the last row alone, when that is an autocorrelation. Each diagonal of such a matrix
+ * is constant, so Schur's recursion gets each column of L from the one before.
+ */
+PORTABLE uint32_t factor_autocorrelation(double *rows, uint32_t order, double *column)
+{
+    double *target = rows + triangle(order);
+    column[0] = lifted(target[order]);
+    for (uint32_t i = 1; i < order; i++)
+        column[i] = target[i - 1];
+
+    for (uint32_t k = 0; k < order; k++) {
+        double pivot = column[0];
+        if (!is_pivot(pivot, target[order]))
+            return k;
+        double inverse = 1 / pivot, reflection = target[k] * inverse;
+        for (uint32_t i = 0; i < order - k; i++) {
+            double forward = target[k + i], backward = column[i];
+            rows[triangle(k + i) + k] = backward * inverse;
+            column[i] = backward - reflection * forward;
+            target[k + i] = forward - reflection * backward;
+        }
+        rows[triangle(k) + k] = pivot;
+        target[k] = reflection;
+    }
+    return order;
 }
 
 /* Subtracts from vector k the multiple of an earlier vector j that leaves it shortest. */

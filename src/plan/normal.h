@@ -26,14 +26,12 @@ PORTABLE uint32_t lag_of_row(uint32_t row, uint32_t order)
     return row == order ? 0 : row + 1;
 }
 
+/* Only the last row is set, since it has every value that the others would. */
 TEAM void normal_from_autocorrelation(double *normal, uint32_t order, const int64_t *lags,
                                       const struct window *window)
 {
-    FOR_EACH_THREAD (column, order + 1) {
-        for (uint32_t row = column; row < order; row++)
-            normal[triangle(row) + column] = (double)lags[row - column];
+    FOR_EACH_THREAD (column, order + 1)
         normal[triangle(order) + column] = (double)lags[lag_of_row(column, order)];
-    }
     if (TEAM_LEADER)
         normal[triangle(order + 1)] = (double)window->gain * window->gain * window->samples;
 }

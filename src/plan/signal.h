@@ -35,7 +35,8 @@ PORTABLE int32_t load_sample(const uint8_t *at, uint32_t width)
     uint32_t value = 0;
     for (uint32_t i = 0; i < width; i++)
         value |= (uint32_t)at[i] << 8 * i;
-    return (int32_t)(value << (32 - 8 * width)) >> (32 - 8 * width);
+    uint32_t unused = (32 - 8 * width) % 32;
+    return (int32_t)(value << unused) >> unused;
 }
 
 /* A signal's sample, from the PCM of one instant. The side of 32-bit audio has 33 bits. */

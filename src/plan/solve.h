@@ -125,7 +125,8 @@ PORTABLE void solve_predictors(struct candidate *candidate, uint32_t stream_dept
     double *spare = work + normal_size(max_order);
     double *coefficients = spare + max_order;
     candidate->trial_count = 0;
-    uint32_t solved = factor_normal(work, max_order, spare);
+    uint32_t solved = pass == 0 ? factor_autocorrelation(work, max_order, spare)
+                                : factor_normal(work, max_order, spare);
     if (solved == 0)
         return;
 

@@ -140,6 +140,27 @@ START_TEST(rounding_reports_its_true_error_and_reduction_lowers_it)
 }
 END_TEST
 
+START_TEST(an_autocorrelation_factors_as_its_whole_matrix_does)
+{
+    enum {
+        ORDER = 9,
+        ENTRIES = (ORDER + 1) * (ORDER + 2) / 2
+    };
+    double whole[ENTRIES], last_row[ENTRIES] = {0}, spare[ORDER];
+    for (uint32_t row = 0; row <= ORDER; row++) {
+        for (uint32_t column = 0; column <= row; column++) {
+            double lag = fabs((double)lag_of_row(row, ORDER) - lag_of_row(column, ORDER));
+            whole[triangle(row) + column] = pow(0.9, lag) * cos(0.7 * lag);
+        }
+    }
+    memcpy(last_row + triangle(ORDER), whole + triangle(ORDER), (ORDER + 1) * sizeof *whole);
+    ck_assert_uint_eq(factor_normal(whole, ORDER, spare), ORDER);
+    ck_assert_uint_eq(factor_autocorrelation(last_row, ORDER, spare), ORDER);
+    for (uint32_t i = 0; i < ENTRIES; i++)
+        ck_assert_double_eq_tol(last_row[i], whole[i], 1e-12);
+}
+END_TEST
+
 static uint64_t fewest_rice_bits(const int32_t *residual, uint32_t count)
 {
     uint64_t fewest = UINT64_MAX;
@@ -230,6 +251,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, fixed_predictors_are_the_formats, 0, MAX_FIXED_ORDER + 1);
     tcase_add_loop_test(tests, edge_terms_give_the_weighted_covariances, 0, 2);
     tcase_add_test(tests, rounding_reports_its_true_error_and_reduction_lowers_it);
+    tcase_add_test(tests, an_autocorrelation_factors_as_its_whole_matrix_does);
     tcase_add_loop_test(tests, exact_counting_finds_the_best_partitions, 0, 3);
     tcase_add_loop_test(tests, the_path_is_the_shortest, 0, 5);
     tcase_add_loop_test(tests, leaving_the_subset_needs_lax, 0, 4);

@@ -6,8 +6,6 @@ AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir) $(DEPS_CFLAGS) $(INP
 AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fvisibility=hidden $(WARNINGS)
 
 include_HEADERS = src/cuflac.h
-filesincludedir = $(includedir)/files
-filesinclude_HEADERS = src/files/batch_api.h
 bin_PROGRAMS =
 check_PROGRAMS =
 EXTRA_PROGRAMS =

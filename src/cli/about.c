@@ -1,4 +1,4 @@
-/* Prints --help from the table of options, and --list-devices. */
+/* Prints --help from the table of options, --list-devices and --benchmark. */
 #include "cli/about.h"
 
 #include "cli/options.h"
@@ -110,4 +110,22 @@ bool print_devices(struct command *command)
     printf("CPU\n  %-25s%" PRId32 "\n  %-25s%s\n", "cores", cuflac_cpu_cores(), "instruction set",
            cuflac_cpu_instruction_set());
     return true;
+}
+
+static void print_figure(void *user, const char *name, double value, const char *unit)
+{
+    (void)user;
+    printf("  %-36s%8.*f %s\n", name, value < 100 ? 1 : 0, value, unit);
+    fflush(stdout);
+}
+
+bool print_benchmark(struct command *command)
+{
+    int64_t level = 0, threads = 0;
+    cuflac_encoder_get(command->encoder, CUFLAC_LEVEL, &level);
+    cuflac_context_get(command->context, CUFLAC_CONTEXT_THREADS, &threads);
+    printf("Level %" PRId64 " with -j %" PRId64 ", on 16-bit stereo PCM\n", level, threads);
+    if (cuflac_benchmark(command->encoder, print_figure, NULL) != CUFLAC_OK)
+        return COMPLAIN(&command->console, "%s", cuflac_encoder_message(command->encoder));
+    return print_devices(command);
 }

@@ -7,4 +7,7 @@
 void print_help(void);
 bool print_devices(struct command *command);
 
+/* Describes the devices too, but last, since that would hide what starting CUDA takes. */
+bool print_benchmark(struct command *command);
+
 #endif

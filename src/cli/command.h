@@ -9,7 +9,8 @@ enum errand {
     ERRAND_FILES,
     ERRAND_HELP,
     ERRAND_VERSION,
-    ERRAND_DEVICES
+    ERRAND_DEVICES,
+    ERRAND_BENCHMARK
 };
 
 /* Which of the options for raw PCM were given. */

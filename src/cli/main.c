@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /*
@@ -23,6 +24,14 @@ static bool hold_standard_descriptors(void)
     return true;
 }
 
+/* One file can be read while the GPU starts. Many would each report its absence. */
+static bool is_one_file(const struct command *command)
+{
+    struct stat file;
+    return command->lists.count == 0 && command->inputs.count == 1 && !command->to_stdout &&
+           stat(command->inputs.items[0], &file) == 0 && S_ISREG(file.st_mode);
+}
+
 static bool run_files(struct command *command)
 {
     struct report report;
@@ -33,7 +42,7 @@ static bool run_files(struct command *command)
     struct watcher watcher;
     watcher_start(&watcher, command->batch);
     bool encodes = report.operation <= CUFLAC_OPERATION_RECOMPRESS, fine;
-    if (encodes && cuflac_context_start(command->context) != CUFLAC_OK)
+    if (encodes && !is_one_file(command) && cuflac_context_start(command->context) != CUFLAC_OK)
         fine = COMPLAIN(&command->console, "%s", cuflac_context_message(command->context));
     else
         fine = report_finish(&report, cuflac_batch_run(command->batch));
@@ -49,7 +58,7 @@ static bool run(struct command *command)
         print_help();
     else if (command->errand == ERRAND_VERSION)
         printf("cuflac %s\n", cuflac_version());
-    else if (!print_devices(command))
+    else if (!(command->errand == ERRAND_DEVICES ? print_devices : print_benchmark)(command))
         return false;
     return fflush(stdout) == 0 ||
            COMPLAIN(&command->console, "cannot write to standard output: %s", strerror(errno));
@@ -74,6 +83,10 @@ int main(int argc, char **argv)
     /* A closed pipe and a limit on file size are errors to report like any other. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+
+    /* CUDA starts and ends sooner with a work queue for each of our three streams than with eight.
+     */
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "3", 0);
 
     struct command command = {0};
     bool fine = create_handles(&command) && command_parse(&command, argc, argv) && run(&command);

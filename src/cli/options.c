@@ -58,6 +58,8 @@ const struct option options[] = {
      NUMBER(TO_CONTEXT, CUFLAC_CONTEXT_DEVICE, 0, INT32_MAX)},
     {"list-devices", NULL, NULL, "describe the GPUs and the CPU",
      SET_FIELD(errand, ERRAND_DEVICES)},
+    {"benchmark", NULL, NULL, "time this machine on built-in audio",
+     SET_FIELD(errand, ERRAND_BENCHMARK)},
 
     SECTION("Batches"),
     {"files-from", NULL, "FILE", "read inputs from FILE, one a line", CALL(option_add_list)},

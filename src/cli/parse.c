@@ -222,7 +222,8 @@ bool command_parse(struct command *command, int argc, char **argv)
 {
     struct arguments arguments = {argv + 1, argv + argc};
     bool only_inputs = false, fine = true;
-    while (fine && arguments.next < arguments.end && command->errand == ERRAND_FILES) {
+    while (fine && arguments.next < arguments.end && command->errand != ERRAND_HELP &&
+           command->errand != ERRAND_VERSION) {
         const char *word = *arguments.next++;
         if (only_inputs || word[0] != '-' || word[1] == '\0')
             fine = strings_add(command, &command->inputs, word);

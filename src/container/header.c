@@ -168,8 +168,16 @@ static void extend(struct extent *extent, uint32_t value)
 
 void cf_header_add_frames(struct header *header, const struct frame_run *run)
 {
+    /* ffmpeg reads a frame's number as UTF-8 of up to six bytes, and ends the stream at a longer.
+     */
+    const uint64_t seven_bytes = (uint64_t)1 << 31;
     for (uint32_t i = 0; i < run->count; i++) {
         struct frame_size frame = run->frames[i];
+        if (header->variable_blocks && header->samples >= seven_bytes &&
+            header->samples - header->last_block < seven_bytes)
+            cf_warn(&header->warner,
+                    "with variable blocks, ffmpeg decodes only the first 2^31 "
+                    "samples, though libFLAC decodes all; --fixed-blocks avoids that");
         FLAC__StreamMetadata_SeekPoint point = {header->samples, header->frame_bytes,
                                                 frame.samples};
         cf_seek_table_add_frame(&header->table, point);

@@ -106,39 +106,54 @@ cuflac_status cuflac_context_set_warning_callback(cuflac_context *context,
     return leave(context, CUFLAC_OK);
 }
 
-struct warner cf_context_warner(cuflac_context *context)
+static struct pipeline_options pipeline_options(const cuflac_context *context)
+{
+    const int64_t *settings = context->settings.of;
+    return (struct pipeline_options){.threads = (uint32_t)thread_count(context),
+                                     .backend = (int32_t)settings[CUFLAC_CONTEXT_BACKEND],
+                                     .device = (int32_t)settings[CUFLAC_CONTEXT_DEVICE],
+                                     .warner = context->warner};
+}
+
+struct pipeline_options cf_context_options(cuflac_context *context)
 {
     pthread_mutex_lock(&context->lock);
-    struct warner warner = context->warner;
+    struct pipeline_options options = pipeline_options(context);
     pthread_mutex_unlock(&context->lock);
-    return warner;
+    return options;
+}
+
+static cuflac_status make_pipeline(cuflac_context *context, struct error *error)
+{
+    struct pipeline_options options = pipeline_options(context);
+    context->settings.of[CUFLAC_CONTEXT_THREADS] = options.threads;
+    return cf_pipeline_new(&options, &context->pipeline, error);
 }
 
 cuflac_status cf_context_pipeline(cuflac_context *context, struct pipeline **pipeline,
                                   struct error *error)
 {
     pthread_mutex_lock(&context->lock);
+    cuflac_status status = context->pipeline ? CUFLAC_OK : make_pipeline(context, error);
     *pipeline = context->pipeline;
-    if (*pipeline)
-        return leave(context, CUFLAC_OK);
-
-    int64_t *settings = context->settings.of;
-    settings[CUFLAC_CONTEXT_THREADS] = thread_count(context);
-    struct pipeline_options options = {.threads = (uint32_t)settings[CUFLAC_CONTEXT_THREADS],
-                                       .backend = (int32_t)settings[CUFLAC_CONTEXT_BACKEND],
-                                       .device = (int32_t)settings[CUFLAC_CONTEXT_DEVICE],
-                                       .warner = context->warner};
-    cuflac_status status = cf_pipeline_new(&options, pipeline, error);
-    if (status == CUFLAC_OK)
-        context->pipeline = *pipeline;
     return leave(context, status);
 }
 
 cuflac_status cuflac_context_start(cuflac_context *context)
 {
-    struct pipeline *pipeline;
-    return context ? cf_context_pipeline(context, &pipeline, &context->error)
-                   : CUFLAC_ERROR_ARGUMENT;
+    if (!enter(context))
+        return CUFLAC_ERROR_ARGUMENT;
+    bool is_first = !context->pipeline;
+    cuflac_status status = is_first ? make_pipeline(context, &context->error) : CUFLAC_OK;
+    if (status == CUFLAC_OK && context->settings.of[CUFLAC_CONTEXT_BACKEND] == CUFLAC_BACKEND_CUDA)
+        status = cf_pipeline_await_gpu(context->pipeline, &context->error);
+
+    /* No encoder has seen it yet, so the caller can still choose another back end. */
+    if (status != CUFLAC_OK && is_first) {
+        cf_pipeline_free(context->pipeline);
+        context->pipeline = NULL;
+    }
+    return leave(context, status);
 }
 
 static cuflac_status refuse_null(cuflac_context *context)

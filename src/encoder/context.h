@@ -7,10 +7,14 @@
 /* Keeps the context alive until a matching cuflac_context_free. */
 cuflac_context *cf_context_hold(cuflac_context *context);
 
-/* Makes the pipeline if this is the first call to succeed, which fixes the context's settings. */
+/*
+ * Makes the pipeline if this is the first call to succeed, which fixes the context's settings. A
+ * GPU that is required may still be starting.
+ */
 cuflac_status cf_context_pipeline(cuflac_context *context, struct pipeline **pipeline,
                                   struct error *error);
 
-struct warner cf_context_warner(cuflac_context *context);
+/* What its pipeline was made with, or would be. */
+struct pipeline_options cf_context_options(cuflac_context *context);
 
 #endif

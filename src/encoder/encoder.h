@@ -35,17 +35,24 @@ size_t cf_encoder_metadata_size(const cuflac_encoder *encoder);
 /* Calls the progress callback, if there is one. False if it cancels. */
 bool cf_encoder_report(cuflac_encoder *encoder, uint64_t samples, uint64_t total, uint64_t bytes);
 
+/* What the pipeline is given for a stream of this format, under the encoder's other settings. */
+struct stream_options;
+cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder, const struct pcm_format *format,
+                                        struct stream_options *options, struct error *error);
+
 /* Tells the context that about this much PCM is coming, so that it can start the GPU early. */
 void cf_encoder_expect(cuflac_encoder *encoder, uint64_t bytes);
 
 /*
  * cuflac_encoder_start for a file. The source's blocks join the encoder's own for this stream only,
  * and give way to them: a tag of the same name, a cue sheet, a picture of the same type. A padding
- * block among them limits the default padding. One write may hold many frames.
+ * block among them limits the default padding. One write may hold many frames. A null warner
+ * stands for the context's.
  */
 cuflac_status cf_encoder_start_file(cuflac_encoder *encoder, const struct blocks *source,
-                                    cuflac_write_callback write, cuflac_seek_callback seek,
-                                    cuflac_tell_callback tell, void *user);
+                                    const struct warner *warner, cuflac_write_callback write,
+                                    cuflac_seek_callback seek, cuflac_tell_callback tell,
+                                    void *user);
 
 /*
  * Pushing without a copy: gives room for at least one sample in the form of base/pcm.h, and then

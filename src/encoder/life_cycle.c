@@ -88,12 +88,19 @@ static cuflac_status deliver(void *user, const struct frame_run *run, struct err
     return CUFLAC_OK;
 }
 
-static cuflac_status choose_search(const int64_t *values, struct search_params *params,
-                                   struct error *error)
+cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder, const struct pcm_format *format,
+                                        struct stream_options *options, struct error *error)
 {
-    struct pcm_format format = {.channels = (uint32_t)values[CUFLAC_CHANNELS],
-                                .depth = (uint32_t)values[CUFLAC_BITS_PER_SAMPLE],
-                                .rate = (uint32_t)values[CUFLAC_SAMPLE_RATE]};
+    const int64_t *values = encoder->settings.of;
+    int64_t total = values[CUFLAC_TOTAL_SAMPLES];
+    *options = (struct stream_options){
+        .expected_samples = (uint64_t)(total ? total : values[CUFLAC_EXPECTED_SAMPLES]),
+        .verify = values[CUFLAC_VERIFY],
+        .md5 = values[CUFLAC_MD5],
+        .live = values[CUFLAC_LIVE],
+        .deliver = deliver,
+        .user = encoder,
+    };
     struct search_request request = {
         .level = (int32_t)values[CUFLAC_LEVEL],
         .blocking = (int32_t)values[CUFLAC_BLOCKING],
@@ -109,21 +116,30 @@ static cuflac_status choose_search(const int64_t *values, struct search_params *
     };
     if (request.live && request.blocking == CUFLAC_AUTO)
         request.blocking = CUFLAC_BLOCKING_FIXED;
-    return cf_search_params(&request, &format, params, error);
+    return cf_search_params(&request, format, &options->params, error);
+}
+
+static struct pcm_format format_of(const cuflac_encoder *encoder)
+{
+    const int64_t *values = encoder->settings.of;
+    return (struct pcm_format){.channels = (uint32_t)values[CUFLAC_CHANNELS],
+                               .depth = (uint32_t)values[CUFLAC_BITS_PER_SAMPLE],
+                               .rate = (uint32_t)values[CUFLAC_SAMPLE_RATE]};
 }
 
 /* Only a hint: whatever fails here fails again, and is reported, when a stream starts. */
 void cf_encoder_expect(cuflac_encoder *encoder, uint64_t bytes)
 {
-    struct search_params params;
+    struct pcm_format format = format_of(encoder);
+    struct stream_options options;
     struct pipeline *pipeline;
     struct error ignored;
-    if (choose_search(encoder->settings.of, &params, &ignored) == CUFLAC_OK &&
+    if (cf_encoder_stream_options(encoder, &format, &options, &ignored) == CUFLAC_OK &&
         cf_context_pipeline(encoder->context, &pipeline, &ignored) == CUFLAC_OK)
-        cf_pipeline_expect(pipeline, &params, bytes);
+        cf_pipeline_expect(pipeline, &options.params, bytes);
 }
 
-static cuflac_status start_pipeline(cuflac_encoder *encoder, const struct search_params *params)
+static cuflac_status start_pipeline(cuflac_encoder *encoder, const struct stream_options *options)
 {
     if (!encoder->stream) {
         struct pipeline *pipeline;
@@ -132,26 +148,16 @@ static cuflac_status start_pipeline(cuflac_encoder *encoder, const struct search
         TRY(cf_stream_new(pipeline, &stream, &encoder->error));
         encoder->stream = stream;
     }
-    int64_t *values = encoder->settings.of;
-    int64_t total = values[CUFLAC_TOTAL_SAMPLES];
-    struct stream_options options = {
-        .params = *params,
-        .expected_samples = (uint64_t)(total ? total : values[CUFLAC_EXPECTED_SAMPLES]),
-        .verify = values[CUFLAC_VERIFY],
-        .md5 = values[CUFLAC_MD5],
-        .live = values[CUFLAC_LIVE],
-        .deliver = deliver,
-        .user = encoder,
-    };
-    TRY(cf_stream_start(encoder->stream, &options, &encoder->error));
-    values[CUFLAC_LATENCY] = (int64_t)cf_stream_latency(encoder->stream);
+    TRY(cf_stream_start(encoder->stream, options, &encoder->error));
+    encoder->settings.of[CUFLAC_LATENCY] = (int64_t)cf_stream_latency(encoder->stream);
 
     /* Asked only now, since the pipeline has just forgotten any cancellation. */
     return cf_encoder_take_cancel(encoder) ? fail_cancelled(&encoder->error) : CUFLAC_OK;
 }
 
 static cuflac_status start_muxer(cuflac_encoder *encoder, const struct search_params *params,
-                                 const struct blocks *source, const struct sink *sink)
+                                 const struct blocks *source, const struct sink *sink,
+                                 struct warner warner)
 {
     const int64_t *values = encoder->settings.of;
     struct muxer_options options = {
@@ -163,7 +169,7 @@ static cuflac_status start_muxer(cuflac_encoder *encoder, const struct search_pa
                    .padding = (int32_t)values[CUFLAC_PADDING],
                    .seek_table = values[CUFLAC_SEEK_TABLE],
                    .cued_seek_points = values[CUFLAC_CUED_SEEK_POINTS],
-                   .warner = cf_context_warner(encoder->context)},
+                   .warner = warner},
         .sink = *sink,
         .ogg = values[CUFLAC_OGG],
         .serial_number = values[CUFLAC_OGG_SERIAL_NUMBER],
@@ -185,22 +191,23 @@ static cuflac_status stop(cuflac_encoder *encoder, cuflac_status status)
 }
 
 static cuflac_status start(cuflac_encoder *encoder, const struct blocks *source,
-                           const struct sink *sink)
+                           const struct sink *sink, const struct warner *warner)
 {
     TRY(cf_encoder_check_idle(encoder));
     if (!sink->write)
         return FAIL(&encoder->error, CUFLAC_ERROR_ARGUMENT, "the write callback is null");
-    struct search_params params;
-    TRY(choose_search(encoder->settings.of, &params, &encoder->error));
-    encoder->format = params.format;
+    struct stream_options options;
+    encoder->format = format_of(encoder);
+    TRY(cf_encoder_stream_options(encoder, &encoder->format, &options, &encoder->error));
     encoder->error.message[0] = '\0';
     for (int32_t figure = CUFLAC_SAMPLES_PUSHED; figure <= CUFLAC_CPU_FRAMES; figure++)
         encoder->settings.of[figure] = 0;
 
     encoder->phase = PHASE_IN_CALL;
-    cuflac_status status = start_pipeline(encoder, &params);
+    cuflac_status status = start_pipeline(encoder, &options);
     if (status == CUFLAC_OK)
-        status = start_muxer(encoder, &params, source, sink);
+        status = start_muxer(encoder, &options.params, source, sink,
+                             warner ? *warner : cf_context_options(encoder->context).warner);
     return status == CUFLAC_OK ? leave(encoder, status) : stop(encoder, status);
 }
 
@@ -208,16 +215,17 @@ cuflac_status cuflac_encoder_start(cuflac_encoder *encoder, cuflac_write_callbac
                                    cuflac_seek_callback seek, cuflac_tell_callback tell, void *user)
 {
     struct sink sink = {.write = write, .seek = seek, .tell = tell, .user = user};
-    return start(encoder, &(struct blocks){0}, &sink);
+    return start(encoder, &(struct blocks){0}, &sink, NULL);
 }
 
 cuflac_status cf_encoder_start_file(cuflac_encoder *encoder, const struct blocks *source,
-                                    cuflac_write_callback write, cuflac_seek_callback seek,
-                                    cuflac_tell_callback tell, void *user)
+                                    const struct warner *warner, cuflac_write_callback write,
+                                    cuflac_seek_callback seek, cuflac_tell_callback tell,
+                                    void *user)
 {
     struct sink sink = {.write = write, .seek = seek, .tell = tell, .user = user};
     sink.takes_many = true;
-    return start(encoder, source, &sink);
+    return start(encoder, source, &sink, warner);
 }
 
 /* ---- Pushing ---- */

@@ -49,8 +49,7 @@ enum {
     OVERRIDES = 8
 };
 
-/* Each file gets the next number, as in flac. Streams that follow each other in a pipe need that.
- */
+/* Each file gets the next number, as in flac, which streams in one pipe need. */
 static int64_t serial_number(const struct job *job)
 {
     int64_t first = cf_encoder_setting(job->driver->encoder, CUFLAC_OGG_SERIAL_NUMBER);
@@ -117,7 +116,7 @@ static cuflac_status start(struct job *job)
 
     bool seekable = job->output.seekable;
     cuflac_status status =
-        cf_encoder_start_file(job->driver->encoder, cut ? &part : all, write_output,
+        cf_encoder_start_file(job->driver->encoder, cut ? &part : all, &job->warner, write_output,
                               seekable ? seek_output : NULL, seekable ? tell_output : NULL, job);
     free(part.items);
     return from_encoder(job, status);

@@ -43,10 +43,6 @@ cuflac_status cf_pipeline_new(const struct pipeline_options *options, struct pip
         cf_gpu_start(pipeline);
         pthread_mutex_unlock(&pipeline->mutex);
     }
-    if (cf_pipeline_await_gpu(pipeline, error) != CUFLAC_OK) {
-        cf_pipeline_free(pipeline);
-        return CUFLAC_ERROR_DEVICE;
-    }
     *made = pipeline;
     return CUFLAC_OK;
 }

@@ -18,7 +18,7 @@ struct pipeline_options {
 
 struct pipeline;
 
-/* Threads start with the first work. With CUFLAC_BACKEND_CUDA, waits for the GPU or fails. */
+/* Threads start with the first work. With CUFLAC_BACKEND_CUDA, the GPU starts to open now. */
 cuflac_status cf_pipeline_new(const struct pipeline_options *options, struct pipeline **made,
                               struct error *error);
 

@@ -9,7 +9,9 @@
 
 enum {
     /* Cancelling must be safe in a signal handler, so it signals no one and is polled for. */
-    POLL_NANOSECONDS = 50000000
+    POLL_NANOSECONDS = 50000000,
+
+    LONG_STREAM_SAMPLES = 1 << 22
 };
 
 cuflac_status cf_stream_new(struct pipeline *pipeline, struct stream **made, struct error *error)
@@ -248,7 +250,12 @@ static cuflac_status send(struct stream *stream, uint32_t kept,
 cuflac_status cf_stream_start(struct stream *stream, const struct stream_options *options,
                               struct error *error)
 {
+    /* Where the GPU is required, a long stream is read and hashed while that starts. */
     struct pipeline *pipeline = stream->pipeline;
+    if (pipeline->options.backend == CUFLAC_BACKEND_CUDA &&
+        options->expected_samples < LONG_STREAM_SAMPLES)
+        TRY(cf_pipeline_await_gpu(pipeline, error));
+
     memcpy(&stream->options, options, sizeof *options);
     stream->running = true;
     stream->submitted_samples = stream->delivered_frames = 0;

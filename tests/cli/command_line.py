@@ -278,5 +278,14 @@ class HarmlessText(ProgramCase):
             self.assert_harmless(messages)
 
 
+class Benchmark(ProgramCase):
+    def test_each_stage_and_back_end_gets_a_figure(self):
+        report = self.cuflac("--benchmark", "-5", "-j2", "--backend=cpu").stdout.decode()
+        self.assertIn("Level 5 with -j 2", report)
+        for name in "MD5 of one stream", "search", "packing", "verification", "back end cpu":
+            self.assertRegex(report, name + r" +[0-9.]*[1-9][0-9.]* MB/s")
+        self.assertNotIn("back end cuda", report)
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -61,6 +61,11 @@ class OnTheGpu(ProgramCase):
                 self.assertEqual(run.returncode, 0, report[:4000])
                 self.assertRegex(report, r"SUMMARY: 0 (errors|hazards)")
 
+    def test_the_benchmark_times_the_gpu(self):
+        report = self.cuflac("--benchmark").stdout.decode()
+        for name in "start-up", "transfer to it", "transfer back", "at a time", "back end cuda":
+            self.assertRegex(report, name + r" +[0-9.]*[1-9]")
+
     def test_a_hidden_gpu_leaves_the_job_to_the_cpu(self):
         self.put("long.wav", Signal(samples=1000000).make())
         hidden = self.environment(CUDA_VISIBLE_DEVICES="")

@@ -233,6 +233,31 @@ START_TEST(a_cue_sheet_may_wait_for_the_length)
 }
 END_TEST
 
+static void count_ffmpeg_warnings(void *user, const char *message)
+{
+    *(int *)user += strstr(message, "ffmpeg") != NULL;
+}
+
+START_TEST(variable_blocks_warn_once_where_ffmpeg_stops)
+{
+    int warnings = 0;
+    struct header_options options = {.own = &(struct metadata){0},
+                                     .source = &(struct blocks){0},
+                                     .warner = {count_ffmpeg_warnings, &warnings}};
+    options.params.format = (struct pcm_format){.channels = 1, .depth = 8, .rate = RATE};
+    options.params.variable_blocks = _i;
+    struct header header = {0};
+    struct frame_run run = {.frames = &(struct frame_size){10, 32768}, .count = 1};
+    assert_ok(cf_header_build(&header, &options, &error));
+    for (int frames = 1; frames <= 65536 + 10; frames++) {
+        cf_header_add_frames(&header, &run);
+        if (frames >= 65536)
+            ck_assert_int_eq(warnings, _i && frames > 65536);
+    }
+    cf_header_clear(&header);
+}
+END_TEST
+
 /* Frames are only described here, since 2^36 samples take too long to encode. */
 START_TEST(a_length_beyond_36_bits_is_stored_as_unknown)
 {
@@ -294,7 +319,8 @@ START_TEST(a_sources_blocks_give_way_and_do_not_stay)
     assert_ok(cuflac_encoder_add_tag(encoder, "TITLE", "ours"));
     assert_ok(cuflac_encoder_add_picture(encoder, 3, "image/x", "ours", 1, 1, 1, 0, "x", 1));
 
-    assert_ok(cf_encoder_start_file(encoder, &source, capture_write, capture_seek, NULL, &capture));
+    assert_ok(
+        cf_encoder_start_file(encoder, &source, NULL, capture_write, capture_seek, NULL, &capture));
     cf_blocks_clear(&source);
     assert_ok(cuflac_encoder_push(encoder, audio, CUFLAC_S32, 5000));
     assert_ok(cf_encoder_add_late(encoder, &late));
@@ -325,7 +351,7 @@ START_TEST(a_source_keeps_its_odd_blocks_and_its_small_padding)
     FLAC__StreamMetadata padding = {.type = FLAC__METADATA_TYPE_PADDING, .length = 100};
     struct blocks source = {.items = (FLAC__StreamMetadata *[]){&padding, &unknown, &tags},
                             .count = 3};
-    assert_ok(cf_encoder_start_file(encoder, &source, capture_write, NULL, NULL, &capture));
+    assert_ok(cf_encoder_start_file(encoder, &source, NULL, capture_write, NULL, NULL, &capture));
     assert_ok(cuflac_encoder_finish(encoder));
     played = play(&capture, audio, 0);
     assert_tags((const char *[]){comment}, 1);
@@ -364,6 +390,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, an_unknown_length_takes_its_table_from_the_padding);
     tcase_add_test(tests, stated_padding_is_exact);
     tcase_add_test(tests, a_cue_sheet_may_wait_for_the_length);
+    tcase_add_loop_test(tests, variable_blocks_warn_once_where_ffmpeg_stops, 0, 2);
     tcase_add_loop_test(tests, a_length_beyond_36_bits_is_stored_as_unknown, 0, 2);
     tcase_add_test(tests, a_sources_blocks_give_way_and_do_not_stay);
     tcase_add_test(tests, a_source_keeps_its_odd_blocks_and_its_small_padding);

@@ -18,7 +18,7 @@ cuflac_status cf_device_count(int32_t *count, struct error *error)
                     "the NVIDIA driver is too old: it has CUDA %d.%d, and this build needs %d.0",
                     driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
     if (result != cudaSuccess)
-        return FAIL(error, CUFLAC_ERROR_DEVICE, "no GPU is usable: %s", cudaGetErrorString(result));
+        return FAIL(error, CUFLAC_ERROR_DEVICE, "%s", cudaGetErrorString(result));
     *count = found;
     return CUFLAC_OK;
 }
@@ -26,7 +26,8 @@ cuflac_status cf_device_count(int32_t *count, struct error *error)
 cuflac_status cf_device_check(int32_t device, struct error *error)
 {
     int32_t count;
-    TRY(cf_device_count(&count, error));
+    if (cf_device_count(&count, error) != CUFLAC_OK)
+        return FAIL(error, CUFLAC_ERROR_DEVICE, "cannot use GPU %d: %s", device, error->message);
     if (device < 0 || device >= count)
         return FAIL(error, CUFLAC_ERROR_DEVICE, "there is no GPU %d: %d found, numbered from 0",
                     device, count);

@@ -69,7 +69,7 @@ class OnTheGpu(ProgramCase):
     def test_a_hidden_gpu_leaves_the_job_to_the_cpu(self):
         self.put("long.wav", Signal(samples=1000000).make())
         hidden = self.environment(CUDA_VISIBLE_DEVICES="")
-        self.refused("no GPU is usable", "--backend=cuda", "long.wav", env=hidden)
+        self.refused("cannot use GPU 0: no CUDA", "--backend=cuda", "long.wav", env=hidden)
         run = self.cuflac("-10", "-j1", "long.wav", env=hidden)
         self.assertEqual(run.stderr.count("going on with the CPU"), 1)
         self.tool("flac", "-stw", "long.flac")

@@ -37,8 +37,9 @@ static cuflac_status run_streams(const struct benchmark *benchmark, struct pipel
         TRY(cf_stream_new(pipeline, &streams[i], benchmark->error));
         TRY(cf_stream_start(streams[i], &options, benchmark->error));
     }
-    for (uint32_t i = 0; i < spans; i++)
-        TRY(push_span(benchmark, streams[i % count]));
+    for (uint32_t pushed = 0; pushed < spans; pushed += count)
+        for (uint32_t i = 0; i < min_u32(count, spans - pushed); i++)
+            TRY(push_span(benchmark, streams[i]));
     uint8_t md5[16];
     for (uint32_t i = 0; i < count; i++)
         TRY(cf_stream_finish(streams[i], md5, benchmark->error));

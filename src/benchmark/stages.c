@@ -94,7 +94,8 @@ static cuflac_status hash_many(struct rig *rig)
 
 static cuflac_status search(struct rig *rig)
 {
-    return cf_coder_search(&rig->coder, rig->params, rig->first, &(atomic_bool){false});
+    atomic_bool abandon = false;
+    return cf_coder_search(&rig->coder, rig->params, rig->first, &abandon);
 }
 
 static cuflac_status pack(struct rig *rig)

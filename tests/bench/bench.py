@@ -141,11 +141,11 @@ class Bench:
         self.race("clips", "-8 -V", "-8", "-8 --backend=cpu")
 
     def plot(self) -> None:
-        """One run of each level on part of the library: enough files to keep every core busy."""
+        """One run of each level on tracks of the library: enough to keep every core busy."""
         part = self.output.with_name("part")
         part.mkdir(exist_ok=True)
-        for track in sorted(self.workloads.path("library").iterdir())[: self.args.plot_tracks]:
-            os.link(track, part / track.name)
+        for number in range(self.args.plot_tracks):
+            self.workloads.write_track(part / f"{number}.wav", number)
         megabytes = sum(track.stat().st_size for track in part.iterdir()) / 1e6
 
         def measure(encode: Callable[..., Timing], level: str, flags: str) -> tuple[str, float, int]:
@@ -169,7 +169,7 @@ class Bench:
 
     def push(self) -> None:
         if self.args.push:
-            subprocess.run([self.args.push, self.workloads.path("track")], check=True)
+            subprocess.run([self.args.push, self.workloads.path("mix")], check=True)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -185,7 +185,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--folder", default="/dev/shm", help="a RAM disk with 20 GB free")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--plot", type=Path, default=Path("size-speed.svg"))
-    parser.add_argument("--plot-tracks", type=int, default=32)
+    parser.add_argument("--plot-tracks", type=int, default=16)
     args = parser.parse_args()
 
     if not args.cuflac or not args.corpus:

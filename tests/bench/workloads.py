@@ -10,6 +10,7 @@ RATE = 44100
 STRIDE = 4
 TRACKS = 256
 CLIPS = 20_000
+REPEATS = {"mix": 1, "track": 2, "album": 32}
 
 
 def decode(flac: str, sources: Iterable[Path], folder: Path) -> list[Path]:
@@ -38,6 +39,7 @@ class Workloads:
 
     def __init__(self, mix: bytes, folder: Path) -> None:
         self.mix = memoryview(mix)
+        self.samples = len(mix) // STRIDE
         self.folder = folder
 
     def write(self, path: Path, start: int, samples: int) -> None:
@@ -50,25 +52,24 @@ class Workloads:
                 writer.writeframesraw(part)
                 offset, left = 0, left - len(part)
 
+    def write_track(self, path: Path, number: int) -> None:
+        """Each starts at another offset, and no two are aligned to a block."""
+        self.write(path, number * (self.samples // TRACKS | 1), 2 * self.samples)
+
+    def write_clip(self, path: Path, number: int) -> None:
+        self.write(path, number * (self.samples // CLIPS | 1), RATE)
+
     def path(self, name: str) -> Path:
-        """A file for the track and the album, and a folder for the library and the clips."""
-        mix = len(self.mix) // STRIDE
-        count, samples = {
-            "track": (1, 2 * mix),
-            "album": (1, 32 * mix),
-            "library": (TRACKS, 2 * mix),
-            "clips": (CLIPS, RATE),
-        }[name]
-        path = self.folder / (name if count > 1 else f"{name}.wav")
+        """A folder for the library and the clips, and a file for the others."""
+        path = self.folder / (f"{name}.wav" if name in REPEATS else name)
         if path.exists():
             return path
-        if count == 1:
-            self.write(path, 0, samples)
+        if name in REPEATS:
+            self.write(path, 0, REPEATS[name] * self.samples)
             return path
 
-        # Each starts at another offset, and no two are aligned to a block.
-        step = mix // count | 1
         path.mkdir()
+        write, count = (self.write_track, TRACKS) if name == "library" else (self.write_clip, CLIPS)
         with ThreadPoolExecutor() as pool:
-            list(pool.map(lambda i: self.write(path / f"{i:05}.wav", i * step, samples), range(count)))
+            list(pool.map(write, (path / f"{i:05}.wav" for i in range(count)), range(count)))
         return path

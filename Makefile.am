@@ -9,7 +9,8 @@ include_HEADERS = src/cuflac.h
 bin_PROGRAMS =
 check_PROGRAMS =
 EXTRA_PROGRAMS =
-EXTRA_DIST = COPYING README.md build.sh
+EXTRA_DIST = COPYING README.md build.sh doc/architecture.md doc/compression.md \
+	doc/performance.md doc/reliability.md doc/size-speed.svg
 CLEANFILES =
 TESTS =
 

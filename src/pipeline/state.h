@@ -68,7 +68,7 @@ struct stream {
     struct span *undelivered, *unhashed;
     uint32_t span_count;
     uint32_t tasks;         /* queued or running, for those spans */
-    pthread_cond_t changed; /* signalled whenever one of its spans moves on */
+    pthread_cond_t changed; /* signalled when its caller may be able to go on */
 
     struct md5 md5; /* belongs to the thread that hashes `unhashed` */
     struct stream *next_to_hash;

@@ -44,6 +44,13 @@ static struct stream *take_to_hash(struct pipeline *pipeline)
     return stream;
 }
 
+/* Ends one of a stream's tasks. Waking is costly, so its caller sleeps on unless it can go on. */
+static void end_task(struct stream *stream, bool lets_caller_go_on)
+{
+    if (--stream->tasks == 0 || lets_caller_go_on || callers_work(stream->pipeline))
+        pthread_cond_signal(&stream->changed);
+}
+
 /* Hashes the next span of `count` streams at once. */
 static void hash(struct pipeline *pipeline, uint32_t count)
 {
@@ -67,10 +74,9 @@ static void hash(struct pipeline *pipeline, uint32_t count)
         struct span *span = stream->unhashed;
         span->hashed = true;
         stream->unhashed = span->next;
-        stream->tasks--;
         if (stream->unhashed && !atomic_load(&stream->abandon))
             queue_to_hash(pipeline, stream);
-        pthread_cond_signal(&stream->changed);
+        end_task(stream, span == stream->oldest && span->coded);
     }
     if (pipeline->to_hash > 1)
         pthread_cond_signal(&pipeline->work_ready);
@@ -80,8 +86,7 @@ void cf_work_done(struct span *span, cuflac_status status)
 {
     span->status = status;
     span->coded = true;
-    span->stream->tasks--;
-    pthread_cond_signal(&span->stream->changed);
+    end_task(span->stream, span == span->stream->undelivered);
 }
 
 static void code(struct pipeline *pipeline, struct coder *coder, struct span_queue *queue)
@@ -102,6 +107,26 @@ static void code(struct pipeline *pipeline, struct coder *coder, struct span_que
     }
 }
 
+static uint32_t hash_lanes(const struct pipeline *pipeline)
+{
+    return pipeline->streams * 2 <= pipeline->options.threads ? 1 : pipeline->dsp->md5_lanes;
+}
+
+static bool has_full_hash_load(const struct pipeline *pipeline)
+{
+    return pipeline->to_hash >= min_u32(hash_lanes(pipeline), max_u32(pipeline->streams, 1));
+}
+
+static bool has_part_hash_load(const struct pipeline *pipeline)
+{
+    return pipeline->to_hash > 0 && (pipeline->hashers == 0 || callers_work(pipeline));
+}
+
+static bool has_search(const struct pipeline *pipeline)
+{
+    return pipeline->to_search.count > 0 && cf_cpu_should_search(pipeline);
+}
+
 /*
  * A stream's MD5 is serial. While streams are few it bounds the speed, so each is hashed alone and
  * before all else. Among many it is only a cost, which is least when every lane is filled, so
@@ -109,15 +134,13 @@ static void code(struct pipeline *pipeline, struct coder *coder, struct span_que
  */
 bool cf_work_one(struct pipeline *pipeline, struct coder *coder)
 {
-    uint32_t lanes =
-        pipeline->streams * 2 <= pipeline->options.threads ? 1 : pipeline->dsp->md5_lanes;
-    if (pipeline->to_hash >= min_u32(lanes, max_u32(pipeline->streams, 1)))
-        hash(pipeline, min_u32(pipeline->to_hash, lanes));
+    if (has_full_hash_load(pipeline))
+        hash(pipeline, min_u32(pipeline->to_hash, hash_lanes(pipeline)));
     else if (pipeline->to_pack.count > 0)
         code(pipeline, coder, &pipeline->to_pack);
-    else if (pipeline->to_search.count > 0 && cf_cpu_should_search(pipeline))
+    else if (has_search(pipeline))
         code(pipeline, coder, &pipeline->to_search);
-    else if (pipeline->to_hash > 0 && (pipeline->hashers == 0 || callers_work(pipeline)))
+    else if (has_part_hash_load(pipeline))
         hash(pipeline, pipeline->to_hash);
     else
         return false;
@@ -139,9 +162,10 @@ static void *work(void *argument)
 }
 
 /* Threads are started as tasks come, so that a short job starts few. */
-static cuflac_status wake_worker(struct pipeline *pipeline, struct error *error)
+static cuflac_status add_task(struct pipeline *pipeline, bool is_ready, struct error *error)
 {
-    pthread_cond_signal(&pipeline->work_ready);
+    if (is_ready)
+        pthread_cond_signal(&pipeline->work_ready);
     if (callers_work(pipeline) || pipeline->worker_count == pipeline->options.threads)
         return CUFLAC_OK;
     TRY(cf_thread_start(&pipeline->workers[pipeline->worker_count], work, pipeline, error));
@@ -163,9 +187,10 @@ cuflac_status cf_work_submit(struct pipeline *pipeline, struct span *span, struc
     if (!span->hashed && !stream->unhashed) {
         stream->unhashed = span;
         queue_to_hash(pipeline, stream);
-        TRY(wake_worker(pipeline, error));
+        TRY(add_task(pipeline, has_full_hash_load(pipeline) || has_part_hash_load(pipeline),
+                     error));
     }
-    return wake_worker(pipeline, error);
+    return add_task(pipeline, has_search(pipeline), error);
 }
 
 void cf_work_drop(struct pipeline *pipeline, struct stream *stream)

@@ -28,6 +28,9 @@ class Timing(NamedTuple):
     peak_mib: float
 
 
+Encode = Callable[..., Timing]
+
+
 def run_once(command: list[str], folder: Path, feed: Path) -> Timing:
     with feed.open("rb") as source:
         start = time.perf_counter()
@@ -89,23 +92,25 @@ class Bench:
             if "cuda" in flags and not self.has_gpu:
                 continue
             ours = self.ours(source, flags)
-            print(f"{'':8} cuflac {flags:34} {ours.seconds:7.3f} s {peer.seconds / ours.seconds:6.2f}x"
+            ratio = peer.seconds / ours.seconds
+            print(f"{'':8} cuflac {flags:34} {ours.seconds:7.3f} s {ratio:6.2f}x"
                   f" {ours.cpu_seconds:7.2f} s of CPU {ours.peak_mib:5.0f} MiB")
 
-    def size(self, encode: Callable[..., Timing], kind: str, flags: str) -> int:
+    def size(self, encode: Encode, kind: str, flags: str) -> int:
         encode(self.corpus[kind][0].parent, flags, runs=1)
         return self.output_bytes()
 
     def sizes(self) -> None:
         """Whole files, with both programs' default padding and seek table."""
+        encoders: list[tuple[str, Encode, list[str]]] = [
+            ("flac", self.peer, FLAC_LEVELS),
+            ("cuflac", self.ours, LEVELS),
+        ]
         for kind in self.corpus:
             base = self.size(self.peer, kind, "-8")
-            for name, levels in ("flac", FLAC_LEVELS), ("cuflac", LEVELS):
-                encode: Callable[..., Timing] = self.peer
-                if name == "cuflac":
-                    encode = self.ours
-                changes = (100 * (self.size(encode, kind, level) / base - 1) for level in levels)
-                cells = (f"{level.split()[0]}: {change:+.3f}%" for level, change in zip(levels, changes))
+            for name, encode, levels in encoders:
+                changes = {level: self.size(encode, kind, level) / base - 1 for level in levels}
+                cells = (f"{level.split()[0]}: {change:+.3%}" for level, change in changes.items())
                 print(f"{kind:6} {name:7}", *cells)
 
     def decode(self) -> None:
@@ -148,7 +153,7 @@ class Bench:
             self.workloads.write_track(part / f"{number}.wav", number)
         megabytes = sum(track.stat().st_size for track in part.iterdir()) / 1e6
 
-        def measure(encode: Callable[..., Timing], level: str, flags: str) -> tuple[str, float, int]:
+        def measure(encode: Encode, level: str, flags: str) -> tuple[str, float, int]:
             seconds = encode(part, f"{level} {flags}", runs=1).seconds
             return level.split()[0], megabytes / seconds, self.output_bytes()
 

@@ -27,7 +27,7 @@ def text(x: float, y: float, words: str, anchor: str = "middle", colour: str = "
 
 def draw(title: str, series: dict[str, list[Point]]) -> str:
     points = [point for line in series.values() for point in line]
-    slowest, fastest = min(p.speed for p in points) / 1.3, max(p.speed for p in points) * 1.3
+    slowest, fastest = min(p.speed for p in points) / 1.6, max(p.speed for p in points) * 1.3
     least = stretch(min(p.size for p in points)) - 0.3
     most = stretch(max(p.size for p in points)) + 0.3
     right, bottom = WIDTH - RIGHT, HEIGHT - BOTTOM
@@ -53,12 +53,16 @@ def draw(title: str, series: dict[str, list[Point]]) -> str:
         parts.append(f'<path d="M{LEFT} {y_of(size):.0f}H{right}" stroke="#e4e4e4"/>')
         parts.append(text(LEFT - 8, y_of(size) + 4, f"{size:+g}%", "end"))
 
+    # A point gets no label where that would cover another.
+    labelled: list[tuple[float, float]] = []
     for row, ((name, line), colour) in enumerate(zip(series.items(), COLOURS)):
         places = [(x_of(point.speed), y_of(point.size)) for point in line]
         path = " ".join(f"{x:.0f},{y:.0f}" for x, y in places)
         parts.append(f'<polyline points="{path}" fill="none" stroke="{colour}"/>')
         parts.append(text(LEFT + 12, TOP + 18 * (row + 1), name, "start", colour))
-        for point, (x, y) in zip(line, places):
+        for point, (x, y) in reversed(list(zip(line, places))):
             parts.append(f'<circle cx="{x:.0f}" cy="{y:.0f}" r="3" fill="{colour}"/>')
-            parts.append(text(x + 6, y + 4, point.label, "start", colour))
+            if all(abs(x - other_x) > 18 or abs(y - other_y) > 11 for other_x, other_y in labelled):
+                parts.append(text(x - 4, y - 5, point.label, "end", colour))
+                labelled.append((x, y))
     return "\n".join([*parts, "</svg>\n"])

@@ -7,10 +7,7 @@ import sys
 import unittest
 
 from harness import PROGRAM, ProgramCase, needs
-from synthesis import CORPUS, KINDS, Signal, level_flags
-
-RAW_CD = ("--force-raw-format", "--endian=little", "--sign=signed", "--channels=2", "--bps=16",
-          "--sample-rate=44100")
+from synthesis import CORPUS, KINDS, RAW_CD, Signal, level_flags
 
 
 class OnTheGpu(ProgramCase):

@@ -118,7 +118,7 @@ static void on_error(const FLAC__StreamDecoder *decoder, FLAC__StreamDecoderErro
     else if (status == FLAC__STREAM_DECODER_ERROR_STATUS_FRAME_CRC_MISMATCH)
         reader->status = damage(reader, "a frame fails its checksum");
     else
-        reader->status = damage(reader, "there is no valid frame");
+        reader->status = damage(reader, "a frame is missing or invalid");
 }
 
 static cuflac_status take_stream_info(struct input *input, const FLAC__StreamMetadata *block)

@@ -22,7 +22,8 @@ TEAM int16_t *narrow_samples(struct narrow_tile *tile)
     return (int16_t *)tile->octets + HISTORY;
 }
 
-/* Neighbouring threads are a chunk apart. Starting each at another octet spreads them over banks.
+/*
+ * Neighbouring threads are a chunk apart. Starting each at another octet spreads them over banks.
  */
 TEAM int32_t staggered_octet(uint32_t chunk, uint32_t octets, uint32_t step)
 {

@@ -84,7 +84,8 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 
-    /* CUDA starts and ends sooner with a work queue for each of our three streams than with eight.
+    /*
+     * CUDA starts and ends sooner with a work queue for each of our three streams than with eight.
      */
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "3", 0);
 

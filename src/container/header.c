@@ -168,7 +168,8 @@ static void extend(struct extent *extent, uint32_t value)
 
 void cf_header_add_frames(struct header *header, const struct frame_run *run)
 {
-    /* ffmpeg reads a frame's number as UTF-8 of up to six bytes, and ends the stream at a longer.
+    /*
+     * ffmpeg reads a frame's number as UTF-8 of up to six bytes, and ends the stream at a longer.
      */
     const uint64_t seven_bytes = (uint64_t)1 << 31;
     for (uint32_t i = 0; i < run->count; i++) {

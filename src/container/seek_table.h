@@ -34,7 +34,8 @@ void cf_seek_table_clear(struct seek_table *table);
 /* Takes each frame in order, as the point that it would be. */
 void cf_seek_table_add_frame(struct seek_table *table, FLAC__StreamMetadata_SeekPoint frame);
 
-/* Drops the placeholders of a table without targets, and thins it to at most `points`, 1 or more.
+/*
+ * Drops the placeholders of a table without targets, and thins it to at most `points`, 1 or more.
  */
 void cf_seek_table_trim(struct seek_table *table, uint32_t points);
 

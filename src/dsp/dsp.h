@@ -50,7 +50,8 @@ struct dsp {
     void (*sum_cells)(const int32_t *residual, uint32_t length, uint32_t cells, uint32_t shift,
                       uint64_t *sums);
 
-    /* The largest fold(residual) in each run of `length`, a multiple of 16. The last may be short.
+    /*
+     * The largest fold(residual) in each run of `length`, a multiple of 16. The last may be short.
      */
     void (*peaks)(const int32_t *residual, uint32_t count, uint32_t length, uint32_t *peaks);
 

@@ -19,7 +19,8 @@ enum {
 
 static bool spins(dev_t device)
 {
-    /* Network, RAM and pooled file systems have no one device. A partition's queue is its disk's.
+    /*
+     * Network, RAM and pooled file systems have no one device. A partition's queue is its disk's.
      */
     static const char *const queues[] = {"queue", "../queue"};
     for (size_t i = 0; major(device) != 0 && i < sizeof queues / sizeof *queues; i++) {

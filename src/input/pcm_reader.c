@@ -19,7 +19,8 @@ static cuflac_status read_pcm(struct input *input, uint8_t *pcm, size_t capacity
     const struct header *header = &input->header;
     size_t stride = stored_stride(&header->storage, &header->format);
 
-    /* Samples that are stored wider than they will be fill the room sooner, or do not fit at all.
+    /*
+     * Samples that are stored wider than they will be fill the room sooner, or do not fit at all.
      */
     uint8_t single[MAX_CHANNELS * 4];
     size_t room = capacity * pcm_stride(&header->format);

@@ -76,7 +76,8 @@ cuflac_status cf_stream_buffer(struct stream *stream, uint8_t **pcm, size_t *sam
 /* Takes the samples that were put in the buffer. May deliver. */
 cuflac_status cf_stream_commit(struct stream *stream, size_t samples, struct error *error);
 
-/* Delivers every whole block. With variable blocks it also delivers a rest of 16 samples or more.
+/*
+ * Delivers every whole block. With variable blocks it also delivers a rest of 16 samples or more.
  */
 cuflac_status cf_stream_flush(struct stream *stream, struct error *error);
 

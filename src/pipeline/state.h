@@ -125,7 +125,8 @@ bool cf_cpu_should_search(const struct pipeline *pipeline);
 /* Stops using the GPU. Lets go of the lock to warn, the first time. */
 void cf_gpu_give_up(struct pipeline *pipeline, const struct error *reason);
 
-/* Hands back a span that the GPU did not plan: to the CPU, or as a failure if that is not allowed.
+/*
+ * Hands back a span that the GPU did not plan: to the CPU, or as a failure if that is not allowed.
  */
 void cf_gpu_return_span(struct pipeline *pipeline, struct span *span);
 

@@ -54,7 +54,8 @@ static cuflac_status check_cancelled(const struct stream *stream, struct error *
 
 /* ---- Spans. The pipeline is locked. ---- */
 
-/* The spans that a stream may hold, with the one it fills: an equal share, and enough to overlap.
+/*
+ * The spans that a stream may hold, with the one it fills: an equal share, and enough to overlap.
  */
 static uint32_t span_limit(const struct stream *stream, bool with_gpu, uint32_t streams)
 {

@@ -14,7 +14,8 @@ enum {
     LAX_LEVEL = 11,
     EXTRA_PASSES = 4,
 
-    /* A span of fixed blocks is long enough to be worth a thread's while, and stays in its cache.
+    /*
+     * A span of fixed blocks is long enough to be worth a thread's while, and stays in its cache.
      */
     SPAN_BYTES = 512 << 10,
     MAX_SPAN_BLOCKS = 128

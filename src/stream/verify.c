@@ -26,7 +26,8 @@ struct verifier {
     bool failed;
 };
 
-/* Each job is given to the decoder as a stream of its own, since a frame can refer to STREAMINFO.
+/*
+ * Each job is given to the decoder as a stream of its own, since a frame can refer to STREAMINFO.
  */
 static void make_preface(struct verifier *verifier, const struct search_params *params)
 {

@@ -1,4 +1,5 @@
-/* The streaming encoder in wrong use: each mistake is an error, and the encoder works afterwards.
+/*
+ * The streaming encoder in wrong use: each mistake is an error, and the encoder works afterwards.
  */
 #include "tests/support/capture.h"
 

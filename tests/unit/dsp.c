@@ -1,4 +1,5 @@
-/* Each vector routine against its plain C twin, at the extremes of its range. Built for each set.
+/*
+ * Each vector routine against its plain C twin, at the extremes of its range. Built for each set.
  */
 #include "dsp/samples.h"
 #include "tests/support/signals.h"

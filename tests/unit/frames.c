@@ -140,7 +140,8 @@ START_TEST(numbers_of_every_length)
 }
 END_TEST
 
-/* Whatever a plan says, it is refused or gives frames that verify and are no larger than verbatim.
+/*
+ * Whatever a plan says, it is refused or gives frames that verify and are no larger than verbatim.
  */
 START_TEST(no_plan_can_cost_audio)
 {

@@ -1,4 +1,5 @@
-/* What the command line cannot easily show of reading and exporting: huge, slow and shared inputs.
+/*
+ * What the command line cannot easily show of reading and exporting: huge, slow and shared inputs.
  */
 #include "tests/support/suite.h"
 

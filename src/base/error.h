@@ -19,6 +19,7 @@ void cf_error_set(struct error *error, cuflac_status status, int errnum, const c
 #define FAIL_SYSTEM(error, errnum, ...)                                                            \
     (cf_error_set(error, CUFLAC_ERROR_SYSTEM, errnum, __VA_ARGS__), CUFLAC_ERROR_SYSTEM)
 #define FAIL_MEMORY(error) FAIL(error, CUFLAC_ERROR_MEMORY, "out of memory")
+#define FAIL_CANCELLED(error) FAIL(error, CUFLAC_ERROR_CANCELLED, "cancelled")
 
 /* Returns from the calling function if `call` fails. Only where there is nothing to clean up. */
 #define TRY(call)                                                                                  \

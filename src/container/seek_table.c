@@ -1,6 +1,8 @@
 /* Plans and fills a seek table. */
 #include "container/seek_table.h"
 
+#include "base/numbers.h"
+
 #include <stdlib.h>
 
 enum {
@@ -15,11 +17,6 @@ struct plan {
     uint64_t target_count, placeholders;
     uint64_t interval, interval_slots; /* for an unknown length */
 };
-
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
 
 static uint64_t divide_up(uint64_t dividend, uint64_t divisor)
 {
@@ -39,7 +36,7 @@ static void plan_open_interval(struct plan *plan, uint64_t interval, uint64_t sl
 {
     if (slots == 0)
         return;
-    plan->interval = plan->interval ? smaller(plan->interval, interval) : interval;
+    plan->interval = plan->interval ? min_u64(plan->interval, interval) : interval;
     plan->interval_slots += slots;
 }
 
@@ -60,7 +57,7 @@ static void plan_interval(struct plan *plan, uint64_t interval)
     uint64_t length = options->samples ? options->samples : options->expected;
     uint64_t count = length ? divide_up(length, interval) : options->open_slots;
     if (!options->samples)
-        plan_open_interval(plan, interval, smaller(count, MAX_SPACED_POINTS));
+        plan_open_interval(plan, interval, min_u64(count, MAX_SPACED_POINTS));
     else if (count > MAX_SPACED_POINTS)
         plan_count(plan, MAX_SPACED_POINTS);
     else

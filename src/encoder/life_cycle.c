@@ -29,11 +29,6 @@ const atomic_bool *cf_encoder_cancel_flag(const cuflac_encoder *encoder)
     return &encoder->cancelled;
 }
 
-static cuflac_status fail_cancelled(struct error *error)
-{
-    return FAIL(error, CUFLAC_ERROR_CANCELLED, "cancelled");
-}
-
 /* ---- The bracket around each call on a running stream ---- */
 
 /* Passes on the status of the work, which fails the stream if it is an error. */
@@ -59,7 +54,7 @@ static cuflac_status enter(cuflac_encoder *encoder)
         return error->status;
     }
     if (encoder->cancelled)
-        return leave(encoder, fail_cancelled(error));
+        return leave(encoder, FAIL_CANCELLED(error));
     encoder->phase = PHASE_IN_CALL;
     return CUFLAC_OK;
 }
@@ -84,7 +79,7 @@ static cuflac_status deliver(void *user, const struct frame_run *run, struct err
     if (!cf_encoder_report(encoder, muxer->header.samples, (uint64_t)values[CUFLAC_TOTAL_SAMPLES],
                            muxer->sink.size) ||
         encoder->cancelled)
-        return fail_cancelled(error);
+        return FAIL_CANCELLED(error);
     return CUFLAC_OK;
 }
 
@@ -152,7 +147,7 @@ static cuflac_status start_pipeline(cuflac_encoder *encoder, const struct stream
     encoder->settings.of[CUFLAC_LATENCY] = (int64_t)cf_stream_latency(encoder->stream);
 
     /* Asked only now, since the pipeline has just forgotten any cancellation. */
-    return cf_encoder_take_cancel(encoder) ? fail_cancelled(&encoder->error) : CUFLAC_OK;
+    return cf_encoder_take_cancel(encoder) ? FAIL_CANCELLED(&encoder->error) : CUFLAC_OK;
 }
 
 static cuflac_status start_muxer(cuflac_encoder *encoder, const struct search_params *params,

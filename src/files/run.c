@@ -5,6 +5,7 @@
  */
 #include "files/batch.h"
 
+#include "base/numbers.h"
 #include "encoder/encoder.h"
 #include "files/albums.h"
 #include "files/mailbox.h"
@@ -158,11 +159,6 @@ static void *drive(void *user)
 
 /* ---- Setting up ---- */
 
-static size_t at_most(size_t count, uint64_t limit)
-{
-    return limit < count ? (size_t)limit : count;
-}
-
 static bool needs_encoders(const cuflac_batch *batch)
 {
     return cf_writes_flac(&batch->settings) && !batch->settings.dry_run;
@@ -175,18 +171,18 @@ static size_t count_drivers(const cuflac_batch *batch)
     if (threads == 1 || batch->list.in_order || batch->settings.dry_run)
         return 1;
 
-    size_t count = (size_t)threads;
+    uint64_t count = (uint64_t)threads;
     if (needs_encoders(batch)) {
-        count = at_most(count * DRIVERS_PER_THREAD, MAX_ENCODING_DRIVERS);
-        count = at_most(count, METADATA_BUDGET / METADATA_COPIES /
+        count = min_u64(count * DRIVERS_PER_THREAD, MAX_ENCODING_DRIVERS);
+        count = min_u64(count, METADATA_BUDGET / METADATA_COPIES /
                                    (cf_encoder_metadata_size(batch->model) + 1));
     }
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        count = at_most(count, (files.rlim_cur - at_most(SPARE_DESCRIPTORS, files.rlim_cur / 2)) /
+        count = min_u64(count, (files.rlim_cur - min_u64(SPARE_DESCRIPTORS, files.rlim_cur / 2)) /
                                    DESCRIPTORS_PER_DRIVER);
-    count = at_most(count, batch->list.count);
-    return count > 0 ? count : 1;
+    count = min_u64(count, batch->list.count);
+    return count > 0 ? (size_t)count : 1;
 }
 
 static cuflac_status add_encoder(cuflac_batch *batch, size_t index, cuflac_encoder **encoder)

@@ -14,7 +14,7 @@ enum {
 
 static inline cuflac_status check_cancelled(const atomic_bool *cancelled, struct error *error)
 {
-    return atomic_load(cancelled) ? FAIL(error, CUFLAC_ERROR_CANCELLED, "cancelled") : CUFLAC_OK;
+    return atomic_load(cancelled) ? FAIL_CANCELLED(error) : CUFLAC_OK;
 }
 
 /* Sleeps for one step. */

@@ -108,7 +108,7 @@ static cuflac_status read_pipe(struct source *source, uint8_t *to, size_t size, 
 {
     for (;;) {
         if (source->cancelled && atomic_load(source->cancelled))
-            return FAIL(source->error, CUFLAC_ERROR_CANCELLED, "cancelled");
+            return FAIL_CANCELLED(source->error);
         struct pollfd waiting = {.fd = source->fd, .events = POLLIN};
         int ready = poll(&waiting, 1, source->cancelled ? CANCEL_POLL_MS : -1);
         if (ready == 0)

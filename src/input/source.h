@@ -3,6 +3,7 @@
 #define CUFLAC_INPUT_SOURCE_H
 
 #include "base/error.h"
+#include "base/numbers.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -32,11 +33,6 @@ struct view {
     const uint8_t *data;
     size_t size;
 };
-
-static inline uint64_t min_u64(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
 
 /* Whether the view starts with the pattern, in which '?' stands for any byte. */
 bool cf_view_matches(struct view view, const char *pattern);

@@ -48,8 +48,7 @@ void cf_stream_cancel(struct stream *stream)
 
 static cuflac_status check_cancelled(const struct stream *stream, struct error *error)
 {
-    return atomic_load(&stream->abandon) ? FAIL(error, CUFLAC_ERROR_CANCELLED, "cancelled")
-                                         : CUFLAC_OK;
+    return atomic_load(&stream->abandon) ? FAIL_CANCELLED(error) : CUFLAC_OK;
 }
 
 /* ---- Spans. The pipeline is locked. ---- */

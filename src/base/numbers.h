@@ -1,0 +1,12 @@
+/* Arithmetic on sizes and counts. */
+#ifndef CUFLAC_BASE_NUMBERS_H
+#define CUFLAC_BASE_NUMBERS_H
+
+#include <stdint.h>
+
+static inline uint64_t min_u64(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+#endif

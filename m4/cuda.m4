@@ -1,3 +1,18 @@
+# _CUFLAC_CUDA_RUNTIME: sets cuda_libs. The runtime is linked statically and loads the driver on
+# first use, so the same binary runs on a machine without one. The nvcc on PATH can be a script far
+# from its toolkit, so it is asked where it would look itself. Some toolkits are not laid out as it
+# says, and some keep the runtime where the linker looks anyway.
+AC_DEFUN([_CUFLAC_CUDA_RUNTIME], [
+cuda_steps=$($NVCC $NVCCFLAGS --dryrun conftest.o 2>&1)
+cuda_top=$(AS_ECHO(["$cuda_steps"]) | sed -n 's/^.\$ TOP=//p')
+cuda_dirs=$(AS_ECHO(["$cuda_steps"]) | sed -n 's/^.\$ LIBRARIES=//p' | sed 's/"//g; s/ -L/ /g')
+cuda_libs="-lcudart_static -ldl -lrt"
+for cuda_dir in $cuda_dirs ${cuda_top:+"$cuda_top/lib64" "$cuda_top/lib"}; do
+    AS_IF([test -f "$cuda_dir/libcudart_static.a"],
+        [cuda_libs="-L$(cd -P "$cuda_dir" && pwd) $cuda_libs"; break])
+done
+])
+
 # CUFLAC_CUDA: finds nvcc and the static CUDA runtime, and picks the GPU architectures.
 AC_DEFUN([CUFLAC_CUDA], [
 AC_ARG_WITH([cuda],
@@ -22,22 +37,21 @@ AS_IF([test "$with_cuda" != no], [
 ])
 
 AS_IF([test "$with_cuda" != no && test -n "$NVCC"], [
-    AC_MSG_CHECKING([whether nvcc compiles a kernel])
-    echo '__global__ void kernel() {}' >conftest.cu
-    AS_IF([$NVCC $NVCCFLAGS -arch=sm_75 -c conftest.cu -o conftest.o >&AS_MESSAGE_LOG_FD 2>&1],
-        [have_cuda=yes], [cuda_summary="no ($NVCC does not work: see config.log)"])
-    rm -f conftest.cu conftest.o
+    AC_MSG_CHECKING([whether a program with a kernel builds])
+    _CUFLAC_CUDA_RUNTIME
+    echo '__global__ void kernel() {} int main() { kernel<<<1, 1>>>(); }' >conftest.cu
+    AS_IF([! $NVCC $NVCCFLAGS --compiler-options=-fPIC,-fno-exceptions,-fno-threadsafe-statics \
+                -arch=sm_75 -c conftest.cu -o conftest.o >&AS_MESSAGE_LOG_FD 2>&1],
+            [cuda_summary="no ($NVCC does not work: see config.log)"],
+        [! $CC $CFLAGS $LDFLAGS -pthread conftest.o $cuda_libs -o conftest >&AS_MESSAGE_LOG_FD 2>&1],
+            [cuda_summary="no (libcudart_static.a does not link: put -L and its folder in LDFLAGS)"],
+        [have_cuda=yes])
+    rm -f conftest.cu conftest.o conftest
     AC_MSG_RESULT([$have_cuda])
 ])
 
 AS_IF([test "$have_cuda" = yes], [
-    # The runtime is linked statically and loads the driver on first use, so the same binary runs
-    # on a machine without one.
-    cuda_home=$(dirname "$(dirname "$(realpath "$NVCC")")")
-    CUDA_LIBS="-lcudart_static -ldl -lrt"
-    for cuda_dir in "$cuda_home/lib64" "$cuda_home/lib"; do
-        AS_IF([test -f "$cuda_dir/libcudart_static.a"], [CUDA_LIBS="-L$cuda_dir $CUDA_LIBS"; break])
-    done
+    CUDA_LIBS=$cuda_libs
 
     # PTX for the oldest card lets the driver compile for any that has no native code here.
     CUDA_TARGETS="-gencode=arch=compute_75,code=compute_75"

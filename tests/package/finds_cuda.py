@@ -52,9 +52,9 @@ class FindsCuda(unittest.TestCase):
         subprocess.run(["cc", "empty.c", *libraries.split()], check=True)
 
     def test_a_runtime_that_does_not_link_leaves_the_cpu_path(self):
-        os.mkdir("lib")
-        Path("lib/libcudart_static.a").write_text("!<arch>\n")
-        script = f"case $* in *--dryrun*) echo '#$ LIBRARIES= -L{os.getcwd()}/lib'; exit; esac"
+        os.mkdir("empty")
+        Path("empty/libcudart_static.a").write_text("!<arch>\n")
+        script = f"case $* in *--dryrun*) echo '#$ LIBRARIES= -L{os.getcwd()}/empty'; exit; esac"
         found, libraries, summary = self.outcome(script)
         self.assertEqual((found, libraries), ("no", ""))
         self.assertIn("libcudart_static.a does not link", summary)

@@ -100,7 +100,8 @@ static cuflac_status search(struct rig *rig)
 
 static cuflac_status pack(struct rig *rig)
 {
-    return cf_coder_pack(&rig->coder, rig->params, rig->first);
+    atomic_bool abandon = false;
+    return cf_coder_pack(&rig->coder, rig->params, rig->first, &abandon);
 }
 
 static cuflac_status verify(struct rig *rig)

@@ -4,12 +4,17 @@
 
 #include "dsp/dsp.h"
 
+enum {
+    FULL_SIDE_BITS = 32 /* the magnitude of a side signal that needs 33 bits */
+};
+
 /* Each array has zeros in the margin before it. */
 struct samples {
     uint32_t count;
     uint32_t magnitude;
     int32_t *wide;
     int16_t *narrow; /* the same samples, if the magnitude is at most NARROW_BITS */
+    int64_t *full;   /* the samples, if the magnitude is FULL_SIDE_BITS: `wide` has their halves */
 };
 
 /*
@@ -28,9 +33,14 @@ struct samples cf_take_samples(struct area *area, uint32_t capacity);
 /* Returns what is to be freed, or null. */
 void *cf_area_allocate(struct area *area);
 
-/* Loads a signal without its wasted bits. Its samples are of use only if is_usable says so. */
+/* Loads a signal without its wasted bits. */
 struct survey cf_samples_load(const struct dsp *dsp, struct samples *samples, const uint8_t *pcm,
                               const struct pcm_format *format, uint32_t signal, uint32_t count);
+
+static inline int64_t sample_at(const struct samples *samples, uint32_t index)
+{
+    return samples->magnitude == FULL_SIDE_BITS ? samples->full[index] : samples->wide[index];
+}
 
 /* After `wide` was filled. */
 void cf_samples_set(const struct dsp *dsp, struct samples *samples, uint32_t count,

@@ -75,7 +75,7 @@ PORTABLE uint32_t magnitude_bits(const struct survey *survey)
     return bit_length(survey->magnitude >> wasted_bits(survey));
 }
 
-/* A signal of 33 bits with none wasted does not fit the search's arithmetic, and is never coded. */
+/* A signal of 33 bits with none wasted does not fit the search, and is left to the review. */
 PORTABLE bool is_usable(const struct survey *survey)
 {
     return magnitude_bits(survey) < 32;

@@ -2,7 +2,7 @@
 #include "search/cpu.h"
 
 #include "plan/boundaries.h"
-#include "search/subframe.h"
+#include "search/review.h"
 
 #include <stdlib.h>
 
@@ -67,7 +67,7 @@ bool cf_cpu_search_suits(const struct cpu_search *search, const struct search_pa
 static void search_signals(struct cpu_search *search, const uint8_t *pcm, uint32_t samples,
                            uint32_t first, uint32_t count)
 {
-    const struct effort *effort = search->subframe.effort;
+    const struct effort *effort = &search->subframe.effort;
     struct candidate *candidates = search->candidates + first;
     for (uint32_t i = 0; i < count; i++)
         cf_subframe_start(&search->subframe, &candidates[i], &search->memory[i], pcm, first + i,
@@ -87,7 +87,7 @@ static uint32_t search_block(struct cpu_search *search, const struct effort *eff
     const struct pcm_format *format = search->subframe.format;
     uint32_t signals = signal_count(format, effort);
     uint32_t together = signals > format->channels ? signals : 1;
-    search->subframe.effort = effort;
+    search->subframe.effort = *effort;
     for (uint32_t first = 0; first < signals; first += together)
         search_signals(search, pcm, samples, first, together);
     return signals;
@@ -136,4 +136,10 @@ bool cf_cpu_search(struct cpu_search *search, const struct search_params *params
         pcm += frame->samples * pcm_stride(&params->format);
     }
     return true;
+}
+
+bool cf_cpu_review(struct cpu_search *search, const struct search_params *params,
+                   const uint8_t *pcm, struct frame_plan *frame, struct subframe_plan *subframes)
+{
+    return cf_review(&search->subframe, search->memory, params, pcm, frame, subframes);
 }

@@ -41,7 +41,7 @@ static const struct level {
     {1152,  0, 3, INDEPENDENT, 0,  0, 1,  0, true},
     {1152,  0, 3, SEARCH,      0,  0, 1,  0, true},
     {1152,  4, 3, SEARCH,      0,  0, 1,  0, true},
-    {4096,  8, 6, ESTIMATE,    0,  0, 1,  0, false},
+    {4096,  8, 6, ESTIMATE,    0, 75, 1,  0, false},
     {4096, 10, 6, SEARCH,      0, 75, 1,  0, false},
     {4096, 12, 6, SEARCH,      0, 75, 1,  0, false},
     {4096, 12, 6, SEARCH,      1, 75, 1,  0, false},

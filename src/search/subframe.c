@@ -20,14 +20,12 @@ void cf_take_subframe_search(struct subframe_search *search, struct area *area, 
     search->solver = cf_take_array(area, solver_size(MAX_ORDER, true), sizeof(double));
 }
 
-void cf_subframe_start(struct subframe_search *search, struct candidate *candidate,
-                       struct signal_memory *memory, const uint8_t *pcm, uint32_t signal,
-                       uint32_t count)
+static void start_loaded(struct subframe_search *search, struct candidate *candidate,
+                         struct signal_memory *memory, uint32_t signal, const struct survey *survey)
 {
     const struct dsp *dsp = search->dsp;
-    struct survey survey =
-        cf_samples_load(dsp, &memory->samples, pcm, search->format, signal, count);
-    start_candidate(candidate, search->format, search->effort, signal, count, &survey);
+    uint32_t count = memory->samples.count;
+    start_candidate(candidate, search->format, &search->effort, signal, count, survey);
     if (!candidate->active)
         return;
 
@@ -37,7 +35,7 @@ void cf_subframe_start(struct subframe_search *search, struct candidate *candida
             memory->shifted.wide[i] = memory->samples.wide[i] >> shift;
         cf_samples_set(dsp, &memory->shifted, count, ANALYSIS_BITS);
     }
-    if (search->effort->fixed) {
+    if (search->effort.fixed) {
         const struct samples *analysed = analysed_samples(candidate, memory);
         uint64_t sums[MAX_FIXED_ORDER + 1];
         dsp->fixed_sums(analysed->wide, count, analysed->magnitude, sums);
@@ -45,7 +43,23 @@ void cf_subframe_start(struct subframe_search *search, struct candidate *candida
     }
 }
 
-/* False if the format cannot hold the predictor's residual. */
+void cf_subframe_start(struct subframe_search *search, struct candidate *candidate,
+                       struct signal_memory *memory, const uint8_t *pcm, uint32_t signal,
+                       uint32_t count)
+{
+    struct survey survey =
+        cf_samples_load(search->dsp, &memory->samples, pcm, search->format, signal, count);
+    start_loaded(search, candidate, memory, signal, &survey);
+}
+
+void cf_subframe_admit_side(struct subframe_search *search, struct candidate *candidate,
+                            struct signal_memory *memory)
+{
+    /* Predictors are solved for the halved samples, which fill 32 bits, and suit the whole too. */
+    const struct survey halves = {UINT32_MAX, UINT32_MAX, INT32_MAX};
+    start_loaded(search, candidate, memory, SIGNAL_SIDE, &halves);
+}
+
 static bool try_predictor(struct subframe_search *search, struct candidate *candidate,
                           const struct samples *samples, const struct predictor *predictor,
                           int32_t *residual)
@@ -56,12 +70,12 @@ static bool try_predictor(struct subframe_search *search, struct candidate *cand
 
     struct rice_tree *tree = &search->tree;
     struct rice_shape shape = make_rice_shape(candidate->samples, predictor->order,
-                                              search->format->depth, search->effort);
+                                              search->format->depth, &search->effort);
     uint32_t length = shape.samples >> shape.max_order, cells = 1U << shape.max_order;
     dsp->sum_cells(residual, length, cells, 0, rice_cells(tree, shape));
     estimate_partitions(tree, shape);
 
-    if (search->effort->exact_rice) {
+    if (search->effort.exact_rice) {
         uint32_t wanted = parameters_to_count(tree, shape);
         for (uint32_t left = wanted; left != 0; left &= left - 1) {
             uint32_t parameter = trailing_zeros(left);
@@ -74,10 +88,16 @@ static bool try_predictor(struct subframe_search *search, struct candidate *cand
     return true;
 }
 
+bool cf_subframe_try(struct subframe_search *search, struct candidate *candidate,
+                     struct signal_memory *memory, const struct predictor *predictor)
+{
+    return try_predictor(search, candidate, &memory->samples, predictor, memory->residual);
+}
+
 static void windowed_normal(struct subframe_search *search, const struct candidate *candidate,
                             const struct signal_memory *memory)
 {
-    struct window window = make_window(candidate, search->effort);
+    struct window window = make_window(candidate, &search->effort);
     search->dsp->window(memory->samples.wide, &window, search->windowed.wide);
     cf_samples_set(search->dsp, &search->windowed, window.samples, window.bits);
 
@@ -96,18 +116,17 @@ void cf_subframe_pass(struct subframe_search *search, struct candidate *candidat
             windowed_normal(search, candidate, memory);
         else
             cf_weighted_normal(search, candidate, memory, pass);
-        solve_predictors(candidate, search->format->depth, search->effort, pass, search->solver);
+        solve_predictors(candidate, search->format->depth, &search->effort, pass, search->solver);
     }
 
     /* The first trial is tried last, since the next pass takes its weights from that residual. */
     uint32_t before = candidate->best.bits;
     bool legal = false;
     for (uint32_t i = candidate->trial_count; i-- > 0;)
-        legal = try_predictor(search, candidate, &memory->samples, &candidate->trials[i],
-                              memory->residual);
-    candidate->active = legal && earns_another_pass(candidate, search->effort, pass, before);
+        legal = cf_subframe_try(search, candidate, memory, &candidate->trials[i]);
+    candidate->active = legal && earns_another_pass(candidate, &search->effort, pass, before);
 
-    if (pass == 0 && fixed_may_win(candidate, search->effort)) {
+    if (pass == 0 && fixed_may_win(candidate, &search->effort)) {
         struct predictor fixed;
         make_fixed_predictor(&fixed, candidate->fixed_order);
         try_predictor(search, candidate, &memory->samples, &fixed, search->windowed.wide);

@@ -156,7 +156,7 @@ static uint64_t describe_prediction(const struct dsp *dsp, struct channel *chann
         fixed->order = predictor->order;
         fixed->residual = channel->residual + predictor->order;
         for (uint32_t i = 0; i < predictor->order; i++)
-            fixed->warmup[i] = channel->samples.wide[i];
+            fixed->warmup[i] = sample_at(&channel->samples, i);
         return bits + describe_residual(dsp, channel, plan, &fixed->entropy_coding_method);
     }
 
@@ -167,10 +167,23 @@ static uint64_t describe_prediction(const struct dsp *dsp, struct channel *chann
     lpc->quantization_level = predictor->shift;
     lpc->residual = channel->residual + predictor->order;
     for (uint32_t i = 0; i < predictor->order; i++) {
-        lpc->warmup[i] = channel->samples.wide[i];
+        lpc->warmup[i] = sample_at(&channel->samples, i);
         lpc->qlp_coeff[i] = predictor->coefficients[i];
     }
     return bits + describe_residual(dsp, channel, plan, &lpc->entropy_coding_method);
+}
+
+static void describe_verbatim(const struct samples *samples, FLAC__Subframe *subframe)
+{
+    FLAC__Subframe_Verbatim *verbatim = &subframe->data.verbatim;
+    subframe->type = FLAC__SUBFRAME_TYPE_VERBATIM;
+    if (samples->magnitude == FULL_SIDE_BITS) {
+        verbatim->data.int64 = samples->full;
+        verbatim->data_type = FLAC__VERBATIM_SUBFRAME_DATA_TYPE_INT64;
+    } else {
+        verbatim->data.int32 = samples->wide;
+        verbatim->data_type = FLAC__VERBATIM_SUBFRAME_DATA_TYPE_INT32;
+    }
 }
 
 static bool build_subframe(struct framer *framer, const struct search_params *params,
@@ -190,7 +203,7 @@ static bool build_subframe(struct framer *framer, const struct search_params *pa
         subframe->data.constant.value = (int32_t)survey.set;
         return is_constant(&survey) && plan->wasted == 0;
     }
-    if (!is_usable(&survey) || plan->wasted != wasted_bits(&survey))
+    if (plan->wasted != wasted_bits(&survey))
         return false;
 
     uint32_t depth = signal_depth(&params->format, signal) - plan->wasted;
@@ -205,11 +218,8 @@ static bool build_subframe(struct framer *framer, const struct search_params *pa
     }
 
     /* An estimate can be a little low, and then the prediction may not have paid. */
-    if (bits >= verbatim_bits) {
-        subframe->type = FLAC__SUBFRAME_TYPE_VERBATIM;
-        subframe->data.verbatim.data.int32 = channel->samples.wide;
-        subframe->data.verbatim.data_type = FLAC__VERBATIM_SUBFRAME_DATA_TYPE_INT32;
-    }
+    if (bits >= verbatim_bits)
+        describe_verbatim(&channel->samples, subframe);
     uint64_t tolerance = count / 2 + MAX_PARTITIONS;
     return bits <= plan->bits + tolerance && plan->bits <= bits + tolerance;
 }

@@ -124,11 +124,22 @@ static void put_subframe_header(struct bit_writer *writer, uint32_t type, uint32
         put_bits(writer, 1, wasted);
 }
 
-static void put_warm_up(struct bit_writer *writer, const int64_t *samples, uint32_t count,
+static void put_samples(struct bit_writer *writer, const int64_t *samples, uint32_t count,
                         uint32_t depth)
 {
     for (uint32_t i = 0; i < count; i++)
         put_signed(writer, samples[i], depth);
+}
+
+static void put_verbatim(struct bit_writer *writer, const FLAC__Subframe_Verbatim *verbatim,
+                         uint32_t count, uint32_t depth)
+{
+    if (verbatim->data_type == FLAC__VERBATIM_SUBFRAME_DATA_TYPE_INT64) {
+        put_samples(writer, verbatim->data.int64, count, depth);
+        return;
+    }
+    for (uint32_t i = 0; i < count; i++)
+        put_signed(writer, verbatim->data.int32[i], depth);
 }
 
 static void put_subframe(const struct dsp *dsp, struct bit_writer *writer,
@@ -145,18 +156,17 @@ static void put_subframe(const struct dsp *dsp, struct bit_writer *writer,
         break;
     case FLAC__SUBFRAME_TYPE_VERBATIM:
         put_subframe_header(writer, 1, wasted);
-        for (uint32_t i = 0; i < samples; i++)
-            put_signed(writer, subframe->data.verbatim.data.int32[i], depth);
+        put_verbatim(writer, &subframe->data.verbatim, samples, depth);
         break;
     case FLAC__SUBFRAME_TYPE_FIXED:
         put_subframe_header(writer, 8 + fixed->order, wasted);
-        put_warm_up(writer, fixed->warmup, fixed->order, depth);
+        put_samples(writer, fixed->warmup, fixed->order, depth);
         put_partitions(dsp, writer, &fixed->entropy_coding_method, fixed->residual, samples,
                        fixed->order);
         break;
     case FLAC__SUBFRAME_TYPE_LPC:
         put_subframe_header(writer, 31 + lpc->order, wasted);
-        put_warm_up(writer, lpc->warmup, lpc->order, depth);
+        put_samples(writer, lpc->warmup, lpc->order, depth);
         put_bits(writer, lpc->qlp_coeff_precision - 1, 4);
         put_signed(writer, lpc->quantization_level, 5);
         for (uint32_t i = 0; i < lpc->order; i++)

@@ -1,22 +1,40 @@
 """Sizes against flac's, against the level below, and against what they were."""
 
+import math
 import subprocess
 import sys
 import unittest
 from pathlib import Path
 
+from containers import Sound, chunk, format_body, riff
 from harness import SANITIZED, SOURCE, ProgramCase
 from synthesis import CORPUS, Signal, frame_bytes, level_flags
 
 # The bytes of the frames at levels 0 to 11. A change to the search that moves them must lower them.
 PINNED = {
     Signal():
-        [95207, 88813, 79416, 77655, 76827, 76564, 75712, 75707, 75707, 75117, 74958, 71131],
+        [95207, 88813, 79416, 77648, 76827, 76564, 75712, 75707, 75707, 75117, 74958, 71131],
     Signal("notes", 1, 24, 96000, 30000):
-        [71192, 71192, 61713, 61299, 60978, 60837, 60295, 60296, 60290, 58096, 57971, 57840],
+        [71192, 71192, 61713, 61290, 60978, 60837, 60295, 60296, 60290, 58096, 57971, 57840],
     Signal("bursts", 2, 8, 11025, 10000):
         [11118, 10450, 10411, 9891, 9891, 9891, 9817, 9817, 9818, 9452, 8818, 8747],
 }
+
+
+def generated(depth, shape, hertz):
+    """A signal generator's output: no noise, and nearly full scale."""
+    sound = Sound(channels=1, depth=depth, rate=48000)
+    values = (round(0.99 * 2**(depth - 1) * shape(i * hertz / sound.rate % 1)) for i in range(12288))
+    audio = b"".join(value.to_bytes(sound.width, "little", signed=True) for value in values)
+    return riff(chunk(b"fmt ", format_body(sound)), chunk(b"data", audio))
+
+
+def sine(phase):
+    return math.sin(2 * math.pi * phase)
+
+
+def triangle(phase):
+    return 4 * abs(phase - 0.5) - 1
 
 
 class Sizes(ProgramCase):
@@ -54,6 +72,22 @@ class Sizes(ProgramCase):
             for level in range(9):
                 with self.subTest(kind=kind, level=level):
                     self.assertLessEqual(sum(self.sizes(kind, level)), self.flac_size(kind, f"-{level}"))
+
+    def test_no_extreme_signal_is_larger_than_flacs(self):
+        files = {f"{kind}-{channels}-32": Signal(kind, channels, 32, samples=12288).make()
+                 for kind in ("square", "bursts", "opposed", "lowest") for channels in (1, 2)}
+        files["clicks-32"] = Signal("clicks", 2, 32, samples=12288).make()
+        for depth in 8, 16, 24, 32:
+            files[f"alternating-{depth}"] = Signal("alternating", 2, depth, samples=12288).make()
+        files.update({"hum": generated(32, sine, 50), "sine": generated(24, sine, 1000),
+                      "triangle": generated(24, triangle, 440)})
+        paths = [self.put(f"in/{name}.wav", content) for name, content in sorted(files.items())]
+        for level in range(9):
+            self.cuflac("-f", f"-{level}", "--output-dir=ours", "in")
+            self.tool("flac", "-sf", f"-{level}", *paths)
+            for name in files:
+                with self.subTest(name=name, level=level):
+                    self.assertLessEqual(frame_bytes(f"ours/{name}.flac"), frame_bytes(f"in/{name}.flac"))
 
     @unittest.skipUnless(CORPUS.is_dir() and not SANITIZED, "needs the corpus, and a fast build")
     def test_the_corpus_shrinks_with_each_level(self):

@@ -67,6 +67,8 @@ static double level_of(enum signal_kind kind, struct band *band, uint32_t i, uin
     case NOTES:
     case COARSE:
         return mix_notes(band, channel);
+    case OPPOSED:
+        return mix_notes(band, channel) * (channel % 2 ? -4 : 4);
     case TONE:
         return channel == 0 ? play(&band->voices[0]) : band->voices[0].x / channel;
     case NOISE:
@@ -98,7 +100,7 @@ uint8_t *make_signal(enum signal_kind kind, const struct pcm_format *format, uin
 
     int64_t scale = (int64_t)1 << (format->depth - 1);
     for (uint32_t i = 0; i < samples; i++) {
-        if (kind == NOTES || kind == COARSE)
+        if (kind == NOTES || kind == COARSE || kind == OPPOSED)
             play_notes(&band);
         for (uint32_t channel = 0; channel < format->channels; channel++) {
             int64_t sample = (int64_t)(level_of(kind, &band, i, channel) * (double)scale);

@@ -15,6 +15,7 @@ enum signal_kind {
     COARSE,      /* notes with wasted bits, a different number in each channel */
     LOWEST,      /* nearly all the most negative value */
     SILENCE,
+    OPPOSED, /* notes so loud that they clip, with channels opposed: the widest side */
     SIGNAL_KINDS
 };
 

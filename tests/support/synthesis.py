@@ -11,7 +11,7 @@ from pathlib import Path
 from harness import BUILD
 
 # As in signals.h.
-KINDS = "notes tone noise square alternating bursts clicks coarse lowest silence".split()
+KINDS = "notes tone noise square alternating bursts clicks coarse lowest silence opposed".split()
 CORPUS = Path(os.environ.get("CUFLAC_SHARED", "/nonexistent"), "corpus")
 RAW_CD = ("--force-raw-format", "--endian=little", "--sign=signed", "--channels=2", "--bps=16",
           "--sample-rate=44100")

@@ -1,12 +1,25 @@
 """What the program writes decodes to its input, in libFLAC and in ffmpeg."""
 
 import hashlib
+import os
 import random
+import re
+import shutil
+import subprocess
 import unittest
 from pathlib import Path
 
 from harness import ProgramCase, needs
-from synthesis import CORPUS, KINDS, Signal, level_flags
+from synthesis import CORPUS, KINDS, Signal, analyse, level_flags
+
+# Before version 6, ffmpeg stops at 24 bits. CUFLAC_NEW_FFMPEG can name a later one.
+NEW_FFMPEG = os.environ.get("CUFLAC_NEW_FFMPEG", "ffmpeg")
+
+
+def decodes_32_bits(ffmpeg):
+    about = subprocess.check_output([ffmpeg, "-version"], text=True) if shutil.which(ffmpeg) else ""
+    library = re.search(r"libavcodec +(\d+)", about)
+    return library and int(library[1]) >= 60
 
 
 def seeded_cases(level, depths):
@@ -29,27 +42,60 @@ class RoundTrips(ProgramCase):
             self.cuflac("--no-verify", *level_flags(level), str(level))
         return made
 
-    def test_libflac_decodes_every_depth_and_level(self):
-        made = self.encode_cases((*range(4, 33), 16, 16, 24, 32, 32, 32))
+    def encode_wide_sides(self):
+        """As encode_cases. Between them, the files code a side of 33 bits in every way."""
+        made = {}
+        for kind in "opposed", "square", "alternating":
+            signal = Signal(kind, 2, 32, samples=9000)
+            for level in 1, 8, 9:
+                name = f"{kind}-{level}.flac"
+                self.cuflac("--no-verify", f"-{level}", "-", "-o", name, feed=signal.make())
+                made[name] = signal
+        return made
+
+    def check_with_libflac(self, made):
         self.tool("flac", "-stw", *made)
         for name, signal in made.items():
             self.assertEqual(Path(name).read_bytes()[26:42],
                              hashlib.md5(signal.make("raw")).digest(), signal)
 
-    @needs("ffmpeg")
-    def test_ffmpeg_decodes_every_level(self):
-        """Before version 6, ffmpeg stops at 24 bits."""
-        made = self.encode_cases((4, 8, 12, 15, 16, 16, 16, 20, 24, 24))
+    def check_with_ffmpeg(self, made, *ffmpeg):
         inputs = [word for name in made for word in ("-i", name)]
         outputs = [word for number, name in enumerate(made)
                    for word in ("-map", str(number), "-f", "s32le", name + ".s32")]
-        self.tool("ffmpeg", "-v", "error", "-xerror", *inputs, *outputs)
+        self.tool(*ffmpeg, "-v", "error", *inputs, *outputs)
         for name, signal in made.items():
             self.assertTrue(Path(name + ".s32").read_bytes() == signal.make("s32"), signal)
+
+    def test_libflac_decodes_every_depth_and_level(self):
+        self.check_with_libflac(self.encode_cases((*range(4, 33), 16, 16, 24, 32, 32, 32)))
+
+    def test_libflac_decodes_a_side_of_33_bits(self):
+        made = self.encode_wide_sides()
+        self.check_with_libflac(made)
+        sides = [frame.subframes[1] for name in made for frame in analyse(name)
+                 if frame.fields["channel_assignment"] == "MID_SIDE"]
+        self.assertLessEqual({"VERBATIM", "FIXED", "LPC"},
+                             {side["type"] for side in sides if side["wasted_bits"] == "0"})
+
+    @needs("ffmpeg")
+    def test_ffmpeg_decodes_every_level(self):
+        made = self.encode_cases((4, 8, 12, 15, 16, 16, 16, 20, 24, 24))
+        self.check_with_ffmpeg(made, "ffmpeg", "-xerror")
+
+    @unittest.skipUnless(decodes_32_bits(NEW_FFMPEG), "needs ffmpeg 6 or later")
+    def test_ffmpeg_decodes_32_bits(self):
+        """
+        Judged by the samples alone. Verbatim audio can spell a frame header, checksum and all, and
+        at the end of a file ffmpeg's parser then reports an extra, bad packet.
+        """
+        made = {**self.encode_cases((25, 28, 31, 32, 32, 32)), **self.encode_wide_sides()}
+        self.check_with_ffmpeg(made, NEW_FFMPEG)
 
     def test_the_bytes_do_not_depend_on_threads_or_instruction_set(self):
         self.put("cd.wav", Signal(samples=150001).make())
         self.put("deep.wav", Signal("coarse", 2, 24, 96000, 9000).make())
+        self.put("wide.wav", Signal("opposed", 2, 32, samples=5000).make())
         for level in 0, 3, 8, 9:
             outputs = []
             for threads, isa in (1, ""), (5, "avx2"), (2, "c"):

@@ -7,6 +7,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
+import verdict
 from containers import Sound, aiff, chunk, id3v1, info, png, wav
 from harness import PROGRAM, SANITIZED, SOURCE, ProgramCase, needs, obey_permissions, pcm, wave
 
@@ -335,4 +336,4 @@ class Recompressing(ProgramCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    verdict.main()

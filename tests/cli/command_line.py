@@ -5,9 +5,9 @@ import pty
 import re
 import stat
 import subprocess
-import unittest
 from pathlib import Path
 
+import verdict
 from containers import chunk, info
 from harness import SOURCE, ProgramCase, needs, pcm, wave
 
@@ -288,4 +288,4 @@ class Benchmark(ProgramCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    verdict.main()

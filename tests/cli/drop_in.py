@@ -4,9 +4,9 @@ import os
 import re
 import shlex
 import subprocess
-import unittest
 from pathlib import Path
 
+import verdict
 from containers import Sound, aiff, aiff_chunk, chunk, png, rf64, wav
 from harness import PROGRAM, ProgramCase, needs, pcm, wave
 
@@ -276,4 +276,4 @@ class ReplayGain(ProgramCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    verdict.main()

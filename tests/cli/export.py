@@ -1,9 +1,9 @@
 """Decoding writes what flac writes, and foreign metadata brings a file back byte for byte."""
 
-import unittest
 from pathlib import Path
 
 import containers as c
+import verdict
 from containers import Sound
 from harness import needs
 from readback import OUTPUT, ReadbackCase
@@ -112,4 +112,4 @@ class ForeignMetadata(ExportCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    verdict.main()

@@ -12,6 +12,7 @@ import time
 import unittest
 from pathlib import Path
 
+import verdict
 from harness import ALWAYS, BUILD, SANITIZED, ProgramCase, obey_permissions, pcm, wave
 
 NO_TMPFILE = f"tmpfile:1:{ALWAYS}:{errno.EOPNOTSUPP}"
@@ -317,4 +318,4 @@ class Signals(FaultCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    verdict.main()

@@ -1,8 +1,8 @@
 """The frames keep to the subset and to old decoders' limits, and variable blocks are right."""
 
-import unittest
 from pathlib import Path
 
+import verdict
 from harness import ProgramCase, needs
 from synthesis import Signal, analyse, level_flags
 
@@ -83,4 +83,4 @@ class Frames(ProgramCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    verdict.main()

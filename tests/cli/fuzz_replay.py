@@ -7,6 +7,7 @@ import unittest
 from pathlib import Path
 
 import seeds
+import verdict
 
 
 class Replay(unittest.TestCase):
@@ -29,4 +30,4 @@ class Replay(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    verdict.main()

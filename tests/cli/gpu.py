@@ -3,9 +3,8 @@
 import json
 import random
 import subprocess
-import sys
-import unittest
 
+import verdict
 from harness import PROGRAM, ProgramCase, needs
 from synthesis import CORPUS, KINDS, RAW_CD, Signal, level_flags
 
@@ -76,6 +75,5 @@ if __name__ == "__main__":
     devices = subprocess.check_output([PROGRAM, "--list-devices"], text=True,
                                       env=ProgramCase().environment())
     if "compute capability" not in devices:
-        print(devices)
-        sys.exit(77)
-    unittest.main()
+        verdict.skip(devices)
+    verdict.main()

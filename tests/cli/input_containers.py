@@ -2,10 +2,10 @@
 
 import resource
 import struct
-import unittest
 from dataclasses import replace
 
 import containers as c
+import verdict
 from containers import Sound
 from harness import SANITIZED
 from readback import OUTPUT, ReadbackCase
@@ -230,4 +230,4 @@ class Refusals(ReadbackCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    verdict.main()

@@ -1,11 +1,11 @@
 """FLAC and Ogg FLAC sources are carried over whole, or refused."""
 
 import re
-import unittest
 from dataclasses import replace
 from pathlib import Path
 
 import containers as c
+import verdict
 from containers import Sound
 from readback import OUTPUT, SOURCE, ReadbackCase
 
@@ -128,4 +128,4 @@ class Sources(ReadbackCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    verdict.main()

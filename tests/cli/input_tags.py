@@ -1,9 +1,9 @@
 """Tags in other containers become Vorbis comments and pictures, and never cost audio."""
 
 import struct
-import unittest
 
 import containers as c
+import verdict
 from readback import OUTPUT, SOURCE, ReadbackCase
 
 CD = c.Sound()
@@ -127,4 +127,4 @@ class Id3(ReadbackCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    verdict.main()

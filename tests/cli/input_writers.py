@@ -1,9 +1,9 @@
 """What ffmpeg, sox and libsndfile really write, to a file and to a pipe."""
 
-import unittest
 from pathlib import Path
 
 import containers as c
+import verdict
 from containers import Sound
 from harness import needs
 from readback import ReadbackCase
@@ -80,4 +80,4 @@ class Writers(ReadbackCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    verdict.main()

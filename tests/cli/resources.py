@@ -3,10 +3,9 @@
 import os
 import re
 import subprocess
-import sys
-import unittest
 from pathlib import Path
 
+import verdict
 from harness import SANITIZED, ProgramCase
 from synthesis import RAW_CD, Signal
 
@@ -60,6 +59,5 @@ class Resources(ProgramCase):
 
 if __name__ == "__main__":
     if SANITIZED:
-        print("a sanitizer's memory would be counted")
-        sys.exit(77)
-    unittest.main()
+        verdict.skip("a sanitizer's memory would be counted")
+    verdict.main()

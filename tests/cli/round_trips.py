@@ -9,6 +9,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
+import verdict
 from harness import ProgramCase, needs
 from synthesis import CORPUS, KINDS, Signal, analyse, level_flags
 
@@ -114,4 +115,4 @@ class RoundTrips(ProgramCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    verdict.main()

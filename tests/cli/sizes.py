@@ -6,6 +6,7 @@ import sys
 import unittest
 from pathlib import Path
 
+import verdict
 from containers import Sound, chunk, format_body, riff
 from harness import SANITIZED, SOURCE, ProgramCase
 from synthesis import CORPUS, Signal, frame_bytes, level_flags
@@ -107,4 +108,4 @@ class Sizes(ProgramCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    verdict.main()

@@ -4,10 +4,11 @@ import os
 import shlex
 import shutil
 import subprocess
-import sys
 import tempfile
 import unittest
 from pathlib import Path
+
+import verdict
 
 MACRO = Path(os.environ["CUFLAC_SOURCE"], "m4/cuda.m4")
 NVCC = shutil.which(os.environ["CUFLAC_NVCC"])
@@ -71,6 +72,5 @@ class FindsCuda(unittest.TestCase):
 
 if __name__ == "__main__":
     if not shutil.which("autoconf"):
-        print("needs autoconf")
-        sys.exit(77)
-    unittest.main()
+        verdict.skip("needs autoconf")
+    verdict.main()

@@ -12,6 +12,8 @@ import unittest
 import wave
 from pathlib import Path
 
+import verdict
+
 SOURCE = Path(os.environ["CUFLAC_SOURCE"])
 SAMPLES = SOURCE / "samples"
 CC = shlex.split(os.environ.get("CC", "cc"))
@@ -223,5 +225,4 @@ class GStreamer(Case):
 
 
 if __name__ == "__main__":
-    outcome = unittest.main(exit=False, verbosity=2).result
-    sys.exit(1 if not outcome.wasSuccessful() else 77 if outcome.skipped else 0)
+    verdict.main(needs_all=True)

@@ -16,7 +16,8 @@ TESTS =
 
 # The whole library with its private symbols, which the Check suites link against.
 noinst_LTLIBRARIES = libinternal.la
-libinternal_la_SOURCES = src/base/error.c src/base/error.h src/base/numbers.h src/base/pcm.h
+libinternal_la_SOURCES = src/base/clock.h src/base/error.c src/base/error.h src/base/numbers.h \
+	src/base/pcm.h src/base/wait.h
 libinternal_la_LIBADD = $(DEPS_LIBS) $(INPUT_LIBS) -lm
 
 lib_LTLIBRARIES = libcuflac.la

@@ -94,4 +94,40 @@ static inline void store_be64(uint8_t *to, uint64_t value)
     store_be32(to + 4, (uint32_t)value);
 }
 
+/*
+ * Little-endian values of 1 to 4 bytes: loaded at the top of 32 bits, and stored from the bottom.
+ * With a constant width the switches vanish.
+ */
+static inline __attribute__((always_inline)) uint32_t load_top(const uint8_t *from, uint32_t width)
+{
+    switch (width) {
+    case 1:
+        return (uint32_t)from[0] << 24;
+    case 2:
+        return (uint32_t)load_le16(from) << 16;
+    case 3:
+        return load_le24(from) << 8;
+    default:
+        return load_le32(from);
+    }
+}
+
+static inline __attribute__((always_inline)) void store_bottom(uint8_t *to, uint32_t value,
+                                                               uint32_t width)
+{
+    switch (width) {
+    case 1:
+        to[0] = (uint8_t)value;
+        break;
+    case 2:
+        store_le16(to, value);
+        break;
+    case 3:
+        store_le24(to, value);
+        break;
+    default:
+        store_le32(to, value);
+    }
+}
+
 #endif

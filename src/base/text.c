@@ -32,9 +32,9 @@ static bool is_character(uint32_t code)
            (code >= 0x10000 && code <= 0x10FFFF);
 }
 
-size_t cf_text_character(const void *data, size_t size, uint32_t *code)
+/* The length of the character, or 0 if it is not valid. `size` is at least 1. */
+static size_t read_utf8(const uint8_t *bytes, size_t size, uint32_t *code)
 {
-    const uint8_t *bytes = data;
     *code = bytes[0];
     if (*code < 0x80)
         return 1;
@@ -54,7 +54,7 @@ bool cf_text_is_utf8(const void *data, size_t size)
 {
     for (size_t at = 0, length; at < size; at += length) {
         uint32_t code;
-        length = cf_text_character((const uint8_t *)data + at, size - at, &code);
+        length = read_utf8((const uint8_t *)data + at, size - at, &code);
         if (length == 0)
             return false;
     }
@@ -81,7 +81,7 @@ static size_t read_character(const uint8_t *data, size_t size, enum text_encodin
                              uint32_t *code)
 {
     if (encoding == TEXT_UTF8)
-        return cf_text_character(data, size, code);
+        return read_utf8(data, size, code);
     if (encoding != TEXT_LATIN1)
         return read_utf16(data, size, encoding == TEXT_UTF16BE, code);
     *code = data[0] >= 0x80 && data[0] < 0xA0 ? windows_1252[data[0] - 0x80] : data[0];

@@ -15,12 +15,7 @@ enum text_encoding {
     TEXT_FILE            /* unknown, as in a file that a person saved: any of the above */
 };
 
-/*
- * The length of the character at `data`, or 0 if it is not valid UTF-8. Like libFLAC, this refuses
- * U+FFFE and U+FFFF. `size` is at least 1.
- */
-size_t cf_text_character(const void *data, size_t size, uint32_t *code);
-
+/* Like libFLAC, this refuses U+FFFE and U+FFFF. */
 bool cf_text_is_utf8(const void *data, size_t size);
 
 /*

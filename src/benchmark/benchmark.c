@@ -3,6 +3,7 @@
 
 #include "encoder/context.h"
 #include "encoder/encoder.h"
+#include "pipeline/span.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -57,7 +58,7 @@ cuflac_status cuflac_benchmark(cuflac_encoder *encoder, cuflac_benchmark_callbac
                                   benchmark.error));
 
     const struct search_params *params = &benchmark.stream.params;
-    benchmark.pcm_bytes = params->span * pcm_stride(&params->format);
+    benchmark.pcm_bytes = cf_span_pcm_bytes(params);
     benchmark.pcm = malloc(benchmark.pcm_bytes);
     if (!benchmark.pcm)
         return FAIL_MEMORY(benchmark.error);

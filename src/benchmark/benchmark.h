@@ -2,9 +2,8 @@
 #ifndef CUFLAC_BENCHMARK_BENCHMARK_H
 #define CUFLAC_BENCHMARK_BENCHMARK_H
 
+#include "base/clock.h"
 #include "pipeline/pipeline.h"
-
-#include <time.h>
 
 struct benchmark {
     struct pipeline_options pipeline;
@@ -18,13 +17,6 @@ struct benchmark {
     /* Spans a second, as far as they were measured. */
     double cpu_search_rate, gpu_search_rate, coding_rate;
 };
-
-static inline double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
 
 static inline void report_spans(const struct benchmark *benchmark, const char *what,
                                 double spans_a_second)

@@ -45,10 +45,7 @@ void cuflac_encoder_free(cuflac_encoder *encoder)
 {
     if (!encoder)
         return;
-    if (encoder->stream) {
-        cf_stream_stop(encoder->stream);
-        cf_stream_free(encoder->stream);
-    }
+    cf_stream_free(encoder->stream);
     cf_muxer_clear(&encoder->muxer);
     cf_metadata_clear(&encoder->metadata);
     cuflac_context_free(encoder->context);
@@ -175,8 +172,5 @@ cuflac_status cuflac_encoder_clear_metadata(cuflac_encoder *encoder)
 
 size_t cf_encoder_metadata_size(const cuflac_encoder *encoder)
 {
-    size_t size = 0;
-    for (size_t i = 0; i < encoder->metadata.blocks.count; i++)
-        size += encoder->metadata.blocks.items[i]->length;
-    return size;
+    return cf_blocks_length(&encoder->metadata.blocks);
 }

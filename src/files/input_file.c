@@ -1,9 +1,9 @@
 /* Opens an input, reads its range, and watches it for changes. */
 #include "files/input_file.h"
 
+#include "base/wait.h"
 #include "export/export.h"
 #include "files/path.h"
-#include "files/wait.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -84,10 +84,7 @@ static cuflac_status read_header(struct input_file *source, struct error *error)
     TRY(cf_input_open(source->fd, &options, &source->input, error));
     source->info = cf_input_info(source->input);
 
-    size_t metadata = 0;
-    for (size_t i = 0; i < source->info->blocks.count; i++)
-        metadata += source->info->blocks.items[i]->length;
-    cf_share_settle(&source->share, metadata);
+    cf_share_settle(&source->share, cf_blocks_length(&source->info->blocks));
     return find_range(source, error);
 }
 

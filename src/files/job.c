@@ -4,10 +4,10 @@
  */
 #include "files/job.h"
 
+#include "base/wait.h"
 #include "files/attributes.h"
 #include "files/path.h"
 #include "files/transfer.h"
-#include "files/wait.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,9 +1,9 @@
 /* Keeps the list of files, and finds by sorting those that would get in each other's way. */
 #include "files/list.h"
 
+#include "base/wait.h"
 #include "files/claims.h"
 #include "files/path.h"
-#include "files/wait.h"
 
 #include <stdlib.h>
 

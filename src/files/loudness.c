@@ -4,6 +4,8 @@
  */
 #include "files/loudness.h"
 
+#include "base/bytes.h"
+
 /* Its enum has the same tag as our struct. */
 #define error ebur128_error
 #include <ebur128.h>
@@ -77,12 +79,8 @@ static void to_full_scale(const struct pcm_format *format, const uint8_t *pcm, s
                           int *wide)
 {
     uint32_t width = pcm_width(format);
-    for (size_t i = 0; i < samples * format->channels; i++) {
-        uint32_t bits = 0;
-        for (uint32_t byte = 0; byte < width; byte++)
-            bits |= (uint32_t)*pcm++ << 8 * byte;
-        wide[i] = (int)(bits << (MAX_DEPTH - format->depth));
-    }
+    for (size_t i = 0; i < samples * format->channels; i++)
+        wide[i] = (int)(load_top(pcm + i * width, width) << (8 * width - format->depth));
 }
 
 cuflac_status cf_loudness_add(struct loudness *loudness, const uint8_t *pcm, size_t samples,

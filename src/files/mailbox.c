@@ -1,19 +1,16 @@
 /* A ring of letters with many writers and one reader. */
 #include "files/mailbox.h"
 
+#include "base/clock.h"
+
 #include <stdlib.h>
-#include <time.h>
 
 struct mailbox *cf_mailbox_new(void)
 {
     struct mailbox *mailbox = calloc(1, sizeof *mailbox);
     if (!mailbox)
         return NULL;
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&mailbox->has_mail, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    timed_condition_init(&mailbox->has_mail);
     pthread_cond_init(&mailbox->has_room, NULL);
     pthread_mutex_init(&mailbox->lock, NULL);
     return mailbox;
@@ -52,15 +49,9 @@ void cf_mailbox_post(struct mailbox *mailbox, const struct letter *letter)
 bool cf_mailbox_collect(struct mailbox *mailbox, long milliseconds,
                         void (*deliver)(void *user, const struct letter *letter), void *user)
 {
-    struct timespec deadline;
-    clock_gettime(CLOCK_MONOTONIC, &deadline);
-    deadline.tv_nsec += milliseconds * 1000000;
-    deadline.tv_sec += deadline.tv_nsec / 1000000000;
-    deadline.tv_nsec %= 1000000000;
-
     pthread_mutex_lock(&mailbox->lock);
     if (mailbox->senders > 0 && mailbox->posted - mailbox->taken < MAILBOX_SLOTS / 2)
-        pthread_cond_timedwait(&mailbox->has_mail, &mailbox->lock, &deadline);
+        timed_condition_wait(&mailbox->has_mail, &mailbox->lock, milliseconds);
     uint64_t first = mailbox->taken, end = mailbox->posted;
     bool open = mailbox->senders > 0;
     pthread_mutex_unlock(&mailbox->lock);

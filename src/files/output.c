@@ -1,8 +1,8 @@
 /* Writes to each kind of output, and puts a finished file in place. */
 #include "files/output.h"
 
+#include "base/wait.h"
 #include "files/path.h"
-#include "files/wait.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,10 +1,10 @@
 /* Edits the tags through libFLAC's metadata chain, which also copies the frames. */
 #include "files/retag.h"
 
+#include "base/wait.h"
 #include "files/attributes.h"
 #include "files/output.h"
 #include "files/path.h"
-#include "files/wait.h"
 #include "metadata/blocks.h"
 
 #include <math.h>

@@ -5,15 +5,15 @@
  */
 #include "files/batch.h"
 
+#include "base/clock.h"
 #include "base/numbers.h"
+#include "base/wait.h"
 #include "encoder/encoder.h"
 #include "files/albums.h"
 #include "files/mailbox.h"
-#include "files/wait.h"
 
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <time.h>
 
 enum {
     DRIVERS_PER_THREAD = 4, /* enough streams to fill the lanes of MD5 and the GPU's batches */
@@ -71,9 +71,7 @@ static void report_progress(struct run *run, bool last)
     cuflac_batch *batch = run->batch;
     if (!batch->on_progress)
         return;
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    int64_t now_ms = (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    int64_t now_ms = (int64_t)(1000 * seconds_now());
     if (!last && now_ms - run->last_progress_ms < PROGRESS_MS)
         return;
     run->last_progress_ms = now_ms;

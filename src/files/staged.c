@@ -1,8 +1,8 @@
 /* Creates a file out of sight, and names it in one step. */
 #include "files/staged.h"
 
+#include "base/wait.h"
 #include "files/path.h"
-#include "files/wait.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -182,13 +182,7 @@ static bool interleave(uint8_t *pcm, const FLAC__int32 *const *channels, size_t 
         uint8_t *to = pcm + channel * width;
         for (size_t i = 0; i < samples; i++, to += stride) {
             all |= from[i] + half;
-            to[0] = (uint8_t)from[i];
-            if (width == 2)
-                store_le16(to, from[i]);
-            else if (width == 3)
-                store_le24(to, from[i]);
-            else if (width == 4)
-                store_le32(to, from[i]);
+            store_bottom(to, from[i], (uint32_t)width);
         }
     }
     return all >> (format->depth - 1) <= 1;

@@ -8,40 +8,8 @@
 
 #include <string.h>
 
-/* Inlined with a constant width, the switches below vanish from the loops. */
+/* Inlined with a constant width, the loads and stores lose their switches. */
 #define SPECIALISED static inline __attribute__((always_inline))
-
-/* A value at the top of 32 bits. */
-SPECIALISED uint32_t load_top(const uint8_t *from, uint32_t width)
-{
-    switch (width) {
-    case 1:
-        return (uint32_t)from[0] << 24;
-    case 2:
-        return (uint32_t)load_le16(from) << 16;
-    case 3:
-        return load_le24(from) << 8;
-    default:
-        return load_le32(from);
-    }
-}
-
-SPECIALISED void store_bottom(uint8_t *to, uint32_t value, uint32_t width)
-{
-    switch (width) {
-    case 1:
-        to[0] = (uint8_t)value;
-        break;
-    case 2:
-        store_le16(to, value);
-        break;
-    case 3:
-        store_le24(to, value);
-        break;
-    default:
-        store_le32(to, value);
-    }
-}
 
 static void swap_bytes(uint8_t *data, size_t count, uint32_t width)
 {

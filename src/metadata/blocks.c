@@ -34,6 +34,14 @@ FLAC__StreamMetadata *cf_blocks_find(const struct blocks *blocks, FLAC__Metadata
     return NULL;
 }
 
+size_t cf_blocks_length(const struct blocks *blocks)
+{
+    size_t length = 0;
+    for (size_t i = 0; i < blocks->count; i++)
+        length += blocks->items[i]->length;
+    return length;
+}
+
 void cf_blocks_clear(struct blocks *blocks)
 {
     for (size_t i = 0; i < blocks->count; i++)

@@ -25,6 +25,9 @@ cuflac_status cf_blocks_append(struct blocks *blocks, FLAC__StreamMetadata *bloc
 /* The first block of a type, or null. */
 FLAC__StreamMetadata *cf_blocks_find(const struct blocks *blocks, FLAC__MetadataType type);
 
+/* The bytes of all their contents. */
+size_t cf_blocks_length(const struct blocks *blocks);
+
 /* The Vorbis comment block, which is appended if there is none. */
 cuflac_status cf_blocks_tags(struct blocks *blocks, FLAC__StreamMetadata **tags,
                              struct error *error);

@@ -1,15 +1,16 @@
 /* A stream as its caller sees it: spans are filled, submitted, and delivered in order. */
+#include "base/clock.h"
+#include "base/wait.h"
 #include "pipeline/state.h"
 
 #include "stream/pack.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum {
     /* Cancelling must be safe in a signal handler, so it signals no one and is polled for. */
-    POLL_NANOSECONDS = 50000000,
+    POLL_MS = 50,
 
     LONG_STREAM_SAMPLES = 1 << 22
 };
@@ -22,11 +23,7 @@ cuflac_status cf_stream_new(struct pipeline *pipeline, struct stream **made, str
     stream->pipeline = pipeline;
     stream->coder.dsp = pipeline->dsp;
 
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&stream->changed, &attributes);
-    pthread_condattr_destroy(&attributes);
+    timed_condition_init(&stream->changed);
     *made = stream;
     return CUFLAC_OK;
 }
@@ -44,11 +41,6 @@ void cf_stream_free(struct stream *stream)
 void cf_stream_cancel(struct stream *stream)
 {
     atomic_store(&stream->abandon, true);
-}
-
-static cuflac_status check_cancelled(const struct stream *stream, struct error *error)
-{
-    return atomic_load(&stream->abandon) ? FAIL_CANCELLED(error) : CUFLAC_OK;
 }
 
 /* ---- Spans. The pipeline is locked. ---- */
@@ -132,12 +124,7 @@ static void await_change(struct stream *stream)
     struct pipeline *pipeline = stream->pipeline;
     if (callers_work(pipeline) && cf_work_one(pipeline, &stream->coder))
         return;
-    struct timespec until;
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    until.tv_nsec += POLL_NANOSECONDS;
-    until.tv_sec += until.tv_nsec / 1000000000;
-    until.tv_nsec %= 1000000000;
-    pthread_cond_timedwait(&stream->changed, &pipeline->mutex, &until);
+    timed_condition_wait(&stream->changed, &pipeline->mutex, POLL_MS);
 }
 
 /* ---- Delivery ---- */
@@ -145,7 +132,7 @@ static void await_change(struct stream *stream)
 /* Not locked. */
 static cuflac_status deliver(struct stream *stream, const struct span *span, struct error *error)
 {
-    TRY(check_cancelled(stream, error));
+    TRY(check_cancelled(&stream->abandon, error));
     if (span->status == CUFLAC_ERROR_MEMORY)
         return FAIL_MEMORY(error);
     if (span->status == CUFLAC_ERROR_VERIFY)
@@ -170,7 +157,7 @@ static cuflac_status advance_until(struct stream *stream, bool (*condition)(cons
                                    struct error *error)
 {
     for (;;) {
-        TRY(check_cancelled(stream, error));
+        TRY(check_cancelled(&stream->abandon, error));
         while (stream->oldest != stream->undelivered && stream->oldest->hashed)
             give_oldest(stream);
 
@@ -235,7 +222,7 @@ static cuflac_status send(struct stream *stream, uint32_t kept,
                         "use --fixed-blocks, or larger blocks");
     }
     if (stream->options.live)
-        return has_samples ? send_live(stream, error) : check_cancelled(stream, error);
+        return has_samples ? send_live(stream, error) : check_cancelled(&stream->abandon, error);
 
     pthread_mutex_lock(&stream->pipeline->mutex);
     cuflac_status status = has_samples ? send_queued(stream, kept, error) : CUFLAC_OK;
@@ -281,7 +268,7 @@ cuflac_status cf_stream_start(struct stream *stream, const struct stream_options
 cuflac_status cf_stream_buffer(struct stream *stream, uint8_t **pcm, size_t *samples,
                                struct error *error)
 {
-    TRY(check_cancelled(stream, error));
+    TRY(check_cancelled(&stream->abandon, error));
     if (!stream->filling) {
         pthread_mutex_lock(&stream->pipeline->mutex);
         cuflac_status status = advance_until(stream, has_room, error);

@@ -1,6 +1,8 @@
 /* MD5's buffering and padding (RFC 1321). libFLAC exports none, and no library hashes in lanes. */
 #include "stream/md5.h"
 
+#include "base/bytes.h"
+
 void cf_md5_start(struct md5 *md5)
 {
     *md5 = (struct md5){.state = {0x67452301, 0xEFCDAB89, 0x98BADCFE, 0x10325476}};
@@ -80,9 +82,8 @@ void cf_md5_finish(struct md5 *md5, uint8_t digest[16])
 {
     uint8_t padding[MD5_BLOCK + 8] = {0x80};
     size_t size = MD5_BLOCK - (md5->length + 8) % MD5_BLOCK;
-    for (size_t i = 0; i < 8; i++)
-        padding[size + i] = (uint8_t)(md5->length * 8 >> 8 * i);
+    store_le64(padding + size, md5->length * 8);
     cf_md5_add(md5, padding, size + 8);
-    for (size_t i = 0; i < 16; i++)
-        digest[i] = (uint8_t)(md5->state[i / 4] >> 8 * (i % 4));
+    for (size_t i = 0; i < 4; i++)
+        store_le32(digest + 4 * i, md5->state[i]);
 }

@@ -1,6 +1,6 @@
 /* Waits that a cancellation ends. */
-#ifndef CUFLAC_FILES_WAIT_H
-#define CUFLAC_FILES_WAIT_H
+#ifndef CUFLAC_BASE_WAIT_H
+#define CUFLAC_BASE_WAIT_H
 
 #include "base/error.h"
 

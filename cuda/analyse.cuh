@@ -99,10 +99,12 @@ static __global__ void __launch_bounds__(TEAM_SIZE) analyse_kernel(const struct 
     __shared__ struct analysis analysis;
     struct candidate *candidate = &round.candidates[blockIdx.x];
     struct source source = team_source(&round);
-    survey_signal(&analysis, &source);
-    if (TEAM_LEADER)
-        start_candidate(candidate, &round.params.format, &round.effort, source.signal,
-                        source.samples, &analysis.survey);
+    if (!round.reviewing) {
+        survey_signal(&analysis, &source);
+        if (TEAM_LEADER)
+            start_candidate(candidate, &round.params.format, &round.effort, source.signal,
+                            source.samples, &analysis.survey);
+    }
     FOR_EACH_THREAD (order, MAX_FIXED_ORDER + 1)
         analysis.fixed_sums[order] = 0;
     TEAM_SYNC();
@@ -113,7 +115,7 @@ static __global__ void __launch_bounds__(TEAM_SIZE) analyse_kernel(const struct 
     uint32_t order = candidate->max_order;
     uint64_t fixed_sums[MAX_FIXED_ORDER + 1] = {0};
     for (uint32_t start = 0; start < source.samples; start += TILE) {
-        uint32_t length = load_tile(&analysis.tile, &source, start, candidate->best.wasted);
+        uint32_t length = load_tile(&analysis.tile, &source, start, unloaded_bits(candidate));
         if (round.effort.fixed)
             add_fixed_sums(&analysis.tile, start, length, analysis_shift(candidate), fixed_sums);
         if (order > 0)

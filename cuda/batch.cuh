@@ -1,13 +1,8 @@
-/* The host's side of a search: lists a batch's blocks, and queues the stages for each round. */
+/* The host's side of a search: lists a batch's blocks, and takes them through rounds. */
 #ifndef CUFLAC_CUDA_BATCH_CUH
 #define CUFLAC_CUDA_BATCH_CUH
 
-#include "cuda/analyse.cuh"
-#include "cuda/choose.cuh"
-#include "cuda/cost.cuh"
-#include "cuda/lane.cuh"
-#include "cuda/reweight.cuh"
-#include "cuda/solve.cuh"
+#include "cuda/stages.cuh"
 
 struct batch {
     struct lane *lane;
@@ -28,38 +23,13 @@ static struct round make_round(const struct batch *batch, const struct effort *e
     round.pcm = lane->pcm;
     round.candidates = lane->candidates;
     round.normals = lane->normals;
-    round.modes = lane->device.modes;
+    round.outcomes = lane->device.outcomes;
     round.subframes = lane->device.subframes;
     round.paths = lane->device.paths;
     round.costs = lane->costs;
     round.totals = lane->totals;
     round.steps = lane->device.steps;
     return round;
-}
-
-/* Searches as many of the listed blocks, from `first` on, as a round holds. */
-static void queue_round(struct lane *lane, struct round *round, uint32_t first, uint32_t listed)
-{
-    const struct effort *effort = &round->effort;
-    uint32_t room =
-        min_u32(lane->max_candidates, lane->max_normal_values / normal_size(effort->max_order));
-    round->blocks = lane->device.blocks + first;
-    round->count = min_u32(listed - first, room / round->signals);
-    uint32_t candidates = round->count * round->signals;
-
-    launch(lane, analyse_kernel, candidates, TEAM_SIZE, 0, round);
-    for (round->pass = 0; round->pass <= last_pass(effort); round->pass++) {
-        if (round->signals > round->params.format.channels && drops_signals(effort, round->pass))
-            launch(lane, drop_kernel, divide_up(round->count, TEAM_SIZE), TEAM_SIZE, 0, round);
-        if (round->pass > 0)
-            launch(lane, reweight_kernel, candidates, TEAM_SIZE,
-                   normal_size(effort->max_order) * sizeof(double), round);
-        uint32_t solvers = solvers_per_block(effort, round->pass);
-        if (effort->max_order > 0)
-            launch(lane, solve_kernel, divide_up(candidates, solvers), WARP_SIZE,
-                   solvers * solver_stride(effort, round->pass) * sizeof(double), round);
-        launch(lane, cost_kernel, candidates, TEAM_SIZE, 0, round);
-    }
 }
 
 static struct block make_block(const struct batch *batch, uint32_t job, uint32_t start,
@@ -159,15 +129,12 @@ static bool plan_batch(const struct batch *batch)
     struct round round = make_round(batch, &batch->params->final);
     for (uint32_t first = 0; first < listed; first += round.count) {
         queue_round(lane, &round, first, listed);
-        launch(lane, plan_kernel, round.count, TEAM_SIZE, 0, &round);
-        download(lane, lane->host.modes, round.modes, round.count * sizeof(uint32_t));
-        download(lane, lane->host.subframes, round.subframes, round.count * plan_bytes);
-        if (!wait_for_lane(lane))
+        if (!finish_round(lane, round))
             return false;
 
         for (uint32_t i = 0; i < round.count; i++) {
             struct search_job *to = batch->jobs[job];
-            to->frames[frame].mode = lane->host.modes[i];
+            to->frames[frame].mode = lane->host.outcomes[i].mode;
             memcpy(to->subframes + frame * channels, lane->host.subframes + i * channels,
                    plan_bytes);
             frame = (frame + 1) % to->frame_count;

@@ -4,6 +4,7 @@
 
 #include "cuda/round.cuh"
 #include "plan/boundaries.h"
+#include "plan/doubt.h"
 
 /* A thread for each stereo block, before a pass. */
 static __global__ void drop_kernel(const struct round round)
@@ -19,8 +20,12 @@ static __global__ void plan_kernel(const struct round round)
     uint32_t channels = round.params.format.channels;
     const struct candidate *candidates = round.candidates + blockIdx.x * round.signals;
     uint32_t mode = choose_mode(candidates, round.signals, channels);
-    if (TEAM_LEADER)
-        round.modes[blockIdx.x] = mode;
+    if (TEAM_LEADER) {
+        struct outcome outcome = {mode, 0};
+        for (uint32_t i = 0; i < round.signals; i++)
+            outcome.under_review |= is_under_review(&candidates[i]);
+        round.outcomes[blockIdx.x] = outcome;
+    }
     for (uint32_t channel = 0; channel < channels; channel++) {
         const uint8_t *from = (const uint8_t *)&candidates[coded_signal(mode, channel)].best;
         uint8_t *to = (uint8_t *)&round.subframes[blockIdx.x * channels + channel];

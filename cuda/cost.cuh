@@ -13,14 +13,14 @@ struct costing {
 };
 
 /* Sums each cell's residuals, shifted right. A thread has each cell that the tile touches. */
-TEAM void sum_cells(struct costing *work, const struct source *source, uint32_t wasted,
+TEAM void sum_cells(struct costing *work, const struct source *source, uint32_t unloaded,
                     struct rice_shape shape, uint32_t shift)
 {
     uint64_t *sums = rice_cells(&work->tree, shape);
     uint32_t cell_length = shape.samples >> shape.max_order;
     for (uint32_t start = 0; start < source->samples; start += TILE) {
-        uint32_t length = load_tile(&work->tile, source, start, wasted);
-        predict_tile(&work->prediction, &work->tile, start, length);
+        uint32_t length = load_tile(&work->tile, source, start, unloaded);
+        predict_tile(&work->prediction, &work->tile, source, start, length);
         uint32_t first = start / cell_length;
         FOR_EACH_THREAD (i, divide_up(start + length, cell_length) - first) {
             uint32_t cell = first + i, from = max_u32(cell * cell_length, start);
@@ -36,10 +36,10 @@ TEAM bool try_predictor(struct costing *work, const struct round *round,
                         struct candidate *candidate, const struct predictor *predictor)
 {
     struct source source = team_source(round);
-    start_prediction(&work->prediction, predictor, candidate->magnitude);
+    start_prediction(&work->prediction, predictor, candidate);
     struct rice_shape shape = make_rice_shape(source.samples, predictor->order,
                                               round->params.format.depth, &round->effort);
-    sum_cells(work, &source, candidate->best.wasted, shape, 0);
+    sum_cells(work, &source, unloaded_bits(candidate), shape, 0);
     if (work->prediction.illegal)
         return false;
     estimate_partitions(&work->tree, shape);
@@ -48,7 +48,7 @@ TEAM bool try_predictor(struct costing *work, const struct round *round,
         uint32_t wanted = parameters_to_count(&work->tree, shape);
         for (uint32_t left = wanted; left != 0; left &= left - 1) {
             uint32_t parameter = trailing_zeros(left);
-            sum_cells(work, &source, candidate->best.wasted, shape, parameter);
+            sum_cells(work, &source, unloaded_bits(candidate), shape, parameter);
             count_partitions(&work->tree, shape, parameter, left == wanted);
         }
         total_orders(&work->tree, shape);

@@ -8,6 +8,7 @@
 #ifndef EMULATED_CUDA
 
 #define UNROLL _Pragma("unroll")
+#define NOT_INLINED __noinline__
 
 static inline __device__ double *dynamic_shared_memory(void)
 {

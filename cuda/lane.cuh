@@ -20,7 +20,7 @@ struct transfers {
     struct block *blocks;
     struct path *paths;
     uint8_t *steps;
-    uint32_t *modes;
+    struct outcome *outcomes;
     struct subframe_plan *subframes;
 };
 
@@ -59,7 +59,7 @@ static void carve_transfers(struct transfers *arrays, const struct lane *lane, s
     arrays->blocks = (struct block *)carve(from, lane->max_blocks, sizeof(struct block));
     arrays->paths = (struct path *)carve(from, GPU_BATCH_JOBS, sizeof(struct path));
     arrays->steps = (uint8_t *)carve(from, lane->max_blocks, sizeof(uint8_t));
-    arrays->modes = (uint32_t *)carve(from, lane->max_candidates, sizeof(uint32_t));
+    arrays->outcomes = (struct outcome *)carve(from, lane->max_candidates, sizeof(struct outcome));
     arrays->subframes =
         (struct subframe_plan *)carve(from, lane->max_candidates, sizeof(struct subframe_plan));
 }

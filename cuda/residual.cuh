@@ -9,7 +9,7 @@ struct prediction {
     int4 coefficients[MAX_ORDER / 4];
     uint4 folded[TILE / 4];
     uint32_t order, shift;
-    bool fits_32_bits;
+    bool fits_32_bits, halved;
     uint32_t illegal; /* set if the format cannot hold a residual */
 };
 
@@ -20,7 +20,7 @@ TEAM uint32_t *folded_residual(struct prediction *prediction)
 
 /* It is ready after the next barrier. */
 TEAM void start_prediction(struct prediction *prediction, const struct predictor *predictor,
-                           uint32_t magnitude)
+                           const struct candidate *candidate)
 {
     TEAM_SYNC();
     FOR_EACH_THREAD (i, MAX_ORDER)
@@ -28,7 +28,8 @@ TEAM void start_prediction(struct prediction *prediction, const struct predictor
     if (TEAM_LEADER) {
         prediction->order = predictor->order;
         prediction->shift = predictor->shift;
-        prediction->fits_32_bits = fits_32_bits(predictor, magnitude);
+        prediction->fits_32_bits = fits_32_bits(predictor, candidate->magnitude);
+        prediction->halved = candidate->halved;
         prediction->illegal = 0;
     }
 }
@@ -47,9 +48,30 @@ TEAM void start_prediction(struct prediction *prediction, const struct predictor
             (x)[i + 4] = (x)[i];                                                                   \
     }
 
+TEAM uint32_t fold_if_legal(int64_t residual)
+{
+    return is_legal_residual(residual) ? fold((int32_t)residual) : UINT32_MAX;
+}
+
+/* A tile has only the halves of a side of 33 bits, so its residual is taken from the PCM. */
+TEAM int64_t full_side_residual(const struct prediction *prediction, const struct source *source,
+                                uint32_t index)
+{
+    if (index < prediction->order || index >= source->samples)
+        return 0;
+    const int32_t *coefficients = (const int32_t *)prediction->coefficients;
+    const int32_t *pair = (const int32_t *)source->pcm + 2 * index, *past = pair;
+    int64_t sum = 0;
+    for (uint32_t i = 0; i < prediction->order; i++) {
+        past -= 2;
+        sum += (int64_t)coefficients[i] * past[0] - (int64_t)coefficients[i] * past[1];
+    }
+    return (int64_t)pair[0] - pair[1] - (sum >> prediction->shift);
+}
+
 /* Leaves zeros for the warm-up and beyond the block. Waits for the team afterwards. */
-TEAM void predict_tile(struct prediction *prediction, const struct tile *tile, uint32_t start,
-                       uint32_t length)
+TEAM void predict_tile(struct prediction *prediction, const struct tile *tile,
+                       const struct source *source, uint32_t start, uint32_t length)
 {
     uint32_t first = start == 0 ? prediction->order : 0, shift = prediction->shift;
     bool legal = true;
@@ -64,14 +86,17 @@ TEAM void predict_tile(struct prediction *prediction, const struct tile *tile, u
             UNROLL
             for (int i = 0; i < 4; i++)
                 folded[i] = fold(current[i] - (sums[i] >> shift));
+        } else if (prediction->halved) {
+            UNROLL
+            for (uint32_t i = 0; i < 4; i++)
+                folded[i] =
+                    fold_if_legal(full_side_residual(prediction, source, start + 4 * quad + i));
         } else {
             int64_t sums[4] = {0};
             PREDICT_QUAD(int64_t, sums, x, tile, index, prediction)
             UNROLL
-            for (int i = 0; i < 4; i++) {
-                int64_t residual = current[i] - (sums[i] >> shift);
-                folded[i] = is_legal_residual(residual) ? fold((int32_t)residual) : UINT32_MAX;
-            }
+            for (int i = 0; i < 4; i++)
+                folded[i] = fold_if_legal(current[i] - (sums[i] >> shift));
         }
         UNROLL
         for (uint32_t i = 0; i < 4; i++) {

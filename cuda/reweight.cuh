@@ -97,18 +97,18 @@ static __global__ void __launch_bounds__(TEAM_SIZE) reweight_kernel(const struct
     uint32_t order = candidate->max_order, chunk_length = round.effort.chunk;
     double *normal = dynamic_shared_memory();
     struct source source = team_source(&round);
-    start_prediction(&work.prediction, &candidate->trials[0], candidate->magnitude);
+    start_prediction(&work.prediction, &candidate->trials[0], candidate);
     FOR_EACH_THREAD (lag, order + 1)
         work.first[lag] = 0;
     if (TEAM_LEADER)
         work.total_weight = 0;
 
     for (uint32_t start = 0; start < source.samples; start += TILE) {
-        uint32_t length = load_tile(&work.tile, &source, start, candidate->best.wasted);
+        uint32_t length = load_tile(&work.tile, &source, start, unloaded_bits(candidate));
         uint32_t chunks = divide_up(length, chunk_length);
         if (TEAM_LEADER)
             work.weights[0] = start == 0 ? 0 : work.weights[TILE / chunk_length];
-        predict_tile(&work.prediction, &work.tile, start, length);
+        predict_tile(&work.prediction, &work.tile, &source, start, length);
         weigh_chunks(&work, candidate, start, length, chunk_length);
         chunk_lags(&work.tile, candidate->magnitude <= NARROW_BITS ? &work.narrow : NULL, chunks,
                    chunk_length, order, work.chunk_sums);

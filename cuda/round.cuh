@@ -24,6 +24,12 @@ struct path {
     uint32_t first_point; /* in the arrays of all spans, which give each one more than it has */
 };
 
+/* What comes back with a block's subframes. */
+struct outcome {
+    uint32_t mode;
+    uint32_t under_review; /* if set, the plans are not yet the last word */
+};
+
 /* Every kernel's argument. */
 struct round {
     struct search_params params;
@@ -31,13 +37,14 @@ struct round {
     uint32_t signals; /* candidates in each block */
     uint32_t count;   /* of blocks, or of paths */
     uint32_t pass;
+    bool reviewing; /* the candidates have been searched once, and go on from there */
 
     const uint8_t *pcm;
     const struct block *blocks;
     struct candidate *candidates;
     double *normals;
 
-    uint32_t *modes;
+    struct outcome *outcomes;
     struct subframe_plan *subframes;
 
     const struct path *paths;

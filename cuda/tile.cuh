@@ -81,9 +81,15 @@ TEAM int64_t any_sample(const struct source *source, uint32_t index)
                          source->channels, source->signal);
 }
 
+/* The low bits of a signal that its tiles leave out. */
+TEAM uint32_t unloaded_bits(const struct candidate *candidate)
+{
+    return (uint32_t)candidate->best.wasted + candidate->halved;
+}
+
 /* Returns how many of the block's samples the tile has. Waits for the team before and after. */
 TEAM uint32_t load_tile(struct tile *tile, const struct source *source, uint32_t start,
-                        uint32_t wasted)
+                        uint32_t shift)
 {
     uint32_t length = min_u32(TILE, source->samples - start);
     uint32_t count = HISTORY + padded_length(length);
@@ -94,13 +100,13 @@ TEAM uint32_t load_tile(struct tile *tile, const struct source *source, uint32_t
     if (is_16_bit_stereo(source)) {
         FOR_EACH_THREAD (i, count) {
             uint32_t index = start + i - HISTORY;
-            samples[i] = index < source->samples ? stereo_sample(source, index) >> wasted : 0;
+            samples[i] = index < source->samples ? stereo_sample(source, index) >> shift : 0;
         }
     } else {
         FOR_EACH_THREAD (i, count) {
             uint32_t index = start + i - HISTORY;
             samples[i] =
-                index < source->samples ? (int32_t)(any_sample(source, index) >> wasted) : 0;
+                index < source->samples ? (int32_t)(any_sample(source, index) >> shift) : 0;
         }
     }
     TEAM_SYNC();

@@ -100,8 +100,7 @@ static cuflac_status search(struct rig *rig)
 
 static cuflac_status pack(struct rig *rig)
 {
-    atomic_bool abandon = false;
-    return cf_coder_pack(&rig->coder, rig->params, rig->first, &abandon);
+    return cf_coder_pack(&rig->coder, rig->params, rig->first);
 }
 
 static cuflac_status verify(struct rig *rig)

@@ -4,10 +4,6 @@
 
 #include "dsp/dsp.h"
 
-enum {
-    FULL_SIDE_BITS = 32 /* the magnitude of a side signal that needs 33 bits */
-};
-
 /* Each array has zeros in the margin before it. */
 struct samples {
     uint32_t count;

@@ -1,4 +1,4 @@
-/* The CPU's stages for one span: search, review, frame, pack, verify. */
+/* The CPU's stages for one span: search, frame, pack, verify. */
 #include "pipeline/coder.h"
 
 #include "plan/rice.h"
@@ -29,49 +29,30 @@ cuflac_status cf_coder_search(struct coder *coder, const struct search_params *p
                                                                      : CUFLAC_ERROR_CANCELLED;
 }
 
-static cuflac_status prepare_framer(struct coder *coder, const struct search_params *params)
+cuflac_status cf_coder_pack(struct coder *coder, const struct search_params *params,
+                            struct span *span)
 {
     if (!coder->framer || !cf_framer_suits(coder->framer, params)) {
         cf_framer_free(coder->framer);
         coder->framer = cf_framer_new(coder->dsp, params);
+        if (!coder->framer)
+            return CUFLAC_ERROR_MEMORY;
     }
-    return coder->framer ? CUFLAC_OK : CUFLAC_ERROR_MEMORY;
-}
-
-static void append_frame(const struct coder *coder, const FLAC__Frame *frame, struct span *span,
-                         uint32_t index)
-{
-    size_t size = cf_pack_frame(coder->dsp, frame, span->data + span->size);
-    span->sizes[index] = (struct frame_size){(uint32_t)size, frame->header.blocksize};
-    span->size += size;
-}
-
-cuflac_status cf_coder_pack(struct coder *coder, const struct search_params *params,
-                            struct span *span, const atomic_bool *abandon)
-{
-    TRY(prepare_search(coder, params));
-    TRY(prepare_framer(coder, params));
-    struct search_job *job = &span->job;
+    const struct search_job *job = &span->job;
     if (!cf_frames_are_sound(params, job))
         return CUFLAC_ERROR_DEVICE;
 
     span->size = 0;
     for (uint32_t i = 0, start = 0; i < job->frame_count; start += job->frames[i++].samples) {
-        if (atomic_load(abandon))
-            return CUFLAC_ERROR_CANCELLED;
-        const uint8_t *pcm = span->pcm + start * pcm_stride(&params->format);
-        uint64_t first = span->first_sample + start;
-        struct frame_plan *plan = &job->frames[i];
-        struct subframe_plan *subframes = &job->subframes[i * params->format.channels];
-
-        /* Building checks the plans, so the review never follows a faulty one, or hides it. */
         const FLAC__Frame *frame =
-            cf_frame_build(coder->framer, params, pcm, first, plan, subframes);
-        if (frame && cf_cpu_review(coder->search, params, pcm, plan, subframes))
-            frame = cf_frame_build(coder->framer, params, pcm, first, plan, subframes);
+            cf_frame_build(coder->framer, params, span->pcm + start * pcm_stride(&params->format),
+                           span->first_sample + start, &job->frames[i],
+                           &job->subframes[i * params->format.channels]);
         if (!frame)
             return CUFLAC_ERROR_DEVICE;
-        append_frame(coder, frame, span, i);
+        size_t size = cf_pack_frame(coder->dsp, frame, span->data + span->size);
+        span->sizes[i] = (struct frame_size){(uint32_t)size, job->frames[i].samples};
+        span->size += size;
     }
     return CUFLAC_OK;
 }
@@ -94,13 +75,19 @@ cuflac_status cf_coder_verify(struct coder *coder, const struct search_params *p
     return status;
 }
 
+static cuflac_status follow_plans(struct coder *coder, const struct stream_options *options,
+                                  struct span *span)
+{
+    TRY(cf_coder_pack(coder, &options->params, span));
+    return options->verify ? cf_coder_verify(coder, &options->params, span) : CUFLAC_OK;
+}
+
 cuflac_status cf_coder_run(struct coder *coder, const struct stream_options *options,
                            struct span *span, const atomic_bool *abandon)
 {
     if (!span->from_gpu)
         TRY(cf_coder_search(coder, &options->params, span, abandon));
-    TRY(cf_coder_pack(coder, &options->params, span, abandon));
-    return options->verify ? cf_coder_verify(coder, &options->params, span) : CUFLAC_OK;
+    return follow_plans(coder, options, span);
 }
 
 /* libFLAC's decoder allocates as frames grow, so it is shown the largest block and partitioning. */
@@ -109,26 +96,18 @@ cuflac_status cf_coder_warm_up(struct coder *coder, const struct stream_options 
 {
     const struct search_params *params = &options->params;
     TRY(prepare_search(coder, params));
-    TRY(prepare_framer(coder, params));
-    if (!options->verify)
-        return CUFLAC_OK;
 
     uint32_t samples = params->max_block;
     uint32_t order = make_rice_shape(samples, 0, params->format.depth, &params->final).max_order;
-    struct frame_plan plan = {samples, CHANNELS_INDEPENDENT};
     memset(span->pcm, 0, samples * pcm_stride(&params->format));
+    span->job.samples = samples;
+    span->job.frame_count = 1;
+    span->job.frames[0] = (struct frame_plan){samples, CHANNELS_INDEPENDENT};
     for (uint32_t i = 0; i < params->format.channels; i++)
         span->job.subframes[i] = (struct subframe_plan){.bits = samples + (4U << order),
                                                         .type = SUBFRAME_FIXED,
                                                         .partition_order = (uint8_t)order};
-    const FLAC__Frame *frame = cf_frame_build(coder->framer, params, span->pcm, span->first_sample,
-                                              &plan, span->job.subframes);
-    if (!frame)
-        return CUFLAC_ERROR_DEVICE;
-    span->size = 0;
-    append_frame(coder, frame, span, 0);
-    span->job.samples = samples;
-    cuflac_status status = cf_coder_verify(coder, params, span);
+    cuflac_status status = follow_plans(coder, options, span);
     span->job.samples = 0;
     return status;
 }

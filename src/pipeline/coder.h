@@ -16,11 +16,11 @@ struct coder {
 
 void cf_coder_release(struct coder *coder);
 
-/* The stages. Packing reviews the plans too, and gives CUFLAC_ERROR_DEVICE for senseless ones. */
+/* The stages. CUFLAC_ERROR_DEVICE from packing means that the plans make no sense. */
 cuflac_status cf_coder_search(struct coder *coder, const struct search_params *params,
                               struct span *span, const atomic_bool *abandon);
 cuflac_status cf_coder_pack(struct coder *coder, const struct search_params *params,
-                            struct span *span, const atomic_bool *abandon);
+                            struct span *span);
 cuflac_status cf_coder_verify(struct coder *coder, const struct search_params *params,
                               struct span *span);
 

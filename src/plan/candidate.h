@@ -9,8 +9,14 @@
 
 enum {
     MAX_FINALISTS = 4,
-    UNUSABLE_BITS = 1 << 28, /* more than any frame, yet eight of them can be added */
-    ANALYSIS_BITS = 24       /* the largest magnitude that sums of products take */
+    ANALYSIS_BITS = 24 /* the largest magnitude that sums of products take */
+};
+
+/* What the review is to do with a candidate. */
+enum doubt {
+    NO_DOUBT,
+    DOUBT_BITS, /* count them exactly */
+    DOUBT_PLAN  /* and search again */
 };
 
 struct candidate {
@@ -18,10 +24,12 @@ struct candidate {
     uint32_t fixed_estimate; /* bits with the best fixed predictor, roughly */
     uint32_t unpartitioned;  /* the best plan's bits with its fewest partitions */
     uint8_t depth;           /* without the wasted bits */
-    uint8_t magnitude;       /* see magnitude_bits */
+    uint8_t magnitude;       /* see magnitude_bits; of the halves, if it is halved */
+    bool halved; /* a side of 33 bits: predictors are solved for its halves, and suit the whole */
     uint8_t max_order;
     uint8_t fixed_order;
     uint8_t trial_count;
+    uint8_t doubt;
     bool active;                            /* false once no more is to be tried */
     struct predictor trials[MAX_FINALISTS]; /* the last that were solved, best first */
     struct subframe_plan best;
@@ -33,30 +41,40 @@ PORTABLE uint32_t signal_count(const struct pcm_format *format, const struct eff
     return joint ? (uint32_t)STEREO_SIGNALS : format->channels;
 }
 
-/* Starts from the constant or the verbatim subframe. */
+/* How many of a block's signals compete, and so are searched together. */
+PORTABLE uint32_t rival_count(uint32_t signals, uint32_t channels)
+{
+    return signals > channels ? signals : 1;
+}
+
+/* Makes the constant or the verbatim subframe the best so far. */
+PORTABLE void plan_unpredicted(struct candidate *candidate, uint8_t type)
+{
+    struct subframe_plan *best = &candidate->best;
+    uint32_t stored = type == SUBFRAME_CONSTANT ? 1 : candidate->samples;
+    best->type = type;
+    best->bits = 8U + best->wasted + candidate->depth * stored;
+    candidate->fixed_estimate = candidate->unpartitioned = best->bits;
+}
+
 PORTABLE void start_candidate(struct candidate *candidate, const struct pcm_format *format,
                               const struct effort *effort, uint32_t signal, uint32_t samples,
                               const struct survey *survey)
 {
     bool constant = is_constant(survey);
     uint32_t wasted = constant ? 0 : wasted_bits(survey);
-    uint32_t depth = signal_depth(format, signal) - wasted;
 
     candidate->samples = samples;
-    candidate->depth = (uint8_t)depth;
-    candidate->magnitude = (uint8_t)magnitude_bits(survey);
+    candidate->depth = (uint8_t)(signal_depth(format, signal) - wasted);
+    candidate->halved = magnitude_bits(survey) == FULL_SIDE_BITS;
+    candidate->magnitude = (uint8_t)(magnitude_bits(survey) - candidate->halved);
     candidate->max_order = (uint8_t)min_u32(effort->max_order, samples / 3);
     candidate->fixed_order = 0;
     candidate->trial_count = 0;
-    candidate->active = !constant && is_usable(survey);
-
-    struct subframe_plan *best = &candidate->best;
-    best->type = constant ? SUBFRAME_CONSTANT : SUBFRAME_VERBATIM;
-    best->wasted = (uint8_t)wasted;
-    best->bits = 8 + wasted + depth * (constant ? 1 : samples);
-    if (!is_usable(survey))
-        best->bits = UNUSABLE_BITS;
-    candidate->fixed_estimate = candidate->unpartitioned = best->bits;
+    candidate->active = !constant;
+    candidate->doubt = NO_DOUBT;
+    candidate->best.wasted = (uint8_t)wasted;
+    plan_unpredicted(candidate, constant ? SUBFRAME_CONSTANT : SUBFRAME_VERBATIM);
 }
 
 /* Sums of products are taken over the samples shifted right by this, so that they fit 64 bits. */
@@ -80,7 +98,8 @@ PORTABLE void choose_fixed_order(struct candidate *candidate,
 
     /* A Rice code spends about log2(4 * mean + 2) bits, and 1 on a zero. */
     double samples = candidate->samples;
-    double mean = (double)(sums[order] << analysis_shift(candidate)) / samples;
+    double mean =
+        (double)(sums[order] << (analysis_shift(candidate) + candidate->halved)) / samples;
     uint32_t estimate = (uint32_t)(samples * log_two(4 * mean + 2));
     candidate->fixed_estimate = min_u32(candidate->fixed_estimate, estimate);
 }

@@ -47,8 +47,9 @@ struct search_params {
     uint32_t size_count;
     uint8_t sizes[MAX_BLOCK_SIZES];
 
-    struct effort scout; /* costs every block on the grid */
-    struct effort final; /* plans the chosen blocks */
+    struct effort scout;  /* costs every block on the grid */
+    struct effort final;  /* plans the chosen blocks */
+    struct effort review; /* searches again where those plans are doubtful */
 };
 
 /* The most frames that `samples` can become. */

@@ -13,6 +13,10 @@ enum {
     STEREO_SIGNALS = 4
 };
 
+enum {
+    FULL_SIDE_BITS = 32 /* the magnitude of a side signal that needs 33 bits */
+};
+
 /* The signal that a channel's subframe codes in a channel mode. */
 PORTABLE uint32_t coded_signal(uint32_t mode, uint32_t channel)
 {
@@ -73,12 +77,6 @@ PORTABLE uint32_t wasted_bits(const struct survey *survey)
 PORTABLE uint32_t magnitude_bits(const struct survey *survey)
 {
     return bit_length(survey->magnitude >> wasted_bits(survey));
-}
-
-/* A signal of 33 bits with none wasted does not fit the search, and is left to the review. */
-PORTABLE bool is_usable(const struct survey *survey)
-{
-    return magnitude_bits(survey) < 32;
 }
 
 /* Samples of 33 bits could differ in the one bit that the survey does not see. */

@@ -24,14 +24,20 @@ PORTABLE uint32_t best_pair(const struct candidate *candidates, bool estimated)
 /* Before the first pass there are only the fixed predictors' estimates to go by. */
 PORTABLE bool drops_signals(const struct effort *effort, uint32_t pass)
 {
-    return pass == 0 ? effort->stereo == CUFLAC_STEREO_ESTIMATE : pass <= effort->passes;
+    if (pass == 0)
+        return effort->stereo == CUFLAC_STEREO_ESTIMATE;
+    return effort->stereo != CUFLAC_STEREO_INDEPENDENT && pass <= effort->passes;
 }
 
 /* Before a pass: ends the search of each signal whose pairs all trail the best too far. */
 PORTABLE void drop_trailing_signals(struct candidate *candidates, const struct effort *effort,
                                     uint32_t pass)
 {
+    /* Estimates know nothing of overflows, which decide where the side needs 33 bits. */
     bool estimated = pass == 0;
+    if (estimated && candidates[SIGNAL_SIDE].halved)
+        return;
+
     uint32_t margin = estimated ? 0 : effort->stereo_margin;
     uint32_t best = best_pair(candidates, estimated);
     uint64_t limit = (uint64_t)pair_bits(candidates, best, estimated) * (1000 + margin) / 1000;

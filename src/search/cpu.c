@@ -2,7 +2,8 @@
 #include "search/cpu.h"
 
 #include "plan/boundaries.h"
-#include "search/review.h"
+#include "plan/doubt.h"
+#include "search/subframe.h"
 
 #include <stdlib.h>
 
@@ -64,11 +65,11 @@ bool cf_cpu_search_suits(const struct cpu_search *search, const struct search_pa
 }
 
 /* Searches signals `first` and on together, pass by pass. Stereo's four compete as they go. */
-static void search_signals(struct cpu_search *search, const uint8_t *pcm, uint32_t samples,
-                           uint32_t first, uint32_t count)
+static void search_signals(struct cpu_search *search, const struct effort *effort,
+                           const uint8_t *pcm, uint32_t samples, uint32_t first, uint32_t count)
 {
-    const struct effort *effort = &search->subframe.effort;
     struct candidate *candidates = search->candidates + first;
+    search->subframe.effort = *effort;
     for (uint32_t i = 0; i < count; i++)
         cf_subframe_start(&search->subframe, &candidates[i], &search->memory[i], pcm, first + i,
                           samples);
@@ -80,16 +81,28 @@ static void search_signals(struct cpu_search *search, const uint8_t *pcm, uint32
     }
 }
 
-/* Returns the number of candidates. */
-static uint32_t search_block(struct cpu_search *search, const struct effort *effort,
-                             const uint8_t *pcm, uint32_t samples)
+/* Follows search_signals, while the signals are still in memory. */
+static void review_signals(struct cpu_search *search, const struct search_params *params,
+                           uint32_t first, uint32_t count)
 {
-    const struct pcm_format *format = search->subframe.format;
-    uint32_t signals = signal_count(format, effort);
-    uint32_t together = signals > format->channels ? signals : 1;
-    search->subframe.effort = *effort;
-    for (uint32_t first = 0; first < signals; first += together)
-        search_signals(search, pcm, samples, first, together);
+    struct candidate *candidates = search->candidates + first;
+    mark_doubts(candidates, count, &params->final);
+    search->subframe.effort = params->review;
+    for (uint32_t i = 0; i < count; i++)
+        cf_subframe_review(&search->subframe, &candidates[i], &search->memory[i]);
+}
+
+/* The effort is the parameters' scouting or final one. Returns the number of candidates. */
+static uint32_t search_block(struct cpu_search *search, const struct search_params *params,
+                             const struct effort *effort, const uint8_t *pcm, uint32_t samples)
+{
+    uint32_t signals = signal_count(&params->format, effort);
+    uint32_t rivals = rival_count(signals, params->format.channels);
+    for (uint32_t first = 0; first < signals; first += rivals) {
+        search_signals(search, effort, pcm, samples, first, rivals);
+        if (effort == &params->final)
+            review_signals(search, params, first, rivals);
+    }
     return signals;
 }
 
@@ -104,7 +117,7 @@ static bool scout(struct cpu_search *search, const struct search_params *params,
                 break;
             if (atomic_load(abandon))
                 return false;
-            uint32_t signals = search_block(search, &params->scout, pcm, samples);
+            uint32_t signals = search_block(search, params, &params->scout, pcm, samples);
             search->costs[point * params->size_count + size] =
                 frame_bits(search->candidates, signals, params->format.channels);
         }
@@ -128,7 +141,7 @@ bool cf_cpu_search(struct cpu_search *search, const struct search_params *params
         if (atomic_load(abandon))
             return false;
         struct frame_plan *frame = &job->frames[i];
-        uint32_t signals = search_block(search, &params->final, pcm, frame->samples);
+        uint32_t signals = search_block(search, params, &params->final, pcm, frame->samples);
         frame->mode = choose_mode(search->candidates, signals, channels);
         for (uint32_t channel = 0; channel < channels; channel++)
             job->subframes[i * channels + channel] =
@@ -136,10 +149,4 @@ bool cf_cpu_search(struct cpu_search *search, const struct search_params *params
         pcm += frame->samples * pcm_stride(&params->format);
     }
     return true;
-}
-
-bool cf_cpu_review(struct cpu_search *search, const struct search_params *params,
-                   const uint8_t *pcm, struct frame_plan *frame, struct subframe_plan *subframes)
-{
-    return cf_review(&search->subframe, search->memory, params, pcm, frame, subframes);
 }

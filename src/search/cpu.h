@@ -20,8 +20,4 @@ bool cf_cpu_search_suits(const struct cpu_search *search, const struct search_pa
 bool cf_cpu_search(struct cpu_search *search, const struct search_params *params,
                    struct search_job *job, const atomic_bool *abandon);
 
-/* See review.h. */
-bool cf_cpu_review(struct cpu_search *search, const struct search_params *params,
-                   const uint8_t *pcm, struct frame_plan *frame, struct subframe_plan *subframes);
-
 #endif

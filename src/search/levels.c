@@ -121,6 +121,18 @@ static struct effort scout_effort(const struct effort *final)
     return effort;
 }
 
+/* The review tries all fixed predictors itself, and takes each stereo signal alone to the end. */
+static struct effort review_effort(const struct effort *final)
+{
+    struct effort effort = *final;
+    effort.passes = (uint8_t)max_u32(effort.passes, 1);
+    effort.reduction = (uint8_t)max_u32(effort.reduction, 75);
+    effort.stereo = INDEPENDENT;
+    effort.fixed = false;
+    effort.exact_rice = true;
+    return effort;
+}
+
 static void use_grid(struct search_params *params, const struct grid *grid)
 {
     params->grid = grid->step;
@@ -180,6 +192,7 @@ cuflac_status cf_search_params(const struct search_request *request,
     params->limit_min_bitrate = request->limit_min_bitrate;
     params->final = final_effort(request, low_rate);
     params->scout = scout_effort(&params->final);
+    params->review = review_effort(&params->final);
 
     bool deep = request->level >= FIRST_VARIABLE_LEVEL;
     bool scouts = deep && request->block_size == CUFLAC_AUTO && !request->live &&

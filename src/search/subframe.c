@@ -20,12 +20,14 @@ void cf_take_subframe_search(struct subframe_search *search, struct area *area, 
     search->solver = cf_take_array(area, solver_size(MAX_ORDER, true), sizeof(double));
 }
 
-static void start_loaded(struct subframe_search *search, struct candidate *candidate,
-                         struct signal_memory *memory, uint32_t signal, const struct survey *survey)
+void cf_subframe_start(struct subframe_search *search, struct candidate *candidate,
+                       struct signal_memory *memory, const uint8_t *pcm, uint32_t signal,
+                       uint32_t count)
 {
     const struct dsp *dsp = search->dsp;
-    uint32_t count = memory->samples.count;
-    start_candidate(candidate, search->format, &search->effort, signal, count, survey);
+    struct survey survey =
+        cf_samples_load(dsp, &memory->samples, pcm, search->format, signal, count);
+    start_candidate(candidate, search->format, &search->effort, signal, count, &survey);
     if (!candidate->active)
         return;
 
@@ -41,23 +43,6 @@ static void start_loaded(struct subframe_search *search, struct candidate *candi
         dsp->fixed_sums(analysed->wide, count, analysed->magnitude, sums);
         choose_fixed_order(candidate, sums);
     }
-}
-
-void cf_subframe_start(struct subframe_search *search, struct candidate *candidate,
-                       struct signal_memory *memory, const uint8_t *pcm, uint32_t signal,
-                       uint32_t count)
-{
-    struct survey survey =
-        cf_samples_load(search->dsp, &memory->samples, pcm, search->format, signal, count);
-    start_loaded(search, candidate, memory, signal, &survey);
-}
-
-void cf_subframe_admit_side(struct subframe_search *search, struct candidate *candidate,
-                            struct signal_memory *memory)
-{
-    /* Predictors are solved for the halved samples, which fill 32 bits, and suit the whole too. */
-    const struct survey halves = {UINT32_MAX, UINT32_MAX, INT32_MAX};
-    start_loaded(search, candidate, memory, SIGNAL_SIDE, &halves);
 }
 
 static bool try_predictor(struct subframe_search *search, struct candidate *candidate,

@@ -41,10 +41,6 @@ void cf_subframe_start(struct subframe_search *search, struct candidate *candida
                        struct signal_memory *memory, const uint8_t *pcm, uint32_t signal,
                        uint32_t count);
 
-/* Follows the start of a side signal that needs 33 bits, which is otherwise passed over. */
-void cf_subframe_admit_side(struct subframe_search *search, struct candidate *candidate,
-                            struct signal_memory *memory);
-
 /* Takes the predictor if it beats the best so far. False if the format cannot hold its residual. */
 bool cf_subframe_try(struct subframe_search *search, struct candidate *candidate,
                      struct signal_memory *memory, const struct predictor *predictor);
@@ -53,9 +49,9 @@ bool cf_subframe_try(struct subframe_search *search, struct candidate *candidate
 void cf_subframe_pass(struct subframe_search *search, struct candidate *candidate,
                       struct signal_memory *memory, uint32_t pass);
 
-/* In place of the passes, at several times their cost. */
-void cf_subframe_search_thoroughly(struct subframe_search *search, struct candidate *candidate,
-                                   struct signal_memory *memory);
+/* Follows mark_doubts, with the review's effort. */
+void cf_subframe_review(struct subframe_search *search, struct candidate *candidate,
+                        struct signal_memory *memory);
 
 /* Puts the normal equations for a later pass in the solver's memory, weighted by the residual. */
 void cf_weighted_normal(struct subframe_search *search, const struct candidate *candidate,

@@ -46,6 +46,7 @@ class OnTheGpu(ProgramCase):
         self.put_signals(30000)
         self.put("little/cd.wav", Signal(samples=2700).make())
         self.put("little/wide.wav", Signal("clicks", 1, 32, 96000, 2500).make())
+        self.put("little/reviewed.wav", Signal("square", 2, 32, 96000, 300).make())
         for tool, folder in ("memcheck", "in"), ("racecheck", "little"):
             runs = [subprocess.Popen(["compute-sanitizer", f"--tool={tool}", "--error-exitcode=1",
                                       PROGRAM, "-sf", "--backend=cuda", *level_flags(level),

@@ -15,6 +15,7 @@
 #define __shared__ static /* one block runs at a time */
 #define __launch_bounds__(threads)
 #define UNROLL
+#define NOT_INLINED
 
 typedef struct {
     uint32_t x, y, z;

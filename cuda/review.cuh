@@ -1,0 +1,53 @@
+/* The review's own stages. Its passes use the search's kernels. plan/review.h has the method. */
+#ifndef CUFLAC_CUDA_REVIEW_CUH
+#define CUFLAC_CUDA_REVIEW_CUH
+
+#include "cuda/cost.cuh"
+#include "plan/review.h"
+
+struct reviewer {
+    struct costing work;
+    struct round round;
+};
+
+/* Inlined at each of its calls, this would double the time that the back end takes to compile. */
+NOT_INLINED TEAM bool try_in_review(struct reviewer *reviewer, struct candidate *candidate,
+                                    const struct predictor *predictor)
+{
+    return try_predictor(&reviewer->work, &reviewer->round, candidate, predictor);
+}
+
+TEAM struct reviewer *team_reviewer(const struct round *round)
+{
+    __shared__ struct reviewer reviewer;
+    if (TEAM_LEADER)
+        reviewer.round = *round;
+    TEAM_SYNC();
+    return &reviewer;
+}
+
+/* A thread for each set of rivals. */
+static __global__ void doubt_kernel(const struct round round)
+{
+    uint32_t rivals = rival_count(round.signals, round.params.format.channels);
+    uint32_t first = thread_number() * rivals;
+    if (first < round.count * round.signals)
+        mark_doubts(round.candidates + first, rivals, &round.params.final);
+}
+
+/* These two have a team for each candidate. */
+static __global__ void __launch_bounds__(TEAM_SIZE) open_review_kernel(const struct round round)
+{
+    struct candidate *candidate = &round.candidates[blockIdx.x];
+    if (candidate->doubt != NO_DOUBT)
+        open_review(team_reviewer(&round), candidate);
+}
+
+static __global__ void __launch_bounds__(TEAM_SIZE) lower_order_kernel(const struct round round)
+{
+    struct candidate *candidate = &round.candidates[blockIdx.x];
+    if (is_under_review(candidate))
+        lower_order(team_reviewer(&round), candidate);
+}
+
+#endif

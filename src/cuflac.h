@@ -580,6 +580,7 @@ typedef void (*cuflac_benchmark_callback)(void *user, const char *name, double v
  * Times each stage and back end for a few seconds, on built-in audio, with the settings of the
  * encoder and of its context. The callback runs on the calling thread, and its strings are static.
  * An unusable GPU is a warning, or with CUFLAC_BACKEND_CUDA it is CUFLAC_ERROR_DEVICE.
+ * Unlike any other function here, it may change the calling thread's current CUDA device.
  * CUFLAC_ERROR_STATE if a stream is running.
  */
 CUFLAC_API cuflac_status cuflac_benchmark(cuflac_encoder *encoder, cuflac_benchmark_callback report,

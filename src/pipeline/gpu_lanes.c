@@ -175,6 +175,15 @@ static void open_gpu(struct pipeline *pipeline)
     pthread_cond_broadcast(&pipeline->gpu_work_ready);
 }
 
+/* Not on a caller's thread, where it would change the current device of a host that uses CUDA. */
+static void close_gpu(struct pipeline *pipeline)
+{
+    for (uint32_t i = 1; i < pipeline->lane_count; i++)
+        pthread_join(pipeline->lanes[i].thread, NULL);
+    if (pipeline->gpu)
+        pipeline->options.gpu->close(pipeline->gpu);
+}
+
 static void *run_lane(void *argument)
 {
     struct gpu_lane *lane = argument;
@@ -189,6 +198,8 @@ static void *run_lane(void *argument)
             pthread_cond_wait(&pipeline->gpu_work_ready, &pipeline->mutex);
     }
     pthread_mutex_unlock(&pipeline->mutex);
+    if (lane->number == 0)
+        close_gpu(pipeline);
     return NULL;
 }
 

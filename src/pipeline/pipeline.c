@@ -59,10 +59,8 @@ void cf_pipeline_free(struct pipeline *pipeline)
 
     for (uint32_t i = 0; i < pipeline->worker_count; i++)
         pthread_join(pipeline->workers[i], NULL);
-    for (uint32_t i = 0; i < pipeline->lane_count; i++)
-        pthread_join(pipeline->lanes[i].thread, NULL);
-    if (pipeline->gpu)
-        pipeline->options.gpu->close(pipeline->gpu);
+    if (pipeline->lane_count > 0)
+        pthread_join(pipeline->lanes[0].thread, NULL); /* which ends the others */
 
     cf_arena_close(&pipeline->pcm_arena);
     cf_arena_close(&pipeline->span_arena);

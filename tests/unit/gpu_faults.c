@@ -5,6 +5,7 @@
 #include "tests/support/plans.h"
 #include "tests/support/suite.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -39,6 +40,7 @@ static const char *const causes[FAULTS] = {
 
 static enum fault fault;
 static atomic_uint opens, closes, searched_jobs, warnings;
+static pthread_t caller;
 
 static cuflac_status open_gpu(int32_t device, void *memory, size_t size, struct gpu **gpu,
                               struct error *error)
@@ -56,7 +58,7 @@ static cuflac_status open_gpu(int32_t device, void *memory, size_t size, struct 
 static void close_gpu(struct gpu *gpu)
 {
     (void)gpu;
-    closes++;
+    closes += pthread_equal(pthread_self(), caller) ? 100 : 1; /* its device is not ours to set */
 }
 
 static void spoil(struct search_job *job)
@@ -160,6 +162,7 @@ static struct outcome encode(int32_t backend, uint32_t threads, uint64_t announc
 static void reset(void)
 {
     opens = closes = searched_jobs = warnings = 0;
+    caller = pthread_self();
 }
 
 START_TEST(auto_finishes_on_the_cpu_with_one_warning_and_the_same_bytes)

@@ -14,6 +14,10 @@ from harness import SOURCE, ProgramCase, needs, pcm, wave
 RAW = ["--endian=little", "--sign=signed", "--channels=2", "--bps=16", "--sample-rate=44100"]
 
 
+def names(text):
+    return set(re.findall(r"(?<![\w-])--[a-z][a-z0-9-]*[a-z0-9]", text))
+
+
 class Options(ProgramCase):
     def encoded(self, *options):
         return self.cuflac(*options, "-c", self.put_wav("a.wav", samples=12000)).stdout
@@ -82,10 +86,18 @@ class Options(ProgramCase):
         for name in set(re.findall(r"\s(--[a-z][a-z0-9-]+)", self.tool("flac", "-h").decode())):
             self.assertNotIn("unknown", self.cuflac(name, "--help", status=None).stderr, name)
 
-    def test_help_manual_and_completion_agree(self):
-        def names(text):
-            return set(re.findall(r"(?<![\w-])--[a-z][a-z0-9-]*[a-z0-9]", text))
+    def test_recorded_options_and_abbreviations_keep_their_meaning(self):
+        """A line of options.txt that goes or changes breaks scripts. A new option adds one."""
+        recorded = (SOURCE / "tests/package/options.txt").read_text().split()
+        self.assertEqual(len(recorded), len(names(self.cuflac("--help").stdout.decode())))
+        for line in recorded:
+            shortest, _, rest = line.rstrip("]").partition("[")
+            said = self.cuflac(shortest + "=", status=1).stderr
+            if "takes no argument" not in said:
+                said = self.cuflac(shortest, status=1).stderr
+            self.assertRegex(said, f"{shortest}{rest} (needs an|takes no) argument")
 
+    def test_help_manual_and_completion_agree(self):
         shown = self.cuflac("--help").stdout.decode()
         manual = re.sub(r"\\(f.)?", "", (SOURCE / "doc/cuflac.1").read_text())
         offered = self.tool("bash", "-c", 'source "$0"; COMP_WORDS=(cuflac --); COMP_CWORD=1; '

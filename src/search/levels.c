@@ -28,7 +28,7 @@ enum {
 };
 
 /*
- * Levels 0 to 2 keep flac's short blocks and count exactly, so they cannot lose to it. Each level
+ * Levels 0 to 2 keep flac's short blocks and count exactly, where it estimates. Each level
  * from 3 has more orders or passes than flac's has. Above 8, the order is cut to the subset's.
  */
 static const struct level {

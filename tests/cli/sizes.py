@@ -8,7 +8,7 @@ from pathlib import Path
 
 import verdict
 from containers import Sound, chunk, format_body, riff
-from harness import SANITIZED, SOURCE, ProgramCase
+from harness import SANITIZED, SOURCE, THREAD_SANITIZED, ProgramCase
 from synthesis import CORPUS, Signal, frame_bytes, level_flags
 
 # The bytes of the frames at levels 0 to 11. A change to the search that moves them must lower them.
@@ -38,6 +38,7 @@ def triangle(phase):
     return 4 * abs(phase - 0.5) - 1
 
 
+@unittest.skipIf(THREAD_SANITIZED, "slow, and the round trips use the same threads")
 class Sizes(ProgramCase):
     def sizes(self, folder, level):
         self.cuflac("-f", "--no-verify", *level_flags(level), folder)

@@ -24,7 +24,8 @@ SOURCE = Path(os.environ["CUFLAC_SOURCE"])
 
 # The real program, since libtool's script around it is slow and would take the faults itself.
 PROGRAM = next(path for path in (BUILD / ".libs/cuflac", BUILD / "cuflac") if path.exists())
-SANITIZED = any(name in PROGRAM.read_bytes() for name in (b"__asan_init", b"__tsan_init"))
+THREAD_SANITIZED = b"__tsan_init" in PROGRAM.read_bytes()
+SANITIZED = THREAD_SANITIZED or b"__asan_init" in PROGRAM.read_bytes()
 ALWAYS = 10**9
 TIMEOUT = 120
 

@@ -241,6 +241,7 @@ void add_tests(TCase *tests)
 {
     if (cf_cpu_instruction_set() < TESTED_SET)
         skip_suite("this processor lacks the instruction set");
+    skip_under_thread_sanitizer("one thread leaves ThreadSanitizer nothing to find");
     fast = cf_dsp(TESTED_SET);
     tcase_add_checked_fixture(tests, allocate, release);
     tcase_add_loop_test(tests, load_signal_and_narrow, 0, CASES);

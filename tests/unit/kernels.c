@@ -82,17 +82,9 @@ END_TEST
 
 #endif
 
-#if defined(__has_feature) && !defined(__SANITIZE_THREAD__)
-#if __has_feature(thread_sanitizer)
-#define __SANITIZE_THREAD__
-#endif
-#endif
-
 void add_tests(TCase *tests)
 {
-#ifdef __SANITIZE_THREAD__
-    skip_suite("ThreadSanitizer cannot follow the emulator's changes of context");
-#endif
+    skip_under_thread_sanitizer("ThreadSanitizer cannot follow the emulator's changes of context");
 #ifdef PLANTED_BUG
     tcase_add_test(tests, the_planted_bug_is_found);
 #else

@@ -1,8 +1,9 @@
 /* Asks the CUDA run time about the GPUs, and says why there is none. */
 #include "cuda/linkage.cuh"
 
+#include "base/clock.h"
+
 #include <stdio.h>
-#include <time.h>
 
 cuflac_status cf_device_count(int32_t *count, struct error *error)
 {
@@ -90,15 +91,11 @@ cuflac_status cf_device_get(int32_t device, int32_t property, int64_t *value, st
 static cudaError_t time_copies(void *to, const void *from, double *rate)
 {
     const int copies = 8;
-    struct timespec start, end;
     cudaError_t result = cudaMemcpy(to, from, GPU_BATCH_BYTES, cudaMemcpyDefault);
-    clock_gettime(CLOCK_MONOTONIC, &start);
+    double start = seconds_now();
     for (int i = 0; i < copies && result == cudaSuccess; i++)
         result = cudaMemcpy(to, from, GPU_BATCH_BYTES, cudaMemcpyDefault);
-    clock_gettime(CLOCK_MONOTONIC, &end);
-    double seconds =
-        (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec) / 1e9;
-    *rate = (double)copies * GPU_BATCH_BYTES / seconds;
+    *rate = (double)copies * GPU_BATCH_BYTES / (seconds_now() - start);
     return result;
 }
 

@@ -14,9 +14,10 @@ static void queue_passes(struct lane *lane, struct round *round)
 {
     const struct effort *effort = &round->effort;
     uint32_t candidates = round->count * round->signals;
+    bool compete = round->signals > round->params.format.channels && !round->reviewing;
     launch(lane, analyse_kernel, candidates, TEAM_SIZE, 0, round);
     for (round->pass = 0; round->pass <= last_pass(effort); round->pass++) {
-        if (round->signals > round->params.format.channels && drops_signals(effort, round->pass))
+        if (compete && drops_signals(effort, round->pass))
             launch(lane, drop_kernel, divide_up(round->count, TEAM_SIZE), TEAM_SIZE, 0, round);
         if (round->pass > 0)
             launch(lane, reweight_kernel, candidates, TEAM_SIZE,

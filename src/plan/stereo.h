@@ -24,9 +24,7 @@ PORTABLE uint32_t best_pair(const struct candidate *candidates, bool estimated)
 /* Before the first pass there are only the fixed predictors' estimates to go by. */
 PORTABLE bool drops_signals(const struct effort *effort, uint32_t pass)
 {
-    if (pass == 0)
-        return effort->stereo == CUFLAC_STEREO_ESTIMATE;
-    return effort->stereo != CUFLAC_STEREO_INDEPENDENT && pass <= effort->passes;
+    return pass == 0 ? effort->stereo == CUFLAC_STEREO_ESTIMATE : pass <= effort->passes;
 }
 
 /* Before a pass: ends the search of each signal whose pairs all trail the best too far. */

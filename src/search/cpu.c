@@ -69,7 +69,7 @@ static void search_signals(struct cpu_search *search, const struct effort *effor
                            const uint8_t *pcm, uint32_t samples, uint32_t first, uint32_t count)
 {
     struct candidate *candidates = search->candidates + first;
-    search->subframe.effort = *effort;
+    search->subframe.effort = effort;
     for (uint32_t i = 0; i < count; i++)
         cf_subframe_start(&search->subframe, &candidates[i], &search->memory[i], pcm, first + i,
                           samples);
@@ -87,7 +87,7 @@ static void review_signals(struct cpu_search *search, const struct search_params
 {
     struct candidate *candidates = search->candidates + first;
     mark_doubts(candidates, count, &params->final);
-    search->subframe.effort = params->review;
+    search->subframe.effort = &params->review;
     for (uint32_t i = 0; i < count; i++)
         cf_subframe_review(&search->subframe, &candidates[i], &search->memory[i]);
 }

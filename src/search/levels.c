@@ -121,13 +121,12 @@ static struct effort scout_effort(const struct effort *final)
     return effort;
 }
 
-/* The review tries all fixed predictors itself, and takes each stereo signal alone to the end. */
+/* The review tries all fixed predictors itself. */
 static struct effort review_effort(const struct effort *final)
 {
     struct effort effort = *final;
     effort.passes = (uint8_t)max_u32(effort.passes, 1);
     effort.reduction = (uint8_t)max_u32(effort.reduction, 75);
-    effort.stereo = INDEPENDENT;
     effort.fixed = false;
     effort.exact_rice = true;
     return effort;

@@ -21,7 +21,7 @@ void cf_subframe_review(struct subframe_search *search, struct candidate *candid
     if (candidate->doubt != NO_DOUBT)
         open_review(&reviewer, candidate);
     while (is_under_review(candidate)) {
-        for (uint32_t pass = 0; pass <= last_pass(&search->effort); pass++)
+        for (uint32_t pass = 0; pass <= last_pass(search->effort); pass++)
             cf_subframe_pass(search, candidate, memory, pass);
         lower_order(&reviewer, candidate);
     }

@@ -18,7 +18,7 @@ void cf_weighted_normal(struct subframe_search *search, const struct candidate *
                         struct signal_memory *memory, uint32_t pass)
 {
     const struct samples *samples = analysed_samples(candidate, memory);
-    uint32_t order = candidate->max_order, length = search->effort.chunk;
+    uint32_t order = candidate->max_order, length = search->effort->chunk;
     uint32_t whole = samples->count / length, chunks = divide_up(samples->count, length);
     search->dsp->sum_cells(memory->residual, length, whole, 0, search->chunk_sums);
     search->dsp->sum_cells(memory->residual + whole * length, samples->count % length,

@@ -27,7 +27,7 @@ void cf_subframe_start(struct subframe_search *search, struct candidate *candida
     const struct dsp *dsp = search->dsp;
     struct survey survey =
         cf_samples_load(dsp, &memory->samples, pcm, search->format, signal, count);
-    start_candidate(candidate, search->format, &search->effort, signal, count, &survey);
+    start_candidate(candidate, search->format, search->effort, signal, count, &survey);
     if (!candidate->active)
         return;
 
@@ -37,7 +37,7 @@ void cf_subframe_start(struct subframe_search *search, struct candidate *candida
             memory->shifted.wide[i] = memory->samples.wide[i] >> shift;
         cf_samples_set(dsp, &memory->shifted, count, ANALYSIS_BITS);
     }
-    if (search->effort.fixed) {
+    if (search->effort->fixed) {
         const struct samples *analysed = analysed_samples(candidate, memory);
         uint64_t sums[MAX_FIXED_ORDER + 1];
         dsp->fixed_sums(analysed->wide, count, analysed->magnitude, sums);
@@ -55,12 +55,12 @@ static bool try_predictor(struct subframe_search *search, struct candidate *cand
 
     struct rice_tree *tree = &search->tree;
     struct rice_shape shape = make_rice_shape(candidate->samples, predictor->order,
-                                              search->format->depth, &search->effort);
+                                              search->format->depth, search->effort);
     uint32_t length = shape.samples >> shape.max_order, cells = 1U << shape.max_order;
     dsp->sum_cells(residual, length, cells, 0, rice_cells(tree, shape));
     estimate_partitions(tree, shape);
 
-    if (search->effort.exact_rice) {
+    if (search->effort->exact_rice) {
         uint32_t wanted = parameters_to_count(tree, shape);
         for (uint32_t left = wanted; left != 0; left &= left - 1) {
             uint32_t parameter = trailing_zeros(left);
@@ -82,7 +82,7 @@ bool cf_subframe_try(struct subframe_search *search, struct candidate *candidate
 static void windowed_normal(struct subframe_search *search, const struct candidate *candidate,
                             const struct signal_memory *memory)
 {
-    struct window window = make_window(candidate, &search->effort);
+    struct window window = make_window(candidate, search->effort);
     search->dsp->window(memory->samples.wide, &window, search->windowed.wide);
     cf_samples_set(search->dsp, &search->windowed, window.samples, window.bits);
 
@@ -101,7 +101,7 @@ void cf_subframe_pass(struct subframe_search *search, struct candidate *candidat
             windowed_normal(search, candidate, memory);
         else
             cf_weighted_normal(search, candidate, memory, pass);
-        solve_predictors(candidate, search->format->depth, &search->effort, pass, search->solver);
+        solve_predictors(candidate, search->format->depth, search->effort, pass, search->solver);
     }
 
     /* The first trial is tried last, since the next pass takes its weights from that residual. */
@@ -109,9 +109,9 @@ void cf_subframe_pass(struct subframe_search *search, struct candidate *candidat
     bool legal = false;
     for (uint32_t i = candidate->trial_count; i-- > 0;)
         legal = cf_subframe_try(search, candidate, memory, &candidate->trials[i]);
-    candidate->active = legal && earns_another_pass(candidate, &search->effort, pass, before);
+    candidate->active = legal && earns_another_pass(candidate, search->effort, pass, before);
 
-    if (pass == 0 && fixed_may_win(candidate, &search->effort)) {
+    if (pass == 0 && fixed_may_win(candidate, search->effort)) {
         struct predictor fixed;
         make_fixed_predictor(&fixed, candidate->fixed_order);
         try_predictor(search, candidate, &memory->samples, &fixed, search->windowed.wide);

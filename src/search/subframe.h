@@ -18,7 +18,7 @@ struct signal_memory {
 struct subframe_search {
     const struct dsp *dsp;
     const struct pcm_format *format;
-    struct effort effort;
+    const struct effort *effort;
     struct samples windowed; /* and then the fixed predictor's residual */
     uint64_t *chunk_sums;
     uint32_t *chunk_peaks;

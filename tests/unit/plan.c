@@ -54,7 +54,7 @@ static struct bench *start_bench(int32_t level, enum signal_kind kind, uint32_t 
     bench->params = params_for(&request, &(struct pcm_format){1, 16, 44100});
     bench->search.dsp = &cf_dsp_c;
     bench->search.format = &bench->params.format;
-    bench->search.effort = bench->params.final;
+    bench->search.effort = &bench->params.final;
     uint8_t *pcm = make_signal(kind, &bench->params.format, samples, 3);
     cf_subframe_start(&bench->search, &bench->candidate, &bench->memory, pcm, 0, samples);
     cf_subframe_pass(&bench->search, &bench->candidate, &bench->memory, 0);

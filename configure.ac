@@ -46,7 +46,6 @@ AM_CONDITIONAL([HAVE_GSTREAMER], [test "$have_gstreamer" = yes])
 
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 CUFLAC_CUDA
-CUFLAC_INPUT_LIBRARIES
 
 AC_CONFIG_FILES([Makefile cuflac.pc])
 AC_OUTPUT

@@ -2,9 +2,9 @@
 #ifndef CUFLAC_CUDA_CHOOSE_CUH
 #define CUFLAC_CUDA_CHOOSE_CUH
 
+#include "codec/plan/boundaries.h"
+#include "codec/plan/doubt.h"
 #include "cuda/round.cuh"
-#include "plan/boundaries.h"
-#include "plan/doubt.h"
 
 /* A thread for each stereo block, before a pass. */
 static __global__ void drop_kernel(const struct round round)

@@ -2,8 +2,8 @@
 #ifndef CUFLAC_CUDA_COST_CUH
 #define CUFLAC_CUDA_COST_CUH
 
+#include "codec/plan/rice.h"
 #include "cuda/residual.cuh"
-#include "plan/rice.h"
 
 struct costing {
     struct tile tile;

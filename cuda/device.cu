@@ -1,7 +1,7 @@
 /* Asks the CUDA run time about the GPUs, and says why there is none. */
 #include "cuda/linkage.cuh"
 
-#include "base/clock.h"
+#include "os/clock.h"
 
 #include <stdio.h>
 

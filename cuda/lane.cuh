@@ -3,7 +3,7 @@
 #define CUFLAC_CUDA_LANE_CUH
 
 #include "cuda/round.cuh"
-#include "search/gpu.h"
+#include "pipeline/gpu.h"
 
 enum {
     /* No span is larger, so a lane of the least size still takes any one. */

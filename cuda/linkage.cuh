@@ -8,8 +8,8 @@
 extern "C" {
 #endif
 
-#include "search/device.h"
-#include "search/gpu.h"
+#include "pipeline/device.h"
+#include "pipeline/gpu.h"
 
 #ifdef __cplusplus
 }

@@ -2,8 +2,8 @@
 #ifndef CUFLAC_CUDA_REVIEW_CUH
 #define CUFLAC_CUDA_REVIEW_CUH
 
+#include "codec/plan/review.h"
 #include "cuda/cost.cuh"
-#include "plan/review.h"
 
 struct reviewer {
     struct costing work;

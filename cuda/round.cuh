@@ -5,8 +5,8 @@
 #ifndef CUFLAC_CUDA_ROUND_CUH
 #define CUFLAC_CUDA_ROUND_CUH
 
+#include "codec/plan/normal.h"
 #include "cuda/hardware.cuh"
-#include "plan/normal.h"
 
 enum {
     TEAM_SIZE = 128 /* threads in a CUDA block */

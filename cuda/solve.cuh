@@ -5,8 +5,8 @@
 #ifndef CUFLAC_CUDA_SOLVE_CUH
 #define CUFLAC_CUDA_SOLVE_CUH
 
+#include "codec/plan/solve.h"
 #include "cuda/round.cuh"
-#include "plan/solve.h"
 
 enum {
     SOLVER_SHARED_BYTES = 48 << 10, /* what every GPU gives a block without being asked */

@@ -2,7 +2,7 @@
 #ifndef CUFLAC_CLI_COMMAND_H
 #define CUFLAC_CLI_COMMAND_H
 
-#include "cli/console.h"
+#include "cli/report/console.h"
 #include "cuflac.h"
 
 enum errand {

@@ -1,6 +1,6 @@
 /* The cuflac program: parses the command, gathers the files, and runs them as one batch. */
-#include "cli/about.h"
-#include "cli/inputs.h"
+#include "cli/inputs/inputs.h"
+#include "cli/options/about.h"
 #include "cli/signals.h"
 
 #include <errno.h>

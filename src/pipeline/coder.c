@@ -1,8 +1,8 @@
 /* The CPU's stages for one span: search, frame, pack, verify. */
 #include "pipeline/coder.h"
 
-#include "plan/rice.h"
-#include "stream/pack.h"
+#include "codec/frame/pack.h"
+#include "codec/plan/rice.h"
 
 void cf_coder_release(struct coder *coder)
 {

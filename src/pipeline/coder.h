@@ -2,9 +2,9 @@
 #ifndef CUFLAC_PIPELINE_CODER_H
 #define CUFLAC_PIPELINE_CODER_H
 
+#include "codec/frame/frame.h"
+#include "codec/search/cpu.h"
 #include "pipeline/span.h"
-#include "search/cpu.h"
-#include "stream/frame.h"
 
 /* With only `dsp` set it is ready for use. It gets its memory as it finds the need. */
 struct coder {

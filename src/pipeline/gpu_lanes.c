@@ -1,7 +1,7 @@
 /* When the GPU starts, the threads that feed it batches, and what happens when it fails. */
 #include "pipeline/state.h"
 
-#include "plan/candidate.h"
+#include "codec/plan/candidate.h"
 
 enum {
     /* Scouting is a hundred times the work, and a batch cannot be cancelled once it runs. */

@@ -6,7 +6,7 @@
 #define CUFLAC_PIPELINE_PIPELINE_H
 
 #include "base/error.h"
-#include "plan/params.h"
+#include "codec/plan/params.h"
 
 struct pipeline_options {
     uint32_t threads;

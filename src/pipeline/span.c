@@ -1,7 +1,7 @@
 /* The layout of a span, and queues of them. */
 #include "pipeline/span.h"
 
-#include "stream/pack.h"
+#include "codec/frame/pack.h"
 
 size_t cf_span_pcm_bytes(const struct search_params *params)
 {

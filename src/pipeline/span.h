@@ -2,9 +2,9 @@
 #ifndef CUFLAC_PIPELINE_SPAN_H
 #define CUFLAC_PIPELINE_SPAN_H
 
+#include "codec/frame/verify.h"
+#include "codec/plan/plan.h"
 #include "pipeline/pipeline.h"
-#include "plan/plan.h"
-#include "stream/verify.h"
 
 struct span {
     struct stream *stream;

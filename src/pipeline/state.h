@@ -5,10 +5,10 @@
 #ifndef CUFLAC_PIPELINE_STATE_H
 #define CUFLAC_PIPELINE_STATE_H
 
+#include "codec/frame/md5.h"
 #include "pipeline/arena.h"
 #include "pipeline/coder.h"
-#include "search/gpu.h"
-#include "stream/md5.h"
+#include "pipeline/gpu.h"
 
 #include <pthread.h>
 

@@ -1,9 +1,9 @@
 /* A stream as its caller sees it: spans are filled, submitted, and delivered in order. */
-#include "base/clock.h"
-#include "base/wait.h"
+#include "os/clock.h"
+#include "os/wait.h"
 #include "pipeline/state.h"
 
-#include "stream/pack.h"
+#include "codec/frame/pack.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
  */
 #include "tests/fuzz/fuzz.h"
 
-#include "export/export.h"
+#include "formats/export.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

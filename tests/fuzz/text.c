@@ -5,12 +5,12 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "base/text.h"
-#include "cli/name_list.h"
-#include "cli/picture.h"
-#include "cli/text.h"
-#include "files/range.h"
-#include "metadata/cue_sheet.h"
-#include "metadata/image.h"
+#include "batch/range.h"
+#include "cli/inputs/name_list.h"
+#include "cli/options/picture.h"
+#include "cli/report/text.h"
+#include "flac/metadata/image.h"
+#include "formats/cue_sheet.h"
 
 static int32_t discard(void *user, const uint8_t *data, size_t size, int32_t kind, uint32_t samples)
 {

@@ -185,7 +185,7 @@ class GStreamer(Case):
         except AssertionError:
             raise unittest.SkipTest("needs GStreamer's headers") from None
         os.mkdir("plugins")
-        plugin = build(SAMPLES / "gstcuflacenc.c", "-shared", "-fPIC", *modules)
+        plugin = build(SOURCE / "bindings/gstreamer/gstcuflacenc.c", "-shared", "-fPIC", *modules)
         os.rename(plugin, "plugins/libgstcuflac.so")
         os.environ.update(GST_PLUGIN_PATH="plugins", GST_REGISTRY="registry")
         os.environ.update(G_DEBUG="fatal-warnings")

@@ -2,7 +2,7 @@
 #ifndef CUFLAC_TESTS_CAPTURE_H
 #define CUFLAC_TESTS_CAPTURE_H
 
-#include "metadata/blocks.h"
+#include "flac/metadata/blocks.h"
 #include "tests/support/suite.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Runs searches and compares their plans. */
 #include "tests/support/plans.h"
 
-#include "search/cpu.h"
+#include "codec/search/cpu.h"
 
 #include <check.h>
 #include <stdio.h>

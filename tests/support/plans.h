@@ -2,8 +2,8 @@
 #ifndef CUFLAC_TESTS_PLANS_H
 #define CUFLAC_TESTS_PLANS_H
 
-#include "search/gpu.h"
-#include "search/levels.h"
+#include "codec/search/levels.h"
+#include "pipeline/gpu.h"
 #include "tests/support/signals.h"
 
 /* A level with nothing overridden, and leave to go outside the subset. */

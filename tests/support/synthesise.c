@@ -5,7 +5,7 @@
  *
  * "raw" is what FLAC's MD5 covers, and "s32" has each sample at the top of 32 bits.
  */
-#include "plan/signal.h"
+#include "codec/plan/signal.h"
 #include "tests/support/signals.h"
 
 #include <stdio.h>

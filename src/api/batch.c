@@ -1,0 +1,166 @@
+/* The public calls on files and batches. */
+#include "batch/batch.h"
+
+#include "api/encoder.h"
+#include "batch/job/transfer.h"
+#include "os/path.h"
+
+#include <stdlib.h>
+
+cuflac_status cuflac_encode_file(cuflac_encoder *encoder, const char *input, const char *output)
+{
+    TRY(cf_encoder_check_idle(encoder));
+    struct error *error = cf_encoder_error(encoder);
+    if (!input || !output)
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT, "a path is null");
+
+    struct file_settings settings = cf_default_file_settings();
+    TRY(cf_complete_file_settings(&settings, encoder, error));
+    settings.replace = 1;
+    settings.never_in_place = true;
+
+    struct driver driver = {
+        .settings = &settings,
+        .cancelled = cf_encoder_cancel_flag(encoder),
+        .encoder = encoder,
+    };
+    struct job job = {.driver = &driver, .result = {.input = input, .output = output}};
+    cf_job_run(&job);
+    cuflac_status status = job.result.error.status;
+    if (status == CUFLAC_OK)
+        return status;
+    cf_encoder_take_cancel(encoder);
+    result_describe(&job.result, error);
+    return status;
+}
+
+cuflac_status cuflac_batch_new(cuflac_encoder *model, cuflac_batch **batch)
+{
+    if (!batch)
+        return CUFLAC_ERROR_ARGUMENT;
+    *batch = NULL;
+    if (!model)
+        return CUFLAC_ERROR_ARGUMENT;
+    *batch = malloc(sizeof **batch);
+    if (!*batch)
+        return CUFLAC_ERROR_MEMORY;
+    **batch = (cuflac_batch){
+        .model = model,
+        .settings = cf_default_file_settings(),
+        .encoders_lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    return CUFLAC_OK;
+}
+
+void cuflac_batch_free(cuflac_batch *batch)
+{
+    if (batch)
+        cf_list_clear(&batch->list);
+    free(batch);
+}
+
+const char *cuflac_batch_message(const cuflac_batch *batch)
+{
+    return batch ? batch->error.message : "";
+}
+
+static cuflac_status check_idle(cuflac_batch *batch)
+{
+    if (!batch)
+        return CUFLAC_ERROR_ARGUMENT;
+    if (batch->running)
+        return FAIL(&batch->error, CUFLAC_ERROR_STATE, "the batch is running");
+    return CUFLAC_OK;
+}
+
+cuflac_status cuflac_batch_set(cuflac_batch *batch, int32_t setting, int64_t value)
+{
+    TRY(check_idle(batch));
+    return cf_set_file_setting(&batch->settings, setting, value, &batch->error);
+}
+
+cuflac_status cuflac_batch_get(cuflac_batch *batch, int32_t setting, int64_t *value)
+{
+    if (!batch || !value)
+        return CUFLAC_ERROR_ARGUMENT;
+    return cf_get_file_setting(&batch->settings, setting, value, &batch->error);
+}
+
+cuflac_status cuflac_batch_set_range(cuflac_batch *batch, const char *skip, const char *until)
+{
+    TRY(check_idle(batch));
+    return cf_range_parse(skip, until, &batch->settings.range, &batch->error);
+}
+
+cuflac_status cuflac_batch_set_callbacks(cuflac_batch *batch, cuflac_batch_result_callback result,
+                                         cuflac_batch_warning_callback warning,
+                                         cuflac_batch_progress_callback progress, void *user)
+{
+    TRY(check_idle(batch));
+    batch->on_result = result;
+    batch->on_warning = warning;
+    batch->on_progress = progress;
+    batch->user = user;
+    return CUFLAC_OK;
+}
+
+const char *cuflac_batch_extension(const cuflac_batch *batch, const char *input)
+{
+    if (!batch || !input)
+        return "";
+    const struct file_settings *settings = &batch->settings;
+    if (settings->operation != CUFLAC_OPERATION_DECODE)
+        return cf_encoder_setting(batch->model, CUFLAC_OGG) ? ".oga" : ".flac";
+
+    enum container foreign;
+    bool restores =
+        cf_foreign_mode(settings) != FOREIGN_DROP && cf_peek_foreign_container(input, &foreign);
+    return cf_container_extension(cf_decode_container(settings, NULL, restores ? &foreign : NULL));
+}
+
+cuflac_status cuflac_batch_add(cuflac_batch *batch, const char *input, const char *output)
+{
+    TRY(check_idle(batch));
+    if (!input)
+        return FAIL(&batch->error, CUFLAC_ERROR_ARGUMENT, "the input is null");
+    return cf_list_add(&batch->list, input, output, &batch->error);
+}
+
+cuflac_status cuflac_batch_next_album(cuflac_batch *batch)
+{
+    TRY(check_idle(batch));
+    batch->list.album_ended = true;
+    return CUFLAC_OK;
+}
+
+static cuflac_status run_list(cuflac_batch *batch)
+{
+    if (cf_encoder_check_idle(batch->model) != CUFLAC_OK)
+        return FAIL(&batch->error, CUFLAC_ERROR_STATE, "the model is encoding a stream");
+    TRY(cf_complete_file_settings(&batch->settings, batch->model, &batch->error));
+    TRY(cf_list_survey(&batch->list, &batch->settings, &batch->cancelled, &batch->error));
+    return batch->list.count > 0 ? cf_run(batch) : CUFLAC_OK;
+}
+
+cuflac_status cuflac_batch_run(cuflac_batch *batch)
+{
+    TRY(check_idle(batch));
+    batch->running = true;
+    cuflac_status status = run_list(batch);
+    batch->running = false;
+    cf_list_clear(&batch->list);
+    if (status == CUFLAC_ERROR_CANCELLED)
+        atomic_store(&batch->cancelled, false);
+    return status;
+}
+
+void cuflac_batch_cancel(cuflac_batch *batch)
+{
+    if (!batch)
+        return;
+    pthread_mutex_lock(&batch->encoders_lock);
+    atomic_store(&batch->cancelled, true);
+    for (size_t i = 0; i < MAX_ENCODING_DRIVERS && batch->encoders[i]; i++)
+        cuflac_encoder_cancel(batch->encoders[i]);
+    pthread_mutex_unlock(&batch->encoders_lock);
+}

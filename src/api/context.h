@@ -1,0 +1,20 @@
+/* What an encoder needs from its context. Each call is safe from any thread. */
+#ifndef CUFLAC_API_CONTEXT_H
+#define CUFLAC_API_CONTEXT_H
+
+#include "pipeline/pipeline.h"
+
+/* Keeps the context alive until a matching cuflac_context_free. */
+cuflac_context *cf_context_hold(cuflac_context *context);
+
+/*
+ * Makes the pipeline if this is the first call to succeed, which fixes the context's settings. A
+ * GPU that is required may still be starting.
+ */
+cuflac_status cf_context_pipeline(cuflac_context *context, struct pipeline **pipeline,
+                                  struct error *error);
+
+/* What its pipeline was made with, or would be. */
+struct pipeline_options cf_context_options(cuflac_context *context);
+
+#endif

@@ -1,0 +1,157 @@
+/*
+ * Sample conversion. One loop is compiled for each pair of sizes, over chunks of a constant length,
+ * which compilers vectorise at -O2. The machine is little-endian: configure sees to that.
+ */
+#include "api/convert.h"
+
+#include "base/bytes.h"
+
+#include <string.h>
+
+#define SPECIALISED static inline __attribute__((always_inline))
+
+enum {
+    CHUNK = 64
+};
+
+SPECIALISED int32_t load_sample(const uint8_t *from, uint32_t size)
+{
+    int16_t half;
+    int32_t whole;
+    switch (size) {
+    case 1:
+        return (int8_t)*from;
+    case 2:
+        memcpy(&half, from, sizeof half);
+        return half;
+    case 3:
+        return (int8_t)from[2] * 65536 + load_le16(from);
+    default:
+        memcpy(&whole, from, sizeof whole);
+        return whole;
+    }
+}
+
+SPECIALISED void store_sample(uint8_t *to, int32_t sample, uint32_t width)
+{
+    uint16_t half = (uint16_t)sample;
+    if (width == 2)
+        memcpy(to, &half, sizeof half);
+    else
+        memcpy(to, &sample, width);
+}
+
+/* A sample fits a depth if this is under 2^(depth - 1). So do all whose ORed results are. */
+SPECIALISED uint32_t magnitude(int32_t sample)
+{
+    return (uint32_t)(sample ^ sample >> 31);
+}
+
+/*
+ * Consecutive samples, which go to every `step`th byte. Those of a `second` run, if there is one,
+ * go between them.
+ */
+struct run {
+    const uint8_t *from, *second;
+    uint8_t *to;
+    size_t count, step;
+};
+
+/* `stored` is the width, or more where the next sample is still to overwrite the excess. */
+SPECIALISED uint32_t convert_one(const uint8_t *from, uint8_t *to, uint32_t size, uint32_t stored)
+{
+    int32_t sample = load_sample(from, size);
+    store_sample(to, sample, stored);
+    return magnitude(sample);
+}
+
+/* Only before the last sample of a run that leaves no gaps, since it stores three bytes as four. */
+SPECIALISED uint32_t convert_chunk(const uint8_t *restrict from, const uint8_t *restrict second,
+                                   uint8_t *restrict to, uint32_t ways, uint32_t size,
+                                   uint32_t width)
+{
+    uint32_t magnitudes = 0, stored = width == 3 ? 4 : width;
+    for (size_t i = 0; i < CHUNK; i++) {
+        magnitudes |= convert_one(from + i * size, to + i * ways * width, size, stored);
+        if (ways == 2)
+            magnitudes |= convert_one(second + i * size, to + (2 * i + 1) * width, size, stored);
+    }
+    return magnitudes;
+}
+
+SPECIALISED uint32_t convert_sizes(struct run run, uint32_t size, uint32_t width)
+{
+    uint32_t magnitudes = 0;
+    size_t i = 0;
+    for (; run.step == width && i + CHUNK < run.count; i += CHUNK)
+        magnitudes |= convert_chunk(run.from + i * size, NULL, run.to + i * width, 1, size, width);
+    for (; run.second && i + CHUNK < run.count; i += CHUNK)
+        magnitudes |= convert_chunk(run.from + i * size, run.second + i * size,
+                                    run.to + i * run.step, 2, size, width);
+    for (; i < run.count; i++) {
+        uint8_t *to = run.to + i * run.step;
+        magnitudes |= convert_one(run.from + i * size, to, size, width);
+        if (run.second)
+            magnitudes |= convert_one(run.second + i * size, to + width, size, width);
+    }
+    return magnitudes;
+}
+
+SPECIALISED uint32_t convert_size(struct run run, uint32_t size, uint32_t width)
+{
+    return width == 1   ? convert_sizes(run, size, 1)
+           : width == 2 ? convert_sizes(run, size, 2)
+           : width == 3 ? convert_sizes(run, size, 3)
+                        : convert_sizes(run, size, 4);
+}
+
+static uint32_t convert_run(struct run run, uint32_t size, uint32_t width)
+{
+    return size == 1   ? convert_size(run, 1, width)
+           : size == 2 ? convert_size(run, 2, width)
+           : size == 3 ? convert_size(run, 3, width)
+                       : convert_size(run, 4, width);
+}
+
+static const uint8_t *locate(const struct pushed *pushed, size_t number, uint32_t channel,
+                             uint32_t channels)
+{
+    if (pushed->planar)
+        return (const uint8_t *)pushed->planes[channel] + number * pushed->size;
+    return (const uint8_t *)pushed->planes[0] + (number * channels + channel) * pushed->size;
+}
+
+bool cf_convert(const struct pushed *pushed, size_t first, size_t count,
+                const struct pcm_format *format, uint8_t *pcm)
+{
+    uint32_t channels = format->channels, width = pcm_width(format), magnitudes = 0;
+    struct run run = {locate(pushed, first, 0, channels), NULL, pcm, count, pcm_stride(format)};
+    if (!pushed->planar && format->depth == 8 * pushed->size) {
+        memcpy(pcm, run.from, count * run.step);
+    } else if (!pushed->planar) {
+        run.count *= channels;
+        run.step = width;
+        magnitudes = convert_run(run, pushed->size, width);
+    } else if (channels == 2) {
+        run.second = locate(pushed, first, 1, channels);
+        magnitudes = convert_run(run, pushed->size, width);
+    } else {
+        for (uint32_t channel = 0; channel < channels; channel++, run.to += width) {
+            run.from = locate(pushed, first, channel, channels);
+            magnitudes |= convert_run(run, pushed->size, width);
+        }
+    }
+    return magnitudes >> (format->depth - 1) == 0;
+}
+
+struct stray_sample cf_find_stray_sample(const struct pushed *pushed, size_t first,
+                                         const struct pcm_format *format)
+{
+    for (size_t number = first;; number++)
+        for (uint32_t channel = 0; channel < format->channels; channel++) {
+            int32_t value =
+                load_sample(locate(pushed, number, channel, format->channels), pushed->size);
+            if (magnitude(value) >> (format->depth - 1))
+                return (struct stray_sample){number, channel, value};
+        }
+}

@@ -1,0 +1,176 @@
+/* An encoder between streams: its making, its settings and its metadata. */
+#include "api/handle.h"
+
+#include "api/context.h"
+#include "base/text.h"
+#include "formats/cue_sheet.h"
+
+#include <stdlib.h>
+
+cuflac_status cuflac_encoder_new(cuflac_context *context, cuflac_encoder **encoder)
+{
+    if (!encoder)
+        return CUFLAC_ERROR_ARGUMENT;
+    *encoder = NULL;
+    if (context)
+        cf_context_hold(context);
+    else
+        TRY(cuflac_context_new(&context));
+
+    *encoder = malloc(sizeof **encoder);
+    if (!*encoder) {
+        cuflac_context_free(context);
+        return CUFLAC_ERROR_MEMORY;
+    }
+    **encoder =
+        (cuflac_encoder){.context = context, .settings = cf_setting_defaults(ENCODER_SETTINGS)};
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_encoder_copy(const cuflac_encoder *model, cuflac_encoder **copy,
+                              struct error *error)
+{
+    if (cuflac_encoder_new(model->context, copy) != CUFLAC_OK)
+        return FAIL_MEMORY(error);
+    (*copy)->settings = model->settings;
+    cuflac_status status = cf_metadata_copy(&(*copy)->metadata, &model->metadata, error);
+    if (status != CUFLAC_OK) {
+        cuflac_encoder_free(*copy);
+        *copy = NULL;
+    }
+    return status;
+}
+
+void cuflac_encoder_free(cuflac_encoder *encoder)
+{
+    if (!encoder)
+        return;
+    cf_stream_free(encoder->stream);
+    cf_muxer_clear(&encoder->muxer);
+    cf_metadata_clear(&encoder->metadata);
+    cuflac_context_free(encoder->context);
+    free(encoder);
+}
+
+cuflac_context *cf_encoder_context(const cuflac_encoder *encoder)
+{
+    return encoder->context;
+}
+
+struct error *cf_encoder_error(cuflac_encoder *encoder)
+{
+    return &encoder->error;
+}
+
+const char *cuflac_encoder_message(const cuflac_encoder *encoder)
+{
+    return encoder ? encoder->error.message : "there is no encoder";
+}
+
+cuflac_status cf_encoder_check_idle(cuflac_encoder *encoder)
+{
+    if (!encoder)
+        return CUFLAC_ERROR_ARGUMENT;
+    if (encoder->phase != PHASE_IDLE)
+        return FAIL(&encoder->error, CUFLAC_ERROR_STATE, "a stream is running: finish it first");
+    return CUFLAC_OK;
+}
+
+/* For a change whose pointers are `all_given`, or not. */
+static cuflac_status check_change(cuflac_encoder *encoder, bool all_given)
+{
+    TRY(cf_encoder_check_idle(encoder));
+    if (!all_given)
+        return FAIL(&encoder->error, CUFLAC_ERROR_ARGUMENT, "an argument is null");
+    return CUFLAC_OK;
+}
+
+cuflac_status cuflac_encoder_set(cuflac_encoder *encoder, int32_t setting, int64_t value)
+{
+    TRY(cf_encoder_check_idle(encoder));
+    return cf_setting_set(&encoder->settings, setting, value, &encoder->error);
+}
+
+cuflac_status cuflac_encoder_get(cuflac_encoder *encoder, int32_t setting, int64_t *value)
+{
+    return encoder ? cf_setting_get(&encoder->settings, setting, value, &encoder->error)
+                   : CUFLAC_ERROR_ARGUMENT;
+}
+
+cuflac_status cuflac_encoder_set_progress_callback(cuflac_encoder *encoder,
+                                                   cuflac_progress_callback callback, void *user)
+{
+    TRY(cf_encoder_check_idle(encoder));
+    encoder->progress = callback;
+    encoder->progress_user = user;
+    return CUFLAC_OK;
+}
+
+bool cf_encoder_report(cuflac_encoder *encoder, uint64_t samples, uint64_t total, uint64_t bytes)
+{
+    return !encoder->progress ||
+           encoder->progress(encoder->progress_user, samples, total, bytes) == 0;
+}
+
+cuflac_status cuflac_encoder_add_tag(cuflac_encoder *encoder, const char *name, const char *value)
+{
+    TRY(check_change(encoder, name && value));
+    return cf_blocks_add_tag(&encoder->metadata.blocks, name, value, &encoder->error);
+}
+
+cuflac_status cuflac_encoder_add_tag_from_text(cuflac_encoder *encoder, const char *name,
+                                               const void *text, size_t size)
+{
+    TRY(check_change(encoder, name && (text || size == 0)));
+    char *value;
+    TRY(cf_text_load(text, size, &value, &encoder->error));
+    cuflac_status status = cuflac_encoder_add_tag(encoder, name, value);
+    free(value);
+    return status;
+}
+
+cuflac_status cuflac_encoder_add_picture(cuflac_encoder *encoder, uint32_t type,
+                                         const char *mime_type, const char *description,
+                                         uint32_t width, uint32_t height, uint32_t depth,
+                                         uint32_t colors, const void *data, size_t size)
+{
+    TRY(check_change(encoder, data || size == 0));
+    struct picture picture = {type,  mime_type, description, width, height,
+                              depth, colors,    data,        size};
+    return cf_blocks_add_picture(&encoder->metadata.blocks, &picture, &encoder->error);
+}
+
+cuflac_status cuflac_encoder_set_cue_sheet(cuflac_encoder *encoder, const void *text, size_t size)
+{
+    TRY(check_change(encoder, text || size == 0));
+    char *loaded;
+    TRY(cf_cue_sheet_load(text, size, &loaded, &encoder->error));
+    free(encoder->metadata.cue_sheet);
+    encoder->metadata.cue_sheet = loaded;
+    return CUFLAC_OK;
+}
+
+cuflac_status cuflac_encoder_add_seek_points(cuflac_encoder *encoder, const char *points)
+{
+    TRY(check_change(encoder, points));
+    return cf_seek_requests_add(&encoder->metadata.seek_points, points, &encoder->error);
+}
+
+cuflac_status cuflac_encoder_add_application(cuflac_encoder *encoder, const uint8_t id[4],
+                                             const void *data, size_t size)
+{
+    TRY(check_change(encoder, id && (data || size == 0)));
+    return cf_blocks_add_application(&encoder->metadata.blocks, id, data, size, &encoder->error);
+}
+
+cuflac_status cuflac_encoder_clear_metadata(cuflac_encoder *encoder)
+{
+    TRY(cf_encoder_check_idle(encoder));
+    cf_metadata_clear(&encoder->metadata);
+    return CUFLAC_OK;
+}
+
+size_t cf_encoder_metadata_size(const cuflac_encoder *encoder)
+{
+    return cf_blocks_length(&encoder->metadata.blocks);
+}

@@ -1,0 +1,72 @@
+/* What the file layer needs from an encoder, beyond the public calls. */
+#ifndef CUFLAC_API_ENCODER_H
+#define CUFLAC_API_ENCODER_H
+
+#include "base/error.h"
+#include "base/pcm.h"
+#include "flac/metadata/blocks.h"
+
+#include <stdatomic.h>
+
+/*
+ * A new encoder on the same context, with the model's settings and metadata but no callbacks. Many
+ * threads may copy one idle model at once.
+ */
+cuflac_status cf_encoder_copy(const cuflac_encoder *model, cuflac_encoder **copy,
+                              struct error *error);
+
+cuflac_context *cf_encoder_context(const cuflac_encoder *encoder);
+
+/* The error behind cuflac_encoder_message, to read or to set. */
+struct error *cf_encoder_error(cuflac_encoder *encoder);
+
+/* Whether cuflac_encoder_cancel was called since this last returned true. */
+bool cf_encoder_take_cancel(cuflac_encoder *encoder);
+
+/* The flag that cuflac_encoder_cancel sets. */
+const atomic_bool *cf_encoder_cancel_flag(const cuflac_encoder *encoder);
+
+/* CUFLAC_ERROR_STATE, with its message, if a stream is running; CUFLAC_ERROR_ARGUMENT for null. */
+cuflac_status cf_encoder_check_idle(cuflac_encoder *encoder);
+
+/* About how many bytes the encoder's own metadata takes. */
+size_t cf_encoder_metadata_size(const cuflac_encoder *encoder);
+
+/* Calls the progress callback, if there is one. False if it cancels. */
+bool cf_encoder_report(cuflac_encoder *encoder, uint64_t samples, uint64_t total, uint64_t bytes);
+
+/* What the pipeline is given for a stream of this format, under the encoder's other settings. */
+struct stream_options;
+cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder, const struct pcm_format *format,
+                                        struct stream_options *options, struct error *error);
+
+/* Tells the context that about this much PCM is coming, so that it can start the GPU early. */
+void cf_encoder_expect(cuflac_encoder *encoder, uint64_t bytes);
+
+/*
+ * cuflac_encoder_start for a file. The source's blocks join the encoder's own for this stream only,
+ * and give way to them: a tag of the same name, a cue sheet, a picture of the same type. A padding
+ * block among them limits the default padding. One write may hold many frames. A null warner
+ * stands for the context's.
+ */
+cuflac_status cf_encoder_start_file(cuflac_encoder *encoder, const struct blocks *source,
+                                    const struct warner *warner, cuflac_write_callback write,
+                                    cuflac_seek_callback seek, cuflac_tell_callback tell,
+                                    void *user);
+
+/*
+ * Pushing without a copy: gives room for at least one sample in the form of base/pcm.h, and then
+ * takes as many as were put there. They must be within the stream's depth.
+ */
+cuflac_status cf_encoder_buffer(cuflac_encoder *encoder, uint8_t **pcm, size_t *samples);
+cuflac_status cf_encoder_commit(cuflac_encoder *encoder, size_t samples);
+
+/*
+ * Before finishing a stream that can seek: adds metadata that was known only after the audio, such
+ * as tags at the end of a pipe. The header cannot grow, so the blocks take their room from the
+ * padding. They give way to what the stream has. CUFLAC_ERROR_ARGUMENT if they do not fit, or in
+ * Ogg FLAC, which leaves the stream as it was.
+ */
+cuflac_status cf_encoder_add_late(cuflac_encoder *encoder, const struct blocks *late);
+
+#endif

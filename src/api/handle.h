@@ -1,0 +1,34 @@
+/* What is behind a cuflac_encoder. */
+#ifndef CUFLAC_API_HANDLE_H
+#define CUFLAC_API_HANDLE_H
+
+#include "api/encoder.h"
+#include "api/settings.h"
+#include "flac/write/muxer.h"
+
+enum phase {
+    PHASE_IDLE,
+    PHASE_RUNNING,
+    PHASE_IN_CALL, /* running, and within a call that makes callbacks */
+    PHASE_FAILED   /* until the stream is finished */
+};
+
+struct cuflac_encoder {
+    cuflac_context *context;
+    struct setting_values settings;
+    struct metadata metadata;
+    cuflac_progress_callback progress;
+    void *progress_user;
+    struct error error;
+
+    /* The two that cuflac_encoder_cancel touches. The first start makes the stream. */
+    atomic_bool cancelled;
+    struct stream *_Atomic stream;
+
+    enum phase phase;
+    struct error failure; /* the cause of PHASE_FAILED, which later errors must not hide */
+    struct pcm_format format;
+    struct muxer muxer;
+};
+
+#endif

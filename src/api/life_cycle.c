@@ -1,0 +1,350 @@
+/* A stream from start to finish: samples go to the pipeline, and its frames to the muxer. */
+#include "api/handle.h"
+
+#include "api/context.h"
+#include "api/convert.h"
+#include "codec/search/levels.h"
+
+#include <inttypes.h>
+
+/* ---- Cancellation ---- */
+
+void cuflac_encoder_cancel(cuflac_encoder *encoder)
+{
+    if (!encoder)
+        return;
+    encoder->cancelled = true;
+    struct stream *stream = encoder->stream;
+    if (stream)
+        cf_stream_cancel(stream);
+}
+
+bool cf_encoder_take_cancel(cuflac_encoder *encoder)
+{
+    return atomic_exchange(&encoder->cancelled, false);
+}
+
+const atomic_bool *cf_encoder_cancel_flag(const cuflac_encoder *encoder)
+{
+    return &encoder->cancelled;
+}
+
+/* ---- The bracket around each call on a running stream ---- */
+
+/* Passes on the status of the work, which fails the stream if it is an error. */
+static cuflac_status leave(cuflac_encoder *encoder, cuflac_status status)
+{
+    encoder->phase = status == CUFLAC_OK ? PHASE_RUNNING : PHASE_FAILED;
+    if (status != CUFLAC_OK)
+        encoder->failure = encoder->error;
+    return status;
+}
+
+static cuflac_status enter(cuflac_encoder *encoder)
+{
+    if (!encoder)
+        return CUFLAC_ERROR_ARGUMENT;
+    struct error *error = &encoder->error;
+    if (encoder->phase == PHASE_IDLE)
+        return FAIL(error, CUFLAC_ERROR_STATE, "no stream is running: start one first");
+    if (encoder->phase == PHASE_IN_CALL)
+        return FAIL(error, CUFLAC_ERROR_STATE, "a callback cannot push, flush or finish");
+    if (encoder->phase == PHASE_FAILED) {
+        *error = encoder->failure;
+        return error->status;
+    }
+    if (encoder->cancelled)
+        return leave(encoder, FAIL_CANCELLED(error));
+    encoder->phase = PHASE_IN_CALL;
+    return CUFLAC_OK;
+}
+
+/* Passes on the status of a call to the muxer. */
+static cuflac_status count_bytes(cuflac_encoder *encoder, cuflac_status status)
+{
+    encoder->settings.of[CUFLAC_BYTES_WRITTEN] = (int64_t)encoder->muxer.sink.size;
+    return status;
+}
+
+/* ---- Starting ---- */
+
+static cuflac_status deliver(void *user, const struct frame_run *run, struct error *error)
+{
+    cuflac_encoder *encoder = user;
+    struct muxer *muxer = &encoder->muxer;
+    int64_t *values = encoder->settings.of;
+    TRY(count_bytes(encoder, cf_muxer_write(muxer, run, error)));
+    values[CUFLAC_SAMPLES_HELD] = values[CUFLAC_SAMPLES_PUSHED] - (int64_t)muxer->header.samples;
+    values[run->from_gpu ? CUFLAC_GPU_FRAMES : CUFLAC_CPU_FRAMES] += run->count;
+    if (!cf_encoder_report(encoder, muxer->header.samples, (uint64_t)values[CUFLAC_TOTAL_SAMPLES],
+                           muxer->sink.size) ||
+        encoder->cancelled)
+        return FAIL_CANCELLED(error);
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder, const struct pcm_format *format,
+                                        struct stream_options *options, struct error *error)
+{
+    const int64_t *values = encoder->settings.of;
+    int64_t total = values[CUFLAC_TOTAL_SAMPLES];
+    *options = (struct stream_options){
+        .expected_samples = (uint64_t)(total ? total : values[CUFLAC_EXPECTED_SAMPLES]),
+        .verify = values[CUFLAC_VERIFY],
+        .md5 = values[CUFLAC_MD5],
+        .live = values[CUFLAC_LIVE],
+        .deliver = deliver,
+        .user = encoder,
+    };
+    struct search_request request = {
+        .level = (int32_t)values[CUFLAC_LEVEL],
+        .blocking = (int32_t)values[CUFLAC_BLOCKING],
+        .block_size = (int32_t)values[CUFLAC_BLOCK_SIZE],
+        .max_lpc_order = (int32_t)values[CUFLAC_MAX_LPC_ORDER],
+        .min_partition_order = (int32_t)values[CUFLAC_MIN_PARTITION_ORDER],
+        .max_partition_order = (int32_t)values[CUFLAC_MAX_PARTITION_ORDER],
+        .max_precision = (int32_t)values[CUFLAC_MAX_PRECISION],
+        .stereo = (int32_t)values[CUFLAC_STEREO],
+        .lax = values[CUFLAC_LAX],
+        .limit_min_bitrate = values[CUFLAC_LIMIT_MIN_BITRATE],
+        .live = values[CUFLAC_LIVE],
+    };
+    if (request.live && request.blocking == CUFLAC_AUTO)
+        request.blocking = CUFLAC_BLOCKING_FIXED;
+    return cf_search_params(&request, format, &options->params, error);
+}
+
+static struct pcm_format format_of(const cuflac_encoder *encoder)
+{
+    const int64_t *values = encoder->settings.of;
+    return (struct pcm_format){.channels = (uint32_t)values[CUFLAC_CHANNELS],
+                               .depth = (uint32_t)values[CUFLAC_BITS_PER_SAMPLE],
+                               .rate = (uint32_t)values[CUFLAC_SAMPLE_RATE]};
+}
+
+/* Only a hint: whatever fails here fails again, and is reported, when a stream starts. */
+void cf_encoder_expect(cuflac_encoder *encoder, uint64_t bytes)
+{
+    struct pcm_format format = format_of(encoder);
+    struct stream_options options;
+    struct pipeline *pipeline;
+    struct error ignored;
+    if (cf_encoder_stream_options(encoder, &format, &options, &ignored) == CUFLAC_OK &&
+        cf_context_pipeline(encoder->context, &pipeline, &ignored) == CUFLAC_OK)
+        cf_pipeline_expect(pipeline, &options.params, bytes);
+}
+
+static cuflac_status start_pipeline(cuflac_encoder *encoder, const struct stream_options *options)
+{
+    if (!encoder->stream) {
+        struct pipeline *pipeline;
+        struct stream *stream;
+        TRY(cf_context_pipeline(encoder->context, &pipeline, &encoder->error));
+        TRY(cf_stream_new(pipeline, &stream, &encoder->error));
+        encoder->stream = stream;
+    }
+    TRY(cf_stream_start(encoder->stream, options, &encoder->error));
+    encoder->settings.of[CUFLAC_LATENCY] = (int64_t)cf_stream_latency(encoder->stream);
+
+    /* Asked only now, since the pipeline has just forgotten any cancellation. */
+    return cf_encoder_take_cancel(encoder) ? FAIL_CANCELLED(&encoder->error) : CUFLAC_OK;
+}
+
+static cuflac_status start_muxer(cuflac_encoder *encoder, const struct search_params *params,
+                                 const struct blocks *source, const struct sink *sink,
+                                 struct warner warner)
+{
+    const int64_t *values = encoder->settings.of;
+    struct muxer_options options = {
+        .header = {.params = *params,
+                   .own = &encoder->metadata,
+                   .source = source,
+                   .samples = (uint64_t)values[CUFLAC_TOTAL_SAMPLES],
+                   .expected_samples = (uint64_t)values[CUFLAC_EXPECTED_SAMPLES],
+                   .padding = (int32_t)values[CUFLAC_PADDING],
+                   .seek_table = values[CUFLAC_SEEK_TABLE],
+                   .cued_seek_points = values[CUFLAC_CUED_SEEK_POINTS],
+                   .warner = warner},
+        .sink = *sink,
+        .ogg = values[CUFLAC_OGG],
+        .serial_number = values[CUFLAC_OGG_SERIAL_NUMBER],
+    };
+    /* Padding is room for later edits, which a broadcast never gets. */
+    if (values[CUFLAC_LIVE] && !sink->seek && options.header.padding == CUFLAC_AUTO)
+        options.header.padding = 0;
+    return count_bytes(encoder, cf_muxer_start(&encoder->muxer, &options, &encoder->error));
+}
+
+/* Passes on the stream's last status. */
+static cuflac_status stop(cuflac_encoder *encoder, cuflac_status status)
+{
+    if (encoder->stream)
+        cf_stream_stop(encoder->stream);
+    cf_muxer_clear(&encoder->muxer);
+    encoder->phase = PHASE_IDLE;
+    return status;
+}
+
+static cuflac_status start(cuflac_encoder *encoder, const struct blocks *source,
+                           const struct sink *sink, const struct warner *warner)
+{
+    TRY(cf_encoder_check_idle(encoder));
+    if (!sink->write)
+        return FAIL(&encoder->error, CUFLAC_ERROR_ARGUMENT, "the write callback is null");
+    struct stream_options options;
+    encoder->format = format_of(encoder);
+    TRY(cf_encoder_stream_options(encoder, &encoder->format, &options, &encoder->error));
+    encoder->error.message[0] = '\0';
+    for (int32_t figure = CUFLAC_SAMPLES_PUSHED; figure <= CUFLAC_CPU_FRAMES; figure++)
+        encoder->settings.of[figure] = 0;
+
+    encoder->phase = PHASE_IN_CALL;
+    cuflac_status status = start_pipeline(encoder, &options);
+    if (status == CUFLAC_OK)
+        status = start_muxer(encoder, &options.params, source, sink,
+                             warner ? *warner : cf_context_options(encoder->context).warner);
+    return status == CUFLAC_OK ? leave(encoder, status) : stop(encoder, status);
+}
+
+cuflac_status cuflac_encoder_start(cuflac_encoder *encoder, cuflac_write_callback write,
+                                   cuflac_seek_callback seek, cuflac_tell_callback tell, void *user)
+{
+    struct sink sink = {.write = write, .seek = seek, .tell = tell, .user = user};
+    return start(encoder, &(struct blocks){0}, &sink, NULL);
+}
+
+cuflac_status cf_encoder_start_file(cuflac_encoder *encoder, const struct blocks *source,
+                                    const struct warner *warner, cuflac_write_callback write,
+                                    cuflac_seek_callback seek, cuflac_tell_callback tell,
+                                    void *user)
+{
+    struct sink sink = {.write = write, .seek = seek, .tell = tell, .user = user};
+    sink.takes_many = true;
+    return start(encoder, source, &sink, warner);
+}
+
+/* ---- Pushing ---- */
+
+static cuflac_status fail_length(cuflac_encoder *encoder, int64_t samples)
+{
+    return FAIL(&encoder->error, CUFLAC_ERROR_ARGUMENT,
+                "the stream was to have %" PRId64 " samples, and got %" PRId64,
+                encoder->settings.of[CUFLAC_TOTAL_SAMPLES], samples);
+}
+
+static cuflac_status commit(cuflac_encoder *encoder, size_t samples)
+{
+    int64_t *values = encoder->settings.of;
+    int64_t total = values[CUFLAC_TOTAL_SAMPLES];
+    if (total && (int64_t)samples > total - values[CUFLAC_SAMPLES_PUSHED])
+        return fail_length(encoder, values[CUFLAC_SAMPLES_PUSHED] + (int64_t)samples);
+    values[CUFLAC_SAMPLES_PUSHED] += (int64_t)samples;
+    values[CUFLAC_SAMPLES_HELD] += (int64_t)samples;
+    TRY(cf_stream_commit(encoder->stream, samples, &encoder->error));
+    return values[CUFLAC_LIVE]
+               ? count_bytes(encoder, cf_muxer_flush(&encoder->muxer, &encoder->error))
+               : CUFLAC_OK;
+}
+
+cuflac_status cf_encoder_buffer(cuflac_encoder *encoder, uint8_t **pcm, size_t *samples)
+{
+    TRY(enter(encoder));
+    return leave(encoder, cf_stream_buffer(encoder->stream, pcm, samples, &encoder->error));
+}
+
+cuflac_status cf_encoder_commit(cuflac_encoder *encoder, size_t samples)
+{
+    TRY(enter(encoder));
+    return leave(encoder, commit(encoder, samples));
+}
+
+static cuflac_status fail_range(cuflac_encoder *encoder, const struct pushed *pushed, size_t first)
+{
+    struct stray_sample stray = cf_find_stray_sample(pushed, first, &encoder->format);
+    uint64_t number = (uint64_t)encoder->settings.of[CUFLAC_SAMPLES_PUSHED] + stray.number - first;
+    return FAIL(&encoder->error, CUFLAC_ERROR_ARGUMENT,
+                "sample %" PRIu64 " of channel %" PRIu32 " is %" PRId32
+                ", which does not fit in %" PRIu32 " bits",
+                number, stray.channel, stray.value, encoder->format.depth);
+}
+
+static cuflac_status take_samples(cuflac_encoder *encoder, const struct pushed *pushed,
+                                  size_t samples)
+{
+    for (size_t first = 0, count; first < samples; first += count) {
+        uint8_t *pcm;
+        TRY(cf_stream_buffer(encoder->stream, &pcm, &count, &encoder->error));
+        if (count > samples - first)
+            count = samples - first;
+        if (!cf_convert(pushed, first, count, &encoder->format, pcm))
+            return fail_range(encoder, pushed, first);
+        TRY(commit(encoder, count));
+    }
+    return CUFLAC_OK;
+}
+
+static cuflac_status push(cuflac_encoder *encoder, const void *const *planes, bool planar,
+                          int32_t type, size_t samples)
+{
+    TRY(enter(encoder));
+    const char *fault = type < CUFLAC_S8 || type > CUFLAC_S32 ? "unknown type of sample" : NULL;
+    for (uint32_t i = 0; samples > 0 && i < (planar ? encoder->format.channels : 1); i++)
+        if (!planes || !planes[i])
+            fault = "the samples are null";
+    if (fault) {
+        leave(encoder, CUFLAC_OK); /* nothing was taken, so the stream is whole */
+        return FAIL(&encoder->error, CUFLAC_ERROR_ARGUMENT, "%s", fault);
+    }
+    struct pushed pushed = {.planes = planes, .planar = planar, .size = (uint32_t)type};
+    return leave(encoder, take_samples(encoder, &pushed, samples));
+}
+
+cuflac_status cuflac_encoder_push(cuflac_encoder *encoder, const void *interleaved, int32_t type,
+                                  size_t samples)
+{
+    return push(encoder, &interleaved, false, type, samples);
+}
+
+cuflac_status cuflac_encoder_push_planar(cuflac_encoder *encoder, const void *const *channels,
+                                         int32_t type, size_t samples)
+{
+    return push(encoder, channels, true, type, samples);
+}
+
+cuflac_status cuflac_encoder_flush(cuflac_encoder *encoder)
+{
+    TRY(enter(encoder));
+    cuflac_status status = cf_stream_flush(encoder->stream, &encoder->error);
+    if (status == CUFLAC_OK)
+        status = count_bytes(encoder, cf_muxer_flush(&encoder->muxer, &encoder->error));
+    return leave(encoder, status);
+}
+
+/* ---- Finishing ---- */
+
+cuflac_status cf_encoder_add_late(cuflac_encoder *encoder, const struct blocks *late)
+{
+    TRY(enter(encoder));
+    leave(encoder, CUFLAC_OK);
+    return late->count ? cf_muxer_add_blocks(&encoder->muxer, late, &encoder->error) : CUFLAC_OK;
+}
+
+static cuflac_status complete(cuflac_encoder *encoder)
+{
+    TRY(enter(encoder));
+    const int64_t *values = encoder->settings.of;
+    if (values[CUFLAC_SAMPLES_PUSHED] < values[CUFLAC_TOTAL_SAMPLES])
+        return fail_length(encoder, values[CUFLAC_SAMPLES_PUSHED]);
+    uint8_t md5[16];
+    TRY(cf_stream_finish(encoder->stream, md5, &encoder->error));
+    return count_bytes(encoder, cf_muxer_finish(&encoder->muxer, md5, &encoder->error));
+}
+
+cuflac_status cuflac_encoder_finish(cuflac_encoder *encoder)
+{
+    if (!encoder || encoder->phase == PHASE_IN_CALL)
+        return enter(encoder);
+    cuflac_status status = stop(encoder, complete(encoder));
+    encoder->cancelled = false;
+    return status;
+}

@@ -1,0 +1,34 @@
+/* A batch, as its public calls and its run share it. */
+#ifndef CUFLAC_BATCH_BATCH_H
+#define CUFLAC_BATCH_BATCH_H
+
+#include "batch/list.h"
+
+#include <pthread.h>
+
+enum {
+    MAX_ENCODING_DRIVERS = 64
+};
+
+struct cuflac_batch {
+    cuflac_encoder *model;
+    struct file_settings settings;
+    struct list list;
+    struct error error;
+    bool running;
+
+    cuflac_batch_result_callback on_result;
+    cuflac_batch_warning_callback on_warning;
+    cuflac_batch_progress_callback on_progress;
+    void *user;
+
+    /* A cancellation must also reach the encoders, in which a driver may be waiting. */
+    atomic_bool cancelled;
+    pthread_mutex_t encoders_lock;
+    cuflac_encoder *encoders[MAX_ENCODING_DRIVERS];
+};
+
+/* Works through a surveyed list that is not empty. Returns as cuflac_batch_run does. */
+cuflac_status cf_run(cuflac_batch *batch);
+
+#endif

@@ -1,0 +1,45 @@
+/* The settings of a batch, which every one of its files shares. */
+#ifndef CUFLAC_BATCH_FILE_SETTINGS_H
+#define CUFLAC_BATCH_FILE_SETTINGS_H
+
+#include "batch/range.h"
+#include "formats/input.h"
+
+/* The public CUFLAC_BATCH_ settings of the same names. */
+struct file_settings {
+    int64_t operation, dry_run, strict;
+    int64_t replace, skip_existing, make_folders, preserve_time, delete_input, replay_gain;
+    int64_t container;
+    int64_t input_tags, foreign_metadata, ignore_chunk_sizes, decode_through_errors;
+    int64_t raw_input, raw_big_endian, raw_unsigned, raw_size;
+    struct range range;
+    bool never_in_place; /* even with `replace` */
+
+    /* From the model encoder. */
+    struct pcm_format raw_format;
+    bool ogg, verify;
+};
+
+struct file_settings cf_default_file_settings(void);
+
+cuflac_status cf_set_file_setting(struct file_settings *settings, int32_t setting, int64_t value,
+                                  struct error *error);
+cuflac_status cf_get_file_setting(const struct file_settings *settings, int32_t setting,
+                                  int64_t *value, struct error *error);
+
+/* One of an encoder's settings, which is known to exist. */
+int64_t cf_encoder_setting(cuflac_encoder *encoder, int32_t setting);
+
+/* Takes what the model decides, and fails if the settings contradict each other. */
+cuflac_status cf_complete_file_settings(struct file_settings *settings, cuflac_encoder *model,
+                                        struct error *error);
+
+/* Whether the outputs are FLAC. */
+bool cf_writes_flac(const struct file_settings *settings);
+
+enum foreign_mode cf_foreign_mode(const struct file_settings *settings);
+
+/* Why an output might lack some of its input's audio, as a phrase. Null if it has all of it. */
+const char *cf_why_partial(const struct file_settings *settings);
+
+#endif

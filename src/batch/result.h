@@ -1,0 +1,47 @@
+/* What became of one file. */
+#ifndef CUFLAC_BATCH_RESULT_H
+#define CUFLAC_BATCH_RESULT_H
+
+#include "base/error.h"
+
+#include <stdbool.h>
+
+struct figures {
+    uint64_t samples, input_bytes, output_bytes, gpu_frames, cpu_frames;
+    uint32_t rate;
+    bool verified;
+};
+
+struct cuflac_result {
+    uint64_t index;
+    const char *input, *output;
+    int32_t outcome;
+    struct figures figures;
+    struct error error; /* with CUFLAC_OK, the message is the reason for a skip */
+};
+
+#define SKIPPED_AS_COMPLETE "the output exists, and is complete"
+
+/* Records a failure, whose cause is in the result's error. Does nothing with CUFLAC_OK. */
+static inline void result_conclude(struct cuflac_result *result, cuflac_status status)
+{
+    if (status == CUFLAC_OK)
+        return;
+    result->outcome = CUFLAC_OUTCOME_FAILED;
+    result->error.status = status;
+}
+
+/* A failure, with its file's name in front. */
+static inline void result_describe(const struct cuflac_result *result, struct error *error)
+{
+    cf_error_set(error, result->error.status, 0, "%.200s: %.300s", result->input,
+                 result->error.message);
+}
+
+static inline void result_skip(struct cuflac_result *result, const char *reason)
+{
+    result->outcome = CUFLAC_OUTCOME_SKIPPED;
+    cf_error_set(&result->error, CUFLAC_OK, 0, "%s", reason);
+}
+
+#endif

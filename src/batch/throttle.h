@@ -1,0 +1,46 @@
+/* Keeps many files in flight from swamping a spinning disk with seeks, or memory with pictures. */
+#ifndef CUFLAC_BATCH_THROTTLE_H
+#define CUFLAC_BATCH_THROTTLE_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+/* What the files in flight share. */
+struct throttle {
+    pthread_mutex_t disk_turn;
+    pthread_mutex_t memory_lock;
+    pthread_cond_t memory_freed;
+    size_t memory_used;
+};
+
+#define THROTTLE_INITIALIZER                                                                       \
+    {                                                                                              \
+        PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0          \
+    }
+
+enum {
+    /* For the metadata of all the inputs in flight, and as much again for the model's. */
+    METADATA_BUDGET = 256 << 20,
+    METADATA_COPIES = 3 /* as it is read, as blocks, and in the header that is written */
+};
+
+/* One file's part in a throttle. With a null throttle, nothing is held back. */
+struct share {
+    struct throttle *throttle;
+    size_t memory;
+    uint64_t size, fetched; /* bytes; `size` is 0 where there is no need to prefetch */
+};
+
+/* Before a header is read: waits until there is room for the most metadata that it might hold. */
+void cf_share_begin(struct share *share, struct throttle *throttle, const struct stat *file);
+
+/* Says how many bytes of metadata the file holds in fact. 0 ends the share. */
+void cf_share_settle(struct share *share, size_t metadata);
+
+/* Before the bytes up to `end` are read: on a spinning disk, takes a turn to fetch far ahead. */
+void cf_share_prefetch(struct share *share, int fd, uint64_t start, uint64_t end);
+
+#endif

@@ -1,0 +1,51 @@
+/* The table of options, from which the parser and --help both work. */
+#ifndef CUFLAC_CLI_OPTIONS_OPTIONS_H
+#define CUFLAC_CLI_OPTIONS_OPTIONS_H
+
+#include "cli/command.h"
+
+/* Where an option's value goes. */
+enum target {
+    TO_NOTHING, /* accepted, with no effect */
+    TO_CONTEXT, /* the setting `key` of a handle */
+    TO_ENCODER,
+    TO_BATCH,
+    TO_NUMBER, /* the field at offset `key` in the command */
+    TO_TEXT,
+    TO_HANDLER,
+    TO_REFUSAL, /* one of flac's that is not supported; `help` says what to do instead */
+    HEADING     /* no option, but a heading in --help */
+};
+
+struct option {
+    const char *name;
+    const char *letters;  /* the short form: one letter, or a level's digits; may be null */
+    const char *argument; /* its name in --help, or null; "a|b" lists words for 0, 1... */
+    const char *help;     /* null for one that --help only names */
+    enum target target;
+    unsigned raw; /* its RAW_ flag, if it has one */
+    size_t key;
+    int64_t value; /* what an option with no argument sets */
+    int64_t min, max;
+    bool (*handle)(struct command *command, const struct option *option, const char *argument);
+};
+
+/* Ends with a null name. */
+extern const struct option options[];
+
+/* Carries an option out. */
+bool option_apply(struct command *command, const struct option *option, const char *argument);
+
+/* Handlers. */
+bool option_add_list(struct command *command, const struct option *option, const char *argument);
+bool option_shard(struct command *command, const struct option *option, const char *argument);
+bool option_operation(struct command *command, const struct option *option, const char *argument);
+bool option_precision(struct command *command, const struct option *option, const char *argument);
+bool option_partitions(struct command *command, const struct option *option, const char *argument);
+bool option_seek_points(struct command *command, const struct option *option, const char *argument);
+bool option_tag(struct command *command, const struct option *option, const char *argument);
+bool option_tag_file(struct command *command, const struct option *option, const char *argument);
+bool option_picture(struct command *command, const struct option *option, const char *argument);
+bool option_cue_sheet(struct command *command, const struct option *option, const char *argument);
+
+#endif

@@ -1,0 +1,238 @@
+/*
+ * Splits the arguments into options and inputs as flac does, and checks how they combine. getopt
+ * cannot tell -10 from -1 -0, nor suggest a name.
+ */
+#include "cli/options/options.h"
+
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    MAX_NAME = 48 /* longer than any option's */
+};
+
+struct arguments {
+    char **next, **end;
+};
+
+/* The edits between two names, where a swap of neighbours counts as one. */
+static size_t distance(const char *a, size_t a_length, const char *b)
+{
+    size_t b_length = strlen(b), edits[MAX_NAME + 1][MAX_NAME + 1];
+    for (size_t i = 0; i <= a_length; i++)
+        for (size_t j = 0; j <= b_length; j++) {
+            size_t best = i + j;
+            if (i > 0 && j > 0) {
+                size_t gap = edits[i - 1][j] < edits[i][j - 1] ? edits[i - 1][j] : edits[i][j - 1];
+                best = edits[i - 1][j - 1] + (a[i - 1] != b[j - 1]);
+                best = gap + 1 < best ? gap + 1 : best;
+            }
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1] &&
+                edits[i - 2][j - 2] + 1 < best)
+                best = edits[i - 2][j - 2] + 1;
+            edits[i][j] = best;
+        }
+    return edits[a_length][b_length];
+}
+
+static void suggest(struct command *command, const char *name, size_t length)
+{
+    const struct option *nearest = NULL;
+    size_t least = length / 2 + 1;
+    for (const struct option *option = options; length <= MAX_NAME && option->name; option++) {
+        size_t edits = distance(name, length, option->name);
+        if (edits < least && option->target != HEADING && option->target != TO_REFUSAL) {
+            nearest = option;
+            least = edits;
+        }
+    }
+    if (nearest)
+        (void)COMPLAIN(&command->console, "unknown option --%.*s; did you mean --%s?", (int)length,
+                       name, nearest->name);
+    else
+        (void)COMPLAIN(&command->console, "unknown option --%.*s; see cuflac --help", (int)length,
+                       name);
+}
+
+/* A name may be cut short while only one option starts that way. */
+static bool find_long(struct command *command, const char *name, size_t length,
+                      const struct option **found)
+{
+    const struct option *rival = NULL;
+    *found = NULL;
+    for (const struct option *option = options; length > 0 && option->name; option++) {
+        if (strncmp(option->name, name, length) != 0)
+            continue;
+        if (option->name[length] == '\0') {
+            *found = option;
+            return true;
+        }
+        if (!*found)
+            *found = option;
+        else if (!rival)
+            rival = option;
+    }
+    if (rival)
+        return COMPLAIN(&command->console, "--%.*s is ambiguous; did you mean --%s or --%s?",
+                        (int)length, name, (*found)->name, rival->name);
+    if (!*found)
+        suggest(command, name, length);
+    return *found != NULL;
+}
+
+/* `attached` is the argument if it came in the same word as the option, or null. */
+static bool take(struct command *command, const struct option *option, const char *attached,
+                 struct arguments *arguments)
+{
+    if (option->argument && !attached) {
+        if (arguments->next == arguments->end)
+            return COMPLAIN(&command->console, "--%s needs an argument: %s", option->name,
+                            option->argument);
+        attached = *arguments->next++;
+    }
+    if (!option->argument && attached && option->target != TO_REFUSAL)
+        return COMPLAIN(&command->console, "--%s takes no argument", option->name);
+    return option_apply(command, option, attached);
+}
+
+static bool parse_long(struct command *command, const char *name, struct arguments *arguments)
+{
+    size_t length = strcspn(name, "=");
+    const struct option *option;
+    return find_long(command, name, length, &option) &&
+           take(command, option, name[length] ? name + length + 1 : NULL, arguments);
+}
+
+static const struct option *find_short(const char *letters, size_t length)
+{
+    for (const struct option *option = options; option->name; option++)
+        if (option->letters && strlen(option->letters) == length &&
+            strncmp(option->letters, letters, length) == 0)
+            return option;
+    return NULL;
+}
+
+/* A bundle such as "s8f". A run of digits is one level. */
+static bool parse_short(struct command *command, const char *letters, struct arguments *arguments)
+{
+    while (*letters) {
+        size_t digits = strspn(letters, "0123456789"), length = digits > 0 ? digits : 1;
+        const struct option *option = find_short(letters, length);
+        if (!option && digits > 0)
+            return COMPLAIN(&command->console, "there is no level -%.*s; the levels are -0 to -11",
+                            (int)length, letters);
+        if (!option)
+            return COMPLAIN(&command->console, "unknown option -%c; see cuflac --help", *letters);
+        letters += length;
+        if (option->argument)
+            return take(command, option, *letters ? letters : NULL, arguments);
+        if (!option_apply(command, option, NULL))
+            return false;
+    }
+    return true;
+}
+
+/* ---- How the options combine. Each of these returns what is wrong, or null. ---- */
+
+static int64_t encoder_setting(const struct command *command, int32_t setting)
+{
+    int64_t value = 0;
+    cuflac_encoder_get(command->encoder, setting, &value);
+    return value;
+}
+
+static const char *settle_raw(struct command *command, int64_t operation)
+{
+    unsigned given = command->raw_given, format = RAW_CHANNELS | RAW_DEPTH | RAW_RATE;
+    if (given == 0)
+        return NULL;
+    if (operation == CUFLAC_OPERATION_RECOMPRESS)
+        return "--recompress takes FLAC files, not raw PCM";
+    if (operation != CUFLAC_OPERATION_ENCODE) {
+        if (given & (format | RAW_SIZE))
+            return "--channels, --bps, --sample-rate and --input-size describe raw input; decoding "
+                   "never changes the format";
+        if (given & RAW_FORCED)
+            cuflac_batch_set(command->batch, CUFLAC_BATCH_CONTAINER, CUFLAC_CONTAINER_RAW);
+        return NULL;
+    }
+
+    /* No default is safe: the wrong guess encodes noise. */
+    bool has_order = (given & RAW_ENDIAN) || encoder_setting(command, CUFLAC_BITS_PER_SAMPLE) <= 8;
+    if ((given & format) != format || !(given & RAW_SIGN) || !has_order)
+        return "raw input needs all of --endian, --sign, --channels, --bps and --sample-rate";
+    cuflac_batch_set(command->batch, CUFLAC_BATCH_RAW_INPUT,
+                     given & RAW_FORCED ? CUFLAC_RAW_ALWAYS : CUFLAC_RAW_UNLESS_HEADER);
+    return NULL;
+}
+
+static const char *check_outputs(const struct command *command, int64_t operation)
+{
+    int places =
+        !!command->output + !!command->output_dir + !!command->output_prefix + !!command->to_stdout;
+    if (places > 1)
+        return "only one of -o, -c, --output-dir and --output-prefix can be given";
+    if (places > 0 && operation == CUFLAC_OPERATION_RECOMPRESS)
+        return "--recompress works in place, so it takes no output; to write elsewhere, name the "
+               "FLAC files without it";
+    if (places > 0 && operation == CUFLAC_OPERATION_TEST && !command->to_stdout)
+        return "-t writes nothing, so it takes no output";
+    return NULL;
+}
+
+static const char *check_others(const struct command *command, int64_t operation)
+{
+    bool decodes = operation == CUFLAC_OPERATION_DECODE || operation == CUFLAC_OPERATION_TEST;
+    if (!decodes && encoder_setting(command, CUFLAC_LEVEL) == 11 &&
+        !encoder_setting(command, CUFLAC_LAX))
+        return "-11 needs --lax: its long blocks and high orders are outside the streamable "
+               "subset, "
+               "so some players refuse the files; -10 is the smallest within it";
+    if (decodes && encoder_setting(command, CUFLAC_OGG_SERIAL_NUMBER) != CUFLAC_AUTO)
+        return "flac's option --serial-number is not supported when decoding";
+
+    if (command->null_separated && command->lists.count == 0)
+        return "--null describes a list, so it needs --files-from";
+    if (command->inputs.count == 0 && command->lists.count == 0 &&
+        (isatty(STDIN_FILENO) || operation == CUFLAC_OPERATION_RECOMPRESS))
+        return "name a file or a folder; see cuflac --help";
+    return NULL;
+}
+
+static bool settle(struct command *command)
+{
+    int64_t operation = command_batch_setting(command, CUFLAC_BATCH_OPERATION);
+    const char *problem = settle_raw(command, operation);
+    if (!problem)
+        problem = check_outputs(command, operation);
+    if (!problem)
+        problem = check_others(command, operation);
+    if (!problem && cuflac_batch_set_range(command->batch, command->skip, command->until))
+        problem = cuflac_batch_message(command->batch);
+    if (problem)
+        return COMPLAIN(&command->console, "%s", problem);
+
+    cuflac_batch_set(command->batch, CUFLAC_BATCH_MAKE_FOLDERS,
+                     command->output_dir || command->output_prefix);
+    bool has_inputs = command->inputs.count > 0 || command->lists.count > 0;
+    return has_inputs || strings_add(command, &command->inputs, "-");
+}
+
+bool command_parse(struct command *command, int argc, char **argv)
+{
+    struct arguments arguments = {argv + 1, argv + argc};
+    bool only_inputs = false, fine = true;
+    while (fine && arguments.next < arguments.end && command->errand != ERRAND_HELP &&
+           command->errand != ERRAND_VERSION) {
+        const char *word = *arguments.next++;
+        if (only_inputs || word[0] != '-' || word[1] == '\0')
+            fine = strings_add(command, &command->inputs, word);
+        else if (strcmp(word, "--") == 0)
+            only_inputs = true;
+        else if (word[1] == '-')
+            fine = parse_long(command, word + 2, &arguments);
+        else
+            fine = parse_short(command, word + 1, &arguments);
+    }
+    return fine && (command->errand != ERRAND_FILES || settle(command));
+}

@@ -1,0 +1,311 @@
+/* Prints results as lines and as JSON, the progress bar's text, and the summary. */
+#include "cli/report/report.h"
+
+#include "cli/report/text.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <time.h>
+
+/* What became of a file, in the program's own terms. */
+struct outcome {
+    const char *input, *output, *message;
+    int64_t kind;
+    cuflac_status status;
+    struct figures figures;
+};
+
+struct phrase {
+    char text[160];
+};
+
+static const char *const verbs[] = {
+    [CUFLAC_OPERATION_ENCODE] = "encoded",
+    [CUFLAC_OPERATION_RECOMPRESS] = "recompressed",
+    [CUFLAC_OPERATION_TEST] = "tested",
+    [CUFLAC_OPERATION_DECODE] = "decoded",
+};
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static const char *shown(const char *input)
+{
+    return strcmp(input, "-") == 0 ? "standard input" : input;
+}
+
+/* ---- Phrases ---- */
+
+static struct phrase amount(double bytes)
+{
+    static const char *const units[] = {"B", "kB", "MB", "GB", "TB"};
+    size_t unit = 0;
+    for (; bytes >= 999.95 && unit + 1 < sizeof units / sizeof *units; unit++)
+        bytes /= 1000;
+    struct phrase phrase;
+    snprintf(phrase.text, sizeof phrase.text, "%.*f %s", unit > 0, bytes, units[unit]);
+    return phrase;
+}
+
+static struct phrase clock_time(double seconds)
+{
+    struct phrase phrase;
+    long whole = seconds < 1e8 ? (long)(seconds + 0.5) : 100000000;
+    if (whole >= 3600)
+        snprintf(phrase.text, sizeof phrase.text, "%ld:%02ld:%02ld", whole / 3600, whole / 60 % 60,
+                 whole % 60);
+    else
+        snprintf(phrase.text, sizeof phrase.text, "%ld:%02ld", whole / 60, whole % 60);
+    return phrase;
+}
+
+static const char *back_end(const struct figures *figures)
+{
+    return figures->gpu_frames == 0 ? "cpu" : figures->cpu_frames == 0 ? "cuda" : "cuda and cpu";
+}
+
+/* The sizes, the ratio, the speed and the back end of what was done. */
+static void say_figures(const struct report *report, const char *subject, const char *separator)
+{
+    const struct figures *done = &report->done;
+    double in = (double)done->input_bytes, out = (double)done->output_bytes;
+    double elapsed = now() - report->started;
+    struct phrase sizes = amount(in), ratio = {""}, ending = {""};
+
+    if (report->operation != CUFLAC_OPERATION_TEST)
+        snprintf(sizes.text, sizeof sizes.text, "%.20s -> %.20s", amount(in).text,
+                 amount(out).text);
+    if (report->operation == CUFLAC_OPERATION_RECOMPRESS)
+        snprintf(ratio.text, sizeof ratio.text, ", saved %.0f bytes (%.2f%%)", in - out,
+                 100 * (in - out) / in);
+    else if (report->operation == CUFLAC_OPERATION_ENCODE && in > 0)
+        snprintf(ratio.text, sizeof ratio.text, ", ratio %.3f", out / in);
+    if (report->operation <= CUFLAC_OPERATION_RECOMPRESS)
+        snprintf(ending.text, sizeof ending.text, ", back end %s, %s", back_end(done),
+                 done->verified ? "verified" : "not verified");
+
+    console_say(&report->command->console, SAY_ALL, "%s%s%s%s, %s/s (%.0fx real time)%s", subject,
+                separator, sizes.text, ratio.text, amount(in / elapsed).text,
+                done->seconds / elapsed, ending.text);
+}
+
+/* ---- Standard output ---- */
+
+/* JSON cannot hold a name that is not UTF-8, so its exact bytes come too. */
+static void print_json_path(const char *key, const char *path)
+{
+    printf("\"%s\":", key);
+    text_print_json(stdout, path);
+    if (path && !text_is_utf8(path)) {
+        printf(",\"%s_hex\":\"", key);
+        for (; *path; path++)
+            printf("%02x", (unsigned char)*path);
+        putchar('"');
+    }
+    putchar(',');
+}
+
+static void print_json(const struct report *report, const struct outcome *outcome)
+{
+    const struct figures *figures = &outcome->figures;
+    bool in_place = report->operation == CUFLAC_OPERATION_RECOMPRESS;
+    bool done = outcome->kind == CUFLAC_OUTCOME_DONE;
+    bool failed = outcome->kind == CUFLAC_OUTCOME_FAILED;
+    const char *verb = verbs[in_place ? CUFLAC_OPERATION_ENCODE : report->operation];
+    const char *reason = outcome->kind == CUFLAC_OUTCOME_PLANNED ? "dry run" : outcome->message;
+
+    putchar('{');
+    print_json_path("input", outcome->input);
+    print_json_path("output", in_place ? outcome->input : outcome->output);
+    printf("\"status\":\"%s\",\"error\":", done ? verb : failed ? "failed" : "skipped");
+    text_print_json(stdout, failed ? outcome->message : NULL);
+    if (!done && !failed) {
+        fputs(",\"reason\":", stdout);
+        text_print_json(stdout, reason);
+    }
+    printf(",\"samples\":%" PRId64 ",\"input_bytes\":%" PRId64 ",\"output_bytes\":%" PRId64
+           ",\"verified\":%s,\"gpu_frames\":%" PRId64 ",\"cpu_frames\":%" PRId64 "}\n",
+           figures->samples, figures->input_bytes, figures->output_bytes,
+           figures->verified ? "true" : "false", figures->gpu_frames, figures->cpu_frames);
+}
+
+static void print_plan(const struct outcome *outcome)
+{
+    text_print(stdout, outcome->input);
+    if (outcome->output) {
+        fputs(" -> ", stdout);
+        text_print(stdout, outcome->output);
+    }
+    putchar('\n');
+}
+
+static void print_line(struct report *report, const struct outcome *outcome)
+{
+    console_clear_bar(&report->command->console);
+    if (report->command->json)
+        print_json(report, outcome);
+    else
+        print_plan(outcome);
+
+    /* Whoever reads the lines is owed one for each file, so the work stops when they cannot be. */
+    if (fflush(stdout) != 0 && !report->output_error) {
+        report->output_error = errno;
+        cuflac_batch_cancel(report->command->batch);
+    }
+}
+
+/* ---- Each file ---- */
+
+static void add_figures(struct report *report, const struct figures *figures)
+{
+    struct figures *done = &report->done;
+    done->input_bytes += figures->input_bytes;
+    done->output_bytes += figures->output_bytes;
+    done->gpu_frames += figures->gpu_frames;
+    done->cpu_frames += figures->cpu_frames;
+    done->seconds += figures->seconds;
+    done->verified &= figures->verified;
+}
+
+static void record(struct report *report, const struct outcome *outcome)
+{
+    struct command *command = report->command;
+    const char *input = shown(outcome->input);
+    report->outcomes[outcome->kind]++;
+    if (outcome->kind == CUFLAC_OUTCOME_DONE)
+        add_figures(report, &outcome->figures);
+    if (command->json || outcome->kind == CUFLAC_OUTCOME_PLANNED)
+        print_line(report, outcome);
+
+    bool can_force = outcome->status == CUFLAC_ERROR_EXISTS &&
+                     !command_batch_setting(command, CUFLAC_BATCH_REPLACE);
+    if (outcome->kind == CUFLAC_OUTCOME_FAILED && outcome->status != CUFLAC_ERROR_CANCELLED)
+        (void)COMPLAIN(&command->console, "%s: %s%s", input, outcome->message,
+                       can_force ? "; -f replaces it" : "");
+    else if (report->expected == 1 && outcome->kind == CUFLAC_OUTCOME_SKIPPED)
+        console_say(&command->console, SAY_ALL, "%s: skipped: %s", input, outcome->message);
+    else if (report->expected == 1 && outcome->kind == CUFLAC_OUTCOME_DONE)
+        say_figures(report, input, report->operation == CUFLAC_OPERATION_TEST ? ": ok, " : ": ");
+}
+
+static void on_result(void *user, const cuflac_result *result)
+{
+    int64_t samples = cuflac_result_get(result, CUFLAC_RESULT_SAMPLES);
+    int64_t rate = cuflac_result_get(result, CUFLAC_RESULT_SAMPLE_RATE);
+    struct outcome outcome = {
+        .input = cuflac_result_input(result),
+        .output = cuflac_result_output(result),
+        .message = cuflac_result_message(result),
+        .kind = cuflac_result_get(result, CUFLAC_RESULT_OUTCOME),
+        .status = (cuflac_status)cuflac_result_get(result, CUFLAC_RESULT_STATUS),
+        .figures.samples = samples,
+        .figures.seconds = rate > 0 ? (double)samples / (double)rate : 0,
+        .figures.input_bytes = cuflac_result_get(result, CUFLAC_RESULT_INPUT_BYTES),
+        .figures.output_bytes = cuflac_result_get(result, CUFLAC_RESULT_OUTPUT_BYTES),
+        .figures.gpu_frames = cuflac_result_get(result, CUFLAC_RESULT_GPU_FRAMES),
+        .figures.cpu_frames = cuflac_result_get(result, CUFLAC_RESULT_CPU_FRAMES),
+        .figures.verified = cuflac_result_get(result, CUFLAC_RESULT_VERIFIED),
+    };
+    record(user, &outcome);
+}
+
+void report_failure(struct report *report, const char *path, const char *message)
+{
+    report->expected++;
+    record(report, &(struct outcome){.input = path,
+                                     .message = message,
+                                     .kind = CUFLAC_OUTCOME_FAILED,
+                                     .status = CUFLAC_ERROR_SYSTEM});
+}
+
+static void on_warning(void *user, const char *input, const char *message)
+{
+    const struct report *report = user;
+    (void)COMPLAIN(&report->command->console, "%s: warning: %s", shown(input), message);
+}
+
+static void on_context_warning(void *user, const char *message)
+{
+    (void)COMPLAIN(user, "warning: %s", message);
+}
+
+/* ---- The whole batch ---- */
+
+static int32_t on_progress(void *user, uint64_t files, uint64_t total_files, uint64_t bytes,
+                           uint64_t total_bytes)
+{
+    const struct report *report = user;
+    double elapsed = now() - report->started, done = (double)bytes, total = (double)total_bytes;
+    struct phrase count = {""}, line;
+    if (total_files > 1)
+        snprintf(count.text, sizeof count.text, "%" PRIu64 "/%" PRIu64 " files  ", files,
+                 total_files);
+    if (total_bytes == 0)
+        snprintf(line.text, sizeof line.text, "%.50s%.20s  %.20s/s", count.text, amount(done).text,
+                 amount(done / elapsed).text);
+    else
+        snprintf(line.text, sizeof line.text, "%3d%%  %.50s%.20s/%.20s  %.20s/s  %.20s left",
+                 (int)(100 * done / total), count.text, amount(done).text, amount(total).text,
+                 amount(done / elapsed).text,
+                 bytes > 0 ? clock_time(elapsed * (total - done) / done).text : "-:--");
+    console_draw_bar(&report->command->console, total_bytes > 0 ? done / total : -1, line.text);
+    return 0;
+}
+
+void report_start(struct report *report, struct command *command)
+{
+    *report = (struct report){
+        .command = command,
+        .operation = command_batch_setting(command, CUFLAC_BATCH_OPERATION),
+        .started = now(),
+        .done.verified = true,
+    };
+    cuflac_context_set_warning_callback(command->context, on_context_warning, &command->console);
+    cuflac_batch_set_callbacks(command->batch, on_result, on_warning,
+                               console_has_bar(&command->console) ? on_progress : NULL, report);
+}
+
+static void summarise(const struct report *report)
+{
+    const uint64_t *outcomes = report->outcomes;
+    bool dry = command_batch_setting(report->command, CUFLAC_BATCH_DRY_RUN);
+    struct phrase counts;
+    snprintf(counts.text, sizeof counts.text,
+             "%" PRIu64 " %s%s, %" PRIu64 " skipped, %" PRIu64 " failed",
+             outcomes[dry ? CUFLAC_OUTCOME_PLANNED : CUFLAC_OUTCOME_DONE], dry ? "to be " : "",
+             verbs[report->operation], outcomes[CUFLAC_OUTCOME_SKIPPED],
+             outcomes[CUFLAC_OUTCOME_FAILED]);
+    bool saves = report->operation == CUFLAC_OPERATION_RECOMPRESS && !dry;
+    if (outcomes[CUFLAC_OUTCOME_DONE] > 0)
+        say_figures(report, counts.text, ": ");
+    else
+        console_say(&report->command->console, SAY_ALL, "%s%s", counts.text,
+                    saves ? ": saved 0 bytes" : "");
+}
+
+bool report_finish(struct report *report, cuflac_status status)
+{
+    struct console *console = &report->command->console;
+    uint64_t ended = 0;
+    for (size_t i = 0; i < sizeof report->outcomes / sizeof *report->outcomes; i++)
+        ended += report->outcomes[i];
+
+    console_clear_bar(console);
+    if (report->output_error)
+        return COMPLAIN(console, "cannot write to standard output: %s",
+                        strerror(report->output_error));
+    if (status == CUFLAC_ERROR_CANCELLED)
+        return COMPLAIN(console, "interrupted, with %" PRIu64 " of %" PRIu64 " files %s",
+                        report->outcomes[CUFLAC_OUTCOME_DONE], report->expected,
+                        verbs[report->operation]);
+    if (status != CUFLAC_OK && (ended < report->expected || ended == 0))
+        return COMPLAIN(console, "%s", cuflac_batch_message(report->command->batch));
+    if (report->expected != 1)
+        summarise(report);
+    return status == CUFLAC_OK && report->outcomes[CUFLAC_OUTCOME_FAILED] == 0;
+}

@@ -1,0 +1,32 @@
+/* Tells the user how a batch goes: progress, each file's result, and the summary. */
+#ifndef CUFLAC_CLI_REPORT_REPORT_H
+#define CUFLAC_CLI_REPORT_REPORT_H
+
+#include "cli/command.h"
+
+struct figures {
+    int64_t samples, input_bytes, output_bytes, gpu_frames, cpu_frames;
+    double seconds; /* of audio */
+    bool verified;
+};
+
+struct report {
+    struct command *command;
+    int64_t operation;
+    double started;
+    uint64_t expected; /* the files in the batch */
+    uint64_t outcomes[CUFLAC_OUTCOME_PLANNED + 1];
+    struct figures done; /* the sums over the files that were done */
+    int output_error;    /* an errno, if standard output failed */
+};
+
+/* Sets the callbacks of the command's batch and context. The report must outlive their calls. */
+void report_start(struct report *report, struct command *command);
+
+/* A file or a folder that failed before the batch got it. */
+void report_failure(struct report *report, const char *path, const char *message);
+
+/* Prints the summary of a batch. Returns whether all went well. */
+bool report_finish(struct report *report, cuflac_status status);
+
+#endif

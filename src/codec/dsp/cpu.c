@@ -1,0 +1,56 @@
+/* Finds the best instruction set that the processor runs, and its routines. */
+#include "codec/dsp/cpu.h"
+#include "codec/dsp/dsp.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *name, *setting;
+} sets[] = {
+    [ISA_C] = {"plain C", "c"},
+    [ISA_AVX2] = {"AVX2", "avx2"},
+    [ISA_AVX512] = {"AVX-512", "avx512"},
+};
+
+static enum instruction_set supported_set(void)
+{
+#ifdef __x86_64__
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2") ||
+        !__builtin_cpu_supports("pclmul"))
+        return ISA_C;
+    if (!__builtin_cpu_supports("avx512bw") || !__builtin_cpu_supports("avx512dq") ||
+        !__builtin_cpu_supports("avx512vl") || !__builtin_cpu_supports("avx512vnni"))
+        return ISA_AVX2;
+    return ISA_AVX512;
+#else
+    return ISA_C;
+#endif
+}
+
+enum instruction_set cf_cpu_instruction_set(void)
+{
+    enum instruction_set best = supported_set();
+    const char *limit = getenv("CUFLAC_ISA");
+    for (enum instruction_set set = ISA_C; limit && set < best; set++)
+        if (strcmp(limit, sets[set].setting) == 0)
+            return set;
+    return best;
+}
+
+const char *cf_instruction_set_name(enum instruction_set set)
+{
+    return sets[set].name;
+}
+
+const struct dsp *cf_dsp(enum instruction_set set)
+{
+#ifdef __x86_64__
+    if (set == ISA_AVX512)
+        return &cf_dsp_avx512;
+    if (set == ISA_AVX2)
+        return &cf_dsp_avx2;
+#endif
+    (void)set;
+    return &cf_dsp_c;
+}

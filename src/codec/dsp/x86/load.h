@@ -1,0 +1,81 @@
+/* Vector routines that take signals out of PCM. */
+#ifndef CUFLAC_CODEC_DSP_X86_LOAD_H
+#define CUFLAC_CODEC_DSP_X86_LOAD_H
+
+#include "codec/dsp/x86/vector.h"
+
+enum layout {
+    MONO_16,
+    STEREO_16,
+    STEREO_24
+};
+
+/* A signal of 24-bit stereo. Each 16 bytes that are loaded give two instants. */
+INLINE i32s stereo_24(const uint8_t *pcm, uint32_t signal)
+{
+    const uint8_t *quarters[LANES / 4];
+    for (size_t i = 0; i < LANES / 4; i++)
+        quarters[i] = pcm + 24 * i;
+    static const int8_t spread[16] = {-1, 0, 1, 2, -1, 6, 7, 8, -1, 3, 4, 5, -1, 9, 10, 11};
+    const uint8_t *const spreads[1] = {(const uint8_t *)spread};
+    native order = (native)load_quarters(spreads, 0, 0);
+    native first = NATIVE(shuffle_epi8)((native)load_quarters(quarters, 1, 0), order);
+    native second = NATIVE(shuffle_epi8)((native)load_quarters(quarters, 1, 12), order);
+    i32s left = (i32s)NATIVE(unpacklo_epi64)(first, second) >> 8;
+    i32s right = (i32s)NATIVE(unpackhi_epi64)(first, second) >> 8;
+    if (signal < 2)
+        return signal == 0 ? left : right;
+    return signal == SIGNAL_MID ? (left + right) >> 1 : left - right;
+}
+
+INLINE struct survey load_layout(const uint8_t *pcm, const struct pcm_format *format,
+                                 enum layout layout, uint32_t signal, uint32_t shift,
+                                 uint32_t count, int32_t *samples)
+{
+    /* In 16-bit stereo, one multiply-add of an instant's two samples makes any of the signals. */
+    i32s mix = splat_pair(signal != 1, signal == SIGNAL_SIDE ? -1 : signal != 0);
+    i32s halve = splat(signal == SIGNAL_MID), shifts = splat((int32_t)shift);
+
+    i32s set = {0}, common = splat(-1), magnitude = {0};
+    size_t stride = layout == MONO_16 ? 2 : layout == STEREO_16 ? 4 : 6;
+    size_t ahead = signal == 0 ? 1024 : count * stride;
+    uint32_t overread = layout == STEREO_24, done = 0;
+    for (; done + LANES + overread <= count; done += LANES, pcm += stride * LANES) {
+        i32s x = layout == MONO_16     ? load_widened(pcm)
+                 : layout == STEREO_16 ? add_products(splat(0), load(pcm), mix) >> halve
+                                       : stereo_24(pcm, signal);
+        /* A block is loaded once for each signal. The later ones fetch the next block meanwhile. */
+        _mm_prefetch((const char *)pcm + ahead, _MM_HINT_T1);
+        set |= x;
+        common &= x;
+        magnitude |= x ^ x >> 31;
+        store(samples + done, x >> shifts);
+    }
+
+    struct survey survey =
+        cf_dsp_c.load_signal(pcm, format, signal, shift, count - done, samples + done);
+    survey.set |= or_lanes(set);
+    survey.clear |= or_lanes(~common);
+    survey.magnitude |= or_lanes(magnitude);
+    return survey;
+}
+
+static struct survey load_signal(const uint8_t *pcm, const struct pcm_format *format,
+                                 uint32_t signal, uint32_t shift, uint32_t count, int32_t *samples)
+{
+    if (pcm_width(format) == 2 && format->channels == 2)
+        return load_layout(pcm, format, STEREO_16, signal, shift, count, samples);
+    if (pcm_width(format) == 2 && format->channels == 1)
+        return load_layout(pcm, format, MONO_16, signal, shift, count, samples);
+    if (pcm_width(format) == 3 && format->channels == 2)
+        return load_layout(pcm, format, STEREO_24, signal, shift, count, samples);
+    return cf_dsp_c.load_signal(pcm, format, signal, shift, count, samples);
+}
+
+static void narrow(const int32_t *samples, uint32_t count, int16_t *narrowed)
+{
+    for (size_t i = 0; i < count; i += 2 * LANES)
+        store(narrowed + i, pack(load(samples + i), load(samples + i + LANES)));
+}
+
+#endif

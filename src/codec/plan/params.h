@@ -1,0 +1,61 @@
+/* What defines a search. The same parameters and samples give the same plans on any back end. */
+#ifndef CUFLAC_CODEC_PLAN_PARAMS_H
+#define CUFLAC_CODEC_PLAN_PARAMS_H
+
+#include "base/pcm.h"
+
+#include <stdbool.h>
+
+enum {
+    MIN_BLOCK = 16,
+    MIN_CHUNK = 64,
+    MAX_CHUNK = 128,
+    MAX_BLOCK_SIZES = 24
+};
+
+/* How hard one block is searched. */
+struct effort {
+    uint8_t max_order; /* of LPC; 0 leaves it out */
+    uint8_t max_precision;
+    uint8_t taper;        /* the part of the window that tapers, in hundredths */
+    uint8_t chunk;        /* samples that share a weight: MIN_CHUNK or MAX_CHUNK */
+    uint8_t passes;       /* how often the predictor is solved again with new weights */
+    uint8_t extra_passes; /* more of them, for as long as each gains much */
+    uint8_t reduction; /* LLL's delta in hundredths, from the last sure pass on; 0 leaves it out */
+    uint8_t finalists; /* roundings of the last predictor that are costed: 1 to 4 */
+    uint8_t min_partition_order, max_partition_order;
+    uint8_t min_partition; /* samples; gives way to min_partition_order */
+    uint8_t stereo;        /* a CUFLAC_STEREO_ value */
+    uint8_t stereo_margin; /* in thousandths: a pair this far behind the best gets no more passes */
+    bool fixed;            /* try the best fixed predictor */
+    bool exact_rice;       /* count the residual's bits, where otherwise they are estimated */
+};
+
+struct search_params {
+    struct pcm_format format;
+    bool variable_blocks; /* frames carry the number of a sample, not their own */
+    bool limit_min_bitrate;
+    uint32_t min_block; /* the bounds that STREAMINFO can state before any audio is seen */
+    uint32_t max_block;
+
+    /*
+     * A stream is cut into spans of this many samples, and each is searched alone. Blocks start on
+     * a grid, and are one of the listed numbers of steps long. With one size there is no choice.
+     */
+    uint32_t span;
+    uint32_t grid;
+    uint32_t size_count;
+    uint8_t sizes[MAX_BLOCK_SIZES];
+
+    struct effort scout;  /* costs every block on the grid */
+    struct effort final;  /* plans the chosen blocks */
+    struct effort review; /* searches again where those plans are doubtful */
+};
+
+/* The most frames that `samples` can become. */
+static inline uint32_t max_frames(const struct search_params *params, uint32_t samples)
+{
+    return (samples + params->grid - 1) / params->grid;
+}
+
+#endif

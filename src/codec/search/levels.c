@@ -1,0 +1,210 @@
+/* The table of levels, and how settings and the stream's format adjust it. */
+#include "codec/search/levels.h"
+
+#include "codec/plan/candidate.h"
+
+enum {
+    /* The streamable subset (RFC 9639, section 7). */
+    SUBSET_LOW_RATE = 48000,
+    SUBSET_LOW_RATE_BLOCK = 4608,
+    SUBSET_LOW_RATE_ORDER = 12,
+    SUBSET_BLOCK = 16384,
+
+    FIRST_VARIABLE_LEVEL = 9,
+    LAX_LEVEL = 11,
+    EXTRA_PASSES = 4,
+
+    /*
+     * A span of fixed blocks is long enough to be worth a thread's while, and stays in its cache.
+     */
+    SPAN_BYTES = 512 << 10,
+    MAX_SPAN_BLOCKS = 128
+};
+
+enum {
+    INDEPENDENT = CUFLAC_STEREO_INDEPENDENT,
+    ESTIMATE = CUFLAC_STEREO_ESTIMATE,
+    SEARCH = CUFLAC_STEREO_SEARCH
+};
+
+/*
+ * Levels 0 to 2 keep flac's short blocks and count exactly, where it estimates. Each level
+ * from 3 has more orders or passes than flac's has. Above 8, the order is cut to the subset's.
+ */
+static const struct level {
+    uint16_t block; /* where sizes are not searched */
+    uint8_t order, partition_order, stereo, passes, reduction, finalists, stereo_margin;
+    bool exact;
+} levels[] = {
+    /* clang-format off */
+    /* block order partitions stereo passes LLL finalists margin exact */
+    {1152,  0, 3, INDEPENDENT, 0,  0, 1,  0, true},
+    {1152,  0, 3, SEARCH,      0,  0, 1,  0, true},
+    {1152,  4, 3, SEARCH,      0,  0, 1,  0, true},
+    {4096,  8, 6, ESTIMATE,    0, 75, 1,  0, false},
+    {4096, 10, 6, SEARCH,      0, 75, 1,  0, false},
+    {4096, 12, 6, SEARCH,      0, 75, 1,  0, false},
+    {4096, 12, 6, SEARCH,      1, 75, 1,  0, false},
+    {4096, 12, 6, SEARCH,      1, 75, 2,  3, false},
+    {4096, 12, 6, SEARCH,      2, 75, 1,  3, false},
+    {4096, 32, 8, SEARCH,      2, 99, 2,  5, true},
+    {4096, 32, 8, SEARCH,      3, 99, 4, 20, true},
+    {8192, 32, 8, SEARCH,      3, 99, 4, 20, true},
+    /* clang-format on */
+};
+
+struct grid {
+    uint32_t step;
+    uint32_t span;                  /* a boundary is forced this often, in steps */
+    uint8_t sizes[MAX_BLOCK_SIZES]; /* in steps, rising from 1 */
+};
+
+/* For each level from FIRST_VARIABLE_LEVEL: up to SUBSET_LOW_RATE, and above it. */
+static const struct grid grids[][2] = {
+    {{1152, 128, {1, 2, 3, 4}}, {2048, 64, {1, 2, 4, 8}}},
+    {{384, 384, {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}},
+     {1024, 128, {1, 2, 3, 4, 6, 8, 10, 12, 14, 16}}},
+    {{512, 512, {1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 32, 48, 64}},
+     {512, 512, {1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 32, 48, 64}}},
+};
+
+static void override(uint8_t *field, int32_t setting, uint32_t most)
+{
+    if (setting != CUFLAC_AUTO)
+        *field = (uint8_t)min_u32((uint32_t)setting, most);
+}
+
+static struct effort final_effort(const struct search_request *request, bool low_rate)
+{
+    const struct level *level = &levels[request->level];
+    struct effort effort = {
+        .max_order = level->order,
+        .max_precision = MAX_PRECISION,
+        .taper = 50,
+        .chunk = request->level < FIRST_VARIABLE_LEVEL ? MAX_CHUNK : MIN_CHUNK,
+        .passes = level->passes,
+        .reduction = level->reduction,
+        .finalists = level->finalists,
+        .max_partition_order = level->partition_order,
+        .min_partition = 16,
+        .stereo = level->stereo,
+        .stereo_margin = level->stereo_margin,
+        .fixed = true,
+        .exact_rice = level->exact,
+    };
+    if (low_rate && request->level != LAX_LEVEL)
+        effort.max_order = (uint8_t)min_u32(effort.max_order, SUBSET_LOW_RATE_ORDER);
+
+    override(&effort.max_order, request->max_lpc_order, MAX_ORDER);
+    override(&effort.max_precision, request->max_precision, MAX_PRECISION);
+    override(&effort.stereo, request->stereo, SEARCH);
+    override(&effort.min_partition_order, request->min_partition_order, MAX_PARTITION_ORDER);
+    override(&effort.max_partition_order, request->max_partition_order, MAX_PARTITION_ORDER);
+    effort.max_partition_order =
+        (uint8_t)max_u32(effort.max_partition_order, effort.min_partition_order);
+    if (effort.max_order == 0)
+        effort.passes = 0;
+    effort.extra_passes = effort.passes > 0 ? EXTRA_PASSES : 0;
+    return effort;
+}
+
+/* The first pass alone ranks blocks nearly as the whole search would. */
+static struct effort scout_effort(const struct effort *final)
+{
+    struct effort effort = *final;
+    effort.taper = 30;
+    effort.passes = effort.extra_passes = effort.reduction = 0;
+    effort.finalists = 1;
+    effort.min_partition = 64;
+    effort.exact_rice = false;
+    effort.fixed = effort.max_order == 0 || effort.stereo == ESTIMATE;
+    return effort;
+}
+
+/* The review tries all fixed predictors itself. */
+static struct effort review_effort(const struct effort *final)
+{
+    struct effort effort = *final;
+    effort.passes = (uint8_t)max_u32(effort.passes, 1);
+    effort.reduction = (uint8_t)max_u32(effort.reduction, 75);
+    effort.fixed = false;
+    effort.exact_rice = true;
+    return effort;
+}
+
+static void use_grid(struct search_params *params, const struct grid *grid)
+{
+    params->grid = grid->step;
+    params->span = grid->span * grid->step;
+    memcpy(params->sizes, grid->sizes, sizeof params->sizes);
+    while (params->size_count < MAX_BLOCK_SIZES && grid->sizes[params->size_count] != 0)
+        params->size_count++;
+    params->max_block = grid->sizes[params->size_count - 1] * grid->step;
+}
+
+static void use_one_size(struct search_params *params, uint32_t block, bool live)
+{
+    uint32_t blocks = (uint32_t)(SPAN_BYTES / (block * pcm_stride(&params->format)));
+    params->grid = params->max_block = block;
+    params->span = block * (live ? 1 : min_u32(max_u32(blocks, 1), MAX_SPAN_BLOCKS));
+    params->sizes[0] = 1;
+    params->size_count = 1;
+}
+
+static cuflac_status check_subset(const struct search_request *request,
+                                  const struct search_params *params, struct error *error)
+{
+    bool low_rate = params->format.rate <= SUBSET_LOW_RATE;
+    uint32_t largest = low_rate ? SUBSET_LOW_RATE_BLOCK : SUBSET_BLOCK;
+    const char *advice = "outside FLAC's streamable subset, which some players need; "
+                         "allow that with --lax";
+    if (request->level == LAX_LEVEL)
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT,
+                    "level 11 uses long blocks and predictors that are %s", advice);
+    if (params->max_block > largest)
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT, "a block size over %u at %u Hz is %s", largest,
+                    params->format.rate, advice);
+    if (low_rate && params->final.max_order > SUBSET_LOW_RATE_ORDER)
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT, "an LPC order over %d at %u Hz is %s",
+                    SUBSET_LOW_RATE_ORDER, params->format.rate, advice);
+    if (request->min_partition_order > MAX_PARTITION_ORDER ||
+        request->max_partition_order > MAX_PARTITION_ORDER)
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT, "a partition order over %d is %s",
+                    MAX_PARTITION_ORDER, advice);
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_search_params(const struct search_request *request,
+                               const struct pcm_format *format, struct search_params *params,
+                               struct error *error)
+{
+    if (request->max_partition_order != CUFLAC_AUTO &&
+        request->min_partition_order > request->max_partition_order)
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT,
+                    "the least partition order, %d, is above the greatest, %d",
+                    request->min_partition_order, request->max_partition_order);
+
+    /* Zeroed whole, so that parameters can be compared as bytes. */
+    memset(params, 0, sizeof *params);
+    bool low_rate = format->rate <= SUBSET_LOW_RATE;
+    params->format = *format;
+    params->limit_min_bitrate = request->limit_min_bitrate;
+    params->final = final_effort(request, low_rate);
+    params->scout = scout_effort(&params->final);
+    params->review = review_effort(&params->final);
+
+    bool deep = request->level >= FIRST_VARIABLE_LEVEL;
+    bool scouts = deep && request->block_size == CUFLAC_AUTO && !request->live &&
+                  request->blocking != CUFLAC_BLOCKING_FIXED;
+    if (scouts)
+        use_grid(params, &grids[request->level - FIRST_VARIABLE_LEVEL][!low_rate]);
+    else if (request->block_size != CUFLAC_AUTO)
+        use_one_size(params, (uint32_t)request->block_size, request->live);
+    else
+        use_one_size(params, deep && !low_rate ? SUBSET_BLOCK : levels[request->level].block,
+                     request->live);
+    params->variable_blocks = scouts || request->blocking == CUFLAC_BLOCKING_VARIABLE;
+    params->min_block = params->variable_blocks ? MIN_BLOCK : params->max_block;
+
+    return request->lax ? CUFLAC_OK : check_subset(request, params, error);
+}

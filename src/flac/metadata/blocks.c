@@ -1,0 +1,214 @@
+/* Builds libFLAC metadata objects from tags, pictures and application data, and lists them. */
+#include "flac/metadata/blocks.h"
+
+#include "base/text.h"
+#include "flac/metadata/image.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+cuflac_status cf_blocks_append(struct blocks *blocks, FLAC__StreamMetadata *block,
+                               struct error *error)
+{
+    if (!block)
+        return FAIL_MEMORY(error);
+    if (blocks->count == blocks->capacity) {
+        size_t capacity = 2 * blocks->capacity + 4;
+        void *items = realloc(blocks->items, capacity * sizeof(FLAC__StreamMetadata *));
+        if (!items) {
+            FLAC__metadata_object_delete(block);
+            return FAIL_MEMORY(error);
+        }
+        blocks->items = items;
+        blocks->capacity = capacity;
+    }
+    blocks->items[blocks->count++] = block;
+    return CUFLAC_OK;
+}
+
+FLAC__StreamMetadata *cf_blocks_find(const struct blocks *blocks, FLAC__MetadataType type)
+{
+    for (size_t i = 0; i < blocks->count; i++)
+        if (blocks->items[i]->type == type)
+            return blocks->items[i];
+    return NULL;
+}
+
+size_t cf_blocks_length(const struct blocks *blocks)
+{
+    size_t length = 0;
+    for (size_t i = 0; i < blocks->count; i++)
+        length += blocks->items[i]->length;
+    return length;
+}
+
+void cf_blocks_clear(struct blocks *blocks)
+{
+    for (size_t i = 0; i < blocks->count; i++)
+        FLAC__metadata_object_delete(blocks->items[i]);
+    free(blocks->items);
+    *blocks = (struct blocks){0};
+}
+
+/* Appends a new block if it could be `filled`, and frees it if not. */
+static cuflac_status append_filled(struct blocks *blocks, FLAC__StreamMetadata *block, bool filled,
+                                   struct error *error)
+{
+    if (block && !filled)
+        FLAC__metadata_object_delete(block);
+    return cf_blocks_append(blocks, filled ? block : NULL, error);
+}
+
+cuflac_status cf_blocks_tags(struct blocks *blocks, FLAC__StreamMetadata **tags,
+                             struct error *error)
+{
+    *tags = cf_blocks_find(blocks, FLAC__METADATA_TYPE_VORBIS_COMMENT);
+    if (*tags)
+        return CUFLAC_OK;
+    *tags = FLAC__metadata_object_new(FLAC__METADATA_TYPE_VORBIS_COMMENT);
+    return cf_blocks_append(blocks, *tags, error);
+}
+
+static cuflac_status append_comment(FLAC__StreamMetadata *block, const char *name,
+                                    const char *value, struct error *error)
+{
+    FLAC__StreamMetadata_VorbisComment_Entry entry;
+    if (!FLAC__metadata_object_vorbiscomment_entry_from_name_value_pair(&entry, name, value))
+        return FAIL_MEMORY(error);
+
+    /* libFLAC makes room and then fills it, and leaves an empty comment if the second fails. */
+    uint32_t count = block->data.vorbis_comment.num_comments;
+    bool added = FLAC__metadata_object_vorbiscomment_append_comment(block, entry, true);
+    free(entry.entry);
+    if (!added && block->data.vorbis_comment.num_comments > count)
+        FLAC__metadata_object_vorbiscomment_resize_comments(block, count);
+    return added ? CUFLAC_OK : FAIL_MEMORY(error);
+}
+
+cuflac_status cf_blocks_add_tag(struct blocks *blocks, const char *name, const char *value,
+                                struct error *error)
+{
+    if (!*name || !FLAC__format_vorbiscomment_entry_name_is_legal(name))
+        return FAIL(
+            error, CUFLAC_ERROR_ARGUMENT,
+            "a tag's name needs one or more ASCII characters from space to '}', but no '='");
+    if (!cf_text_is_utf8(value, strlen(value)))
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT, "the value of tag %s is not UTF-8", name);
+
+    FLAC__StreamMetadata *block;
+    TRY(cf_blocks_tags(blocks, &block, error));
+    if (block->length + sizeof(uint32_t) + strlen(name) + 1 + strlen(value) > MAX_BLOCK_LENGTH)
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT,
+                    "with %s, the tags are over FLAC's limit of 16 MiB", name);
+    return append_comment(block, name, value, error);
+}
+
+static bool is_printable_ascii(const char *text)
+{
+    while (*text >= ' ' && *text <= '~')
+        text++;
+    return !*text;
+}
+
+/* Fills in what the caller left to the image. */
+static struct picture complete_picture(struct picture picture)
+{
+    struct image image = cf_image_inspect(picture.data, picture.size);
+    if (!picture.mime_type || !*picture.mime_type)
+        picture.mime_type = image.width ? image.mime_type : NULL;
+    if (!picture.description)
+        picture.description = "";
+    if (picture.width == 0) {
+        picture.width = image.width;
+        picture.height = image.height;
+        picture.depth = image.depth;
+        picture.colors = image.colors;
+    }
+    return picture;
+}
+
+bool cf_blocks_have_picture(const struct blocks *blocks, uint32_t type)
+{
+    for (size_t i = 0; i < blocks->count; i++)
+        if (blocks->items[i]->type == FLAC__METADATA_TYPE_PICTURE &&
+            blocks->items[i]->data.picture.type == type)
+            return true;
+    return false;
+}
+
+/* Null if the picture may join the blocks. */
+static const char *picture_fault(const struct blocks *blocks, const struct picture *picture)
+{
+    enum {
+        FIXED_FIELDS_SIZE = 32,
+        SMALL_ICON = FLAC__STREAM_METADATA_PICTURE_TYPE_FILE_ICON_STANDARD,
+        OTHER_ICON = FLAC__STREAM_METADATA_PICTURE_TYPE_FILE_ICON
+    };
+    if (picture->type >= FLAC__STREAM_METADATA_PICTURE_TYPE_UNDEFINED)
+        return "a picture's type is a number from 0 to 20";
+    if (picture->size == 0)
+        return "the picture is empty";
+    if (!picture->mime_type)
+        return "the picture is not a whole PNG, JPEG or GIF image: state its MIME type";
+    if (!is_printable_ascii(picture->mime_type))
+        return "the picture's MIME type is not printable ASCII";
+    if (!cf_text_is_utf8(picture->description, strlen(picture->description)))
+        return "the picture's description is not UTF-8";
+    size_t fields = FIXED_FIELDS_SIZE + strlen(picture->mime_type) + strlen(picture->description);
+    if (fields > MAX_BLOCK_LENGTH || picture->size > MAX_BLOCK_LENGTH - fields)
+        return "the picture is over FLAC's limit of 16 MiB";
+    bool is_png_or_link =
+        strcmp(picture->mime_type, "image/png") == 0 || strcmp(picture->mime_type, "-->") == 0;
+    if (picture->type == SMALL_ICON &&
+        !(is_png_or_link && picture->width == 32 && picture->height == 32))
+        return "a picture of type 1 must be a PNG image of 32 by 32 pixels";
+    if ((picture->type == SMALL_ICON || picture->type == OTHER_ICON) &&
+        cf_blocks_have_picture(blocks, picture->type))
+        return "a stream holds only one picture each of types 1 and 2";
+    return NULL;
+}
+
+/* libFLAC copies the data, but does not declare them constant. */
+static bool fill_picture(FLAC__StreamMetadata *block, const struct picture *picture)
+{
+    FLAC__StreamMetadata_Picture *fields = &block->data.picture;
+    fields->type = (FLAC__StreamMetadata_Picture_Type)picture->type;
+    fields->width = picture->width;
+    fields->height = picture->height;
+    fields->depth = picture->depth;
+    fields->colors = picture->colors;
+    return FLAC__metadata_object_picture_set_mime_type(block, (char *)picture->mime_type, true) &&
+           FLAC__metadata_object_picture_set_description(block, (uint8_t *)picture->description,
+                                                         true) &&
+           FLAC__metadata_object_picture_set_data(block, (uint8_t *)picture->data,
+                                                  (uint32_t)picture->size, true);
+}
+
+cuflac_status cf_blocks_add_picture(struct blocks *blocks, const struct picture *picture,
+                                    struct error *error)
+{
+    struct picture complete = complete_picture(*picture);
+    const char *fault = picture_fault(blocks, &complete);
+    if (fault)
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT, "%s", fault);
+    FLAC__StreamMetadata *block = FLAC__metadata_object_new(FLAC__METADATA_TYPE_PICTURE);
+    return append_filled(blocks, block, block && fill_picture(block, &complete), error);
+}
+
+static bool fill_application(FLAC__StreamMetadata *block, const uint8_t id[4], const uint8_t *data,
+                             size_t size)
+{
+    memcpy(block->data.application.id, id, sizeof block->data.application.id);
+    return size == 0 ||
+           FLAC__metadata_object_application_set_data(block, (uint8_t *)data, (uint32_t)size, true);
+}
+
+cuflac_status cf_blocks_add_application(struct blocks *blocks, const uint8_t id[4],
+                                        const uint8_t *data, size_t size, struct error *error)
+{
+    if (size > MAX_BLOCK_LENGTH - 4)
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT,
+                    "an application block is over FLAC's limit of 16 MiB");
+    FLAC__StreamMetadata *block = FLAC__metadata_object_new(FLAC__METADATA_TYPE_APPLICATION);
+    return append_filled(blocks, block, block && fill_application(block, id, data, size), error);
+}

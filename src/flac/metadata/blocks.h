@@ -1,0 +1,62 @@
+/* A list of libFLAC metadata objects, in stream order. */
+#ifndef CUFLAC_FLAC_METADATA_BLOCKS_H
+#define CUFLAC_FLAC_METADATA_BLOCKS_H
+
+#include "base/error.h"
+
+#include <FLAC/metadata.h>
+#include <stdbool.h>
+
+enum {
+    BLOCK_HEADER_SIZE = 4,
+    MAX_BLOCK_LENGTH = (1 << 24) - 1 /* without its header */
+};
+
+/* All zero is an empty list. It has at most one Vorbis comment block. */
+struct blocks {
+    FLAC__StreamMetadata **items;
+    size_t count, capacity;
+};
+
+/* Takes `block`, also on failure. A null one counts as a failed allocation. */
+cuflac_status cf_blocks_append(struct blocks *blocks, FLAC__StreamMetadata *block,
+                               struct error *error);
+
+/* The first block of a type, or null. */
+FLAC__StreamMetadata *cf_blocks_find(const struct blocks *blocks, FLAC__MetadataType type);
+
+/* The bytes of all their contents. */
+size_t cf_blocks_length(const struct blocks *blocks);
+
+/* The Vorbis comment block, which is appended if there is none. */
+cuflac_status cf_blocks_tags(struct blocks *blocks, FLAC__StreamMetadata **tags,
+                             struct error *error);
+
+/* Adds NAME=VALUE. An illegal name, or a value that is not UTF-8, is CUFLAC_ERROR_ARGUMENT. */
+cuflac_status cf_blocks_add_tag(struct blocks *blocks, const char *name, const char *value,
+                                struct error *error);
+
+/*
+ * What a picture says of itself. A null `mime_type` and a zero `width` are read from the image.
+ * With a stated type, dimensions that cannot be read stay zero, which the format allows.
+ */
+struct picture {
+    uint32_t type;
+    const char *mime_type, *description;
+    uint32_t width, height, depth, colors;
+    const uint8_t *data;
+    size_t size;
+};
+
+cuflac_status cf_blocks_add_picture(struct blocks *blocks, const struct picture *picture,
+                                    struct error *error);
+
+bool cf_blocks_have_picture(const struct blocks *blocks, uint32_t type);
+
+cuflac_status cf_blocks_add_application(struct blocks *blocks, const uint8_t id[4],
+                                        const uint8_t *data, size_t size, struct error *error);
+
+/* Frees every block, and leaves the list empty. */
+void cf_blocks_clear(struct blocks *blocks);
+
+#endif

@@ -1,0 +1,64 @@
+/* A stream's header: assembled before the audio, and completed after it within the same size. */
+#ifndef CUFLAC_FLAC_WRITE_HEADER_H
+#define CUFLAC_FLAC_WRITE_HEADER_H
+
+#include "flac/metadata/metadata.h"
+#include "flac/write/seek_table.h"
+#include "pipeline/pipeline.h"
+
+enum {
+    MARKER_SIZE = 4 /* "fLaC" */
+};
+
+struct header_options {
+    struct search_params params;
+    const struct metadata *own;
+    const struct blocks *source; /* gives way to `own` */
+    uint64_t samples;            /* the length, or 0 */
+    uint64_t expected_samples;   /* a guess, or 0 */
+    int32_t padding;             /* bytes, or CUFLAC_AUTO */
+    bool seek_table, cued_seek_points;
+    bool rewritable; /* the output can seek */
+    struct warner warner;
+};
+
+/* The smallest and the largest so far. Zeros until there is one. */
+struct extent {
+    uint32_t min, max;
+};
+
+struct header {
+    uint8_t *bytes; /* the marker and every block */
+    size_t size;
+
+    FLAC__StreamMetadata info;
+    struct seek_table table;
+    struct blocks blocks; /* the Vorbis comment, then the rest */
+    size_t padding_size;  /* with its block header; 0 for none */
+
+    bool table_in_padding; /* the table stays out of the header until its size is known */
+    bool open_cue_sheet;   /* its lead-out waits for the length */
+    bool blocks_changed;   /* something behind the seek table needs to be written again */
+    bool variable_blocks;
+    struct warner warner;
+
+    uint64_t samples, frame_bytes;
+    struct extent frame_sizes, block_sizes; /* the latter without the last block */
+    uint32_t last_block;
+};
+
+/* `header` starts as zeros, and is the caller's to clear also after a failure. */
+cuflac_status cf_header_build(struct header *header, const struct header_options *options,
+                              struct error *error);
+void cf_header_clear(struct header *header);
+
+void cf_header_add_frames(struct header *header, const struct frame_run *run);
+
+/* Pays for more blocks with padding. If they do not fit, the header stays as it was. */
+cuflac_status cf_header_add_blocks(struct header *header, const struct blocks *late,
+                                   struct error *error);
+
+/* Brings the bytes up to date. Returns how many changed, from the start and in whole blocks. */
+size_t cf_header_complete(struct header *header, const uint8_t md5[16]);
+
+#endif

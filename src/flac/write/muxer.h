@@ -1,0 +1,37 @@
+/* Writes a header and frames to the caller's callbacks, as native FLAC or as Ogg FLAC. */
+#ifndef CUFLAC_FLAC_WRITE_MUXER_H
+#define CUFLAC_FLAC_WRITE_MUXER_H
+
+#include "flac/write/ogg.h"
+
+struct muxer_options {
+    struct header_options header;
+    struct sink sink;
+    bool ogg;
+    int64_t serial_number; /* or CUFLAC_AUTO */
+};
+
+struct muxer {
+    struct sink sink;
+    struct header header;
+    struct ogg_writer *ogg; /* null for native FLAC */
+};
+
+/* Writes the header. `muxer` starts as zeros, and is the caller's to clear also after a failure. */
+cuflac_status cf_muxer_start(struct muxer *muxer, const struct muxer_options *options,
+                             struct error *error);
+void cf_muxer_clear(struct muxer *muxer);
+
+cuflac_status cf_muxer_write(struct muxer *muxer, const struct frame_run *run, struct error *error);
+
+/* Writes out the frames that wait for an Ogg page to fill. */
+cuflac_status cf_muxer_flush(struct muxer *muxer, struct error *error);
+
+/* CUFLAC_ERROR_ARGUMENT if the header cannot take them, which leaves it as it was. */
+cuflac_status cf_muxer_add_blocks(struct muxer *muxer, const struct blocks *late,
+                                  struct error *error);
+
+/* Ends the stream. Where the output can seek, completes the header and returns to the end. */
+cuflac_status cf_muxer_finish(struct muxer *muxer, const uint8_t md5[16], struct error *error);
+
+#endif

@@ -1,0 +1,209 @@
+/* Plans and fills a seek table. */
+#include "flac/write/seek_table.h"
+
+#include "base/numbers.h"
+
+#include <stdlib.h>
+
+enum {
+    DEFAULT_SECONDS = 10,
+    MAX_SPACED_POINTS = 32768 /* flac's limit for one interval: past it, the points spread out */
+};
+
+/* Runs twice: first with a null `targets`, to count them. */
+struct plan {
+    const struct seek_table_options *options;
+    uint64_t *targets;
+    uint64_t target_count, placeholders;
+    uint64_t interval, interval_slots; /* for an unknown length */
+};
+
+static uint64_t divide_up(uint64_t dividend, uint64_t divisor)
+{
+    return dividend / divisor + (dividend % divisor != 0);
+}
+
+static void plan_target(struct plan *plan, uint64_t sample)
+{
+    if (plan->options->samples && sample >= plan->options->samples)
+        return;
+    if (plan->targets)
+        plan->targets[plan->target_count] = sample;
+    plan->target_count++;
+}
+
+static void plan_open_interval(struct plan *plan, uint64_t interval, uint64_t slots)
+{
+    if (slots == 0)
+        return;
+    plan->interval = plan->interval ? min_u64(plan->interval, interval) : interval;
+    plan->interval_slots += slots;
+}
+
+static void plan_count(struct plan *plan, uint64_t count)
+{
+    uint64_t samples = plan->options->samples;
+    if (!samples) {
+        plan_open_interval(plan, plan->options->expected / count + 1, count);
+        return;
+    }
+    for (uint64_t i = 0; i < count; i++)
+        plan_target(plan, samples / count * i + samples % count * i / count);
+}
+
+static void plan_interval(struct plan *plan, uint64_t interval)
+{
+    const struct seek_table_options *options = plan->options;
+    uint64_t length = options->samples ? options->samples : options->expected;
+    uint64_t count = length ? divide_up(length, interval) : options->open_slots;
+    if (!options->samples)
+        plan_open_interval(plan, interval, min_u64(count, MAX_SPACED_POINTS));
+    else if (count > MAX_SPACED_POINTS)
+        plan_count(plan, MAX_SPACED_POINTS);
+    else
+        for (uint64_t i = 0; i < count; i++)
+            plan_target(plan, i * interval);
+}
+
+static uint64_t interval_of(double seconds, uint32_t rate)
+{
+    double samples = seconds * rate;
+    return samples < 1 ? 1 : samples > 0x1p62 ? UINT64_C(1) << 62 : (uint64_t)samples;
+}
+
+static void plan_request(struct plan *plan, const struct seek_request *request)
+{
+    if (request->kind == SEEK_PLACEHOLDER)
+        plan->placeholders++;
+    else if (!plan->options->can_fill)
+        return;
+    else if (request->kind == SEEK_SAMPLE)
+        plan_target(plan, request->number);
+    else if (request->kind == SEEK_COUNT)
+        plan_count(plan, request->number);
+    else
+        plan_interval(plan, interval_of(request->seconds, plan->options->rate));
+}
+
+static void plan_cue_sheet(struct plan *plan, const FLAC__StreamMetadata_CueSheet *sheet)
+{
+    for (uint32_t t = 0; t < sheet->num_tracks; t++)
+        for (uint32_t i = 0; i < sheet->tracks[t].num_indices; i++)
+            plan_target(plan, sheet->tracks[t].offset + sheet->tracks[t].indices[i].offset);
+}
+
+static struct plan make_plan(const struct seek_table_options *options, uint64_t *targets)
+{
+    struct plan plan = {.options = options, .targets = targets};
+    for (size_t i = 0; i < options->requests->count; i++)
+        plan_request(&plan, &options->requests->items[i]);
+    if (!options->can_fill)
+        return plan;
+    if (options->requests->count == 0) {
+        /* At a very low rate a block is longer than that, and can have only one point. */
+        uint32_t interval = DEFAULT_SECONDS * options->rate;
+        plan_interval(&plan, interval > options->max_block ? interval : options->max_block);
+    }
+    if (options->cue_sheet)
+        plan_cue_sheet(&plan, &options->cue_sheet->data.cue_sheet);
+    return plan;
+}
+
+static int compare_targets(const void *a, const void *b)
+{
+    uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
+    return (first > second) - (first < second);
+}
+
+/* Returns how many are left without the duplicates. */
+static uint32_t sort_targets(uint64_t *targets, size_t count)
+{
+    qsort(targets, count, sizeof *targets, compare_targets);
+    uint32_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (kept == 0 || targets[i] != targets[kept - 1])
+            targets[kept++] = targets[i];
+    return kept;
+}
+
+cuflac_status cf_seek_table_plan(struct seek_table *table, const struct seek_table_options *options,
+                                 struct error *error)
+{
+    struct plan plan = make_plan(options, NULL);
+    uint64_t points = plan.target_count + plan.interval_slots + plan.placeholders;
+    if (points == 0)
+        return CUFLAC_OK;
+    if (points > MAX_SEEK_POINTS)
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT, "a seek table holds at most %d points",
+                    MAX_SEEK_POINTS);
+
+    if (plan.target_count > 0) {
+        table->targets = malloc(plan.target_count * sizeof *table->targets);
+        if (!table->targets)
+            return FAIL_MEMORY(error);
+        make_plan(options, table->targets);
+        table->target_count = sort_targets(table->targets, plan.target_count);
+    }
+    table->interval = plan.interval;
+    table->slots = table->target_count + (uint32_t)plan.interval_slots;
+    table->block = FLAC__metadata_object_new(FLAC__METADATA_TYPE_SEEKTABLE);
+    if (!table->block || !FLAC__metadata_object_seektable_template_append_placeholders(
+                             table->block, table->slots + (uint32_t)plan.placeholders))
+        return FAIL_MEMORY(error);
+    return CUFLAC_OK;
+}
+
+void cf_seek_table_clear(struct seek_table *table)
+{
+    if (table->block)
+        FLAC__metadata_object_delete(table->block);
+    free(table->targets);
+    *table = (struct seek_table){0};
+}
+
+/* Frames must come in order. `next_target` is the first target that no frame has held yet. */
+static bool deserves_point(const struct seek_table *table,
+                           const FLAC__StreamMetadata_SeekPoint *frame, uint32_t *next_target)
+{
+    uint64_t start = frame->sample_number, end = start + frame->frame_samples;
+    bool deserves = table->interval && divide_up(start, table->interval) * table->interval < end;
+    for (; *next_target < table->target_count && table->targets[*next_target] < end; ++*next_target)
+        deserves = true;
+    return deserves;
+}
+
+/* Repeated, this leaves only the targets and the first frame, for which there are always slots. */
+static void double_interval(struct seek_table *table)
+{
+    FLAC__StreamMetadata_SeekPoint *points = table->block->data.seek_table.points;
+    table->interval *= 2;
+    uint32_t kept = 0, next_target = 0;
+    for (uint32_t i = 0; i < table->used; i++)
+        if (deserves_point(table, &points[i], &next_target))
+            points[kept++] = points[i];
+    while (table->used > kept)
+        points[--table->used] =
+            (FLAC__StreamMetadata_SeekPoint){FLAC__STREAM_METADATA_SEEKPOINT_PLACEHOLDER, 0, 0};
+}
+
+void cf_seek_table_add_frame(struct seek_table *table, FLAC__StreamMetadata_SeekPoint frame)
+{
+    for (;;) {
+        uint32_t next_target = table->next_target;
+        if (!deserves_point(table, &frame, &next_target))
+            return;
+        if (table->used < table->slots) {
+            table->block->data.seek_table.points[table->used++] = frame;
+            table->next_target = next_target;
+            return;
+        }
+        double_interval(table);
+    }
+}
+
+void cf_seek_table_trim(struct seek_table *table, uint32_t points)
+{
+    while (table->used > points)
+        double_interval(table);
+    table->block->data.seek_table.num_points = table->slots = table->used;
+}

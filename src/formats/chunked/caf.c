@@ -1,0 +1,118 @@
+/* Apple's Core Audio Format. */
+#include "formats/chunked/walk.h"
+
+#include "base/bytes.h"
+
+#include <string.h>
+
+enum {
+    DESCRIPTION_SIZE = 32,
+    FLAG_FLOAT = 1,
+    FLAG_LITTLE_ENDIAN = 2
+};
+
+static cuflac_status read_description(struct input *input, const struct chunk *chunk,
+                                      struct view body)
+{
+    (void)chunk;
+    struct header *header = &input->header;
+    if (body.size < DESCRIPTION_SIZE)
+        return REFUSE(input, "the header is damaged: its desc chunk is too short");
+    const uint8_t *coding = body.data + 8;
+    uint32_t flags = load_be32(body.data + 12), stride = load_be32(body.data + 16);
+    uint32_t samples_in_packet = load_be32(body.data + 20), channels = load_be32(body.data + 24);
+
+    header->is_compressed = memcmp(coding, "alac", 4) == 0;
+    if (header->is_compressed) {
+        /* The decoder finds the real depth. */
+        header->format.depth = MAX_DEPTH;
+        header->storage.width = 4;
+    } else if (memcmp(coding, "lpcm", 4) != 0) {
+        return cf_refuse_named_coding(input, coding);
+    } else if (flags & FLAG_FLOAT) {
+        return cf_refuse_float(input);
+    } else if (channels > 0 && (samples_in_packet != 1 || stride % channels != 0)) {
+        return REFUSE(input, "the header is damaged: its packet size does not fit its channels");
+    } else {
+        header->format.depth = load_be32(body.data + 28);
+        header->storage.width = channels > 0 ? stride / channels : 0;
+        header->storage.big_endian = !(flags & FLAG_LITTLE_ENDIAN);
+    }
+    header->format.channels = channels;
+
+    uint64_t bits = load_be64(body.data);
+    double rate;
+    memcpy(&rate, &bits, sizeof rate);
+    TRY(cf_format_set_rate(input, rate));
+    return cf_format_check(input);
+}
+
+static cuflac_status read_layout(struct input *input, const struct chunk *chunk, struct view body)
+{
+    static const char ffmpeg[] = "encoder\0Lavf"; /* in the info chunk, which it writes next */
+    TRY(cf_format_read_layout(input, chunk, body));
+    struct view next;
+    TRY(cf_source_view(&input->source, chunk->body + chunk->size, 4096, &next));
+    input->header.speakers.is_from_ffmpeg |=
+        memmem(next.data, next.size, ffmpeg, sizeof ffmpeg - 1) != NULL;
+    return CUFLAC_OK;
+}
+
+/* Apple's keys, and those that ffmpeg writes. Others keep their own names. */
+/* clang-format off */
+static const struct tag_name info_names[] = {
+    {"album_artist", "ALBUMARTIST"}, {"approximate duration in seconds", ""},
+    {"comments", "COMMENT"}, {"disc", "DISCNUMBER"}, {"encoded_by", "ENCODEDBY"},
+    {"encoding application", "ENCODER"}, {"key signature", "KEY"}, {"recorded date", "DATE"},
+    {"software", "ENCODER"}, {"tempo", "BPM"}, {"track", "TRACKNUMBER"},
+    {"track number", "TRACKNUMBER"}, {"year", "DATE"}, {0},
+};
+/* clang-format on */
+
+/* A count, then that many pairs of strings. Room for more may follow. */
+static cuflac_status read_info(struct input *input, const struct chunk *chunk, struct view body)
+{
+    size_t at = 4;
+    for (uint32_t count = body.size >= 4 ? load_be32(body.data) : 0; count > 0; count--) {
+        const char *key = (const char *)body.data + at;
+        at += strnlen(key, body.size - at) + 1;
+        if (at >= body.size) {
+            cf_tags_note_broken(&input->tags, chunk->id);
+            break;
+        }
+        struct view value = {body.data + at, strnlen((const char *)body.data + at, body.size - at)};
+        const char *name = cf_tags_usual_name(info_names, key);
+        TRY(cf_tags_add_text(&input->tags, RANK_CONTAINER, name ? name : key, value));
+        at = (size_t)min_u64(at + value.size + 1, body.size);
+    }
+    return CUFLAC_OK;
+}
+
+static const struct chunk_rule rules[] = {
+    {"desc", CHUNK_FORMAT, read_description},
+    {"chan", CHUNK_STRUCTURE, read_layout},
+    {"info", CHUNK_TAGS, read_info},
+    {"ID3 ", CHUNK_TAGS, cf_walk_read_id3},
+    {"id3 ", CHUNK_TAGS, cf_walk_read_id3},
+    {"mark", CHUNK_CONTENT, NULL},
+    {"regn", CHUNK_CONTENT, NULL},
+    {"strg", CHUNK_CONTENT, NULL},
+    {"uuid", CHUNK_CONTENT, NULL},
+    {"free", CHUNK_FILLER, NULL},
+    {"kuki", CHUNK_FILLER, NULL},
+    {"pakt", CHUNK_FILLER, NULL},
+    {"peak", CHUNK_FILLER, NULL},
+    {"ovvw", CHUNK_FILLER, NULL},
+    {0},
+};
+
+const struct dialect cf_caf_dialect = {
+    .opening_size = 8,
+    .id_size = 4,
+    .size_size = 8,
+    .alignment = 2, /* CAF has no padding, but libsndfile pads its audio */
+    .big_endian = true,
+    .audio_id = "data",
+    .audio_prefix_size = 4, /* a count of edits */
+    .rules = rules,
+};

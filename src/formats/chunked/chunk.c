@@ -1,0 +1,200 @@
+/* Recognises chunks, and the tags that get appended to files of any format. */
+#include "formats/chunked/chunk.h"
+
+#include "base/bytes.h"
+#include "formats/tags/id3.h"
+
+#include <string.h>
+
+enum {
+    MAX_FINAL_NULLS = 4095, /* padding to a sector or a page */
+    MAX_PROBED_ITEMS = 64,
+    MAX_COPIED_HEADER = 8192,
+    APE_HEADER_SIZE = 32
+};
+
+uint64_t cf_chunk_number(const struct dialect *dialect, const uint8_t *from, uint32_t size)
+{
+    if (size == 2)
+        return dialect->big_endian ? load_be16(from) : load_le16(from);
+    if (size == 4)
+        return dialect->big_endian ? load_be32(from) : load_le32(from);
+    return dialect->big_endian ? load_be64(from) : load_le64(from);
+}
+
+static bool is_printable(const uint8_t *text, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        if (text[i] < ' ' || text[i] > '~')
+            return false;
+    return true;
+}
+
+static const struct chunk_rule *find_rule(const struct dialect *dialect, const uint8_t *id)
+{
+    for (const struct chunk_rule *rule = dialect->rules; rule->id; rule++)
+        if (memcmp(rule->id, id, 4) == 0)
+            return rule;
+    return NULL;
+}
+
+cuflac_status cf_chunk_at(struct input *input, uint64_t offset, struct chunk *chunk, bool *found)
+{
+    const struct dialect *dialect = input->header.dialect;
+    uint32_t header_size = dialect->id_size + dialect->size_size;
+    struct view view;
+    TRY(cf_source_view(&input->source, offset, header_size, &view));
+    *chunk = (struct chunk){.offset = offset, .body = offset + header_size};
+    *found = view.size == header_size && header_size > 0;
+    if (!*found)
+        return CUFLAC_OK;
+
+    bool has_name = is_printable(view.data, 4);
+    bool is_guid = dialect->id_size == 16 && (view.data[8] & 0xC0) == 0x80;
+    memcpy(chunk->id, has_name ? (const char *)view.data : "????", 4);
+    chunk->is_plausible = has_name || is_guid;
+    chunk->rule = find_rule(dialect, view.data);
+
+    uint64_t size = cf_chunk_number(dialect, view.data + dialect->id_size, dialect->size_size);
+    if (size < HUGE_SIZE && dialect->size_counts_header)
+        size -= min_u64(size, header_size);
+    chunk->size = min_u64(size, HUGE_SIZE);
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_chunk_next(struct input *input, uint64_t body, uint64_t size, uint64_t *next)
+{
+    const struct dialect *dialect = input->header.dialect;
+    size_t padding = (size_t)(-size & (dialect->alignment - 1));
+    *next = body + size;
+    if (padding == 0)
+        return CUFLAC_OK;
+
+    struct view view;
+    TRY(cf_source_view(&input->source, *next, padding + 4, &view));
+    bool starts_at_once = view.size == padding + 4 && is_printable(view.data, 3) &&
+                          !find_rule(dialect, view.data + padding) &&
+                          memcmp(view.data + padding, dialect->audio_id, 4) != 0;
+    if (!starts_at_once)
+        *next += min_u64(padding, view.size);
+    return CUFLAC_OK;
+}
+
+static cuflac_status is_header_copy(struct input *input, uint64_t offset, bool *is_copy)
+{
+    const struct header *header = &input->header;
+    size_t size = (size_t)(header->audio_start - header->start);
+    struct view view = {0};
+    if (size <= MAX_COPIED_HEADER && header->dialect->audio_id)
+        TRY(cf_source_view(&input->source, offset, size, &view));
+    *is_copy = view.data && view.size == size &&
+               memcmp(view.data + (header->audio_chunk - header->start), header->dialect->audio_id,
+                      4) == 0;
+    return CUFLAC_OK;
+}
+
+static cuflac_status find_item(struct item *item, enum item_kind kind, uint64_t size)
+{
+    item->kind = kind;
+    item->chunk.size = size;
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_item_at(struct input *input, uint64_t offset, struct item *item)
+{
+    const struct header *header = &input->header;
+    *item = (struct item){ITEM_JUNK, {.offset = offset, .body = offset}};
+    struct view view;
+    TRY(cf_source_view(&input->source, offset, ID3V1_SIZE + 1, &view));
+    if (view.size == 0)
+        return find_item(item, ITEM_END, 0);
+    if (cf_id3v1_matches(view))
+        return find_item(item, ITEM_ID3V1, ID3V1_SIZE);
+    if (cf_id3v2_size(view) > 0)
+        return find_item(item, ITEM_ID3V2, cf_id3v2_size(view));
+    if (view.size >= APE_HEADER_SIZE && memcmp(view.data, "APETAGEX", 8) == 0)
+        return find_item(item, ITEM_APE_TAG, APE_HEADER_SIZE + (uint64_t)load_le32(view.data + 12));
+    if (!header->dialect)
+        return CUFLAC_OK;
+
+    /* A second file, or a second chunk of audio, must not pass for a harmless chunk. */
+    bool found;
+    if (view.size >= 4 && memcmp(view.data, header->magic, 4) == 0) {
+        TRY(is_header_copy(input, offset, &found));
+        return found ? find_item(item, ITEM_HEADER_COPY, header->audio_start - header->start)
+                     : CUFLAC_OK;
+    }
+    struct chunk chunk;
+    TRY(cf_chunk_at(input, offset, &chunk, &found));
+    if (found && chunk.is_plausible && strcmp(chunk.id, header->dialect->audio_id) != 0)
+        *item = (struct item){ITEM_CHUNK, chunk};
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_item_next(struct input *input, const struct item *item, uint64_t *next)
+{
+    *next = item->chunk.body + item->chunk.size;
+    if (item->kind != ITEM_CHUNK)
+        return CUFLAC_OK;
+    return cf_chunk_next(input, item->chunk.body, item->chunk.size, next);
+}
+
+cuflac_status cf_count_final_nulls(struct input *input, uint64_t offset, size_t *count)
+{
+    struct view rest;
+    TRY(cf_source_view(&input->source, offset, MAX_FINAL_NULLS + 1, &rest));
+    *count = rest.size <= MAX_FINAL_NULLS && cf_view_is_null(rest) ? rest.size : 0;
+    return CUFLAC_OK;
+}
+
+/* Whether the item could be told from audio, and its last byte is there. */
+static cuflac_status is_whole(struct input *input, const struct item *item, bool *whole)
+{
+    struct source *source = &input->source;
+    uint64_t end = item->chunk.body + item->chunk.size;
+    struct view view;
+    *whole = false;
+    if (item->kind == ITEM_ID3V1) {
+        TRY(cf_source_view(source, item->chunk.offset, ID3V1_SIZE, &view));
+        *whole = cf_id3v1_is_text(view);
+    } else if (source->seekable || end - source->position <= MAX_LOOKAHEAD) {
+        TRY(cf_source_view(source, end - 1, 1, &view));
+        *whole = view.size == 1;
+    }
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_items_reach_end(struct input *input, uint64_t offset, bool *reach)
+{
+    *reach = false;
+    for (int count = 0; count < MAX_PROBED_ITEMS; count++) {
+        struct item item;
+        TRY(cf_item_at(input, offset, &item));
+        if (item.kind == ITEM_END || item.kind == ITEM_JUNK) {
+            size_t nulls;
+            TRY(cf_count_final_nulls(input, offset, &nulls));
+            *reach = item.kind == ITEM_END || (count > 0 && nulls > 0);
+            break;
+        }
+        bool whole;
+        TRY(is_whole(input, &item, &whole));
+        if (!whole)
+            break;
+        TRY(cf_item_next(input, &item, &offset));
+    }
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_known_items_reach_end(struct input *input, uint64_t offset, bool *reach)
+{
+    *reach = false;
+    struct view view;
+    TRY(cf_source_view(&input->source, offset, 3, &view));
+    if (!is_printable(view.data, view.size))
+        return CUFLAC_OK;
+    struct item item;
+    TRY(cf_item_at(input, offset, &item));
+    if (item.kind == ITEM_JUNK || (item.kind == ITEM_CHUNK && !item.chunk.rule))
+        return CUFLAC_OK;
+    return cf_items_reach_end(input, offset, reach);
+}

@@ -1,0 +1,382 @@
+/* Parses cue sheets. Commands that the block has no field for, such as TITLE, are passed over. */
+#include "formats/cue_sheet.h"
+
+#include "base/number.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    CD_RATE = 44100,
+    CD_LEAD_IN = 2 * CD_RATE,
+    CD_LEAD_OUT_TRACK = 170,
+    CD_MAX_NUMBER = 99, /* of a track or an index */
+    CD_CATALOG_DIGITS = 13,
+    SECTORS_PER_SECOND = 75,
+    LEAD_OUT_TRACK = 255,
+    MAX_NUMBER = 254,
+    MAX_MINUTES = 1 << 24, /* keeps any time, at any rate, far within 64 bits */
+    ISRC_LENGTH = 12,
+    ISRC_LETTERS = 5 /* how many at its start may be letters */
+};
+
+typedef FLAC__StreamMetadata_CueSheet_Track cue_track;
+
+struct parser {
+    FLAC__StreamMetadata *block;
+    FLAC__StreamMetadata_CueSheet *sheet; /* within the block */
+    uint32_t rate;                        /* 0 while the audio is unknown */
+    uint64_t samples;                     /* 0 if unknown */
+    struct error *error;
+
+    const char *at; /* within the line, of which `word` is the last that was read */
+    char word[160];
+    size_t line, track_line;
+    uint32_t indices; /* in all tracks so far */
+    uint64_t last_offset;
+    uint8_t lead_out_track;
+    bool has_file;
+};
+
+#define REFUSE(parser, format, ...)                                                                \
+    FAIL((parser)->error, CUFLAC_ERROR_ARGUMENT, "cue sheet line %zu: " format, (parser)->line,    \
+         __VA_ARGS__)
+
+static cuflac_status refuse(struct parser *parser, const char *cause)
+{
+    return REFUSE(parser, "%s", cause);
+}
+
+/* Reads a word, without quotes and in upper case. At the end of the line it is empty. */
+static const char *next_word(struct parser *parser)
+{
+    parser->at += strspn(parser->at, " \t\"");
+    size_t length = strcspn(parser->at, " \t\"\r\n");
+    size_t kept = length < sizeof parser->word ? length : sizeof parser->word - 1;
+    for (size_t i = 0; i < kept; i++) {
+        char letter = parser->at[i];
+        parser->word[i] = (char)(letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter);
+    }
+    parser->word[kept] = '\0';
+    parser->at += length;
+    return parser->word;
+}
+
+static bool next_integer(struct parser *parser, uint64_t max, uint64_t *value)
+{
+    const char *word = next_word(parser);
+    return read_integer(&word, max, value) && !*word;
+}
+
+static bool has_track(const struct parser *parser)
+{
+    return parser->sheet->num_tracks > 0;
+}
+
+static cue_track *current_track(const struct parser *parser)
+{
+    return &parser->sheet->tracks[parser->sheet->num_tracks - 1];
+}
+
+static uint64_t max_number(const struct parser *parser)
+{
+    return parser->sheet->is_cd ? CD_MAX_NUMBER : MAX_NUMBER;
+}
+
+static cuflac_status parse_file(struct parser *parser)
+{
+    if (parser->has_file)
+        return refuse(parser, "a second FILE: only a sheet for a single file can be embedded");
+    parser->has_file = true;
+    return CUFLAC_OK;
+}
+
+/* The number is free text outside a CD, so it keeps its case and may be quoted. */
+static cuflac_status parse_catalog(struct parser *parser)
+{
+    char *catalog = parser->sheet->media_catalog_number;
+    if (*catalog)
+        return refuse(parser, "a second CATALOG");
+    const char *number = parser->at + strspn(parser->at, " \t");
+    bool quoted = *number == '"';
+    number += quoted;
+    size_t length = strcspn(number, quoted ? "\"\r\n" : " \t\r\n");
+    if (length == 0 || length >= sizeof parser->sheet->media_catalog_number)
+        return refuse(parser, "CATALOG needs a number of 1 to 128 characters");
+    memcpy(catalog, number, length);
+    if (parser->sheet->is_cd &&
+        (length != CD_CATALOG_DIGITS || strspn(catalog, "0123456789") != length))
+        return refuse(parser, "a CD's CATALOG number has 13 digits");
+    return CUFLAC_OK;
+}
+
+static cuflac_status close_track(struct parser *parser)
+{
+    const cue_track *track = current_track(parser);
+    if (track->num_indices > 0 &&
+        (!parser->sheet->is_cd || track->indices[track->num_indices - 1].number > 0))
+        return CUFLAC_OK;
+    parser->line = parser->track_line;
+    return REFUSE(parser, "TRACK %02u has no INDEX 01", track->number);
+}
+
+static cuflac_status append_track(struct parser *parser, uint8_t number)
+{
+    if (!FLAC__metadata_object_cuesheet_insert_blank_track(parser->block,
+                                                           parser->sheet->num_tracks))
+        return FAIL_MEMORY(parser->error);
+    current_track(parser)->number = number;
+    return CUFLAC_OK;
+}
+
+static cuflac_status parse_track(struct parser *parser)
+{
+    if (has_track(parser))
+        TRY(close_track(parser));
+    uint64_t number;
+    if (!next_integer(parser, max_number(parser), &number) || number == 0)
+        return REFUSE(parser, "TRACK needs a number from 1 to %" PRIu64, max_number(parser));
+    if (has_track(parser) && parser->sheet->is_cd && number != current_track(parser)->number + 1u)
+        return REFUSE(parser, "expected TRACK %02u", current_track(parser)->number + 1u);
+    for (uint32_t i = 0; i < parser->sheet->num_tracks; i++)
+        if (parser->sheet->tracks[i].number == number)
+            return REFUSE(parser, "a second TRACK %02" PRIu64, number);
+    if (!*next_word(parser))
+        return refuse(parser, "TRACK needs a type, such as AUDIO, after its number");
+
+    TRY(append_track(parser, (uint8_t)number));
+    current_track(parser)->type = strcmp(parser->word, "AUDIO") != 0;
+    parser->track_line = parser->line;
+    return CUFLAC_OK;
+}
+
+static cuflac_status parse_flags(struct parser *parser)
+{
+    while (*next_word(parser))
+        if (strcmp(parser->word, "PRE") == 0)
+            current_track(parser)->pre_emphasis = 1;
+    return CUFLAC_OK;
+}
+
+static cuflac_status parse_isrc(struct parser *parser)
+{
+    char *isrc = current_track(parser)->isrc;
+    if (*isrc)
+        return refuse(parser, "a second ISRC in one track");
+    size_t length = 0;
+    const char *at = next_word(parser);
+    for (; *at && length < ISRC_LENGTH; at++) {
+        if (is_digit(*at) || (length < ISRC_LETTERS && *at >= 'A' && *at <= 'Z'))
+            isrc[length++] = *at;
+        else if (*at != '-')
+            break;
+    }
+    if (*at || length < ISRC_LENGTH)
+        return refuse(parser, "an ISRC is 5 letters or digits and then 7 digits");
+    return CUFLAC_OK;
+}
+
+static bool read_sectors(const char *word, uint64_t *sectors)
+{
+    uint64_t minutes, seconds, rest;
+    if (!read_integer(&word, MAX_MINUTES, &minutes) || *word++ != ':' ||
+        !read_integer(&word, 59, &seconds) || *word++ != ':' ||
+        !read_integer(&word, SECTORS_PER_SECOND - 1, &rest) || *word)
+        return false;
+    *sectors = (minutes * 60 + seconds) * SECTORS_PER_SECOND + rest;
+    return true;
+}
+
+/* The two forms that flac adds for audio that is not a CD: MM:SS.SS, and a sample's number. */
+static bool read_free_offset(const char *word, uint32_t rate, uint64_t *offset)
+{
+    if (!read_integer(&word, INT64_MAX, offset))
+        return false;
+    if (!*word)
+        return true;
+    double seconds;
+    if (*offset > MAX_MINUTES || *word++ != ':' || !read_decimal(&word, &seconds) || *word ||
+        seconds >= 60)
+        return false;
+    *offset = *offset * 60 * rate + (uint64_t)(seconds * rate);
+    return true;
+}
+
+static cuflac_status parse_offset(struct parser *parser, uint64_t *offset)
+{
+    uint64_t sectors;
+    if (read_sectors(next_word(parser), &sectors)) {
+        *offset = sectors * parser->rate / SECTORS_PER_SECOND;
+        if (sectors * parser->rate % SECTORS_PER_SECOND != 0)
+            return REFUSE(parser, "%s falls between two samples at %u Hz: give a sample's number",
+                          parser->word, parser->rate);
+    } else if (parser->sheet->is_cd || !read_free_offset(parser->word, parser->rate, offset)) {
+        return refuse(parser, "INDEX needs a time as MM:SS:FF, with SS under 60 and FF under 75");
+    }
+    return CUFLAC_OK;
+}
+
+static cuflac_status check_offset(struct parser *parser, uint64_t offset)
+{
+    bool is_cd = parser->sheet->is_cd;
+    if (is_cd && parser->indices == 0 && offset != 0)
+        return refuse(parser, "a CD's first INDEX is at 00:00:00");
+    if (parser->rate && parser->indices > 0 && offset < parser->last_offset + is_cd)
+        return refuse(parser, "this INDEX does not come after the one before it");
+    if (parser->samples && offset >= parser->samples)
+        return REFUSE(parser, "this INDEX is at sample %" PRIu64 ", and the audio has %" PRIu64,
+                      offset, parser->samples);
+    return CUFLAC_OK;
+}
+
+static cuflac_status parse_index(struct parser *parser)
+{
+    cue_track *track = current_track(parser);
+    uint32_t count = track->num_indices;
+    uint64_t number, offset = 0;
+    if (!next_integer(parser, max_number(parser), &number))
+        return REFUSE(parser, "INDEX needs a number from 0 to %" PRIu64, max_number(parser));
+    if (count == 0 && number > 1)
+        return refuse(parser, "a track starts with INDEX 00 or INDEX 01");
+    if (count > 0 && number != track->indices[count - 1].number + 1u)
+        return REFUSE(parser, "expected INDEX %02u or a TRACK",
+                      track->indices[count - 1].number + 1u);
+    TRY(parse_offset(parser, &offset));
+    TRY(check_offset(parser, offset));
+
+    if (count == 0)
+        track->offset = offset;
+    FLAC__StreamMetadata_CueSheet_Index index = {offset - track->offset, (uint8_t)number};
+    if (!FLAC__metadata_object_cuesheet_track_insert_index(
+            parser->block, parser->sheet->num_tracks - 1, count, index))
+        return FAIL_MEMORY(parser->error);
+    parser->indices++;
+    parser->last_offset = offset;
+    return CUFLAC_OK;
+}
+
+/* metaflac exports the lead-in and the lead-out as remarks. */
+static cuflac_status parse_remark(struct parser *parser)
+{
+    uint64_t number, offset;
+    if (strcmp(next_word(parser), "FLAC__LEAD-IN") == 0) {
+        if (!next_integer(parser, INT64_MAX, &offset))
+            return refuse(parser, "FLAC__lead-in needs a count of samples");
+        parser->sheet->lead_in = offset;
+    } else if (strcmp(parser->word, "FLAC__LEAD-OUT") == 0) {
+        if (!next_integer(parser, LEAD_OUT_TRACK, &number) || number == 0 ||
+            !next_integer(parser, INT64_MAX, &offset))
+            return refuse(parser, "FLAC__lead-out needs a track's number and a sample's");
+        if (parser->samples && offset != parser->samples)
+            return REFUSE(parser,
+                          "the lead-out is at sample %" PRIu64 ", and the audio has %" PRIu64,
+                          offset, parser->samples);
+        parser->lead_out_track = (uint8_t)number;
+    }
+    return CUFLAC_OK;
+}
+
+static const struct {
+    const char *name;
+    cuflac_status (*parse)(struct parser *parser);
+    bool needs_track;
+} commands[] = {
+    {"CATALOG", parse_catalog, false}, {"FILE", parse_file, false}, {"FLAGS", parse_flags, true},
+    {"INDEX", parse_index, true},      {"ISRC", parse_isrc, true},  {"REM", parse_remark, false},
+    {"TRACK", parse_track, false},
+};
+
+static cuflac_status parse_line(struct parser *parser)
+{
+    next_word(parser);
+    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
+        if (strcmp(parser->word, commands[i].name) != 0)
+            continue;
+        if (commands[i].needs_track && !has_track(parser))
+            return REFUSE(parser, "%s comes before any TRACK", commands[i].name);
+        return commands[i].parse(parser);
+    }
+    return CUFLAC_OK;
+}
+
+static cuflac_status parse_lines(struct parser *parser)
+{
+    do {
+        parser->line++;
+        TRY(parse_line(parser));
+        parser->at += strcspn(parser->at, "\r\n");
+        /* A line ends in CR, LF, or LF after the CRs that each conversion to DOS form has added. */
+        size_t returns = strspn(parser->at, "\r");
+        parser->at += parser->at[returns] == '\n' ? returns + 1 : returns > 0;
+    } while (*parser->at);
+
+    if (!has_track(parser))
+        return refuse(parser, "the sheet ends without a TRACK");
+    TRY(close_track(parser));
+    return append_track(parser, parser->lead_out_track);
+}
+
+bool cf_cue_sheet_set_length(FLAC__StreamMetadata *block, uint64_t samples)
+{
+    FLAC__StreamMetadata_CueSheet *sheet = &block->data.cue_sheet;
+    sheet->tracks[sheet->num_tracks - 1].offset = samples;
+    sheet->is_cd = sheet->is_cd && FLAC__metadata_object_cuesheet_is_legal(block, true, NULL);
+    const cue_track *last = &sheet->tracks[sheet->num_tracks - 2];
+    return last->offset + last->indices[last->num_indices - 1].offset < samples;
+}
+
+cuflac_status cf_cue_sheet_add(struct blocks *blocks, const char *text,
+                               const struct pcm_format *format, uint64_t samples,
+                               struct error *error)
+{
+    FLAC__StreamMetadata *block = FLAC__metadata_object_new(FLAC__METADATA_TYPE_CUESHEET);
+    if (!block)
+        return FAIL_MEMORY(error);
+    bool is_cd = format->channels <= 2 && format->depth == 16 && format->rate == CD_RATE;
+    block->data.cue_sheet.is_cd = is_cd;
+    block->data.cue_sheet.lead_in = is_cd ? CD_LEAD_IN : 0;
+
+    struct parser parser = {.block = block,
+                            .sheet = &block->data.cue_sheet,
+                            .rate = format->rate,
+                            .samples = samples,
+                            .error = error,
+                            .at = text,
+                            .lead_out_track = is_cd ? CD_LEAD_OUT_TRACK : LEAD_OUT_TRACK};
+    cuflac_status status = parse_lines(&parser);
+    if (status != CUFLAC_OK) {
+        FLAC__metadata_object_delete(block);
+        return status;
+    }
+    cf_cue_sheet_set_length(block, samples);
+    return cf_blocks_append(blocks, block, error);
+}
+
+/* Spaces stand in for nulls, for DOS's end-of-file mark, and for a web page's no-break spaces. */
+static void blank_stray_characters(char *text, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        if (strncmp(text + i, "\xC2\xA0", 2) == 0)
+            memset(text + i, ' ', 2);
+        else if (text[i] == '\0' || text[i] == '\x1A')
+            text[i] = ' ';
+    }
+}
+
+cuflac_status cf_cue_sheet_load(const void *data, size_t size, char **text, struct error *error)
+{
+    size_t length;
+    TRY(cf_text_to_utf8(data, size, TEXT_FILE, text, &length, error));
+    blank_stray_characters(*text, length);
+
+    struct blocks trial = {0};
+    cuflac_status status = cf_cue_sheet_add(&trial, *text, &(struct pcm_format){0}, 0, error);
+    cf_blocks_clear(&trial);
+    if (status != CUFLAC_OK) {
+        free(*text);
+        *text = NULL;
+    }
+    return status;
+}

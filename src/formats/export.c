@@ -1,0 +1,244 @@
+/*
+ * A header is either made or restored. Both kinds are then parsed as an input would be, which says
+ * how to store the samples and where the sizes go.
+ */
+#include "formats/export.h"
+
+#include "formats/chunked/headers.h"
+#include "formats/chunked/restore.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    WIDENING_BUFFER_SIZE = 16384
+};
+
+struct exporter {
+    struct export_options options;
+    struct header header;
+    struct wrapping wrapping; /* empty for raw PCM */
+    bool is_restored, has_started;
+    uint64_t
+        stated_size;  /* of the audio, by the header as it stands; UNKNOWN_SIZE if it has none */
+    uint64_t written; /* bytes of audio */
+};
+
+static size_t stride_of(const struct exporter *exporter)
+{
+    return stored_stride(&exporter->header.storage, &exporter->header.format);
+}
+
+static uint64_t file_size(const struct exporter *exporter, uint64_t audio_size)
+{
+    return cf_headers_file_size(&exporter->header, audio_size, exporter->wrapping.trailer_size);
+}
+
+static cuflac_status check_size(const struct exporter *exporter, uint64_t audio_size,
+                                struct error *error)
+{
+    if (cf_headers_can_hold(&exporter->header, file_size(exporter, audio_size)))
+        return CUFLAC_OK;
+    return FAIL(error, CUFLAC_ERROR_INPUT,
+                "the audio is too long for %s, which holds 4 GiB; write RF64 with "
+                "--force-rf64-format, or Wave64 with --force-wave64-format",
+                is_aiff(exporter->header.container) ? "AIFF" : "WAV");
+}
+
+static cuflac_status state_size(struct exporter *exporter, uint64_t audio_size, struct error *error)
+{
+    TRY(check_size(exporter, audio_size, error));
+    if (audio_size != exporter->stated_size)
+        cf_headers_set_sizes(exporter->wrapping.bytes, &exporter->header, audio_size,
+                             file_size(exporter, audio_size));
+    exporter->stated_size = audio_size;
+    return CUFLAC_OK;
+}
+
+static cuflac_status parse_header(struct exporter *exporter, struct error *error)
+{
+    struct view bytes = {exporter->wrapping.bytes, exporter->wrapping.header_size};
+    return cf_input_parse_header(bytes, &exporter->header, error);
+}
+
+static cuflac_status make_header(struct exporter *exporter, const struct input_info *source,
+                                 struct error *error)
+{
+    const struct export_options *options = &exporter->options;
+    uint32_t usual_mask = cf_speakers_default_mask(source->format.channels), mask;
+    if (!cf_speakers_tagged_mask(
+            cf_blocks_find(&source->blocks, FLAC__METADATA_TYPE_VORBIS_COMMENT), &mask))
+        mask = usual_mask;
+
+    exporter->wrapping.bytes = malloc(MAX_MADE_HEADER);
+    if (!exporter->wrapping.bytes)
+        return FAIL_MEMORY(error);
+    exporter->wrapping.header_size =
+        cf_headers_make(exporter->wrapping.bytes, &source->format, mask, options);
+    TRY(parse_header(exporter, error));
+    exporter->header.format = source->format; /* a legacy WAV header rounds the depth up */
+    if (mask != usual_mask && !exporter->header.has_mask)
+        cf_warn(&options->warner, "this kind of file cannot keep the channel mask 0x%04X", mask);
+    cf_headers_set_placeholders(exporter->wrapping.bytes, &exporter->header);
+    return CUFLAC_OK;
+}
+
+static cuflac_status restore_header(struct exporter *exporter, const struct input_info *source,
+                                    struct error *error)
+{
+    const struct header *header = &exporter->header;
+    TRY(cf_restore_wrapping(&source->blocks, &exporter->wrapping, error));
+    cuflac_status status = parse_header(exporter, error);
+    if (status == CUFLAC_ERROR_MEMORY)
+        return status;
+    if (status != CUFLAC_OK || header->start != 0 || header->is_compressed ||
+        !header->dialect->foreign_id || header->format_offset > header->audio_chunk ||
+        header->audio_start != exporter->wrapping.header_size ||
+        memcmp(&header->format, &source->format, sizeof source->format) != 0)
+        return FAIL(error, CUFLAC_ERROR_INPUT,
+                    "the foreign metadata is damaged, or belongs to other audio; decode without "
+                    "--keep-foreign-metadata");
+
+    /* A header whose sizes add up is left as it is, even if the audio's counts its padding. */
+    uint64_t size = header->audio_size - header->audio_size % stride_of(exporter);
+    if (header->stated_end == file_size(exporter, size))
+        exporter->stated_size = size;
+    else
+        cf_headers_set_placeholders(exporter->wrapping.bytes, header);
+    return CUFLAC_OK;
+}
+
+static cuflac_status choose_restoring(struct exporter *exporter, const struct blocks *blocks,
+                                      struct error *error)
+{
+    const struct export_options *options = &exporter->options;
+    enum container kept;
+    if (options->foreign == FOREIGN_DROP)
+        return CUFLAC_OK;
+    if (!cf_export_foreign_container(blocks, &kept))
+        return options->foreign == FOREIGN_KEEP
+                   ? FAIL(error, CUFLAC_ERROR_INPUT, "there is no foreign metadata to restore")
+                   : CUFLAC_OK;
+
+    static const char mismatch[] = "the foreign metadata is for another kind of output file";
+    exporter->is_restored =
+        kept == options->container || (is_aiff(kept) && is_aiff(options->container));
+    if (!exporter->is_restored && options->foreign == FOREIGN_KEEP)
+        return FAIL(error, CUFLAC_ERROR_INPUT, "%s", mismatch);
+    if (!exporter->is_restored)
+        cf_warn(&options->warner, "%s, and is left out", mismatch);
+    return CUFLAC_OK;
+}
+
+static cuflac_status prepare(struct exporter *exporter, const struct input_info *source,
+                             struct error *error)
+{
+    const struct export_options *options = &exporter->options;
+    TRY(choose_restoring(exporter, &source->blocks, error));
+    if (options->container == CONTAINER_RAW) {
+        exporter->header = raw_header(&source->format, &options->raw_layout);
+        return CUFLAC_OK;
+    }
+    TRY(exporter->is_restored ? restore_header(exporter, source, error)
+                              : make_header(exporter, source, error));
+    if (options->samples == 0)
+        return CUFLAC_OK;
+    return state_size(exporter, options->samples * stride_of(exporter), error);
+}
+
+cuflac_status cf_export_start(const struct input_info *source, const struct export_options *options,
+                              struct exporter **exporter, struct error *error)
+{
+    struct exporter *made = calloc(1, sizeof *made);
+    *exporter = NULL;
+    if (!made)
+        return FAIL_MEMORY(error);
+    made->options = *options;
+    made->stated_size = UNKNOWN_SIZE;
+    cuflac_status status = prepare(made, source, error);
+    if (status == CUFLAC_OK)
+        *exporter = made;
+    else
+        cf_export_free(made);
+    return status;
+}
+
+void cf_export_free(struct exporter *exporter)
+{
+    if (exporter)
+        free(exporter->wrapping.bytes);
+    free(exporter);
+}
+
+static cuflac_status put(const struct exporter *exporter, const uint8_t *data, size_t size,
+                         struct error *error)
+{
+    return size > 0 ? exporter->options.write(exporter->options.user, data, size, error)
+                    : CUFLAC_OK;
+}
+
+static cuflac_status put_header(struct exporter *exporter, struct error *error)
+{
+    exporter->has_started = true;
+    return put(exporter, exporter->wrapping.bytes, exporter->wrapping.header_size, error);
+}
+
+static cuflac_status put_samples(struct exporter *exporter, uint8_t *data, size_t samples,
+                                 struct error *error)
+{
+    size_t size = samples * stride_of(exporter);
+    exporter->written += size;
+    /* On a pipe, a placeholder stands for any length. */
+    if (exporter->header.dialect && exporter->options.seek)
+        TRY(check_size(exporter, exporter->written, error));
+    cf_storage_pack(&exporter->header.storage, &exporter->header.format, data, samples);
+    return put(exporter, data, size, error);
+}
+
+cuflac_status cf_export_write(struct exporter *exporter, uint8_t *pcm, size_t samples,
+                              struct error *error)
+{
+    size_t stride = pcm_stride(&exporter->header.format);
+    if (!exporter->has_started && samples > 0)
+        TRY(put_header(exporter, error));
+    if (stride == stride_of(exporter))
+        return put_samples(exporter, pcm, samples, error);
+
+    uint8_t wide[WIDENING_BUFFER_SIZE];
+    for (size_t count; samples > 0; samples -= count, pcm += count * stride) {
+        count = (size_t)min_u64(samples, sizeof wide / stride_of(exporter));
+        memcpy(wide, pcm, count * stride);
+        TRY(put_samples(exporter, wide, count, error));
+    }
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_export_finish(struct exporter *exporter, struct error *error)
+{
+    static const uint8_t nulls[8];
+    const struct export_options *options = &exporter->options;
+    const struct wrapping *wrapping = &exporter->wrapping;
+    if (!exporter->header.dialect)
+        return CUFLAC_OK;
+    if (!exporter->has_started) {
+        TRY(state_size(exporter, 0, error));
+        TRY(put_header(exporter, error));
+    }
+
+    /* After a placeholder, padding would pass for audio. */
+    if (options->seek || exporter->stated_size != UNKNOWN_SIZE || wrapping->trailer_size > 0)
+        TRY(put(exporter, nulls, cf_headers_padding(&exporter->header, exporter->written), error));
+    TRY(put(exporter, wrapping->bytes + wrapping->header_size, wrapping->trailer_size, error));
+    if (exporter->stated_size == exporter->written)
+        return CUFLAC_OK;
+    if (options->seek) {
+        TRY(state_size(exporter, exporter->written, error));
+        TRY(options->seek(options->user, 0, error));
+        TRY(put_header(exporter, error));
+        return options->seek(options->user, file_size(exporter, exporter->written), error);
+    }
+    if (exporter->stated_size != UNKNOWN_SIZE)
+        cf_warn(&options->warner, "the audio's length is not the one in the header, which cannot "
+                                  "be corrected on a pipe");
+    return CUFLAC_OK;
+}

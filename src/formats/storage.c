@@ -1,0 +1,144 @@
+/*
+ * Each difference from the form of base/pcm.h is one pass, so the usual WAV file gets none. Here a
+ * `count` is of values: samples times channels.
+ */
+#include "formats/storage.h"
+
+#include "base/bytes.h"
+
+#include <string.h>
+
+/* Inlined with a constant width, the loads and stores lose their switches. */
+#define SPECIALISED static inline __attribute__((always_inline))
+
+static void swap_bytes(uint8_t *data, size_t count, uint32_t width)
+{
+    uint8_t *end = data + count * width;
+    if (width == 2) {
+        for (const uint64_t low = 0x00FF00FF00FF00FF; end - data >= 8; data += 8) {
+            uint64_t four;
+            memcpy(&four, data, 8);
+            four = (four & low) << 8 | (four >> 8 & low);
+            memcpy(data, &four, 8);
+        }
+    }
+    for (; width == 4 && data < end; data += 4)
+        store_le32(data, load_be32(data));
+    for (; width > 1 && data < end; data += width) {
+        uint8_t first = data[0];
+        data[0] = data[width - 1];
+        data[width - 1] = first;
+    }
+}
+
+static void flip_top_bits(uint8_t *data, size_t count, uint32_t width)
+{
+    size_t size = count * width, at = 0;
+    for (; width == 1 && at + 8 <= size; at += 8)
+        store_le64(data + at, load_le64(data + at) ^ 0x8080808080808080);
+    for (at += width - 1; at < size; at += width)
+        data[at] ^= 0x80;
+}
+
+/* Moves values from the top of `width` bytes to the bottom of fewer. Gives the bits dropped. */
+SPECIALISED uint32_t narrow_from(uint8_t *data, size_t count, uint32_t width, uint32_t depth)
+{
+    uint32_t narrow_width = (depth + 7) / 8, all = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t value = load_top(data + i * width, width);
+        all |= value;
+        store_bottom(data + i * narrow_width, (uint32_t)((int32_t)value >> (32 - depth)),
+                     narrow_width);
+    }
+    return all << depth;
+}
+
+static bool narrow(uint8_t *data, size_t count, uint32_t width, uint32_t depth)
+{
+    if (width == 3)
+        return narrow_from(data, count, 3, depth) == 0;
+    if (width == 4)
+        return narrow_from(data, count, 4, depth) == 0;
+    return narrow_from(data, count, width, depth) == 0;
+}
+
+/* Backwards, since the values grow in place. */
+static void widen(uint8_t *data, size_t count, uint32_t width, uint32_t depth)
+{
+    uint32_t narrow_width = (depth + 7) / 8;
+    for (size_t i = count; i-- > 0;) {
+        uint32_t top = load_top(data + i * narrow_width, narrow_width) << (-depth & 7);
+        store_bottom(data + i * width, top >> (32 - 8 * width), width);
+    }
+}
+
+/*
+ * For right-justified values that do not fill their top byte: adds `offset` to each, and says
+ * whether all then lie within the signed range of their depth.
+ */
+static bool offset_top_bytes(uint8_t *data, size_t count, uint32_t width, int half, int offset)
+{
+    bool within = true;
+    for (size_t at = width - 1; at < count * width; at += width) {
+        data[at] = (uint8_t)(data[at] + offset);
+        within &= (uint8_t)(data[at] + half) < 2 * half;
+    }
+    return within;
+}
+
+static void reorder(uint8_t *data, size_t samples, const struct pcm_format *format,
+                    const uint8_t *order)
+{
+    size_t width = pcm_width(format), stride = pcm_stride(format);
+    uint8_t from[MAX_CHANNELS * 4], before[MAX_CHANNELS * 4];
+    for (size_t at = 0; at < stride; at++)
+        from[at] = (uint8_t)(order[at / width] * width + at % width);
+    for (; samples > 0; samples--, data += stride) {
+        memcpy(before, data, stride);
+        for (size_t at = 0; at < stride; at++)
+            data[at] = before[from[at]];
+    }
+}
+
+/* The sign bit's value within the top byte of a right-justified sample. */
+static int top_byte_half(const struct pcm_format *format)
+{
+    return 1 << (format->depth - 1) % 8;
+}
+
+bool cf_storage_unpack(const struct storage *storage, const struct pcm_format *format,
+                       uint8_t *data, size_t samples)
+{
+    size_t count = samples * format->channels;
+    uint32_t width = storage->width;
+    bool has_spare_bits = format->depth < 8 * width;
+    if (storage->big_endian)
+        swap_bytes(data, count, width);
+    if (has_spare_bits && storage->right_justified) {
+        int half = top_byte_half(format);
+        return offset_top_bytes(data, count, width, half, storage->is_unsigned ? -half : 0);
+    }
+    if (storage->is_unsigned)
+        flip_top_bits(data, count, width);
+    if (has_spare_bits && !narrow(data, count, width, format->depth))
+        return false;
+    if (storage->reordered)
+        reorder(data, samples, format, storage->order);
+    return true;
+}
+
+void cf_storage_pack(const struct storage *storage, const struct pcm_format *format, uint8_t *data,
+                     size_t samples)
+{
+    size_t count = samples * format->channels;
+    uint32_t width = storage->width;
+    bool has_spare_bits = format->depth < 8 * width;
+    if (has_spare_bits && !storage->right_justified)
+        widen(data, count, width, format->depth);
+    if (storage->is_unsigned && has_spare_bits && storage->right_justified)
+        (void)offset_top_bytes(data, count, width, top_byte_half(format), top_byte_half(format));
+    else if (storage->is_unsigned)
+        flip_top_bits(data, count, width);
+    if (storage->big_endian)
+        swap_bytes(data, count, width);
+}

@@ -1,0 +1,30 @@
+/* Converts between the ways that files store samples and the form of base/pcm.h. */
+#ifndef CUFLAC_FORMATS_STORAGE_H
+#define CUFLAC_FORMATS_STORAGE_H
+
+#include "base/pcm.h"
+
+#include <stdbool.h>
+
+struct storage {
+    uint32_t width; /* bytes in one sample of one channel: from pcm_width to 4 */
+    bool big_endian, is_unsigned;
+    bool right_justified; /* as raw PCM is. Containers put the valid bits at the top */
+    bool reordered;
+    uint8_t order[MAX_CHANNELS]; /* if reordered: where each of FLAC's channels is stored */
+};
+
+static inline size_t stored_stride(const struct storage *storage, const struct pcm_format *format)
+{
+    return (size_t)storage->width * format->channels;
+}
+
+/* In place. False if a sample has bits that its depth cannot hold. */
+bool cf_storage_unpack(const struct storage *storage, const struct pcm_format *format,
+                       uint8_t *data, size_t samples);
+
+/* The reverse, but for the order. Also in place: `data` has room for the stored samples. */
+void cf_storage_pack(const struct storage *storage, const struct pcm_format *format, uint8_t *data,
+                     size_t samples);
+
+#endif

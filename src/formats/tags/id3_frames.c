@@ -1,0 +1,255 @@
+/* The content of ID3v2 frames, and the names that taggers give them in FLAC files. */
+#include "formats/tags/id3_frames.h"
+
+#include "flac/metadata/image.h"
+#include "formats/tags/id3.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LANGUAGE_SIZE = 3,
+    MAX_TEXT_FRAME_SIZE = 16 << 20
+};
+
+/* clang-format off */
+static const struct tag_name from_version_2_2[] = {
+    {"COM", "COMM"}, {"PIC", "APIC"}, {"TAL", "TALB"}, {"TBP", "TBPM"}, {"TCM", "TCOM"},
+    {"TCO", "TCON"}, {"TCP", "TCMP"}, {"TCR", "TCOP"}, {"TDA", "TDAT"}, {"TEN", "TENC"},
+    {"TKE", "TKEY"}, {"TLA", "TLAN"}, {"TLE", "TLEN"}, {"TMT", "TMED"}, {"TOA", "TOPE"},
+    {"TOR", "TORY"}, {"TOT", "TOAL"}, {"TP1", "TPE1"}, {"TP2", "TPE2"}, {"TP3", "TPE3"},
+    {"TP4", "TPE4"}, {"TPA", "TPOS"}, {"TPB", "TPUB"}, {"TRC", "TSRC"}, {"TRK", "TRCK"},
+    {"TS2", "TSO2"}, {"TSA", "TSOA"}, {"TSC", "TSOC"}, {"TSP", "TSOP"}, {"TSS", "TSSE"},
+    {"TST", "TSOT"}, {"TT1", "TIT1"}, {"TT2", "TIT2"}, {"TT3", "TIT3"}, {"TXT", "TEXT"},
+    {"TXX", "TXXX"}, {"TYE", "TYER"}, {"UFI", "UFID"}, {"ULT", "USLT"}, {"WAR", "WOAR"},
+    {"WXX", "WXXX"}, {0},
+};
+
+/* A text frame that is not here keeps its own name. An empty name drops it. */
+static const struct tag_name text_frames[] = {
+    {"GRP1", "GROUPING"}, {"MVIN", "MOVEMENT"}, {"MVNM", "MOVEMENTNAME"}, {"TALB", "ALBUM"},
+    {"TBPM", "BPM"}, {"TCMP", "COMPILATION"}, {"TCOM", "COMPOSER"}, {"TCON", "GENRE"},
+    {"TCOP", "COPYRIGHT"}, {"TDOR", "ORIGINALDATE"}, {"TDRC", "DATE"}, {"TDRL", "RELEASEDATE"},
+    {"TENC", "ENCODEDBY"}, {"TEXT", "LYRICIST"}, {"TIT1", "GROUPING"}, {"TIT2", "TITLE"},
+    {"TIT3", "SUBTITLE"}, {"TKEY", "KEY"}, {"TLAN", "LANGUAGE"}, {"TLEN", ""}, {"TMED", "MEDIA"},
+    {"TMOO", "MOOD"}, {"TOAL", "ORIGINALALBUM"}, {"TOFN", "ORIGINALFILENAME"},
+    {"TOPE", "ORIGINALARTIST"}, {"TORY", "ORIGINALDATE"}, {"TPE1", "ARTIST"},
+    {"TPE2", "ALBUMARTIST"}, {"TPE3", "CONDUCTOR"}, {"TPE4", "REMIXER"}, {"TPOS", "DISCNUMBER"},
+    {"TPUB", "LABEL"}, {"TRCK", "TRACKNUMBER"}, {"TSIZ", ""}, {"TSO2", "ALBUMARTISTSORT"},
+    {"TSOA", "ALBUMSORT"}, {"TSOC", "COMPOSERSORT"}, {"TSOP", "ARTISTSORT"}, {"TSOT", "TITLESORT"},
+    {"TSRC", "ISRC"}, {"TSSE", "ENCODER"}, {"TSST", "DISCSUBTITLE"}, {"TYER", "DATE"}, {0},
+};
+
+static const struct tag_name user_frames[] = {
+    {"Acoustid Fingerprint", "ACOUSTID_FINGERPRINT"}, {"Acoustid Id", "ACOUSTID_ID"},
+    {"MusicBrainz Album Artist Id", "MUSICBRAINZ_ALBUMARTISTID"},
+    {"MusicBrainz Album Id", "MUSICBRAINZ_ALBUMID"},
+    {"MusicBrainz Album Release Country", "RELEASECOUNTRY"},
+    {"MusicBrainz Album Status", "RELEASESTATUS"}, {"MusicBrainz Album Type", "RELEASETYPE"},
+    {"MusicBrainz Artist Id", "MUSICBRAINZ_ARTISTID"},
+    {"MusicBrainz Disc Id", "MUSICBRAINZ_DISCID"},
+    {"MusicBrainz Release Group Id", "MUSICBRAINZ_RELEASEGROUPID"},
+    {"MusicBrainz Release Track Id", "MUSICBRAINZ_RELEASETRACKID"},
+    {"MusicBrainz Work Id", "MUSICBRAINZ_WORKID"}, {0},
+};
+
+static const struct tag_name link_frames[] = {{"WCOP", "LICENSE"}, {"WOAR", "WEBSITE"}, {0}};
+/* clang-format on */
+
+/* What is left of a frame's body, and the encoding of its strings. */
+struct frame {
+    struct tags *tags;
+    struct view rest;
+    enum text_encoding encoding;
+};
+
+static bool skip(struct frame *frame, size_t size)
+{
+    size_t taken = (size_t)min_u64(size, frame->rest.size);
+    frame->rest.data += taken;
+    frame->rest.size -= taken;
+    return taken == size;
+}
+
+static bool take_encoding(struct frame *frame)
+{
+    /* Some taggers put UTF-8 in frames that they mark as Latin-1, and some the reverse. */
+    static const enum text_encoding encodings[] = {TEXT_UTF8_OR_LATIN1, TEXT_UTF16LE, TEXT_UTF16BE,
+                                                   TEXT_UTF8_OR_LATIN1};
+    if (frame->rest.size == 0 || frame->rest.data[0] >= sizeof encodings / sizeof *encodings)
+        return false;
+    frame->encoding = encodings[frame->rest.data[0]];
+    return skip(frame, 1);
+}
+
+/* Converts the next string, which ends at a null or with the frame. The caller frees it. */
+static cuflac_status take_string(struct frame *frame, char **text)
+{
+    const uint8_t *data = frame->rest.data;
+    size_t unit = frame->encoding == TEXT_UTF8_OR_LATIN1 ? 1 : 2, size = 0;
+    size_t limit = (size_t)min_u64(frame->rest.size, MAX_TEXT_FRAME_SIZE);
+    while (size + unit <= limit && (data[size] || data[size + unit - 1]))
+        size += unit;
+    /* Often only the first string of a frame has a byte order mark. */
+    if (unit == 2 && size > 0 && data[0] == 0xFE && data[1] == 0xFF)
+        frame->encoding = TEXT_UTF16BE;
+    skip(frame, size + unit);
+    return cf_text_to_utf8(data, size, frame->encoding, text, NULL, frame->tags->error);
+}
+
+static cuflac_status add(struct frame *frame, const char *name, const char *value)
+{
+    return cf_tags_add(frame->tags, RANK_ID3V2, name, value);
+}
+
+static size_t count_digits(const char *text)
+{
+    return strspn(text, "0123456789");
+}
+
+/* A genre may be "17", "(17)", "(17)(9)", "(17)Rock" or "Rock". */
+static cuflac_status add_genres(struct frame *frame, const char *value)
+{
+    for (;;) {
+        bool bracketed = value[0] == '(';
+        size_t digits = count_digits(value + bracketed);
+        const char *genre = digits ? cf_id3_genre(strtoul(value + bracketed, NULL, 10)) : NULL;
+        if (!genre || value[bracketed + digits] != (bracketed ? ')' : '\0'))
+            return add(frame, "GENRE", value);
+        TRY(add(frame, "GENRE", genre));
+        value += digits + (bracketed ? 2 : 0);
+    }
+}
+
+/* Adds each string that is left. */
+static cuflac_status add_values(struct frame *frame, const char *name)
+{
+    cuflac_status status = CUFLAC_OK;
+    while (status == CUFLAC_OK && frame->rest.size > 0) {
+        char *value;
+        TRY(take_string(frame, &value));
+        status = strcmp(name, "GENRE") == 0 ? add_genres(frame, value) : add(frame, name, value);
+        free(value);
+        while (frame->rest.size >= 2 && frame->rest.data[0] == 0 && frame->rest.data[1] == 0)
+            skip(frame, 2);
+    }
+    return status;
+}
+
+/* Frames that hold a description and then their values. */
+static cuflac_status read_described(struct frame *frame, const char *id)
+{
+    char *description;
+    TRY(take_string(frame, &description));
+    const char *name = cf_tags_usual_name(user_frames, description);
+    if (strcmp(id, "USLT") == 0) {
+        name = "LYRICS";
+    } else if (strcmp(id, "WXXX") == 0) {
+        name = "URL";
+        frame->encoding = TEXT_UTF8_OR_LATIN1;
+    } else if (strcmp(id, "COMM") == 0 && strncmp(description, "iTun", 4) != 0) {
+        name = "COMMENT"; /* iTunes' own numbers keep their names, away from people's comments */
+    } else if (!name) {
+        name = description[0] ? description : "COMMENT";
+    }
+    cuflac_status status = add_values(frame, name);
+    free(description);
+    return status;
+}
+
+static cuflac_status read_date_part(struct frame *frame, const char *name, char part[5])
+{
+    char *value;
+    TRY(take_string(frame, &value));
+    cuflac_status status = CUFLAC_OK;
+    if (count_digits(value) == 4 && value[4] == '\0')
+        memcpy(part, value, 5);
+    else
+        status = add(frame, name, value);
+    free(value);
+    return status;
+}
+
+cuflac_status cf_id3_add_date(struct tags *tags, const struct id3_date *date)
+{
+    char text[16];
+    snprintf(text, sizeof text, "%s-%.2s-%.2s", date->year, date->day_and_month + 2,
+             date->day_and_month);
+    bool is_whole = date->year[0] && date->day_and_month[0];
+    return cf_tags_add(tags, RANK_ID3V2, "DATE", is_whole ? text : date->year);
+}
+
+static cuflac_status read_picture(struct frame *frame, bool has_mime_type)
+{
+    char mime_type[64] = "";
+    const char *stated = (const char *)frame->rest.data;
+    size_t size = has_mime_type ? strnlen(stated, frame->rest.size) + 1 : 3;
+    if (!skip(frame, size) || frame->rest.size == 0) {
+        cf_tags_note_broken(frame->tags, "a picture");
+        return CUFLAC_OK;
+    }
+    if (has_mime_type && size <= sizeof mime_type)
+        memcpy(mime_type, stated, size);
+
+    struct picture picture = {.type = frame->rest.data[0]};
+    skip(frame, 1);
+    char *description;
+    TRY(take_string(frame, &description));
+    picture.description = description;
+    picture.data = frame->rest.data;
+    picture.size = frame->rest.size;
+    /* The image knows best: tags say "image/jpg", "PNG" or nothing. */
+    picture.mime_type = cf_image_inspect(picture.data, picture.size).mime_type;
+    if (!picture.mime_type)
+        picture.mime_type = mime_type[0] ? mime_type : "image/";
+    cuflac_status status = cf_tags_add_picture(frame->tags, &picture);
+    free(description);
+    return status;
+}
+
+static cuflac_status read_encoded(struct frame *frame, const char *id, const char *own_id,
+                                  struct id3_date *date)
+{
+    if (strcmp(id, "APIC") == 0)
+        return read_picture(frame, strlen(own_id) == 4);
+    if (strcmp(id, "TYER") == 0)
+        return read_date_part(frame, "DATE", date->year);
+    if (strcmp(id, "TDAT") == 0)
+        return read_date_part(frame, id, date->day_and_month);
+    if (strcmp(id, "COMM") == 0 || strcmp(id, "USLT") == 0)
+        return skip(frame, LANGUAGE_SIZE) ? read_described(frame, id) : CUFLAC_OK;
+    if (strcmp(id + 1, "XXX") == 0)
+        return read_described(frame, id);
+    const char *name = cf_tags_usual_name(text_frames, id);
+    return add_values(frame, name ? name : id);
+}
+
+cuflac_status cf_id3_read_frame(struct tags *tags, const char *id, struct view body,
+                                struct id3_date *date)
+{
+    static const char musicbrainz[] = "http://musicbrainz.org";
+    const char *modern = cf_tags_usual_name(from_version_2_2, id);
+    modern = modern ? modern : id;
+    struct frame frame = {tags, body, TEXT_UTF8_OR_LATIN1};
+
+    if (modern[0] == 'W' && strcmp(modern, "WXXX") != 0) {
+        const char *name = cf_tags_usual_name(link_frames, modern);
+        return add_values(&frame, name ? name : modern);
+    }
+    if (strcmp(modern, "UFID") == 0 && skip(&frame, sizeof musicbrainz) &&
+        memcmp(body.data, musicbrainz, sizeof musicbrainz) == 0)
+        return add_values(&frame, "MUSICBRAINZ_TRACKID");
+
+    char name[16];
+    snprintf(name, sizeof name, "ID3 %s", id);
+    bool is_encoded = modern[0] == 'T' || cf_tags_usual_name(text_frames, modern) ||
+                      (strlen(modern) == 4 && strstr("APIC COMM USLT WXXX", modern));
+    if (!is_encoded)
+        cf_tags_note_lost(tags, name);
+    else if (take_encoding(&frame))
+        return read_encoded(&frame, modern, id, date);
+    else if (body.size > 0)
+        cf_tags_note_broken(tags, name);
+    return CUFLAC_OK;
+}

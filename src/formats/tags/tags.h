@@ -1,0 +1,59 @@
+/* Gathers the tags and pictures of one input from its several kinds of tag. */
+#ifndef CUFLAC_FORMATS_TAGS_TAGS_H
+#define CUFLAC_FORMATS_TAGS_TAGS_H
+
+#include "base/text.h"
+#include "formats/input.h"
+#include "formats/source.h"
+
+/* Where two kinds of tag have a field of one name, the earlier here wins. */
+enum tag_rank {
+    RANK_ID3V2,
+    RANK_CONTAINER,
+    RANK_ID3V1
+};
+
+/* All zero, with the first five set, is empty. A bad tag is a warning, never an error. */
+struct tags {
+    bool wanted;
+    const struct warner *warner;
+    struct input_info *info; /* for its list of lost chunks */
+    struct blocks *blocks;   /* where pictures go at once, and fields when published */
+    struct error *error;
+
+    struct field *fields;
+    size_t count, published, text_size;
+    size_t picture_count, picture_size;
+};
+
+/* Forgets the fields. */
+void cf_tags_clear(struct tags *tags);
+
+/* Adds a value in UTF-8, unless it is empty. The name is made legal and upper-case. */
+cuflac_status cf_tags_add(struct tags *tags, enum tag_rank rank, const char *name,
+                          const char *value);
+
+/* Adds a container's own text, in whichever encoding, up to its first null. */
+cuflac_status cf_tags_add_text(struct tags *tags, enum tag_rank rank, const char *name,
+                               struct view text);
+
+cuflac_status cf_tags_add_picture(struct tags *tags, const struct picture *picture);
+
+/* Puts the fields that were added since the last call into the blocks. */
+cuflac_status cf_tags_publish(struct tags *tags);
+
+/* Names something that the FLAC file will not keep. */
+void cf_tags_note_lost(struct tags *tags, const char *name);
+
+/* Warns that `name` is left out, or partly so, and notes it as lost. */
+void cf_tags_note_broken(struct tags *tags, const char *name);
+
+/* A format's own name for a field, and the usual one in a Vorbis comment. */
+struct tag_name {
+    const char *own, *usual;
+};
+
+/* Searches, ignoring case, a table that ends with a null entry. Gives null if there is no match. */
+const char *cf_tags_usual_name(const struct tag_name *names, const char *own);
+
+#endif

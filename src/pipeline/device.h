@@ -1,0 +1,22 @@
+/* Describes the GPUs. Without CUDA in the build, each call fails and says so. */
+#ifndef CUFLAC_PIPELINE_DEVICE_H
+#define CUFLAC_PIPELINE_DEVICE_H
+
+#include "base/error.h"
+
+/* Fails, with the reason, if there is none. */
+cuflac_status cf_device_count(int32_t *count, struct error *error);
+
+/* Fails, with the reason, if there is no GPU of this number. */
+cuflac_status cf_device_check(int32_t device, struct error *error);
+
+cuflac_status cf_device_name(int32_t device, char *name, size_t size, struct error *error);
+
+/* `property` is a CUFLAC_DEVICE_ value. */
+cuflac_status cf_device_get(int32_t device, int32_t property, int64_t *value, struct error *error);
+
+/* Bytes a second to the GPU and back, from pinned memory. */
+cuflac_status cf_device_time_transfers(int32_t device, double *up, double *down,
+                                       struct error *error);
+
+#endif

@@ -1,0 +1,18 @@
+/* Compiles the CUDA back end's own source against the emulator. */
+#define EMULATED_CUDA
+#define cf_gpu_backend emulated_backend
+#define cf_device_check emulated_device_check
+
+#include "cuda/backend.cu" /* NOLINT(bugprone-suspicious-include) */
+
+#include "tests/cuda/emulator/emulator.h"
+
+cuflac_status emulated_device_check(int32_t device, struct error *error)
+{
+    return device == 0 ? CUFLAC_OK : FAIL(error, CUFLAC_ERROR_DEVICE, "there is one emulated GPU");
+}
+
+void call_kernel(const void *kernel, void *argument)
+{
+    ((void (*)(struct round))kernel)(*(struct round *)argument);
+}

@@ -1,0 +1,126 @@
+/*
+ * As much of CUDA as the back end uses, for a CPU. With this header in the real one's place, the
+ * kernels and their host code compile as C.
+ */
+#ifndef CUFLAC_TESTS_CUDA_EMULATOR_CUDA_RUNTIME_H
+#define CUFLAC_TESTS_CUDA_EMULATOR_CUDA_RUNTIME_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* ---- What kernels see ---- */
+
+#define __global__
+#define __device__
+#define __shared__ static /* one block runs at a time */
+#define __launch_bounds__(threads)
+#define UNROLL
+#define NOT_INLINED
+
+typedef struct {
+    uint32_t x, y, z;
+} dim3;
+
+typedef struct __attribute__((may_alias, aligned(16))) {
+    int32_t x, y, z, w;
+} int4;
+
+typedef struct __attribute__((may_alias, aligned(16))) {
+    uint32_t x, y, z, w;
+} uint4;
+
+extern dim3 threadIdx, blockIdx, blockDim;
+
+void __syncthreads(void);
+
+static inline uint4 make_uint4(uint32_t x, uint32_t y, uint32_t z, uint32_t w)
+{
+    return (uint4){x, y, z, w};
+}
+
+/* Threads change only at barriers, so everything is atomic. */
+static inline void atomicOr(uint32_t *total, uint32_t value)
+{
+    *total |= value;
+}
+
+/* ---- The twins of cuda/hardware.cuh ---- */
+
+double *dynamic_shared_memory(void);
+
+static inline int32_t add_signed_products(int32_t sum, int32_t pair, int32_t bytes)
+{
+    return sum + (int16_t)pair * (int8_t)bytes + (pair >> 16) * (int8_t)(bytes >> 8);
+}
+
+static inline int32_t add_unsigned_products(int32_t sum, int32_t pair, int32_t bytes)
+{
+    return sum + (int16_t)pair * (uint8_t)(bytes >> 16) + (pair >> 16) * (uint8_t)(bytes >> 24);
+}
+
+static inline int32_t pick_bytes(int32_t low, int32_t high, uint32_t selector)
+{
+    uint64_t all = (uint64_t)(uint32_t)high << 32 | (uint32_t)low;
+    uint32_t picked = 0;
+    for (int i = 0; i < 4; i++)
+        picked |= (uint32_t)(all >> 8 * (selector >> 4 * i & 7) & 0xFF) << 8 * i;
+    return (int32_t)picked;
+}
+
+static inline void add_from_all(uint64_t *total, uint64_t value)
+{
+    *total += value;
+}
+
+#define or_from_all atomicOr
+
+/* ---- What the host sees. Each call is done when it returns. ---- */
+
+typedef enum {
+    cudaSuccess,
+    cudaErrorMemoryAllocation,
+    cudaErrorNoKernelImageForDevice,
+    cudaErrorInvalidConfiguration,
+    cudaErrorUnknown
+} cudaError_t;
+
+enum {
+    cudaMemcpyHostToDevice,
+    cudaMemcpyDeviceToHost,
+    cudaHostAllocDefault,
+    cudaHostRegisterDefault,
+    cudaStreamNonBlocking,
+    cudaEventBlockingSync,
+    cudaEventDisableTiming
+};
+
+typedef void *cudaStream_t, *cudaEvent_t;
+
+struct cudaFuncAttributes {
+    int unused;
+};
+
+cudaError_t cudaMalloc(void **memory, size_t size);
+cudaError_t cudaHostAlloc(void **memory, size_t size, int flags);
+void cudaFree(void *memory);
+cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, int kind, cudaStream_t stream);
+cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments,
+                             size_t shared_bytes, cudaStream_t stream);
+const char *cudaGetErrorString(cudaError_t error);
+
+/* Stands for each call that has nothing to do here. */
+cudaError_t emulated_success(int unused, ...);
+
+#define cudaFreeHost cudaFree
+#define cudaSetDevice(...) emulated_success(0, __VA_ARGS__)
+#define cudaFuncGetAttributes(...) emulated_success(0, __VA_ARGS__)
+#define cudaHostRegister(...) emulated_success(0, __VA_ARGS__)
+#define cudaHostUnregister(...) emulated_success(0, __VA_ARGS__)
+#define cudaStreamCreateWithFlags(...) emulated_success(0, __VA_ARGS__)
+#define cudaStreamDestroy(...) emulated_success(0, __VA_ARGS__)
+#define cudaEventCreateWithFlags(...) emulated_success(0, __VA_ARGS__)
+#define cudaEventDestroy(...) emulated_success(0, __VA_ARGS__)
+#define cudaEventRecord(...) emulated_success(0, __VA_ARGS__)
+#define cudaEventSynchronize(...) emulated_success(0, __VA_ARGS__)
+
+#endif

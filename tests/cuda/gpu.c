@@ -1,0 +1,68 @@
+/* A real GPU gives the CPU's plans, for every level, depth and kind of signal. */
+#include "pipeline/device.h"
+#include "tests/support/plans.h"
+#include "tests/support/suite.h"
+
+#include <stdlib.h>
+
+static const struct pcm_format formats[] = {{2, 16, 44100},  {2, 24, 96000}, {2, 32, 48000},
+                                            {1, 8, 8000},    {1, 16, 44100}, {6, 20, 48000},
+                                            {8, 32, 192000}, {2, 4, 1}};
+
+static const struct gpu_backend *backend;
+static struct gpu *gpu;
+
+static void expect_match(const struct search_request *request, const struct pcm_format *format,
+                         uint32_t samples)
+{
+    struct search_params params = params_for(request, format);
+    samples = samples < params.span ? samples : params.span;
+    ck_assert_msg(gpu_plans_match(backend, gpu, &params, (1 << SIGNAL_KINDS) - 1, samples),
+                  "level %d, %u channels of %u bits, block size %d, %u samples", request->level,
+                  format->channels, format->depth, request->block_size, samples);
+}
+
+START_TEST(every_level_and_format)
+{
+    struct search_request request = level_request(_i);
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
+        expect_match(&request, &formats[i], 24576 / formats[i].channels);
+}
+END_TEST
+
+START_TEST(random_settings)
+{
+    uint64_t random = (uint64_t)_i;
+    struct pcm_format format = {_i % 2 ? 2 : 1 + next_random(&random) % MAX_CHANNELS,
+                                MIN_DEPTH + next_random(&random) % 29, 44100};
+    struct search_request request = level_request((int32_t)(next_random(&random) % 12));
+    uint32_t largest = 65520U >> next_random(&random) % 12;
+    request.block_size = (int32_t)(MIN_BLOCK + next_random(&random) % largest);
+    request.max_lpc_order = (int32_t)(next_random(&random) % 33);
+    request.max_partition_order = (int32_t)(next_random(&random) % 9);
+    request.max_precision = (int32_t)(5 + next_random(&random) % 11);
+    request.stereo = (int32_t)(next_random(&random) % 3);
+    expect_match(&request, &format, 1 + next_random(&random) % (2 * (uint32_t)request.block_size));
+}
+END_TEST
+
+static void close_gpu(void)
+{
+    backend->close(gpu);
+}
+
+void add_tests(TCase *tests)
+{
+    /* A CUDA context does not survive a fork. */
+    setenv("CK_FORK", "no", 1);
+    struct error error;
+    if (cf_device_check(0, &error) != CUFLAC_OK)
+        skip_suite(error.message);
+    backend = cf_gpu_backend(&error);
+    if (backend->open(0, NULL, 0, &gpu, &error) != CUFLAC_OK)
+        skip_suite(error.message);
+
+    tcase_add_unchecked_fixture(tests, NULL, close_gpu);
+    tcase_add_loop_test(tests, every_level_and_format, 0, 12);
+    tcase_add_loop_test(tests, random_settings, 0, 100);
+}

@@ -1,0 +1,94 @@
+/*
+ * The kernels' own source, under the emulator, gives the CPU's plans. Built with PLANTED_BUG, from
+ * kernels that the Makefile has damaged, it must not.
+ */
+#include "tests/cuda/emulator/emulator.h"
+#include "tests/support/plans.h"
+#include "tests/support/suite.h"
+
+enum {
+    ALL = (1 << SIGNAL_KINDS) - 1,
+    MUSIC = 1 << NOTES,
+    EXTREMES = 1 << SQUARE | 1 << ALTERNATING | 1 << LOWEST | 1 << COARSE | 1 << TONE,
+    SMALL_GPU = 48 << 20
+};
+
+static const struct trial {
+    int32_t level;
+    struct pcm_format format;
+    uint32_t kinds, samples;
+    int32_t block_size;
+} trials[] = {
+    {8, {2, 16, 44100}, MUSIC, 4096 + 300, CUFLAC_AUTO},
+    {8, {2, 16, 44100}, ALL, 1500, CUFLAC_AUTO},
+    {8, {2, 24, 96000}, MUSIC | 1 << CLICKS, 4096, CUFLAC_AUTO},
+    {8, {2, 32, 48000}, EXTREMES | 1 << NOISE, 600, CUFLAC_AUTO},
+    {8, {2, 32, 48000}, 1 << OPPOSED, 2048 + 77, CUFLAC_AUTO},
+    {3, {2, 32, 48000}, 1 << CLICKS | 1 << OPPOSED, 300, CUFLAC_AUTO},
+    {1, {2, 32, 48000}, 1 << SQUARE | 1 << OPPOSED, 300, CUFLAC_AUTO},
+    {5, {1, 24, 48000}, 1 << TONE, 1000, CUFLAC_AUTO},
+    {8, {1, 8, 8000}, MUSIC | 1 << BURSTS, 2051, CUFLAC_AUTO},
+    {8, {3, 20, 48000}, MUSIC, 40, 16},
+    {0, {2, 16, 44100}, MUSIC | 1 << BURSTS, 1152 + 3, CUFLAC_AUTO},
+    {3, {2, 12, 44100}, MUSIC | 1 << SQUARE, 2048, CUFLAC_AUTO},
+    {5, {8, 4, 44100}, MUSIC, 100, CUFLAC_AUTO},
+    {9, {2, 16, 44100}, MUSIC, 3 * 1152 + 5, CUFLAC_AUTO},
+    {10, {1, 16, 44100}, MUSIC | 1 << BURSTS, 1500, CUFLAC_AUTO},
+    {11, {1, 24, 96000}, MUSIC | 1 << TONE, 1536, CUFLAC_AUTO},
+    {11, {1, 16, 44100}, MUSIC, 8192, 8192},
+};
+
+static bool plans_match(const struct trial *trial, bool backwards)
+{
+    emulator = (struct emulator_settings){backwards, SMALL_GPU};
+    struct search_request request = level_request(trial->level);
+    request.block_size = trial->block_size;
+    struct search_params params = params_for(&request, &trial->format);
+
+    struct error error;
+    struct gpu *gpu;
+    const struct gpu_backend *backend = emulated_backend(&error);
+    ck_assert_int_eq(backend->open(0, NULL, 0, &gpu, &error), CUFLAC_OK);
+    bool match = gpu_plans_match(backend, gpu, &params, trial->kinds, trial->samples);
+    backend->close(gpu);
+    return match;
+}
+
+#ifdef PLANTED_BUG
+
+START_TEST(the_planted_bug_is_found)
+{
+    ck_assert(!plans_match(&trials[0], false) || !plans_match(&trials[0], true));
+}
+END_TEST
+
+#else
+
+START_TEST(kernels_give_the_cpus_plans)
+{
+    ck_assert(plans_match(&trials[_i / 2], _i % 2));
+}
+END_TEST
+
+START_TEST(a_full_gpu_is_refused)
+{
+    emulator = (struct emulator_settings){.free_memory = 1 << 20};
+    struct error error;
+    struct gpu *gpu;
+    ck_assert_int_eq(emulated_backend(&error)->open(0, NULL, 0, &gpu, &error), CUFLAC_ERROR_DEVICE);
+    ck_assert_str_eq(error.message, "cannot use GPU 0: out of memory");
+}
+END_TEST
+
+#endif
+
+void add_tests(TCase *tests)
+{
+    skip_under_thread_sanitizer("ThreadSanitizer cannot follow the emulator's changes of context");
+#ifdef PLANTED_BUG
+    tcase_add_test(tests, the_planted_bug_is_found);
+#else
+    tcase_add_loop_test(tests, kernels_give_the_cpus_plans, 0, 2 * sizeof trials / sizeof *trials);
+    tcase_add_test(tests, a_full_gpu_is_refused);
+#endif
+}

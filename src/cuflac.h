@@ -49,6 +49,29 @@ enum {
     CUFLAC_ERROR_CANCELLED = 10 /* the work was cancelled */
 };
 
+/*
+ * Names the cause of some failures and warnings, so that a program can say what to do about them in
+ * its own terms. Each comment names the way out. Later versions add codes.
+ */
+typedef int32_t cuflac_cause;
+
+enum {
+    CUFLAC_CAUSE_OTHER = 0,            /* only the message tells */
+    CUFLAC_CAUSE_NO_THREAD = 1,        /* one thread in CUFLAC_CONTEXT_THREADS starts no other */
+    CUFLAC_CAUSE_OUTSIDE_SUBSET = 2,   /* CUFLAC_LAX */
+    CUFLAC_CAUSE_TOO_MANY_FRAMES = 3,  /* CUFLAC_BLOCKING_FIXED, or larger blocks */
+    CUFLAC_CAUSE_LONG_FOR_FFMPEG = 4,  /* CUFLAC_BLOCKING_FIXED */
+    CUFLAC_CAUSE_UNKNOWN_FORMAT = 5,   /* CUFLAC_BATCH_RAW_INPUT, if it is PCM with no header */
+    CUFLAC_CAUSE_SAMPLE_RATE = 6,      /* CUFLAC_BATCH_RAW_INPUT, with a rate that FLAC holds */
+    CUFLAC_CAUSE_SAMPLE_TOO_LARGE = 7, /* a larger CUFLAC_BITS_PER_SAMPLE, for raw input */
+    CUFLAC_CAUSE_WRONG_LENGTH = 8,     /* CUFLAC_BATCH_IGNORE_CHUNK_SIZES */
+    CUFLAC_CAUSE_DAMAGED_FLAC = 9,     /* CUFLAC_BATCH_DECODE_THROUGH_ERRORS */
+    CUFLAC_CAUSE_CONTAINER_FULL = 10,  /* CUFLAC_CONTAINER_RF64 or CUFLAC_CONTAINER_WAVE64 */
+    CUFLAC_CAUSE_OUTPUT_IS_INPUT = 11, /* CUFLAC_OPERATION_RECOMPRESS, or another output */
+    CUFLAC_CAUSE_CHUNKS_LOST = 12,     /* CUFLAC_BATCH_FOREIGN_METADATA */
+    CUFLAC_CAUSE_EXTRA_DATA = 13       /* CUFLAC_BATCH_REPLACE drops what is around a FLAC stream */
+};
+
 /* The library's version, such as "1.0.0". A static string. */
 CUFLAC_API const char *cuflac_version(void);
 
@@ -111,6 +134,7 @@ CUFLAC_API cuflac_status cuflac_context_start(cuflac_context *context);
  * threads that make such calls must take turns. An encoder's failures do not touch it.
  */
 CUFLAC_API const char *cuflac_context_message(const cuflac_context *context);
+CUFLAC_API cuflac_cause cuflac_context_cause(const cuflac_context *context);
 
 /* ---- The machine ---- */
 
@@ -248,6 +272,7 @@ CUFLAC_API void cuflac_encoder_free(cuflac_encoder *encoder);
 
 /* The cause of the last failure, or "". Never null. It lasts until the next call on the encoder. */
 CUFLAC_API const char *cuflac_encoder_message(const cuflac_encoder *encoder);
+CUFLAC_API cuflac_cause cuflac_encoder_cause(const cuflac_encoder *encoder);
 
 /* A setting as it was set, or a figure, at any time. CUFLAC_ERROR_ARGUMENT for an unknown one. */
 CUFLAC_API cuflac_status cuflac_encoder_get(cuflac_encoder *encoder, int32_t setting,
@@ -391,8 +416,8 @@ CUFLAC_API cuflac_status cuflac_encode_file(cuflac_encoder *encoder, const char 
  * ---- Batches: a list of files, worked on many at a time ----
  *
  * One thread at a time uses a batch, except for cuflac_batch_cancel. Every callback runs on the
- * thread that called cuflac_batch_run, where only cuflac_batch_cancel and cuflac_batch_get may be
- * called on the batch: a change is CUFLAC_ERROR_STATE.
+ * thread that called cuflac_batch_run, where only _cancel, _get and _cause may be called on the
+ * batch: a change is CUFLAC_ERROR_STATE.
  */
 
 typedef struct cuflac_batch cuflac_batch;
@@ -476,7 +501,8 @@ enum {
     CUFLAC_RESULT_VERIFIED = 6, /* 1 if all the audio was compared, or a test passed */
     CUFLAC_RESULT_GPU_FRAMES = 7,
     CUFLAC_RESULT_CPU_FRAMES = 8,
-    CUFLAC_RESULT_SAMPLE_RATE = 9
+    CUFLAC_RESULT_SAMPLE_RATE = 9,
+    CUFLAC_RESULT_CAUSE = 10 /* a cuflac_cause: why it failed or was skipped */
 };
 
 enum {
@@ -521,6 +547,9 @@ CUFLAC_API void cuflac_batch_free(cuflac_batch *batch);
 
 /* The cause of the batch's last failure. It lasts until the next call on the batch. */
 CUFLAC_API const char *cuflac_batch_message(const cuflac_batch *batch);
+
+/* The code for that cause. Within the warning callback, it is the code for the warning. */
+CUFLAC_API cuflac_cause cuflac_batch_cause(const cuflac_batch *batch);
 
 /* CUFLAC_ERROR_ARGUMENT for an unknown setting, or a value outside its range. */
 CUFLAC_API cuflac_status cuflac_batch_set(cuflac_batch *batch, int32_t setting, int64_t value);

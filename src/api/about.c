@@ -1,7 +1,7 @@
 /* What the library says of itself and of the processor. */
 #include "codec/dsp/cpu.h"
 #include "cuflac.h"
-#include "pipeline/pipeline.h"
+#include "os/thread.h"
 
 const char *cuflac_version(void)
 {

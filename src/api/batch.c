@@ -47,7 +47,7 @@ cuflac_status cuflac_batch_new(cuflac_encoder *model, cuflac_batch **batch)
     **batch = (cuflac_batch){
         .model = model,
         .settings = cf_default_file_settings(),
-        .encoders_lock = PTHREAD_MUTEX_INITIALIZER,
+        .encoders_lock = MUTEX_INITIALIZER,
     };
     return CUFLAC_OK;
 }
@@ -62,6 +62,11 @@ void cuflac_batch_free(cuflac_batch *batch)
 const char *cuflac_batch_message(const cuflac_batch *batch)
 {
     return batch ? batch->error.message : "";
+}
+
+cuflac_cause cuflac_batch_cause(const cuflac_batch *batch)
+{
+    return batch ? batch->error.cause : CUFLAC_CAUSE_OTHER;
 }
 
 static cuflac_status check_idle(cuflac_batch *batch)
@@ -158,9 +163,9 @@ void cuflac_batch_cancel(cuflac_batch *batch)
 {
     if (!batch)
         return;
-    pthread_mutex_lock(&batch->encoders_lock);
+    cf_mutex_lock(&batch->encoders_lock);
     atomic_store(&batch->cancelled, true);
     for (size_t i = 0; i < MAX_ENCODING_DRIVERS && batch->encoders[i]; i++)
         cuflac_encoder_cancel(batch->encoders[i]);
-    pthread_mutex_unlock(&batch->encoders_lock);
+    cf_mutex_unlock(&batch->encoders_lock);
 }

@@ -2,17 +2,18 @@
 #include "api/context.h"
 
 #include "api/settings.h"
+#include "os/thread.h"
 #include "pipeline/device.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
 struct cuflac_context {
     atomic_size_t holders; /* the caller, and each encoder */
-    pthread_mutex_t lock;  /* over all below */
+    struct mutex lock;     /* over all below */
     struct setting_values settings;
-    struct warner warner;
+    cuflac_warning_callback on_warning;
+    void *user;
     struct pipeline *pipeline;
     struct error error;
 };
@@ -24,9 +25,8 @@ cuflac_status cuflac_context_new(cuflac_context **context)
     *context = malloc(sizeof **context);
     if (!*context)
         return CUFLAC_ERROR_MEMORY;
-    **context = (cuflac_context){.holders = 1,
-                                 .lock = PTHREAD_MUTEX_INITIALIZER,
-                                 .settings = cf_setting_defaults(CONTEXT_SETTINGS)};
+    **context = (cuflac_context){
+        .holders = 1, .lock = MUTEX_INITIALIZER, .settings = cf_setting_defaults(CONTEXT_SETTINGS)};
     return CUFLAC_OK;
 }
 
@@ -42,7 +42,7 @@ void cuflac_context_free(cuflac_context *context)
         return;
     if (context->pipeline)
         cf_pipeline_free(context->pipeline);
-    pthread_mutex_destroy(&context->lock);
+    cf_mutex_destroy(&context->lock);
     free(context);
 }
 
@@ -51,17 +51,22 @@ const char *cuflac_context_message(const cuflac_context *context)
     return context ? context->error.message : "there is no context";
 }
 
+cuflac_cause cuflac_context_cause(const cuflac_context *context)
+{
+    return context ? context->error.cause : CUFLAC_CAUSE_OTHER;
+}
+
 /* Locks the context. False if it is null. */
 static bool enter(cuflac_context *context)
 {
     if (context)
-        pthread_mutex_lock(&context->lock);
+        cf_mutex_lock(&context->lock);
     return context != NULL;
 }
 
 static cuflac_status leave(cuflac_context *context, cuflac_status status)
 {
-    pthread_mutex_unlock(&context->lock);
+    cf_mutex_unlock(&context->lock);
     return status;
 }
 
@@ -102,24 +107,32 @@ cuflac_status cuflac_context_set_warning_callback(cuflac_context *context,
         return CUFLAC_ERROR_ARGUMENT;
     if (context->pipeline)
         return leave(context, refuse_change(context));
-    context->warner = (struct warner){callback, user};
+    context->on_warning = callback;
+    context->user = user;
     return leave(context, CUFLAC_OK);
 }
 
-static struct pipeline_options pipeline_options(const cuflac_context *context)
+static void pass_warning(void *user, const struct error *warning)
+{
+    const cuflac_context *context = user;
+    if (context->on_warning)
+        context->on_warning(context->user, warning->message);
+}
+
+static struct pipeline_options pipeline_options(cuflac_context *context)
 {
     const int64_t *settings = context->settings.of;
     return (struct pipeline_options){.threads = (uint32_t)thread_count(context),
                                      .backend = (int32_t)settings[CUFLAC_CONTEXT_BACKEND],
                                      .device = (int32_t)settings[CUFLAC_CONTEXT_DEVICE],
-                                     .warner = context->warner};
+                                     .warner = {pass_warning, context}};
 }
 
 struct pipeline_options cf_context_options(cuflac_context *context)
 {
-    pthread_mutex_lock(&context->lock);
+    cf_mutex_lock(&context->lock);
     struct pipeline_options options = pipeline_options(context);
-    pthread_mutex_unlock(&context->lock);
+    cf_mutex_unlock(&context->lock);
     return options;
 }
 
@@ -133,7 +146,7 @@ static cuflac_status make_pipeline(cuflac_context *context, struct error *error)
 cuflac_status cf_context_pipeline(cuflac_context *context, struct pipeline **pipeline,
                                   struct error *error)
 {
-    pthread_mutex_lock(&context->lock);
+    cf_mutex_lock(&context->lock);
     cuflac_status status = context->pipeline ? CUFLAC_OK : make_pipeline(context, error);
     *pipeline = context->pipeline;
     return leave(context, status);

@@ -67,6 +67,11 @@ const char *cuflac_encoder_message(const cuflac_encoder *encoder)
     return encoder ? encoder->error.message : "there is no encoder";
 }
 
+cuflac_cause cuflac_encoder_cause(const cuflac_encoder *encoder)
+{
+    return encoder ? encoder->error.cause : CUFLAC_CAUSE_OTHER;
+}
+
 cuflac_status cf_encoder_check_idle(cuflac_encoder *encoder)
 {
     if (!encoder)

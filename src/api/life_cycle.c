@@ -194,7 +194,7 @@ static cuflac_status start(cuflac_encoder *encoder, const struct blocks *source,
     struct stream_options options;
     encoder->format = format_of(encoder);
     TRY(cf_encoder_stream_options(encoder, &encoder->format, &options, &encoder->error));
-    encoder->error.message[0] = '\0';
+    encoder->error = (struct error){0};
     for (int32_t figure = CUFLAC_SAMPLES_PUSHED; figure <= CUFLAC_CPU_FRAMES; figure++)
         encoder->settings.of[figure] = 0;
 

@@ -23,6 +23,8 @@ int64_t cuflac_result_get(const cuflac_result *result, int32_t field)
         return (int64_t)figures->cpu_frames;
     case CUFLAC_RESULT_SAMPLE_RATE:
         return figures->rate;
+    case CUFLAC_RESULT_CAUSE:
+        return result->error.cause;
     default:
         return -1;
     }

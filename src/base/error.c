@@ -32,14 +32,14 @@ void cf_error_set(struct error *error, cuflac_status status, int errnum, const c
     *error = made;
 }
 
-void cf_warn(const struct warner *warner, const char *format, ...)
+void cf_warn_because(const struct warner *warner, cuflac_cause cause, const char *format, ...)
 {
     if (!warner->callback)
         return;
-    struct error warning;
+    struct error warning = {.cause = cause};
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(warning.message, sizeof warning.message, format, arguments);
     va_end(arguments);
-    warner->callback(warner->user, warning.message);
+    warner->callback(warner->user, &warning);
 }

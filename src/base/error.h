@@ -4,9 +4,13 @@
 
 #include "cuflac.h"
 
-/* The message is a lower-case phrase with no full stop, so that a file's name can go before it. */
+/*
+ * The message is a lower-case phrase with no full stop, so that a file's name can go before it. It
+ * names none of the program's options: the program adds its advice behind it, by the cause.
+ */
 struct error {
     cuflac_status status;
+    cuflac_cause cause;
     char message[512];
 };
 
@@ -16,6 +20,8 @@ void cf_error_set(struct error *error, cuflac_status status, int errnum, const c
 
 /* Each sets the error and has its status as a value, for `return FAIL(...)`. */
 #define FAIL(error, status, ...) (cf_error_set(error, status, 0, __VA_ARGS__), (status))
+#define FAIL_BECAUSE(error, status, why, ...)                                                      \
+    (cf_error_set(error, status, 0, __VA_ARGS__), (error)->cause = (why), (status))
 #define FAIL_SYSTEM(error, errnum, ...)                                                            \
     (cf_error_set(error, CUFLAC_ERROR_SYSTEM, errnum, __VA_ARGS__), CUFLAC_ERROR_SYSTEM)
 #define FAIL_MEMORY(error) FAIL(error, CUFLAC_ERROR_MEMORY, "out of memory")
@@ -31,11 +37,12 @@ void cf_error_set(struct error *error, cuflac_status status, int errnum, const c
 
 /* Where to report something that costs no audio. The callback may be null. */
 struct warner {
-    cuflac_warning_callback callback;
+    void (*callback)(void *user, const struct error *warning);
     void *user;
 };
 
-void cf_warn(const struct warner *warner, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+void cf_warn_because(const struct warner *warner, cuflac_cause cause, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+#define cf_warn(warner, ...) cf_warn_because(warner, CUFLAC_CAUSE_OTHER, __VA_ARGS__)
 
 #endif

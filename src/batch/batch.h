@@ -3,8 +3,7 @@
 #define CUFLAC_BATCH_BATCH_H
 
 #include "batch/list.h"
-
-#include <pthread.h>
+#include "os/thread.h"
 
 enum {
     MAX_ENCODING_DRIVERS = 64
@@ -24,7 +23,7 @@ struct cuflac_batch {
 
     /* A cancellation must also reach the encoders, in which a driver may be waiting. */
     atomic_bool cancelled;
-    pthread_mutex_t encoders_lock;
+    struct mutex encoders_lock;
     cuflac_encoder *encoders[MAX_ENCODING_DRIVERS];
 };
 

@@ -20,10 +20,10 @@ cuflac_status cf_claim(struct claims *claims, const struct stat *file, bool *fir
         return FAIL_MEMORY(error);
     *identity = identity_of(file);
 
-    pthread_mutex_lock(&claims->lock);
+    cf_mutex_lock(&claims->lock);
     struct identity **node = tsearch(identity, &claims->tree, cf_compare_identities);
     *first = node && *node == identity;
-    pthread_mutex_unlock(&claims->lock);
+    cf_mutex_unlock(&claims->lock);
 
     if (!*first)
         free(identity);

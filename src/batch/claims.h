@@ -7,13 +7,13 @@
 #define CUFLAC_BATCH_CLAIMS_H
 
 #include "base/error.h"
+#include "os/thread.h"
 
-#include <pthread.h>
 #include <stdbool.h>
 #include <sys/stat.h>
 
 struct claims {
-    pthread_mutex_t lock;
+    struct mutex lock;
     void *tree;
 };
 

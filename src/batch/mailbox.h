@@ -3,8 +3,7 @@
 #define CUFLAC_BATCH_MAILBOX_H
 
 #include "batch/result.h"
-
-#include <pthread.h>
+#include "os/thread.h"
 
 enum {
     MAILBOX_SLOTS = 512
@@ -17,8 +16,8 @@ struct letter {
 };
 
 struct mailbox {
-    pthread_mutex_t lock;
-    pthread_cond_t has_mail, has_room;
+    struct mutex lock;
+    struct condition has_mail, has_room;
     uint64_t posted, taken;
     uint32_t senders;
     struct letter slots[MAILBOX_SLOTS];

@@ -36,6 +36,7 @@ static inline void result_describe(const struct cuflac_result *result, struct er
 {
     cf_error_set(error, result->error.status, 0, "%.200s: %.300s", result->input,
                  result->error.message);
+    error->cause = result->error.cause;
 }
 
 static inline void result_skip(struct cuflac_result *result, const char *reason)

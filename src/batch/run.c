@@ -19,14 +19,13 @@ enum {
     DRIVERS_PER_THREAD = 4, /* enough streams to fill the lanes of MD5 and the GPU's batches */
     DESCRIPTORS_PER_DRIVER = 4,
     SPARE_DESCRIPTORS = 64, /* for the caller, and for the GPU's driver */
-    DRIVER_STACK = 1 << 20,
     PROGRESS_MS = 100
 };
 
 struct worker {
     struct run *run;
     struct driver driver;
-    pthread_t thread;
+    struct thread thread;
     uint64_t bytes_before, file_size; /* of the files that it has ended, and of the present one */
     _Atomic uint64_t bytes;
 };
@@ -55,6 +54,7 @@ static void deliver(void *user, const struct letter *letter)
     cuflac_batch *batch = run->batch;
     const struct cuflac_result *result = &letter->result;
     if (letter->is_warning) {
+        batch->error.cause = result->error.cause;
         if (batch->on_warning)
             batch->on_warning(batch->user, result->input, result->error.message);
         return;
@@ -102,12 +102,11 @@ static void post_result(void *user, const struct cuflac_result *result)
     post(worker->run, &(struct letter){.result = *result});
 }
 
-static void post_warning(void *user, const char *input, const char *message)
+static void post_warning(void *user, const char *input, const struct error *warning)
 {
     const struct worker *worker = user;
-    struct letter letter = {.is_warning = true, .result.input = input};
-    cf_error_set(&letter.result.error, CUFLAC_OK, 0, "%s", message);
-    post(worker->run, &letter);
+    post(worker->run,
+         &(struct letter){.is_warning = true, .result = {.input = input, .error = *warning}});
 }
 
 static void advance(void *user, uint64_t input_bytes)
@@ -186,20 +185,20 @@ static size_t count_drivers(const cuflac_batch *batch)
 static cuflac_status add_encoder(cuflac_batch *batch, size_t index, cuflac_encoder **encoder)
 {
     TRY(cf_encoder_copy(batch->model, encoder, &batch->error));
-    pthread_mutex_lock(&batch->encoders_lock);
+    cf_mutex_lock(&batch->encoders_lock);
     batch->encoders[index] = *encoder;
-    pthread_mutex_unlock(&batch->encoders_lock);
+    cf_mutex_unlock(&batch->encoders_lock);
     return CUFLAC_OK;
 }
 
 static void free_encoders(cuflac_batch *batch)
 {
-    pthread_mutex_lock(&batch->encoders_lock);
+    cf_mutex_lock(&batch->encoders_lock);
     for (size_t i = 0; i < MAX_ENCODING_DRIVERS; i++) {
         cuflac_encoder_free(batch->encoders[i]);
         batch->encoders[i] = NULL;
     }
-    pthread_mutex_unlock(&batch->encoders_lock);
+    cf_mutex_unlock(&batch->encoders_lock);
 }
 
 static cuflac_status prepare(struct run *run)
@@ -236,20 +235,16 @@ static cuflac_status prepare(struct run *run)
 /* Returns how many started. Fewer than planned do the same work. */
 static size_t start_threads(struct run *run)
 {
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes) != 0)
-        return 0;
-    pthread_attr_setstacksize(&attributes, DRIVER_STACK);
+    struct error ignored;
     size_t started = 0;
     for (; started < run->worker_count; started++) {
         struct worker *worker = &run->workers[started];
         cf_mailbox_count_sender(run->mailbox, 1);
-        if (pthread_create(&worker->thread, &attributes, drive, worker) != 0) {
+        if (cf_thread_start(&worker->thread, drive, worker, &ignored) != CUFLAC_OK) {
             cf_mailbox_count_sender(run->mailbox, -1);
             break;
         }
     }
-    pthread_attr_destroy(&attributes);
     return started;
 }
 
@@ -259,7 +254,7 @@ static void work(struct run *run)
     while (started > 0 && cf_mailbox_collect(run->mailbox, PROGRESS_MS, deliver, run))
         report_progress(run, false);
     for (size_t i = 0; i < started; i++)
-        pthread_join(run->workers[i].thread, NULL);
+        cf_thread_join(&run->workers[i].thread);
 
     cf_mailbox_free(run->mailbox);
     run->mailbox = NULL;
@@ -279,7 +274,7 @@ cuflac_status cf_run(cuflac_batch *batch)
     struct run run = {
         .batch = batch,
         .throttle = THROTTLE_INITIALIZER,
-        .claims.lock = PTHREAD_MUTEX_INITIALIZER,
+        .claims.lock = MUTEX_INITIALIZER,
     };
     cuflac_status status = prepare(&run);
     if (status == CUFLAC_OK) {

@@ -47,11 +47,11 @@ void cf_share_begin(struct share *share, struct throttle *throttle, const struct
     share->memory = file->st_size < MAX_BLOCK_LENGTH ? (size_t)file->st_size : MAX_BLOCK_LENGTH;
     share->memory *= METADATA_COPIES;
 
-    pthread_mutex_lock(&throttle->memory_lock);
+    cf_mutex_lock(&throttle->memory_lock);
     while (throttle->memory_used + share->memory > METADATA_BUDGET)
-        pthread_cond_wait(&throttle->memory_freed, &throttle->memory_lock);
+        cf_condition_wait(&throttle->memory_freed, &throttle->memory_lock);
     throttle->memory_used += share->memory;
-    pthread_mutex_unlock(&throttle->memory_lock);
+    cf_mutex_unlock(&throttle->memory_lock);
 }
 
 void cf_share_settle(struct share *share, size_t metadata)
@@ -60,10 +60,10 @@ void cf_share_settle(struct share *share, size_t metadata)
     size_t memory = metadata * METADATA_COPIES;
     if (!throttle || memory == share->memory)
         return;
-    pthread_mutex_lock(&throttle->memory_lock);
+    cf_mutex_lock(&throttle->memory_lock);
     throttle->memory_used = throttle->memory_used - share->memory + memory;
-    pthread_cond_broadcast(&throttle->memory_freed);
-    pthread_mutex_unlock(&throttle->memory_lock);
+    cf_condition_broadcast(&throttle->memory_freed);
+    cf_mutex_unlock(&throttle->memory_lock);
     share->memory = memory;
 }
 
@@ -74,12 +74,12 @@ void cf_share_prefetch(struct share *share, int fd, uint64_t start, uint64_t end
     uint64_t at = start > share->fetched ? start : share->fetched;
     share->fetched = share->size - at > PREFETCH_WINDOW ? at + PREFETCH_WINDOW : share->size;
 
-    pthread_mutex_lock(&share->throttle->disk_turn);
+    cf_mutex_lock(&share->throttle->disk_turn);
     for (; at < share->fetched; at += PREFETCH_STEP)
         posix_fadvise(fd, (off_t)at, PREFETCH_STEP, POSIX_FADV_WILLNEED);
     /* The turn lasts until the window's last byte is in. The real read will report any error. */
     char last;
     if (pread(fd, &last, 1, (off_t)share->fetched - 1) != 1)
         share->size = 0;
-    pthread_mutex_unlock(&share->throttle->disk_turn);
+    cf_mutex_unlock(&share->throttle->disk_turn);
 }

@@ -2,7 +2,8 @@
 #ifndef CUFLAC_BATCH_THROTTLE_H
 #define CUFLAC_BATCH_THROTTLE_H
 
-#include <pthread.h>
+#include "os/thread.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -10,15 +11,15 @@
 
 /* What the files in flight share. */
 struct throttle {
-    pthread_mutex_t disk_turn;
-    pthread_mutex_t memory_lock;
-    pthread_cond_t memory_freed;
+    struct mutex disk_turn;
+    struct mutex memory_lock;
+    struct condition memory_freed;
     size_t memory_used;
 };
 
 #define THROTTLE_INITIALIZER                                                                       \
     {                                                                                              \
-        PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0          \
+        MUTEX_INITIALIZER, MUTEX_INITIALIZER, CONDITION_INITIALIZER, 0                             \
     }
 
 enum {

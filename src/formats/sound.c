@@ -1,14 +1,15 @@
 /* The virtual I/O callbacks, and the lock that libsndfile lacks. */
 #include "formats/sound.h"
 
-#include <pthread.h>
+#include "os/thread.h"
+
 #include <stdio.h>
 
 /*
  * Opening writes to libsndfile's own globals, so this has to be one too. It is let go during each
  * read, so that one slow input holds up no other.
  */
-static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
+static struct mutex opening = MUTEX_INITIALIZER;
 
 static sf_count_t get_length(void *user)
 {
@@ -42,10 +43,10 @@ static sf_count_t read_bytes(void *to, sf_count_t size, void *user)
     if (sound->status != CUFLAC_OK || size <= 0)
         return 0;
     if (sound->is_opening)
-        pthread_mutex_unlock(&opening);
+        cf_mutex_unlock(&opening);
     sound->status = cf_source_read(sound->source, to, wanted, &count);
     if (sound->is_opening)
-        pthread_mutex_lock(&opening);
+        cf_mutex_lock(&opening);
     return (sf_count_t)count;
 }
 
@@ -56,10 +57,10 @@ cuflac_status cf_sound_open(struct sound *sound, struct source *source, uint64_t
         .get_filelen = get_length, .seek = seek, .read = read_bytes, .tell = tell};
     *sound = (struct sound){
         .source = source, .start = source->position, .size = size, .is_opening = true};
-    pthread_mutex_lock(&opening);
+    cf_mutex_lock(&opening);
     sound->file = sf_open_virtual(&callbacks, SFM_READ, info, sound);
     *refusal = sound->file ? SF_ERR_NO_ERROR : sf_error(NULL);
-    pthread_mutex_unlock(&opening);
+    cf_mutex_unlock(&opening);
     sound->is_opening = false;
     return sound->status;
 }

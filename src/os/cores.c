@@ -1,7 +1,8 @@
 /* Counts the cores that the process may use. */
-#include "pipeline/pipeline.h"
+#include "os/thread.h"
 
 #include <sched.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

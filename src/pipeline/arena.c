@@ -1,9 +1,10 @@
 /* A first-fit allocator of large pages. Low addresses go first, as they are likely to be cached. */
 #include "pipeline/arena.h"
 
+#include "os/pages.h"
+
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 enum {
     /* Zeroing a huge page takes longer than a short file does, so the front has ordinary ones. */
@@ -13,20 +14,13 @@ enum {
 void cf_arena_open(struct arena *arena, size_t size)
 {
     memset(arena, 0, sizeof *arena);
-    uint8_t *base = mmap(NULL, size, PROT_READ | PROT_WRITE,
-                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (base == MAP_FAILED)
-        return;
-    arena->base = base;
-    arena->size = size;
-    if (size > SMALL_PAGE_BYTES)
-        madvise(base + SMALL_PAGE_BYTES, size - SMALL_PAGE_BYTES, MADV_HUGEPAGE);
+    arena->base = cf_pages_map(size, SMALL_PAGE_BYTES);
+    arena->size = arena->base ? size : 0;
 }
 
 void cf_arena_close(struct arena *arena)
 {
-    if (arena->base)
-        munmap(arena->base, arena->size);
+    cf_pages_unmap(arena->base, arena->size);
 }
 
 static size_t pages_for(size_t size)

@@ -54,7 +54,7 @@ bool cf_cpu_should_search(const struct pipeline *pipeline)
 /* Tells the threads that can do a span's next task. */
 static void announce(struct pipeline *pipeline, struct span *span)
 {
-    pthread_cond_signal(callers_work(pipeline) ? &span->stream->changed : &pipeline->work_ready);
+    cf_condition_signal(callers_work(pipeline) ? &span->stream->changed : &pipeline->work_ready);
 }
 
 void cf_gpu_return_span(struct pipeline *pipeline, struct span *span)
@@ -75,14 +75,14 @@ void cf_gpu_give_up(struct pipeline *pipeline, const struct error *reason)
     pipeline->gpu_state = GPU_GONE;
     pipeline->gpu_error = *reason;
     pipeline->gpu_error.status = CUFLAC_ERROR_DEVICE;
-    pthread_cond_broadcast(&pipeline->gpu_work_ready);
+    cf_condition_broadcast(&pipeline->gpu_work_ready);
     for (uint32_t left = pipeline->to_search.count; left > 0; left--)
         cf_gpu_return_span(pipeline, cf_queue_take(&pipeline->to_search, NULL));
 
     if (pipeline->options.backend == CUFLAC_BACKEND_AUTO) {
-        pthread_mutex_unlock(&pipeline->mutex);
+        cf_mutex_unlock(&pipeline->mutex);
         cf_warn(&pipeline->options.warner, "%s; going on with the CPU", reason->message);
-        pthread_mutex_lock(&pipeline->mutex);
+        cf_mutex_lock(&pipeline->mutex);
     }
 }
 
@@ -125,13 +125,13 @@ static void search_batch(struct pipeline *pipeline, uint32_t lane)
     for (uint32_t i = 0; i < count; i++)
         jobs[i] = &spans[i]->job;
     if (pipeline->to_search.count > 0)
-        pthread_cond_signal(&pipeline->gpu_work_ready);
+        cf_condition_signal(&pipeline->gpu_work_ready);
 
     struct error error;
-    pthread_mutex_unlock(&pipeline->mutex);
+    cf_mutex_unlock(&pipeline->mutex);
     cuflac_status status =
         pipeline->options.gpu->search(pipeline->gpu, lane, params, jobs, count, &error);
-    pthread_mutex_lock(&pipeline->mutex);
+    cf_mutex_lock(&pipeline->mutex);
 
     if (status != CUFLAC_OK)
         cf_gpu_give_up(pipeline, &error);
@@ -160,11 +160,11 @@ static cuflac_status start_lane(struct pipeline *pipeline, struct error *error)
 static void open_gpu(struct pipeline *pipeline)
 {
     struct error error;
-    pthread_mutex_unlock(&pipeline->mutex);
+    cf_mutex_unlock(&pipeline->mutex);
     cuflac_status status =
         pipeline->options.gpu->open(pipeline->options.device, pipeline->pcm_arena.base,
                                     pipeline->pcm_arena.size, &pipeline->gpu, &error);
-    pthread_mutex_lock(&pipeline->mutex);
+    cf_mutex_lock(&pipeline->mutex);
 
     while (status == CUFLAC_OK && pipeline->lane_count < GPU_LANES && !pipeline->closing)
         status = start_lane(pipeline, &error);
@@ -172,14 +172,14 @@ static void open_gpu(struct pipeline *pipeline)
         pipeline->gpu_state = GPU_READY;
     else
         cf_gpu_give_up(pipeline, &error);
-    pthread_cond_broadcast(&pipeline->gpu_work_ready);
+    cf_condition_broadcast(&pipeline->gpu_work_ready);
 }
 
 /* Not on a caller's thread, where it would change the current device of a host that uses CUDA. */
 static void close_gpu(struct pipeline *pipeline)
 {
     for (uint32_t i = 1; i < pipeline->lane_count; i++)
-        pthread_join(pipeline->lanes[i].thread, NULL);
+        cf_thread_join(&pipeline->lanes[i].thread);
     if (pipeline->gpu)
         pipeline->options.gpu->close(pipeline->gpu);
 }
@@ -188,16 +188,16 @@ static void *run_lane(void *argument)
 {
     struct gpu_lane *lane = argument;
     struct pipeline *pipeline = lane->pipeline;
-    pthread_mutex_lock(&pipeline->mutex);
+    cf_mutex_lock(&pipeline->mutex);
     if (lane->number == 0)
         open_gpu(pipeline);
     while (!pipeline->closing && pipeline->gpu_state == GPU_READY) {
         if (pipeline->to_search.count > 0)
             search_batch(pipeline, lane->number);
         else
-            pthread_cond_wait(&pipeline->gpu_work_ready, &pipeline->mutex);
+            cf_condition_wait(&pipeline->gpu_work_ready, &pipeline->mutex);
     }
-    pthread_mutex_unlock(&pipeline->mutex);
+    cf_mutex_unlock(&pipeline->mutex);
     if (lane->number == 0)
         close_gpu(pipeline);
     return NULL;

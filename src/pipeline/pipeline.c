@@ -5,12 +5,12 @@
 
 cuflac_status cf_pipeline_await_gpu(struct pipeline *pipeline, struct error *error)
 {
-    pthread_mutex_lock(&pipeline->mutex);
+    cf_mutex_lock(&pipeline->mutex);
     while (pipeline->gpu_state == GPU_STARTING)
-        pthread_cond_wait(&pipeline->gpu_work_ready, &pipeline->mutex);
+        cf_condition_wait(&pipeline->gpu_work_ready, &pipeline->mutex);
     bool missing =
         pipeline->gpu_state == GPU_GONE && pipeline->options.backend == CUFLAC_BACKEND_CUDA;
-    pthread_mutex_unlock(&pipeline->mutex);
+    cf_mutex_unlock(&pipeline->mutex);
     return missing ? FAIL(error, CUFLAC_ERROR_DEVICE, "%s", pipeline->gpu_error.message)
                    : CUFLAC_OK;
 }
@@ -23,15 +23,16 @@ cuflac_status cf_pipeline_new(const struct pipeline_options *options, struct pip
     if (!gpu && options->backend == CUFLAC_BACKEND_CUDA)
         return FAIL(error, CUFLAC_ERROR_DEVICE, "%s", absence.message);
 
-    struct pipeline *pipeline = calloc(1, sizeof *pipeline + options->threads * sizeof(pthread_t));
+    struct pipeline *pipeline =
+        calloc(1, sizeof *pipeline + options->threads * sizeof(struct thread));
     if (!pipeline)
         return FAIL_MEMORY(error);
     pipeline->options = *options;
     pipeline->options.gpu = gpu;
     pipeline->dsp = cf_dsp(cf_cpu_instruction_set());
-    pthread_mutex_init(&pipeline->mutex, NULL);
-    pthread_cond_init(&pipeline->work_ready, NULL);
-    pthread_cond_init(&pipeline->gpu_work_ready, NULL);
+    cf_mutex_init(&pipeline->mutex);
+    cf_condition_init(&pipeline->work_ready);
+    cf_condition_init(&pipeline->gpu_work_ready);
 
     pipeline->gpu_state = may_use_gpu(pipeline) ? GPU_UNTRIED : GPU_GONE;
     size_t size = pcm_budget(pipeline, may_use_gpu(pipeline));
@@ -39,9 +40,9 @@ cuflac_status cf_pipeline_new(const struct pipeline_options *options, struct pip
     cf_arena_open(&pipeline->span_arena, size);
 
     if (options->backend == CUFLAC_BACKEND_CUDA) {
-        pthread_mutex_lock(&pipeline->mutex);
+        cf_mutex_lock(&pipeline->mutex);
         cf_gpu_start(pipeline);
-        pthread_mutex_unlock(&pipeline->mutex);
+        cf_mutex_unlock(&pipeline->mutex);
     }
     *made = pipeline;
     return CUFLAC_OK;
@@ -51,30 +52,30 @@ void cf_pipeline_free(struct pipeline *pipeline)
 {
     if (!pipeline)
         return;
-    pthread_mutex_lock(&pipeline->mutex);
+    cf_mutex_lock(&pipeline->mutex);
     pipeline->closing = true;
-    pthread_cond_broadcast(&pipeline->work_ready);
-    pthread_cond_broadcast(&pipeline->gpu_work_ready);
-    pthread_mutex_unlock(&pipeline->mutex);
+    cf_condition_broadcast(&pipeline->work_ready);
+    cf_condition_broadcast(&pipeline->gpu_work_ready);
+    cf_mutex_unlock(&pipeline->mutex);
 
     for (uint32_t i = 0; i < pipeline->worker_count; i++)
-        pthread_join(pipeline->workers[i], NULL);
+        cf_thread_join(&pipeline->workers[i]);
     if (pipeline->lane_count > 0)
-        pthread_join(pipeline->lanes[0].thread, NULL); /* which ends the others */
+        cf_thread_join(&pipeline->lanes[0].thread); /* which ends the others */
 
     cf_arena_close(&pipeline->pcm_arena);
     cf_arena_close(&pipeline->span_arena);
-    pthread_cond_destroy(&pipeline->gpu_work_ready);
-    pthread_cond_destroy(&pipeline->work_ready);
-    pthread_mutex_destroy(&pipeline->mutex);
+    cf_condition_destroy(&pipeline->gpu_work_ready);
+    cf_condition_destroy(&pipeline->work_ready);
+    cf_mutex_destroy(&pipeline->mutex);
     free(pipeline);
 }
 
 void cf_pipeline_expect(struct pipeline *pipeline, const struct search_params *params,
                         uint64_t bytes)
 {
-    pthread_mutex_lock(&pipeline->mutex);
+    cf_mutex_lock(&pipeline->mutex);
     cf_gpu_consider(pipeline, &pipeline->announced_work, params,
                     bytes / pcm_stride(&params->format));
-    pthread_mutex_unlock(&pipeline->mutex);
+    cf_mutex_unlock(&pipeline->mutex);
 }

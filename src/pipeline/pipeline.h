@@ -32,9 +32,6 @@ void cf_pipeline_free(struct pipeline *pipeline);
 void cf_pipeline_expect(struct pipeline *pipeline, const struct search_params *params,
                         uint64_t bytes);
 
-/* The cores that this process may use, by its affinity and its control group's quota. */
-uint32_t cf_usable_cores(void);
-
 struct frame_size {
     uint32_t bytes, samples;
 };

@@ -6,11 +6,10 @@
 #define CUFLAC_PIPELINE_STATE_H
 
 #include "codec/frame/md5.h"
+#include "os/thread.h"
 #include "pipeline/arena.h"
 #include "pipeline/coder.h"
 #include "pipeline/gpu.h"
-
-#include <pthread.h>
 
 enum gpu_state {
     GPU_UNTRIED,
@@ -22,13 +21,13 @@ enum gpu_state {
 struct gpu_lane {
     struct pipeline *pipeline;
     uint32_t number;
-    pthread_t thread;
+    struct thread thread;
 };
 
 struct pipeline {
     struct pipeline_options options;
     const struct dsp *dsp;
-    pthread_mutex_t mutex;
+    struct mutex mutex;
     bool closing;
 
     struct arena pcm_arena, span_arena;
@@ -42,14 +41,14 @@ struct pipeline {
     enum gpu_state gpu_state;
     struct gpu *gpu;
     struct error gpu_error; /* why it is gone */
-    pthread_cond_t gpu_work_ready;
+    struct condition gpu_work_ready;
     struct gpu_lane lanes[GPU_LANES];
     uint32_t lane_count;
     double announced_work, seen_work; /* seconds that the search would take on one core */
 
-    pthread_cond_t work_ready;
+    struct condition work_ready;
     uint32_t worker_count;
-    pthread_t workers[];
+    struct thread workers[];
 };
 
 struct stream {
@@ -67,8 +66,8 @@ struct stream {
     struct span *oldest, *newest;
     struct span *undelivered, *unhashed;
     uint32_t span_count;
-    uint32_t tasks;         /* queued or running, for those spans */
-    pthread_cond_t changed; /* signalled when its caller may be able to go on */
+    uint32_t tasks;           /* queued or running, for those spans */
+    struct condition changed; /* signalled when its caller may be able to go on */
 
     struct md5 md5; /* belongs to the thread that hashes `unhashed` */
     struct stream *next_to_hash;
@@ -93,10 +92,6 @@ static inline size_t pcm_budget(const struct pipeline *pipeline, bool with_gpu)
 }
 
 /* ---- workers.c ---- */
-
-/* Starts a thread that takes no signals. Needs no lock. */
-cuflac_status cf_thread_start(pthread_t *thread, void *(*run)(void *), void *argument,
-                              struct error *error);
 
 /* Queues a new span's tasks. It is queued also when this fails for want of a thread. */
 cuflac_status cf_work_submit(struct pipeline *pipeline, struct span *span, struct error *error);

@@ -1,5 +1,4 @@
 /* A stream as its caller sees it: spans are filled, submitted, and delivered in order. */
-#include "os/clock.h"
 #include "os/wait.h"
 #include "pipeline/state.h"
 
@@ -23,7 +22,7 @@ cuflac_status cf_stream_new(struct pipeline *pipeline, struct stream **made, str
     stream->pipeline = pipeline;
     stream->coder.dsp = pipeline->dsp;
 
-    timed_condition_init(&stream->changed);
+    cf_condition_init(&stream->changed);
     *made = stream;
     return CUFLAC_OK;
 }
@@ -34,7 +33,7 @@ void cf_stream_free(struct stream *stream)
         return;
     cf_stream_stop(stream);
     cf_coder_release(&stream->coder);
-    pthread_cond_destroy(&stream->changed);
+    cf_condition_destroy(&stream->changed);
     free(stream);
 }
 
@@ -124,7 +123,7 @@ static void await_change(struct stream *stream)
     struct pipeline *pipeline = stream->pipeline;
     if (callers_work(pipeline) && cf_work_one(pipeline, &stream->coder))
         return;
-    timed_condition_wait(&stream->changed, &pipeline->mutex, POLL_MS);
+    cf_condition_wait_for(&stream->changed, &pipeline->mutex, POLL_MS);
 }
 
 /* ---- Delivery ---- */
@@ -163,9 +162,9 @@ static cuflac_status advance_until(struct stream *stream, bool (*condition)(cons
 
         struct span *span = stream->undelivered;
         if (span && span->coded) {
-            pthread_mutex_unlock(&stream->pipeline->mutex);
+            cf_mutex_unlock(&stream->pipeline->mutex);
             cuflac_status status = deliver(stream, span, error);
-            pthread_mutex_lock(&stream->pipeline->mutex);
+            cf_mutex_lock(&stream->pipeline->mutex);
             TRY(status);
             stream->undelivered = span->next;
         } else if (condition(stream)) {
@@ -224,11 +223,11 @@ static cuflac_status send(struct stream *stream, uint32_t kept,
     if (stream->options.live)
         return has_samples ? send_live(stream, error) : check_cancelled(&stream->abandon, error);
 
-    pthread_mutex_lock(&stream->pipeline->mutex);
+    cf_mutex_lock(&stream->pipeline->mutex);
     cuflac_status status = has_samples ? send_queued(stream, kept, error) : CUFLAC_OK;
     if (status == CUFLAC_OK)
         status = advance_until(stream, condition, error);
-    pthread_mutex_unlock(&stream->pipeline->mutex);
+    cf_mutex_unlock(&stream->pipeline->mutex);
     return status;
 }
 
@@ -249,7 +248,7 @@ cuflac_status cf_stream_start(struct stream *stream, const struct stream_options
     atomic_store(&stream->abandon, false);
     cf_md5_start(&stream->md5);
 
-    pthread_mutex_lock(&pipeline->mutex);
+    cf_mutex_lock(&pipeline->mutex);
     if (options->live) {
         stream->filling = take_span(stream);
     } else {
@@ -257,7 +256,7 @@ cuflac_status cf_stream_start(struct stream *stream, const struct stream_options
         cf_gpu_consider(pipeline, &pipeline->seen_work, &options->params,
                         options->expected_samples);
     }
-    pthread_mutex_unlock(&pipeline->mutex);
+    cf_mutex_unlock(&pipeline->mutex);
 
     if (options->live && (!stream->filling ||
                           cf_coder_warm_up(&stream->coder, options, stream->filling) != CUFLAC_OK))
@@ -270,11 +269,11 @@ cuflac_status cf_stream_buffer(struct stream *stream, uint8_t **pcm, size_t *sam
 {
     TRY(check_cancelled(&stream->abandon, error));
     if (!stream->filling) {
-        pthread_mutex_lock(&stream->pipeline->mutex);
+        cf_mutex_lock(&stream->pipeline->mutex);
         cuflac_status status = advance_until(stream, has_room, error);
         if (status == CUFLAC_OK)
             stream->filling = take_span(stream);
-        pthread_mutex_unlock(&stream->pipeline->mutex);
+        cf_mutex_unlock(&stream->pipeline->mutex);
         TRY(status);
         if (!stream->filling)
             return FAIL_MEMORY(error);
@@ -316,7 +315,7 @@ void cf_stream_stop(struct stream *stream)
     if (!stream->running)
         return;
     atomic_store(&stream->abandon, true);
-    pthread_mutex_lock(&pipeline->mutex);
+    cf_mutex_lock(&pipeline->mutex);
     while (stream->tasks > 0) {
         cf_work_drop(pipeline, stream);
         if (stream->tasks > 0)
@@ -328,7 +327,7 @@ void cf_stream_stop(struct stream *stream)
         give_span(stream, stream->filling);
     stream->filling = stream->undelivered = stream->unhashed = NULL;
     pipeline->streams -= !stream->options.live;
-    pthread_mutex_unlock(&pipeline->mutex);
+    cf_mutex_unlock(&pipeline->mutex);
     stream->running = false;
 }
 

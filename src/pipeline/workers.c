@@ -1,30 +1,6 @@
 /* The CPU's threads, and which task each takes next. */
 #include "pipeline/state.h"
 
-#include <signal.h>
-
-enum {
-    STACK_BYTES = 1 << 20
-};
-
-cuflac_status cf_thread_start(pthread_t *thread, void *(*run)(void *), void *argument,
-                              struct error *error)
-{
-    pthread_attr_t attributes;
-    int failure = pthread_attr_init(&attributes);
-    if (failure == 0) {
-        sigset_t all, before;
-        sigfillset(&all);
-        pthread_attr_setstacksize(&attributes, STACK_BYTES);
-        pthread_sigmask(SIG_SETMASK, &all, &before);
-        failure = pthread_create(thread, &attributes, run, argument);
-        pthread_sigmask(SIG_SETMASK, &before, NULL);
-        pthread_attr_destroy(&attributes);
-    }
-    return failure ? FAIL_SYSTEM(error, failure, "cannot start a thread (-j 1 needs none)")
-                   : CUFLAC_OK;
-}
-
 static void queue_to_hash(struct pipeline *pipeline, struct stream *stream)
 {
     stream->next_to_hash = NULL;
@@ -48,7 +24,7 @@ static struct stream *take_to_hash(struct pipeline *pipeline)
 static void end_task(struct stream *stream, bool lets_caller_go_on)
 {
     if (--stream->tasks == 0 || lets_caller_go_on || callers_work(stream->pipeline))
-        pthread_cond_signal(&stream->changed);
+        cf_condition_signal(&stream->changed);
 }
 
 /* Hashes the next span of `count` streams at once. */
@@ -64,9 +40,9 @@ static void hash(struct pipeline *pipeline, uint32_t count)
     }
 
     pipeline->hashers++;
-    pthread_mutex_unlock(&pipeline->mutex);
+    cf_mutex_unlock(&pipeline->mutex);
     cf_md5_add_many(pipeline->dsp, inputs, count);
-    pthread_mutex_lock(&pipeline->mutex);
+    cf_mutex_lock(&pipeline->mutex);
     pipeline->hashers--;
 
     for (uint32_t i = 0; i < count; i++) {
@@ -79,7 +55,7 @@ static void hash(struct pipeline *pipeline, uint32_t count)
         end_task(stream, span == stream->oldest && span->coded);
     }
     if (pipeline->to_hash > 1)
-        pthread_cond_signal(&pipeline->work_ready);
+        cf_condition_signal(&pipeline->work_ready);
 }
 
 void cf_work_done(struct span *span, cuflac_status status)
@@ -93,9 +69,9 @@ static void code(struct pipeline *pipeline, struct coder *coder, struct span_que
 {
     struct span *span = cf_queue_take(queue, NULL);
     struct stream *stream = span->stream;
-    pthread_mutex_unlock(&pipeline->mutex);
+    cf_mutex_unlock(&pipeline->mutex);
     cuflac_status status = cf_coder_run(coder, &stream->options, span, &stream->abandon);
-    pthread_mutex_lock(&pipeline->mutex);
+    cf_mutex_lock(&pipeline->mutex);
 
     if (status == CUFLAC_ERROR_DEVICE && span->from_gpu) {
         struct error reason;
@@ -151,12 +127,12 @@ static void *work(void *argument)
 {
     struct pipeline *pipeline = argument;
     struct coder coder = {.dsp = pipeline->dsp};
-    pthread_mutex_lock(&pipeline->mutex);
+    cf_mutex_lock(&pipeline->mutex);
     while (!pipeline->closing) {
         if (!cf_work_one(pipeline, &coder))
-            pthread_cond_wait(&pipeline->work_ready, &pipeline->mutex);
+            cf_condition_wait(&pipeline->work_ready, &pipeline->mutex);
     }
-    pthread_mutex_unlock(&pipeline->mutex);
+    cf_mutex_unlock(&pipeline->mutex);
     cf_coder_release(&coder);
     return NULL;
 }
@@ -165,7 +141,7 @@ static void *work(void *argument)
 static cuflac_status add_task(struct pipeline *pipeline, bool is_ready, struct error *error)
 {
     if (is_ready)
-        pthread_cond_signal(&pipeline->work_ready);
+        cf_condition_signal(&pipeline->work_ready);
     if (callers_work(pipeline) || pipeline->worker_count == pipeline->options.threads)
         return CUFLAC_OK;
     TRY(cf_thread_start(&pipeline->workers[pipeline->worker_count], work, pipeline, error));
@@ -181,7 +157,7 @@ cuflac_status cf_work_submit(struct pipeline *pipeline, struct span *span, struc
         cf_gpu_return_span(pipeline, span);
     else
         cf_queue_push(&pipeline->to_search, span);
-    pthread_cond_signal(&pipeline->gpu_work_ready);
+    cf_condition_signal(&pipeline->gpu_work_ready);
 
     span->hashed = !stream->options.md5;
     if (!span->hashed && !stream->unhashed) {

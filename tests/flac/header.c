@@ -233,9 +233,9 @@ START_TEST(a_cue_sheet_may_wait_for_the_length)
 }
 END_TEST
 
-static void count_ffmpeg_warnings(void *user, const char *message)
+static void count_ffmpeg_warnings(void *user, const struct error *warning)
 {
-    *(int *)user += strstr(message, "ffmpeg") != NULL;
+    *(int *)user += strstr(warning->message, "ffmpeg") != NULL;
 }
 
 START_TEST(variable_blocks_warn_once_where_ffmpeg_stops)

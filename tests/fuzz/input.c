@@ -24,9 +24,9 @@ struct reading {
     bool is_whole, warned;
 };
 
-static void note_warning(void *user, const char *message)
+static void note_warning(void *user, const struct error *warning)
 {
-    REQUIRE(*message);
+    REQUIRE(*warning->message);
     *(bool *)user = true;
 }
 

@@ -23,7 +23,7 @@ struct album {
 struct albums {
     const struct list *list;
     void (*report)(void *user, const struct cuflac_result *result);
-    pthread_mutex_t lock;
+    struct mutex lock;
     struct track *tracks;
     struct album *items;
     size_t count;
@@ -39,7 +39,7 @@ cuflac_status cf_albums_new(const struct list *list,
     *made = (struct albums){
         .list = list,
         .report = report,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .lock = MUTEX_INITIALIZER,
         .tracks = calloc(list->count, sizeof *made->tracks),
         .items = calloc(list->count, sizeof *made->items),
     };
@@ -132,10 +132,12 @@ static void finish(struct albums *albums, struct album *album, struct driver *dr
         recall(albums, i, &result);
         if (album->incomplete)
             driver->warn(driver->user, result.input,
-                         "no album gain, since another file of the album failed");
+                         &(struct error){
+                             .message = "no album gain, since another file of the album failed"});
         if (!complete && track->receipt.deletable)
-            driver->warn(driver->user, result.input,
-                         "not deleted: it is needed to measure its album again");
+            driver->warn(
+                driver->user, result.input,
+                &(struct error){.message = "not deleted: it is needed to measure its album again"});
         release(albums, driver, &result,
                 complete
                     ? cf_delete_input(result.input, result.output, &track->receipt, &result.error)
@@ -162,7 +164,7 @@ void cf_albums_add(struct albums *albums, struct job *job)
     else
         albums->report(job->driver->user, result);
 
-    pthread_mutex_lock(&albums->lock);
+    cf_mutex_lock(&albums->lock);
     if (held && album->loudness) {
         cf_loudness_merge(album->loudness, job->loudness);
     } else if (held) {
@@ -172,7 +174,7 @@ void cf_albums_add(struct albums *albums, struct job *job)
     album->incomplete |= failed;
     album->changed |= result->outcome == CUFLAC_OUTCOME_DONE;
     bool last = --album->pending == 0;
-    pthread_mutex_unlock(&albums->lock);
+    cf_mutex_unlock(&albums->lock);
 
     cf_loudness_free(job->loudness);
     if (last && !atomic_load(job->driver->cancelled))

@@ -12,12 +12,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-static void warn(void *user, const char *message)
+static void warn(void *user, const struct error *warning)
 {
     struct job *job = user;
     job->warned = true;
     if (job->driver->warn)
-        job->driver->warn(job->driver->user, job->result.input, message);
+        job->driver->warn(job->driver->user, job->result.input, warning);
 }
 
 static cuflac_status check_strict(struct job *job)

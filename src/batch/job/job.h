@@ -14,7 +14,7 @@ struct driver {
     cuflac_encoder *encoder;
     struct throttle *throttle;
     struct claims *claims;
-    void (*warn)(void *user, const char *input, const char *message);
+    void (*warn)(void *user, const char *input, const struct error *warning);
     void (*advance)(void *user, uint64_t input_bytes); /* how far into its input the job is */
     void *user;
 

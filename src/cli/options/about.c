@@ -2,6 +2,7 @@
 #include "cli/options/about.h"
 
 #include "cli/options/options.h"
+#include "cli/report/advice.h"
 #include "cli/report/text.h"
 
 #include <inttypes.h>
@@ -126,6 +127,7 @@ bool print_benchmark(struct command *command)
     cuflac_context_get(command->context, CUFLAC_CONTEXT_THREADS, &threads);
     printf("Level %" PRId64 " with -j %" PRId64 ", on 16-bit stereo PCM\n", level, threads);
     if (cuflac_benchmark(command->encoder, print_figure, NULL) != CUFLAC_OK)
-        return COMPLAIN(&command->console, "%s", cuflac_encoder_message(command->encoder));
+        return COMPLAIN(&command->console, "%s%s", cuflac_encoder_message(command->encoder),
+                        advice_for(cuflac_encoder_cause(command->encoder)));
     return print_devices(command);
 }

@@ -14,6 +14,9 @@
 #define OPERATION(operation) CALL(option_operation), .value = (operation)
 #define NO_EFFECT .target = TO_NOTHING
 
+/* Marks a name that release 1.0 did not know, so that it takes no abbreviation from one it did. */
+#define AFTER_1_0 .added = 1
+
 /* clang-format off */
 #define SECTION(title) {"", NULL, NULL, title, .target = HEADING}
 #define LEVEL(n) {"compression-level-" #n, #n, NULL, NULL, SET_ENCODER(CUFLAC_LEVEL, n)}

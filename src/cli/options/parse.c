@@ -54,7 +54,10 @@ static void suggest(struct command *command, const char *name, size_t length)
                        name);
 }
 
-/* A name may be cut short while only one option starts that way. */
+/*
+ * A name may be cut short while only one option starts that way. Options of a later release do not
+ * count against those of an earlier one, so an abbreviation that has worked goes on working.
+ */
 static bool find_long(struct command *command, const char *name, size_t length,
                       const struct option **found)
 {
@@ -67,10 +70,12 @@ static bool find_long(struct command *command, const char *name, size_t length,
             *found = option;
             return true;
         }
-        if (!*found)
+        if (!*found || option->added < (*found)->added) {
             *found = option;
-        else if (!rival)
+            rival = NULL;
+        } else if (!rival && option->added == (*found)->added) {
             rival = option;
+        }
     }
     if (rival)
         return COMPLAIN(&command->console, "--%.*s is ambiguous; did you mean --%s or --%s?",

@@ -1,12 +1,13 @@
 /* Prints results as lines and as JSON, the progress bar's text, and the summary. */
 #include "cli/report/report.h"
 
+#include "cli/report/advice.h"
 #include "cli/report/text.h"
+#include "os/clock.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <time.h>
 
 /* What became of a file, in the program's own terms. */
 struct outcome {
@@ -26,13 +27,6 @@ static const char *const verbs[] = {
     [CUFLAC_OPERATION_TEST] = "tested",
     [CUFLAC_OPERATION_DECODE] = "decoded",
 };
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
 
 static const char *shown(const char *input)
 {
@@ -74,7 +68,7 @@ static void say_figures(const struct report *report, const char *subject, const 
 {
     const struct figures *done = &report->done;
     double in = (double)done->input_bytes, out = (double)done->output_bytes;
-    double elapsed = now() - report->started;
+    double elapsed = seconds_now() - report->started;
     struct phrase sizes = amount(in), ratio = {""}, ending = {""};
 
     if (report->operation != CUFLAC_OPERATION_TEST)
@@ -197,10 +191,13 @@ static void on_result(void *user, const cuflac_result *result)
 {
     int64_t samples = cuflac_result_get(result, CUFLAC_RESULT_SAMPLES);
     int64_t rate = cuflac_result_get(result, CUFLAC_RESULT_SAMPLE_RATE);
+    char message[1024];
+    snprintf(message, sizeof message, "%s%s", cuflac_result_message(result),
+             advice_for((cuflac_cause)cuflac_result_get(result, CUFLAC_RESULT_CAUSE)));
     struct outcome outcome = {
         .input = cuflac_result_input(result),
         .output = cuflac_result_output(result),
-        .message = cuflac_result_message(result),
+        .message = message,
         .kind = cuflac_result_get(result, CUFLAC_RESULT_OUTCOME),
         .status = (cuflac_status)cuflac_result_get(result, CUFLAC_RESULT_STATUS),
         .figures.samples = samples,
@@ -226,7 +223,8 @@ void report_failure(struct report *report, const char *path, const char *message
 static void on_warning(void *user, const char *input, const char *message)
 {
     const struct report *report = user;
-    (void)COMPLAIN(&report->command->console, "%s: warning: %s", shown(input), message);
+    (void)COMPLAIN(&report->command->console, "%s: warning: %s%s", shown(input), message,
+                   advice_for(cuflac_batch_cause(report->command->batch)));
 }
 
 static void on_context_warning(void *user, const char *message)
@@ -240,7 +238,8 @@ static int32_t on_progress(void *user, uint64_t files, uint64_t total_files, uin
                            uint64_t total_bytes)
 {
     const struct report *report = user;
-    double elapsed = now() - report->started, done = (double)bytes, total = (double)total_bytes;
+    double elapsed = seconds_now() - report->started, done = (double)bytes,
+           total = (double)total_bytes;
     struct phrase count = {""}, line;
     if (total_files > 1)
         snprintf(count.text, sizeof count.text, "%" PRIu64 "/%" PRIu64 " files  ", files,
@@ -262,7 +261,7 @@ void report_start(struct report *report, struct command *command)
     *report = (struct report){
         .command = command,
         .operation = command_batch_setting(command, CUFLAC_BATCH_OPERATION),
-        .started = now(),
+        .started = seconds_now(),
         .done.verified = true,
     };
     cuflac_context_set_warning_callback(command->context, on_context_warning, &command->console);
@@ -304,7 +303,8 @@ bool report_finish(struct report *report, cuflac_status status)
                         report->outcomes[CUFLAC_OUTCOME_DONE], report->expected,
                         verbs[report->operation]);
     if (status != CUFLAC_OK && (ended < report->expected || ended == 0))
-        return COMPLAIN(console, "%s", cuflac_batch_message(report->command->batch));
+        return COMPLAIN(console, "%s%s", cuflac_batch_message(report->command->batch),
+                        advice_for(cuflac_batch_cause(report->command->batch)));
     if (report->expected != 1)
         summarise(report);
     return status == CUFLAC_OK && report->outcomes[CUFLAC_OUTCOME_FAILED] == 0;

@@ -1,0 +1,25 @@
+/* The advice for each cause. */
+#include "cli/report/advice.h"
+
+static const char *const advice[] = {
+    [CUFLAC_CAUSE_NO_THREAD] = "; -j 1 needs none",
+    [CUFLAC_CAUSE_OUTSIDE_SUBSET] = "; allow that with --lax",
+    [CUFLAC_CAUSE_TOO_MANY_FRAMES] = "; use --fixed-blocks, or larger blocks",
+    [CUFLAC_CAUSE_LONG_FOR_FFMPEG] = "; --fixed-blocks avoids that",
+    [CUFLAC_CAUSE_UNKNOWN_FORMAT] = "; for PCM with no header, use --force-raw-format",
+    [CUFLAC_CAUSE_SAMPLE_RATE] =
+        "; correct the header, or encode the samples as raw PCM with another --sample-rate",
+    [CUFLAC_CAUSE_SAMPLE_TOO_LARGE] = "; try a larger --bps",
+    [CUFLAC_CAUSE_WRONG_LENGTH] = "; --ignore-chunk-sizes encodes what is there",
+    [CUFLAC_CAUSE_DAMAGED_FLAC] = "; --decode-through-errors salvages what is left",
+    [CUFLAC_CAUSE_CONTAINER_FULL] =
+        "; write RF64 with --force-rf64-format, or Wave64 with --force-wave64-format",
+    [CUFLAC_CAUSE_OUTPUT_IS_INPUT] = "; use --recompress, or name another output",
+    [CUFLAC_CAUSE_CHUNKS_LOST] = "; --keep-foreign-metadata saves them",
+    [CUFLAC_CAUSE_EXTRA_DATA] = "; -f drops it",
+};
+
+const char *advice_for(cuflac_cause cause)
+{
+    return (size_t)cause < sizeof advice / sizeof *advice && advice[cause] ? advice[cause] : "";
+}

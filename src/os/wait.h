@@ -2,20 +2,11 @@
 #ifndef CUFLAC_OS_WAIT_H
 #define CUFLAC_OS_WAIT_H
 
-#include "base/error.h"
+#include "os/pipe.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <stdatomic.h>
-
-enum {
-    WAIT_STEP_MS = 20
-};
-
-static inline cuflac_status check_cancelled(const atomic_bool *cancelled, struct error *error)
-{
-    return atomic_load(cancelled) ? FAIL_CANCELLED(error) : CUFLAC_OK;
-}
 
 /* Sleeps for one step. */
 static inline cuflac_status wait_step(const atomic_bool *cancelled, struct error *error)

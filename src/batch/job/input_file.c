@@ -164,11 +164,6 @@ uint64_t cf_input_file_bytes(const struct input_file *source)
     return source->input ? cf_input_position(source->input) : 0;
 }
 
-static bool same_time(struct timespec a, struct timespec b)
-{
-    return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
-}
-
 static cuflac_status compare_stats(const struct stat *before, const struct stat *now,
                                    struct error *error)
 {

@@ -10,24 +10,24 @@
 struct analysis {
     struct tile tile;
     struct narrow_tile narrow;
-    int64_t chunk_sums[LAG_SUMS];
+    int64_t segment_sums[LAG_SUMS];
     int64_t lags[MAX_ORDER + 1];
     uint64_t fixed_sums[MAX_FIXED_ORDER + 1];
     struct survey survey;
 };
 
-TEAM void survey_signal(struct analysis *analysis, const struct source *source)
+TEAM void survey_signal(struct analysis *analysis, const struct signal *signal)
 {
     struct survey own = {0, 0, 0};
     if (TEAM_LEADER)
         analysis->survey = own;
     TEAM_SYNC();
-    if (is_16_bit_stereo(source)) {
-        FOR_EACH_THREAD (i, source->samples)
-            survey_add(&own, stereo_sample(source, i));
+    if (is_16_bit_stereo(signal)) {
+        FOR_EACH_THREAD (i, signal->samples)
+            survey_add(&own, stereo_sample(signal, i));
     } else {
-        FOR_EACH_THREAD (i, source->samples)
-            survey_add(&own, any_sample(source, i));
+        FOR_EACH_THREAD (i, signal->samples)
+            survey_add(&own, any_sample(signal, i));
     }
     or_from_all(&analysis->survey.set, own.set);
     or_from_all(&analysis->survey.clear, own.clear);
@@ -56,15 +56,15 @@ TEAM void add_fixed_sums(const struct tile *tile, uint32_t start, uint32_t lengt
     }
 }
 
-/* Chunks are as short as it takes to give each thread a task, if their sums have room. */
-TEAM uint32_t autocorrelation_chunk(uint32_t length, uint32_t order)
+/* Segments are as short as it takes to give each thread a task, if their sums have room. */
+TEAM uint32_t autocorrelation_segment(uint32_t length, uint32_t order)
 {
-    uint32_t chunk = MIN_CHUNK;
-    while (chunk > 2 * OCTET &&
-           2 * divide_up(length, chunk) * divide_up(order, OCTET) <= TEAM_SIZE &&
-           2 * divide_up(length, chunk) * (order + 1) <= LAG_SUMS)
-        chunk /= 2;
-    return chunk;
+    uint32_t segment = MIN_SEGMENT;
+    while (segment > 2 * OCTET &&
+           2 * divide_up(length, segment) * divide_up(order, OCTET) <= TEAM_SIZE &&
+           2 * divide_up(length, segment) * (order + 1) <= LAG_SUMS)
+        segment /= 2;
+    return segment;
 }
 
 TEAM void add_autocorrelation(struct analysis *analysis, const struct window *window,
@@ -83,13 +83,14 @@ TEAM void add_autocorrelation(struct analysis *analysis, const struct window *wi
             wide[i] = windowed;
     }
 
-    uint32_t chunk = autocorrelation_chunk(length, order), chunks = divide_up(length, chunk);
-    chunk_lags(&analysis->tile, is_narrow ? &analysis->narrow : NULL, chunks, chunk, order,
-               analysis->chunk_sums);
+    uint32_t segment = autocorrelation_segment(length, order),
+             segments = divide_up(length, segment);
+    segment_lags(&analysis->tile, is_narrow ? &analysis->narrow : NULL, segments, segment, order,
+                 analysis->segment_sums);
     FOR_EACH_THREAD (lag, order + 1) {
         int64_t sum = start == 0 ? 0 : analysis->lags[lag];
-        for (uint32_t i = 0; i < chunks; i++)
-            sum += analysis->chunk_sums[i * (order + 1) + lag];
+        for (uint32_t i = 0; i < segments; i++)
+            sum += analysis->segment_sums[i * (order + 1) + lag];
         analysis->lags[lag] = sum;
     }
 }
@@ -98,12 +99,12 @@ static __global__ void __launch_bounds__(TEAM_SIZE) analyse_kernel(const struct 
 {
     __shared__ struct analysis analysis;
     struct candidate *candidate = &round.candidates[blockIdx.x];
-    struct source source = team_source(&round);
+    struct signal signal = team_signal(&round);
     if (!round.reviewing) {
-        survey_signal(&analysis, &source);
+        survey_signal(&analysis, &signal);
         if (TEAM_LEADER)
-            start_candidate(candidate, &round.params.format, &round.effort, source.signal,
-                            source.samples, &analysis.survey);
+            start_candidate(candidate, &round.params.format, &round.effort, signal.number,
+                            signal.samples, &analysis.survey);
     }
     FOR_EACH_THREAD (order, MAX_FIXED_ORDER + 1)
         analysis.fixed_sums[order] = 0;
@@ -114,8 +115,8 @@ static __global__ void __launch_bounds__(TEAM_SIZE) analyse_kernel(const struct 
     struct window window = make_window(candidate, &round.effort);
     uint32_t order = candidate->max_order;
     uint64_t fixed_sums[MAX_FIXED_ORDER + 1] = {0};
-    for (uint32_t start = 0; start < source.samples; start += TILE) {
-        uint32_t length = load_tile(&analysis.tile, &source, start, unloaded_bits(candidate));
+    for (uint32_t start = 0; start < signal.samples; start += TILE) {
+        uint32_t length = load_tile(&analysis.tile, &signal, start, unloaded_bits(candidate));
         if (round.effort.fixed)
             add_fixed_sums(&analysis.tile, start, length, analysis_shift(candidate), fixed_sums);
         if (order > 0)

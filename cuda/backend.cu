@@ -62,7 +62,7 @@ static cudaError_t load_kernels(void)
 {
     void (*const kernels[])(struct round) = {analyse_kernel,     reweight_kernel,   solve_kernel,
                                              cost_kernel,        drop_kernel,       plan_kernel,
-                                             path_kernel,        note_cost_kernel,  doubt_kernel,
+                                             path_kernel,        note_cost_kernel,  mark_kernel,
                                              open_review_kernel, lower_order_kernel};
     cudaError_t result = cudaSuccess;
     for (size_t i = 0; i < sizeof kernels / sizeof *kernels && result == cudaSuccess; i++) {

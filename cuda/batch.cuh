@@ -69,7 +69,7 @@ static bool steps_are_sound(const struct search_params *params, const uint8_t *s
 }
 
 /* Sets each job's frames by the shortest path. */
-static bool scout_batch(const struct batch *batch)
+static bool choose_batch_boundaries(const struct batch *batch)
 {
     struct lane *lane = batch->lane;
     const struct search_params *params = batch->params;
@@ -83,7 +83,7 @@ static bool scout_batch(const struct batch *batch)
     upload(lane, lane->device.paths, lane->host.paths, batch->count * sizeof(struct path));
     upload(lane, lane->device.blocks, lane->host.blocks, listed * sizeof(struct block));
 
-    struct round round = make_round(batch, &params->scout);
+    struct round round = make_round(batch, &params->estimate);
     for (uint32_t first = 0; first < listed; first += round.count) {
         queue_round(lane, &round, first, listed);
         launch(lane, note_cost_kernel, divide_up(round.count, TEAM_SIZE), TEAM_SIZE, 0, &round);
@@ -175,7 +175,7 @@ static uint32_t search_batch(struct lane *lane, const struct search_params *para
     if (params->size_count == 1) {
         for (uint32_t job = 0; job < batch.count; job++)
             follow_path(params, NULL, jobs[job]);
-    } else if (!scout_batch(&batch)) {
+    } else if (!choose_batch_boundaries(&batch)) {
         return 0;
     }
     return plan_batch(&batch) ? batch.count : 0;

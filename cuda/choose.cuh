@@ -3,7 +3,7 @@
 #define CUFLAC_CUDA_CHOOSE_CUH
 
 #include "codec/plan/boundaries.h"
-#include "codec/plan/doubt.h"
+#include "codec/plan/triage.h"
 #include "cuda/round.cuh"
 
 /* A thread for each stereo block, before a pass. */
@@ -34,7 +34,7 @@ static __global__ void plan_kernel(const struct round round)
     }
 }
 
-/* A thread for each scouted block: notes what it costs. */
+/* A thread for each block on the grid: notes what it costs. */
 static __global__ void note_cost_kernel(const struct round round)
 {
     uint32_t block = thread_number();
@@ -43,7 +43,7 @@ static __global__ void note_cost_kernel(const struct round round)
             round.candidates + block * round.signals, round.signals, round.params.format.channels);
 }
 
-/* A block of one thread for each scouted span: finds its boundaries. */
+/* A block of one thread for each span: finds its boundaries. */
 static __global__ void path_kernel(const struct round round)
 {
     struct path path = round.paths[blockIdx.x];

@@ -13,14 +13,14 @@ struct costing {
 };
 
 /* Sums each cell's residuals, shifted right. A thread has each cell that the tile touches. */
-TEAM void sum_cells(struct costing *work, const struct source *source, uint32_t unloaded,
+TEAM void sum_cells(struct costing *work, const struct signal *signal, uint32_t unloaded,
                     struct rice_shape shape, uint32_t shift)
 {
     uint64_t *sums = rice_cells(&work->tree, shape);
     uint32_t cell_length = shape.samples >> shape.max_order;
-    for (uint32_t start = 0; start < source->samples; start += TILE) {
-        uint32_t length = load_tile(&work->tile, source, start, unloaded);
-        predict_tile(&work->prediction, &work->tile, source, start, length);
+    for (uint32_t start = 0; start < signal->samples; start += TILE) {
+        uint32_t length = load_tile(&work->tile, signal, start, unloaded);
+        predict_tile(&work->prediction, &work->tile, signal, start, length);
         uint32_t first = start / cell_length;
         FOR_EACH_THREAD (i, divide_up(start + length, cell_length) - first) {
             uint32_t cell = first + i, from = max_u32(cell * cell_length, start);
@@ -35,11 +35,11 @@ TEAM void sum_cells(struct costing *work, const struct source *source, uint32_t 
 TEAM bool try_predictor(struct costing *work, const struct round *round,
                         struct candidate *candidate, const struct predictor *predictor)
 {
-    struct source source = team_source(round);
+    struct signal signal = team_signal(round);
     start_prediction(&work->prediction, predictor, candidate);
-    struct rice_shape shape = make_rice_shape(source.samples, predictor->order,
+    struct rice_shape shape = make_rice_shape(signal.samples, predictor->order,
                                               round->params.format.depth, &round->effort);
-    sum_cells(work, &source, unloaded_bits(candidate), shape, 0);
+    sum_cells(work, &signal, unloaded_bits(candidate), shape, 0);
     if (work->prediction.illegal)
         return false;
     estimate_partitions(&work->tree, shape);
@@ -48,7 +48,7 @@ TEAM bool try_predictor(struct costing *work, const struct round *round,
         uint32_t wanted = parameters_to_count(&work->tree, shape);
         for (uint32_t left = wanted; left != 0; left &= left - 1) {
             uint32_t parameter = trailing_zeros(left);
-            sum_cells(work, &source, unloaded_bits(candidate), shape, parameter);
+            sum_cells(work, &signal, unloaded_bits(candidate), shape, parameter);
             count_partitions(&work->tree, shape, parameter, left == wanted);
         }
         total_orders(&work->tree, shape);

@@ -1,6 +1,6 @@
 /*
- * Sums of products at each lag, for each chunk of a tile: the core of both the autocorrelation and
- * the covariances. A thread takes nine lags of one chunk, eight samples at a time.
+ * Sums of products at each lag, for each segment of a tile: the core of both the autocorrelation
+ * and the covariances. A thread takes nine lags of one segment, eight samples at a time.
  */
 #ifndef CUFLAC_CUDA_LAGS_CUH
 #define CUFLAC_CUDA_LAGS_CUH
@@ -9,7 +9,7 @@
 
 enum {
     OCTET = 8,
-    LAG_SUMS = TILE / MIN_CHUNK * (MAX_ORDER + 1)
+    LAG_SUMS = TILE / MIN_SEGMENT * (MAX_ORDER + 1)
 };
 
 /* A tile's samples in 16 bits. */
@@ -23,23 +23,23 @@ TEAM int16_t *narrow_samples(struct narrow_tile *tile)
 }
 
 /*
- * Neighbouring threads are a chunk apart. Starting each at another octet spreads them over banks.
+ * Neighbouring threads are a segment apart. Starting each at another octet spreads them over banks.
  */
-TEAM int32_t staggered_octet(uint32_t chunk, uint32_t octets, uint32_t step)
+TEAM int32_t staggered_octet(uint32_t segment, uint32_t octets, uint32_t step)
 {
-    return (int32_t)(chunk * octets + ((chunk * min_u32(octets, 8) / 8 + step) & (octets - 1)));
+    return (int32_t)(segment * octets + ((segment * min_u32(octets, 8) / 8 + step) & (octets - 1)));
 }
 
 /*
  * dp2a multiplies two samples by two bytes. So the current samples are split into bytes, whose
- * products a whole chunk can sum in 32 bits. That is four times as fast as 64-bit sums.
+ * products a whole segment can sum in 32 bits. That is four times as fast as 64-bit sums.
  */
-TEAM void narrow_lags(const struct narrow_tile *tile, uint32_t chunk, uint32_t octets,
+TEAM void narrow_lags(const struct narrow_tile *tile, uint32_t segment, uint32_t octets,
                       uint32_t group, int64_t sums[OCTET + 1])
 {
     int32_t high[OCTET + 1] = {0}, low[OCTET + 1] = {0};
     for (uint32_t step = 0; step < octets; step++) {
-        const int4 *at = tile->octets + HISTORY / OCTET + staggered_octet(chunk, octets, step);
+        const int4 *at = tile->octets + HISTORY / OCTET + staggered_octet(segment, octets, step);
         int4 now = at[0], near = *(at - group), far = *(at - group - 1);
         int32_t current[4] = {now.x, now.y, now.z, now.w};
         int32_t past[8] = {far.x, far.y, far.z, far.w, near.x, near.y, near.z, near.w};
@@ -61,12 +61,12 @@ TEAM void narrow_lags(const struct narrow_tile *tile, uint32_t chunk, uint32_t o
         sums[lag] = (int64_t)high[lag] * 256 + low[lag];
 }
 
-TEAM void wide_lags(const struct tile *tile, uint32_t chunk, uint32_t octets, uint32_t group,
+TEAM void wide_lags(const struct tile *tile, uint32_t segment, uint32_t octets, uint32_t group,
                     int64_t sums[OCTET + 1])
 {
     for (uint32_t step = 0; step < octets; step++) {
         int32_t current[OCTET], past[2 * OCTET];
-        int32_t index = OCTET * staggered_octet(chunk, octets, step);
+        int32_t index = OCTET * staggered_octet(segment, octets, step);
         read_quads(tile, index, 2, current);
         read_quads(tile, index - OCTET * (int32_t)(group + 1), 4, past);
         UNROLL
@@ -79,26 +79,26 @@ TEAM void wide_lags(const struct tile *tile, uint32_t chunk, uint32_t octets, ui
 }
 
 /*
- * Fills in order + 1 sums for each chunk, from the narrow tile if there is one. The chunk's length
- * is a power of two from OCTET to MAX_CHUNK.
+ * Fills in order + 1 sums for each segment, from the narrow tile if there is one. The segment's
+ * length is a power of two from OCTET to MAX_SEGMENT.
  */
-TEAM void chunk_lags(const struct tile *tile, const struct narrow_tile *narrow, uint32_t chunks,
-                     uint32_t length, uint32_t order, int64_t *sums)
+TEAM void segment_lags(const struct tile *tile, const struct narrow_tile *narrow, uint32_t segments,
+                       uint32_t length, uint32_t order, int64_t *sums)
 {
     TEAM_SYNC();
-    FOR_EACH_THREAD (task, chunks * divide_up(order, OCTET)) {
-        uint32_t chunk = task % chunks, group = task / chunks;
+    FOR_EACH_THREAD (task, segments * divide_up(order, OCTET)) {
+        uint32_t segment = task % segments, group = task / segments;
         int64_t own[OCTET + 1] = {0};
         if (narrow)
-            narrow_lags(narrow, chunk, length / OCTET, group, own);
+            narrow_lags(narrow, segment, length / OCTET, group, own);
         else
-            wide_lags(tile, chunk, length / OCTET, group, own);
+            wide_lags(tile, segment, length / OCTET, group, own);
 
         /* A group's first lag is the last of the group before. */
         UNROLL
         for (uint32_t i = 0; i <= OCTET; i++)
             if ((i > 0 || group == 0) && OCTET * group + i <= order)
-                sums[chunk * (order + 1) + OCTET * group + i] = own[i];
+                sums[segment * (order + 1) + OCTET * group + i] = own[i];
     }
     TEAM_SYNC();
 }

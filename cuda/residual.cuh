@@ -54,13 +54,13 @@ TEAM uint32_t fold_if_legal(int64_t residual)
 }
 
 /* A tile has only the halves of a side of 33 bits, so its residual is taken from the PCM. */
-TEAM int64_t full_side_residual(const struct prediction *prediction, const struct source *source,
+TEAM int64_t full_side_residual(const struct prediction *prediction, const struct signal *signal,
                                 uint32_t index)
 {
-    if (index < prediction->order || index >= source->samples)
+    if (index < prediction->order || index >= signal->samples)
         return 0;
     const int32_t *coefficients = (const int32_t *)prediction->coefficients;
-    const int32_t *pair = (const int32_t *)source->pcm + 2 * index, *past = pair;
+    const int32_t *pair = (const int32_t *)signal->pcm + 2 * index, *past = pair;
     int64_t sum = 0;
     for (uint32_t i = 0; i < prediction->order; i++) {
         past -= 2;
@@ -71,7 +71,7 @@ TEAM int64_t full_side_residual(const struct prediction *prediction, const struc
 
 /* Leaves zeros for the warm-up and beyond the block. Waits for the team afterwards. */
 TEAM void predict_tile(struct prediction *prediction, const struct tile *tile,
-                       const struct source *source, uint32_t start, uint32_t length)
+                       const struct signal *signal, uint32_t start, uint32_t length)
 {
     uint32_t first = start == 0 ? prediction->order : 0, shift = prediction->shift;
     bool legal = true;
@@ -90,7 +90,7 @@ TEAM void predict_tile(struct prediction *prediction, const struct tile *tile,
             UNROLL
             for (uint32_t i = 0; i < 4; i++)
                 folded[i] =
-                    fold_if_legal(full_side_residual(prediction, source, start + 4 * quad + i));
+                    fold_if_legal(full_side_residual(prediction, signal, start + 4 * quad + i));
         } else {
             int64_t sums[4] = {0};
             PREDICT_QUAD(int64_t, sums, x, tile, index, prediction)

@@ -27,19 +27,19 @@ TEAM struct reviewer *team_reviewer(const struct round *round)
 }
 
 /* A thread for each set of rivals. */
-static __global__ void doubt_kernel(const struct round round)
+static __global__ void mark_kernel(const struct round round)
 {
     uint32_t rivals = rival_count(round.signals, round.params.format.channels);
     uint32_t first = thread_number() * rivals;
     if (first < round.count * round.signals)
-        mark_doubts(round.candidates + first, rivals, &round.params.final);
+        mark_for_review(round.candidates + first, rivals, &round.params.final);
 }
 
 /* These two have a team for each candidate. */
 static __global__ void __launch_bounds__(TEAM_SIZE) open_review_kernel(const struct round round)
 {
     struct candidate *candidate = &round.candidates[blockIdx.x];
-    if (candidate->doubt != NO_DOUBT)
+    if (candidate->review != NO_REVIEW)
         open_review(team_reviewer(&round), candidate);
 }
 

@@ -1,6 +1,6 @@
 /*
  * Weighted covariances, with a team for each candidate. plan/normal.h has the method. Each sum in
- * double precision belongs to one thread, which adds the chunks in order.
+ * double precision belongs to one thread, which adds the segments in order.
  */
 #ifndef CUFLAC_CUDA_REWEIGHT_CUH
 #define CUFLAC_CUDA_REWEIGHT_CUH
@@ -12,23 +12,23 @@ struct covariance {
     struct tile tile;
     struct narrow_tile narrow;
     struct prediction prediction;
-    int64_t chunk_sums[LAG_SUMS];
-    struct chunk chunks[TILE / MIN_CHUNK];
-    double weights[1 + TILE / MIN_CHUNK]; /* after that of the chunk before the tile */
+    int64_t segment_sums[LAG_SUMS];
+    struct segment segments[TILE / MIN_SEGMENT];
+    double weights[1 + TILE / MIN_SEGMENT]; /* after that of the segment before the tile */
     double first[MAX_ORDER + 1];
     double total_weight;
 };
 
-/* Weighs the tile's chunks by its residual, and leaves the samples ready for sums of products. */
-TEAM void weigh_chunks(struct covariance *work, const struct candidate *candidate, uint32_t start,
-                       uint32_t length, uint32_t chunk_length)
+/* Weighs the tile's segments by its residual, and leaves the samples ready for sums of products. */
+TEAM void weigh_segments(struct covariance *work, const struct candidate *candidate, uint32_t start,
+                         uint32_t length, uint32_t segment_length)
 {
-    FOR_EACH_THREAD (i, divide_up(length, chunk_length)) {
-        uint32_t offset = i * chunk_length, count = min_u32(chunk_length, length - offset);
-        work->chunks[i] = make_chunk(candidate, chunk_length, start / chunk_length + i,
-                                     sum_run(&work->prediction, offset, count, 0),
-                                     peak_of_run(&work->prediction, offset, count));
-        work->weights[1 + i] = work->chunks[i].weight;
+    FOR_EACH_THREAD (i, divide_up(length, segment_length)) {
+        uint32_t offset = i * segment_length, count = min_u32(segment_length, length - offset);
+        work->segments[i] = make_segment(candidate, segment_length, start / segment_length + i,
+                                         sum_run(&work->prediction, offset, count, 0),
+                                         peak_of_run(&work->prediction, offset, count));
+        work->weights[1 + i] = work->segments[i].weight;
     }
 
     int32_t *wide = tile_samples(&work->tile) - HISTORY;
@@ -42,21 +42,21 @@ TEAM void weigh_chunks(struct covariance *work, const struct candidate *candidat
     }
 }
 
-TEAM void add_first_row(struct covariance *work, uint32_t order, uint32_t start, uint32_t chunks)
+TEAM void add_first_row(struct covariance *work, uint32_t order, uint32_t start, uint32_t segments)
 {
     const int32_t *x = tile_samples(&work->tile);
     FOR_EACH_THREAD (lag, order + 1) {
         /* The block's first samples have no weight. */
         for (uint32_t i = lag; start == 0 && i < order; i++)
-            work->chunk_sums[lag] -= (int64_t)x[i] * x[i - lag];
+            work->segment_sums[lag] -= (int64_t)x[i] * x[i - lag];
         double sum = work->first[lag];
-        for (uint32_t i = 0; i < chunks; i++)
-            sum += work->weights[1 + i] * (double)work->chunk_sums[i * (order + 1) + lag];
+        for (uint32_t i = 0; i < segments; i++)
+            sum += work->weights[1 + i] * (double)work->segment_sums[i * (order + 1) + lag];
         work->first[lag] = sum;
     }
     if (threadIdx.x == blockDim.x - 1)
-        for (uint32_t i = 0; i < chunks; i++)
-            work->total_weight += work->weights[1 + i] * work->chunks[i].count;
+        for (uint32_t i = 0; i < segments; i++)
+            work->total_weight += work->weights[1 + i] * work->segments[i].count;
 }
 
 TEAM uint32_t row_of_entry(uint32_t entry)
@@ -68,19 +68,19 @@ TEAM uint32_t row_of_entry(uint32_t entry)
 }
 
 TEAM void add_edges(struct covariance *work, double *normal, const struct candidate *candidate,
-                    uint32_t start, uint32_t chunks)
+                    uint32_t start, uint32_t segments)
 {
     const int32_t *x = tile_samples(&work->tile);
     FOR_EACH_THREAD (entry, triangle(candidate->max_order)) {
         uint32_t row = row_of_entry(entry), column = entry - triangle(row);
         double sum = start == 0 ? 0 : normal[entry];
-        for (uint32_t i = 0; i < chunks; i++) {
-            const int32_t *last = x + (work->chunks[i].start - start) - 1;
+        for (uint32_t i = 0; i < segments; i++) {
+            const int32_t *last = x + (work->segments[i].start - start) - 1;
             sum += (work->weights[1 + i] - work->weights[i]) * *(last - row) * *(last - column);
         }
         if (candidate->samples - start <= TILE) {
             const int32_t *last = x + (candidate->samples - start) - 1;
-            sum += -work->weights[chunks] * *(last - row) * *(last - column);
+            sum += -work->weights[segments] * *(last - row) * *(last - column);
         }
         normal[entry] = sum;
     }
@@ -94,26 +94,26 @@ static __global__ void __launch_bounds__(TEAM_SIZE) reweight_kernel(const struct
     if (!candidate->active)
         return;
 
-    uint32_t order = candidate->max_order, chunk_length = round.effort.chunk;
+    uint32_t order = candidate->max_order, segment_length = round.effort.segment;
     double *normal = dynamic_shared_memory();
-    struct source source = team_source(&round);
+    struct signal signal = team_signal(&round);
     start_prediction(&work.prediction, &candidate->trials[0], candidate);
     FOR_EACH_THREAD (lag, order + 1)
         work.first[lag] = 0;
     if (TEAM_LEADER)
         work.total_weight = 0;
 
-    for (uint32_t start = 0; start < source.samples; start += TILE) {
-        uint32_t length = load_tile(&work.tile, &source, start, unloaded_bits(candidate));
-        uint32_t chunks = divide_up(length, chunk_length);
+    for (uint32_t start = 0; start < signal.samples; start += TILE) {
+        uint32_t length = load_tile(&work.tile, &signal, start, unloaded_bits(candidate));
+        uint32_t segments = divide_up(length, segment_length);
         if (TEAM_LEADER)
-            work.weights[0] = start == 0 ? 0 : work.weights[TILE / chunk_length];
-        predict_tile(&work.prediction, &work.tile, &source, start, length);
-        weigh_chunks(&work, candidate, start, length, chunk_length);
-        chunk_lags(&work.tile, candidate->magnitude <= NARROW_BITS ? &work.narrow : NULL, chunks,
-                   chunk_length, order, work.chunk_sums);
-        add_first_row(&work, order, start, chunks);
-        add_edges(&work, normal, candidate, start, chunks);
+            work.weights[0] = start == 0 ? 0 : work.weights[TILE / segment_length];
+        predict_tile(&work.prediction, &work.tile, &signal, start, length);
+        weigh_segments(&work, candidate, start, length, segment_length);
+        segment_lags(&work.tile, candidate->magnitude <= NARROW_BITS ? &work.narrow : NULL,
+                     segments, segment_length, order, work.segment_sums);
+        add_first_row(&work, order, start, segments);
+        add_edges(&work, normal, candidate, start, segments);
     }
 
     TEAM_SYNC();

@@ -15,10 +15,10 @@ enum {
 struct block {
     uint32_t offset; /* of its PCM, in bytes */
     uint32_t samples;
-    uint32_t cost_index; /* where a scouted block's cost goes */
+    uint32_t cost_index; /* where the cost of a block on the grid goes */
 };
 
-/* A scouted span. */
+/* A span whose block sizes are searched. */
 struct path {
     uint32_t samples;
     uint32_t first_point; /* in the arrays of all spans, which give each one more than it has */

@@ -68,7 +68,7 @@ static bool finish_round(struct lane *lane, struct round round)
     uint32_t candidates = round.count * round.signals;
     round.effort = round.params.review;
     round.reviewing = true;
-    launch(lane, doubt_kernel, divide_up(candidates, TEAM_SIZE), TEAM_SIZE, 0, &round);
+    launch(lane, mark_kernel, divide_up(candidates, TEAM_SIZE), TEAM_SIZE, 0, &round);
     launch(lane, open_review_kernel, candidates, TEAM_SIZE, 0, &round);
     if (!fetch_plans(lane, &round))
         return false;

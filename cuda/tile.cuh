@@ -12,12 +12,12 @@ enum {
     HISTORY = MAX_ORDER /* samples before a tile that are loaded with it */
 };
 
-struct source {
+struct signal {
     const uint8_t *pcm;
-    uint32_t width, channels, signal, samples;
+    uint32_t width, channels, number, samples;
 };
 
-/* Samples are zero outside the block, up to the end of the last chunk. */
+/* Samples are zero outside the block, up to the end of the last segment. */
 struct tile {
     int4 quads[(HISTORY + TILE) / 4];
 };
@@ -29,7 +29,7 @@ TEAM int32_t *tile_samples(struct tile *tile)
 
 TEAM uint32_t padded_length(uint32_t length)
 {
-    return divide_up(length, MAX_CHUNK) * MAX_CHUNK;
+    return divide_up(length, MAX_SEGMENT) * MAX_SEGMENT;
 }
 
 /* Copies `count` quads to registers. The index is a multiple of four. */
@@ -46,39 +46,39 @@ TEAM void read_quads(const struct tile *tile, int32_t index, int count, int32_t 
 }
 
 /* One team has each candidate. */
-TEAM struct source team_source(const struct round *round)
+TEAM struct signal team_signal(const struct round *round)
 {
     const struct block *block = &round->blocks[blockIdx.x / round->signals];
-    struct source source;
-    source.pcm = round->pcm + block->offset;
-    source.width = (round->params.format.depth + 7) / 8;
-    source.channels = round->params.format.channels;
-    source.signal = blockIdx.x % round->signals;
-    source.samples = block->samples;
-    return source;
+    struct signal signal;
+    signal.pcm = round->pcm + block->offset;
+    signal.width = (round->params.format.depth + 7) / 8;
+    signal.channels = round->params.format.channels;
+    signal.number = blockIdx.x % round->signals;
+    signal.samples = block->samples;
+    return signal;
 }
 
-TEAM bool is_16_bit_stereo(const struct source *source)
+TEAM bool is_16_bit_stereo(const struct signal *signal)
 {
-    return source->width == 2 && source->channels == 2;
+    return signal->width == 2 && signal->channels == 2;
 }
 
 /* One load and one multiply-add make any of its signals. */
-TEAM int32_t stereo_sample(const struct source *source, uint32_t index)
+TEAM int32_t stereo_sample(const struct signal *signal, uint32_t index)
 {
-    uint32_t signal = source->signal;
-    int32_t mix = signal == 0            ? 0x0001
-                  : signal == 1          ? 0x0100
-                  : signal == SIGNAL_MID ? 0x0101
+    uint32_t number = signal->number;
+    int32_t mix = number == 0            ? 0x0001
+                  : number == 1          ? 0x0100
+                  : number == SIGNAL_MID ? 0x0101
                                          : 0xFF01;
-    return add_signed_products(0, ((const int32_t *)source->pcm)[index], mix) >>
-           (signal == SIGNAL_MID);
+    return add_signed_products(0, ((const int32_t *)signal->pcm)[index], mix) >>
+           (number == SIGNAL_MID);
 }
 
-TEAM int64_t any_sample(const struct source *source, uint32_t index)
+TEAM int64_t any_sample(const struct signal *signal, uint32_t index)
 {
-    return signal_sample(source->pcm + index * source->width * source->channels, source->width,
-                         source->channels, source->signal);
+    return signal_sample(signal->pcm + index * signal->width * signal->channels, signal->width,
+                         signal->channels, signal->number);
 }
 
 /* The low bits of a signal that its tiles leave out. */
@@ -88,25 +88,25 @@ TEAM uint32_t unloaded_bits(const struct candidate *candidate)
 }
 
 /* Returns how many of the block's samples the tile has. Waits for the team before and after. */
-TEAM uint32_t load_tile(struct tile *tile, const struct source *source, uint32_t start,
+TEAM uint32_t load_tile(struct tile *tile, const struct signal *signal, uint32_t start,
                         uint32_t shift)
 {
-    uint32_t length = min_u32(TILE, source->samples - start);
+    uint32_t length = min_u32(TILE, signal->samples - start);
     uint32_t count = HISTORY + padded_length(length);
     int32_t *samples = tile_samples(tile) - HISTORY;
     TEAM_SYNC();
 
     /* An index before the block wraps around, and so is beyond it too. */
-    if (is_16_bit_stereo(source)) {
+    if (is_16_bit_stereo(signal)) {
         FOR_EACH_THREAD (i, count) {
             uint32_t index = start + i - HISTORY;
-            samples[i] = index < source->samples ? stereo_sample(source, index) >> shift : 0;
+            samples[i] = index < signal->samples ? stereo_sample(signal, index) >> shift : 0;
         }
     } else {
         FOR_EACH_THREAD (i, count) {
             uint32_t index = start + i - HISTORY;
             samples[i] =
-                index < source->samples ? (int32_t)(any_sample(source, index) >> shift) : 0;
+                index < signal->samples ? (int32_t)(any_sample(signal, index) >> shift) : 0;
         }
     }
     TEAM_SYNC();

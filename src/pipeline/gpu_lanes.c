@@ -26,7 +26,7 @@ static double search_seconds(const struct search_params *params, uint64_t sample
 {
     double nanoseconds = effort_nanoseconds(&params->format, &params->final);
     for (uint32_t i = 0; params->size_count > 1 && i < params->size_count; i++)
-        nanoseconds += params->sizes[i] * effort_nanoseconds(&params->format, &params->scout);
+        nanoseconds += params->sizes[i] * effort_nanoseconds(&params->format, &params->estimate);
     return 1e-9 * nanoseconds * (double)samples * params->format.channels;
 }
 

@@ -70,9 +70,9 @@ static void end_bench(struct bench *bench)
 
 static double weight_at(const struct bench *bench, uint32_t sample)
 {
-    uint32_t length = bench->params.final.chunk, index = sample / length;
-    return make_chunk(&bench->candidate, length, index, bench->search.chunk_sums[index],
-                      bench->search.chunk_peaks[index])
+    uint32_t length = bench->params.final.segment, index = sample / length;
+    return make_segment(&bench->candidate, length, index, bench->search.segment_sums[index],
+                        bench->search.segment_peaks[index])
         .weight;
 }
 

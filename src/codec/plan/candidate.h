@@ -13,10 +13,10 @@ enum {
 };
 
 /* What the review is to do with a candidate. */
-enum doubt {
-    NO_DOUBT,
-    DOUBT_BITS, /* count them exactly */
-    DOUBT_PLAN  /* and search again */
+enum review {
+    NO_REVIEW,
+    REVIEW_BITS, /* count them exactly */
+    REVIEW_PLAN  /* and search again */
 };
 
 struct candidate {
@@ -29,7 +29,7 @@ struct candidate {
     uint8_t max_order;
     uint8_t fixed_order;
     uint8_t trial_count;
-    uint8_t doubt;
+    uint8_t review;                         /* an enum review */
     bool active;                            /* false once no more is to be tried */
     struct predictor trials[MAX_FINALISTS]; /* the last that were solved, best first */
     struct subframe_plan best;
@@ -72,7 +72,7 @@ PORTABLE void start_candidate(struct candidate *candidate, const struct pcm_form
     candidate->fixed_order = 0;
     candidate->trial_count = 0;
     candidate->active = !constant;
-    candidate->doubt = NO_DOUBT;
+    candidate->review = NO_REVIEW;
     candidate->best.wasted = (uint8_t)wasted;
     plan_unpredicted(candidate, constant ? SUBFRAME_CONSTANT : SUBFRAME_VERBATIM);
 }
@@ -105,8 +105,8 @@ PORTABLE void choose_fixed_order(struct candidate *candidate,
 }
 
 /*
- * Asked after the first LPC predictor, which on music is mostly far ahead. The estimate is given
- * the benefit of the doubt: half a bit for each sample.
+ * Asked after the first LPC predictor, which on music is mostly far ahead. The estimate may be
+ * too high by half a bit for each sample.
  */
 PORTABLE bool fixed_may_win(const struct candidate *candidate, const struct effort *effort)
 {

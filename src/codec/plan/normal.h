@@ -37,28 +37,28 @@ TEAM void normal_from_autocorrelation(double *normal, uint32_t order, const int6
 }
 
 /*
- * A Rice code adapts to the residual's level, so a quiet chunk's error counts for as much as a loud
- * one's. Each is weighted by the inverse square of its mean residual under the last predictor.
+ * A Rice code adapts to the residual's level, so a quiet segment's error counts for as much as a
+ * loud one's. Each is weighted by the inverse square of its mean residual under the last predictor.
  * A click barely moves that mean, yet its square would rule the sums, so the level is at least a
  * fifth of the peak. `sum` and `peak` are of the folded residuals, which are twice as large.
  */
-struct chunk {
+struct segment {
     uint32_t start, count; /* of the samples that are weighted: none before the highest order */
     double weight;
 };
 
-PORTABLE struct chunk make_chunk(const struct candidate *candidate, uint32_t length, uint32_t index,
-                                 uint64_t sum, uint32_t peak)
+PORTABLE struct segment make_segment(const struct candidate *candidate, uint32_t length,
+                                     uint32_t index, uint64_t sum, uint32_t peak)
 {
     uint32_t start = index * length, end = min_u32(start + length, candidate->samples);
     uint32_t residuals = end - max_u32(start, candidate->trials[0].order);
-    struct chunk chunk;
-    chunk.start = max_u32(start, candidate->max_order);
-    chunk.count = end - chunk.start;
+    struct segment segment;
+    segment.start = max_u32(start, candidate->max_order);
+    segment.count = end - segment.start;
     double level = (double)sum / (2.0 * residuals) + 0.25;
     level = level < peak * 0.1 ? peak * 0.1 : level;
-    chunk.weight = 1 / (level * level);
-    return chunk;
+    segment.weight = 1 / (level * level);
+    return segment;
 }
 
 /*

@@ -8,8 +8,8 @@
 
 enum {
     MIN_BLOCK = 16,
-    MIN_CHUNK = 64,
-    MAX_CHUNK = 128,
+    MIN_SEGMENT = 64,
+    MAX_SEGMENT = 128,
     MAX_BLOCK_SIZES = 24
 };
 
@@ -18,7 +18,7 @@ struct effort {
     uint8_t max_order; /* of LPC; 0 leaves it out */
     uint8_t max_precision;
     uint8_t taper;        /* the part of the window that tapers, in hundredths */
-    uint8_t chunk;        /* samples that share a weight: MIN_CHUNK or MAX_CHUNK */
+    uint8_t segment;      /* samples that share a weight: MIN_SEGMENT or MAX_SEGMENT */
     uint8_t passes;       /* how often the predictor is solved again with new weights */
     uint8_t extra_passes; /* more of them, for as long as each gains much */
     uint8_t reduction; /* LLL's delta in hundredths, from the last sure pass on; 0 leaves it out */
@@ -47,9 +47,9 @@ struct search_params {
     uint32_t size_count;
     uint8_t sizes[MAX_BLOCK_SIZES];
 
-    struct effort scout;  /* costs every block on the grid */
-    struct effort final;  /* plans the chosen blocks */
-    struct effort review; /* searches again where those plans are doubtful */
+    struct effort estimate; /* costs every block on the grid */
+    struct effort final;    /* plans the chosen blocks */
+    struct effort review;   /* searches again where those plans may be poor */
 };
 
 /* The most frames that `samples` can become. */

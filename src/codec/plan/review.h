@@ -1,13 +1,13 @@
 /*
- * The review tries more predictors on a doubtful candidate than any level does, and works around
- * their overflows. After mark_doubts, a back end takes up the review's effort, and calls
+ * The review tries more predictors on a marked candidate than any level does, and works around
+ * their overflows. After mark_for_review, a back end takes up the review's effort, and calls
  * open_review. Then, for as long as is_under_review, it makes all passes and calls lower_order.
  */
 #ifndef CUFLAC_CODEC_PLAN_REVIEW_H
 #define CUFLAC_CODEC_PLAN_REVIEW_H
 
-#include "codec/plan/doubt.h"
 #include "codec/plan/solve.h"
+#include "codec/plan/triage.h"
 
 enum {
     DAMPING_STEPS = 6
@@ -44,23 +44,23 @@ TEAM void try_fixed(struct reviewer *reviewer, struct candidate *candidate)
 }
 
 /* No residual may be -2^31, so such a sample rules out order 0. The next thing to it may pass. */
-TEAM void try_faint(struct reviewer *reviewer, struct candidate *candidate)
+TEAM void try_near_zero(struct reviewer *reviewer, struct candidate *candidate)
 {
     for (int sign = 1; sign >= -1; sign -= 2) {
-        struct predictor faint = {{(int16_t)sign}, 1, MAX_SHIFT, MIN_PRECISION};
-        try_in_review(reviewer, candidate, &faint);
+        struct predictor near_zero = {{(int16_t)sign}, 1, MAX_SHIFT, MIN_PRECISION};
+        try_in_review(reviewer, candidate, &near_zero);
     }
 }
 
-/* For a candidate with either doubt. */
+/* For a candidate that is marked for either kind of review. */
 TEAM void open_review(struct reviewer *reviewer, struct candidate *candidate)
 {
     recount(reviewer, candidate);
-    if (candidate->doubt != DOUBT_PLAN)
+    if (candidate->review != REVIEW_PLAN)
         return;
     try_fixed(reviewer, candidate);
     if (candidate->best.type == SUBFRAME_VERBATIM && candidate->max_order > 0)
-        try_faint(reviewer, candidate);
+        try_near_zero(reviewer, candidate);
 }
 
 /* A predictor that overflows at a steep edge may pass if its older taps are weakened. */

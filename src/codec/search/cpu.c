@@ -1,8 +1,8 @@
-/* Searches a span on the CPU: scouts for the blocks' boundaries, then plans each block. */
+/* Searches a span on the CPU: chooses the blocks' boundaries, then plans each block. */
 #include "codec/search/cpu.h"
 
 #include "codec/plan/boundaries.h"
-#include "codec/plan/doubt.h"
+#include "codec/plan/triage.h"
 #include "codec/search/subframe.h"
 
 #include <stdlib.h>
@@ -86,13 +86,13 @@ static void review_signals(struct cpu_search *search, const struct search_params
                            uint32_t first, uint32_t count)
 {
     struct candidate *candidates = search->candidates + first;
-    mark_doubts(candidates, count, &params->final);
+    mark_for_review(candidates, count, &params->final);
     search->subframe.effort = &params->review;
     for (uint32_t i = 0; i < count; i++)
         cf_subframe_review(&search->subframe, &candidates[i], &search->memory[i]);
 }
 
-/* The effort is the parameters' scouting or final one. Returns the number of candidates. */
+/* The effort is the parameters' estimate, or their final one. Returns the number of candidates. */
 static uint32_t search_block(struct cpu_search *search, const struct search_params *params,
                              const struct effort *effort, const uint8_t *pcm, uint32_t samples)
 {
@@ -106,8 +106,8 @@ static uint32_t search_block(struct cpu_search *search, const struct search_para
     return signals;
 }
 
-static bool scout(struct cpu_search *search, const struct search_params *params,
-                  const struct search_job *job, const atomic_bool *abandon)
+static bool choose_boundaries(struct cpu_search *search, const struct search_params *params,
+                              const struct search_job *job, const atomic_bool *abandon)
 {
     for (uint32_t point = 0; point < max_frames(params, job->samples); point++) {
         const uint8_t *pcm = job->pcm + point * params->grid * pcm_stride(&params->format);
@@ -117,7 +117,7 @@ static bool scout(struct cpu_search *search, const struct search_params *params,
                 break;
             if (atomic_load(abandon))
                 return false;
-            uint32_t signals = search_block(search, params, &params->scout, pcm, samples);
+            uint32_t signals = search_block(search, params, &params->estimate, pcm, samples);
             search->costs[point * params->size_count + size] =
                 frame_bits(search->candidates, signals, params->format.channels);
         }
@@ -130,10 +130,10 @@ bool cf_cpu_search(struct cpu_search *search, const struct search_params *params
                    struct search_job *job, const atomic_bool *abandon)
 {
     search->subframe.format = &params->format;
-    bool scouts = params->size_count > 1;
-    if (scouts && !scout(search, params, job, abandon))
+    bool sizes_vary = params->size_count > 1;
+    if (sizes_vary && !choose_boundaries(search, params, job, abandon))
         return false;
-    follow_path(params, scouts ? search->steps : NULL, job);
+    follow_path(params, sizes_vary ? search->steps : NULL, job);
 
     uint32_t channels = params->format.channels;
     const uint8_t *pcm = job->pcm;

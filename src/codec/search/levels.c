@@ -81,7 +81,7 @@ static struct effort final_effort(const struct search_request *request, bool low
         .max_order = level->order,
         .max_precision = MAX_PRECISION,
         .taper = 50,
-        .chunk = request->level < FIRST_VARIABLE_LEVEL ? MAX_CHUNK : MIN_CHUNK,
+        .segment = request->level < FIRST_VARIABLE_LEVEL ? MAX_SEGMENT : MIN_SEGMENT,
         .passes = level->passes,
         .reduction = level->reduction,
         .finalists = level->finalists,
@@ -109,7 +109,7 @@ static struct effort final_effort(const struct search_request *request, bool low
 }
 
 /* The first pass alone ranks blocks nearly as the whole search would. */
-static struct effort scout_effort(const struct effort *final)
+static struct effort estimate_effort(const struct effort *final)
 {
     struct effort effort = *final;
     effort.taper = 30;
@@ -190,20 +190,20 @@ cuflac_status cf_search_params(const struct search_request *request,
     params->format = *format;
     params->limit_min_bitrate = request->limit_min_bitrate;
     params->final = final_effort(request, low_rate);
-    params->scout = scout_effort(&params->final);
+    params->estimate = estimate_effort(&params->final);
     params->review = review_effort(&params->final);
 
     bool deep = request->level >= FIRST_VARIABLE_LEVEL;
-    bool scouts = deep && request->block_size == CUFLAC_AUTO && !request->live &&
-                  request->blocking != CUFLAC_BLOCKING_FIXED;
-    if (scouts)
+    bool sizes_vary = deep && request->block_size == CUFLAC_AUTO && !request->live &&
+                      request->blocking != CUFLAC_BLOCKING_FIXED;
+    if (sizes_vary)
         use_grid(params, &grids[request->level - FIRST_VARIABLE_LEVEL][!low_rate]);
     else if (request->block_size != CUFLAC_AUTO)
         use_one_size(params, (uint32_t)request->block_size, request->live);
     else
         use_one_size(params, deep && !low_rate ? SUBSET_BLOCK : levels[request->level].block,
                      request->live);
-    params->variable_blocks = scouts || request->blocking == CUFLAC_BLOCKING_VARIABLE;
+    params->variable_blocks = sizes_vary || request->blocking == CUFLAC_BLOCKING_VARIABLE;
     params->min_block = params->variable_blocks ? MIN_BLOCK : params->max_block;
 
     return request->lax ? CUFLAC_OK : check_subset(request, params, error);

@@ -18,7 +18,7 @@ void cf_subframe_review(struct subframe_search *search, struct candidate *candid
                         struct signal_memory *memory)
 {
     struct reviewer reviewer = {search, memory};
-    if (candidate->doubt != NO_DOUBT)
+    if (candidate->review != NO_REVIEW)
         open_review(&reviewer, candidate);
     while (is_under_review(candidate)) {
         for (uint32_t pass = 0; pass <= last_pass(search->effort); pass++)

@@ -18,27 +18,27 @@ void cf_weighted_normal(struct subframe_search *search, const struct candidate *
                         struct signal_memory *memory, uint32_t pass)
 {
     const struct samples *samples = analysed_samples(candidate, memory);
-    uint32_t order = candidate->max_order, length = search->effort->chunk;
-    uint32_t whole = samples->count / length, chunks = divide_up(samples->count, length);
-    search->dsp->sum_cells(memory->residual, length, whole, 0, search->chunk_sums);
+    uint32_t order = candidate->max_order, length = search->effort->segment;
+    uint32_t whole = samples->count / length, segments = divide_up(samples->count, length);
+    search->dsp->sum_cells(memory->residual, length, whole, 0, search->segment_sums);
     search->dsp->sum_cells(memory->residual + whole * length, samples->count % length,
-                           chunks - whole, 0, search->chunk_sums + whole);
-    search->dsp->peaks(memory->residual, samples->count, length, search->chunk_peaks);
+                           segments - whole, 0, search->segment_sums + whole);
+    search->dsp->peaks(memory->residual, samples->count, length, search->segment_peaks);
 
     double *normal = search->solver, first[MAX_ORDER + 1] = {0};
     memset(normal, 0, triangle(order) * sizeof *normal);
     double weight = 0, total_weight = 0;
-    for (uint32_t i = 0; i < chunks; i++) {
-        struct chunk chunk =
-            make_chunk(candidate, length, i, search->chunk_sums[i], search->chunk_peaks[i]);
-        int64_t *lags = memory->chunk_lags + i * (order + 1);
+    for (uint32_t i = 0; i < segments; i++) {
+        struct segment segment =
+            make_segment(candidate, length, i, search->segment_sums[i], search->segment_peaks[i]);
+        int64_t *lags = memory->segment_lags + i * (order + 1);
         if (pass == 1)
-            cf_samples_lags(search->dsp, samples, chunk.start, chunk.count, order, lags);
+            cf_samples_lags(search->dsp, samples, segment.start, segment.count, order, lags);
 
-        const int32_t *x = samples->wide + chunk.start;
-        add_edge(normal, order, x, chunk.weight - weight);
-        weight = chunk.weight;
-        total_weight += weight * chunk.count;
+        const int32_t *x = samples->wide + segment.start;
+        add_edge(normal, order, x, segment.weight - weight);
+        weight = segment.weight;
+        total_weight += weight * segment.count;
         for (uint32_t lag = 0; lag <= order; lag++)
             first[lag] += weight * (double)lags[lag];
     }

@@ -7,16 +7,16 @@ struct signal_memory cf_take_signal_memory(struct area *area, uint32_t block)
     memory.samples = cf_take_samples(area, block);
     memory.shifted = cf_take_samples(area, block);
     memory.residual = cf_take_array(area, block, sizeof(int32_t));
-    memory.chunk_lags =
-        cf_take_array(area, divide_up(block, MIN_CHUNK) * (MAX_ORDER + 1), sizeof(int64_t));
+    memory.segment_lags =
+        cf_take_array(area, divide_up(block, MIN_SEGMENT) * (MAX_ORDER + 1), sizeof(int64_t));
     return memory;
 }
 
 void cf_take_subframe_search(struct subframe_search *search, struct area *area, uint32_t block)
 {
     search->windowed = cf_take_samples(area, block);
-    search->chunk_sums = cf_take_array(area, divide_up(block, MIN_CHUNK), sizeof(uint64_t));
-    search->chunk_peaks = cf_take_array(area, divide_up(block, MIN_CHUNK), sizeof(uint32_t));
+    search->segment_sums = cf_take_array(area, divide_up(block, MIN_SEGMENT), sizeof(uint64_t));
+    search->segment_peaks = cf_take_array(area, divide_up(block, MIN_SEGMENT), sizeof(uint32_t));
     search->solver = cf_take_array(area, solver_size(MAX_ORDER, true), sizeof(double));
 }
 

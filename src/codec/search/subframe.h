@@ -11,7 +11,7 @@ struct signal_memory {
     struct samples samples;
     struct samples shifted; /* by analysis_shift, where that is not zero */
     int32_t *residual;      /* of the last LPC predictor that was tried */
-    int64_t *chunk_lags;    /* each chunk's sums of products, which all passes share */
+    int64_t *segment_lags;  /* each segment's sums of products, which all passes share */
 };
 
 /* What the steps share. */
@@ -20,8 +20,8 @@ struct subframe_search {
     const struct pcm_format *format;
     const struct effort *effort;
     struct samples windowed; /* and then the fixed predictor's residual */
-    uint64_t *chunk_sums;
-    uint32_t *chunk_peaks;
+    uint64_t *segment_sums;
+    uint32_t *segment_peaks;
     double *solver;
     struct rice_tree tree;
 };
@@ -49,7 +49,7 @@ bool cf_subframe_try(struct subframe_search *search, struct candidate *candidate
 void cf_subframe_pass(struct subframe_search *search, struct candidate *candidate,
                       struct signal_memory *memory, uint32_t pass);
 
-/* Follows mark_doubts, with the review's effort. */
+/* Follows mark_for_review, with the review's effort. */
 void cf_subframe_review(struct subframe_search *search, struct candidate *candidate,
                         struct signal_memory *memory);
 

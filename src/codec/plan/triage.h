@@ -1,6 +1,6 @@
-/* Tells from a searched block's plans whether the search was out of its depth. */
-#ifndef CUFLAC_CODEC_PLAN_DOUBT_H
-#define CUFLAC_CODEC_PLAN_DOUBT_H
+/* Picks the candidates that need a review: those of a kind that the usual search codes poorly. */
+#ifndef CUFLAC_CODEC_PLAN_TRIAGE_H
+#define CUFLAC_CODEC_PLAN_TRIAGE_H
 
 #include "codec/plan/stereo.h"
 #include "codec/plan/window.h"
@@ -14,7 +14,7 @@ enum {
 };
 
 /* Whether the best plan that an effort has found may be far from the best that there is. */
-PORTABLE bool is_doubtful(const struct candidate *candidate, const struct effort *effort)
+PORTABLE bool may_be_poor(const struct candidate *candidate, const struct effort *effort)
 {
     const struct subframe_plan *plan = &candidate->best;
     uint32_t samples = candidate->samples, magnitude = candidate->magnitude;
@@ -36,35 +36,36 @@ PORTABLE bool is_doubtful(const struct candidate *candidate, const struct effort
     return effort->passes == 0 && magnitude >= SEEN_GAIN + plan->bits / samples;
 }
 
-PORTABLE uint32_t doubt_about(const struct candidate *candidate, const struct effort *effort)
+PORTABLE uint32_t review_needed(const struct candidate *candidate, const struct effort *effort)
 {
-    if (is_doubtful(candidate, effort))
-        return DOUBT_PLAN;
+    if (may_be_poor(candidate, effort))
+        return REVIEW_PLAN;
 
     /* Where a fixed predictor wins, the residual is seldom as smooth as the estimates suppose. */
-    return candidate->best.type == SUBFRAME_FIXED && !effort->exact_rice ? DOUBT_BITS : NO_DOUBT;
+    return candidate->best.type == SUBFRAME_FIXED && !effort->exact_rice ? REVIEW_BITS : NO_REVIEW;
 }
 
 /* Whether a candidate's review still has predictors to solve. */
 PORTABLE bool is_under_review(const struct candidate *candidate)
 {
-    return candidate->doubt == DOUBT_PLAN && candidate->max_order > 0;
+    return candidate->review == REVIEW_PLAN && candidate->max_order > 0;
 }
 
 /*
- * After the last pass of `count` rivals. Doubt about the best stereo pair falls on all four
+ * After the last pass of `count` rivals. If the best stereo pair needs a review, so do all four
  * signals, since another pair may then win.
  */
-PORTABLE void mark_doubts(struct candidate *candidates, uint32_t count, const struct effort *effort)
+PORTABLE void mark_for_review(struct candidate *candidates, uint32_t count,
+                              const struct effort *effort)
 {
     bool joint = count == STEREO_SIGNALS;
     uint32_t mode = joint ? best_pair(candidates, false) : (uint32_t)CHANNELS_INDEPENDENT;
-    uint32_t doubt = NO_DOUBT;
+    uint32_t review = NO_REVIEW;
     for (uint32_t channel = 0; channel < (joint ? 2U : 1U); channel++)
-        doubt = max_u32(doubt, doubt_about(&candidates[coded_signal(mode, channel)], effort));
+        review = max_u32(review, review_needed(&candidates[coded_signal(mode, channel)], effort));
     for (uint32_t i = 0; i < count; i++) {
         if (candidates[i].best.type != SUBFRAME_CONSTANT)
-            candidates[i].doubt = (uint8_t)doubt;
+            candidates[i].review = (uint8_t)review;
         candidates[i].active = is_under_review(&candidates[i]);
     }
 }

@@ -103,8 +103,8 @@ static __global__ void __launch_bounds__(TEAM_SIZE) analyse_kernel(const struct 
     if (!round.reviewing) {
         survey_signal(&analysis, &signal);
         if (TEAM_LEADER)
-            start_candidate(candidate, &round.params.format, &round.effort, signal.number,
-                            signal.samples, &analysis.survey);
+            start_candidate(candidate, &round.params, &round.effort, signal.number, signal.samples,
+                            &analysis.survey);
     }
     FOR_EACH_THREAD (order, MAX_FIXED_ORDER + 1)
         analysis.fixed_sums[order] = 0;

@@ -2,6 +2,7 @@
 #ifndef CUFLAC_CUDA_CHOOSE_CUH
 #define CUFLAC_CUDA_CHOOSE_CUH
 
+#include "codec/plan/bitrate.h"
 #include "codec/plan/boundaries.h"
 #include "codec/plan/triage.h"
 #include "cuda/round.cuh"
@@ -32,6 +33,12 @@ static __global__ void plan_kernel(const struct round round)
         FOR_EACH_THREAD (i, sizeof(struct subframe_plan))
             to[i] = from[i];
     }
+    TEAM_SYNC();
+    struct block block = round.blocks[blockIdx.x];
+    struct frame_plan frame = {block.samples, mode};
+    if (round.params.limit_min_bitrate && TEAM_LEADER)
+        raise_to_min_bitrate(&round.params.format, round.pcm + block.offset, frame,
+                             &round.subframes[blockIdx.x * channels]);
 }
 
 /* A thread for each block on the grid: notes what it costs. */

@@ -53,7 +53,7 @@ static struct bench *start_bench(int32_t level, enum signal_kind kind, uint32_t 
     struct search_request request = level_request(level);
     bench->params = params_for(&request, &(struct pcm_format){1, 16, 44100});
     bench->search.dsp = &cf_dsp_c;
-    bench->search.format = &bench->params.format;
+    bench->search.params = &bench->params;
     bench->search.effort = &bench->params.final;
     uint8_t *pcm = make_signal(kind, &bench->params.format, samples, 3);
     cf_subframe_start(&bench->search, &bench->candidate, &bench->memory, pcm, 0, samples);

@@ -207,7 +207,7 @@ static bool build_subframe(struct framer *framer, const struct search_params *pa
         return false;
 
     uint32_t depth = signal_depth(&params->format, signal) - plan->wasted;
-    uint32_t verbatim_bits = 8U + plan->wasted + depth * count;
+    uint32_t verbatim_bits = verbatim_price(params->no_verbatim, depth, plan->wasted, count);
     uint64_t bits = verbatim_bits;
     if (plan->type != SUBFRAME_VERBATIM) {
         if (!predictor_is_sound(params, plan, depth) ||
@@ -222,23 +222,6 @@ static bool build_subframe(struct framer *framer, const struct search_params *pa
         describe_verbatim(&channel->samples, subframe);
     uint64_t tolerance = count / 2 + MAX_PARTITIONS;
     return bits <= plan->bits + tolerance && plan->bits <= bits + tolerance;
-}
-
-/* Codes a frame's last subframe with a bit for each sample, if all of them are constant. */
-static bool spend_minimum(struct framer *framer, const struct search_params *params,
-                          const uint8_t *pcm)
-{
-    const FLAC__Frame *frame = &framer->frame;
-    uint32_t last = frame->header.channels - 1, count = frame->header.blocksize;
-    for (uint32_t i = 0; i <= last; i++)
-        if (frame->subframes[i].type != FLAC__SUBFRAME_TYPE_CONSTANT || count == 1)
-            return true;
-
-    struct survey survey = {.set = (uint32_t)frame->subframes[last].data.constant.value};
-    struct subframe_plan plan = {.type = SUBFRAME_FIXED, .bits = count};
-    plan.wasted = (uint8_t)wasted_bits(&survey);
-    make_fixed_predictor(&plan.predictor, 1);
-    return build_subframe(framer, params, pcm, last, &plan);
 }
 
 const FLAC__Frame *cf_frame_build(struct framer *framer, const struct search_params *params,
@@ -268,7 +251,5 @@ const FLAC__Frame *cf_frame_build(struct framer *framer, const struct search_par
     for (uint32_t i = 0; i < format->channels; i++)
         if (!build_subframe(framer, params, pcm, i, &subframes[i]))
             return NULL;
-    if (params->limit_min_bitrate && !spend_minimum(framer, params, pcm))
-        return NULL;
     return &framer->frame;
 }

@@ -18,8 +18,9 @@ size_t cf_pack_bound(const struct search_params *params, uint32_t samples)
     /* A subframe's header is a byte, and its count of wasted bits is paid for by its samples. */
     const struct pcm_format *format = &params->format;
     size_t overhead = MAX_HEADER_BYTES + format->channels + 1 + FOOTER_BYTES;
-    return max_frames(params, samples) * overhead +
-           (size_t)samples * (format->channels * format->depth + 1) / 8 + WRITER_SLACK;
+    size_t verbatim = max_frames(params, samples) * overhead +
+                      (size_t)samples * (format->channels * format->depth + 1) / 8;
+    return (verbatim << params->no_verbatim) + WRITER_SLACK;
 }
 
 uint64_t cf_pack_max_samples(const struct search_params *params)

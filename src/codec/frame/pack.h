@@ -6,7 +6,7 @@
 
 #include <FLAC/format.h>
 
-/* Room enough for the frames of `samples`, given that no subframe is larger than verbatim. */
+/* Room enough for the frames of `samples`, given that no subframe exceeds verbatim_price. */
 size_t cf_pack_bound(const struct search_params *params, uint32_t samples);
 
 /* The most samples that a stream's frame headers can number. */

@@ -29,7 +29,8 @@ struct candidate {
     uint8_t max_order;
     uint8_t fixed_order;
     uint8_t trial_count;
-    uint8_t review;                         /* an enum review */
+    uint8_t review; /* an enum review */
+    bool no_fixed, no_verbatim;
     bool active;                            /* false once no more is to be tried */
     struct predictor trials[MAX_FINALISTS]; /* the last that were solved, best first */
     struct subframe_plan best;
@@ -47,31 +48,44 @@ PORTABLE uint32_t rival_count(uint32_t signals, uint32_t channels)
     return signals > channels ? signals : 1;
 }
 
+/*
+ * The bits that a predicted subframe must beat. Even where verbatim subframes are unwanted there is
+ * a limit, so that a frame's size has a bound.
+ */
+PORTABLE uint32_t verbatim_price(bool unwanted, uint32_t depth, uint32_t wasted, uint32_t samples)
+{
+    return (8 + wasted + depth * samples) << unwanted;
+}
+
 /* Makes the constant or the verbatim subframe the best so far. */
 PORTABLE void plan_unpredicted(struct candidate *candidate, uint8_t type)
 {
     struct subframe_plan *best = &candidate->best;
-    uint32_t stored = type == SUBFRAME_CONSTANT ? 1 : candidate->samples;
     best->type = type;
-    best->bits = 8U + best->wasted + candidate->depth * stored;
+    best->bits = type == SUBFRAME_CONSTANT
+                     ? 8U + candidate->depth
+                     : verbatim_price(candidate->no_verbatim, candidate->depth, best->wasted,
+                                      candidate->samples);
     candidate->fixed_estimate = candidate->unpartitioned = best->bits;
 }
 
-PORTABLE void start_candidate(struct candidate *candidate, const struct pcm_format *format,
+PORTABLE void start_candidate(struct candidate *candidate, const struct search_params *params,
                               const struct effort *effort, uint32_t signal, uint32_t samples,
                               const struct survey *survey)
 {
-    bool constant = is_constant(survey);
+    bool constant = is_constant(survey) && !params->no_constant;
     uint32_t wasted = constant ? 0 : wasted_bits(survey);
 
     candidate->samples = samples;
-    candidate->depth = (uint8_t)(signal_depth(format, signal) - wasted);
+    candidate->depth = (uint8_t)(signal_depth(&params->format, signal) - wasted);
     candidate->halved = magnitude_bits(survey) == FULL_SIDE_BITS;
     candidate->magnitude = (uint8_t)(magnitude_bits(survey) - candidate->halved);
     candidate->max_order = (uint8_t)min_u32(effort->max_order, samples / 3);
     candidate->fixed_order = 0;
     candidate->trial_count = 0;
     candidate->active = !constant;
+    candidate->no_fixed = params->no_fixed;
+    candidate->no_verbatim = params->no_verbatim;
     candidate->review = NO_REVIEW;
     candidate->best.wasted = (uint8_t)wasted;
     plan_unpredicted(candidate, constant ? SUBFRAME_CONSTANT : SUBFRAME_VERBATIM);
@@ -110,7 +124,7 @@ PORTABLE void choose_fixed_order(struct candidate *candidate,
  */
 PORTABLE bool fixed_may_win(const struct candidate *candidate, const struct effort *effort)
 {
-    return effort->fixed &&
+    return effort->fixed && !candidate->no_fixed &&
            (effort->exact_rice ||
             candidate->fixed_estimate <= candidate->unpartitioned + candidate->samples / 2);
 }

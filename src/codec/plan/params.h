@@ -35,6 +35,7 @@ struct search_params {
     struct pcm_format format;
     bool variable_blocks; /* frames carry the number of a sample, not their own */
     bool limit_min_bitrate;
+    bool no_constant, no_fixed, no_verbatim; /* subframes to avoid, for testing decoders */
     uint32_t min_block; /* the bounds that STREAMINFO can state before any audio is seen */
     uint32_t max_block;
 

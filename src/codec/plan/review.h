@@ -58,7 +58,8 @@ TEAM void open_review(struct reviewer *reviewer, struct candidate *candidate)
     recount(reviewer, candidate);
     if (candidate->review != REVIEW_PLAN)
         return;
-    try_fixed(reviewer, candidate);
+    if (!candidate->no_fixed)
+        try_fixed(reviewer, candidate);
     if (candidate->best.type == SUBFRAME_VERBATIM && candidate->max_order > 0)
         try_near_zero(reviewer, candidate);
 }

@@ -1,6 +1,7 @@
 /* Searches a span on the CPU: chooses the blocks' boundaries, then plans each block. */
 #include "codec/search/cpu.h"
 
+#include "codec/plan/bitrate.h"
 #include "codec/plan/boundaries.h"
 #include "codec/plan/triage.h"
 #include "codec/search/subframe.h"
@@ -129,7 +130,7 @@ static bool choose_boundaries(struct cpu_search *search, const struct search_par
 bool cf_cpu_search(struct cpu_search *search, const struct search_params *params,
                    struct search_job *job, const atomic_bool *abandon)
 {
-    search->subframe.format = &params->format;
+    search->subframe.params = params;
     bool sizes_vary = params->size_count > 1;
     if (sizes_vary && !choose_boundaries(search, params, job, abandon))
         return false;
@@ -146,6 +147,8 @@ bool cf_cpu_search(struct cpu_search *search, const struct search_params *params
         for (uint32_t channel = 0; channel < channels; channel++)
             job->subframes[i * channels + channel] =
                 search->candidates[coded_signal(frame->mode, channel)].best;
+        if (params->limit_min_bitrate)
+            raise_to_min_bitrate(&params->format, pcm, *frame, &job->subframes[i * channels]);
         pcm += frame->samples * pcm_stride(&params->format);
     }
     return true;

@@ -189,6 +189,9 @@ cuflac_status cf_search_params(const struct search_request *request,
     bool low_rate = format->rate <= SUBSET_LOW_RATE;
     params->format = *format;
     params->limit_min_bitrate = request->limit_min_bitrate;
+    params->no_constant = request->no_constant;
+    params->no_fixed = request->no_fixed;
+    params->no_verbatim = request->no_verbatim;
     params->final = final_effort(request, low_rate);
     params->estimate = estimate_effort(&params->final);
     params->review = review_effort(&params->final);

@@ -12,6 +12,7 @@ struct search_request {
     int32_t max_lpc_order, min_partition_order, max_partition_order, max_precision;
     int32_t stereo;
     bool lax, limit_min_bitrate;
+    bool no_constant, no_fixed, no_verbatim;
     bool live; /* no block may wait for later audio */
 };
 

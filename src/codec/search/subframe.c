@@ -26,8 +26,8 @@ void cf_subframe_start(struct subframe_search *search, struct candidate *candida
 {
     const struct dsp *dsp = search->dsp;
     struct survey survey =
-        cf_samples_load(dsp, &memory->samples, pcm, search->format, signal, count);
-    start_candidate(candidate, search->format, search->effort, signal, count, &survey);
+        cf_samples_load(dsp, &memory->samples, pcm, &search->params->format, signal, count);
+    start_candidate(candidate, search->params, search->effort, signal, count, &survey);
     if (!candidate->active)
         return;
 
@@ -55,7 +55,7 @@ static bool try_predictor(struct subframe_search *search, struct candidate *cand
 
     struct rice_tree *tree = &search->tree;
     struct rice_shape shape = make_rice_shape(candidate->samples, predictor->order,
-                                              search->format->depth, search->effort);
+                                              search->params->format.depth, search->effort);
     uint32_t length = shape.samples >> shape.max_order, cells = 1U << shape.max_order;
     dsp->sum_cells(residual, length, cells, 0, rice_cells(tree, shape));
     estimate_partitions(tree, shape);
@@ -101,7 +101,8 @@ void cf_subframe_pass(struct subframe_search *search, struct candidate *candidat
             windowed_normal(search, candidate, memory);
         else
             cf_weighted_normal(search, candidate, memory, pass);
-        solve_predictors(candidate, search->format->depth, search->effort, pass, search->solver);
+        solve_predictors(candidate, search->params->format.depth, search->effort, pass,
+                         search->solver);
     }
 
     /* The first trial is tried last, since the next pass takes its weights from that residual. */

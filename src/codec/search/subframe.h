@@ -17,7 +17,7 @@ struct signal_memory {
 /* What the steps share. */
 struct subframe_search {
     const struct dsp *dsp;
-    const struct pcm_format *format;
+    const struct search_params *params;
     const struct effort *effort;
     struct samples windowed; /* and then the fixed predictor's residual */
     uint64_t *segment_sums;

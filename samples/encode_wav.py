@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 # From cuflac.h. A sample type's number is its size in bytes.
-CHANNELS, BITS_PER_SAMPLE, SAMPLE_RATE, TOTAL_SAMPLES = 1, 2, 3, 4
+CHANNELS, BITS_PER_SAMPLE, SAMPLE_RATE, TOTAL_SAMPLES = 2001, 2002, 2003, 2004
 Write = CFUNCTYPE(c_int32, c_void_p, c_void_p, c_size_t, c_int32, c_uint32)
 Seek = CFUNCTYPE(c_int32, c_void_p, c_uint64)
 

@@ -3,7 +3,12 @@
  *
  * A count of samples is per channel. Text is UTF-8. The library never prints, exits, aborts or
  * installs a signal handler. Loading it starts no thread and touches no driver, so a program may
- * fork after that. A context that has started, and its encoders, are of no use in a child.
+ * fork after that. In the child, a context that had started returns CUFLAC_ERROR_STATE, and so do
+ * its encoders and batches. They may be freed, and a new context works.
+ *
+ * Settings: contexts, encoders and batches each have their own range of numbers, so a setting that
+ * is given to the wrong kind of handle is refused. The numbers of version 1.0, which are these
+ * without their thousands, are accepted too.
  *
  * Ownership: each _new has its _free. The library copies whatever it keeps, so an argument is the
  * caller's again when the call returns, and it returns nothing else that the caller must free.
@@ -86,9 +91,9 @@ typedef void (*cuflac_warning_callback)(void *user, const char *message);
 typedef struct cuflac_context cuflac_context;
 
 enum {
-    CUFLAC_CONTEXT_THREADS = 1, /* threads that encode, 1 to 1024; default: the usable cores */
-    CUFLAC_CONTEXT_BACKEND = 2, /* a CUFLAC_BACKEND_ value */
-    CUFLAC_CONTEXT_DEVICE = 3   /* the GPU's number; default 0 */
+    CUFLAC_CONTEXT_THREADS = 1001, /* threads that encode, 1 to 1024; default: usable cores */
+    CUFLAC_CONTEXT_BACKEND = 1002, /* a CUFLAC_BACKEND_ value */
+    CUFLAC_CONTEXT_DEVICE = 1003   /* the GPU's number; default 0 */
 };
 
 enum {
@@ -179,41 +184,44 @@ typedef struct cuflac_encoder cuflac_encoder;
 
 enum {
     /* The audio. A file brings its own. */
-    CUFLAC_CHANNELS = 1,         /* 1 to 8; default 2 */
-    CUFLAC_BITS_PER_SAMPLE = 2,  /* 4 to 32; default 16 */
-    CUFLAC_SAMPLE_RATE = 3,      /* 1 to 1048575 Hz; default 44100 */
-    CUFLAC_TOTAL_SAMPLES = 4,    /* the exact length, which the header states; default 0, unknown */
-    CUFLAC_EXPECTED_SAMPLES = 5, /* a guess at an unknown length: spaces the seek points */
+    CUFLAC_CHANNELS = 2001,         /* 1 to 8; default 2 */
+    CUFLAC_BITS_PER_SAMPLE = 2002,  /* 4 to 32; default 16 */
+    CUFLAC_SAMPLE_RATE = 2003,      /* 1 to 1048575 Hz; default 44100 */
+    CUFLAC_TOTAL_SAMPLES = 2004,    /* the exact length, for the header; default 0, unknown */
+    CUFLAC_EXPECTED_SAMPLES = 2005, /* a guess at an unknown length: spaces the seek points */
 
     /* The search. Those that default to CUFLAC_AUTO follow the level. */
-    CUFLAC_LEVEL = 20,               /* 0 to 11; default 8 */
-    CUFLAC_LAX = 21,                 /* 1 allows a stream outside the streamable subset */
-    CUFLAC_BLOCKING = 22,            /* a CUFLAC_BLOCKING_ value */
-    CUFLAC_BLOCK_SIZE = 23,          /* 16 to 65535; turns off the search for block sizes */
-    CUFLAC_MAX_LPC_ORDER = 24,       /* 0 to 32 */
-    CUFLAC_MIN_PARTITION_ORDER = 25, /* 0 to 15 */
-    CUFLAC_MAX_PARTITION_ORDER = 26, /* 0 to 15 */
-    CUFLAC_MAX_PRECISION = 27,       /* bits in a coefficient, 5 to 15 */
-    CUFLAC_STEREO = 28,              /* a CUFLAC_STEREO_ value */
-    CUFLAC_LIMIT_MIN_BITRATE = 29,   /* 1 keeps every frame at a bit a sample or more */
+    CUFLAC_LEVEL = 2020,                 /* 0 to 11; default 8 */
+    CUFLAC_LAX = 2021,                   /* 1 allows a stream outside the streamable subset */
+    CUFLAC_BLOCKING = 2022,              /* a CUFLAC_BLOCKING_ value */
+    CUFLAC_BLOCK_SIZE = 2023,            /* 16 to 65535; turns off the search for block sizes */
+    CUFLAC_MAX_LPC_ORDER = 2024,         /* 0 to 32 */
+    CUFLAC_MIN_PARTITION_ORDER = 2025,   /* 0 to 15 */
+    CUFLAC_MAX_PARTITION_ORDER = 2026,   /* 0 to 15 */
+    CUFLAC_MAX_PRECISION = 2027,         /* bits in a coefficient, 5 to 15 */
+    CUFLAC_STEREO = 2028,                /* a CUFLAC_STEREO_ value */
+    CUFLAC_LIMIT_MIN_BITRATE = 2029,     /* 1 keeps every frame at a bit a sample or more */
+    CUFLAC_NO_CONSTANT_SUBFRAMES = 2030, /* 1 rules a kind of subframe out, to test decoders */
+    CUFLAC_NO_FIXED_SUBFRAMES = 2031,
+    CUFLAC_NO_VERBATIM_SUBFRAMES = 2032, /* one is still used where no other kind can be */
 
     /* The stream. Switches are 0 or 1, and 0 by default unless they say otherwise. */
-    CUFLAC_VERIFY = 40,            /* decodes each frame before it is delivered; default 1 */
-    CUFLAC_MD5 = 41,               /* puts the audio's MD5 in STREAMINFO; default 1 */
-    CUFLAC_LIVE = 42,              /* 1 delivers each frame within the push that completes it */
-    CUFLAC_PADDING = 43,           /* bytes; 0 for no padding block; default CUFLAC_AUTO */
-    CUFLAC_SEEK_TABLE = 44,        /* 0 for none; default 1 */
-    CUFLAC_CUED_SEEK_POINTS = 45,  /* a seek point at each index of the cue sheet; default 1 */
-    CUFLAC_OGG = 46,               /* 1 for Ogg FLAC */
-    CUFLAC_OGG_SERIAL_NUMBER = 47, /* 0 to 2^32 - 1; default CUFLAC_AUTO */
+    CUFLAC_VERIFY = 2040,            /* decodes each frame before delivering it; default 1 */
+    CUFLAC_MD5 = 2041,               /* puts the audio's MD5 in STREAMINFO; default 1 */
+    CUFLAC_LIVE = 2042,              /* 1 delivers each frame within the push that completes it */
+    CUFLAC_PADDING = 2043,           /* bytes; 0 for no padding block; default CUFLAC_AUTO */
+    CUFLAC_SEEK_TABLE = 2044,        /* 0 for none; default 1 */
+    CUFLAC_CUED_SEEK_POINTS = 2045,  /* a seek point at each cue sheet index; default 1 */
+    CUFLAC_OGG = 2046,               /* 1 for Ogg FLAC */
+    CUFLAC_OGG_SERIAL_NUMBER = 2047, /* 0 to 2^32 - 1; default CUFLAC_AUTO */
 
     /* To be read only: the running stream, or else the last. */
-    CUFLAC_SAMPLES_PUSHED = 60,
-    CUFLAC_SAMPLES_HELD = 61, /* pushed, and not yet in a delivered frame */
-    CUFLAC_LATENCY = 62,      /* the most samples that can be held when a push returns */
-    CUFLAC_BYTES_WRITTEN = 63,
-    CUFLAC_GPU_FRAMES = 64,
-    CUFLAC_CPU_FRAMES = 65
+    CUFLAC_SAMPLES_PUSHED = 2060,
+    CUFLAC_SAMPLES_HELD = 2061, /* pushed, and not yet in a delivered frame */
+    CUFLAC_LATENCY = 2062,      /* the most samples that can be held when a push returns */
+    CUFLAC_BYTES_WRITTEN = 2063,
+    CUFLAC_GPU_FRAMES = 2064,
+    CUFLAC_CPU_FRAMES = 2065
 };
 
 enum {
@@ -424,30 +432,30 @@ typedef struct cuflac_batch cuflac_batch;
 
 /* Each is 0 or 1, and 0 by default, unless it says otherwise. */
 enum {
-    CUFLAC_BATCH_OPERATION = 1, /* a CUFLAC_OPERATION_ value; default CUFLAC_OPERATION_ENCODE */
-    CUFLAC_BATCH_DRY_RUN = 2,   /* checks names and headers, and changes nothing */
-    CUFLAC_BATCH_STRICT = 3,    /* a warning fails its file */
+    CUFLAC_BATCH_OPERATION = 3001, /* a CUFLAC_OPERATION_ value; default CUFLAC_OPERATION_ENCODE */
+    CUFLAC_BATCH_DRY_RUN = 3002,   /* checks names and headers, and changes nothing */
+    CUFLAC_BATCH_STRICT = 3003,    /* a warning fails its file */
 
     /* The outputs. */
-    CUFLAC_BATCH_REPLACE = 20,       /* replaces an output that exists */
-    CUFLAC_BATCH_SKIP_EXISTING = 21, /* skips a file whose output exists and is complete */
-    CUFLAC_BATCH_MAKE_FOLDERS = 22,  /* makes the missing folders of an output's path */
-    CUFLAC_BATCH_PRESERVE_TIME = 23, /* an output gets its input's time and mode; default 1 */
-    CUFLAC_BATCH_DELETE_INPUT = 24,  /* once all its audio is in a verified, synced file */
-    CUFLAC_BATCH_REPLAY_GAIN = 25,   /* adds ReplayGain 2 tags; not to Ogg FLAC or a pipe */
-    CUFLAC_BATCH_CONTAINER = 26,     /* what to decode to: a CUFLAC_CONTAINER_ value */
+    CUFLAC_BATCH_REPLACE = 3020,       /* replaces an output that exists */
+    CUFLAC_BATCH_SKIP_EXISTING = 3021, /* skips a file whose output exists and is complete */
+    CUFLAC_BATCH_MAKE_FOLDERS = 3022,  /* makes the missing folders of an output's path */
+    CUFLAC_BATCH_PRESERVE_TIME = 3023, /* an output gets its input's time and mode; default 1 */
+    CUFLAC_BATCH_DELETE_INPUT = 3024,  /* once all its audio is in a verified, synced file */
+    CUFLAC_BATCH_REPLAY_GAIN = 3025,   /* adds ReplayGain 2 tags; not to Ogg FLAC or a pipe */
+    CUFLAC_BATCH_CONTAINER = 3026,     /* what to decode to: a CUFLAC_CONTAINER_ value */
 
     /* The inputs. */
-    CUFLAC_BATCH_INPUT_TAGS = 40,            /* carries tags and pictures over; default 1 */
-    CUFLAC_BATCH_FOREIGN_METADATA = 41,      /* a CUFLAC_FOREIGN_ value */
-    CUFLAC_BATCH_IGNORE_CHUNK_SIZES = 42,    /* the audio runs to the end of the input */
-    CUFLAC_BATCH_DECODE_THROUGH_ERRORS = 43, /* damage in FLAC is a warning, and becomes silence */
+    CUFLAC_BATCH_INPUT_TAGS = 3040,            /* carries tags and pictures over; default 1 */
+    CUFLAC_BATCH_FOREIGN_METADATA = 3041,      /* a CUFLAC_FOREIGN_ value */
+    CUFLAC_BATCH_IGNORE_CHUNK_SIZES = 3042,    /* the audio runs to the end of the input */
+    CUFLAC_BATCH_DECODE_THROUGH_ERRORS = 3043, /* damage in FLAC becomes silence and a warning */
 
     /* Raw PCM: the inputs' with CUFLAC_BATCH_RAW_INPUT, or the outputs' when decoding to it. */
-    CUFLAC_BATCH_RAW_INPUT = 60, /* a CUFLAC_RAW_ value; the format is the model's */
-    CUFLAC_BATCH_RAW_BIG_ENDIAN = 61,
-    CUFLAC_BATCH_RAW_UNSIGNED = 62,
-    CUFLAC_BATCH_RAW_SIZE = 63 /* bytes to take from a raw input; default 0, all */
+    CUFLAC_BATCH_RAW_INPUT = 3060, /* a CUFLAC_RAW_ value; the format is the model's */
+    CUFLAC_BATCH_RAW_BIG_ENDIAN = 3061,
+    CUFLAC_BATCH_RAW_UNSIGNED = 3062,
+    CUFLAC_BATCH_RAW_SIZE = 3063 /* bytes to take from a raw input; default 0, all */
 };
 
 enum {

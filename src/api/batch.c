@@ -81,14 +81,14 @@ static cuflac_status check_idle(cuflac_batch *batch)
 cuflac_status cuflac_batch_set(cuflac_batch *batch, int32_t setting, int64_t value)
 {
     TRY(check_idle(batch));
-    return cf_set_file_setting(&batch->settings, setting, value, &batch->error);
+    return cf_settings_set(&cf_file_settings, &batch->settings, setting, value, &batch->error);
 }
 
 cuflac_status cuflac_batch_get(cuflac_batch *batch, int32_t setting, int64_t *value)
 {
-    if (!batch || !value)
+    if (!batch)
         return CUFLAC_ERROR_ARGUMENT;
-    return cf_get_file_setting(&batch->settings, setting, value, &batch->error);
+    return cf_settings_get(&cf_file_settings, &batch->settings, setting, value, &batch->error);
 }
 
 cuflac_status cuflac_batch_set_range(cuflac_batch *batch, const char *skip, const char *until)
@@ -141,7 +141,8 @@ cuflac_status cuflac_batch_next_album(cuflac_batch *batch)
 static cuflac_status run_list(cuflac_batch *batch)
 {
     if (cf_encoder_check_idle(batch->model) != CUFLAC_OK)
-        return FAIL(&batch->error, CUFLAC_ERROR_STATE, "the model is encoding a stream");
+        return FAIL(&batch->error, CUFLAC_ERROR_STATE, "the model cannot be used: %.400s",
+                    cuflac_encoder_message(batch->model));
     TRY(cf_complete_file_settings(&batch->settings, batch->model, &batch->error));
     TRY(cf_list_survey(&batch->list, &batch->settings, &batch->cancelled, &batch->error));
     return batch->list.count > 0 ? cf_run(batch) : CUFLAC_OK;

@@ -1,17 +1,33 @@
 /* Contexts: the settings of a pipeline, which is made when it is first needed. */
 #include "api/context.h"
 
-#include "api/settings.h"
+#include "base/settings.h"
 #include "os/thread.h"
 #include "pipeline/device.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
 
+struct context_settings {
+    int64_t threads, backend, device;
+};
+
+#define SETTINGS_STRUCT struct context_settings
+
+static const struct setting rows[] = {
+    SETTING(CUFLAC_CONTEXT_THREADS, threads, 1, 1024, CUFLAC_AUTO),
+    SETTING(CUFLAC_CONTEXT_BACKEND, backend, 0, CUFLAC_BACKEND_CPU, CUFLAC_BACKEND_AUTO),
+    SETTING(CUFLAC_CONTEXT_DEVICE, device, 0, INT32_MAX, 0),
+    {0},
+};
+
+static const struct setting_table table = {"a context", rows};
+
 struct cuflac_context {
-    atomic_size_t holders; /* the caller, and each encoder */
-    struct mutex lock;     /* over all below */
-    struct setting_values settings;
+    atomic_size_t holders;  /* the caller, and each encoder */
+    atomic_uint generation; /* of the process in which it started, or 0 */
+    struct mutex lock;      /* over all below */
+    struct context_settings settings;
     cuflac_warning_callback on_warning;
     void *user;
     struct pipeline *pipeline;
@@ -25,8 +41,8 @@ cuflac_status cuflac_context_new(cuflac_context **context)
     *context = malloc(sizeof **context);
     if (!*context)
         return CUFLAC_ERROR_MEMORY;
-    **context = (cuflac_context){
-        .holders = 1, .lock = MUTEX_INITIALIZER, .settings = cf_setting_defaults(CONTEXT_SETTINGS)};
+    **context = (cuflac_context){.holders = 1, .lock = MUTEX_INITIALIZER};
+    cf_settings_init(&table, &(*context)->settings);
     return CUFLAC_OK;
 }
 
@@ -36,13 +52,26 @@ cuflac_context *cf_context_hold(cuflac_context *context)
     return context;
 }
 
+bool cf_context_is_forked(const cuflac_context *context)
+{
+    unsigned generation = context->generation;
+    return generation != 0 && generation != cf_process_generation();
+}
+
+cuflac_status cf_context_check_fork(const cuflac_context *context, struct error *error)
+{
+    if (!cf_context_is_forked(context))
+        return CUFLAC_OK;
+    return FAIL(error, CUFLAC_ERROR_STATE,
+                "the context started before a fork, so this process needs a new one");
+}
+
 void cuflac_context_free(cuflac_context *context)
 {
     if (!context || atomic_fetch_sub(&context->holders, 1) > 1)
         return;
-    if (context->pipeline)
+    if (context->pipeline && !cf_context_is_forked(context))
         cf_pipeline_free(context->pipeline);
-    cf_mutex_destroy(&context->lock);
     free(context);
 }
 
@@ -56,12 +85,14 @@ cuflac_cause cuflac_context_cause(const cuflac_context *context)
     return context ? context->error.cause : CUFLAC_CAUSE_OTHER;
 }
 
-/* Locks the context. False if it is null. */
-static bool enter(cuflac_context *context)
+/* Locks the context, unless it fails. */
+static cuflac_status enter(cuflac_context *context)
 {
-    if (context)
-        cf_mutex_lock(&context->lock);
-    return context != NULL;
+    if (!context)
+        return CUFLAC_ERROR_ARGUMENT;
+    TRY(cf_context_check_fork(context, &context->error));
+    cf_mutex_lock(&context->lock);
+    return CUFLAC_OK;
 }
 
 static cuflac_status leave(cuflac_context *context, cuflac_status status)
@@ -77,34 +108,31 @@ static cuflac_status refuse_change(cuflac_context *context)
 
 static int64_t thread_count(const cuflac_context *context)
 {
-    int64_t threads = context->settings.of[CUFLAC_CONTEXT_THREADS];
+    int64_t threads = context->settings.threads;
     return threads == CUFLAC_AUTO ? cuflac_cpu_cores() : threads;
 }
 
 cuflac_status cuflac_context_set(cuflac_context *context, int32_t setting, int64_t value)
 {
-    if (!enter(context))
-        return CUFLAC_ERROR_ARGUMENT;
+    TRY(enter(context));
     if (context->pipeline)
         return leave(context, refuse_change(context));
-    return leave(context, cf_setting_set(&context->settings, setting, value, &context->error));
+    return leave(context,
+                 cf_settings_set(&table, &context->settings, setting, value, &context->error));
 }
 
 cuflac_status cuflac_context_get(cuflac_context *context, int32_t setting, int64_t *value)
 {
-    if (!enter(context))
-        return CUFLAC_ERROR_ARGUMENT;
-    cuflac_status status = cf_setting_get(&context->settings, setting, value, &context->error);
-    if (status == CUFLAC_OK && setting == CUFLAC_CONTEXT_THREADS)
-        *value = thread_count(context);
-    return leave(context, status);
+    TRY(enter(context));
+    struct context_settings in_use = context->settings;
+    in_use.threads = thread_count(context);
+    return leave(context, cf_settings_get(&table, &in_use, setting, value, &context->error));
 }
 
 cuflac_status cuflac_context_set_warning_callback(cuflac_context *context,
                                                   cuflac_warning_callback callback, void *user)
 {
-    if (!enter(context))
-        return CUFLAC_ERROR_ARGUMENT;
+    TRY(enter(context));
     if (context->pipeline)
         return leave(context, refuse_change(context));
     context->on_warning = callback;
@@ -121,10 +149,9 @@ static void pass_warning(void *user, const struct error *warning)
 
 static struct pipeline_options pipeline_options(cuflac_context *context)
 {
-    const int64_t *settings = context->settings.of;
     return (struct pipeline_options){.threads = (uint32_t)thread_count(context),
-                                     .backend = (int32_t)settings[CUFLAC_CONTEXT_BACKEND],
-                                     .device = (int32_t)settings[CUFLAC_CONTEXT_DEVICE],
+                                     .backend = (int32_t)context->settings.backend,
+                                     .device = (int32_t)context->settings.device,
                                      .warner = {pass_warning, context}};
 }
 
@@ -139,8 +166,12 @@ struct pipeline_options cf_context_options(cuflac_context *context)
 static cuflac_status make_pipeline(cuflac_context *context, struct error *error)
 {
     struct pipeline_options options = pipeline_options(context);
-    context->settings.of[CUFLAC_CONTEXT_THREADS] = options.threads;
-    return cf_pipeline_new(&options, &context->pipeline, error);
+    context->settings.threads = options.threads;
+    context->generation = cf_process_generation();
+    cuflac_status status = cf_pipeline_new(&options, &context->pipeline, error);
+    if (status != CUFLAC_OK)
+        context->generation = 0;
+    return status;
 }
 
 cuflac_status cf_context_pipeline(cuflac_context *context, struct pipeline **pipeline,
@@ -154,17 +185,17 @@ cuflac_status cf_context_pipeline(cuflac_context *context, struct pipeline **pip
 
 cuflac_status cuflac_context_start(cuflac_context *context)
 {
-    if (!enter(context))
-        return CUFLAC_ERROR_ARGUMENT;
+    TRY(enter(context));
     bool is_first = !context->pipeline;
     cuflac_status status = is_first ? make_pipeline(context, &context->error) : CUFLAC_OK;
-    if (status == CUFLAC_OK && context->settings.of[CUFLAC_CONTEXT_BACKEND] == CUFLAC_BACKEND_CUDA)
+    if (status == CUFLAC_OK && context->settings.backend == CUFLAC_BACKEND_CUDA)
         status = cf_pipeline_await_gpu(context->pipeline, &context->error);
 
     /* No encoder has seen it yet, so the caller can still choose another back end. */
     if (status != CUFLAC_OK && is_first) {
         cf_pipeline_free(context->pipeline);
         context->pipeline = NULL;
+        context->generation = 0;
     }
     return leave(context, status);
 }
@@ -176,8 +207,7 @@ static cuflac_status refuse_null(cuflac_context *context)
 
 cuflac_status cuflac_device_count(cuflac_context *context, int32_t *count)
 {
-    if (!enter(context))
-        return CUFLAC_ERROR_ARGUMENT;
+    TRY(enter(context));
     if (!count)
         return leave(context, refuse_null(context));
     *count = 0;
@@ -186,8 +216,7 @@ cuflac_status cuflac_device_count(cuflac_context *context, int32_t *count)
 
 cuflac_status cuflac_device_name(cuflac_context *context, int32_t device, char *name, size_t size)
 {
-    if (!enter(context))
-        return CUFLAC_ERROR_ARGUMENT;
+    TRY(enter(context));
     if (!name || size == 0)
         return leave(context, refuse_null(context));
     return leave(context, cf_device_name(device, name, size, &context->error));
@@ -196,8 +225,7 @@ cuflac_status cuflac_device_name(cuflac_context *context, int32_t device, char *
 cuflac_status cuflac_device_get(cuflac_context *context, int32_t device, int32_t property,
                                 int64_t *value)
 {
-    if (!enter(context))
-        return CUFLAC_ERROR_ARGUMENT;
+    TRY(enter(context));
     if (!value)
         return leave(context, refuse_null(context));
     return leave(context, cf_device_get(device, property, value, &context->error));

@@ -8,6 +8,15 @@
 cuflac_context *cf_context_hold(cuflac_context *context);
 
 /*
+ * Whether the context started in a process that this one was forked from. Its threads are gone, and
+ * may have held its locks, so nothing of its pipeline may be touched, even to free it.
+ */
+bool cf_context_is_forked(const cuflac_context *context);
+
+/* CUFLAC_ERROR_STATE if it is. */
+cuflac_status cf_context_check_fork(const cuflac_context *context, struct error *error);
+
+/*
  * Makes the pipeline if this is the first call to succeed, which fixes the context's settings. A
  * GPU that is required may still be starting.
  */

@@ -12,6 +12,8 @@ cuflac_status cuflac_encoder_new(cuflac_context *context, cuflac_encoder **encod
     if (!encoder)
         return CUFLAC_ERROR_ARGUMENT;
     *encoder = NULL;
+    if (context && cf_context_is_forked(context))
+        return CUFLAC_ERROR_STATE;
     if (context)
         cf_context_hold(context);
     else
@@ -22,8 +24,8 @@ cuflac_status cuflac_encoder_new(cuflac_context *context, cuflac_encoder **encod
         cuflac_context_free(context);
         return CUFLAC_ERROR_MEMORY;
     }
-    **encoder =
-        (cuflac_encoder){.context = context, .settings = cf_setting_defaults(ENCODER_SETTINGS)};
+    **encoder = (cuflac_encoder){.context = context};
+    cf_settings_init(&cf_encoder_settings, &(*encoder)->settings);
     return CUFLAC_OK;
 }
 
@@ -45,7 +47,8 @@ void cuflac_encoder_free(cuflac_encoder *encoder)
 {
     if (!encoder)
         return;
-    cf_stream_free(encoder->stream);
+    if (!cf_context_is_forked(encoder->context))
+        cf_stream_free(encoder->stream);
     cf_muxer_clear(&encoder->muxer);
     cf_metadata_clear(&encoder->metadata);
     cuflac_context_free(encoder->context);
@@ -76,6 +79,7 @@ cuflac_status cf_encoder_check_idle(cuflac_encoder *encoder)
 {
     if (!encoder)
         return CUFLAC_ERROR_ARGUMENT;
+    TRY(cf_context_check_fork(encoder->context, &encoder->error));
     if (encoder->phase != PHASE_IDLE)
         return FAIL(&encoder->error, CUFLAC_ERROR_STATE, "a stream is running: finish it first");
     return CUFLAC_OK;
@@ -93,12 +97,14 @@ static cuflac_status check_change(cuflac_encoder *encoder, bool all_given)
 cuflac_status cuflac_encoder_set(cuflac_encoder *encoder, int32_t setting, int64_t value)
 {
     TRY(cf_encoder_check_idle(encoder));
-    return cf_setting_set(&encoder->settings, setting, value, &encoder->error);
+    return cf_settings_set(&cf_encoder_settings, &encoder->settings, setting, value,
+                           &encoder->error);
 }
 
 cuflac_status cuflac_encoder_get(cuflac_encoder *encoder, int32_t setting, int64_t *value)
 {
-    return encoder ? cf_setting_get(&encoder->settings, setting, value, &encoder->error)
+    return encoder ? cf_settings_get(&cf_encoder_settings, &encoder->settings, setting, value,
+                                     &encoder->error)
                    : CUFLAC_ERROR_ARGUMENT;
 }
 

@@ -3,7 +3,7 @@
 #define CUFLAC_API_HANDLE_H
 
 #include "api/encoder.h"
-#include "api/settings.h"
+#include "api/encoder_settings.h"
 #include "flac/write/muxer.h"
 
 enum phase {
@@ -15,7 +15,7 @@ enum phase {
 
 struct cuflac_encoder {
     cuflac_context *context;
-    struct setting_values settings;
+    struct encoder_settings settings;
     struct metadata metadata;
     cuflac_progress_callback progress;
     void *progress_user;

@@ -45,6 +45,7 @@ static cuflac_status enter(cuflac_encoder *encoder)
     if (!encoder)
         return CUFLAC_ERROR_ARGUMENT;
     struct error *error = &encoder->error;
+    TRY(cf_context_check_fork(encoder->context, error));
     if (encoder->phase == PHASE_IDLE)
         return FAIL(error, CUFLAC_ERROR_STATE, "no stream is running: start one first");
     if (encoder->phase == PHASE_IN_CALL)
@@ -62,7 +63,7 @@ static cuflac_status enter(cuflac_encoder *encoder)
 /* Passes on the status of a call to the muxer. */
 static cuflac_status count_bytes(cuflac_encoder *encoder, cuflac_status status)
 {
-    encoder->settings.of[CUFLAC_BYTES_WRITTEN] = (int64_t)encoder->muxer.sink.size;
+    encoder->settings.figures.bytes_written = (int64_t)encoder->muxer.sink.size;
     return status;
 }
 
@@ -72,11 +73,12 @@ static cuflac_status deliver(void *user, const struct frame_run *run, struct err
 {
     cuflac_encoder *encoder = user;
     struct muxer *muxer = &encoder->muxer;
-    int64_t *values = encoder->settings.of;
+    struct encoder_settings *settings = &encoder->settings;
     TRY(count_bytes(encoder, cf_muxer_write(muxer, run, error)));
-    values[CUFLAC_SAMPLES_HELD] = values[CUFLAC_SAMPLES_PUSHED] - (int64_t)muxer->header.samples;
-    values[run->from_gpu ? CUFLAC_GPU_FRAMES : CUFLAC_CPU_FRAMES] += run->count;
-    if (!cf_encoder_report(encoder, muxer->header.samples, (uint64_t)values[CUFLAC_TOTAL_SAMPLES],
+    settings->figures.samples_held =
+        settings->figures.samples_pushed - (int64_t)muxer->header.samples;
+    *(run->from_gpu ? &settings->figures.gpu_frames : &settings->figures.cpu_frames) += run->count;
+    if (!cf_encoder_report(encoder, muxer->header.samples, (uint64_t)settings->total_samples,
                            muxer->sink.size) ||
         encoder->cancelled)
         return FAIL_CANCELLED(error);
@@ -86,28 +88,31 @@ static cuflac_status deliver(void *user, const struct frame_run *run, struct err
 cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder, const struct pcm_format *format,
                                         struct stream_options *options, struct error *error)
 {
-    const int64_t *values = encoder->settings.of;
-    int64_t total = values[CUFLAC_TOTAL_SAMPLES];
+    const struct encoder_settings *settings = &encoder->settings;
+    int64_t total = settings->total_samples;
     *options = (struct stream_options){
-        .expected_samples = (uint64_t)(total ? total : values[CUFLAC_EXPECTED_SAMPLES]),
-        .verify = values[CUFLAC_VERIFY],
-        .md5 = values[CUFLAC_MD5],
-        .live = values[CUFLAC_LIVE],
+        .expected_samples = (uint64_t)(total ? total : settings->expected_samples),
+        .verify = settings->verify,
+        .md5 = settings->md5,
+        .live = settings->live,
         .deliver = deliver,
         .user = encoder,
     };
     struct search_request request = {
-        .level = (int32_t)values[CUFLAC_LEVEL],
-        .blocking = (int32_t)values[CUFLAC_BLOCKING],
-        .block_size = (int32_t)values[CUFLAC_BLOCK_SIZE],
-        .max_lpc_order = (int32_t)values[CUFLAC_MAX_LPC_ORDER],
-        .min_partition_order = (int32_t)values[CUFLAC_MIN_PARTITION_ORDER],
-        .max_partition_order = (int32_t)values[CUFLAC_MAX_PARTITION_ORDER],
-        .max_precision = (int32_t)values[CUFLAC_MAX_PRECISION],
-        .stereo = (int32_t)values[CUFLAC_STEREO],
-        .lax = values[CUFLAC_LAX],
-        .limit_min_bitrate = values[CUFLAC_LIMIT_MIN_BITRATE],
-        .live = values[CUFLAC_LIVE],
+        .level = (int32_t)settings->level,
+        .blocking = (int32_t)settings->blocking,
+        .block_size = (int32_t)settings->block_size,
+        .max_lpc_order = (int32_t)settings->max_lpc_order,
+        .min_partition_order = (int32_t)settings->min_partition_order,
+        .max_partition_order = (int32_t)settings->max_partition_order,
+        .max_precision = (int32_t)settings->max_precision,
+        .stereo = (int32_t)settings->stereo,
+        .lax = settings->lax,
+        .limit_min_bitrate = settings->limit_min_bitrate,
+        .no_constant = settings->no_constant_subframes,
+        .no_fixed = settings->no_fixed_subframes,
+        .no_verbatim = settings->no_verbatim_subframes,
+        .live = settings->live,
     };
     if (request.live && request.blocking == CUFLAC_AUTO)
         request.blocking = CUFLAC_BLOCKING_FIXED;
@@ -116,10 +121,10 @@ cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder, const struct pc
 
 static struct pcm_format format_of(const cuflac_encoder *encoder)
 {
-    const int64_t *values = encoder->settings.of;
-    return (struct pcm_format){.channels = (uint32_t)values[CUFLAC_CHANNELS],
-                               .depth = (uint32_t)values[CUFLAC_BITS_PER_SAMPLE],
-                               .rate = (uint32_t)values[CUFLAC_SAMPLE_RATE]};
+    const struct encoder_settings *settings = &encoder->settings;
+    return (struct pcm_format){.channels = (uint32_t)settings->channels,
+                               .depth = (uint32_t)settings->bits_per_sample,
+                               .rate = (uint32_t)settings->sample_rate};
 }
 
 /* Only a hint: whatever fails here fails again, and is reported, when a stream starts. */
@@ -144,7 +149,7 @@ static cuflac_status start_pipeline(cuflac_encoder *encoder, const struct stream
         encoder->stream = stream;
     }
     TRY(cf_stream_start(encoder->stream, options, &encoder->error));
-    encoder->settings.of[CUFLAC_LATENCY] = (int64_t)cf_stream_latency(encoder->stream);
+    encoder->settings.figures.latency = (int64_t)cf_stream_latency(encoder->stream);
 
     /* Asked only now, since the pipeline has just forgotten any cancellation. */
     return cf_encoder_take_cancel(encoder) ? FAIL_CANCELLED(&encoder->error) : CUFLAC_OK;
@@ -154,23 +159,23 @@ static cuflac_status start_muxer(cuflac_encoder *encoder, const struct search_pa
                                  const struct blocks *source, const struct sink *sink,
                                  struct warner warner)
 {
-    const int64_t *values = encoder->settings.of;
+    const struct encoder_settings *settings = &encoder->settings;
     struct muxer_options options = {
         .header = {.params = *params,
                    .own = &encoder->metadata,
                    .source = source,
-                   .samples = (uint64_t)values[CUFLAC_TOTAL_SAMPLES],
-                   .expected_samples = (uint64_t)values[CUFLAC_EXPECTED_SAMPLES],
-                   .padding = (int32_t)values[CUFLAC_PADDING],
-                   .seek_table = values[CUFLAC_SEEK_TABLE],
-                   .cued_seek_points = values[CUFLAC_CUED_SEEK_POINTS],
+                   .samples = (uint64_t)settings->total_samples,
+                   .expected_samples = (uint64_t)settings->expected_samples,
+                   .padding = (int32_t)settings->padding,
+                   .seek_table = settings->seek_table,
+                   .cued_seek_points = settings->cued_seek_points,
                    .warner = warner},
         .sink = *sink,
-        .ogg = values[CUFLAC_OGG],
-        .serial_number = values[CUFLAC_OGG_SERIAL_NUMBER],
+        .ogg = settings->ogg,
+        .serial_number = settings->ogg_serial_number,
     };
     /* Padding is room for later edits, which a broadcast never gets. */
-    if (values[CUFLAC_LIVE] && !sink->seek && options.header.padding == CUFLAC_AUTO)
+    if (settings->live && !sink->seek && options.header.padding == CUFLAC_AUTO)
         options.header.padding = 0;
     return count_bytes(encoder, cf_muxer_start(&encoder->muxer, &options, &encoder->error));
 }
@@ -195,8 +200,7 @@ static cuflac_status start(cuflac_encoder *encoder, const struct blocks *source,
     encoder->format = format_of(encoder);
     TRY(cf_encoder_stream_options(encoder, &encoder->format, &options, &encoder->error));
     encoder->error = (struct error){0};
-    for (int32_t figure = CUFLAC_SAMPLES_PUSHED; figure <= CUFLAC_CPU_FRAMES; figure++)
-        encoder->settings.of[figure] = 0;
+    encoder->settings.figures = (struct stream_figures){0};
 
     encoder->phase = PHASE_IN_CALL;
     cuflac_status status = start_pipeline(encoder, &options);
@@ -229,21 +233,20 @@ static cuflac_status fail_length(cuflac_encoder *encoder, int64_t samples)
 {
     return FAIL(&encoder->error, CUFLAC_ERROR_ARGUMENT,
                 "the stream was to have %" PRId64 " samples, and got %" PRId64,
-                encoder->settings.of[CUFLAC_TOTAL_SAMPLES], samples);
+                encoder->settings.total_samples, samples);
 }
 
 static cuflac_status commit(cuflac_encoder *encoder, size_t samples)
 {
-    int64_t *values = encoder->settings.of;
-    int64_t total = values[CUFLAC_TOTAL_SAMPLES];
-    if (total && (int64_t)samples > total - values[CUFLAC_SAMPLES_PUSHED])
-        return fail_length(encoder, values[CUFLAC_SAMPLES_PUSHED] + (int64_t)samples);
-    values[CUFLAC_SAMPLES_PUSHED] += (int64_t)samples;
-    values[CUFLAC_SAMPLES_HELD] += (int64_t)samples;
+    struct encoder_settings *settings = &encoder->settings;
+    int64_t total = settings->total_samples;
+    if (total && (int64_t)samples > total - settings->figures.samples_pushed)
+        return fail_length(encoder, settings->figures.samples_pushed + (int64_t)samples);
+    settings->figures.samples_pushed += (int64_t)samples;
+    settings->figures.samples_held += (int64_t)samples;
     TRY(cf_stream_commit(encoder->stream, samples, &encoder->error));
-    return values[CUFLAC_LIVE]
-               ? count_bytes(encoder, cf_muxer_flush(&encoder->muxer, &encoder->error))
-               : CUFLAC_OK;
+    return settings->live ? count_bytes(encoder, cf_muxer_flush(&encoder->muxer, &encoder->error))
+                          : CUFLAC_OK;
 }
 
 cuflac_status cf_encoder_buffer(cuflac_encoder *encoder, uint8_t **pcm, size_t *samples)
@@ -261,7 +264,7 @@ cuflac_status cf_encoder_commit(cuflac_encoder *encoder, size_t samples)
 static cuflac_status fail_range(cuflac_encoder *encoder, const struct pushed *pushed, size_t first)
 {
     struct stray_sample stray = cf_find_stray_sample(pushed, first, &encoder->format);
-    uint64_t number = (uint64_t)encoder->settings.of[CUFLAC_SAMPLES_PUSHED] + stray.number - first;
+    uint64_t number = (uint64_t)encoder->settings.figures.samples_pushed + stray.number - first;
     return FAIL(&encoder->error, CUFLAC_ERROR_ARGUMENT,
                 "sample %" PRIu64 " of channel %" PRIu32 " is %" PRId32
                 ", which does not fit in %" PRIu32 " bits",
@@ -332,9 +335,9 @@ cuflac_status cf_encoder_add_late(cuflac_encoder *encoder, const struct blocks *
 static cuflac_status complete(cuflac_encoder *encoder)
 {
     TRY(enter(encoder));
-    const int64_t *values = encoder->settings.of;
-    if (values[CUFLAC_SAMPLES_PUSHED] < values[CUFLAC_TOTAL_SAMPLES])
-        return fail_length(encoder, values[CUFLAC_SAMPLES_PUSHED]);
+    const struct encoder_settings *settings = &encoder->settings;
+    if (settings->figures.samples_pushed < settings->total_samples)
+        return fail_length(encoder, settings->figures.samples_pushed);
     uint8_t md5[16];
     TRY(cf_stream_finish(encoder->stream, md5, &encoder->error));
     return count_bytes(encoder, cf_muxer_finish(&encoder->muxer, md5, &encoder->error));
@@ -342,7 +345,7 @@ static cuflac_status complete(cuflac_encoder *encoder)
 
 cuflac_status cuflac_encoder_finish(cuflac_encoder *encoder)
 {
-    if (!encoder || encoder->phase == PHASE_IN_CALL)
+    if (!encoder || encoder->phase == PHASE_IN_CALL || cf_context_is_forked(encoder->context))
         return enter(encoder);
     cuflac_status status = stop(encoder, complete(encoder));
     encoder->cancelled = false;

@@ -1,71 +1,37 @@
 /* The table of a batch's settings, and the rules between them. */
 #include "batch/file_settings.h"
 
-#include <inttypes.h>
+#define SETTINGS_STRUCT struct file_settings
 
-#define FIELD(name) offsetof(struct file_settings, name)
-
-static const struct setting {
-    int32_t number;
-    size_t offset;
-    int64_t max;
-} table[] = {
-    {CUFLAC_BATCH_OPERATION, FIELD(operation), CUFLAC_OPERATION_DECODE},
-    {CUFLAC_BATCH_DRY_RUN, FIELD(dry_run), 1},
-    {CUFLAC_BATCH_STRICT, FIELD(strict), 1},
-    {CUFLAC_BATCH_REPLACE, FIELD(replace), 1},
-    {CUFLAC_BATCH_SKIP_EXISTING, FIELD(skip_existing), 1},
-    {CUFLAC_BATCH_MAKE_FOLDERS, FIELD(make_folders), 1},
-    {CUFLAC_BATCH_PRESERVE_TIME, FIELD(preserve_time), 1},
-    {CUFLAC_BATCH_DELETE_INPUT, FIELD(delete_input), 1},
-    {CUFLAC_BATCH_REPLAY_GAIN, FIELD(replay_gain), 1},
-    {CUFLAC_BATCH_CONTAINER, FIELD(container), CUFLAC_CONTAINER_LITTLE_ENDIAN_AIFC},
-    {CUFLAC_BATCH_INPUT_TAGS, FIELD(input_tags), 1},
-    {CUFLAC_BATCH_FOREIGN_METADATA, FIELD(foreign_metadata), CUFLAC_FOREIGN_KEEP},
-    {CUFLAC_BATCH_IGNORE_CHUNK_SIZES, FIELD(ignore_chunk_sizes), 1},
-    {CUFLAC_BATCH_DECODE_THROUGH_ERRORS, FIELD(decode_through_errors), 1},
-    {CUFLAC_BATCH_RAW_INPUT, FIELD(raw_input), CUFLAC_RAW_UNLESS_HEADER},
-    {CUFLAC_BATCH_RAW_BIG_ENDIAN, FIELD(raw_big_endian), 1},
-    {CUFLAC_BATCH_RAW_UNSIGNED, FIELD(raw_unsigned), 1},
-    {CUFLAC_BATCH_RAW_SIZE, FIELD(raw_size), INT64_MAX},
+static const struct setting rows[] = {
+    SETTING(CUFLAC_BATCH_OPERATION, operation, 0, CUFLAC_OPERATION_DECODE, 0),
+    SETTING(CUFLAC_BATCH_DRY_RUN, dry_run, 0, 1, 0),
+    SETTING(CUFLAC_BATCH_STRICT, strict, 0, 1, 0),
+    SETTING(CUFLAC_BATCH_REPLACE, replace, 0, 1, 0),
+    SETTING(CUFLAC_BATCH_SKIP_EXISTING, skip_existing, 0, 1, 0),
+    SETTING(CUFLAC_BATCH_MAKE_FOLDERS, make_folders, 0, 1, 0),
+    SETTING(CUFLAC_BATCH_PRESERVE_TIME, preserve_time, 0, 1, 1),
+    SETTING(CUFLAC_BATCH_DELETE_INPUT, delete_input, 0, 1, 0),
+    SETTING(CUFLAC_BATCH_REPLAY_GAIN, replay_gain, 0, 1, 0),
+    SETTING(CUFLAC_BATCH_CONTAINER, container, 0, CUFLAC_CONTAINER_LITTLE_ENDIAN_AIFC, 0),
+    SETTING(CUFLAC_BATCH_INPUT_TAGS, input_tags, 0, 1, 1),
+    SETTING(CUFLAC_BATCH_FOREIGN_METADATA, foreign_metadata, 0, CUFLAC_FOREIGN_KEEP, 0),
+    SETTING(CUFLAC_BATCH_IGNORE_CHUNK_SIZES, ignore_chunk_sizes, 0, 1, 0),
+    SETTING(CUFLAC_BATCH_DECODE_THROUGH_ERRORS, decode_through_errors, 0, 1, 0),
+    SETTING(CUFLAC_BATCH_RAW_INPUT, raw_input, 0, CUFLAC_RAW_UNLESS_HEADER, 0),
+    SETTING(CUFLAC_BATCH_RAW_BIG_ENDIAN, raw_big_endian, 0, 1, 0),
+    SETTING(CUFLAC_BATCH_RAW_UNSIGNED, raw_unsigned, 0, 1, 0),
+    SETTING(CUFLAC_BATCH_RAW_SIZE, raw_size, 0, INT64_MAX, 0),
+    {0},
 };
+
+const struct setting_table cf_file_settings = {"a batch", rows};
 
 struct file_settings cf_default_file_settings(void)
 {
-    return (struct file_settings){.preserve_time = 1, .input_tags = 1};
-}
-
-static const struct setting *find(int32_t number, struct error *error)
-{
-    for (size_t i = 0; i < sizeof table / sizeof *table; i++)
-        if (table[i].number == number)
-            return &table[i];
-    cf_error_set(error, CUFLAC_ERROR_ARGUMENT, 0, "there is no batch setting %" PRId32, number);
-    return NULL;
-}
-
-cuflac_status cf_set_file_setting(struct file_settings *settings, int32_t setting, int64_t value,
-                                  struct error *error)
-{
-    const struct setting *row = find(setting, error);
-    if (!row)
-        return CUFLAC_ERROR_ARGUMENT;
-    if (value < 0 || value > row->max)
-        return FAIL(error, CUFLAC_ERROR_ARGUMENT,
-                    "batch setting %" PRId32 " must be 0 to %" PRId64 ", not %" PRId64, setting,
-                    row->max, value);
-    *(int64_t *)((char *)settings + row->offset) = value;
-    return CUFLAC_OK;
-}
-
-cuflac_status cf_get_file_setting(const struct file_settings *settings, int32_t setting,
-                                  int64_t *value, struct error *error)
-{
-    const struct setting *row = find(setting, error);
-    if (!row)
-        return CUFLAC_ERROR_ARGUMENT;
-    *value = *(const int64_t *)((const char *)settings + row->offset);
-    return CUFLAC_OK;
+    struct file_settings settings = {0};
+    cf_settings_init(&cf_file_settings, &settings);
+    return settings;
 }
 
 int64_t cf_encoder_setting(cuflac_encoder *encoder, int32_t setting)

@@ -2,6 +2,7 @@
 #ifndef CUFLAC_BATCH_FILE_SETTINGS_H
 #define CUFLAC_BATCH_FILE_SETTINGS_H
 
+#include "base/settings.h"
 #include "batch/range.h"
 #include "formats/input.h"
 
@@ -20,12 +21,9 @@ struct file_settings {
     bool ogg, verify;
 };
 
-struct file_settings cf_default_file_settings(void);
+extern const struct setting_table cf_file_settings;
 
-cuflac_status cf_set_file_setting(struct file_settings *settings, int32_t setting, int64_t value,
-                                  struct error *error);
-cuflac_status cf_get_file_setting(const struct file_settings *settings, int32_t setting,
-                                  int64_t *value, struct error *error);
+struct file_settings cf_default_file_settings(void);
 
 /* One of an encoder's settings, which is known to exist. */
 int64_t cf_encoder_setting(cuflac_encoder *encoder, int32_t setting);

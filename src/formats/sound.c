@@ -5,12 +5,6 @@
 
 #include <stdio.h>
 
-/*
- * Opening writes to libsndfile's own globals, so this has to be one too. It is let go during each
- * read, so that one slow input holds up no other.
- */
-static struct mutex opening = MUTEX_INITIALIZER;
-
 static sf_count_t get_length(void *user)
 {
     const struct sound *sound = user;
@@ -43,13 +37,17 @@ static sf_count_t read_bytes(void *to, sf_count_t size, void *user)
     if (sound->status != CUFLAC_OK || size <= 0)
         return 0;
     if (sound->is_opening)
-        cf_mutex_unlock(&opening);
+        cf_process_unlock();
     sound->status = cf_source_read(sound->source, to, wanted, &count);
     if (sound->is_opening)
-        cf_mutex_lock(&opening);
+        cf_process_lock();
     return (sf_count_t)count;
 }
 
+/*
+ * Opening writes to libsndfile's globals, so it takes the process's lock. That is let go during
+ * each read, so that one slow input holds up no other.
+ */
 cuflac_status cf_sound_open(struct sound *sound, struct source *source, uint64_t size,
                             SF_INFO *info, int *refusal)
 {
@@ -57,10 +55,10 @@ cuflac_status cf_sound_open(struct sound *sound, struct source *source, uint64_t
         .get_filelen = get_length, .seek = seek, .read = read_bytes, .tell = tell};
     *sound = (struct sound){
         .source = source, .start = source->position, .size = size, .is_opening = true};
-    cf_mutex_lock(&opening);
+    cf_process_lock();
     sound->file = sf_open_virtual(&callbacks, SFM_READ, info, sound);
     *refusal = sound->file ? SF_ERR_NO_ERROR : sf_error(NULL);
-    cf_mutex_unlock(&opening);
+    cf_process_unlock();
     sound->is_opening = false;
     return sound->status;
 }

@@ -3,7 +3,6 @@
 
 #include <signal.h>
 #include <time.h>
-#include <unistd.h>
 
 enum {
     STACK_BYTES = 1 << 20
@@ -35,9 +34,37 @@ void cf_thread_join(struct thread *thread)
     pthread_join(thread->handle, NULL);
 }
 
-uint64_t cf_process_id(void)
+/* What belongs to the whole process. A process's id would cost a system call, and may recur. */
+static pthread_once_t watching_forks = PTHREAD_ONCE_INIT;
+static pthread_mutex_t process_lock = PTHREAD_MUTEX_INITIALIZER;
+static unsigned generation = 1;
+
+static void enter_child(void)
 {
-    return (uint64_t)getpid();
+    generation++;
+    pthread_mutex_init(&process_lock, NULL);
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, enter_child);
+}
+
+unsigned cf_process_generation(void)
+{
+    pthread_once(&watching_forks, watch_forks);
+    return generation;
+}
+
+void cf_process_lock(void)
+{
+    pthread_once(&watching_forks, watch_forks);
+    pthread_mutex_lock(&process_lock);
+}
+
+void cf_process_unlock(void)
+{
+    pthread_mutex_unlock(&process_lock);
 }
 
 void cf_mutex_init(struct mutex *mutex)

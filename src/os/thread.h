@@ -18,8 +18,12 @@ void cf_thread_join(struct thread *thread);
 /* The cores that this process may use, by its affinity and its control group's quota. */
 uint32_t cf_usable_cores(void);
 
-/* Differs in a child after a fork, where the parent's threads do not exist. */
-uint64_t cf_process_id(void);
+/* Never 0, and higher in the child of a fork, where the parent's other threads do not exist. */
+unsigned cf_process_generation(void);
+
+/* A lock for another library's global state. The child of a fork finds it free. */
+void cf_process_lock(void);
+void cf_process_unlock(void);
 
 struct mutex {
     pthread_mutex_t handle;

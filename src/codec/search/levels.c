@@ -151,26 +151,27 @@ static void use_one_size(struct search_params *params, uint32_t block, bool live
     params->size_count = 1;
 }
 
+#define OUTSIDE_SUBSET(error, what, ...)                                                           \
+    FAIL_BECAUSE(error, CUFLAC_ERROR_ARGUMENT, CUFLAC_CAUSE_OUTSIDE_SUBSET,                        \
+                 what " outside FLAC's streamable subset, which some players need", __VA_ARGS__)
+
 static cuflac_status check_subset(const struct search_request *request,
                                   const struct search_params *params, struct error *error)
 {
     bool low_rate = params->format.rate <= SUBSET_LOW_RATE;
     uint32_t largest = low_rate ? SUBSET_LOW_RATE_BLOCK : SUBSET_BLOCK;
-    const char *advice = "outside FLAC's streamable subset, which some players need; "
-                         "allow that with --lax";
     if (request->level == LAX_LEVEL)
-        return FAIL(error, CUFLAC_ERROR_ARGUMENT,
-                    "level 11 uses long blocks and predictors that are %s", advice);
+        return OUTSIDE_SUBSET(error, "level %d uses long blocks and predictors that are",
+                              LAX_LEVEL);
     if (params->max_block > largest)
-        return FAIL(error, CUFLAC_ERROR_ARGUMENT, "a block size over %u at %u Hz is %s", largest,
-                    params->format.rate, advice);
+        return OUTSIDE_SUBSET(error, "a block size over %u at %u Hz is", largest,
+                              params->format.rate);
     if (low_rate && params->final.max_order > SUBSET_LOW_RATE_ORDER)
-        return FAIL(error, CUFLAC_ERROR_ARGUMENT, "an LPC order over %d at %u Hz is %s",
-                    SUBSET_LOW_RATE_ORDER, params->format.rate, advice);
+        return OUTSIDE_SUBSET(error, "an LPC order over %d at %u Hz is", SUBSET_LOW_RATE_ORDER,
+                              params->format.rate);
     if (request->min_partition_order > MAX_PARTITION_ORDER ||
         request->max_partition_order > MAX_PARTITION_ORDER)
-        return FAIL(error, CUFLAC_ERROR_ARGUMENT, "a partition order over %d is %s",
-                    MAX_PARTITION_ORDER, advice);
+        return OUTSIDE_SUBSET(error, "a partition order over %d is", MAX_PARTITION_ORDER);
     return CUFLAC_OK;
 }
 

@@ -435,6 +435,7 @@ enum {
     CUFLAC_BATCH_OPERATION = 3001, /* a CUFLAC_OPERATION_ value; default CUFLAC_OPERATION_ENCODE */
     CUFLAC_BATCH_DRY_RUN = 3002,   /* checks names and headers, and changes nothing */
     CUFLAC_BATCH_STRICT = 3003,    /* a warning fails its file */
+    CUFLAC_BATCH_REQUIRE_SMALLER = 3004, /* a file fails if encoding makes it no smaller */
 
     /* The outputs. */
     CUFLAC_BATCH_REPLACE = 3020,       /* replaces an output that exists */
@@ -570,6 +571,14 @@ CUFLAC_API cuflac_status cuflac_batch_get(cuflac_batch *batch, int32_t setting, 
  */
 CUFLAC_API cuflac_status cuflac_batch_set_range(cuflac_batch *batch, const char *skip,
                                                 const char *until);
+
+/*
+ * Takes the part between two indexes of each input's own cue sheet, in place of any other range.
+ * "2.1-3.1" runs from index 1 of track 2 up to index 1 of track 3. Either end may be left out.
+ * Where an index does not exist, the part grows to the next one that does. An input with no cue
+ * sheet fails.
+ */
+CUFLAC_API cuflac_status cuflac_batch_set_cue_range(cuflac_batch *batch, const char *indexes);
 
 /* Any of the callbacks may be null. */
 CUFLAC_API cuflac_status cuflac_batch_set_callbacks(cuflac_batch *batch,

@@ -97,6 +97,14 @@ cuflac_status cuflac_batch_set_range(cuflac_batch *batch, const char *skip, cons
     return cf_range_parse(skip, until, &batch->settings.range, &batch->error);
 }
 
+cuflac_status cuflac_batch_set_cue_range(cuflac_batch *batch, const char *indexes)
+{
+    TRY(check_idle(batch));
+    if (!indexes)
+        return FAIL(&batch->error, CUFLAC_ERROR_ARGUMENT, "the indexes are null");
+    return cf_range_parse_cue(indexes, &batch->settings.range, &batch->error);
+}
+
 cuflac_status cuflac_batch_set_callbacks(cuflac_batch *batch, cuflac_batch_result_callback result,
                                          cuflac_batch_warning_callback warning,
                                          cuflac_batch_progress_callback progress, void *user)

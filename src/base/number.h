@@ -23,6 +23,15 @@ static inline bool read_integer(const char **text, uint64_t max, uint64_t *value
     return *text > start;
 }
 
+/* The same for a value from `min` to `max`, neither of which is negative. */
+static inline bool read_number(const char **text, int64_t min, int64_t max, int64_t *value)
+{
+    uint64_t digits;
+    bool valid = read_integer(text, (uint64_t)max, &digits);
+    *value = (int64_t)digits;
+    return valid && *value >= min;
+}
+
 /* The same for "9", "9.5" or ".5". One division rounds as strtod does, up to 15 digits. */
 static inline bool read_decimal(const char **text, double *value)
 {

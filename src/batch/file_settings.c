@@ -7,6 +7,7 @@ static const struct setting rows[] = {
     SETTING(CUFLAC_BATCH_OPERATION, operation, 0, CUFLAC_OPERATION_DECODE, 0),
     SETTING(CUFLAC_BATCH_DRY_RUN, dry_run, 0, 1, 0),
     SETTING(CUFLAC_BATCH_STRICT, strict, 0, 1, 0),
+    SETTING(CUFLAC_BATCH_REQUIRE_SMALLER, require_smaller, 0, 1, 0),
     SETTING(CUFLAC_BATCH_REPLACE, replace, 0, 1, 0),
     SETTING(CUFLAC_BATCH_SKIP_EXISTING, skip_existing, 0, 1, 0),
     SETTING(CUFLAC_BATCH_MAKE_FOLDERS, make_folders, 0, 1, 0),

@@ -8,7 +8,7 @@
 
 /* The public CUFLAC_BATCH_ settings of the same names. */
 struct file_settings {
-    int64_t operation, dry_run, strict;
+    int64_t operation, dry_run, strict, require_smaller;
     int64_t replace, skip_existing, make_folders, preserve_time, delete_input, replay_gain;
     int64_t container;
     int64_t input_tags, foreign_metadata, ignore_chunk_sizes, decode_through_errors;

@@ -2,6 +2,7 @@
 #include "batch/range.h"
 
 #include "base/number.h"
+#include "base/numbers.h"
 
 #include <inttypes.h>
 
@@ -48,9 +49,67 @@ cuflac_status cf_range_parse(const char *skip, const char *until, struct range *
     return CUFLAC_OK;
 }
 
+/* A number that sorts as the indexes of a cue sheet do. */
+static uint64_t cue_number(uint64_t track, uint64_t index)
+{
+    return track << 32 | index;
+}
+
+static bool parse_cue(const char **text, uint64_t *cue)
+{
+    uint64_t track, index;
+    if (!read_integer(text, INT32_MAX, &track) || *(*text)++ != '.' ||
+        !read_integer(text, INT32_MAX, &index))
+        return false;
+    *cue = cue_number(track, index);
+    return true;
+}
+
+cuflac_status cf_range_parse_cue(const char *text, struct range *range, struct error *error)
+{
+    struct range parsed = {.end_cue = RANGE_END};
+    const char *rest = text;
+    bool valid = *rest == '-' || parse_cue(&rest, &parsed.first_cue);
+    if (valid && *rest == '-' && *++rest != '\0')
+        valid = parse_cue(&rest, &parsed.end_cue);
+    if (!valid || *rest != '\0')
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT,
+                    "'%s' is no part of a cue sheet: give TRACK.INDEX-TRACK.INDEX, such as 2.1-3.1",
+                    text);
+    parsed.by_cue = parsed.first_cue != 0 || parsed.end_cue != RANGE_END;
+    *range = parsed;
+    return CUFLAC_OK;
+}
+
 bool cf_range_is_whole(const struct range *range)
 {
-    return !range->has_until && is_zero(&range->skip);
+    return !range->by_cue && !range->has_until && is_zero(&range->skip);
+}
+
+/* The samples from the last index at or before the range's start, to the first at or past its end.
+ */
+static cuflac_status look_up_cues(const struct range *range, const struct blocks *blocks,
+                                  struct range *found, struct error *error)
+{
+    const FLAC__StreamMetadata *block = cf_blocks_find(blocks, FLAC__METADATA_TYPE_CUESHEET);
+    if (!block)
+        return FAIL(error, CUFLAC_ERROR_INPUT, "it has no cue sheet in which to find that part");
+    const FLAC__StreamMetadata_CueSheet *sheet = &block->data.cue_sheet;
+    *found = (struct range){0};
+    for (uint32_t t = 0; t < sheet->num_tracks; t++) {
+        const FLAC__StreamMetadata_CueSheet_Track *track = &sheet->tracks[t];
+        for (uint32_t i = 0; i < track->num_indices; i++) {
+            uint64_t cue = cue_number(track->number, track->indices[i].number);
+            uint64_t sample = min_u64(track->offset + track->indices[i].offset, MAX_SAMPLES);
+            if (cue <= range->first_cue)
+                found->skip.samples = sample;
+            if (cue >= range->end_cue && !found->has_until) {
+                found->until.samples = sample;
+                found->has_until = true;
+            }
+        }
+    }
+    return CUFLAC_OK;
 }
 
 /* In floating point and rounded down, to cut at the very sample that flac does. */
@@ -59,9 +118,15 @@ static uint64_t to_samples(const struct position *position, uint32_t rate)
     return position->samples + (uint64_t)(position->seconds * rate);
 }
 
-cuflac_status cf_range_resolve(const struct range *range, uint32_t rate, uint64_t total,
-                               uint64_t *first, uint64_t *end, struct error *error)
+cuflac_status cf_range_resolve(const struct range *range, const struct input_info *info,
+                               uint64_t total, uint64_t *first, uint64_t *end, struct error *error)
 {
+    struct range found;
+    if (range->by_cue) {
+        TRY(look_up_cues(range, &info->blocks, &found, error));
+        range = &found;
+    }
+    uint32_t rate = info->format.rate;
     *first = to_samples(&range->skip, rate);
     *end = RANGE_END;
     if (total > 0 && *first >= total)

@@ -1,10 +1,8 @@
-/* The part of an input that is wanted, in flac's notation for --skip and --until. */
+/* The part of an input that is wanted, by samples, by time or by its cue sheet. */
 #ifndef CUFLAC_BATCH_RANGE_H
 #define CUFLAC_BATCH_RANGE_H
 
-#include "base/error.h"
-
-#include <stdbool.h>
+#include "formats/input.h"
 
 /* The end of a range that runs as far as the input does. */
 #define RANGE_END UINT64_MAX
@@ -19,16 +17,21 @@ struct position {
 struct range {
     struct position skip, until;
     bool has_until;
+    bool by_cue;                 /* then these two stand for the positions */
+    uint64_t first_cue, end_cue; /* each is a track's number and an index's, in one */
 };
 
 /* Either text may be null. */
 cuflac_status cf_range_parse(const char *skip, const char *until, struct range *range,
                              struct error *error);
 
+/* "TRACK.INDEX-TRACK.INDEX", of which either end may be missing. */
+cuflac_status cf_range_parse_cue(const char *text, struct range *range, struct error *error);
+
 bool cf_range_is_whole(const struct range *range);
 
 /* Gives the first sample, and the one after the last or RANGE_END. `total` is 0 if unknown. */
-cuflac_status cf_range_resolve(const struct range *range, uint32_t rate, uint64_t total,
-                               uint64_t *first, uint64_t *end, struct error *error);
+cuflac_status cf_range_resolve(const struct range *range, const struct input_info *info,
+                               uint64_t total, uint64_t *first, uint64_t *end, struct error *error);
 
 #endif

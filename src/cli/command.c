@@ -1,11 +1,10 @@
 /* Small services for the parts of the program. */
 #include "cli/command.h"
 
-#include <errno.h>
-#include <fcntl.h>
+#include "os/pipe.h"
+
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     FIRST_READ = 1 << 16
@@ -15,7 +14,7 @@ bool strings_add(struct command *command, struct strings *strings, const char *i
 {
     if (strings->count == strings->capacity) {
         size_t capacity = 2 * strings->capacity + 16;
-        const char **items = reallocarray(strings->items, capacity, sizeof *items);
+        const char **items = realloc(strings->items, capacity * sizeof *items);
         if (!items)
             return COMPLAIN(&command->console, "out of memory");
         strings->items = items;
@@ -33,8 +32,9 @@ int64_t command_batch_setting(const struct command *command, int32_t setting)
 }
 
 /* Returns an errno, or 0. */
-static int read_all(int fd, size_t limit, char **data, size_t *size)
+static int read_all(file_handle file, size_t limit, char **data, size_t *size)
 {
+    struct pipe_reader reader = cf_pipe_reader(file, NULL);
     for (size_t capacity = 0; *size <= limit;) {
         if (*size == capacity) {
             capacity = capacity ? 2 * capacity : FIRST_READ;
@@ -43,14 +43,13 @@ static int read_all(int fd, size_t limit, char **data, size_t *size)
                 return ENOMEM;
             *data = grown;
         }
-        ssize_t count = read(fd, *data + *size, capacity - *size);
-        if (count == 0) {
+        size_t count;
+        int failure = cf_pipe_read(&reader, *data + *size, capacity - *size, &count);
+        if (failure || count == 0) {
             (*data)[*size] = '\0';
-            return 0;
+            return failure;
         }
-        if (count < 0 && errno != EINTR)
-            return errno;
-        *size += count > 0 ? (size_t)count : 0;
+        *size += count;
     }
     return EFBIG;
 }
@@ -59,14 +58,15 @@ bool command_read_file(struct command *command, const char *path, size_t limit, 
                        size_t *size)
 {
     bool standard = strcmp(path, "-") == 0;
-    int fd = standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return COMPLAIN(&command->console, "%s: cannot open: %s", path, strerror(errno));
+    file_handle file = STANDARD_INPUT;
+    int failure = standard ? 0 : cf_file_open(path, &file);
+    if (failure)
+        return COMPLAIN(&command->console, "%s: cannot open: %s", path, strerror(failure));
     *data = NULL;
     *size = 0;
-    int failure = read_all(fd, limit, data, size);
+    failure = read_all(file, limit, data, size);
     if (!standard)
-        close(fd);
+        cf_file_close(file);
     if (!failure)
         return true;
     free(*data);

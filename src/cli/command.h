@@ -5,12 +5,12 @@
 #include "cli/report/console.h"
 #include "cuflac.h"
 
-enum errand {
-    ERRAND_FILES,
-    ERRAND_HELP,
-    ERRAND_VERSION,
-    ERRAND_DEVICES,
-    ERRAND_BENCHMARK
+enum action {
+    ACTION_FILES,
+    ACTION_HELP,
+    ACTION_VERSION,
+    ACTION_DEVICES,
+    ACTION_BENCHMARK
 };
 
 /* Which of the options for raw PCM were given. */
@@ -38,12 +38,13 @@ struct command {
 
     struct strings inputs, lists;
     const char *output, *output_dir, *output_prefix;
-    const char *skip, *until;
-    int64_t errand;
+    const char *skip, *until, *cue;
+    int64_t action;
     int64_t to_stdout, json, null_separated, no_utf8_convert;
     int64_t shard, shards; /* 0 for all */
     unsigned raw_given;
     bool has_cue_sheet;
+    bool is_called_flac; /* through a link of that name */
 };
 
 /* Each of the functions here returns false once it has said what went wrong. */

@@ -52,13 +52,13 @@ static bool run_files(struct command *command)
 
 static bool run(struct command *command)
 {
-    if (command->errand == ERRAND_FILES)
+    if (command->action == ACTION_FILES)
         return run_files(command);
-    if (command->errand == ERRAND_HELP)
+    if (command->action == ACTION_HELP)
         print_help();
-    else if (command->errand == ERRAND_VERSION)
+    else if (command->action == ACTION_VERSION)
         printf("cuflac %s\n", cuflac_version());
-    else if (!(command->errand == ERRAND_DEVICES ? print_devices : print_benchmark)(command))
+    else if (!(command->action == ACTION_DEVICES ? print_devices : print_benchmark)(command))
         return false;
     return fflush(stdout) == 0 ||
            COMPLAIN(&command->console, "cannot write to standard output: %s", strerror(errno));
@@ -89,7 +89,7 @@ int main(int argc, char **argv)
      */
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "3", 0);
 
-    struct command command = {0};
+    struct command command = {.console.lock = MUTEX_INITIALIZER};
     bool fine = create_handles(&command) && command_parse(&command, argc, argv) && run(&command);
 
     cuflac_batch_free(command.batch);

@@ -1,9 +1,12 @@
 """Options, single files, pipes, terminals and messages."""
 
+import itertools
 import os
 import pty
+import random
 import re
 import stat
+import struct
 import subprocess
 from pathlib import Path
 
@@ -24,8 +27,9 @@ class Options(ProgramCase):
 
     def test_levels_and_bundles(self):
         same = [("-8", "", "--best", "-8p", "-s8f", "-8epV", "-5 -8", "-A tukey(0.5)"),
-                ("-0", "--fast", "-s0"), ("-10", "--compression-level-10", "-s10f", "-10 -j1"),
-                ("-1", "--compression-level-1"), ("-11 --lax", "--lax --compression-level-11"),
+                ("-0", "--fast", "-s0", "-110", "-50"), ("-6", "--fast -16", "-s116f"),
+                ("-10", "--compression-level-10", "-s10f", "-10 -j1"),
+                ("-1", "--compression-level-1", "-111"), ("-11 --lax", "--lax --compression-level-11"),
                 ("-b 576", "-b576", "--blocksize=576", "--blocksize 576", "--block 576", "-sb576")]
         seen = set()
         for spellings in same:
@@ -52,6 +56,18 @@ class Options(ProgramCase):
         self.assertIn("SIDE", self.analysis("-0", "-m"))
         self.assertIn("SIDE", self.analysis("-0", "-M"))
 
+    def test_kinds_of_subframe_can_be_ruled_out(self):
+        ramp = b"".join(struct.pack("<hh", i, 2 * i) for i in range(4096))
+        audio = bytes(4 * 4096) + ramp + random.Random(1).randbytes(4 * 4096) + pcm(samples=4096)
+        self.put("b.wav", wave(audio))
+        for size in range(3):  # with all three, silence has to be verbatim
+            for kinds in itertools.combinations(["constant", "fixed", "verbatim"], size):
+                self.cuflac("-f", "b.wav", *(f"--disable-{kind}-subframes" for kind in kinds))
+                found = re.findall(r"\ttype=(\w+)", self.tool("flac", "-sac", "b.flac").decode())
+                absent = {"constant", "fixed", "verbatim"} - set(map(str.lower, found))
+                self.assertEqual(absent, set(kinds))
+                self.assert_holds("b.flac", audio)
+
     def test_fixed_blocks_keeps_the_fixed_sync_code(self):
         for options, code in (["-9"], b"\xff\xf9"), (["-9", "--fixed-blocks"], b"\xff\xf8"):
             self.assertIn(bytes(100) + code, self.encoded(*options))
@@ -65,7 +81,7 @@ class Options(ProgramCase):
     def test_mistakes_are_explained(self):
         self.put_wav("a.wav")
         for arguments, cause in [
-                ("-11", "needs --lax.*subset"), ("-12", "no level -12"), ("-l 13", "subset"),
+                ("-11", "needs --lax.*subset"), ("-l 13", "subset"),
                 ("--verfy", "did you mean --verify"), ("--ouptut-dir x", "mean --output-dir"),
                 ("--zzzzzzzz", "unknown option --zzzzzzzz; see"), ("--out x", "ambiguous"),
                 ("-Z", "unknown option -Z"), ("-j 0", "1 to 1024"), ("-j 2x", "not '2x'"),
@@ -75,7 +91,7 @@ class Options(ProgramCase):
                 ("--shard 3/2", "K from 1"), ("-c -o x", "only one of"), ("-c --json", "needs -o"),
                 ("--skip 1:x", "cannot skip"), ("-T TITLE", "NAME=VALUE"), ("-S 5q", "5q"),
                 ("--analyze", "not supported"), ("-a", "not supported"), ("--null", "files-from"),
-                ("--cue=1.1", "not supported"), ("--recompress -t", "cannot go"),
+                ("--sector-align", "not supported"), ("--recompress -t", "cannot go"),
                 ("--force-raw-format --bps=16", "needs all of"), ("-o x a.wav", "one output"),
                 ("--ogg --replay-gain", "Ogg"), ("-t --delete-input-file", "deleted only"),
                 ("--backend cuda --device 99", "GPU|CUDA"), ("-o a.wav -f", "input itself")]:

@@ -140,6 +140,15 @@ class Encoding(DropInCase):
         self.refused("foreign", "-d", "--keep-foreign-metadata", self.put_flac("plain.flac"))
         self.cuflac("-d", "--keep-foreign-metadata-if-present", "plain.flac")
 
+    def test_a_prefix_takes_the_base_name_only_under_the_name_flac(self):
+        os.symlink(PROGRAM, "flac")
+        self.put_wav("in/b.wav")
+        self.cuflac("--output-prefix=own/", "in/b.wav")
+        for line in "--output-prefix=out/x- in/b.wav", "-d --output-prefix=back/ out/x-b.flac":
+            subprocess.run(["./flac", "-s", *line.split()], env=self.environment(), check=True)
+        self.assertEqual({name for name in self.tree() if "/" in name},
+                         {"in/b.wav", "own/in/b.flac", "out/x-b.flac", "back/x-b.wav"})
+
     @needs("shntool")
     def test_shntool_splits_an_image(self):
         os.mkdir("bin")
@@ -168,6 +177,21 @@ class Decoding(DropInCase):
             with self.subTest(line + extension):
                 ours, theirs = self.run_both(line, extension)
                 self.assertTrue(Path(ours).read_bytes() == Path(theirs).read_bytes())
+
+    def test_parts_by_the_cue_sheet(self):
+        self.refused("no cue sheet", "-d", "--cue=2.1", "a.flac", "-o", "b.wav")
+        self.tool("flac", "-sf", "--cuesheet=a.cue", "a.wav")
+        for part in "-", "1.1-2.1", "-2.0", "2.0-2.1", "2.1", "2.1-", "0.0-1.2", "2.9-99.1", "7.1":
+            with self.subTest(part):
+                ours, theirs = self.run_both(f"-d --cue={part} a.flac -o OUT", ".wav")
+                self.assertTrue(Path(ours).read_bytes() == Path(theirs).read_bytes())
+        self.cuflac("--cue=2.1", "--no-input-tags", "-", "-o", "b.flac", feed=self.tree()["a.flac"])
+        self.assert_holds("b.flac", AUDIO[105 * SECTOR * 4:])
+        self.cuflac("-df", "--cue=2.1", "--delete-input-file", "a.flac")
+        self.assertTrue(os.path.exists("a.flac"))
+        for options, cause in [("--cue=2", "TRACK.INDEX"), ("--cue=1.1-2.1-", "TRACK.INDEX"),
+                               ("--cue=2.1-1.1", "ends before"), ("--cue=- --skip=1", "cannot go")]:
+            self.refused(cause, "-df", *options.split(), "a.flac")
 
     def test_tree_is_decoded_safely(self):
         self.put_flac("in/x/b.flac", 1)

@@ -66,7 +66,7 @@ static cuflac_status find_range(struct input_file *source, struct error *error)
                         "the stated size is not a multiple of the %zu bytes in a sample", stride);
         total = (uint64_t)settings->raw_size / stride;
     }
-    TRY(cf_range_resolve(&settings->range, info->format.rate, total, &first, &end, error));
+    TRY(cf_range_resolve(&settings->range, info, total, &first, &end, error));
 
     /* Salvage may end before the stated length. A range to the very end still gets every check. */
     if (end == RANGE_END && total > 0 && !settings->decode_through_errors)

@@ -55,7 +55,7 @@ static bool in_shard(const struct command *command, const char *name, bool walke
 static char *default_output(const struct command *command, const char *input, const char *relative)
 {
     const char *front = command->output_prefix ? command->output_prefix : "", *slash = "";
-    const char *name = input;
+    const char *name = command->output_prefix && command->is_called_flac ? relative : input;
     if (command->output_dir) {
         front = command->output_dir;
         slash = front[strlen(front) - 1] == '/' ? "" : "/";

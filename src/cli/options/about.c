@@ -15,7 +15,7 @@ enum {
 
 static void print_option(const struct option *option)
 {
-    int width = option->letters ? printf("  -%s, ", option->letters) : printf("      ");
+    int width = option->short_name ? printf("  -%s, ", option->short_name) : printf("      ");
     width += printf("--%s", option->name);
     if (option->argument)
         width += printf("=%s", option->argument);

@@ -3,14 +3,12 @@
 
 #include "cli/options/picture.h"
 #include "cli/report/text.h"
+#include "os/terminal.h"
 
 #include <errno.h>
 #include <iconv.h>
-#include <langinfo.h>
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     MAX_FILE = 32 << 20, /* UTF-16 of this size might still fit in a metadata block */
@@ -23,17 +21,11 @@ static bool check(struct command *command, cuflac_status status, const char *sub
                                            cuflac_encoder_message(command->encoder));
 }
 
-/* From the user's locale, which the program itself stays out of. False if that is UTF-8. */
 static bool open_converter(iconv_t *converter)
 {
-    locale_t locale = newlocale(LC_CTYPE_MASK, "", NULL);
-    if (!locale)
-        return false;
-    const char *encoding = nl_langinfo_l(CODESET, locale);
-    bool opened = strcmp(encoding, "UTF-8") != 0 &&
-                  (intptr_t)(*converter = iconv_open("UTF-8", encoding)) != -1;
-    freelocale(locale);
-    return opened;
+    char charset[64];
+    return cf_locale_charset(charset, sizeof charset) &&
+           (intptr_t)(*converter = iconv_open("UTF-8", charset)) != -1;
 }
 
 /*
@@ -140,7 +132,8 @@ bool option_picture(struct command *command, const struct option *option, const 
 {
     (void)option;
     struct picture_option picture = {.type = FRONT_COVER, .description = "", .path = argument};
-    if (!strchr(argument, '|') || access(argument, F_OK) == 0)
+    struct file_info file;
+    if (!strchr(argument, '|') || cf_path_info(argument, &file) == 0)
         return add_picture(command, &picture);
 
     char *specification = strdup(argument);

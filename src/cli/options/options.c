@@ -21,7 +21,7 @@
 #define SECTION(title) {"", NULL, NULL, title, .target = HEADING}
 #define LEVEL(n) {"compression-level-" #n, #n, NULL, NULL, SET_ENCODER(CUFLAC_LEVEL, n)}
 #define UNDO(name, ...) {"no-" name, NULL, NULL, NULL, __VA_ARGS__}
-#define REFUSE(name, letter, advice) {name, letter, NULL, advice, .target = TO_REFUSAL}
+#define REFUSE(name, short_name, advice) {name, short_name, NULL, advice, .target = TO_REFUSAL}
 
 const struct option options[] = {
     {"output-name", "o", "FILE", "write to FILE", TEXT(output)},
@@ -40,13 +40,15 @@ const struct option options[] = {
      SET_FIELD(console.verbosity, SAY_PROBLEMS)},
 
     SECTION("General"),
-    {"help", "h", NULL, "print this help", SET_FIELD(errand, ERRAND_HELP)},
-    {"explain", "H", NULL, "the same", SET_FIELD(errand, ERRAND_HELP)},
-    {"version", "v", NULL, "print the version", SET_FIELD(errand, ERRAND_VERSION)},
+    {"help", "h", NULL, "print this help", SET_FIELD(action, ACTION_HELP)},
+    {"explain", "H", NULL, "the same", SET_FIELD(action, ACTION_HELP)},
+    {"version", "v", NULL, "print the version", SET_FIELD(action, ACTION_VERSION)},
     {"totally-silent", NULL, NULL, "print no messages at all",
      SET_FIELD(console.verbosity, SAY_NOTHING)},
     {"warnings-as-errors", "w", NULL, "a warning fails its file",
      SET_BATCH(CUFLAC_BATCH_STRICT, 1)},
+    {"error-on-compression-fail", NULL, NULL, "a file that gets no smaller fails",
+     SET_BATCH(CUFLAC_BATCH_REQUIRE_SMALLER, 1)},
     {"verify", "V", NULL, "decode and compare every frame (the default)",
      SET_ENCODER(CUFLAC_VERIFY, 1)},
     {"no-verify", NULL, NULL, "do not, unless the input is deleted or replaced",
@@ -60,9 +62,9 @@ const struct option options[] = {
     {"device", NULL, "N", "use GPU number N",
      NUMBER(TO_CONTEXT, CUFLAC_CONTEXT_DEVICE, 0, INT32_MAX)},
     {"list-devices", NULL, NULL, "describe the GPUs and the CPU",
-     SET_FIELD(errand, ERRAND_DEVICES)},
+     SET_FIELD(action, ACTION_DEVICES)},
     {"benchmark", NULL, NULL, "time this machine on built-in audio",
-     SET_FIELD(errand, ERRAND_BENCHMARK)},
+     SET_FIELD(action, ACTION_BENCHMARK)},
 
     SECTION("Batches"),
     {"files-from", NULL, "FILE", "read inputs from FILE, one a line", CALL(option_add_list)},
@@ -79,6 +81,7 @@ const struct option options[] = {
      SET_BATCH(CUFLAC_BATCH_PRESERVE_TIME, 1)},
     {"skip", NULL, "POSITION", "start at a sample, or at mm:ss.ss", TEXT(skip)},
     {"until", NULL, "POSITION", "stop there; + counts from --skip, - from the end", TEXT(until)},
+    {"cue", NULL, "[T.I][-[T.I]]", "take what is between two cue sheet indexes", TEXT(cue)},
     {"ogg", NULL, NULL, "write Ogg FLAC", SET_ENCODER(CUFLAC_OGG, 1)},
     {"serial-number", NULL, "N", "the first Ogg stream's serial number",
      NUMBER(TO_ENCODER, CUFLAC_OGG_SERIAL_NUMBER, 0, UINT32_MAX)},
@@ -128,6 +131,11 @@ const struct option options[] = {
      SET_ENCODER(CUFLAC_STEREO, CUFLAC_STEREO_INDEPENDENT)},
     {"limit-min-bitrate", NULL, NULL, "spend a bit a sample or more, for streaming",
      SET_ENCODER(CUFLAC_LIMIT_MIN_BITRATE, 1)},
+    {"disable-constant-subframes", NULL, NULL, "write none, to test a decoder",
+     SET_ENCODER(CUFLAC_NO_CONSTANT_SUBFRAMES, 1)},
+    {"disable-fixed-subframes", NULL, NULL, "the same", SET_ENCODER(CUFLAC_NO_FIXED_SUBFRAMES, 1)},
+    {"disable-verbatim-subframes", NULL, NULL, "the same",
+     SET_ENCODER(CUFLAC_NO_VERBATIM_SUBFRAMES, 1)},
     {"exhaustive-model-search", "e", NULL, "no effect: the level decides", NO_EFFECT},
     {"qlp-coeff-precision-search", "p", NULL, "no effect: the level decides", NO_EFFECT},
     {"apodization", "A", "WINDOWS", "no effect: the level decides", NO_EFFECT},
@@ -176,7 +184,7 @@ const struct option options[] = {
     UNDO("adaptive-mid-side", SET_ENCODER(CUFLAC_STEREO, CUFLAC_STEREO_INDEPENDENT)),
     UNDO("decode-through-errors", SET_BATCH(CUFLAC_BATCH_DECODE_THROUGH_ERRORS, 0)),
     UNDO("delete-input-file", SET_BATCH(CUFLAC_BATCH_DELETE_INPUT, 0)),
-    UNDO("error-on-compression-fail", NO_EFFECT),
+    UNDO("error-on-compression-fail", SET_BATCH(CUFLAC_BATCH_REQUIRE_SMALLER, 0)),
     UNDO("exhaustive-model-search", NO_EFFECT),
     UNDO("force", SET_BATCH(CUFLAC_BATCH_REPLACE, 0)),
     UNDO("ignore-chunk-sizes", SET_BATCH(CUFLAC_BATCH_IGNORE_CHUNK_SIZES, 0)),
@@ -194,16 +202,11 @@ const struct option options[] = {
     REFUSE("residual-gnuplot", NULL, "use flac to analyse a file"),
     REFUSE("no-residual-text", NULL, "leave it out"),
     REFUSE("no-residual-gnuplot", NULL, "leave it out"),
-    REFUSE("cue", NULL, "use --skip and --until"),
     REFUSE("sector-align", NULL, "use shntool fix"),
     REFUSE("no-sector-align", NULL, "leave it out"),
     REFUSE("decode-chained-stream", NULL, "use flac"),
     REFUSE("apply-replaygain-which-is-not-lossless", NULL, "cuflac never changes the audio"),
     REFUSE("channel-map", NULL, "any channel layout is kept without it"),
-    REFUSE("error-on-compression-fail", NULL, "--recompress keeps only smaller results"),
-    REFUSE("disable-constant-subframes", NULL, "use --limit-min-bitrate"),
-    REFUSE("disable-fixed-subframes", NULL, "leave it out"),
-    REFUSE("disable-verbatim-subframes", NULL, "leave it out"),
     {0},
 };
 /* clang-format on */

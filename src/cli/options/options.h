@@ -19,9 +19,9 @@ enum target {
 
 struct option {
     const char *name;
-    const char *letters;  /* the short form: one letter, or a level's digits; may be null */
-    const char *argument; /* its name in --help, or null; "a|b" lists words for 0, 1... */
-    const char *help;     /* null for one that --help only names */
+    const char *short_name; /* one letter, or a level's digits; may be null */
+    const char *argument;   /* its name in --help, or null; "a|b" lists words for 0, 1... */
+    const char *help;       /* null for one that --help only names */
     enum target target;
     unsigned raw;   /* its RAW_ flag, if it has one */
     unsigned added; /* 0 for the first release's options, and one more for each later release */

@@ -4,8 +4,11 @@
  */
 #include "cli/options/options.h"
 
+#include "base/number.h"
+#include "os/file.h"
+#include "os/path.h"
+
 #include <string.h>
-#include <unistd.h>
 
 enum {
     MAX_NAME = 48 /* longer than any option's */
@@ -108,29 +111,27 @@ static bool parse_long(struct command *command, const char *name, struct argumen
            take(command, option, name[length] ? name + length + 1 : NULL, arguments);
 }
 
-static const struct option *find_short(const char *letters, size_t length)
+static const struct option *find_short(const char *flags, size_t length)
 {
     for (const struct option *option = options; option->name; option++)
-        if (option->letters && strlen(option->letters) == length &&
-            strncmp(option->letters, letters, length) == 0)
+        if (option->short_name && strlen(option->short_name) == length &&
+            strncmp(option->short_name, flags, length) == 0)
             return option;
     return NULL;
 }
 
-/* A bundle such as "s8f". A run of digits is one level. */
-static bool parse_short(struct command *command, const char *letters, struct arguments *arguments)
+/* A bundle such as "s8f". As in flac, "16" is two options, but "10" or "11" alone is one level. */
+static bool parse_short(struct command *command, const char *flags, struct arguments *arguments)
 {
-    while (*letters) {
-        size_t digits = strspn(letters, "0123456789"), length = digits > 0 ? digits : 1;
-        const struct option *option = find_short(letters, length);
-        if (!option && digits > 0)
-            return COMPLAIN(&command->console, "there is no level -%.*s; the levels are -0 to -11",
-                            (int)length, letters);
+    for (bool follows_digit = false; *flags; follows_digit = is_digit(flags[-1])) {
+        bool is_pair = !follows_digit && strspn(flags, "0123456789") == 2;
+        size_t length = is_pair && find_short(flags, 2) ? 2 : 1;
+        const struct option *option = find_short(flags, length);
         if (!option)
-            return COMPLAIN(&command->console, "unknown option -%c; see cuflac --help", *letters);
-        letters += length;
+            return COMPLAIN(&command->console, "unknown option -%c; see cuflac --help", *flags);
+        flags += length;
         if (option->argument)
-            return take(command, option, *letters ? letters : NULL, arguments);
+            return take(command, option, *flags ? flags : NULL, arguments);
         if (!option_apply(command, option, NULL))
             return false;
     }
@@ -191,15 +192,16 @@ static const char *check_others(const struct command *command, int64_t operation
     if (!decodes && encoder_setting(command, CUFLAC_LEVEL) == 11 &&
         !encoder_setting(command, CUFLAC_LAX))
         return "-11 needs --lax: its long blocks and high orders are outside the streamable "
-               "subset, "
-               "so some players refuse the files; -10 is the smallest within it";
+               "subset, so some players refuse the files; -10 is the smallest within it";
     if (decodes && encoder_setting(command, CUFLAC_OGG_SERIAL_NUMBER) != CUFLAC_AUTO)
         return "flac's option --serial-number is not supported when decoding";
 
+    if (command->cue && (command->skip || command->until))
+        return "--cue cannot go with --skip or --until";
     if (command->null_separated && command->lists.count == 0)
         return "--null describes a list, so it needs --files-from";
     if (command->inputs.count == 0 && command->lists.count == 0 &&
-        (isatty(STDIN_FILENO) || operation == CUFLAC_OPERATION_RECOMPRESS))
+        (cf_file_is_terminal(STANDARD_INPUT) || operation == CUFLAC_OPERATION_RECOMPRESS))
         return "name a file or a folder; see cuflac --help";
     return NULL;
 }
@@ -212,7 +214,9 @@ static bool settle(struct command *command)
         problem = check_outputs(command, operation);
     if (!problem)
         problem = check_others(command, operation);
-    if (!problem && cuflac_batch_set_range(command->batch, command->skip, command->until))
+    if (!problem &&
+        (command->cue ? cuflac_batch_set_cue_range(command->batch, command->cue)
+                      : cuflac_batch_set_range(command->batch, command->skip, command->until)))
         problem = cuflac_batch_message(command->batch);
     if (problem)
         return COMPLAIN(&command->console, "%s", problem);
@@ -226,9 +230,10 @@ static bool settle(struct command *command)
 bool command_parse(struct command *command, int argc, char **argv)
 {
     struct arguments arguments = {argv + 1, argv + argc};
+    command->is_called_flac = argc > 0 && strcmp(path_name(argv[0]), "flac") == 0;
     bool only_inputs = false, fine = true;
-    while (fine && arguments.next < arguments.end && command->errand != ERRAND_HELP &&
-           command->errand != ERRAND_VERSION) {
+    while (fine && arguments.next < arguments.end && command->action != ACTION_HELP &&
+           command->action != ACTION_VERSION) {
         const char *word = *arguments.next++;
         if (only_inputs || word[0] != '-' || word[1] == '\0')
             fine = strings_add(command, &command->inputs, word);
@@ -239,5 +244,5 @@ bool command_parse(struct command *command, int argc, char **argv)
         else
             fine = parse_short(command, word + 1, &arguments);
     }
-    return fine && (command->errand != ERRAND_FILES || settle(command));
+    return fine && (command->action != ACTION_FILES || settle(command));
 }

@@ -1,7 +1,7 @@
 /* Parses the specification of a picture. */
 #include "cli/options/picture.h"
 
-#include "cli/options/number.h"
+#include "base/number.h"
 
 #include <string.h>
 
@@ -26,10 +26,14 @@ static bool parse_dimensions(const char *text, struct picture_option *picture)
 const char *parse_picture(char *specification, struct picture_option *picture)
 {
     const char *parts[PICTURE_PARTS];
-    for (size_t i = 0; i + 1 < PICTURE_PARTS; i++)
-        parts[i] = strsep(&specification, "|");
-    if (!specification)
-        return "a picture is FILE, or TYPE|MIME-TYPE|DESCRIPTION|WIDTHxHEIGHTxDEPTH/COLORS|FILE";
+    for (size_t i = 0; i + 1 < PICTURE_PARTS; i++) {
+        char *bar = strchr(specification, '|');
+        if (!bar)
+            return "a picture is FILE, or TYPE|MIME|DESCRIPTION|WIDTHxHEIGHTxDEPTH/COLORS|FILE";
+        *bar = '\0';
+        parts[i] = specification;
+        specification = bar + 1;
+    }
     picture->mime_type = *parts[1] ? parts[1] : NULL;
     picture->description = parts[2];
     picture->path = specification;

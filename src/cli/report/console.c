@@ -1,69 +1,70 @@
-/* Writes to standard error. The stream's own lock keeps each line whole. */
+/* Writes to standard error, one whole line at a time. */
 #include "cli/report/console.h"
 
 #include "cli/report/text.h"
+#include "os/terminal.h"
 
-#include <limits.h>
 #include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 enum {
-    DEFAULT_COLUMNS = 80,
+    MAX_LINE = 8192, /* room for two long paths */
     MIN_BAR = 8,
     MAX_BAR = 40
 };
 
 #define ERASE_LINE "\r\033[K"
 
+/* Takes the lock, and the bar off the screen. */
+static void enter(struct console *console)
+{
+    cf_mutex_lock(&console->lock);
+    if (console->bar_shown)
+        fputs(ERASE_LINE, stderr);
+    console->bar_shown = false;
+}
+
+static void leave(struct console *console)
+{
+    fflush(stderr);
+    cf_mutex_unlock(&console->lock);
+}
+
 void console_clear_bar(struct console *console)
 {
-    flockfile(stderr);
-    if (console->bar_shown) {
-        fputs(ERASE_LINE, stderr);
-        fflush(stderr);
-    }
-    console->bar_shown = false;
-    funlockfile(stderr);
+    enter(console);
+    leave(console);
 }
 
 void console_say(struct console *console, enum verbosity kind, const char *format, ...)
 {
     if (console->verbosity > kind)
         return;
-    char line[2 * PATH_MAX];
+    char line[MAX_LINE];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
 
-    flockfile(stderr);
-    console_clear_bar(console);
+    enter(console);
     text_print(stderr, line);
     fputc('\n', stderr);
-    fflush(stderr);
-    funlockfile(stderr);
+    leave(console);
 }
 
 bool console_has_bar(const struct console *console)
 {
-    const char *terminal = getenv("TERM");
-    return console->verbosity == SAY_ALL && isatty(STDERR_FILENO) &&
-           !(terminal && strcmp(terminal, "dumb") == 0);
+    return console->verbosity == SAY_ALL && cf_terminal_columns(STANDARD_ERROR) > 0;
 }
 
 void console_draw_bar(struct console *console, double fraction, const char *text)
 {
     /* A line that wrapped could not be drawn over. */
-    struct winsize size;
-    bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
-    int room = (known ? size.ws_col : DEFAULT_COLUMNS) - 1;
+    int room = cf_terminal_columns(STANDARD_ERROR) - 1;
     int width = room - (int)strlen(text) - (int)strlen("[] ");
     width = width < MAX_BAR ? width : MAX_BAR;
 
-    flockfile(stderr);
+    cf_mutex_lock(&console->lock);
     fputs(ERASE_LINE, stderr);
     if (fraction >= 0 && width >= MIN_BAR) {
         fputc('[', stderr);
@@ -72,7 +73,6 @@ void console_draw_bar(struct console *console, double fraction, const char *text
         fputs("] ", stderr);
     }
     fprintf(stderr, "%.*s", room, text);
-    fflush(stderr);
     console->bar_shown = true;
-    funlockfile(stderr);
+    leave(console);
 }

@@ -2,8 +2,9 @@
 #ifndef CUFLAC_CLI_REPORT_CONSOLE_H
 #define CUFLAC_CLI_REPORT_CONSOLE_H
 
+#include "os/thread.h"
+
 #include <stdbool.h>
-#include <stdint.h>
 
 enum verbosity {
     SAY_ALL,
@@ -13,6 +14,7 @@ enum verbosity {
 
 struct console {
     int64_t verbosity;
+    struct mutex lock; /* over standard error and the bar */
     bool bar_shown;
 };
 

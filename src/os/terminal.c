@@ -1,0 +1,32 @@
+/* The terminal and the locale on POSIX. */
+#include "os/terminal.h"
+
+#include <langinfo.h>
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+enum {
+    DEFAULT_COLUMNS = 80
+};
+
+int cf_terminal_columns(file_handle file)
+{
+    const char *kind = getenv("TERM");
+    if (!cf_file_is_terminal(file) || (kind && strcmp(kind, "dumb") == 0))
+        return 0;
+    struct winsize size;
+    return ioctl(file, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : DEFAULT_COLUMNS;
+}
+
+bool cf_locale_charset(char *name, size_t size)
+{
+    locale_t locale = newlocale(LC_CTYPE_MASK, "", NULL);
+    if (!locale)
+        return false;
+    snprintf(name, size, "%s", nl_langinfo_l(CODESET, locale));
+    freelocale(locale);
+    return strcmp(name, "UTF-8") != 0;
+}

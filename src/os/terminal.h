@@ -1,0 +1,16 @@
+/* What the user's terminal and locale are like. */
+#ifndef CUFLAC_OS_TERMINAL_H
+#define CUFLAC_OS_TERMINAL_H
+
+#include "os/file.h"
+
+/* The width of a terminal on which a line can be erased and drawn again. 0 for any other file. */
+int cf_terminal_columns(file_handle file);
+
+/*
+ * Writes iconv's name for the encoding of the user's locale, which the process itself stays out of.
+ * False if that is UTF-8 or unknown.
+ */
+bool cf_locale_charset(char *name, size_t size);
+
+#endif

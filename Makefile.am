@@ -1,9 +1,15 @@
 # One Makefile for the whole tree. Each folder lists its own files in a local.am.
 ACLOCAL_AMFLAGS = -I m4
 
-# The search gives the same bytes everywhere only if no compiler fuses a multiply with an add.
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir) $(DEPS_CFLAGS)
-AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fvisibility=hidden $(WARNINGS)
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNINGS)
+
+# The search gives the same bytes everywhere only if no compiler reorders its arithmetic, or fuses a
+# multiply with an add. So these flags come after the user's. Linking with -Ofast or -ffast-math
+# would also change the arithmetic of any program that loads the library.
+exact = $(patsubst -Ofast,-O3,$(filter-out -ffast-math -funsafe-math-optimizations,$(1)))
+override CFLAGS := $(call exact,$(CFLAGS)) -fno-fast-math -ffp-contract=off
+override LDFLAGS := $(call exact,$(LDFLAGS))
 
 bin_PROGRAMS =
 EXTRA_PROGRAMS =

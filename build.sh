@@ -50,7 +50,7 @@ installed_packages() {
 
 build() {
     # A release has its configure script, and make keeps an existing one up to date.
-    [[ -x configure && -f Makefile.in ]] || autoreconf --install
+    [[ -x configure && -f Makefile.in && -f build-aux/tap-driver.sh ]] || autoreconf --install
     mkdir -p build
     (cd build && ../configure --quiet "$@")
     make -C build --no-print-directory -j"$(nproc)"

@@ -1,7 +1,8 @@
 /* An encoder between streams: its making, its settings and its metadata. */
-#include "api/handle.h"
+#include "api/encoder.h"
 
 #include "api/context.h"
+#include "api/handle.h"
 #include "base/text.h"
 #include "formats/cue_sheet.h"
 

@@ -2,9 +2,10 @@
 #ifndef CUFLAC_API_HANDLE_H
 #define CUFLAC_API_HANDLE_H
 
-#include "api/encoder.h"
 #include "api/encoder_settings.h"
 #include "flac/write/muxer.h"
+
+#include <stdatomic.h>
 
 enum phase {
     PHASE_IDLE,

@@ -1,8 +1,9 @@
 /* A stream from start to finish: samples go to the pipeline, and its frames to the muxer. */
-#include "api/handle.h"
+#include "api/encoder.h"
 
 #include "api/context.h"
 #include "api/convert.h"
+#include "api/handle.h"
 #include "codec/search/levels.h"
 
 #include <inttypes.h>

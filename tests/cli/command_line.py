@@ -29,7 +29,8 @@ class Options(ProgramCase):
         same = [("-8", "", "--best", "-8p", "-s8f", "-8epV", "-5 -8", "-A tukey(0.5)"),
                 ("-0", "--fast", "-s0", "-110", "-50"), ("-6", "--fast -16", "-s116f"),
                 ("-10", "--compression-level-10", "-s10f", "-10 -j1"),
-                ("-1", "--compression-level-1", "-111"), ("-11 --lax", "--lax --compression-level-11"),
+                ("-1", "--compression-level-1", "-111"),
+                ("-11 --lax", "--lax --compression-level-11"),
                 ("-b 576", "-b576", "--blocksize=576", "--blocksize 576", "--block 576", "-sb576")]
         seen = set()
         for spellings in same:
@@ -140,12 +141,14 @@ class OneFile(ProgramCase):
     def test_name_time_mode_and_closing_line(self):
         os.chmod(self.put_wav("a.b/c.d.wav"), 0o640)
         os.utime("a.b/c.d.wav", ns=(10**18, 10**18 + 5000))
-        self.assertRegex(self.cuflac("a.b/c.d.wav").stderr, r"kB, ratio 0\.\d+, .*B/s.*cpu, verified")
+        self.assertRegex(self.cuflac("a.b/c.d.wav").stderr,
+                         r"kB, ratio 0\.\d+, .*B/s.*cpu, verified")
         made = os.stat("a.b/c.d.flac")
         self.assertEqual((stat.S_IMODE(made.st_mode), made.st_mtime_ns), (0o640, 10**18 + 5000))
         self.assert_holds("a.b/c.d.flac", pcm())
 
-        self.assertEqual(self.cuflac("-sf", "--no-preserve-modtime", "a.b/c.d.wav", umask=2).stderr, "")
+        self.assertEqual(self.cuflac("-sf", "--no-preserve-modtime", "a.b/c.d.wav",
+                                     umask=2).stderr, "")
         made = os.stat("a.b/c.d.flac")
         self.assertEqual(stat.S_IMODE(made.st_mode), 0o664)
         self.assertGreater(made.st_mtime_ns, 10**18 + 5000)
@@ -271,11 +274,13 @@ class Streams(ProgramCase):
         shown = b""
         while b"verified" not in shown:
             shown += os.read(terminal, 4096)
-        self.assertRegex(shown, rb"\[#+\] 100%  2/2 files  48.1 kB/48.1 kB .*B/s  0:00 left\r\x1b\[K2 ")
+        self.assertRegex(shown,
+                         rb"\[#+\] 100%  2/2 files  48.1 kB/48.1 kB .*B/s  0:00 left\r\x1b\[K2 ")
 
 
 class HarmlessText(ProgramCase):
-    NAMES = [b"a\x1b[2Jb", b"new\nline", b"bad\xff\xc0\x80\xed\xa0\x80", b'q"\\%s%n', b"\xc2\x9b\x7f",
+    NAMES = [b"a\x1b[2Jb", b"new\nline", b"bad\xff\xc0\x80\xed\xa0\x80", b'q"\\%s%n',
+             b"\xc2\x9b\x7f",
              "\u202eright \u00e9\U0001f3b5".encode()]
 
     def assert_harmless(self, text):
@@ -292,7 +297,8 @@ class HarmlessText(ProgramCase):
         self.assertIn("a\\x1b[2Jb", dry.stderr)
 
         rows = self.results(".", status=1).values()
-        outputs = {bytes.fromhex(row["output_hex"]) if "output_hex" in row else row["output"].encode()
+        outputs = {bytes.fromhex(row["output_hex"])
+                   if "output_hex" in row else row["output"].encode()
                    for row in rows if row["status"] == "encoded"}
         self.assertEqual(outputs, {b"./" + name + b".flac" for name in self.NAMES})
         self.assertTrue(all(map(os.path.exists, outputs)))

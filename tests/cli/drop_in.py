@@ -92,7 +92,8 @@ class Encoding(DropInCase):
             with self.subTest(picture):
                 self.assert_same(f"'--picture={picture}' --picture a.png a.wav -o OUT")
         for picture, cause in [("3|a.png", r"TYPE\|"), ("21||||a.png", "0 to 20"),
-                               ("|||5x6|a.png", "WIDTH"), ("none.png", "No such"), ("a.cue", "PNG")]:
+                               ("|||5x6|a.png", "WIDTH"), ("none.png", "No such"),
+                               ("a.cue", "PNG")]:
             self.refused(cause, "--picture", picture, "a.wav")
 
     def test_seek_tables(self):
@@ -114,7 +115,8 @@ class Encoding(DropInCase):
         self.refused("b.cue: .*line 10", "-f", "--cuesheet=b.cue", "a.wav")
 
     def test_tags_in_the_c_locale(self):
-        self.cuflac("-T", "A=é", "-T", os.fsdecode(b"B=\xe9"), "a.wav", env=self.environment(LC_ALL="C"))
+        self.cuflac("-T", "A=é", "-T", os.fsdecode(b"B=\xe9"), "a.wav",
+                    env=self.environment(LC_ALL="C"))
         self.assertEqual(self.tags("a.flac"), ["A=é", "B=é"])
         self.refused("UTF-8", "--no-utf8-convert", "-T", os.fsdecode(b"B=\xe9"), "a.wav")
 
@@ -133,10 +135,12 @@ class Encoding(DropInCase):
         for name, content in [("b.wav", wav(Sound(), extra, chunk(b"iXML", b"<x/>"))),
                               ("b.rf64", rf64(Sound(), extra)),
                               ("b.aiff", aiff(Sound(), aiff_chunk(b"APPL", b"stocx")))]:
-            self.cuflac("-f", "--keep-foreign-metadata", "--delete-input-file", self.put(name, content))
+            self.cuflac("-f", "--keep-foreign-metadata", "--delete-input-file",
+                        self.put(name, content))
             self.tool("flac", "-sdf", "--keep-foreign-metadata", "b.flac", "-o", "c" + name)
             self.cuflac("-d", "--keep-foreign-metadata", "b.flac")
-            self.assertEqual([Path(path).read_bytes() for path in (name, "c" + name)], [content] * 2)
+            self.assertEqual([Path(path).read_bytes() for path in (name, "c" + name)],
+                             [content] * 2)
         self.refused("foreign", "-d", "--keep-foreign-metadata", self.put_flac("plain.flac"))
         self.cuflac("-d", "--keep-foreign-metadata-if-present", "plain.flac")
 
@@ -154,7 +158,8 @@ class Encoding(DropInCase):
         os.mkdir("bin")
         os.symlink(PROGRAM, "bin/flac")
         self.cuflac("a.wav")
-        subprocess.run(["shntool", "split", "-q", "-f", "a.cue", "-o", "flac", "a.flac"], check=True,
+        subprocess.run(["shntool", "split", "-q", "-f", "a.cue", "-o", "flac", "a.flac"],
+                       check=True,
                        stdin=subprocess.DEVNULL,
                        env=self.environment(PATH=f"{os.getcwd()}/bin:{os.environ['PATH']}"))
         self.assertIn(b"cuflac", self.tool("metaflac", "--show-vendor-tag", "split-track01.flac"))
@@ -196,7 +201,8 @@ class Decoding(DropInCase):
     def test_tree_is_decoded_safely(self):
         self.put_flac("in/x/b.flac", 1)
         self.put("in/bad.flac", self.damaged)
-        self.assertEqual(self.statuses("-d", "in", "--output-dir=out", "--delete-input-file", status=1),
+        self.assertEqual(self.statuses("-d", "in", "--output-dir=out", "--delete-input-file",
+                                       status=1),
                          {"in/x/b.flac": "decoded", "in/bad.flac": "failed"})
         self.assertEqual({name: content for name, content in self.tree().items() if "/" in name},
                          {"in/bad.flac": self.damaged, "out/x/b.wav": wave(pcm(1))})

@@ -225,4 +225,4 @@ class GStreamer(Case):
 
 
 if __name__ == "__main__":
-    verdict.main(needs_all=True)
+    verdict.main()

@@ -91,10 +91,10 @@ static cuflac_status search(struct gpu *gpu, uint32_t lane, const struct search_
 
 static const struct gpu_backend stand_in = {open_gpu, close_gpu, search};
 
-static void note_warning(void *user, const char *message)
+static void note_warning(void *user, const struct error *warning)
 {
     (void)user;
-    warnings += causes[fault] && strstr(message, causes[fault]) ? 1 : 100;
+    warnings += causes[fault] && strstr(warning->message, causes[fault]) ? 1 : 100;
 }
 
 struct outcome {

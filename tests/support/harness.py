@@ -146,7 +146,8 @@ class ProgramCase(unittest.TestCase):
                          "--", path)
 
     def assert_holds(self, path: str, audio: bytes) -> None:
-        self.assertEqual(hashlib.md5(self.decoded(path)).digest(), hashlib.md5(audio).digest(), path)
+        self.assertEqual(hashlib.md5(self.decoded(path)).digest(), hashlib.md5(audio).digest(),
+                         path)
 
     def tags(self, path: str) -> list[str]:
         return self.tool("metaflac", "--no-utf8-convert", "--export-tags-to=-",

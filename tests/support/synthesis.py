@@ -27,8 +27,10 @@ class Signal:
     seed: int = 1
 
     def make(self, form: str = "wav") -> bytes:
-        numbers = KINDS.index(self.kind), self.channels, self.depth, self.rate, self.samples, self.seed
-        return subprocess.check_output([BUILD / "tests/support/synthesise", form, *map(str, numbers)])
+        numbers = (KINDS.index(self.kind), self.channels, self.depth, self.rate, self.samples,
+                   self.seed)
+        return subprocess.check_output([BUILD / "tests/support/synthesise", form,
+                                        *map(str, numbers)])
 
 
 def level_flags(level: int) -> list[str]:

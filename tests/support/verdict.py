@@ -1,28 +1,39 @@
-"""Runs a file's tests, and gives Automake a skip where unittest would give a pass for nothing."""
+"""Runs a file's tests, and reports each to Automake in TAP, so that every skip is counted."""
+
+from __future__ import annotations
 
 import sys
 import unittest
 
-SKIP = 77
-
 
 class Result(unittest.TextTestResult):
-    passed = 0
+    """unittest's own report, with the details of each failure, goes to standard error."""
+
+    lines = 0
+
+    def tell(self, verdict: str, name: str) -> None:
+        self.lines += 1
+        print(verdict, self.lines, name.replace("__main__.", ""), flush=True)
 
     def addSuccess(self, test: unittest.TestCase) -> None:
-        super().addSuccess(test)
-        self.passed += 1
+        self.tell("ok", test.id())
+
+    def addSkip(self, test: unittest.TestCase, reason: str) -> None:
+        super().addSkip(test, reason)
+        self.tell("ok", f"{test.id()} # SKIP {reason}")
+
+    def printErrors(self) -> None:
+        for test, _ in self.failures + self.errors:
+            self.tell("not ok", " ".join(test.id().replace("#", "").split()))
+        print(f"1..{self.lines}", flush=True)
+        super().printErrors()
 
 
 def skip(reason: str) -> None:
-    print(reason)
-    sys.exit(SKIP)
+    """Skips the whole file."""
+    print("1..0 # SKIP", *reason.split())
+    sys.exit()
 
 
-def main(needs_all: bool = False) -> None:
-    """With `needs_all`, one skipped test makes the file a skip."""
-    runner = unittest.TextTestRunner(verbosity=2, resultclass=Result)
-    result = unittest.main(testRunner=runner, exit=False).result
-    if not result.wasSuccessful():
-        sys.exit(1)
-    sys.exit(SKIP if result.passed == 0 or needs_all and result.skipped else 0)
+def main() -> None:
+    unittest.main(testRunner=unittest.TextTestRunner(verbosity=0, resultclass=Result))

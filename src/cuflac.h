@@ -10,15 +10,15 @@
  * is given to the wrong kind of handle is refused. The numbers of version 1.0, which are these
  * without their thousands, are accepted too.
  *
- * Ownership: each _new has its _free. The library copies whatever it keeps, so an argument is the
- * caller's again when the call returns, and it returns nothing else that the caller must free.
+ * Ownership: what a _new function makes, the matching _free function frees. Nothing else needs to
+ * be freed. The library copies whatever it keeps, so an argument need only last for the call.
  *
  * Threads: a context serves any number of threads at once. An encoder is used by one thread at a
- * time, and its callbacks run on that thread, within the call. Only cancelling is exempt.
+ * time, and its callbacks run on that thread, within the call. Any thread may cancel it.
  *
  * Errors: a call that fails returns a status, and leaves the cause in its handle's message. Any
  * call may return CUFLAC_ERROR_ARGUMENT for a null pointer that it does not allow, and
- * CUFLAC_ERROR_MEMORY. Each comment names the others.
+ * CUFLAC_ERROR_MEMORY. A function's comment names the other statuses that it may return.
  */
 #ifndef CUFLAC_H
 #define CUFLAC_H
@@ -45,7 +45,7 @@ enum {
     CUFLAC_ERROR_ARGUMENT = 1,  /* a bad argument or setting, or a sample beyond its depth */
     CUFLAC_ERROR_STATE = 2,     /* a call out of order */
     CUFLAC_ERROR_MEMORY = 3,    /* an allocation failed */
-    CUFLAC_ERROR_SYSTEM = 4,    /* a file or a thread could not be had, read or written */
+    CUFLAC_ERROR_SYSTEM = 4,    /* the system failed an operation on a file or a thread */
     CUFLAC_ERROR_INPUT = 5,     /* the input is damaged, or FLAC cannot hold it */
     CUFLAC_ERROR_EXISTS = 6,    /* the output exists, and is not to be replaced */
     CUFLAC_ERROR_VERIFY = 7,    /* the output did not decode to the input */
@@ -83,7 +83,7 @@ CUFLAC_API const char *cuflac_version(void);
 /* A few words on a status. A static string. A handle's own message also has the cause. */
 CUFLAC_API const char *cuflac_status_text(cuflac_status status);
 
-/* Reports something that costs no audio. `message` lasts until the callback returns. */
+/* Reports a problem that does not stop the work. `message` lasts until the callback returns. */
 typedef void (*cuflac_warning_callback)(void *user, const char *message);
 
 /* ---- Contexts: the threads, buffers and GPU that any number of encoders share ---- */
@@ -102,7 +102,7 @@ enum {
     CUFLAC_BACKEND_CPU = 2
 };
 
-/* Cheap: threads and the GPU start with the first work. On failure `*context` is null. */
+/* Threads and the GPU start only when there is work. On failure `*context` is null. */
 CUFLAC_API cuflac_status cuflac_context_new(cuflac_context **context);
 
 /* Null is allowed. Its encoders may be freed later: the context ends with the last of them. */
@@ -120,23 +120,25 @@ CUFLAC_API cuflac_status cuflac_context_get(cuflac_context *context, int32_t set
                                             int64_t *value);
 
 /*
- * Tells, for one, that the GPU failed and the CPU took over. The callback may be null. It runs on
- * any thread, and must not call the library. CUFLAC_ERROR_STATE once the context has started.
+ * The callback hears of problems that do not stop the work, such as a GPU that failed and left it
+ * to the CPU. It may be null. It runs on any thread, and must not call the library.
+ * CUFLAC_ERROR_STATE once the context has started.
  */
 CUFLAC_API cuflac_status cuflac_context_set_warning_callback(cuflac_context *context,
                                                              cuflac_warning_callback callback,
                                                              void *user);
 
 /*
- * Optional, since the first stream does it: fixes the settings. With CUFLAC_BACKEND_CUDA it waits
- * for the GPU, and returns CUFLAC_ERROR_DEVICE if that is unusable. The settings then stay open.
- * Without this call, a long stream gets under way while the GPU starts, and may fail only later.
+ * Starts the context, after which its settings cannot change. The first stream does this by itself,
+ * so call it only to learn early whether a required GPU works. With CUFLAC_BACKEND_CUDA it waits
+ * for the GPU. If that is unusable it returns CUFLAC_ERROR_DEVICE, and you may choose another back
+ * end. Without this call, a long stream begins while the GPU starts, and may fail only later.
  */
 CUFLAC_API cuflac_status cuflac_context_start(cuflac_context *context);
 
 /*
- * The cause of the last failure of a call on the context, or "". It lasts until the next, so
- * threads that make such calls must take turns. An encoder's failures do not touch it.
+ * Why the last failed call on the context failed, or "". The next failure overwrites it, so threads
+ * that read it must take turns with such calls. An encoder's failures go to the encoder's message.
  */
 CUFLAC_API const char *cuflac_context_message(const cuflac_context *context);
 CUFLAC_API cuflac_cause cuflac_context_cause(const cuflac_context *context);
@@ -179,7 +181,7 @@ CUFLAC_API const char *cuflac_cpu_instruction_set(void);
 
 typedef struct cuflac_encoder cuflac_encoder;
 
-/* The value of a setting that is left to the level or to the stream, where that is its default. */
+/* Leaves a setting to the level or the stream. Only settings that default to it accept it. */
 #define CUFLAC_AUTO (-1)
 
 enum {
@@ -215,7 +217,7 @@ enum {
     CUFLAC_OGG = 2046,               /* 1 for Ogg FLAC */
     CUFLAC_OGG_SERIAL_NUMBER = 2047, /* 0 to 2^32 - 1; default CUFLAC_AUTO */
 
-    /* To be read only: the running stream, or else the last. */
+    /* Figures, which can only be read. They describe the running stream, or else the last one. */
     CUFLAC_SAMPLES_PUSHED = 2060,
     CUFLAC_SAMPLES_HELD = 2061, /* pushed, and not yet in a delivered frame */
     CUFLAC_LATENCY = 2062,      /* the most samples that can be held when a push returns */
@@ -282,7 +284,7 @@ CUFLAC_API void cuflac_encoder_free(cuflac_encoder *encoder);
 CUFLAC_API const char *cuflac_encoder_message(const cuflac_encoder *encoder);
 CUFLAC_API cuflac_cause cuflac_encoder_cause(const cuflac_encoder *encoder);
 
-/* A setting as it was set, or a figure, at any time. CUFLAC_ERROR_ARGUMENT for an unknown one. */
+/* Reads a setting or a figure, also during a stream. CUFLAC_ERROR_ARGUMENT for an unknown one. */
 CUFLAC_API cuflac_status cuflac_encoder_get(cuflac_encoder *encoder, int32_t setting,
                                             int64_t *value);
 
@@ -298,12 +300,12 @@ CUFLAC_API cuflac_status cuflac_encoder_get(cuflac_encoder *encoder, int32_t set
 CUFLAC_API cuflac_status cuflac_encoder_set(cuflac_encoder *encoder, int32_t setting,
                                             int64_t value);
 
-/* The callback follows each delivery of frames. It may be null. */
+/* The callback is called after frames have been written. It may be null. */
 CUFLAC_API cuflac_status cuflac_encoder_set_progress_callback(cuflac_encoder *encoder,
                                                               cuflac_progress_callback callback,
                                                               void *user);
 
-/* A name is ASCII from space to '}', without '=', and may repeat. All tags fit in 16 MiB. */
+/* A name is ASCII from space to '}', without '=', and may repeat. The tags share 16 MiB. */
 CUFLAC_API cuflac_status cuflac_encoder_add_tag(cuflac_encoder *encoder, const char *name,
                                                 const char *value);
 
@@ -315,9 +317,9 @@ CUFLAC_API cuflac_status cuflac_encoder_add_tag_from_text(cuflac_encoder *encode
                                                           const void *text, size_t size);
 
 /*
- * `type` is from 0 to 20, as in ID3v2: 3 is the front cover. `description` may be null. A null
- * `mime_type` is read from a PNG, JPEG or GIF image, and with a zero `width` so are all four
- * dimensions. The picture fits in 16 MiB.
+ * `type` is from 0 to 20, as in ID3v2: 3 is the front cover. `description` may be null. If
+ * `mime_type` is null, it is read from the image, which must then be a PNG, JPEG or GIF. If `width`
+ * is zero, the width, height, depth and colors are read from it. The picture must fit in 16 MiB.
  */
 CUFLAC_API cuflac_status cuflac_encoder_add_picture(cuflac_encoder *encoder, uint32_t type,
                                                     const char *mime_type, const char *description,
@@ -334,7 +336,7 @@ CUFLAC_API cuflac_status cuflac_encoder_set_cue_sheet(cuflac_encoder *encoder, c
 
 /*
  * One specification in flac's notation: "44100" for a sample, "100x" for evenly spaced points,
- * "9.5s" for an interval, or "X" for a placeholder. With none, the table is that of "10s".
+ * "9.5s" for an interval, or "X" for a placeholder. If none is added, "10s" is used.
  */
 CUFLAC_API cuflac_status cuflac_encoder_add_seek_points(cuflac_encoder *encoder,
                                                         const char *points);
@@ -354,8 +356,8 @@ CUFLAC_API cuflac_status cuflac_encoder_clear_metadata(cuflac_encoder *encoder);
  * STREAMINFO and the seek table are completed at the end; without, the stream has no MD5 and no
  * seek points. `tell` says where in the output the stream starts, which is otherwise at 0.
  *
- * CUFLAC_ERROR_STATE if a stream is running, CUFLAC_ERROR_ARGUMENT if settings or metadata do not
- * fit together, or a failure of those below. After a failure there is nothing to finish.
+ * CUFLAC_ERROR_STATE if a stream is running, and CUFLAC_ERROR_ARGUMENT if settings or metadata do
+ * not fit together. It may also fail as a push does. After a failure there is nothing to finish.
  */
 CUFLAC_API cuflac_status cuflac_encoder_start(cuflac_encoder *encoder, cuflac_write_callback write,
                                               cuflac_seek_callback seek, cuflac_tell_callback tell,
@@ -365,10 +367,12 @@ CUFLAC_API cuflac_status cuflac_encoder_start(cuflac_encoder *encoder, cuflac_wr
  * Takes any number of samples of a CUFLAC_S type, and delivers the frames that are ready. How the
  * audio is cut into pushes has no effect on the bytes.
  *
- * CUFLAC_ERROR_STATE with no stream or from a callback, and CUFLAC_ERROR_ARGUMENT for a null
- * pointer or an unknown type, leave the stream as it was. Anything else fails it, and is returned
- * again by each call up to cuflac_encoder_finish: CUFLAC_ERROR_ARGUMENT for a sample beyond the
- * depth or beyond CUFLAC_TOTAL_SAMPLES, _CALLBACK, _CANCELLED, _VERIFY, _DEVICE, _SYSTEM, _MEMORY.
+ * Two errors leave the stream as it was: CUFLAC_ERROR_STATE, if no stream is running or the call
+ * comes from a callback, and CUFLAC_ERROR_ARGUMENT for a null pointer or an unknown type.
+ *
+ * Any other error fails the stream, and each call returns it again until cuflac_encoder_finish.
+ * Those are CUFLAC_ERROR_ARGUMENT, for a sample beyond the depth or beyond CUFLAC_TOTAL_SAMPLES,
+ * and _CALLBACK, _CANCELLED, _VERIFY, _DEVICE, _SYSTEM and _MEMORY.
  */
 CUFLAC_API cuflac_status cuflac_encoder_push(cuflac_encoder *encoder, const void *interleaved,
                                              int32_t type, size_t samples);
@@ -387,15 +391,16 @@ CUFLAC_API cuflac_status cuflac_encoder_flush(cuflac_encoder *encoder);
 /*
  * Delivers what is left. With a seek callback, it then writes the changed start of the header again
  * and seeks back to the end. Only CUFLAC_OK means that the output is complete. Fails as a push
- * does, and with CUFLAC_ERROR_ARGUMENT short of CUFLAC_TOTAL_SAMPLES.
+ * does, and with CUFLAC_ERROR_ARGUMENT if fewer than CUFLAC_TOTAL_SAMPLES were pushed.
  *
  * Ends the stream, failed or not, and leaves the encoder ready for another.
  */
 CUFLAC_API cuflac_status cuflac_encoder_finish(cuflac_encoder *encoder);
 
 /*
- * From any thread, or a signal handler. The running stream soon fails with CUFLAC_ERROR_CANCELLED.
- * With none running the next start does, unless cuflac_encoder_finish is called first.
+ * May be called from any thread, or a signal handler. The running stream soon fails with
+ * CUFLAC_ERROR_CANCELLED. If none is running, the next start fails instead. Calling
+ * cuflac_encoder_finish first withdraws that.
  */
 CUFLAC_API void cuflac_encoder_cancel(cuflac_encoder *encoder);
 
@@ -535,7 +540,7 @@ CUFLAC_API const char *cuflac_result_message(const cuflac_result *result);
 /* Once for each file that was begun, in the order in which they end. */
 typedef void (*cuflac_batch_result_callback)(void *user, const cuflac_result *result);
 
-/* Something about one file that costs no audio. The strings last until the callback returns. */
+/* A problem with one file that does not stop it. The strings last until the callback returns. */
 typedef void (*cuflac_batch_warning_callback)(void *user, const char *input, const char *message);
 
 /*
@@ -546,8 +551,9 @@ typedef int32_t (*cuflac_batch_progress_callback)(void *user, uint64_t files, ui
                                                   uint64_t bytes, uint64_t total_bytes);
 
 /*
- * Files are encoded on the model's context, with the settings and metadata that it has when the
- * batch runs. The model stays the caller's: it must outlive the batch, and be idle during a run.
+ * The model is an encoder that stands for all the batch's own: files are encoded on its context,
+ * with the settings and metadata that it has when the batch runs. The model stays the caller's. It
+ * must outlive the batch, and have no stream during a run.
  */
 CUFLAC_API cuflac_status cuflac_batch_new(cuflac_encoder *model, cuflac_batch **batch);
 
@@ -593,7 +599,7 @@ CUFLAC_API cuflac_status cuflac_batch_set_callbacks(cuflac_batch *batch,
  */
 CUFLAC_API const char *cuflac_batch_extension(const cuflac_batch *batch, const char *input);
 
-/* Adds a file to the list. `output` is null to test or recompress, and only then. */
+/* Adds a file to the list. Testing and recompressing take a null `output`. All else needs one. */
 CUFLAC_API cuflac_status cuflac_batch_add(cuflac_batch *batch, const char *input,
                                           const char *output);
 

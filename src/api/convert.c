@@ -1,5 +1,5 @@
 /*
- * Sample conversion. One loop is compiled for each pair of sizes, over chunks of a constant length,
+ * Sample conversion. One loop is compiled for each pair of sizes, over groups of a constant length,
  * which compilers vectorise at -O2. The machine is little-endian: configure sees to that.
  */
 #include "api/convert.h"
@@ -11,7 +11,7 @@
 #define SPECIALISED static inline __attribute__((always_inline))
 
 enum {
-    CHUNK = 64
+    GROUP = 64
 };
 
 SPECIALISED int32_t load_sample(const uint8_t *from, uint32_t size)
@@ -41,15 +41,15 @@ SPECIALISED void store_sample(uint8_t *to, int32_t sample, uint32_t width)
         memcpy(to, &sample, width);
 }
 
-/* A sample fits a depth if this is under 2^(depth - 1). So do all whose ORed results are. */
+/* A sample fits a depth if this is under 2^(depth - 1). ORing the results checks many at once. */
 SPECIALISED uint32_t magnitude(int32_t sample)
 {
     return (uint32_t)(sample ^ sample >> 31);
 }
 
 /*
- * Consecutive samples, which go to every `step`th byte. Those of a `second` run, if there is one,
- * go between them.
+ * Consecutive samples, which are stored `step` bytes apart. For planar stereo, `second` is the
+ * other channel, whose samples are stored between them.
  */
 struct run {
     const uint8_t *from, *second;
@@ -57,7 +57,7 @@ struct run {
     size_t count, step;
 };
 
-/* `stored` is the width, or more where the next sample is still to overwrite the excess. */
+/* Stores `stored` bytes. That may be more than the width if the next sample overwrites them. */
 SPECIALISED uint32_t convert_one(const uint8_t *from, uint8_t *to, uint32_t size, uint32_t stored)
 {
     int32_t sample = load_sample(from, size);
@@ -65,13 +65,16 @@ SPECIALISED uint32_t convert_one(const uint8_t *from, uint8_t *to, uint32_t size
     return magnitude(sample);
 }
 
-/* Only before the last sample of a run that leaves no gaps, since it stores three bytes as four. */
-SPECIALISED uint32_t convert_chunk(const uint8_t *restrict from, const uint8_t *restrict second,
+/*
+ * Converts one group from each of `ways` channels. It stores three bytes as four, so the output
+ * must have no gaps, and another sample must follow the group.
+ */
+SPECIALISED uint32_t convert_group(const uint8_t *restrict from, const uint8_t *restrict second,
                                    uint8_t *restrict to, uint32_t ways, uint32_t size,
                                    uint32_t width)
 {
     uint32_t magnitudes = 0, stored = width == 3 ? 4 : width;
-    for (size_t i = 0; i < CHUNK; i++) {
+    for (size_t i = 0; i < GROUP; i++) {
         magnitudes |= convert_one(from + i * size, to + i * ways * width, size, stored);
         if (ways == 2)
             magnitudes |= convert_one(second + i * size, to + (2 * i + 1) * width, size, stored);
@@ -83,10 +86,10 @@ SPECIALISED uint32_t convert_sizes(struct run run, uint32_t size, uint32_t width
 {
     uint32_t magnitudes = 0;
     size_t i = 0;
-    for (; run.step == width && i + CHUNK < run.count; i += CHUNK)
-        magnitudes |= convert_chunk(run.from + i * size, NULL, run.to + i * width, 1, size, width);
-    for (; run.second && i + CHUNK < run.count; i += CHUNK)
-        magnitudes |= convert_chunk(run.from + i * size, run.second + i * size,
+    for (; run.step == width && i + GROUP < run.count; i += GROUP)
+        magnitudes |= convert_group(run.from + i * size, NULL, run.to + i * width, 1, size, width);
+    for (; run.second && i + GROUP < run.count; i += GROUP)
+        magnitudes |= convert_group(run.from + i * size, run.second + i * size,
                                     run.to + i * run.step, 2, size, width);
     for (; i < run.count; i++) {
         uint8_t *to = run.to + i * run.step;

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import unittest
 
@@ -36,4 +37,6 @@ def skip(reason: str) -> None:
 
 
 def main() -> None:
-    unittest.main(testRunner=unittest.TextTestRunner(verbosity=0, resultclass=Result))
+    """If MATCHING is set, runs only the tests whose names contain it."""
+    unittest.main(argv=[*sys.argv, "-k", os.environ.get("MATCHING", "")],
+                  testRunner=unittest.TextTestRunner(verbosity=0, resultclass=Result))

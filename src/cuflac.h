@@ -74,7 +74,10 @@ enum {
     CUFLAC_CAUSE_CONTAINER_FULL = 10,  /* CUFLAC_CONTAINER_RF64 or CUFLAC_CONTAINER_WAVE64 */
     CUFLAC_CAUSE_OUTPUT_IS_INPUT = 11, /* CUFLAC_OPERATION_RECOMPRESS, or another output */
     CUFLAC_CAUSE_CHUNKS_LOST = 12,     /* CUFLAC_BATCH_FOREIGN_METADATA */
-    CUFLAC_CAUSE_EXTRA_DATA = 13       /* CUFLAC_BATCH_REPLACE drops what is around a FLAC stream */
+    CUFLAC_CAUSE_EXTRA_DATA = 13,      /* CUFLAC_BATCH_REPLACE drops what is around a FLAC stream */
+    CUFLAC_CAUSE_NOT_RAW = 14,         /* CUFLAC_RAW_ALWAYS takes a header as audio */
+    CUFLAC_CAUSE_CHAINED_STREAM = 15,  /* CUFLAC_BATCH_CHAINED_STREAMS */
+    CUFLAC_CAUSE_CHARSET = 16          /* cuflac_encoder_set_charset */
 };
 
 /* The library's version, such as "1.0.0". A static string. */
@@ -310,9 +313,14 @@ CUFLAC_API cuflac_status cuflac_encoder_add_tag(cuflac_encoder *encoder, const c
                                                 const char *value);
 
 /*
- * The value is the bytes of a text file: UTF-8, UTF-16 or Windows-1252, with or without a BOM. An
- * error names the line that is not text.
+ * Names the encoding of text that declares none, as iconv does: "CP1251" or "SHIFT_JIS", say. It
+ * holds for the text files of later calls, and for the tags in input files. A byte order mark
+ * declares an encoding. Null restores the default: UTF-8 or UTF-16 where the text looks like that,
+ * and otherwise Windows-1252.
  */
+CUFLAC_API cuflac_status cuflac_encoder_set_charset(cuflac_encoder *encoder, const char *charset);
+
+/* The value is the bytes of a text file. An error names the line that is not text. */
 CUFLAC_API cuflac_status cuflac_encoder_add_tag_from_text(cuflac_encoder *encoder, const char *name,
                                                           const void *text, size_t size);
 
@@ -327,9 +335,8 @@ CUFLAC_API cuflac_status cuflac_encoder_add_picture(cuflac_encoder *encoder, uin
                                                     uint32_t colors, const void *data, size_t size);
 
 /*
- * The bytes of a cue sheet file, in the encodings of cuflac_encoder_add_tag_from_text. An error
- * names the line. What depends on the audio is checked when a stream starts, which needs
- * CUFLAC_TOTAL_SAMPLES or a seek callback.
+ * The bytes of a cue sheet file. An error names the line. What depends on the audio is checked when
+ * a stream starts, which needs CUFLAC_TOTAL_SAMPLES or a seek callback.
  */
 CUFLAC_API cuflac_status cuflac_encoder_set_cue_sheet(cuflac_encoder *encoder, const void *text,
                                                       size_t size);
@@ -456,6 +463,8 @@ enum {
     CUFLAC_BATCH_FOREIGN_METADATA = 3041,      /* a CUFLAC_FOREIGN_ value */
     CUFLAC_BATCH_IGNORE_CHUNK_SIZES = 3042,    /* the audio runs to the end of the input */
     CUFLAC_BATCH_DECODE_THROUGH_ERRORS = 3043, /* damage in FLAC becomes silence and a warning */
+    CUFLAC_BATCH_CHAINED_STREAMS = 3044,       /* reads Ogg FLAC streams in a row as one */
+    CUFLAC_BATCH_CHANNEL_MAP = 3045, /* 0 never reorders, and decodes with no mask; default 1 */
 
     /* Raw PCM: the inputs' with CUFLAC_BATCH_RAW_INPUT, or the outputs' when decoding to it. */
     CUFLAC_BATCH_RAW_INPUT = 3060, /* a CUFLAC_RAW_ value; the format is the model's */

@@ -4,8 +4,9 @@
 #include "api/context.h"
 #include "api/handle.h"
 #include "base/text.h"
-#include "formats/cue_sheet.h"
+#include "flac/metadata/cue_sheet.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 cuflac_status cuflac_encoder_new(cuflac_context *context, cuflac_encoder **encoder)
@@ -36,6 +37,7 @@ cuflac_status cf_encoder_copy(const cuflac_encoder *model, cuflac_encoder **copy
     if (cuflac_encoder_new(model->context, copy) != CUFLAC_OK)
         return FAIL_MEMORY(error);
     (*copy)->settings = model->settings;
+    memcpy((*copy)->charset, model->charset, sizeof model->charset);
     cuflac_status status = cf_metadata_copy(&(*copy)->metadata, &model->metadata, error);
     if (status != CUFLAC_OK) {
         cuflac_encoder_free(*copy);
@@ -130,12 +132,29 @@ cuflac_status cuflac_encoder_add_tag(cuflac_encoder *encoder, const char *name, 
     return cf_blocks_add_tag(&encoder->metadata.blocks, name, value, &encoder->error);
 }
 
+cuflac_status cuflac_encoder_set_charset(cuflac_encoder *encoder, const char *charset)
+{
+    TRY(cf_encoder_check_idle(encoder));
+    if (charset && (!*charset || strlen(charset) >= sizeof encoder->charset))
+        return FAIL(&encoder->error, CUFLAC_ERROR_ARGUMENT, "'%.64s' names no encoding", charset);
+    char *trial;
+    TRY(cf_text_load("", 0, charset, &trial, &encoder->error));
+    free(trial);
+    snprintf(encoder->charset, sizeof encoder->charset, "%s", charset ? charset : "");
+    return CUFLAC_OK;
+}
+
+const char *cf_encoder_charset(const cuflac_encoder *encoder)
+{
+    return *encoder->charset ? encoder->charset : NULL;
+}
+
 cuflac_status cuflac_encoder_add_tag_from_text(cuflac_encoder *encoder, const char *name,
                                                const void *text, size_t size)
 {
     TRY(check_change(encoder, name && (text || size == 0)));
     char *value;
-    TRY(cf_text_load(text, size, &value, &encoder->error));
+    TRY(cf_text_load(text, size, cf_encoder_charset(encoder), &value, &encoder->error));
     cuflac_status status = cuflac_encoder_add_tag(encoder, name, value);
     free(value);
     return status;
@@ -156,7 +175,7 @@ cuflac_status cuflac_encoder_set_cue_sheet(cuflac_encoder *encoder, const void *
 {
     TRY(check_change(encoder, text || size == 0));
     char *loaded;
-    TRY(cf_cue_sheet_load(text, size, &loaded, &encoder->error));
+    TRY(cf_cue_sheet_load(text, size, cf_encoder_charset(encoder), &loaded, &encoder->error));
     free(encoder->metadata.cue_sheet);
     encoder->metadata.cue_sheet = loaded;
     return CUFLAC_OK;

@@ -17,6 +17,9 @@ cuflac_status cf_encoder_copy(const cuflac_encoder *model, cuflac_encoder **copy
 
 cuflac_context *cf_encoder_context(const cuflac_encoder *encoder);
 
+/* As it was set, or null. */
+const char *cf_encoder_charset(const cuflac_encoder *encoder);
+
 /* The error behind cuflac_encoder_message, to read or to set. */
 struct error *cf_encoder_error(cuflac_encoder *encoder);
 

@@ -18,6 +18,7 @@ struct cuflac_encoder {
     cuflac_context *context;
     struct encoder_settings settings;
     struct metadata metadata;
+    char charset[64]; /* empty for the default */
     cuflac_progress_callback progress;
     void *progress_user;
     struct error error;

@@ -1,63 +1,35 @@
-/* Buffered reading of a descriptor. */
-#include "formats/source.h"
+/* Buffers what the callback reads. */
+#include "base/source.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     FILE_READ_AHEAD = 4096, /* a whole header, and little audio to copy */
-    PIPE_READ_AHEAD = 256 << 10,
-    PIPE_CAPACITY = 1 << 20,
-    CANCEL_POLL_MS = 50
+    PIPE_READ_AHEAD = 256 << 10
 };
 
-bool cf_view_matches(struct view view, const char *pattern)
+static cuflac_status read_memory(void *user, uint64_t offset, void *to, size_t size, size_t *count,
+                                 struct error *error)
 {
-    for (size_t i = 0; pattern[i]; i++)
-        if (i == view.size || (pattern[i] != '?' && (uint8_t)pattern[i] != view.data[i]))
-            return false;
-    return true;
-}
-
-bool cf_view_is_null(struct view view)
-{
-    size_t nulls = 0;
-    while (nulls < view.size && view.data[nulls] == 0)
-        nulls++;
-    return nulls == view.size;
-}
-
-cuflac_status cf_source_open(struct source *source, int fd, const atomic_bool *cancelled,
-                             struct error *error)
-{
-    *source = (struct source){.fd = fd,
-                              .size = UNKNOWN_SIZE,
-                              .read_ahead = FILE_READ_AHEAD,
-                              .cancelled = cancelled,
-                              .error = error};
-    struct stat file;
-    if (fstat(fd, &file) != 0)
-        return FAIL_SYSTEM(error, errno, "cannot read");
-
-    /* A file that reports no size may still have content, so it is read like a pipe. */
-    off_t origin = S_ISREG(file.st_mode) ? lseek(fd, 0, SEEK_CUR) : -1;
-    if (origin >= 0 && origin < file.st_size) {
-        source->seekable = true;
-        source->origin = (uint64_t)origin;
-        source->size = (uint64_t)(file.st_size - origin);
-    }
-    source->is_pipe = !source->seekable;
-#ifdef F_SETPIPE_SZ
-    /* A larger pipe only saves context switches, so a refusal does not matter. */
-    if (S_ISFIFO(file.st_mode))
-        (void)fcntl(fd, F_SETPIPE_SZ, PIPE_CAPACITY);
-#endif
+    (void)error;
+    const struct view *bytes = user;
+    memcpy(to, bytes->data + offset, size);
+    *count = size;
     return CUFLAC_OK;
+}
+
+struct source_io cf_memory_io(struct view *bytes)
+{
+    return (struct source_io){read_memory, bytes, bytes->size};
+}
+
+void cf_source_open(struct source *source, const struct source_io *io, struct error *error)
+{
+    *source = (struct source){.io = *io,
+                              .seekable = io->size != UNKNOWN_SIZE,
+                              .size = io->size,
+                              .read_ahead = FILE_READ_AHEAD,
+                              .error = error};
 }
 
 static cuflac_status reserve(struct source *source, size_t capacity)
@@ -72,15 +44,6 @@ static cuflac_status reserve(struct source *source, size_t capacity)
     return CUFLAC_OK;
 }
 
-cuflac_status cf_source_open_bytes(struct source *source, struct view bytes, struct error *error)
-{
-    *source = (struct source){.fd = -1, .seekable = true, .size = bytes.size, .error = error};
-    TRY(reserve(source, bytes.size + 1));
-    memcpy(source->buffer, bytes.data, bytes.size);
-    source->length = bytes.size;
-    return CUFLAC_OK;
-}
-
 void cf_source_close(struct source *source)
 {
     free(source->buffer);
@@ -90,15 +53,11 @@ void cf_source_close(struct source *source)
 /* Reads all of a range that lay within the file when it was opened. */
 static cuflac_status read_file(struct source *source, uint64_t offset, uint8_t *to, size_t size)
 {
-    for (size_t done = 0; done < size;) {
-        ssize_t count =
-            pread(source->fd, to + done, size - done, (off_t)(source->origin + offset + done));
-        if (count > 0)
-            done += (size_t)count;
-        else if (count == 0)
+    for (size_t done = 0, count; done < size; done += count) {
+        TRY(source->io.read(source->io.user, offset + done, to + done, size - done, &count,
+                            source->error));
+        if (count == 0)
             return FAIL(source->error, CUFLAC_ERROR_INPUT, "the file shrank while it was read");
-        else if (errno != EINTR)
-            return FAIL_SYSTEM(source->error, errno, "cannot read");
     }
     return CUFLAC_OK;
 }
@@ -106,23 +65,11 @@ static cuflac_status read_file(struct source *source, uint64_t offset, uint8_t *
 /* Waits for the bytes that follow the buffer's. A count of zero is the end. */
 static cuflac_status read_pipe(struct source *source, uint8_t *to, size_t size, size_t *count)
 {
-    for (;;) {
-        if (source->cancelled && atomic_load(source->cancelled))
-            return FAIL_CANCELLED(source->error);
-        struct pollfd waiting = {.fd = source->fd, .events = POLLIN};
-        int ready = poll(&waiting, 1, source->cancelled ? CANCEL_POLL_MS : -1);
-        if (ready == 0)
-            continue;
-        ssize_t got = ready > 0 ? read(source->fd, to, size) : -1;
-        if (got == 0)
-            source->size = source->offset + source->length;
-        if (got >= 0) {
-            *count = (size_t)got;
-            return CUFLAC_OK;
-        }
-        if (errno != EINTR && errno != EAGAIN)
-            return FAIL_SYSTEM(source->error, errno, "cannot read");
-    }
+    uint64_t offset = source->offset + source->length;
+    TRY(source->io.read(source->io.user, offset, to, size, count, source->error));
+    if (*count == 0)
+        source->size = offset;
+    return CUFLAC_OK;
 }
 
 /* The buffer grows only as bytes arrive, so that a size in a header costs no memory by itself. */

@@ -1,27 +1,31 @@
 /* The bytes of a file or a pipe by offset, so that one parser serves both. */
-#ifndef CUFLAC_FORMATS_SOURCE_H
-#define CUFLAC_FORMATS_SOURCE_H
+#ifndef CUFLAC_BASE_SOURCE_H
+#define CUFLAC_BASE_SOURCE_H
 
 #include "base/error.h"
 #include "base/numbers.h"
-
-#include <stdatomic.h>
-#include <stdbool.h>
+#include "base/view.h"
 
 #define UNKNOWN_SIZE UINT64_MAX
 
 /* The most of a pipe that is held in memory in order to look ahead. */
 #define MAX_LOOKAHEAD ((size_t)32 << 20)
 
+/* Where the bytes come from. Whatever has no known size counts as a pipe, and is read in order. */
+struct source_io {
+    /* Waits for at least one byte. A count of zero is the end. */
+    cuflac_status (*read)(void *user, uint64_t offset, void *to, size_t size, size_t *count,
+                          struct error *error);
+    void *user;
+    uint64_t size; /* or UNKNOWN_SIZE */
+};
+
 struct source {
-    int fd;
-    bool is_pipe;
-    bool seekable;     /* a file, or a pipe whose rest is held in memory */
-    uint64_t origin;   /* the place in the file of offset 0 */
-    uint64_t size;     /* UNKNOWN_SIZE until a pipe has ended */
-    uint64_t position; /* on a pipe, what lies before it is gone */
-    size_t read_ahead; /* the least that a view reads of a file */
-    const atomic_bool *cancelled;
+    struct source_io io;
+    bool seekable;       /* a file, or a pipe whose rest is held in memory */
+    uint64_t size;       /* UNKNOWN_SIZE until a pipe has ended */
+    uint64_t position;   /* on a pipe, what lies before it is gone */
+    size_t read_ahead;   /* the least that a view reads of a file */
     struct error *error; /* where every call below reports */
 
     uint8_t *buffer; /* holds `length` bytes from `offset` on */
@@ -29,22 +33,10 @@ struct source {
     uint64_t offset;
 };
 
-struct view {
-    const uint8_t *data;
-    size_t size;
-};
+/* For bytes in memory. The view and its bytes must outlast the source. */
+struct source_io cf_memory_io(struct view *bytes);
 
-/* Whether the view starts with the pattern, in which '?' stands for any byte. */
-bool cf_view_matches(struct view view, const char *pattern);
-
-/* Whether it holds nothing but nulls. */
-bool cf_view_is_null(struct view view);
-
-cuflac_status cf_source_open(struct source *source, int fd, const atomic_bool *cancelled,
-                             struct error *error);
-
-/* A source of these bytes, which it copies. */
-cuflac_status cf_source_open_bytes(struct source *source, struct view bytes, struct error *error);
+void cf_source_open(struct source *source, const struct source_io *io, struct error *error);
 void cf_source_close(struct source *source);
 
 /*

@@ -1,40 +1,20 @@
-/*
- * Converts text to UTF-8. Not through iconv, whose tables are modules that a static program or a
- * small container does not have.
- */
+/* Text in any encoding becomes UTF-8 through iconv. */
 #include "base/text.h"
 
-#include "base/bytes.h"
-
+#include <errno.h>
+#include <iconv.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
-    BYTE_ORDER_MARK = 0xFEFF,
-    REPLACEMENT = 0xFFFD,
-    HIGH_SURROGATE = 0xD800,
-    LOW_SURROGATE = 0xDC00,
-    MAX_GROWTH = 3 /* one byte of Windows-1252, or one invalid byte, takes three in UTF-8 */
+    MAX_GROWTH = 4 /* no byte makes more than one character of UTF-8 in the usual encodings */
 };
 
-/* Windows-1252 from 0x80 to 0x9F. Its five gaps stay the control codes of Latin-1. */
-static const uint16_t windows_1252[32] = {
-    0x20AC, 0x0081, 0x201A, 0x0192, 0x201E, 0x2026, 0x2020, 0x2021, 0x02C6, 0x2030, 0x0160,
-    0x2039, 0x0152, 0x008D, 0x017D, 0x008F, 0x0090, 0x2018, 0x2019, 0x201C, 0x201D, 0x2022,
-    0x2013, 0x2014, 0x02DC, 0x2122, 0x0161, 0x203A, 0x0153, 0x009D, 0x017E, 0x0178};
+static const char utf8[] = "UTF-8", last_resort[] = "WINDOWS-1252";
 
-/* The first code that needs a given number of bytes in UTF-8. */
-static const uint32_t first_code[5] = {0, 0, 0x80, 0x800, 0x10000};
-
-static bool is_character(uint32_t code)
+size_t cf_text_decode(const void *data, size_t size, uint32_t *code)
 {
-    return code < HIGH_SURROGATE || (code >= 0xE000 && code <= REPLACEMENT) ||
-           (code >= 0x10000 && code <= 0x10FFFF);
-}
-
-/* The length of the character, or 0 if it is not valid. `size` is at least 1. */
-static size_t read_utf8(const uint8_t *bytes, size_t size, uint32_t *code)
-{
+    static const uint32_t least_of_length[] = {0, 0, 0x80, 0x800, 0x10000};
+    const uint8_t *bytes = data;
     *code = bytes[0];
     if (*code < 0x80)
         return 1;
@@ -47,142 +27,155 @@ static size_t read_utf8(const uint8_t *bytes, size_t size, uint32_t *code)
             return 0;
         *code = *code << 6 | (bytes[i] & 0x3F);
     }
-    return *code >= first_code[length] && is_character(*code) ? length : 0;
+    bool is_surrogate = *code >= 0xD800 && *code <= 0xDFFF;
+    return *code < least_of_length[length] || *code > 0x10FFFF || is_surrogate ? 0 : length;
+}
+
+static size_t valid_length(const char *text, size_t size)
+{
+    size_t at = 0;
+    for (size_t length; at < size; at += length) {
+        uint32_t code;
+        length = cf_text_decode(text + at, size - at, &code);
+        if (length == 0 || code == 0xFFFE || code == 0xFFFF)
+            break;
+    }
+    return at;
 }
 
 bool cf_text_is_utf8(const void *data, size_t size)
 {
-    for (size_t at = 0, length; at < size; at += length) {
-        uint32_t code;
-        length = read_utf8((const uint8_t *)data + at, size - at, &code);
-        if (length == 0)
-            return false;
-    }
-    return true;
+    return valid_length(data, size) == size;
 }
 
-static size_t read_utf16(const uint8_t *data, size_t size, bool big_endian, uint32_t *code)
+static int upper_case(char letter)
 {
-    if (size < 2)
-        return 0;
-    *code = big_endian ? load_be16(data) : load_le16(data);
-    if (size >= 4 && (*code & 0xFC00) == HIGH_SURROGATE) {
-        uint32_t low = big_endian ? load_be16(data + 2) : load_le16(data + 2);
-        if ((low & 0xFC00) == LOW_SURROGATE) {
-            *code = 0x10000 + ((*code - HIGH_SURROGATE) << 10 | (low - LOW_SURROGATE));
-            return 4;
+    return letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter;
+}
+
+bool cf_text_equal_ignoring_case(const char *a, const char *b)
+{
+    for (; *a && upper_case(*a) == upper_case(*b); a++)
+        b++;
+    return *a == *b;
+}
+
+char *cf_text_copy(const void *data, size_t size)
+{
+    char *copy = calloc(size + 1, 1);
+    return copy && size > 0 ? memcpy(copy, data, size) : copy;
+}
+
+/* Takes a byte order mark off the bytes, and gives the encoding that it declares, or null. */
+static const char *take_mark(struct view *bytes)
+{
+    static const char *const marks[][2] = {
+        {"\xEF\xBB\xBF", utf8}, {"\xFF\xFE", "UTF-16LE"}, {"\xFE\xFF", "UTF-16BE"}};
+    for (size_t i = 0; i < sizeof marks / sizeof *marks; i++) {
+        if (view_matches(*bytes, marks[i][0])) {
+            *bytes = view_after(*bytes, strlen(marks[i][0]));
+            return marks[i][1];
         }
     }
-    return is_character(*code) ? 2 : 0;
+    return NULL;
 }
 
-/* Returns the bytes taken, or 0 if the first of them starts no character. */
-static size_t read_character(const uint8_t *data, size_t size, enum text_encoding encoding,
-                             uint32_t *code)
+/*
+ * The encoding of text for which none is named. Other encodings are for the user to name, not for
+ * this to detect. UTF-16 shows itself by nulls, and by the upper halves of alphabetic scripts'
+ * letters, which are below any byte of 8-bit text.
+ */
+static const char *default_charset(struct view bytes)
 {
-    if (encoding == TEXT_UTF8)
-        return read_utf8(data, size, code);
-    if (encoding != TEXT_LATIN1)
-        return read_utf16(data, size, encoding == TEXT_UTF16BE, code);
-    *code = data[0] >= 0x80 && data[0] < 0xA0 ? windows_1252[data[0] - 0x80] : data[0];
-    return 1;
+    size_t upper_halves[2] = {0, 0};
+    while (bytes.size > 0 && bytes.data[bytes.size - 1] == 0)
+        bytes.size--;
+    for (size_t i = 0; i < bytes.size; i++)
+        upper_halves[i % 2] += bytes.data[i] < '\t';
+    if (view_to_null(bytes).size < bytes.size && upper_halves[0] + upper_halves[1] > bytes.size / 4)
+        return upper_halves[0] > upper_halves[1] ? "UTF-16BE" : "UTF-16LE";
+    return cf_text_is_utf8(bytes.data, bytes.size) ? utf8 : last_resort;
 }
 
-static size_t write_character(char *to, uint32_t code)
+/* Puts a stand-in for the invalid unit at `from`, and moves both ends on. */
+static void replace_invalid(const char *charset, char **from, size_t *left, char **to,
+                            struct text *text)
 {
-    static const uint8_t lead[5] = {0, 0, 0xC0, 0xE0, 0xF0};
-    size_t length = 4;
-    while (code < first_code[length])
-        length--;
-    for (size_t i = length - 1; i > 0; i--, code >>= 6)
-        to[i] = (char)(0x80 | (code & 0x3F));
-    to[0] = (char)(lead[length] | code);
-    return length;
-}
-
-/* UTF-16 without a mark shows itself by the zero half of each space, digit and Latin letter. */
-static enum text_encoding guess_encoding(const uint8_t *data, size_t size)
-{
-    if (size >= 3 && load_be24(data) == 0xEFBBBF)
-        return TEXT_UTF8;
-    while (size > 0 && data[size - 1] == 0)
-        size--;
-    size_t zeros[2] = {0, 0};
-    for (size_t i = 0; i < size; i++)
-        zeros[i % 2] += data[i] == 0;
-    if (zeros[0] + zeros[1] <= size / 64)
-        return TEXT_UTF8_OR_LATIN1;
-    return zeros[0] > zeros[1] ? TEXT_UTF16BE : TEXT_UTF16LE;
-}
-
-/* Gives one of the four encodings that can be read. */
-static enum text_encoding settle_encoding(const uint8_t *data, size_t size,
-                                          enum text_encoding encoding)
-{
-    if (size >= 2 &&
-        (encoding == TEXT_FILE || encoding == TEXT_UTF16LE || encoding == TEXT_UTF16BE)) {
-        if (load_le16(data) == BYTE_ORDER_MARK)
-            return TEXT_UTF16LE;
-        if (load_be16(data) == BYTE_ORDER_MARK)
-            return TEXT_UTF16BE;
+    if (text->is_guess) {
+        /* The five gaps of Windows-1252 are the control codes of Latin-1, as in Windows itself. */
+        *(*to)++ = '\xC2';
+        *(*to)++ = **from;
+    } else {
+        if (text->valid_length == SIZE_MAX)
+            text->valid_length = (size_t)(*to - text->string);
+        for (const char *byte = "\xEF\xBF\xBD"; *byte; byte++)
+            *(*to)++ = *byte;
     }
-    if (encoding == TEXT_FILE)
-        encoding = guess_encoding(data, size);
-    if (encoding == TEXT_UTF8_OR_LATIN1)
-        return cf_text_is_utf8(data, size) ? TEXT_UTF8 : TEXT_LATIN1;
-    return encoding;
+    size_t unit = strncmp(charset, "UTF-16", 6) == 0 && *left > 1 ? 2 : 1;
+    *from += unit;
+    *left -= unit;
 }
 
-/* `sound` is the length of what comes before the first U+FFFD that this has put in. */
-static cuflac_status convert(const uint8_t *data, size_t size, enum text_encoding encoding,
-                             char **text, size_t *length, size_t *sound, struct error *error)
+static cuflac_status run_iconv(struct view bytes, const char *charset, struct text *text,
+                               struct error *error)
 {
-    *text = size < SIZE_MAX / MAX_GROWTH ? malloc(size * MAX_GROWTH + 1) : NULL;
-    if (!*text)
-        return FAIL_MEMORY(error);
-
-    encoding = settle_encoding(data, size, encoding);
-    bool damaged = false;
-    *length = *sound = 0;
-    for (size_t at = 0, taken; at < size; at += taken) {
-        uint32_t code;
-        taken = read_character(data + at, size - at, encoding, &code);
-        if (taken == 0) {
-            damaged = true;
-            code = REPLACEMENT;
-            taken = encoding == TEXT_UTF8 ? 1 : 2;
-        }
-        if (at > 0 || code != BYTE_ORDER_MARK)
-            *length += write_character(*text + *length, code);
-        if (!damaged)
-            *sound = *length;
+    iconv_t converter = iconv_open(utf8, charset);
+    if ((intptr_t)converter == -1)
+        return errno == EINVAL ? FAIL(error, CUFLAC_ERROR_ARGUMENT,
+                                      "the system's iconv knows no encoding '%.64s'", charset)
+                               : FAIL_MEMORY(error);
+    size_t left = bytes.size, capacity = MAX_GROWTH * left;
+    char *from = (char *)bytes.data, *to = text->string = calloc(left + 2, MAX_GROWTH);
+    while (to && left > 0 && to <= text->string + capacity) {
+        size_t room = (size_t)(text->string + capacity - to);
+        if (iconv(converter, &from, &left, &to, &room) == (size_t)-1)
+            replace_invalid(charset, &from, &left, &to, text);
+        else /* some encodings hold a letter back, in case an accent follows */
+            iconv(converter, NULL, NULL, &to, &room);
     }
-    (*text)[*length] = '\0';
+    iconv_close(converter);
+    text->length = to ? (size_t)(to - text->string) : 0;
     return CUFLAC_OK;
 }
 
-cuflac_status cf_text_to_utf8(const void *data, size_t size, enum text_encoding encoding,
-                              char **text, size_t *length, struct error *error)
+cuflac_status cf_text_convert(struct view bytes, const char *charset, struct text *text,
+                              struct error *error)
 {
-    size_t unwanted_length, sound;
-    return convert(data, size, encoding, text, length ? length : &unwanted_length, &sound, error);
+    const char *declared = take_mark(&bytes);
+    charset = declared ? declared : charset ? charset : default_charset(bytes);
+    *text = (struct text){
+        .length = bytes.size, .valid_length = SIZE_MAX, .is_guess = charset == last_resort};
+    if (strcmp(charset, utf8) == 0 && cf_text_is_utf8(bytes.data, bytes.size))
+        text->string = cf_text_copy(bytes.data, bytes.size);
+    else
+        TRY(run_iconv(bytes, charset, text, error));
+    if (!text->string)
+        return FAIL_MEMORY(error);
+
+    /* iconv lets through a few codes that are not characters. */
+    for (size_t at = 0;; text->string[at++] = '?') {
+        at += valid_length(text->string + at, text->length - at);
+        text->valid_length = at < text->valid_length ? at : text->valid_length;
+        if (at == text->length)
+            return CUFLAC_OK;
+    }
 }
 
-cuflac_status cf_text_load(const void *data, size_t size, char **text, struct error *error)
+cuflac_status cf_text_load(const void *data, size_t size, const char *charset, char **string,
+                           struct error *error)
 {
-    size_t length, sound;
-    TRY(convert(data, size, TEXT_FILE, text, &length, &sound, error));
-    while (length > 0 && (*text)[length - 1] == '\0')
-        length--;
-    sound = strnlen(*text, sound);
-    if (sound == length)
+    struct text text;
+    *string = NULL;
+    TRY(cf_text_convert((struct view){size ? data : "", size}, charset, &text, error));
+    size_t end = strlen(text.string), line = 1;
+    bool has_null = !view_is_null((struct view){(uint8_t *)text.string + end, text.length - end});
+    if (!has_null && text.valid_length == text.length) {
+        *string = text.string;
         return CUFLAC_OK;
-
-    size_t line = 1;
-    for (size_t i = 0; i < sound; i++)
-        line += (*text)[i] == '\n';
-    free(*text);
-    *text = NULL;
-    return FAIL(error, CUFLAC_ERROR_ARGUMENT, "line %zu is not text in UTF-8, UTF-16 or Latin-1",
-                line);
+    }
+    for (size_t i = 0; i < end && i < text.valid_length; i++)
+        line += text.string[i] == '\n';
+    free(text.string);
+    return FAIL(error, CUFLAC_ERROR_ARGUMENT, "line %zu is not text: it has %s", line,
+                end < text.valid_length ? "a null byte" : "bytes that are invalid in its encoding");
 }

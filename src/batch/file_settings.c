@@ -1,6 +1,8 @@
 /* The table of a batch's settings, and the rules between them. */
 #include "batch/file_settings.h"
 
+#include "api/encoder.h"
+
 #define SETTINGS_STRUCT struct file_settings
 
 static const struct setting rows[] = {
@@ -19,6 +21,8 @@ static const struct setting rows[] = {
     SETTING(CUFLAC_BATCH_FOREIGN_METADATA, foreign_metadata, 0, CUFLAC_FOREIGN_KEEP, 0),
     SETTING(CUFLAC_BATCH_IGNORE_CHUNK_SIZES, ignore_chunk_sizes, 0, 1, 0),
     SETTING(CUFLAC_BATCH_DECODE_THROUGH_ERRORS, decode_through_errors, 0, 1, 0),
+    SETTING(CUFLAC_BATCH_CHAINED_STREAMS, chained_streams, 0, 1, 0),
+    SETTING(CUFLAC_BATCH_CHANNEL_MAP, channel_map, 0, 1, 1),
     SETTING(CUFLAC_BATCH_RAW_INPUT, raw_input, 0, CUFLAC_RAW_UNLESS_HEADER, 0),
     SETTING(CUFLAC_BATCH_RAW_BIG_ENDIAN, raw_big_endian, 0, 1, 0),
     SETTING(CUFLAC_BATCH_RAW_UNSIGNED, raw_unsigned, 0, 1, 0),
@@ -97,6 +101,7 @@ cuflac_status cf_complete_file_settings(struct file_settings *settings, cuflac_e
         .depth = (uint32_t)cf_encoder_setting(model, CUFLAC_BITS_PER_SAMPLE),
         .rate = (uint32_t)cf_encoder_setting(model, CUFLAC_SAMPLE_RATE),
     };
+    settings->charset = cf_encoder_charset(model);
     settings->ogg = cf_encoder_setting(model, CUFLAC_OGG);
     settings->verify = cf_encoder_setting(model, CUFLAC_VERIFY);
 

@@ -38,7 +38,7 @@ struct command {
 
     struct strings inputs, lists;
     const char *output, *output_dir, *output_prefix;
-    const char *skip, *until, *cue;
+    const char *skip, *until, *cue, *charset;
     int64_t action;
     int64_t to_stdout, json, null_separated, no_utf8_convert;
     int64_t shard, shards; /* 0 for all */

@@ -4,8 +4,8 @@
  */
 #include "formats/export.h"
 
-#include "formats/chunked/headers.h"
 #include "formats/chunked/restore.h"
+#include "formats/chunked/sizes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +16,7 @@ enum {
 
 struct exporter {
     struct export_options options;
-    struct header header;
+    struct chunked_file file;
     struct wrapping wrapping; /* empty for raw PCM */
     bool is_restored, has_started;
     uint64_t
@@ -24,33 +24,27 @@ struct exporter {
     uint64_t written; /* bytes of audio */
 };
 
-static size_t stride_of(const struct exporter *exporter)
-{
-    return stored_stride(&exporter->header.storage, &exporter->header.format);
-}
-
 static uint64_t file_size(const struct exporter *exporter, uint64_t audio_size)
 {
-    return cf_headers_file_size(&exporter->header, audio_size, exporter->wrapping.trailer_size);
+    return cf_sizes_of_file(&exporter->file, audio_size, exporter->wrapping.trailer_size);
 }
 
 static cuflac_status check_size(const struct exporter *exporter, uint64_t audio_size,
                                 struct error *error)
 {
-    if (cf_headers_can_hold(&exporter->header, file_size(exporter, audio_size)))
+    if (cf_sizes_can_hold(&exporter->file, file_size(exporter, audio_size)))
         return CUFLAC_OK;
-    return FAIL(error, CUFLAC_ERROR_INPUT,
-                "the audio is too long for %s, which holds 4 GiB; write RF64 with "
-                "--force-rf64-format, or Wave64 with --force-wave64-format",
-                is_aiff(exporter->header.container) ? "AIFF" : "WAV");
+    return FAIL_BECAUSE(error, CUFLAC_ERROR_INPUT, CUFLAC_CAUSE_CONTAINER_FULL,
+                        "the audio is too long for %s, which holds 4 GiB",
+                        is_aiff(exporter->file.container) ? "AIFF" : "WAV");
 }
 
 static cuflac_status state_size(struct exporter *exporter, uint64_t audio_size, struct error *error)
 {
     TRY(check_size(exporter, audio_size, error));
     if (audio_size != exporter->stated_size)
-        cf_headers_set_sizes(exporter->wrapping.bytes, &exporter->header, audio_size,
-                             file_size(exporter, audio_size));
+        cf_sizes_set(exporter->wrapping.bytes, &exporter->file, audio_size,
+                     file_size(exporter, audio_size));
     exporter->stated_size = audio_size;
     return CUFLAC_OK;
 }
@@ -58,54 +52,69 @@ static cuflac_status state_size(struct exporter *exporter, uint64_t audio_size, 
 static cuflac_status parse_header(struct exporter *exporter, struct error *error)
 {
     struct view bytes = {exporter->wrapping.bytes, exporter->wrapping.header_size};
-    return cf_input_parse_header(bytes, &exporter->header, error);
+    return cf_chunked_parse(bytes, &exporter->file, error);
 }
 
-static cuflac_status make_header(struct exporter *exporter, const struct input_info *source,
+static cuflac_status make_header(struct exporter *exporter, const struct input_info *input,
                                  struct error *error)
 {
     const struct export_options *options = &exporter->options;
-    uint32_t usual_mask = cf_speakers_default_mask(source->format.channels), mask;
-    if (!cf_speakers_tagged_mask(
-            cf_blocks_find(&source->blocks, FLAC__METADATA_TYPE_VORBIS_COMMENT), &mask))
-        mask = usual_mask;
-
-    exporter->wrapping.bytes = malloc(MAX_MADE_HEADER);
-    if (!exporter->wrapping.bytes)
+    struct new_header wanted = {
+        .container = options->container,
+        .variant = options->variant,
+        .format = input->format,
+        .mask = options->no_channel_map ? 0 : input->channel_mask,
+        .has_usual_speakers =
+            options->no_channel_map ||
+            input->channel_mask == cf_speakers_default_mask(input->format.channels),
+    };
+    const struct signature *kind = cf_signatures;
+    while (kind->container != options->container)
+        kind++;
+    uint8_t *bytes = exporter->wrapping.bytes = calloc(MAX_MADE_HEADER, 1);
+    if (!bytes)
         return FAIL_MEMORY(error);
-    exporter->wrapping.header_size =
-        cf_headers_make(exporter->wrapping.bytes, &source->format, mask, options);
+    exporter->wrapping.header_size = (size_t)(kind->dialect->make_header(bytes, &wanted) - bytes);
     TRY(parse_header(exporter, error));
-    exporter->header.format = source->format; /* a legacy WAV header rounds the depth up */
-    if (mask != usual_mask && !exporter->header.has_mask)
-        cf_warn(&options->warner, "this kind of file cannot keep the channel mask 0x%04X", mask);
-    cf_headers_set_placeholders(exporter->wrapping.bytes, &exporter->header);
+    exporter->file.format = input->format; /* a legacy WAV header rounds the depth up */
+    if (!wanted.has_usual_speakers && !exporter->file.has_mask)
+        cf_warn(&options->warner, "this kind of file cannot keep the channel mask 0x%04X",
+                wanted.mask);
+    cf_sizes_set_placeholders(exporter->wrapping.bytes, &exporter->file);
     return CUFLAC_OK;
 }
 
-static cuflac_status restore_header(struct exporter *exporter, const struct input_info *source,
+static cuflac_status restore_header(struct exporter *exporter, const struct input_info *input,
                                     struct error *error)
 {
-    const struct header *header = &exporter->header;
-    TRY(cf_restore_wrapping(&source->blocks, &exporter->wrapping, error));
+    const struct chunked_file *file = &exporter->file;
+    TRY(cf_restore_wrapping(&input->blocks, &exporter->wrapping, error));
     cuflac_status status = parse_header(exporter, error);
     if (status == CUFLAC_ERROR_MEMORY)
         return status;
-    if (status != CUFLAC_OK || header->start != 0 || header->is_compressed ||
-        !header->dialect->foreign_id || header->format_offset > header->audio_chunk ||
-        header->audio_start != exporter->wrapping.header_size ||
-        memcmp(&header->format, &source->format, sizeof source->format) != 0)
+    if (status != CUFLAC_OK || file->start != 0 || file->is_compressed ||
+        !file->dialect->foreign_id || file->format_offset > file->audio_chunk ||
+        file->audio_start != exporter->wrapping.header_size ||
+        memcmp(&file->format, &input->format, sizeof input->format) != 0)
         return FAIL(error, CUFLAC_ERROR_INPUT,
                     "the foreign metadata is damaged, or belongs to other audio; decode without "
-                    "--keep-foreign-metadata");
+                    "restoring it");
 
     /* A header whose sizes add up is left as it is, even if the audio's counts its padding. */
-    uint64_t size = header->audio_size - header->audio_size % stride_of(exporter);
-    if (header->stated_end == file_size(exporter, size))
+    uint64_t size = file->audio_size - file->audio_size % file_stride(&exporter->file);
+    if (file->stated_end == file_size(exporter, size))
         exporter->stated_size = size;
     else
-        cf_headers_set_placeholders(exporter->wrapping.bytes, header);
+        cf_sizes_set_placeholders(exporter->wrapping.bytes, file);
     return CUFLAC_OK;
+}
+
+bool cf_export_foreign_container(const struct blocks *blocks, enum container *container)
+{
+    const struct signature *signature = cf_restore_signature(blocks);
+    if (signature)
+        *container = signature->container;
+    return signature != NULL;
 }
 
 static cuflac_status choose_restoring(struct exporter *exporter, const struct blocks *blocks,
@@ -130,23 +139,23 @@ static cuflac_status choose_restoring(struct exporter *exporter, const struct bl
     return CUFLAC_OK;
 }
 
-static cuflac_status prepare(struct exporter *exporter, const struct input_info *source,
+static cuflac_status prepare(struct exporter *exporter, const struct input_info *input,
                              struct error *error)
 {
     const struct export_options *options = &exporter->options;
-    TRY(choose_restoring(exporter, &source->blocks, error));
+    TRY(choose_restoring(exporter, &input->blocks, error));
     if (options->container == CONTAINER_RAW) {
-        exporter->header = raw_header(&source->format, &options->raw_layout);
+        exporter->file = raw_file(&input->format, &options->raw_layout);
         return CUFLAC_OK;
     }
-    TRY(exporter->is_restored ? restore_header(exporter, source, error)
-                              : make_header(exporter, source, error));
+    TRY(exporter->is_restored ? restore_header(exporter, input, error)
+                              : make_header(exporter, input, error));
     if (options->samples == 0)
         return CUFLAC_OK;
-    return state_size(exporter, options->samples * stride_of(exporter), error);
+    return state_size(exporter, options->samples * file_stride(&exporter->file), error);
 }
 
-cuflac_status cf_export_start(const struct input_info *source, const struct export_options *options,
+cuflac_status cf_export_start(const struct input_info *input, const struct export_options *options,
                               struct exporter **exporter, struct error *error)
 {
     struct exporter *made = calloc(1, sizeof *made);
@@ -155,7 +164,7 @@ cuflac_status cf_export_start(const struct input_info *source, const struct expo
         return FAIL_MEMORY(error);
     made->options = *options;
     made->stated_size = UNKNOWN_SIZE;
-    cuflac_status status = prepare(made, source, error);
+    cuflac_status status = prepare(made, input, error);
     if (status == CUFLAC_OK)
         *exporter = made;
     else
@@ -186,27 +195,27 @@ static cuflac_status put_header(struct exporter *exporter, struct error *error)
 static cuflac_status put_samples(struct exporter *exporter, uint8_t *data, size_t samples,
                                  struct error *error)
 {
-    size_t size = samples * stride_of(exporter);
+    size_t size = samples * file_stride(&exporter->file);
     exporter->written += size;
     /* On a pipe, a placeholder stands for any length. */
-    if (exporter->header.dialect && exporter->options.seek)
+    if (exporter->file.dialect && exporter->options.seek)
         TRY(check_size(exporter, exporter->written, error));
-    cf_storage_pack(&exporter->header.storage, &exporter->header.format, data, samples);
+    cf_storage_pack(&exporter->file.storage, &exporter->file.format, data, samples);
     return put(exporter, data, size, error);
 }
 
 cuflac_status cf_export_write(struct exporter *exporter, uint8_t *pcm, size_t samples,
                               struct error *error)
 {
-    size_t stride = pcm_stride(&exporter->header.format);
+    size_t stride = pcm_stride(&exporter->file.format);
     if (!exporter->has_started && samples > 0)
         TRY(put_header(exporter, error));
-    if (stride == stride_of(exporter))
+    if (stride == file_stride(&exporter->file))
         return put_samples(exporter, pcm, samples, error);
 
     uint8_t wide[WIDENING_BUFFER_SIZE];
     for (size_t count; samples > 0; samples -= count, pcm += count * stride) {
-        count = (size_t)min_u64(samples, sizeof wide / stride_of(exporter));
+        count = (size_t)min_u64(samples, sizeof wide / file_stride(&exporter->file));
         memcpy(wide, pcm, count * stride);
         TRY(put_samples(exporter, wide, count, error));
     }
@@ -218,7 +227,7 @@ cuflac_status cf_export_finish(struct exporter *exporter, struct error *error)
     static const uint8_t nulls[8];
     const struct export_options *options = &exporter->options;
     const struct wrapping *wrapping = &exporter->wrapping;
-    if (!exporter->header.dialect)
+    if (!exporter->file.dialect)
         return CUFLAC_OK;
     if (!exporter->has_started) {
         TRY(state_size(exporter, 0, error));
@@ -227,7 +236,7 @@ cuflac_status cf_export_finish(struct exporter *exporter, struct error *error)
 
     /* After a placeholder, padding would pass for audio. */
     if (options->seek || exporter->stated_size != UNKNOWN_SIZE || wrapping->trailer_size > 0)
-        TRY(put(exporter, nulls, cf_headers_padding(&exporter->header, exporter->written), error));
+        TRY(put(exporter, nulls, cf_sizes_padding(&exporter->file, exporter->written), error));
     TRY(put(exporter, wrapping->bytes + wrapping->header_size, wrapping->trailer_size, error));
     if (exporter->stated_size == exporter->written)
         return CUFLAC_OK;

@@ -2,21 +2,15 @@
 #ifndef CUFLAC_FORMATS_EXPORT_H
 #define CUFLAC_FORMATS_EXPORT_H
 
-#include "formats/input.h"
-
-enum export_variant {
-    EXPORT_USUAL,
-    EXPORT_LEGACY_WAVE, /* never, or always, WAVE_FORMAT_EXTENSIBLE */
-    EXPORT_EXTENSIBLE_WAVE,
-    EXPORT_LITTLE_ENDIAN_AIFC
-};
+#include "formats/info.h"
 
 struct export_options {
     enum container container; /* raw, WAV, RF64, Wave64, AIFF or AIFF-C */
     enum export_variant variant;
     struct raw_layout raw_layout;
-    enum foreign_mode foreign; /* whether to restore the chunks kept in the source's blocks */
+    enum foreign_mode foreign; /* whether to restore the chunks kept in the input's blocks */
     uint64_t samples;          /* how many will be written, or 0 if that is unknown */
+    bool no_channel_map;       /* the header names no speakers */
     struct warner warner;
 
     /* Each sets the error when it fails. `seek` is null on a pipe, and counts from the header. */
@@ -31,7 +25,7 @@ bool cf_export_foreign_container(const struct blocks *blocks, enum container *co
 struct exporter;
 
 /* Prepares the header, which is written along with the first samples. */
-cuflac_status cf_export_start(const struct input_info *source, const struct export_options *options,
+cuflac_status cf_export_start(const struct input_info *input, const struct export_options *options,
                               struct exporter **exporter, struct error *error);
 
 /* Takes samples in the form of base/pcm.h, and may overwrite them. */

@@ -1,9 +1,11 @@
 /* The checks on an audio format that all containers share, and their messages. */
 #include "formats/reader.h"
 
+#include "base/text.h"
+#include "formats/speakers.h"
+
 #include <inttypes.h>
 #include <stdio.h>
-#include <strings.h>
 
 cuflac_status cf_refuse_float(struct input *input)
 {
@@ -26,37 +28,40 @@ cuflac_status cf_refuse_named_coding(struct input *input, const uint8_t code[4])
     char text[5] = "";
     for (size_t i = 0; i < 4; i++)
         text[i] = (char)(code[i] >= ' ' && code[i] <= '~' ? code[i] : '?');
-    if (strcasecmp(text, "fl32") == 0 || strcasecmp(text, "fl64") == 0)
+    if (cf_text_equal_ignoring_case(text, "fl32") || cf_text_equal_ignoring_case(text, "fl64"))
         return cf_refuse_float(input);
     const char *name = cf_tags_usual_name(names, text);
     return cf_refuse_coding(input, name ? name : text);
 }
 
-static cuflac_status refuse_rate(struct input *input, double rate)
+cuflac_status cf_refuse_unknown(struct input *input)
 {
-    return REFUSE(input,
-                  "the sample rate is %.10g Hz, and FLAC holds 1 to %d; correct the header, or "
-                  "encode the samples as raw PCM with another --sample-rate",
-                  rate, MAX_RATE);
+    return REFUSE_BECAUSE(input, CUFLAC_CAUSE_UNKNOWN_FORMAT, "not audio in a known format%s",
+                          input->source.seekable ? ""
+                                                 : ", or in one that cannot be read from a pipe");
 }
 
-cuflac_status cf_format_set_rate(struct input *input, double rate)
+static cuflac_status refuse_rate(struct input *input, double rate)
+{
+    return REFUSE_BECAUSE(input, CUFLAC_CAUSE_SAMPLE_RATE,
+                          "the sample rate is %.10g Hz, and FLAC holds 1 to %d", rate, MAX_RATE);
+}
+
+cuflac_status cf_round_rate(struct input *input, double rate, uint32_t *whole)
 {
     if (!(rate >= 0.5 && rate < MAX_RATE + 0.5))
         return refuse_rate(input, rate);
-    uint32_t whole = (uint32_t)(rate + 0.5);
-    if (whole != rate && whole != input->header.format.rate)
+    uint32_t rounded = (uint32_t)(rate + 0.5);
+    if (rounded != rate && rounded != *whole)
         cf_warn(&input->options.warner,
                 "FLAC holds only whole sample rates, so %.10g Hz is stored as %" PRIu32 " Hz", rate,
-                whole);
-    input->header.format.rate = whole;
+                rounded);
+    *whole = rounded;
     return CUFLAC_OK;
 }
 
-cuflac_status cf_format_check(struct input *input)
+cuflac_status cf_check_format(struct input *input, const struct pcm_format *format, uint32_t width)
 {
-    const struct pcm_format *format = &input->header.format;
-    uint32_t width = input->header.storage.width;
     if (format->channels == 0)
         return REFUSE(input, "the format has no channels");
     if (format->channels > MAX_CHANNELS)
@@ -72,72 +77,35 @@ cuflac_status cf_format_check(struct input *input)
     if (width < pcm_width(format) || width > 4)
         return REFUSE(input, "the header is damaged: it puts %" PRIu32 " bits in %" PRIu32 " bytes",
                       format->depth, width);
-    input->header.has_format = true;
     return CUFLAC_OK;
 }
 
-cuflac_status cf_format_read_layout(struct input *input, const struct chunk *chunk,
-                                    struct view body)
+cuflac_status cf_unpack(struct input *input, const struct storage *storage, uint8_t *data,
+                        size_t samples)
 {
-    struct header *header = &input->header;
-    bool is_late = input->info.format.channels != 0;
-    if (header->speakers.count != 0) {
-        /* The first stands, since a pipe has already been read by it. */
-        cf_tags_note_lost(&input->tags, chunk->id);
-    } else if (!cf_speakers_parse(body, &header->speakers)) {
-        cf_warn(&input->options.warner,
-                "the channel layout is not a known one, so the channels keep their order");
-        cf_tags_note_lost(&input->tags, chunk->id);
-    } else if (is_late && header->speakers.count == header->format.channels) {
-        struct storage needed = header->storage;
-        uint32_t mask = cf_speakers_arrange(&header->speakers, &needed);
-        if (needed.reordered)
-            return REFUSE(input, "the channel layout comes after the audio, too late for a pipe; "
-                                 "give the file's name instead");
-        if (mask != cf_speakers_default_mask(header->format.channels))
-            cf_tags_note_broken(&input->tags, "the channel layout");
-    }
-    return CUFLAC_OK;
-}
-
-cuflac_status cf_format_publish(struct input *input)
-{
-    struct header *header = &input->header;
-    uint32_t channels = header->format.channels;
-    if (header->speakers.count == channels) {
-        header->mask = cf_speakers_arrange(&header->speakers, &header->storage);
-        header->has_mask = true;
-    } else if (header->speakers.count != 0) {
-        cf_tags_note_broken(&input->tags, "the channel layout");
-    }
-    /* flac would restore the chunks around channels in an order that they do not describe. */
-    if (input->keeps_foreign && header->storage.reordered) {
-        cf_warn(&input->options.warner, "to match the foreign metadata, the channels keep the "
-                                        "file's order, and players will not know their speakers");
-        header->storage.reordered = false;
-        header->mask = 0;
-    }
-    input->info.format = header->format;
-
-    /* Writers of mono and stereo leave the mask 0 without meaning anything by it. */
-    if (!header->has_mask || header->mask == cf_speakers_default_mask(channels) ||
-        (header->mask == 0 && channels <= 2))
+    const struct pcm_format *format = &input->info.format;
+    if (cf_storage_unpack(storage, format, data, samples))
         return CUFLAC_OK;
-    char mask[16];
-    snprintf(mask, sizeof mask, "0x%04" PRIX32, header->mask);
-    return cf_blocks_add_tag(&input->info.blocks, CHANNEL_MASK_TAG, mask, &input->error);
-}
-
-cuflac_status cf_format_unpack(struct input *input, uint8_t *data, size_t samples)
-{
-    const struct header *header = &input->header;
-    if (cf_storage_unpack(&header->storage, &header->format, data, samples))
-        return CUFLAC_OK;
-    if (header->storage.right_justified)
-        return REFUSE(input, "a sample does not fit in %" PRIu32 " bits; try --bps=%" PRIu32,
-                      header->format.depth, 8 * header->storage.width);
+    if (storage->right_justified)
+        return REFUSE_BECAUSE(input, CUFLAC_CAUSE_SAMPLE_TOO_LARGE,
+                              "a sample does not fit in %" PRIu32
+                              " bits, though it does in %" PRIu32,
+                              format->depth, 8 * storage->width);
     return REFUSE(input,
                   "there is data below the %" PRIu32 " valid bits that the header states, which "
                   "would be lost; rewrite the file as %" PRIu32 "-bit PCM first",
-                  header->format.depth, 8 * header->storage.width);
+                  format->depth, 8 * storage->width);
+}
+
+cuflac_status cf_set_channel_mask(struct input *input, uint32_t mask)
+{
+    struct input_info *info = &input->info;
+    uint32_t usual = cf_speakers_default_mask(info->format.channels);
+    /* Writers of mono and stereo leave the mask 0 without meaning anything by it. */
+    info->channel_mask = mask == 0 && info->format.channels <= 2 ? usual : mask;
+    if (info->channel_mask == usual)
+        return CUFLAC_OK;
+    char text[16];
+    snprintf(text, sizeof text, "0x%04" PRIX32, mask);
+    return cf_blocks_add_tag(&info->blocks, CHANNEL_MASK_TAG, text, &input->error);
 }

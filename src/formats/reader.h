@@ -1,66 +1,71 @@
-/* The state of an open input, and the three readers that can be behind it. */
+/* What a row of the table of formats is, what it is given, and the checks that rows share. */
 #ifndef CUFLAC_FORMATS_READER_H
 #define CUFLAC_FORMATS_READER_H
 
-#include "formats/chunked/header.h"
+#include "base/source.h"
+#include "formats/info.h"
+#include "formats/storage.h"
 #include "formats/tags/tags.h"
 
-struct reader {
-    /* As cf_input_read, for a capacity of at least one. Not called again after the end. */
-    cuflac_status (*read)(struct input *input, uint8_t *pcm, size_t capacity, size_t *samples);
-
-    /* Passes over as many of the samples as it can without reading them. May be null. */
-    cuflac_status (*seek)(struct input *input, uint64_t samples, uint64_t *passed);
-    void (*close)(void *state);
+enum {
+    PROBE_SIZE = 12
 };
 
 struct input {
     struct input_options options;
-    struct input_info info;
-    struct error error;
+    struct input_info info; /* for the format to fill in */
     struct source source;
-    struct header header;
     struct tags tags;
+    struct error error; /* where the format reports */
 
-    size_t chunk_count, damage_count;
-    bool keeps_foreign;
-    size_t foreign_size;
-    bool is_irregular; /* so that the kept chunks would not give the same file again */
-
-    const struct reader *reader;
+    /* Only for input.c. */
+    const struct format *format;
     void *state;
     cuflac_status failure; /* an input that has failed stays so */
     bool ended;
 };
 
+/* `state` is the format's own: `state_size` bytes, which are zero before `open`. */
+struct format {
+    /* Gives a name for messages if an input that starts so is of this format, and else null. */
+    const char *(*probe)(struct view start);
+    size_t state_size;
+
+    /* Starts at the source's position, behind any ID3 tags. */
+    cuflac_status (*open)(void *state, struct input *input);
+
+    /* As cf_input_read, for a capacity of at least one. Not called again after the end. */
+    cuflac_status (*read)(void *state, uint8_t *pcm, size_t capacity, size_t *samples);
+
+    /* Passes over as many of the samples as it can without reading them, which may be none. */
+    cuflac_status (*seek)(void *state, uint64_t samples, uint64_t *passed);
+
+    /* Also called after a failed `open`. */
+    void (*close)(void *state);
+};
+
 #define REFUSE(input, ...) FAIL(&(input)->error, CUFLAC_ERROR_INPUT, __VA_ARGS__)
+#define REFUSE_BECAUSE(input, cause, ...)                                                          \
+    FAIL_BECAUSE(&(input)->error, CUFLAC_ERROR_INPUT, cause, __VA_ARGS__)
 
-/* Each starts at the source's position, and sets `reader` and `state` as soon as it has a state. */
-cuflac_status cf_pcm_open(struct input *input);
-cuflac_status cf_compressed_open(struct input *input);
-cuflac_status cf_flac_open(struct input *input);
-
-/* The refusals that several formats share. */
+cuflac_status cf_refuse_unknown(struct input *input);
 cuflac_status cf_refuse_float(struct input *input);
 cuflac_status cf_refuse_coding(struct input *input, const char *name);
 
-/* Either of those, for one of Apple's four-letter codes. */
+/* Either of the last two, for one of Apple's four-letter codes. */
 cuflac_status cf_refuse_named_coding(struct input *input, const uint8_t code[4]);
 
-/* Checks the header's format and storage against FLAC's limits. */
-cuflac_status cf_format_check(struct input *input);
+/* Checks a format, and the bytes in which each sample is stored, against FLAC's limits. */
+cuflac_status cf_check_format(struct input *input, const struct pcm_format *format, uint32_t width);
 
-/* Sets the header's rate from one that need not be whole. */
-cuflac_status cf_format_set_rate(struct input *input, double rate);
+/* Sets `whole` to a rate that need not be whole. */
+cuflac_status cf_round_rate(struct input *input, double rate, uint32_t *whole);
 
-/* Reads a Core Audio channel layout, for AIFF or CAF. */
-cuflac_status cf_format_read_layout(struct input *input, const struct chunk *chunk,
-                                    struct view body);
+/* cf_storage_unpack in the input's format, and a refusal if it fails. */
+cuflac_status cf_unpack(struct input *input, const struct storage *storage, uint8_t *data,
+                        size_t samples);
 
-/* Once the header is read: settles the channel order, and fills in the input's format and mask. */
-cuflac_status cf_format_publish(struct input *input);
-
-/* cf_storage_unpack with the header's storage, and a refusal if it fails. */
-cuflac_status cf_format_unpack(struct input *input, uint8_t *data, size_t samples);
+/* Sets the channel mask, once the format is set, and keeps an unusual one in a tag. */
+cuflac_status cf_set_channel_mask(struct input *input, uint32_t mask);
 
 #endif

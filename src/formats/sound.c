@@ -1,9 +1,27 @@
-/* The virtual I/O callbacks, and the lock that libsndfile lacks. */
+/* libsndfile's virtual I/O, the lock that it lacks, and its lossless codings. */
 #include "formats/sound.h"
 
 #include "os/thread.h"
 
 #include <stdio.h>
+
+enum {
+    DECODED_VALUES = 4096
+};
+
+#define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+
+/* The first four are plain PCM by its width. */
+static const struct {
+    int coding;
+    uint32_t depth;
+} lossless[] = {
+    {SF_FORMAT_PCM_S8, 8},   {SF_FORMAT_PCM_16, 16},  {SF_FORMAT_PCM_24, 24},
+    {SF_FORMAT_PCM_32, 32},  {SF_FORMAT_PCM_U8, 8},   {SF_FORMAT_DPCM_8, 8},
+    {SF_FORMAT_DPCM_16, 16}, {SF_FORMAT_DWVW_12, 12}, {SF_FORMAT_DWVW_16, 16},
+    {SF_FORMAT_DWVW_24, 24}, {SF_FORMAT_ALAC_16, 16}, {SF_FORMAT_ALAC_20, 20},
+    {SF_FORMAT_ALAC_24, 24}, {SF_FORMAT_ALAC_32, 32},
+};
 
 static sf_count_t get_length(void *user)
 {
@@ -14,7 +32,7 @@ static sf_count_t get_length(void *user)
 static sf_count_t tell(void *user)
 {
     const struct sound *sound = user;
-    return (sf_count_t)(sound->source->position - sound->start);
+    return (sf_count_t)(sound->input->source.position - sound->start);
 }
 
 /* Only a file is ever asked to go anywhere but where it is, so this does not wait. */
@@ -26,7 +44,7 @@ static sf_count_t seek(sf_count_t offset, int whence, void *user)
         return -1;
     uint64_t target = min_u64((uint64_t)base + (uint64_t)offset, sound->size);
     if (sound->status == CUFLAC_OK)
-        sound->status = cf_source_seek(sound->source, sound->start + target);
+        sound->status = cf_source_seek(&sound->input->source, sound->start + target);
     return tell(user);
 }
 
@@ -38,7 +56,7 @@ static sf_count_t read_bytes(void *to, sf_count_t size, void *user)
         return 0;
     if (sound->is_opening)
         cf_process_unlock();
-    sound->status = cf_source_read(sound->source, to, wanted, &count);
+    sound->status = cf_source_read(&sound->input->source, to, wanted, &count);
     if (sound->is_opening)
         cf_process_lock();
     return (sf_count_t)count;
@@ -48,19 +66,102 @@ static sf_count_t read_bytes(void *to, sf_count_t size, void *user)
  * Opening writes to libsndfile's globals, so it takes the process's lock. That is let go during
  * each read, so that one slow input holds up no other.
  */
-cuflac_status cf_sound_open(struct sound *sound, struct source *source, uint64_t size,
-                            SF_INFO *info, int *refusal)
+static cuflac_status open_sound(struct sound *sound, struct input *input, uint64_t size,
+                                SF_INFO *info, int *refusal)
 {
     SF_VIRTUAL_IO callbacks = {
         .get_filelen = get_length, .seek = seek, .read = read_bytes, .tell = tell};
     *sound = (struct sound){
-        .source = source, .start = source->position, .size = size, .is_opening = true};
+        .input = input, .start = input->source.position, .size = size, .is_opening = true};
     cf_process_lock();
     sound->file = sf_open_virtual(&callbacks, SFM_READ, info, sound);
     *refusal = sound->file ? SF_ERR_NO_ERROR : sf_error(NULL);
     cf_process_unlock();
     sound->is_opening = false;
     return sound->status;
+}
+
+cuflac_status cf_sound_open_raw(struct sound *sound, struct input *input,
+                                const struct pcm_format *format, uint32_t width)
+{
+    SF_INFO info = {.samplerate = (int)format->rate,
+                    .channels = (int)format->channels,
+                    .format = SF_FORMAT_RAW | lossless[width - 1].coding};
+    int refusal;
+    TRY(open_sound(sound, input, INT64_MAX / 2, &info, &refusal));
+    /* With a format that has been checked, only its allocation can have failed. */
+    return sound->file ? CUFLAC_OK : FAIL_MEMORY(&input->error);
+}
+
+cuflac_status cf_sound_open_file(struct sound *sound, struct input *input)
+{
+    SF_INFO info = {0};
+    int refusal;
+    TRY(open_sound(sound, input, input->source.size - input->source.position, &info, &refusal));
+    if (refusal == SF_ERR_UNRECOGNISED_FORMAT)
+        return cf_refuse_unknown(input);
+    if (!sound->file)
+        return REFUSE(input,
+                      "the file is damaged, or must be decoded to WAV first (libsndfile: %s)",
+                      sf_error_number(refusal));
+    sound->type = info.format & SF_FORMAT_TYPEMASK;
+    sound->coding = info.format & SF_FORMAT_SUBMASK;
+    sound->samples_left = (uint64_t)info.frames;
+    for (size_t i = 0; i < sizeof lossless / sizeof *lossless; i++) {
+        if (lossless[i].coding == sound->coding) {
+            sound->format = (struct pcm_format){(uint32_t)info.channels, lossless[i].depth,
+                                                (uint32_t)info.samplerate};
+            return cf_check_format(input, &sound->format, sizeof(int));
+        }
+    }
+    if (sound->coding == SF_FORMAT_FLOAT || sound->coding == SF_FORMAT_DOUBLE)
+        return cf_refuse_float(input);
+    SF_FORMAT_INFO coding = {.format = sound->coding};
+    bool named = sf_command(NULL, SFC_GET_FORMAT_INFO, &coding, sizeof coding) == 0;
+    return cf_refuse_coding(input, named ? coding.name : "an unknown coding");
+}
+
+uint64_t cf_sound_audio_start(struct sound *sound)
+{
+    sf_seek(sound->file, 0, SEEK_SET);
+    return sound->input->source.position;
+}
+
+bool cf_sound_storage(const struct sound *sound, struct storage *storage)
+{
+    bool is_swapped = sf_command(sound->file, SFC_RAW_DATA_NEEDS_ENDSWAP, NULL, 0);
+    *storage = (struct storage){.width = pcm_width(&sound->format),
+                                .big_endian = is_swapped != HOST_IS_BIG_ENDIAN,
+                                .is_unsigned = sound->coding == SF_FORMAT_PCM_U8};
+    /* These two call their packed samples PCM. */
+    bool is_packed = sound->type == SF_FORMAT_SDS ||
+                     (sound->type == SF_FORMAT_PAF && sound->coding == SF_FORMAT_PCM_24);
+    return sound->coding <= SF_FORMAT_PCM_U8 && !is_packed;
+}
+
+cuflac_status cf_sound_decode(struct sound *sound, const struct storage *order, uint8_t *pcm,
+                              size_t capacity, size_t *samples)
+{
+    struct input *input = sound->input;
+    int values[DECODED_VALUES];
+    size_t count = (size_t)min_u64(min_u64(capacity, DECODED_VALUES / sound->format.channels),
+                                   sound->samples_left);
+    if (count == 0)
+        return cf_source_seek(&input->source, input->source.size);
+    sf_count_t decoded = sf_readf_int(sound->file, values, (sf_count_t)count);
+    TRY(sound->status);
+    if (decoded != (sf_count_t)count || sf_error(sound->file) != SF_ERR_NO_ERROR)
+        return REFUSE(input, "the audio is truncated or damaged");
+
+    struct storage storage = *order;
+    storage.width = sizeof *values;
+    storage.big_endian = HOST_IS_BIG_ENDIAN;
+    storage.is_unsigned = false;
+    TRY(cf_unpack(input, &storage, (uint8_t *)values, count));
+    memcpy(pcm, values, count * pcm_stride(&sound->format));
+    sound->samples_left -= count;
+    *samples = count;
+    return CUFLAC_OK;
 }
 
 void cf_sound_close(struct sound *sound)

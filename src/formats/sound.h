@@ -1,25 +1,40 @@
-/* libsndfile on a range of a source, through its virtual I/O. */
+/* libsndfile on an input's source, from its position on. Close a sound even if opening it fails. */
 #ifndef CUFLAC_FORMATS_SOUND_H
 #define CUFLAC_FORMATS_SOUND_H
 
-#include "formats/source.h"
+#include "formats/reader.h"
 
 #include <sndfile.h>
 
 struct sound {
     SNDFILE *file;
-    struct source *source;
+    struct input *input;
     uint64_t start, size;
     cuflac_status status; /* of the source, which libsndfile cannot pass on */
     bool is_opening;
+
+    /* After cf_sound_open_file. */
+    int type, coding; /* libsndfile's numbers */
+    struct pcm_format format;
+    uint64_t samples_left;
 };
 
-/*
- * Opens `size` bytes from the source's position on. `info` is as for sf_open. If libsndfile does
- * not take them, `file` is null and `refusal` is its error number.
- */
-cuflac_status cf_sound_open(struct sound *sound, struct source *source, uint64_t size,
-                            SF_INFO *info, int *refusal);
+/* Opens PCM with no header and no end, for sf_read_raw. */
+cuflac_status cf_sound_open_raw(struct sound *sound, struct input *input,
+                                const struct pcm_format *format, uint32_t width);
+
+/* Has libsndfile read a file's header. Refuses all but lossless integer audio. */
+cuflac_status cf_sound_open_file(struct sound *sound, struct input *input);
 void cf_sound_close(struct sound *sound);
+
+/* The offset of the first sample in the source, before any is read. */
+uint64_t cf_sound_audio_start(struct sound *sound);
+
+/* How the file stores its samples. False if only cf_sound_decode can read them. */
+bool cf_sound_storage(const struct sound *sound, struct storage *storage);
+
+/* Reads as cf_input_read does. Of the storage, only the order of the channels counts. */
+cuflac_status cf_sound_decode(struct sound *sound, const struct storage *order, uint8_t *pcm,
+                              size_t capacity, size_t *samples);
 
 #endif

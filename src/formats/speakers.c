@@ -1,5 +1,5 @@
 /* Maps Core Audio's channel layouts to WAV's masks, whose bit order is also FLAC's. */
-#include "formats/chunked/speakers.h"
+#include "formats/speakers.h"
 
 #include "base/bytes.h"
 
@@ -106,8 +106,11 @@ bool cf_speakers_tagged_mask(const FLAC__StreamMetadata *comments, uint32_t *mas
     const char *value =
         (const char *)comments->data.vorbis_comment.comments[index].entry + sizeof CHANNEL_MASK_TAG;
     char *end;
-    *mask = (uint32_t)strtoul(value, &end, 16);
-    return end > value && *end == '\0';
+    uint32_t tagged = (uint32_t)strtoul(value, &end, 16);
+    if (end == value || *end != '\0')
+        return false;
+    *mask = tagged;
+    return true;
 }
 
 static bool parse_descriptions(struct view layout, struct speakers *speakers)

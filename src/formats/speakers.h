@@ -1,8 +1,8 @@
 /* Which speaker each channel feeds: WAV's channel masks and Core Audio's layouts. */
-#ifndef CUFLAC_FORMATS_CHUNKED_SPEAKERS_H
-#define CUFLAC_FORMATS_CHUNKED_SPEAKERS_H
+#ifndef CUFLAC_FORMATS_SPEAKERS_H
+#define CUFLAC_FORMATS_SPEAKERS_H
 
-#include "formats/source.h"
+#include "base/view.h"
 #include "formats/storage.h"
 
 #include <FLAC/metadata.h>

@@ -14,11 +14,6 @@ struct storage {
     uint8_t order[MAX_CHANNELS]; /* if reordered: where each of FLAC's channels is stored */
 };
 
-static inline size_t stored_stride(const struct storage *storage, const struct pcm_format *format)
-{
-    return (size_t)storage->width * format->channels;
-}
-
 /* In place. False if a sample has bits that its depth cannot hold. */
 bool cf_storage_unpack(const struct storage *storage, const struct pcm_format *format,
                        uint8_t *data, size_t samples);

@@ -1,5 +1,5 @@
 /* Cue sheets as people save them, and the line that each kind of bad one is refused at. */
-#include "formats/cue_sheet.h"
+#include "flac/metadata/cue_sheet.h"
 #include "tests/support/capture.h"
 
 #include <ctype.h>
@@ -29,7 +29,7 @@ static cuflac_status parse(const void *data, size_t size, const struct pcm_forma
                            uint64_t samples, struct blocks *blocks)
 {
     char *text;
-    TRY(cf_cue_sheet_load(data, size, &text, &error));
+    TRY(cf_cue_sheet_load(data, size, NULL, &text, &error));
     cuflac_status status = cf_cue_sheet_add(blocks, text, format, samples, &error);
     free(text);
     return status;

@@ -13,33 +13,40 @@ static struct error error;
 START_TEST(text_becomes_utf8)
 {
     static const struct {
-        enum text_encoding encoding;
+        const char *charset;
         const char *data;
         size_t size;
         const char *text;
     } cases[] = {
-        {TEXT_FILE, BYTES(""), ""},
-        {TEXT_FILE, BYTES("né"), "né"},
-        {TEXT_FILE, BYTES("\xEF\xBB\xBFné"), "né"},
-        {TEXT_FILE, BYTES("n\xE9 \x80\x92"), "né €’"},
-        {TEXT_FILE, BYTES("\xFF\xFEn\0\xE9\0"), "né"},
-        {TEXT_FILE, BYTES("\xFE\xFF\0n\0\xE9"), "né"},
-        {TEXT_FILE, BYTES("n\0\xE9\0"), "né"},
-        {TEXT_FILE, BYTES("\0n\0\xE9"), "né"},
-        {TEXT_FILE, BYTES("ab\0\0\0"), "ab"},
-        {TEXT_UTF16LE, BYTES("\x34\xD8\x1E\xDD"), "𝄞"},
-        {TEXT_UTF16LE, BYTES("\xFE\xFF\xD8\x34\xDD\x1E"), "𝄞"},
-        {TEXT_UTF16BE, BYTES("\xD8\x34\0x\xFF\xFF\1"), "\uFFFDx\uFFFD\uFFFD"},
-        {TEXT_UTF8, BYTES("x\xC3"), "x\uFFFD"},
-        {TEXT_LATIN1, BYTES("é"), "Ã©"},
-        {TEXT_UTF8_OR_LATIN1, BYTES("\xC0\xA9"), "À©"},
+        {NULL, BYTES(""), ""},
+        {NULL, BYTES("né"), "né"},
+        {NULL, BYTES("\xEF\xBB\xBFné"), "né"},
+        {NULL, BYTES("n\xE9 \x80\x92"), "né €’"},
+        {NULL, BYTES("\xFF\xFEn\0\xE9\0"), "né"},
+        {NULL, BYTES("\xFE\xFF\0n\0\xE9"), "né"},
+        {NULL, BYTES("n\0\xE9\0"), "né"},
+        {NULL, BYTES("\0n\0\xE9"), "né"},
+        {NULL, BYTES("ab\0\0\0"), "ab"},
+        {"UTF-16LE", BYTES("\x34\xD8\x1E\xDD"), "𝄞"},
+        {"UTF-16LE", BYTES("\xFE\xFF\xD8\x34\xDD\x1E"), "𝄞"},
+        {"UTF-16BE", BYTES("\xD8\x34\0x\xFF\xFF\1"), "\uFFFDx???\uFFFD"},
+        {"UTF-8", BYTES("x\xC3"), "x\uFFFD"},
+        {"LATIN1", BYTES("é"), "Ã©"},
+        {NULL, BYTES("\xC0\xA9"), "À©"},
+        {NULL, BYTES("\x81\x9D"), "\xC2\x81\xC2\x9D"},
+        {NULL, BYTES("\x34\4\x30\4 \0\x4F\4"), "да я"},
+        {NULL, BYTES("one stray\0null"), "one stray"},
+        {"CP1251", BYTES("\xE4\xE0"), "да"},
+        {"CP1251", BYTES("\xEF\xBB\xBFда"), "да"},
+        {"CP1255", BYTES("\xE0"), "א"},
+        {"CP932", BYTES("\x83\x5C\x83"), "ソ\uFFFD"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        char *text;
-        assert_ok(
-            cf_text_to_utf8(cases[i].data, cases[i].size, cases[i].encoding, &text, NULL, &error));
-        ck_assert_str_eq(text, cases[i].text);
-        free(text);
+        struct text text;
+        struct view bytes = {(const uint8_t *)cases[i].data, cases[i].size};
+        assert_ok(cf_text_convert(bytes, cases[i].charset, &text, &error));
+        ck_assert_str_eq(text.string, cases[i].text);
+        free(text.string);
     }
 }
 END_TEST
@@ -72,6 +79,22 @@ START_TEST(bad_tags_are_refused)
                  CUFLAC_ERROR_ARGUMENT, "line 3");
     assert_ok(cuflac_encoder_add_tag_from_text(encoder, "A", BYTES("a real \uFFFD\0")));
     assert_ok(cuflac_encoder_add_tag_from_text(encoder, "A", NULL, 0));
+    cuflac_encoder_free(encoder);
+}
+END_TEST
+
+START_TEST(a_named_charset_holds_until_it_is_reset)
+{
+    cuflac_encoder *encoder = new_encoder();
+    assert_ok(cuflac_encoder_set_charset(encoder, "CP932"));
+    assert_fails(encoder, cuflac_encoder_set_charset(encoder, "Klingon"), CUFLAC_ERROR_ARGUMENT,
+                 "Klingon");
+    assert_fails(encoder, cuflac_encoder_set_charset(encoder, ""), CUFLAC_ERROR_ARGUMENT,
+                 "no encoding");
+    assert_fails(encoder, cuflac_encoder_add_tag_from_text(encoder, "A", BYTES("\n\x83")),
+                 CUFLAC_ERROR_ARGUMENT, "line 2");
+    assert_ok(cuflac_encoder_set_charset(encoder, NULL));
+    assert_ok(cuflac_encoder_add_tag_from_text(encoder, "A", BYTES("\n\x83")));
     cuflac_encoder_free(encoder);
 }
 END_TEST
@@ -182,6 +205,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, text_becomes_utf8);
+    tcase_add_test(tests, a_named_charset_holds_until_it_is_reset);
     tcase_add_test(tests, invalid_utf8_is_recognised);
     tcase_add_test(tests, bad_tags_are_refused);
     tcase_add_test(tests, a_block_may_be_just_under_16_mib);

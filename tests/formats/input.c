@@ -5,13 +5,15 @@
 
 #include "base/bytes.h"
 #include "formats/export.h"
+#include "formats/input.h"
 #include "formats/storage.h"
+#include "os/file.h"
 
-#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define FOUR_GIB ((uint64_t)1 << 32)
@@ -22,7 +24,6 @@ enum {
 };
 
 static const uint8_t title_list[] = "LIST\x0E\0\0\0INFOINAM\2\0\0\0x"; /* with its null */
-static const struct input_options usual;
 
 /* Mono at 44.1 kHz. */
 static void make_header(uint8_t *header, uint32_t depth, uint32_t width, uint32_t audio_size)
@@ -73,11 +74,29 @@ static int make_pipe(uint32_t stated_size, uint64_t audio_size, size_t step)
     return ends[0];
 }
 
-static struct input *open_input(int fd, const struct input_options *options)
+static cuflac_status read_descriptor(void *user, uint64_t offset, void *to, size_t size,
+                                     size_t *count, struct error *error)
+{
+    int fd = *(const int *)user;
+    ssize_t got = pread(fd, to, size, (off_t)offset);
+    got = got < 0 && errno == ESPIPE ? read(fd, to, size) : got;
+    *count = (size_t)got;
+    return cf_check(error, got < 0 ? errno : 0, "cannot read");
+}
+
+static cuflac_status open_descriptor(int *fd, struct input **input, struct error *error)
+{
+    struct stat file;
+    bool is_file = fstat(*fd, &file) == 0 && S_ISREG(file.st_mode);
+    struct source_io io = {read_descriptor, fd, is_file ? (uint64_t)file.st_size : UNKNOWN_SIZE};
+    return cf_input_open(&io, &(struct input_options){0}, input, error);
+}
+
+static struct input *open_input(int *fd)
 {
     struct input *input;
     struct error error;
-    ck_assert_msg(cf_input_open(fd, options, &input, &error) == CUFLAC_OK, "%s", error.message);
+    ck_assert_msg(open_descriptor(fd, &input, &error) == CUFLAC_OK, "%s", error.message);
     return input;
 }
 
@@ -100,7 +119,7 @@ START_TEST(a_wrapped_size_is_recovered_in_a_file)
     int fd = make_file(size);
     put(fd, "\1\2", 2, WAV_HEADER_SIZE + size - 2);
     put(fd, title_list, sizeof title_list, WAV_HEADER_SIZE + size);
-    struct input *input = open_input(fd, &usual);
+    struct input *input = open_input(&fd);
     ck_assert_uint_eq(cf_input_info(input)->samples, size / 2);
     ck_assert_uint_eq(cf_input_info(input)->blocks.count, 1);
 
@@ -122,8 +141,8 @@ START_TEST(a_wrapped_file_that_is_also_cut_is_refused)
     ck_assert_int_eq(ftruncate(fd, (off_t)FOUR_GIB + 50000), 0);
     struct input *input;
     struct error error;
-    ck_assert_int_eq(cf_input_open(fd, &usual, &input, &error), CUFLAC_ERROR_INPUT);
-    ck_assert_ptr_nonnull(strstr(error.message, "--ignore-chunk-sizes"));
+    ck_assert_int_eq(open_descriptor(&fd, &input, &error), CUFLAC_ERROR_INPUT);
+    ck_assert_int_eq(error.cause, CUFLAC_CAUSE_WRONG_LENGTH);
     close(fd);
 }
 END_TEST
@@ -131,7 +150,7 @@ END_TEST
 START_TEST(a_wrapped_size_is_refused_on_a_pipe)
 {
     int fd = make_pipe(1000, FOUR_GIB + 1000, 4096);
-    struct input *input = open_input(fd, &usual);
+    struct input *input = open_input(&fd);
     struct error error;
     ck_assert_int_eq(count_rest(input, &error), -1);
     ck_assert_ptr_nonnull(strstr(error.message, "beyond the declared size"));
@@ -150,8 +169,7 @@ static const struct {
 START_TEST(a_pipe_is_read_to_its_end_however_long_or_slow)
 {
     int fd = make_pipe(pipes[_i].stated_size, pipes[_i].audio_size, pipes[_i].step);
-    ck_assert_int_eq(fcntl(fd, F_SETFL, O_NONBLOCK), 0);
-    struct input *input = open_input(fd, &usual);
+    struct input *input = open_input(&fd);
     struct error error;
     ck_assert_int_eq(count_rest(input, &error), (int64_t)pipes[_i].audio_size / 2);
     ck_assert_uint_eq(cf_input_info(input)->late_blocks.count, 1);
@@ -160,32 +178,27 @@ START_TEST(a_pipe_is_read_to_its_end_however_long_or_slow)
 }
 END_TEST
 
-static void *cancel_soon(void *cancelled)
+START_TEST(a_cut_pipe_gives_its_whole_samples_before_it_fails)
 {
-    usleep(20000);
-    atomic_store((atomic_bool *)cancelled, true);
-    return NULL;
-}
-
-START_TEST(cancelling_ends_a_wait)
-{
-    atomic_bool cancelled = false;
-    int ends[2];
-    pthread_t thread;
-    ck_assert(pipe(ends) == 0 && pthread_create(&thread, NULL, cancel_soon, &cancelled) == 0);
-    struct input *input;
+    /* With the larger size, the 22 bytes of the tag are audio too. */
+    int fd = make_pipe(_i ? 100000 : 2001, 2001, 4096);
+    struct input *input = open_input(&fd);
+    static uint8_t pcm[4096];
     struct error error;
-    ck_assert_int_eq(
-        cf_input_open(ends[0], &(struct input_options){.cancelled = &cancelled}, &input, &error),
-        CUFLAC_ERROR_CANCELLED);
-    pthread_join(thread, NULL);
+    size_t count;
+    ck_assert_int_eq(cf_input_read(input, pcm, sizeof pcm / 2, &count, &error), CUFLAC_OK);
+    ck_assert_uint_eq(count, _i ? 1011 : 1000);
+    ck_assert_int_eq(cf_input_read(input, pcm, sizeof pcm / 2, &count, &error), CUFLAC_ERROR_INPUT);
+    ck_assert_ptr_nonnull(strstr(error.message, "truncated"));
+    cf_input_close(input);
+    close(fd);
 }
 END_TEST
 
 START_TEST(a_file_that_shrinks_fails_and_stays_failed)
 {
     int fd = make_file(100000);
-    struct input *input = open_input(fd, &usual);
+    struct input *input = open_input(&fd);
     ck_assert_int_eq(ftruncate(fd, 50000), 0);
     struct error error;
     ck_assert_int_eq(count_rest(input, &error), -1);
@@ -197,14 +210,13 @@ START_TEST(a_file_that_shrinks_fails_and_stays_failed)
 }
 END_TEST
 
-START_TEST(wide_samples_fit_a_buffer_of_one_from_any_origin)
+START_TEST(wide_samples_fit_a_buffer_of_one)
 {
-    uint8_t file[7 + WAV_HEADER_SIZE + 8] = {[53] = 1, 2, [57] = 3, 0xFF};
-    make_header(file + 7, 16, 4, 8);
+    uint8_t file[WAV_HEADER_SIZE + 8] = {[46] = 1, 2, [50] = 3, 0xFF};
+    make_header(file, 16, 4, 8);
     int fd = make_file(0);
     put(fd, file, sizeof file, 0);
-    ck_assert_int_eq(lseek(fd, 7, SEEK_SET), 7);
-    struct input *input = open_input(fd, &usual);
+    struct input *input = open_input(&fd);
     for (size_t i = 0; i < 2; i++) {
         uint8_t pcm[2];
         size_t count;
@@ -223,7 +235,7 @@ static void *open_often(void *files)
     for (int round = 0; round < 100; round++) {
         struct input *input;
         struct error error;
-        cuflac_status status = cf_input_open(((int *)files)[round % 2], &usual, &input, &error);
+        cuflac_status status = open_descriptor((int *)files + round % 2, &input, &error);
         bool right = round % 2 ? status != CUFLAC_OK && strstr(error.message, "not audio")
                                : status == CUFLAC_OK && count_rest(input, &error) == 500;
         cf_input_close(input);
@@ -279,13 +291,13 @@ static cuflac_status stay(void *user, uint64_t offset, struct error *error)
 START_TEST(too_long_for_wav_names_rf64)
 {
     static uint8_t pcm[BUFFER_SIZE];
-    const struct input_info source = {.format = {2, 16, 44100}};
+    const struct input_info source = {.format = {2, 16, 44100}, .channel_mask = 3};
     struct export_options options = {
         .container = CONTAINER_WAV, .samples = FOUR_GIB / 4, .write = discard, .seek = stay};
     struct exporter *exporter;
     struct error error;
     ck_assert_int_eq(cf_export_start(&source, &options, &exporter, &error), CUFLAC_ERROR_INPUT);
-    ck_assert_ptr_nonnull(strstr(error.message, "RF64"));
+    ck_assert_int_eq(error.cause, CUFLAC_CAUSE_CONTAINER_FULL);
 
     options.samples = 0;
     ck_assert_int_eq(cf_export_start(&source, &options, &exporter, &error), CUFLAC_OK);
@@ -304,9 +316,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_wrapped_file_that_is_also_cut_is_refused);
     tcase_add_test(tests, a_wrapped_size_is_refused_on_a_pipe);
     tcase_add_loop_test(tests, a_pipe_is_read_to_its_end_however_long_or_slow, 0, 3);
-    tcase_add_test(tests, cancelling_ends_a_wait);
+    tcase_add_loop_test(tests, a_cut_pipe_gives_its_whole_samples_before_it_fails, 0, 2);
     tcase_add_test(tests, a_file_that_shrinks_fails_and_stays_failed);
-    tcase_add_test(tests, wide_samples_fit_a_buffer_of_one_from_any_origin);
+    tcase_add_test(tests, wide_samples_fit_a_buffer_of_one);
     tcase_add_test(tests, threads_open_files_at_once);
     tcase_add_test(tests, raw_samples_of_odd_depth_are_right_justified);
     tcase_add_test(tests, too_long_for_wav_names_rf64);

@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 enum {
-    SAMPLES = 5000
+    SAMPLES = 5010, /* which leaves packets and blocks part full */
+    MAX_FILE_SIZE = 100000
 };
 
 static const struct {
@@ -29,6 +30,15 @@ static const struct {
     {SF_FORMAT_MAT5 | SF_FORMAT_PCM_16, 2, 16, true},
     {SF_FORMAT_HTK | SF_FORMAT_PCM_16, 1, 16, true},
     {SF_FORMAT_SDS | SF_FORMAT_PCM_16, 1, 16, true},
+    {SF_FORMAT_VOC | SF_FORMAT_PCM_U8, 1, 8, true},
+    {SF_FORMAT_VOC | SF_FORMAT_PCM_U8, 2, 8, true},
+    {SF_FORMAT_SVX | SF_FORMAT_PCM_S8, 1, 8, true},
+    {SF_FORMAT_NIST | SF_FORMAT_PCM_16 | SF_ENDIAN_BIG, 1, 16, true},
+    {SF_FORMAT_MAT4 | SF_FORMAT_PCM_16 | SF_ENDIAN_BIG, 1, 16, true},
+    {SF_FORMAT_MAT5 | SF_FORMAT_PCM_U8 | SF_ENDIAN_BIG, 1, 8, true},
+    {SF_FORMAT_SDS | SF_FORMAT_PCM_S8, 1, 8, true},
+    {SF_FORMAT_SDS | SF_FORMAT_PCM_24, 1, 24, true},
+    {SF_FORMAT_PAF | SF_FORMAT_PCM_24 | SF_ENDIAN_LITTLE, 2, 24, false},
     {SF_FORMAT_IRCAM | SF_FORMAT_PCM_16, 2, 16, false},
     {SF_FORMAT_PAF | SF_FORMAT_PCM_16, 2, 16, false},
     {SF_FORMAT_PVF | SF_FORMAT_PCM_32, 2, 32, false},
@@ -41,7 +51,8 @@ static uint32_t value_at(size_t index, uint32_t depth)
     return (uint32_t)(index * 7) << (32 - depth);
 }
 
-static int write_file(int format, uint32_t channels, uint32_t depth)
+/* The bytes of two copies of the file follow each other. The view is of the first. */
+static struct view write_file(int format, uint32_t channels, uint32_t depth)
 {
     static int values[2 * SAMPLES];
     for (size_t i = 0; i < 2 * SAMPLES; i++)
@@ -53,15 +64,20 @@ static int write_file(int format, uint32_t channels, uint32_t depth)
     SNDFILE *file = sf_open(path, SFM_WRITE, &info);
     ck_assert(unlink(path) == 0 && file);
     ck_assert(sf_writef_int(file, values, SAMPLES) == SAMPLES && sf_close(file) == 0);
-    return fd;
+    static uint8_t bytes[2 * MAX_FILE_SIZE];
+    ssize_t size = read(fd, bytes, MAX_FILE_SIZE);
+    ck_assert(size > 0 && size < MAX_FILE_SIZE && close(fd) == 0);
+    memcpy(bytes + size, bytes, (size_t)size);
+    return (struct view){bytes, (size_t)size};
 }
 
 START_TEST(is_read_exactly)
 {
-    int fd = write_file(kinds[_i].format, kinds[_i].channels, kinds[_i].depth);
+    struct view file = write_file(kinds[_i].format, kinds[_i].channels, kinds[_i].depth);
+    struct source_io io = cf_memory_io(&file);
     struct input *input;
     struct error error;
-    ck_assert_msg(cf_input_open(fd, &(struct input_options){0}, &input, &error) == CUFLAC_OK, "%s",
+    ck_assert_msg(cf_input_open(&io, &(struct input_options){0}, &input, &error) == CUFLAC_OK, "%s",
                   error.message);
     const struct pcm_format *format = &cf_input_info(input)->format;
     ck_assert(format->channels == kinds[_i].channels && format->depth == kinds[_i].depth);
@@ -78,24 +94,29 @@ START_TEST(is_read_exactly)
     ck_assert(memcmp(pcm, expected, sizeof pcm) == 0);
     cf_input_close(input);
 
-    ck_assert_int_eq(ftruncate(fd, lseek(fd, 0, SEEK_END) / 10 * 9), 0);
-    ck_assert_int_eq(lseek(fd, 0, SEEK_SET), 0);
-    ck_assert_int_eq(cf_input_open(fd, &(struct input_options){0}, &input, &error),
+    io.size = 2 * file.size;
+    cuflac_status status = cf_input_open(&io, &(struct input_options){0}, &input, &error);
+    for (size_t count = 1; status == CUFLAC_OK && count > 0;)
+        status = cf_input_read(input, pcm, SAMPLES, &count, &error);
+    ck_assert_msg(status == CUFLAC_ERROR_INPUT, "two files that were joined are read as one");
+    cf_input_close(input);
+
+    io.size = file.size / 10 * 9 / 16 * 16;
+    ck_assert_int_eq(cf_input_open(&io, &(struct input_options){0}, &input, &error),
                      kinds[_i].states_length ? CUFLAC_ERROR_INPUT : CUFLAC_OK);
     cf_input_close(input);
-    close(fd);
 }
 END_TEST
 
 START_TEST(lossy_and_floating_point_are_refused)
 {
-    int fd = write_file(SF_FORMAT_IRCAM | (_i ? SF_FORMAT_FLOAT : SF_FORMAT_ALAW), 1, 16);
+    struct view file = write_file(SF_FORMAT_IRCAM | (_i ? SF_FORMAT_FLOAT : SF_FORMAT_ALAW), 1, 16);
+    struct source_io io = cf_memory_io(&file);
     struct input *input;
     struct error error;
-    ck_assert_int_eq(cf_input_open(fd, &(struct input_options){0}, &input, &error),
+    ck_assert_int_eq(cf_input_open(&io, &(struct input_options){0}, &input, &error),
                      CUFLAC_ERROR_INPUT);
     ck_assert_ptr_nonnull(strstr(error.message, _i ? "floating point" : "A-Law"));
-    close(fd);
 }
 END_TEST
 

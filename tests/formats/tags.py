@@ -61,11 +61,11 @@ class Id3(ReadbackCase):
                 with_id3(version, (b"TIT2", b"\0caf\xe9\0"),
                          (b"TALB", b"\0" + "mislabellé".encode()),
                          (b"TPE1", b"\1" + "𝄞 Ā\0".encode("utf-16")),
-                         (b"TPE2", b"\1\xfe\xff" + "one\0two".encode("utf-16-be")),
+                         (b"TPE2", b"\1\xfe\xff" + "one\0\ufefftwo".encode("utf-16-be")),
                          (b"TCOM", b"\2" + "Ārvo".encode("utf-16-be")),
-                         (b"TIT3", "\3一\0二".encode()), bytes(30)),
+                         (b"TIT3", "\3一".encode()), bytes(30)),
                 CD, tags=["TITLE=café", "ALBUM=mislabellé", "ARTIST=𝄞 Ā", "ALBUMARTIST=one",
-                          "ALBUMARTIST=two", "COMPOSER=Ārvo", "SUBTITLE=一", "SUBTITLE=二"])
+                          "ALBUMARTIST=two", "COMPOSER=Ārvo", "SUBTITLE=一"])
 
     def test_usual_names(self):
         self.assert_reads(

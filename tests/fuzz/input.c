@@ -5,14 +5,12 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "formats/export.h"
-
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include "formats/input.h"
 
 enum {
-    MAX_FILE_SIZE = 1 << 16, /* fits in a pipe, so that nothing has to write while it is read */
+    MAX_FILE_SIZE = 1 << 16,
     MAX_PCM_SIZE = 1 << 18,
+    PIPE_STEP = 777,
     SAMPLES_IN_READ = 1000
 };
 
@@ -30,10 +28,20 @@ static void note_warning(void *user, const struct error *warning)
     *(bool *)user = true;
 }
 
-static void read_all(int fd, struct input_options options, struct reading *reading)
+static cuflac_status read_pipe(void *user, uint64_t offset, void *to, size_t size, size_t *count,
+                               struct error *error)
+{
+    (void)error;
+    struct view rest = view_after(*(const struct view *)user, offset);
+    *count = (size_t)min_u64(min_u64(size, PIPE_STEP), rest.size);
+    memcpy(to, rest.data, *count);
+    return CUFLAC_OK;
+}
+
+static void read_all(struct source_io io, struct input_options options, struct reading *reading)
 {
     options.warner = (struct warner){note_warning, &reading->warned};
-    reading->status = cf_input_open(fd, &options, &reading->input, &reading->error);
+    reading->status = cf_input_open(&io, &options, &reading->input, &reading->error);
     while (reading->status == CUFLAC_OK && !reading->is_whole && reading->pcm.size < MAX_PCM_SIZE) {
         uint8_t pcm[SAMPLES_IN_READ * MAX_CHANNELS * 4];
         size_t count, stride = pcm_stride(&cf_input_info(reading->input)->format);
@@ -45,7 +53,6 @@ static void read_all(int fd, struct input_options options, struct reading *readi
         }
     }
     REQUIRE(reading->status == CUFLAC_OK || reading->error.message[0]);
-    REQUIRE(close(fd) == 0);
 }
 
 static void check_promises(const struct reading *reading, const struct input_options *options)
@@ -111,16 +118,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct input_options options = {.ignore_chunk_sizes = flags & 1,
                                     .decode_through_errors = flags & 2,
                                     .no_tags = flags & 4,
+                                    .chained = flags & 128,
                                     .foreign = flags & 8 ? FOREIGN_KEEP_IF_PRESENT : FOREIGN_DROP};
-    int file = memfd_create("case", 0), ends[2];
-    ssize_t length = (ssize_t)(supply.size = supply.size % MAX_FILE_SIZE);
-    REQUIRE(file >= 0 && pwrite(file, supply.data, supply.size, 0) == length);
-    REQUIRE(pipe2(ends, O_NONBLOCK) == 0 && write(ends[1], supply.data, supply.size) == length);
-    REQUIRE(close(ends[1]) == 0);
+    supply.size %= MAX_FILE_SIZE;
+    struct view bytes = {supply.data, supply.size};
 
     struct reading filed = {0}, piped = {0};
-    read_all(file, options, &filed);
-    read_all(ends[0], options, &piped);
+    read_all(cf_memory_io(&bytes), options, &filed);
+    read_all((struct source_io){read_pipe, &bytes, UNKNOWN_SIZE}, options, &piped);
     if (piped.is_whole) {
         REQUIRE(filed.is_whole && memory_equals(&filed.pcm, piped.pcm.data, piped.pcm.size));
         check_promises(&piped, &options);

@@ -9,8 +9,8 @@
 #include "cli/inputs/name_list.h"
 #include "cli/options/picture.h"
 #include "cli/report/text.h"
+#include "flac/metadata/cue_sheet.h"
 #include "flac/metadata/image.h"
-#include "formats/cue_sheet.h"
 
 static int32_t discard(void *user, const uint8_t *data, size_t size, int32_t kind, uint32_t samples)
 {
@@ -79,14 +79,15 @@ static void parse_tag_file(cuflac_encoder *encoder, struct supply bytes, char *s
 {
     accepted(encoder, cuflac_encoder_add_tag(encoder, string, string));
     accepted(encoder, cuflac_encoder_add_tag_from_text(encoder, "TEXT", bytes.data, bytes.size));
-    for (enum text_encoding encoding = TEXT_UTF8; encoding <= TEXT_FILE; encoding++) {
-        char *text;
-        size_t length;
+    static const char *const charsets[] = {NULL, "UTF-8", "UTF-16BE", "CP1255", "SHIFT_JIS"};
+    for (size_t i = 0; i < sizeof charsets / sizeof *charsets; i++) {
+        struct text text;
         struct error error;
-        REQUIRE(cf_text_to_utf8(bytes.data, bytes.size, encoding, &text, &length, &error) ==
-                CUFLAC_OK);
-        REQUIRE(FLAC__format_vorbiscomment_entry_value_is_legal((uint8_t *)text, (uint32_t)length));
-        free(text);
+        REQUIRE(cf_text_convert((struct view){bytes.data, bytes.size}, charsets[i], &text,
+                                &error) == CUFLAC_OK);
+        REQUIRE(FLAC__format_vorbiscomment_entry_value_is_legal((uint8_t *)text.string,
+                                                                (uint32_t)text.length));
+        free(text.string);
     }
 }
 
@@ -122,7 +123,7 @@ static void print_name(cuflac_encoder *encoder, struct supply bytes, char *strin
     REQUIRE(file);
     text_print(file, string);
     text_print_json(file, string);
-    REQUIRE(fclose(file) == 0 && text_is_utf8(printed));
+    REQUIRE(fclose(file) == 0 && cf_text_is_utf8(printed, strlen(printed)));
     for (size_t i = 0; i < size; i++)
         REQUIRE((unsigned char)printed[i] >= ' ');
     free(printed);

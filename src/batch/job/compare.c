@@ -2,6 +2,7 @@
 #include "batch/job/transfer.h"
 
 #include "formats/export.h"
+#include "os/file.h"
 
 #include <errno.h>
 #include <string.h>
@@ -76,6 +77,12 @@ static cuflac_status compare_audio(struct job *job, struct input *output, bool a
     return CUFLAC_OK;
 }
 
+static cuflac_status read_back(void *fd, uint64_t offset, void *to, size_t size, size_t *count,
+                               struct error *error)
+{
+    return cf_check(error, cf_file_read_at(*(int *)fd, offset, to, size, count), "cannot read");
+}
+
 cuflac_status cf_compare(struct job *job, int fd, bool all)
 {
     const struct file_settings *settings = job->driver->settings;
@@ -84,12 +91,13 @@ cuflac_status cf_compare(struct job *job, int fd, bool all)
         .raw_format = job->source.info->format,
         .raw_layout = {settings->raw_big_endian, settings->raw_unsigned},
         .no_tags = true,
-        .cancelled = job->driver->cancelled,
     };
     struct input *output;
-    if (lseek(fd, 0, SEEK_SET) != 0)
+    off_t size = lseek(fd, 0, SEEK_END);
+    if (size < 0)
         return FAIL_SYSTEM(&job->result.error, errno, "cannot read the output back");
-    TRY(from_reader(job, cf_input_open(fd, &options, &output, &job->result.error)));
+    TRY(from_reader(job, cf_input_open(&(struct source_io){read_back, &fd, (uint64_t)size},
+                                       &options, &output, &job->result.error)));
     cuflac_status status = compare_audio(job, output, all);
     cf_input_close(output);
     job->result.figures.verified = all && status == CUFLAC_OK;

@@ -118,6 +118,7 @@ cuflac_status cf_decode(struct job *job)
         .variant = containers[settings->container].variant,
         .raw_layout = {settings->raw_big_endian, settings->raw_unsigned},
         .foreign = mode,
+        .no_channel_map = !settings->channel_map,
         .samples = job->source.samples,
         .warner = job->warner,
         .write = write_output,

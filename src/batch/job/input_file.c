@@ -2,6 +2,7 @@
 #include "batch/job/input_file.h"
 
 #include "formats/export.h"
+#include "os/file.h"
 #include "os/path.h"
 #include "os/wait.h"
 
@@ -49,7 +50,9 @@ static struct input_options input_options(const struct input_file *source)
         .decode_through_errors = settings->decode_through_errors && !tests,
         .foreign = encodes ? cf_foreign_mode(settings) : FOREIGN_DROP,
         .warner = source->warner,
-        .cancelled = source->cancelled,
+        .chained = settings->chained_streams,
+        .no_channel_map = !settings->channel_map,
+        .charset = settings->charset,
     };
 }
 
@@ -77,11 +80,34 @@ static cuflac_status find_range(struct input_file *source, struct error *error)
     return first > 0 ? cf_input_skip(source->input, first, error) : CUFLAC_OK;
 }
 
+static cuflac_status read_regular(void *user, uint64_t offset, void *to, size_t size, size_t *count,
+                                  struct error *error)
+{
+    const struct input_file *source = user;
+    return cf_check(error,
+                    cf_file_read_at(source->fd, (uint64_t)source->origin + offset, to, size, count),
+                    "cannot read");
+}
+
+static cuflac_status read_pipe(void *user, uint64_t offset, void *to, size_t size, size_t *count,
+                               struct error *error)
+{
+    (void)offset;
+    const struct input_file *source = user;
+    TRY(wait_ready(source->fd, POLLIN, source->cancelled, error));
+    ssize_t got = read(source->fd, to, size);
+    *count = (size_t)got;
+    return cf_check(error, got < 0 ? errno : 0, "cannot read");
+}
+
 static cuflac_status read_header(struct input_file *source, struct error *error)
 {
     struct input_options options = input_options(source);
     cf_share_begin(&source->share, source->throttle, &source->stat);
-    TRY(cf_input_open(source->fd, &options, &source->input, error));
+    struct source_io io = {read_regular, source, (uint64_t)(source->stat.st_size - source->origin)};
+    if (!S_ISREG(source->stat.st_mode) || source->stat.st_size <= source->origin)
+        io = (struct source_io){read_pipe, source, UNKNOWN_SIZE};
+    TRY(cf_input_open(&io, &options, &source->input, error));
     source->info = cf_input_info(source->input);
 
     cf_share_settle(&source->share, cf_blocks_length(&source->info->blocks));

@@ -32,7 +32,7 @@ static bool parse_value(struct command *command, const struct option *option, co
     *value = option->value;
     if (!option->argument)
         return true;
-    if (strchr(option->argument, '|'))
+    if (option->min == option->max)
         return parse_word(command, option, argument, value);
     const char *rest = argument;
     if (read_number(&rest, option->min, option->max, value) && *rest == '\0')

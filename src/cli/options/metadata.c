@@ -1,12 +1,11 @@
 /* The options that add tags, pictures and a cue sheet. */
 #include "cli/options/options.h"
 
+#include "base/text.h"
 #include "cli/options/picture.h"
-#include "cli/report/text.h"
 #include "os/terminal.h"
 
 #include <errno.h>
-#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,49 +20,46 @@ static bool check(struct command *command, cuflac_status status, const char *sub
                                            cuflac_encoder_message(command->encoder));
 }
 
-static bool open_converter(iconv_t *converter)
+bool option_charset(struct command *command, const struct option *option, const char *argument)
 {
-    char charset[64];
-    return cf_locale_charset(charset, sizeof charset) &&
-           (intptr_t)(*converter = iconv_open("UTF-8", charset)) != -1;
+    (void)option;
+    command->charset = argument;
+    return check(command, cuflac_encoder_set_charset(command->encoder, argument), "--charset");
 }
 
 /*
- * Text in the locale's encoding as UTF-8, which the caller frees. Null if it needs no conversion or
- * is not valid there. In the C locale and in UTF-8, the library's own guess serves better.
+ * UTF-8, which the caller frees, or null after a complaint. With no `charset`, text is in the
+ * locale's encoding if it is valid there. In the C locale and in UTF-8, the default serves better.
  */
-static char *from_locale(const struct command *command, const char *text, size_t size)
+static char *to_utf8(struct command *command, const char *subject, const char *text, size_t size,
+                     const char *charset)
 {
-    iconv_t converter;
-    if (command->no_utf8_convert || memchr(text, '\0', size) ||
-        strncmp(text, "\xEF\xBB\xBF", 3) == 0 || !open_converter(&converter))
-        return NULL;
-
-    size_t room = 4 * size;
-    char *converted = calloc(room + 1, 1), *to = converted, *from = (char *)text;
-    if (converted && iconv(converter, &from, &size, &to, &room) == (size_t)-1) {
-        free(converted);
-        converted = NULL;
-    }
-    iconv_close(converter);
+    char locale[64], *converted;
+    struct error error;
+    if (!charset && command->no_utf8_convert)
+        charset = "UTF-8";
+    if (!charset && cf_locale_charset(locale, sizeof locale) &&
+        cf_text_load(text, size, locale, &converted, &error) == CUFLAC_OK)
+        return converted;
+    if (cf_text_load(text, size, charset, &converted, &error) != CUFLAC_OK)
+        (void)COMPLAIN(&command->console, "%.300s: %s", subject, error.message);
     return converted;
 }
 
-/* `argument` is NAME=..., and `text` has a null behind it. */
-static bool add_tag(struct command *command, const char *argument, const char *text, size_t size)
+/* `argument` is NAME=... */
+static bool add_tag(struct command *command, const char *argument, const char *text, size_t size,
+                    const char *charset)
 {
     /* Rippers pass every field, filled in or not, and count on flac to drop the empty ones. */
     if (size == 0)
         return true;
-    char *name = strndup(argument, strcspn(argument, "="));
-    if (!name)
-        return COMPLAIN(&command->console, "out of memory");
-    char *converted = from_locale(command, text, size);
-    cuflac_status status = cuflac_encoder_add_tag_from_text(
-        command->encoder, name, converted ? converted : text, converted ? strlen(converted) : size);
-    free(converted);
+    char *value = to_utf8(command, argument, text, size, charset);
+    char *name = cf_text_copy(argument, strcspn(argument, "="));
+    bool added = value && (name || COMPLAIN(&command->console, "out of memory")) &&
+                 check(command, cuflac_encoder_add_tag(command->encoder, name, value), argument);
+    free(value);
     free(name);
-    return check(command, status, argument);
+    return added;
 }
 
 static const char *after_name(struct command *command, const struct option *option,
@@ -79,9 +75,9 @@ static const char *after_name(struct command *command, const struct option *opti
 bool option_tag(struct command *command, const struct option *option, const char *argument)
 {
     const char *value = after_name(command, option, argument);
-    if (value && command->no_utf8_convert && !text_is_utf8(value))
+    if (value && command->no_utf8_convert && !cf_text_is_utf8(value, strlen(value)))
         return COMPLAIN(&command->console, "%s: the value is not valid UTF-8", argument);
-    return value && add_tag(command, argument, value, strlen(value));
+    return value && add_tag(command, argument, value, strlen(value), NULL);
 }
 
 bool option_tag_file(struct command *command, const struct option *option, const char *argument)
@@ -91,7 +87,7 @@ bool option_tag_file(struct command *command, const struct option *option, const
     size_t size;
     if (!path || !command_read_file(command, path, MAX_FILE, &text, &size))
         return false;
-    bool added = add_tag(command, argument, text, size);
+    bool added = add_tag(command, argument, text, size, command->charset);
     free(text);
     return added;
 }
@@ -117,15 +113,16 @@ static bool add_picture(struct command *command, const struct picture_option *pi
     if (!is_link && !command_read_file(command, picture->path, MAX_FILE, &image, &size))
         return false;
 
-    char *description = from_locale(command, picture->description, strlen(picture->description));
+    char *description =
+        to_utf8(command, picture->path, picture->description, strlen(picture->description), NULL);
     cuflac_status status = cuflac_encoder_add_picture(
-        command->encoder, (uint32_t)picture->type, picture->mime_type,
-        description ? description : picture->description, (uint32_t)picture->width,
-        (uint32_t)picture->height, (uint32_t)picture->depth, (uint32_t)picture->colors,
-        is_link ? picture->path : image, size);
+        command->encoder, (uint32_t)picture->type, picture->mime_type, description,
+        (uint32_t)picture->width, (uint32_t)picture->height, (uint32_t)picture->depth,
+        (uint32_t)picture->colors, is_link ? picture->path : image, size);
+    bool added = description && check(command, status, picture->path);
     free(description);
     free(image);
-    return check(command, status, picture->path);
+    return added;
 }
 
 bool option_picture(struct command *command, const struct option *option, const char *argument)
@@ -136,7 +133,7 @@ bool option_picture(struct command *command, const struct option *option, const 
     if (!strchr(argument, '|') || cf_path_info(argument, &file) == 0)
         return add_picture(command, &picture);
 
-    char *specification = strdup(argument);
+    char *specification = cf_text_copy(argument, strlen(argument));
     const char *problem = specification ? parse_picture(specification, &picture) : strerror(ENOMEM);
     bool added = problem ? COMPLAIN(&command->console, "%.300s: %s", argument, problem)
                          : add_picture(command, &picture);

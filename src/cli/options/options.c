@@ -11,6 +11,7 @@
 #define WORD(handle, setting) .target = (handle), .key = (setting)
 #define TEXT(name) .target = TO_TEXT, .key = FIELD(name)
 #define CALL(function) .target = TO_HANDLER, .handle = (function)
+#define READS_TEXT(function) CALL(function), .waits = true
 #define OPERATION(operation) CALL(option_operation), .value = (operation)
 #define NO_EFFECT .target = TO_NOTHING
 
@@ -35,7 +36,7 @@ const struct option options[] = {
      OPERATION(CUFLAC_OPERATION_RECOMPRESS)},
     {"test", "t", NULL, "check FLAC files", OPERATION(CUFLAC_OPERATION_TEST)},
     {"decode", "d", NULL, "decode FLAC files", OPERATION(CUFLAC_OPERATION_DECODE)},
-    {"tag", "T", "NAME=VALUE", "add a tag", CALL(option_tag)},
+    {"tag", "T", "NAME=VALUE", "add a tag", READS_TEXT(option_tag)},
     {"silent", "s", NULL, "print only warnings and errors",
      SET_FIELD(console.verbosity, SAY_PROBLEMS)},
 
@@ -88,12 +89,15 @@ const struct option options[] = {
     {"no-md5-sum", NULL, NULL, "leave out the audio's MD5", SET_ENCODER(CUFLAC_MD5, 0)},
 
     SECTION("Metadata"),
-    {"tag-from-file", NULL, "NAME=FILE", "add a tag with the text of FILE", CALL(option_tag_file)},
+    {"tag-from-file", NULL, "NAME=FILE", "add a tag with the text of FILE",
+     READS_TEXT(option_tag_file)},
     {"no-utf8-convert", NULL, NULL, "later tags are UTF-8, whatever the locale",
      SET_FIELD(no_utf8_convert, 1)},
+    {"charset", NULL, "NAME", "the encoding of tags and text files that declare none",
+     CALL(option_charset), AFTER_1_0},
     {"picture", NULL, "SPEC", "add FILE, or TYPE|MIME|TEXT|WxHxD/COLORS|FILE",
      CALL(option_picture)},
-    {"cuesheet", NULL, "FILE", "add a cue sheet", CALL(option_cue_sheet)},
+    {"cuesheet", NULL, "FILE", "add a cue sheet", READS_TEXT(option_cue_sheet)},
     {"no-cued-seekpoints", NULL, NULL, "add no seek points for the cue sheet",
      SET_ENCODER(CUFLAC_CUED_SEEK_POINTS, 0)},
     {"seekpoint", "S", "POINTS", "add seek points: 44100, 100x, 9.5s or X",
@@ -140,7 +144,7 @@ const struct option options[] = {
     {"qlp-coeff-precision-search", "p", NULL, "no effect: the level decides", NO_EFFECT},
     {"apodization", "A", "WINDOWS", "no effect: the level decides", NO_EFFECT},
 
-    SECTION("Raw PCM and damaged input"),
+    SECTION("Raw PCM, and unusual or damaged input"),
     {"force-raw-format", NULL, NULL, "the input, or with -d the output, has no header", NO_EFFECT,
      .raw = RAW_FORCED},
     {"endian", NULL, "little|big", "its byte order", WORD(TO_BATCH, CUFLAC_BATCH_RAW_BIG_ENDIAN),
@@ -159,6 +163,10 @@ const struct option options[] = {
      SET_BATCH(CUFLAC_BATCH_IGNORE_CHUNK_SIZES, 1)},
     {"decode-through-errors", "F", NULL, "turn damage in FLAC into silence, and go on",
      SET_BATCH(CUFLAC_BATCH_DECODE_THROUGH_ERRORS, 1)},
+    {"decode-chained-stream", NULL, NULL, "read Ogg FLAC streams in a row as one",
+     SET_BATCH(CUFLAC_BATCH_CHAINED_STREAMS, 1)},
+    {"channel-map", NULL, "none", "keep the channels' order; with -d, name no speakers",
+     WORD(TO_BATCH, CUFLAC_BATCH_CHANNEL_MAP)},
 
     SECTION("Decoding (to WAV, unless the output's extension says otherwise)"),
     {"force-aiff-format", NULL, NULL, "write AIFF",
@@ -204,9 +212,7 @@ const struct option options[] = {
     REFUSE("no-residual-gnuplot", NULL, "leave it out"),
     REFUSE("sector-align", NULL, "use shntool fix"),
     REFUSE("no-sector-align", NULL, "leave it out"),
-    REFUSE("decode-chained-stream", NULL, "use flac"),
     REFUSE("apply-replaygain-which-is-not-lossless", NULL, "cuflac never changes the audio"),
-    REFUSE("channel-map", NULL, "any channel layout is kept without it"),
     {0},
 };
 /* clang-format on */

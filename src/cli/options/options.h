@@ -25,6 +25,7 @@ struct option {
     enum target target;
     unsigned raw;   /* its RAW_ flag, if it has one */
     unsigned added; /* 0 for the first release's options, and one more for each later release */
+    bool waits;     /* until all others are applied, since --charset may come later */
     size_t key;
     int64_t value; /* what an option with no argument sets */
     int64_t min, max;
@@ -44,6 +45,7 @@ bool option_operation(struct command *command, const struct option *option, cons
 bool option_precision(struct command *command, const struct option *option, const char *argument);
 bool option_partitions(struct command *command, const struct option *option, const char *argument);
 bool option_seek_points(struct command *command, const struct option *option, const char *argument);
+bool option_charset(struct command *command, const struct option *option, const char *argument);
 bool option_tag(struct command *command, const struct option *option, const char *argument);
 bool option_tag_file(struct command *command, const struct option *option, const char *argument);
 bool option_picture(struct command *command, const struct option *option, const char *argument);

@@ -8,14 +8,24 @@
 #include "os/file.h"
 #include "os/path.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
     MAX_NAME = 48 /* longer than any option's */
 };
 
+/* An option that waits, and whether --no-utf8-convert came before it. */
+struct waiting {
+    const struct option *option;
+    const char *argument;
+    int64_t no_utf8_convert;
+};
+
 struct arguments {
     char **next, **end;
+    struct waiting *waiting; /* with room for each argument */
+    size_t waiting_count;
 };
 
 /* The edits between two names, where a swap of neighbours counts as one. */
@@ -100,7 +110,10 @@ static bool take(struct command *command, const struct option *option, const cha
     }
     if (!option->argument && attached && option->target != TO_REFUSAL)
         return COMPLAIN(&command->console, "--%s takes no argument", option->name);
-    return option_apply(command, option, attached);
+    if (option->waits)
+        arguments->waiting[arguments->waiting_count++] =
+            (struct waiting){option, attached, command->no_utf8_convert};
+    return option->waits || option_apply(command, option, attached);
 }
 
 static bool parse_long(struct command *command, const char *name, struct arguments *arguments)
@@ -229,7 +242,10 @@ static bool settle(struct command *command)
 
 bool command_parse(struct command *command, int argc, char **argv)
 {
-    struct arguments arguments = {argv + 1, argv + argc};
+    struct arguments arguments = {argv + 1, argv + argc,
+                                  calloc((size_t)argc + 1, sizeof(struct waiting)), 0};
+    if (!arguments.waiting)
+        return COMPLAIN(&command->console, "out of memory");
     command->is_called_flac = argc > 0 && strcmp(path_name(argv[0]), "flac") == 0;
     bool only_inputs = false, fine = true;
     while (fine && arguments.next < arguments.end && command->action != ACTION_HELP &&
@@ -244,5 +260,10 @@ bool command_parse(struct command *command, int argc, char **argv)
         else
             fine = parse_short(command, word + 1, &arguments);
     }
+    for (size_t i = 0; fine && i < arguments.waiting_count; i++) {
+        command->no_utf8_convert = arguments.waiting[i].no_utf8_convert;
+        fine = option_apply(command, arguments.waiting[i].option, arguments.waiting[i].argument);
+    }
+    free(arguments.waiting);
     return fine && (command->action != ACTION_FILES || settle(command));
 }

@@ -17,6 +17,9 @@ static const char *const advice[] = {
     [CUFLAC_CAUSE_OUTPUT_IS_INPUT] = "; use --recompress, or name another output",
     [CUFLAC_CAUSE_CHUNKS_LOST] = "; --keep-foreign-metadata saves them",
     [CUFLAC_CAUSE_EXTRA_DATA] = "; -f drops it",
+    [CUFLAC_CAUSE_NOT_RAW] = "; --force-raw-format takes the header as audio",
+    [CUFLAC_CAUSE_CHAINED_STREAM] = "; --decode-chained-stream reads them as one",
+    [CUFLAC_CAUSE_CHARSET] = "; --charset names the encoding",
 };
 
 const char *advice_for(cuflac_cause cause)

@@ -1,6 +1,7 @@
 /* Prints results as lines and as JSON, the progress bar's text, and the summary. */
 #include "cli/report/report.h"
 
+#include "base/text.h"
 #include "cli/report/advice.h"
 #include "cli/report/text.h"
 #include "os/clock.h"
@@ -95,7 +96,7 @@ static void print_json_path(const char *key, const char *path)
 {
     printf("\"%s\":", key);
     text_print_json(stdout, path);
-    if (path && !text_is_utf8(path)) {
+    if (path && !cf_text_is_utf8(path, strlen(path))) {
         printf(",\"%s_hex\":\"", key);
         for (; *path; path++)
             printf("%02x", (unsigned char)*path);

@@ -2,10 +2,7 @@
 #ifndef CUFLAC_CLI_REPORT_TEXT_H
 #define CUFLAC_CLI_REPORT_TEXT_H
 
-#include <stdbool.h>
 #include <stdio.h>
-
-bool text_is_utf8(const char *text);
 
 /* For a terminal: each byte of a control character, or of invalid UTF-8, appears as \xNN. */
 void text_print(FILE *file, const char *text);

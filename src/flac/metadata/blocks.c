@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "flac/metadata/image.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -69,20 +70,56 @@ cuflac_status cf_blocks_tags(struct blocks *blocks, FLAC__StreamMetadata **tags,
     return cf_blocks_append(blocks, *tags, error);
 }
 
-static cuflac_status append_comment(FLAC__StreamMetadata *block, const char *name,
-                                    const char *value, struct error *error)
-{
-    FLAC__StreamMetadata_VorbisComment_Entry entry;
-    if (!FLAC__metadata_object_vorbiscomment_entry_from_name_value_pair(&entry, name, value))
-        return FAIL_MEMORY(error);
+typedef FLAC__StreamMetadata_VorbisComment_Entry comment;
 
-    /* libFLAC makes room and then fills it, and leaves an empty comment if the second fails. */
-    uint32_t count = block->data.vorbis_comment.num_comments;
-    bool added = FLAC__metadata_object_vorbiscomment_append_comment(block, entry, true);
-    free(entry.entry);
-    if (!added && block->data.vorbis_comment.num_comments > count)
-        FLAC__metadata_object_vorbiscomment_resize_comments(block, count);
-    return added ? CUFLAC_OK : FAIL_MEMORY(error);
+static bool has_name_of(const comment *comments, uint32_t count, const comment *tag)
+{
+    const uint8_t *equals = tag->length ? memchr(tag->entry, '=', tag->length) : NULL;
+    for (uint32_t i = 0; equals && i < count; i++)
+        if (FLAC__metadata_object_vorbiscomment_entry_matches(comments[i], (char *)tag->entry,
+                                                              (uint32_t)(equals - tag->entry)))
+            return true;
+    return false;
+}
+
+/*
+ * Makes room for a comment of `length` bytes, and gives its place, or null. libFLAC's own calls
+ * take quadratic time, and refuse the malformed comments that an old file may have and is to keep.
+ */
+static char *append_comment(FLAC__StreamMetadata *block, size_t length)
+{
+    FLAC__StreamMetadata_VorbisComment *tags = &block->data.vorbis_comment;
+    /* Sizes grow in steps, so that most calls find the room there already. */
+    size_t capacity = 4;
+    while (capacity <= tags->num_comments)
+        capacity *= 2;
+    comment *all = realloc(tags->comments, capacity * sizeof *all);
+    if (!all)
+        return NULL;
+    tags->comments = all;
+    uint8_t *entry = calloc(length + 1, 1);
+    if (entry) {
+        all[tags->num_comments++] = (comment){(uint32_t)length, entry};
+        block->length += (uint32_t)(sizeof(uint32_t) + length);
+    }
+    return (char *)entry;
+}
+
+cuflac_status cf_blocks_join_tags(FLAC__StreamMetadata *block, const FLAC__StreamMetadata *extra,
+                                  bool only_new_names, struct error *error)
+{
+    const FLAC__StreamMetadata_VorbisComment *tags = &block->data.vorbis_comment;
+    uint32_t known = only_new_names ? tags->num_comments : 0;
+    for (uint32_t i = 0; i < extra->data.vorbis_comment.num_comments; i++) {
+        const comment *tag = &extra->data.vorbis_comment.comments[i];
+        if (tag->length == 0 || has_name_of(tags->comments, known, tag))
+            continue;
+        char *entry = append_comment(block, tag->length);
+        if (!entry)
+            return FAIL_MEMORY(error);
+        memcpy(entry, tag->entry, tag->length);
+    }
+    return CUFLAC_OK;
 }
 
 cuflac_status cf_blocks_add_tag(struct blocks *blocks, const char *name, const char *value,
@@ -97,10 +134,15 @@ cuflac_status cf_blocks_add_tag(struct blocks *blocks, const char *name, const c
 
     FLAC__StreamMetadata *block;
     TRY(cf_blocks_tags(blocks, &block, error));
-    if (block->length + sizeof(uint32_t) + strlen(name) + 1 + strlen(value) > MAX_BLOCK_LENGTH)
+    size_t length = strlen(name) + 1 + strlen(value);
+    if (block->length + sizeof(uint32_t) + length > MAX_BLOCK_LENGTH)
         return FAIL(error, CUFLAC_ERROR_ARGUMENT,
                     "with %s, the tags are over FLAC's limit of 16 MiB", name);
-    return append_comment(block, name, value, error);
+    char *entry = append_comment(block, length);
+    if (!entry)
+        return FAIL_MEMORY(error);
+    snprintf(entry, length + 1, "%s=%s", name, value);
+    return CUFLAC_OK;
 }
 
 static bool is_printable_ascii(const char *text)

@@ -36,6 +36,10 @@ cuflac_status cf_blocks_tags(struct blocks *blocks, FLAC__StreamMetadata **tags,
 cuflac_status cf_blocks_add_tag(struct blocks *blocks, const char *name, const char *value,
                                 struct error *error);
 
+/* Appends the tags of one Vorbis comment block to another: all, or those of names that it lacks. */
+cuflac_status cf_blocks_join_tags(FLAC__StreamMetadata *block, const FLAC__StreamMetadata *extra,
+                                  bool only_new_names, struct error *error);
+
 /*
  * What a picture says of itself. A null `mime_type` and a zero `width` are read from the image.
  * With a stated type, dimensions that cannot be read stay zero, which the format allows.

@@ -1,5 +1,5 @@
 /* Parses cue sheets. Commands that the block has no field for, such as TITLE, are passed over. */
-#include "formats/cue_sheet.h"
+#include "flac/metadata/cue_sheet.h"
 
 #include "base/number.h"
 #include "base/text.h"
@@ -309,7 +309,9 @@ static cuflac_status parse_lines(struct parser *parser)
         parser->at += strcspn(parser->at, "\r\n");
         /* A line ends in CR, LF, or LF after the CRs that each conversion to DOS form has added. */
         size_t returns = strspn(parser->at, "\r");
-        parser->at += parser->at[returns] == '\n' ? returns + 1 : returns > 0;
+        bool has_feed = parser->at[returns] == '\n';
+        parser->at += returns + has_feed;
+        parser->line += has_feed || returns == 0 ? 0 : returns - 1;
     } while (*parser->at);
 
     if (!has_track(parser))
@@ -365,11 +367,13 @@ static void blank_stray_characters(char *text, size_t length)
     }
 }
 
-cuflac_status cf_cue_sheet_load(const void *data, size_t size, char **text, struct error *error)
+cuflac_status cf_cue_sheet_load(const void *data, size_t size, const char *charset, char **text,
+                                struct error *error)
 {
-    size_t length;
-    TRY(cf_text_to_utf8(data, size, TEXT_FILE, text, &length, error));
-    blank_stray_characters(*text, length);
+    struct text converted;
+    TRY(cf_text_convert((struct view){size ? data : "", size}, charset, &converted, error));
+    *text = converted.string;
+    blank_stray_characters(*text, converted.length);
 
     struct blocks trial = {0};
     cuflac_status status = cf_cue_sheet_add(&trial, *text, &(struct pcm_format){0}, 0, error);

@@ -1,15 +1,16 @@
 /* Turns the text of a cue sheet into the CUESHEET block that flac makes of it. */
-#ifndef CUFLAC_FORMATS_CUE_SHEET_H
-#define CUFLAC_FORMATS_CUE_SHEET_H
+#ifndef CUFLAC_FLAC_METADATA_CUE_SHEET_H
+#define CUFLAC_FLAC_METADATA_CUE_SHEET_H
 
 #include "base/pcm.h"
 #include "flac/metadata/blocks.h"
 
 /*
  * Converts a file's bytes to text for cf_cue_sheet_add, and checks all that does not depend on the
- * audio. The caller frees the text.
+ * audio. `charset` is as for cf_text_convert. The caller frees the text.
  */
-cuflac_status cf_cue_sheet_load(const void *data, size_t size, char **text, struct error *error);
+cuflac_status cf_cue_sheet_load(const void *data, size_t size, const char *charset, char **text,
+                                struct error *error);
 
 /* Appends the block. With `samples` unknown, pass 0 and call cf_cue_sheet_set_length later. */
 cuflac_status cf_cue_sheet_add(struct blocks *blocks, const char *text,

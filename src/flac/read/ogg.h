@@ -1,22 +1,34 @@
 /*
- * Takes the FLAC stream out of an Ogg file. libFLAC can do that too, but it passes in silence over
+ * Takes the FLAC streams out of an Ogg file. libFLAC can do that too, but it passes in silence over
  * lost pages, a missing end and every stream but the first.
  */
 #ifndef CUFLAC_FLAC_READ_OGG_H
 #define CUFLAC_FLAC_READ_OGG_H
 
-#include "formats/reader.h"
+#include "base/source.h"
+#include "flac/read/damage.h"
 
-struct ogg_reader;
+#include <ogg/ogg.h>
 
-cuflac_status cf_ogg_reader_new(struct input *input, struct ogg_reader **reader);
-void cf_ogg_reader_free(struct ogg_reader *reader);
+/* All zero, with the first three set, is at the start of the file. */
+struct ogg_reader {
+    struct source *file;
+    struct damage *damage;
+    bool takes_chain; /* several streams in a row are no error */
 
-/* Gives the bytes of a native FLAC stream. A count of zero is the end. */
-cuflac_status cf_ogg_reader_read(struct ogg_reader *reader, uint8_t *to, size_t size,
-                                 size_t *count);
+    ogg_sync_state sync;
+    struct view body; /* what is left of the current page */
+    bool has_stream, has_last_page, ended;
+    bool at_next_stream; /* `body` is the start of the next stream of a chain */
+    int serial_number;
+    uint32_t next_page;
+};
 
-/* Whether there are no more bytes, once the rest of the file has been checked. */
-cuflac_status cf_ogg_reader_ended(struct ogg_reader *reader, bool *ended);
+/*
+ * A pipe of the bytes of the next stream, as native FLAC. When it has ended, either
+ * `at_next_stream` is set, or the rest of the file has been checked.
+ */
+struct source_io cf_ogg_next_stream(struct ogg_reader *reader);
+void cf_ogg_reader_clear(struct ogg_reader *reader);
 
 #endif

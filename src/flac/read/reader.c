@@ -1,5 +1,8 @@
-/* Decodes FLAC through libFLAC, and counts everything that it would pass over as damage. */
-#include "flac/read/flac_stream.h"
+/*
+ * libFLAC decodes one frame at a time, from an offset that is chosen here. Its own ways around
+ * damage are not used: it fills only short holes, and loses good frames next to them.
+ */
+#include "flac/read/reader.h"
 
 #include "base/bytes.h"
 
@@ -8,46 +11,85 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     MAX_METADATA_SIZE = 128 << 20,
-    MAX_BLOCKS = 65536
+    MAX_BLOCKS = 65536,
+    READ_AHEAD = 256 << 10,
+    MAX_FRAME_HEADER_SIZE = 16,
+    SCAN_SIZE = 4096
+};
+
+/* What came of one call into the decoder. */
+struct attempt {
+    const char *fault; /* the first damage that it met, or null */
+    bool is_trial;     /* at a sync code that may be no frame, so it reads only a little at first */
+    size_t frames;
+    FLAC__FrameHeader frame; /* the last, whose samples are in `pcm` */
 };
 
 struct flac_reader {
-    struct input *input;
-    struct flac_stream stream;
+    struct flac_reader_options options;
+    struct source *source;
     FLAC__StreamDecoder *decoder;
     cuflac_status status; /* the first failure within a callback */
+    struct attempt attempt;
+
+    /* Offsets in the source. */
+    uint64_t start;      /* of the stream */
+    uint64_t next_frame; /* where the last good frame ended */
+    uint64_t cursor;     /* of the next byte that libFLAC gets */
+
+    struct flac_metadata *metadata;       /* null once it has been read */
+    FLAC__StreamMetadata *tags, *padding; /* among its blocks, or null */
     size_t block_count;
-    bool has_metadata, ended;
+    struct pcm_format format;
+    uint64_t total; /* the stated length, or 0 */
 
-    uint64_t decoded;     /* samples so far */
+    bool ended;
+    uint64_t decoded;     /* samples so far, silence included */
     uint64_t next_number; /* of the next frame's first sample, once any are decoded */
-    size_t frames_in_call;
-
-    uint8_t *pcm; /* of the last frame, of which `taken` bytes are gone */
+    uint64_t silence;     /* samples of a hole, still to be given before those in `pcm` */
+    uint8_t *pcm;         /* of which `taken` bytes are gone */
     size_t capacity, size, taken;
 };
-
-/* Notes a callback's result, and says whether all is still well. */
-static bool succeed(struct flac_reader *reader, cuflac_status status)
-{
-    reader->status = status;
-    return status == CUFLAC_OK;
-}
 
 static cuflac_status damage(struct flac_reader *reader, const char *what)
 {
     char text[128];
     snprintf(text, sizeof text, "%s at sample %" PRIu64, what, reader->decoded);
-    return cf_flac_damage(reader->input, text);
+    return report_damage(reader->options.damage, text, reader->source->error);
 }
+
+/* ---- libFLAC's view of the source ---- */
 
 static cuflac_status refuse_metadata(struct flac_reader *reader, const char *what)
 {
-    return REFUSE(reader->input, "the source is damaged: its metadata %s", what);
+    return FAIL(reader->source->error, CUFLAC_ERROR_INPUT, "the file is damaged: its metadata %s",
+                what);
+}
+
+static cuflac_status supply(struct flac_reader *reader, uint8_t *to, size_t *size)
+{
+    uint64_t used = reader->cursor - reader->next_frame;
+    if (reader->metadata && used > MAX_METADATA_SIZE)
+        return refuse_metadata(reader, "is over the limit of 128 MiB");
+    if (reader->attempt.is_trial)
+        *size = (size_t)min_u64(*size, used + MAX_FRAME_HEADER_SIZE);
+    struct view view;
+    TRY(cf_source_view(reader->source, reader->cursor, *size, &view));
+    memcpy(to, view.data, view.size);
+    reader->cursor += view.size;
+    *size = view.size;
+    /* A pipe holds all of a frame in memory, in case it is a bad one. */
+    if (!reader->metadata && !reader->source->seekable && used > MAX_LOOKAHEAD)
+        reader->attempt.fault = "a frame is missing or invalid";
+    return CUFLAC_OK;
+}
+
+static bool has_stopped(const struct flac_reader *reader)
+{
+    return reader->status != CUFLAC_OK || reader->attempt.fault;
 }
 
 static FLAC__StreamDecoderReadStatus on_read(const FLAC__StreamDecoder *decoder, FLAC__byte *to,
@@ -55,18 +97,11 @@ static FLAC__StreamDecoderReadStatus on_read(const FLAC__StreamDecoder *decoder,
 {
     (void)decoder;
     struct flac_reader *reader = user;
-    if (reader->status == CUFLAC_OK && !reader->has_metadata &&
-        reader->stream.offset > MAX_METADATA_SIZE)
-        reader->status = refuse_metadata(reader, "is over the limit of 128 MiB");
-    if (reader->status || !succeed(reader, cf_flac_stream_read(&reader->stream, to, *size, size)))
-        return FLAC__STREAM_DECODER_READ_STATUS_ABORT;
-    return *size > 0 ? FLAC__STREAM_DECODER_READ_STATUS_CONTINUE
-                     : FLAC__STREAM_DECODER_READ_STATUS_END_OF_STREAM;
-}
-
-static bool can_seek(const struct flac_reader *reader)
-{
-    return reader->input->source.seekable && !reader->stream.ogg;
+    if (!has_stopped(reader))
+        reader->status = supply(reader, to, size);
+    return has_stopped(reader) ? FLAC__STREAM_DECODER_READ_STATUS_ABORT
+           : *size > 0         ? FLAC__STREAM_DECODER_READ_STATUS_CONTINUE
+                               : FLAC__STREAM_DECODER_READ_STATUS_END_OF_STREAM;
 }
 
 static FLAC__StreamDecoderSeekStatus on_seek(const FLAC__StreamDecoder *decoder,
@@ -74,27 +109,28 @@ static FLAC__StreamDecoderSeekStatus on_seek(const FLAC__StreamDecoder *decoder,
 {
     (void)decoder;
     struct flac_reader *reader = user;
-    return cf_flac_stream_seek(&reader->stream, offset)
-               ? FLAC__STREAM_DECODER_SEEK_STATUS_OK
-               : FLAC__STREAM_DECODER_SEEK_STATUS_UNSUPPORTED;
+    if (!reader->source->seekable || has_stopped(reader))
+        return FLAC__STREAM_DECODER_SEEK_STATUS_UNSUPPORTED;
+    reader->cursor = reader->start + min_u64(offset, reader->source->size);
+    return FLAC__STREAM_DECODER_SEEK_STATUS_OK;
 }
 
 static FLAC__StreamDecoderTellStatus on_tell(const FLAC__StreamDecoder *decoder,
                                              FLAC__uint64 *offset, void *user)
 {
     (void)decoder;
-    *offset = ((const struct flac_reader *)user)->stream.offset;
+    const struct flac_reader *reader = user;
+    *offset = reader->cursor - reader->start;
     return FLAC__STREAM_DECODER_TELL_STATUS_OK;
 }
 
+/* Asked only in a seek, so only of a file. */
 static FLAC__StreamDecoderLengthStatus on_length(const FLAC__StreamDecoder *decoder,
                                                  FLAC__uint64 *length, void *user)
 {
     (void)decoder;
     const struct flac_reader *reader = user;
-    if (!can_seek(reader))
-        return FLAC__STREAM_DECODER_LENGTH_STATUS_UNSUPPORTED;
-    *length = reader->input->source.size - reader->stream.start;
+    *length = reader->source->size - reader->start;
     return FLAC__STREAM_DECODER_LENGTH_STATUS_OK;
 }
 
@@ -111,55 +147,76 @@ static void on_error(const FLAC__StreamDecoder *decoder, FLAC__StreamDecoderErro
 {
     (void)decoder;
     struct flac_reader *reader = user;
-    if (reader->status != CUFLAC_OK)
-        return;
-    if (!reader->has_metadata)
-        reader->status = refuse_metadata(reader, "is malformed");
-    else if (status == FLAC__STREAM_DECODER_ERROR_STATUS_FRAME_CRC_MISMATCH)
-        reader->status = damage(reader, "a frame fails its checksum");
-    else
-        reader->status = damage(reader, "a frame is missing or invalid");
+    if (!has_stopped(reader))
+        reader->attempt.fault = status == FLAC__STREAM_DECODER_ERROR_STATUS_FRAME_CRC_MISMATCH
+                                    ? "a frame fails its checksum"
+                                    : "a frame is missing or invalid";
 }
 
-static cuflac_status take_stream_info(struct input *input, const FLAC__StreamMetadata *block)
+/* After a call into the decoder. If it met no damage, `next_frame` moves to where it has got to. */
+static cuflac_status end_call(struct flac_reader *reader, bool succeeded)
 {
-    const FLAC__StreamMetadata_StreamInfo *info = &block->data.stream_info;
-    struct header *header = &input->header;
-    header->format = (struct pcm_format){info->channels, info->bits_per_sample, info->sample_rate};
-    header->storage.width = pcm_width(&header->format);
-    input->info.samples = info->total_samples;
-    return cf_format_check(input);
+    TRY(reader->status);
+    if (FLAC__stream_decoder_get_state(reader->decoder) ==
+        FLAC__STREAM_DECODER_MEMORY_ALLOCATION_ERROR)
+        return FAIL_MEMORY(reader->source->error);
+    uint64_t offset;
+    if (reader->attempt.fault)
+        return CUFLAC_OK;
+    if (succeeded && FLAC__stream_decoder_get_decode_position(reader->decoder, &offset))
+        reader->next_frame = reader->start + offset;
+    else
+        reader->attempt.fault = "it is truncated";
+    return CUFLAC_OK;
+}
+
+/* ---- Metadata ---- */
+
+/* Whether the tags fill their block, but for less than another would need. */
+static bool has_all_tags(const FLAC__StreamMetadata *block)
+{
+    const FLAC__StreamMetadata_VorbisComment *tags = &block->data.vorbis_comment;
+    size_t length = 8 + (size_t)tags->vendor_string.length;
+    for (uint32_t i = 0; i < tags->num_comments; i++)
+        length += 4 + (size_t)tags->comments[i].length;
+    return length + 4 >= block->length;
 }
 
 static cuflac_status take_block(struct flac_reader *reader, const FLAC__StreamMetadata *block)
 {
-    struct input *input = reader->input;
-    bool is_comment = block->type == FLAC__METADATA_TYPE_VORBIS_COMMENT;
+    struct error *error = reader->source->error;
     if (++reader->block_count > MAX_BLOCKS)
         return refuse_metadata(reader, "has more than 65536 blocks");
-    if (block->type == FLAC__METADATA_TYPE_STREAMINFO)
-        return input->header.has_format ? refuse_metadata(reader, "has two STREAMINFO blocks")
-                                        : take_stream_info(input, block);
+    if (block->type == FLAC__METADATA_TYPE_STREAMINFO) {
+        if (reader->format.channels > 0)
+            return refuse_metadata(reader, "has two STREAMINFO blocks");
+        const FLAC__StreamMetadata_StreamInfo *info = &block->data.stream_info;
+        reader->format = reader->metadata->format =
+            (struct pcm_format){info->channels, info->bits_per_sample, info->sample_rate};
+        reader->total = info->total_samples;
+        reader->metadata->info = *info;
+        return CUFLAC_OK;
+    }
     if (block->type == FLAC__METADATA_TYPE_SEEKTABLE)
         return CUFLAC_OK;
-    FLAC__StreamMetadata *padding = block->type == FLAC__METADATA_TYPE_PADDING
-                                        ? cf_blocks_find(&input->info.blocks, block->type)
-                                        : NULL;
-    if (padding) {
-        padding->length = (uint32_t)min_u64(padding->length + block->length, MAX_BLOCK_LENGTH);
+    if (block->type == FLAC__METADATA_TYPE_VORBIS_COMMENT) {
+        reader->metadata->has_broken_tags |= !has_all_tags(block);
+        if (reader->tags)
+            return cf_blocks_join_tags(reader->tags, block, false, error);
+    }
+    if (block->type == FLAC__METADATA_TYPE_PADDING && reader->padding) {
+        reader->padding->length =
+            (uint32_t)min_u64(reader->padding->length + block->length, MAX_BLOCK_LENGTH);
         return CUFLAC_OK;
     }
 
-    if (!input->tags.wanted && (is_comment || block->type == FLAC__METADATA_TYPE_PICTURE)) {
-        if (is_comment)
-            input->header.has_mask = cf_speakers_tagged_mask(block, &input->header.mask);
-        return CUFLAC_OK;
-    }
-    if (is_comment && cf_blocks_find(&input->info.blocks, block->type)) {
-        cf_tags_note_broken(&input->tags, "a second block of tags");
-        return CUFLAC_OK;
-    }
-    return cf_blocks_append(&input->info.blocks, FLAC__metadata_object_clone(block), &input->error);
+    FLAC__StreamMetadata *copy = FLAC__metadata_object_clone(block);
+    TRY(cf_blocks_append(&reader->metadata->blocks, copy, error));
+    if (block->type == FLAC__METADATA_TYPE_VORBIS_COMMENT)
+        reader->tags = copy;
+    if (block->type == FLAC__METADATA_TYPE_PADDING)
+        reader->padding = copy;
+    return CUFLAC_OK;
 }
 
 static void on_metadata(const FLAC__StreamDecoder *decoder, const FLAC__StreamMetadata *block,
@@ -167,9 +224,11 @@ static void on_metadata(const FLAC__StreamDecoder *decoder, const FLAC__StreamMe
 {
     (void)decoder;
     struct flac_reader *reader = user;
-    if (reader->status == CUFLAC_OK)
+    if (!has_stopped(reader))
         reader->status = take_block(reader, block);
 }
+
+/* ---- Frames ---- */
 
 /* False if a sample is beyond the depth, which a frame can code and still have a good checksum. */
 static bool interleave(uint8_t *pcm, const FLAC__int32 *const *channels, size_t samples,
@@ -188,37 +247,36 @@ static bool interleave(uint8_t *pcm, const FLAC__int32 *const *channels, size_t 
     return all >> (format->depth - 1) <= 1;
 }
 
+static bool has_format(const FLAC__FrameHeader *frame, const struct pcm_format *format)
+{
+    return frame->channels == format->channels && frame->bits_per_sample == format->depth &&
+           frame->sample_rate == format->rate;
+}
+
 static cuflac_status take_frame(struct flac_reader *reader, const FLAC__FrameHeader *frame,
                                 const FLAC__int32 *const *channels)
 {
-    struct input *input = reader->input;
-    const struct pcm_format *format = &input->header.format;
-    if (frame->channels != format->channels || frame->bits_per_sample != format->depth ||
-        frame->sample_rate != format->rate)
-        return REFUSE(input,
-                      "the format changes at sample %" PRIu64 ", to %" PRIu32 " channels of "
-                      "%" PRIu32 " bits at %" PRIu32 " Hz; split the file there",
-                      reader->decoded, frame->channels, frame->bits_per_sample, frame->sample_rate);
-    /* libFLAC makes up silent frames for a gap, and hands them over along with the next. */
-    if (++reader->frames_in_call == 2 ||
-        (reader->decoded > 0 && frame->number.sample_number != reader->next_number))
-        TRY(damage(reader, "a frame is missing or out of order"));
-
-    size_t size = reader->size + frame->blocksize * pcm_stride(format);
-    if (size > reader->capacity) {
-        uint8_t *grown = realloc(reader->pcm, size);
+    if (!has_format(frame, &reader->format) && !reader->attempt.is_trial)
+        return FAIL(reader->source->error, CUFLAC_ERROR_INPUT,
+                    "the format changes at sample %" PRIu64 ", to %" PRIu32 " channels of "
+                    "%" PRIu32 " bits at %" PRIu32 " Hz; split the file there",
+                    reader->decoded, frame->channels, frame->bits_per_sample, frame->sample_rate);
+    reader->size = frame->blocksize * pcm_stride(&reader->format);
+    if (reader->size > reader->capacity) {
+        uint8_t *grown = realloc(reader->pcm, reader->size);
         if (!grown)
-            return FAIL_MEMORY(&input->error);
+            return FAIL_MEMORY(reader->source->error);
         reader->pcm = grown;
-        reader->capacity = size;
+        reader->capacity = reader->size;
     }
-    if (!interleave(reader->pcm + reader->size, channels, frame->blocksize, format)) {
-        memset(reader->pcm + reader->size, 0, size - reader->size);
-        TRY(damage(reader, "a frame overflows its depth"));
-    }
-    reader->size = size;
-    reader->decoded += frame->blocksize;
-    reader->next_number = frame->number.sample_number + frame->blocksize;
+    reader->attempt.frames++;
+    reader->attempt.frame = *frame;
+    if (!has_format(frame, &reader->format) ||
+        !interleave(reader->pcm, channels, frame->blocksize, &reader->format))
+        reader->attempt.fault = "a frame overflows its depth";
+    /* libFLAC makes up silent frames for a gap, and spoils the good frame behind them. */
+    if (reader->attempt.frames > 1)
+        reader->attempt.fault = "a frame is missing or out of order";
     return CUFLAC_OK;
 }
 
@@ -228,133 +286,173 @@ static FLAC__StreamDecoderWriteStatus on_frame(const FLAC__StreamDecoder *decode
 {
     (void)decoder;
     struct flac_reader *reader = user;
-    if (reader->status || !succeed(reader, take_frame(reader, &frame->header, channels)))
-        return FLAC__STREAM_DECODER_WRITE_STATUS_ABORT;
-    return FLAC__STREAM_DECODER_WRITE_STATUS_CONTINUE;
+    if (!has_stopped(reader))
+        reader->status = take_frame(reader, &frame->header, channels);
+    /* After damage it may go on, since it stops with this frame or at its next read. */
+    return reader->status == CUFLAC_OK ? FLAC__STREAM_DECODER_WRITE_STATUS_CONTINUE
+                                       : FLAC__STREAM_DECODER_WRITE_STATUS_ABORT;
 }
 
-/* After a call into the decoder: its callbacks' failure, or its own lack of memory. */
-static cuflac_status check_call(struct flac_reader *reader)
+/* Decodes the frame at `next_frame`. A trial first has libFLAC forget what it has read ahead. */
+static cuflac_status attempt_frame(struct flac_reader *reader, bool is_trial)
 {
-    TRY(reader->status);
-    if (FLAC__stream_decoder_get_state(reader->decoder) ==
-        FLAC__STREAM_DECODER_MEMORY_ALLOCATION_ERROR)
-        return FAIL_MEMORY(&reader->input->error);
+    reader->attempt = (struct attempt){.is_trial = is_trial};
+    TRY(cf_source_seek(reader->source, reader->next_frame));
+    if (is_trial) {
+        if (!FLAC__stream_decoder_flush(reader->decoder))
+            return FAIL_MEMORY(reader->source->error);
+        reader->cursor = reader->next_frame;
+    }
+    bool succeeded = FLAC__stream_decoder_process_single(reader->decoder);
+    return end_call(reader, succeeded && reader->attempt.frames > 0);
+}
+
+/* Tries each sync code from `next_frame` on. Leaves the attempt's fault set if none is a frame. */
+static cuflac_status find_good_frame(struct flac_reader *reader)
+{
+    for (;;) {
+        struct view view;
+        TRY(cf_source_seek(reader->source, reader->next_frame));
+        TRY(cf_source_view(reader->source, reader->next_frame, SCAN_SIZE, &view));
+        if (view.size < 2)
+            return CUFLAC_OK;
+        size_t at = 0;
+        while (at + 1 < view.size && load_be16(view.data + at) >> 1 != 0xFFF8 >> 1)
+            at++;
+        reader->next_frame += at;
+        if (at + 1 == view.size)
+            continue;
+
+        TRY(attempt_frame(reader, true));
+        if (reader->attempt.frames > 1) /* the second time, libFLAC sees no gap before it */
+            TRY(attempt_frame(reader, true));
+        if (!reader->attempt.fault)
+            return CUFLAC_OK;
+        reader->next_frame++;
+    }
+}
+
+/* Puts the frame that was decoded behind those before it, with silence for what is missing. */
+static cuflac_status place_frame(struct flac_reader *reader)
+{
+    const FLAC__FrameHeader *frame = &reader->attempt.frame;
+    uint64_t number = frame->number.sample_number, total = reader->total;
+    /* A stream that was cut from a longer one starts with any number. */
+    if (reader->decoded == 0 && reader->options.damage->count == 0)
+        reader->next_number = number;
+    if (number != reader->next_number && !reader->attempt.is_trial)
+        TRY(damage(reader, "a frame is missing or out of order"));
+
+    /* A number that leaps past the stated end is more likely another file's than a hole's. */
+    bool is_stray = reader->next_number < total && number > total;
+    if (number > reader->next_number && !is_stray)
+        reader->silence = number - reader->next_number;
+    uint64_t end = reader->decoded + reader->silence + frame->blocksize;
+    if (reader->decoded < total && end > total)
+        TRY(damage(reader, "more audio follows the stated end"));
+    reader->decoded = end;
+    reader->next_number = (is_stray ? reader->next_number : number) + frame->blocksize;
     return CUFLAC_OK;
 }
 
-static cuflac_status finish(struct flac_reader *reader)
-{
-    if (reader->decoded < reader->input->info.samples)
-        return damage(reader, "it is truncated");
-    if (!FLAC__stream_decoder_finish(reader->decoder))
-        return cf_flac_damage(reader->input, "the audio does not match its MD5 signature");
-    return CUFLAC_OK;
-}
-
-/* Leaves `size` at zero only at the end. */
+/* Decodes the next frame into `pcm`, or sets `ended`. */
 static cuflac_status decode_frame(struct flac_reader *reader)
 {
-    uint64_t total = reader->input->info.samples, offset;
-    bool ends = false;
-    reader->size = reader->taken = reader->frames_in_call = 0;
-    while (reader->size == 0) {
-        if (FLAC__stream_decoder_get_decode_position(reader->decoder, &offset))
-            TRY(cf_flac_stream_ends_at(&reader->stream, offset, &ends));
-        if (ends)
-            return finish(reader);
-        if (total > 0 && reader->decoded == total) {
-            TRY(damage(reader, "more data follows the stated end"));
-            return finish(reader);
-        }
-        bool went_on = FLAC__stream_decoder_process_single(reader->decoder);
-        TRY(check_call(reader));
-        if (reader->size == 0 && (!went_on || FLAC__stream_decoder_get_state(reader->decoder) ==
-                                                  FLAC__STREAM_DECODER_END_OF_STREAM))
-            return damage(reader, "it is truncated");
-    }
-    if (total > 0 && reader->decoded > total) {
-        reader->size -=
-            (size_t)(reader->decoded - total) * pcm_stride(&reader->input->header.format);
-        reader->decoded = total;
-        return damage(reader, "more audio follows the stated end");
-    }
-    return CUFLAC_OK;
-}
-
-static cuflac_status read_flac(struct input *input, uint8_t *pcm, size_t capacity, size_t *samples)
-{
-    struct flac_reader *reader = input->state;
-    size_t stride = pcm_stride(&input->header.format);
-    while (*samples < capacity && !reader->ended) {
-        if (reader->taken == reader->size)
-            TRY(decode_frame(reader));
-        size_t size = (size_t)min_u64(reader->size - reader->taken, (capacity - *samples) * stride);
-        reader->ended = size == 0;
-        if (size > 0)
-            memcpy(pcm + *samples * stride, reader->pcm + reader->taken, size);
-        reader->taken += size;
-        *samples += size / stride;
-    }
-    return CUFLAC_OK;
-}
-
-/* As with flac, a seek gives up the check of the MD5. */
-static cuflac_status seek_flac(struct input *input, uint64_t samples, uint64_t *passed)
-{
-    struct flac_reader *reader = input->state;
-    if (!can_seek(reader) || input->info.samples == 0 || reader->decoded > 0 ||
-        input->options.decode_through_errors)
+    uint64_t total = reader->total;
+    reader->size = reader->taken = 0;
+    TRY(reader->options.ends_at(reader->options.user, reader->next_frame, &reader->ended));
+    if (reader->ended && reader->decoded < total)
+        return damage(reader, "it is truncated");
+    if (reader->ended && !FLAC__stream_decoder_finish(reader->decoder))
+        return report_damage(reader->options.damage, "the audio does not match its MD5 signature",
+                             reader->source->error);
+    if (reader->ended)
         return CUFLAC_OK;
-    *passed = min_u64(samples, input->info.samples - 1);
+
+    bool is_beyond = total > 0 && reader->decoded == total;
+    if (is_beyond)
+        TRY(damage(reader, "more data follows the stated end"));
+    TRY(attempt_frame(reader, false));
+    if (reader->attempt.fault && !is_beyond)
+        TRY(damage(reader, reader->attempt.fault));
+    if (reader->attempt.fault)
+        TRY(find_good_frame(reader));
+    reader->ended = reader->attempt.fault != NULL;
+    return reader->ended ? CUFLAC_OK : place_frame(reader);
+}
+
+cuflac_status cf_flac_read(struct flac_reader *reader, uint8_t *pcm, size_t capacity,
+                           size_t *samples)
+{
+    size_t stride = pcm_stride(&reader->format), count;
+    for (*samples = 0; *samples < capacity; *samples += count, pcm += count * stride) {
+        if (reader->taken == reader->size && !reader->ended)
+            TRY(decode_frame(reader));
+        if (reader->ended)
+            break;
+        if (reader->silence > 0) {
+            count = (size_t)min_u64(capacity - *samples, reader->silence);
+            memset(pcm, 0, count * stride);
+            reader->silence -= count;
+        } else {
+            count = (size_t)min_u64(capacity - *samples, (reader->size - reader->taken) / stride);
+            memcpy(pcm, reader->pcm + reader->taken, count * stride);
+            reader->taken += count * stride;
+        }
+    }
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_flac_seek(struct flac_reader *reader, uint64_t samples, uint64_t *passed)
+{
+    uint64_t total = reader->total;
+    if (!reader->source->seekable || total == 0 || reader->decoded > 0 ||
+        reader->options.damage->salvages)
+        return CUFLAC_OK;
+    *passed = min_u64(samples, total - 1);
     reader->decoded = reader->next_number = *passed;
-    bool found = FLAC__stream_decoder_seek_absolute(reader->decoder, *passed);
-    TRY(check_call(reader));
-    return found ? CUFLAC_OK : damage(reader, "it is truncated, or has no valid frame");
+    TRY(end_call(reader, FLAC__stream_decoder_seek_absolute(reader->decoder, *passed)));
+    return reader->attempt.fault ? damage(reader, "it is truncated, or has no valid frame")
+                                 : place_frame(reader);
 }
 
-static void close_flac(void *state)
+cuflac_status cf_flac_open(const struct flac_reader_options *options, struct flac_reader **opened,
+                           struct flac_metadata *metadata)
 {
-    struct flac_reader *reader = state;
-    if (reader->decoder)
-        FLAC__stream_decoder_delete(reader->decoder);
-    cf_flac_stream_close(&reader->stream);
-    free(reader->pcm);
-    free(reader);
-}
-
-cuflac_status cf_flac_open(struct input *input)
-{
-    static const struct reader methods = {read_flac, seek_flac, close_flac};
-    struct flac_reader *reader = calloc(1, sizeof *reader);
+    struct source *source = options->source;
+    *metadata = (struct flac_metadata){0};
+    struct flac_reader *reader = *opened = malloc(sizeof *reader);
     if (!reader)
-        return FAIL_MEMORY(&input->error);
-    input->reader = &methods;
-    input->state = reader;
-    reader->input = input;
-
-    /* The stream's own tags are the ones that count. */
-    cf_tags_clear(&input->tags);
-    cf_blocks_clear(&input->info.blocks);
-    if (input->source.position > 0)
-        cf_tags_note_lost(&input->tags, "ID3v2");
-
-    TRY(cf_flac_stream_open(&reader->stream, input));
-    FLAC__StreamDecoder *decoder = reader->decoder = FLAC__stream_decoder_new();
+        return FAIL_MEMORY(source->error);
+    FLAC__StreamDecoder *decoder = FLAC__stream_decoder_new();
+    *reader = (struct flac_reader){
+        .options = *options, .source = source, .decoder = decoder, .metadata = metadata};
+    reader->start = reader->next_frame = reader->cursor = source->position;
+    source->read_ahead = READ_AHEAD;
     if (!decoder || !FLAC__stream_decoder_set_md5_checking(decoder, true) ||
         !FLAC__stream_decoder_set_metadata_respond_all(decoder) ||
         FLAC__stream_decoder_init_stream(decoder, on_read, on_seek, on_tell, on_length, on_eof,
                                          on_frame, on_metadata, on_error,
                                          reader) != FLAC__STREAM_DECODER_INIT_STATUS_OK)
-        return FAIL_MEMORY(&input->error);
+        return FAIL_MEMORY(source->error);
+
     errno = 0;
-    bool whole = FLAC__stream_decoder_process_until_end_of_metadata(decoder);
+    TRY(end_call(reader, FLAC__stream_decoder_process_until_end_of_metadata(decoder)));
     /* libFLAC reports some failed allocations as bad metadata, and drops tags over others. */
-    if (errno == ENOMEM)
-        return FAIL_MEMORY(&input->error);
-    TRY(check_call(reader));
-    if (!whole || !input->header.has_format)
+    if ((reader->attempt.fault || metadata->has_broken_tags) && errno == ENOMEM)
+        return FAIL_MEMORY(source->error);
+    if (reader->attempt.fault || reader->format.channels == 0)
         return refuse_metadata(reader, "is truncated or malformed");
-    reader->has_metadata = true;
+    reader->metadata = NULL;
     return CUFLAC_OK;
+}
+
+void cf_flac_close(struct flac_reader *reader)
+{
+    if (!reader)
+        return;
+    if (reader->decoder)
+        FLAC__stream_decoder_delete(reader->decoder);
+    free(reader->pcm);
+    free(reader);
 }

@@ -1,8 +1,8 @@
 /* Assembles the header by flac's habits, and keeps the figures that complete it. */
 #include "flac/write/header.h"
 
+#include "flac/metadata/cue_sheet.h"
 #include "flac/write/serialise.h"
-#include "formats/cue_sheet.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -176,9 +176,9 @@ void cf_header_add_frames(struct header *header, const struct frame_run *run)
         struct frame_size frame = run->frames[i];
         if (header->variable_blocks && header->samples >= seven_bytes &&
             header->samples - header->last_block < seven_bytes)
-            cf_warn(&header->warner,
-                    "with variable blocks, ffmpeg decodes only the first 2^31 "
-                    "samples, though libFLAC decodes all; --fixed-blocks avoids that");
+            cf_warn_because(&header->warner, CUFLAC_CAUSE_LONG_FOR_FFMPEG,
+                            "with variable blocks, ffmpeg decodes only the first 2^31 "
+                            "samples, though libFLAC decodes all");
         FLAC__StreamMetadata_SeekPoint point = {header->samples, header->frame_bytes,
                                                 frame.samples};
         cf_seek_table_add_frame(&header->table, point);

@@ -1,11 +1,12 @@
 /* AIFF and AIFF-C. */
-#include "formats/chunked/walk.h"
+#include "formats/chunked/aiff.h"
 
 #include "base/bytes.h"
+#include "base/text.h"
+#include "formats/chunked/walk.h"
 
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
 enum {
     COMMON_SIZE = 18,
@@ -36,89 +37,87 @@ static double load_extended(const uint8_t *from)
     return from[0] & 0x80 ? -value : value;
 }
 
-static cuflac_status read_coding(struct input *input, const uint8_t *id)
+static cuflac_status read_coding(struct chunked_file *file, const uint8_t *id)
 {
-    struct header *header = &input->header;
+    char name[5] = "";
+    memcpy(name, id, 4);
     for (size_t i = 0; i < sizeof codings / sizeof *codings; i++) {
-        if (strncasecmp(codings[i].id, (const char *)id, 4) == 0) {
-            header->storage = codings[i].storage;
+        if (cf_text_equal_ignoring_case(codings[i].id, name)) {
+            file->storage = codings[i].storage;
             return CUFLAC_OK;
         }
     }
-    header->is_compressed = memcmp(id, "DWVW", 4) == 0;
-    return header->is_compressed ? CUFLAC_OK : cf_refuse_named_coding(input, id);
+    file->is_compressed = memcmp(id, "DWVW", 4) == 0;
+    return file->is_compressed ? CUFLAC_OK : cf_refuse_named_coding(file->input, id);
 }
 
-static cuflac_status read_common(struct input *input, const struct chunk *chunk, struct view body)
+static cuflac_status read_common(struct chunked_file *file, const struct chunk *chunk,
+                                 struct view body)
 {
     (void)chunk;
-    struct header *header = &input->header;
     if (body.size < COMMON_SIZE)
-        return REFUSE(input, "the header is damaged: its COMM chunk is too short");
-    bool names_coding = header->container == CONTAINER_AIFC && body.size >= COMMON_SIZE + 4;
-    TRY(read_coding(input, names_coding ? body.data + COMMON_SIZE : (const uint8_t *)"NONE"));
+        return REFUSE(file->input, "the header is damaged: its COMM chunk is too short");
+    bool names_coding = file->container == CONTAINER_AIFC && body.size >= COMMON_SIZE + 4;
+    TRY(read_coding(file, names_coding ? body.data + COMMON_SIZE : (const uint8_t *)"NONE"));
 
-    header->format.channels = load_be16(body.data);
-    header->counted_samples = load_be32(body.data + 2);
-    header->format.depth = load_be16(body.data + 6);
-    TRY(cf_format_set_rate(input, load_extended(body.data + 8)));
+    file->format.channels = load_be16(body.data);
+    file->counted_samples = load_be32(body.data + 2);
+    file->format.depth = load_be16(body.data + 6);
+    TRY(cf_round_rate(file->input, load_extended(body.data + 8), &file->format.rate));
     /* Where the coding fixes the width, some writers put 16 for the depth whatever it is. */
-    if (header->storage.width == 0)
-        header->storage.width = pcm_width(&header->format);
-    else if (header->storage.width != pcm_width(&header->format))
-        header->format.depth = 8 * header->storage.width;
-    return cf_format_check(input);
-}
-
-static cuflac_status read_sound(struct input *input, const uint8_t *prefix)
-{
-    input->header.audio_start += load_be32(prefix);
-    input->header.block_size = load_be32(prefix + 4);
+    if (file->storage.width == 0)
+        file->storage.width = pcm_width(&file->format);
+    else if (file->storage.width != pcm_width(&file->format))
+        file->format.depth = 8 * file->storage.width;
     return CUFLAC_OK;
 }
 
-static cuflac_status read_layout(struct input *input, const struct chunk *chunk, struct view body)
+static cuflac_status read_sound(struct chunked_file *file, const uint8_t *prefix)
 {
-    TRY(cf_format_read_layout(input, chunk, body));
+    file->audio_start += load_be32(prefix);
+    file->block_size = load_be32(prefix + 4);
+    return CUFLAC_OK;
+}
+
+static cuflac_status read_layout(struct chunked_file *file, const struct chunk *chunk,
+                                 struct view body)
+{
+    TRY(cf_walk_read_layout(file, chunk, body));
     /* Only ffmpeg puts the layout before the format. */
-    input->header.speakers.is_from_ffmpeg |= !input->header.has_format;
+    file->speakers.is_from_ffmpeg |= !file->has_format;
     return CUFLAC_OK;
 }
 
-static cuflac_status read_text(struct input *input, const struct chunk *chunk, struct view body)
+cuflac_status cf_iff_read_text(struct chunked_file *file, const struct chunk *chunk,
+                               struct view body)
 {
     static const struct tag_name names[] = {
         {"NAME", "TITLE"}, {"AUTH", "ARTIST"}, {"(c) ", "COPYRIGHT"}, {"ANNO", "COMMENT"}, {0}};
     const char *name = cf_tags_usual_name(names, chunk->id);
-    return cf_tags_add_text(&input->tags, RANK_CONTAINER, name, body);
+    return cf_tags_add_text(file->tags, RANK_CONTAINER, name, body);
 }
 
-static cuflac_status read_comments(struct input *input, const struct chunk *chunk, struct view body)
+static cuflac_status read_comments(struct chunked_file *file, const struct chunk *chunk,
+                                   struct view body)
 {
     size_t at = 2;
     for (uint32_t count = body.size >= 2 ? load_be16(body.data) : 0; count > 0; count--) {
         at += COMMENT_HEAD_SIZE;
         if (at > body.size || load_be16(body.data + at - 2) > body.size - at) {
-            cf_tags_note_broken(&input->tags, chunk->id);
+            cf_tags_note_broken(file->tags, chunk->id);
             break;
         }
         struct view text = {body.data + at, load_be16(body.data + at - 2)};
-        TRY(cf_tags_add_text(&input->tags, RANK_CONTAINER, "COMMENT", text));
+        TRY(cf_tags_add_text(file->tags, RANK_CONTAINER, "COMMENT", text));
         at += text.size + text.size % 2;
     }
     return CUFLAC_OK;
 }
 
-static cuflac_status read_opening(struct input *input, const uint8_t *opening)
-{
-    input->header.stated_end = input->header.start + 8 + load_be32(opening + 4);
-    return CUFLAC_OK;
-}
-
 static const struct chunk_rule rules[] = {
     {"COMM", CHUNK_FORMAT, read_common},    {"CHAN", CHUNK_STRUCTURE, read_layout},
-    {"NAME", CHUNK_TAGS, read_text},        {"AUTH", CHUNK_TAGS, read_text},
-    {"(c) ", CHUNK_TAGS, read_text},        {"ANNO", CHUNK_TAGS, read_text},
+    {"NAME", CHUNK_TAGS, cf_iff_read_text}, {"AUTH", CHUNK_TAGS, cf_iff_read_text},
+    {"(c) ", CHUNK_TAGS, cf_iff_read_text}, {"ANNO", CHUNK_TAGS, cf_iff_read_text},
     {"COMT", CHUNK_TAGS, read_comments},    {"ID3 ", CHUNK_TAGS, cf_walk_read_id3},
     {"id3 ", CHUNK_TAGS, cf_walk_read_id3}, {"MARK", CHUNK_CONTENT, NULL},
     {"INST", CHUNK_CONTENT, NULL},          {"APPL", CHUNK_CONTENT, NULL},
@@ -126,16 +125,31 @@ static const struct chunk_rule rules[] = {
     {"FLLR", CHUNK_FILLER, NULL},           {0},
 };
 
+/* ---- Writing, with the same bytes as flac ---- */
+
+/* A whole number as an 80-bit floating-point one. */
+static uint8_t *put_extended(uint8_t *to, uint32_t value)
+{
+    uint32_t zeros = (uint32_t)__builtin_clzll(value);
+    return put_be(put_be(to, 16383 + 63 - zeros, 2), (uint64_t)value << zeros, 8);
+}
+
+static uint8_t *make_header(uint8_t *to, const struct new_header *wanted)
+{
+    const struct pcm_format *format = &wanted->format;
+    bool is_aifc = wanted->container == CONTAINER_AIFC;
+    to = put_bytes(to, "FORM", 4) + 4;
+    to = put_bytes(to, is_aifc ? "AIFCCOMM" : "AIFFCOMM", 8);
+    to = put_be(to, is_aifc ? 24 : 18, 4);
+    to = put_be(to, format->channels, 2) + 4;
+    to = put_be(to, format->depth, 2);
+    to = put_extended(to, format->rate);
+    if (is_aifc) /* a coding, with an empty name */
+        to = put_bytes(to, wanted->variant == EXPORT_LITTLE_ENDIAN_AIFC ? "sowt" : "NONE", 4) + 2;
+    return put_bytes(to, "SSND", 4) + 12;
+}
+
 const struct dialect cf_aiff_dialect = {
-    .opening_size = 12,
-    .id_size = 4,
-    .size_size = 4,
-    .alignment = 2,
-    .big_endian = true,
-    .audio_id = "SSND",
-    .audio_prefix_size = 8,
-    .foreign_id = "aiff",
-    .rules = rules,
-    .read_opening = read_opening,
-    .read_audio = read_sound,
+    IFF_DIALECT,    .audio_id = "SSND",       .audio_prefix_size = 8,     .foreign_id = "aiff",
+    .rules = rules, .read_audio = read_sound, .make_header = make_header,
 };

@@ -3,6 +3,8 @@
 
 #include "base/bytes.h"
 
+#include <stdlib.h>
+
 enum {
     OPENING_SIZE = 24,
     CODING_MU_LAW = 1,
@@ -13,33 +15,62 @@ enum {
     CODING_A_LAW = 27
 };
 
-static cuflac_status read_opening(struct input *input, const uint8_t *opening)
+/* ffmpeg and sox write a line of NAME=VALUE for each tag. Any other line is a comment. */
+static cuflac_status read_line(struct tags *tags, char *line)
 {
-    struct header *header = &input->header;
+    static const struct tag_name names[] = {
+        {"track", "TRACKNUMBER"}, {"year", "DATE"}, {"disc", "DISCNUMBER"}, {0}};
+    size_t length = strcspn(line, "= ");
+    if (length == 0 || line[length] != '=')
+        return cf_tags_add(tags, RANK_CONTAINER, "COMMENT", line);
+    line[length] = '\0';
+    const char *name = cf_tags_usual_name(names, line);
+    return cf_tags_add(tags, RANK_CONTAINER, name ? name : line, line + length + 1);
+}
+
+static cuflac_status read_annotation(struct chunked_file *file, size_t size)
+{
+    struct view all;
+    TRY(cf_source_view(file->source, file->start + OPENING_SIZE,
+                       (size_t)min_u64(size, MAX_TAG_SIZE), &all));
+    struct view bytes = file->tags->wanted ? view_to_null(all) : (struct view){all.data, 0};
+    if (size > MAX_TAG_SIZE || !view_is_null(view_after(all, bytes.size)))
+        cf_tags_note_lost(file->tags, "the annotation");
+    char *text;
+    TRY(cf_tags_convert(file->tags, bytes, NULL, &text));
+    cuflac_status status = CUFLAC_OK;
+    for (char *line = text, *next; status == CUFLAC_OK && *line; line = next) {
+        char *end = line + strcspn(line, "\r\n");
+        next = end + strspn(end, "\r\n");
+        *end = '\0';
+        status = read_line(file->tags, line);
+    }
+    free(text);
+    return status;
+}
+
+static cuflac_status read_opening(struct chunked_file *file, const uint8_t *opening)
+{
     bool big_endian = opening[0] == '.';
     uint32_t (*load)(const uint8_t *) = big_endian ? load_be32 : load_le32;
     uint32_t offset = load(opening + 4), coding = load(opening + 12);
     if (coding == CODING_FLOAT || coding == CODING_DOUBLE)
-        return cf_refuse_float(input);
+        return cf_refuse_float(file->input);
     if (coding == CODING_MU_LAW || coding == CODING_A_LAW)
-        return cf_refuse_coding(input, coding == CODING_MU_LAW ? "mu-law" : "A-law");
+        return cf_refuse_coding(file->input, coding == CODING_MU_LAW ? "mu-law" : "A-law");
     if (coding < CODING_8_BIT || coding > CODING_32_BIT)
-        return cf_refuse_coding(input, "ADPCM or an unknown AU coding");
+        return cf_refuse_coding(file->input, "ADPCM or an unknown AU coding");
     if (offset < OPENING_SIZE)
-        return REFUSE(input, "the header is damaged: it puts the audio within itself");
+        return REFUSE(file->input, "the header is damaged: it puts the audio within itself");
 
     uint32_t width = coding - CODING_8_BIT + 1;
-    header->format = (struct pcm_format){load(opening + 20), 8 * width, load(opening + 16)};
-    header->storage = (struct storage){.width = width, .big_endian = big_endian};
-    header->audio_chunk = header->audio_body = header->audio_start = header->start + offset;
-    header->audio_size = load(opening + 8);
-    header->has_32_bit_size = true;
-
-    struct view note;
-    TRY(cf_source_view(&input->source, header->start + OPENING_SIZE, offset > OPENING_SIZE, &note));
-    if (note.size > 0 && note.data[0] != 0)
-        cf_tags_note_lost(&input->tags, "annotation");
-    return cf_format_check(input);
+    file->format = (struct pcm_format){load(opening + 20), 8 * width, load(opening + 16)};
+    file->storage = (struct storage){.width = width, .big_endian = big_endian};
+    file->audio_chunk = file->audio_body = file->audio_start = file->start + offset;
+    file->audio_size = load(opening + 8);
+    file->has_32_bit_size = true;
+    TRY(cf_check_format(file->input, &file->format, width));
+    return offset <= MAX_BEFORE_AUDIO ? read_annotation(file, offset - OPENING_SIZE) : CUFLAC_OK;
 }
 
 const struct dialect cf_au_dialect = {

@@ -3,7 +3,7 @@
 
 #include "base/bytes.h"
 
-#include <string.h>
+#include <stdlib.h>
 
 enum {
     DESCRIPTION_SIZE = 32,
@@ -11,50 +11,49 @@ enum {
     FLAG_LITTLE_ENDIAN = 2
 };
 
-static cuflac_status read_description(struct input *input, const struct chunk *chunk,
+static cuflac_status read_description(struct chunked_file *file, const struct chunk *chunk,
                                       struct view body)
 {
     (void)chunk;
-    struct header *header = &input->header;
     if (body.size < DESCRIPTION_SIZE)
-        return REFUSE(input, "the header is damaged: its desc chunk is too short");
+        return REFUSE(file->input, "the header is damaged: its desc chunk is too short");
     const uint8_t *coding = body.data + 8;
     uint32_t flags = load_be32(body.data + 12), stride = load_be32(body.data + 16);
     uint32_t samples_in_packet = load_be32(body.data + 20), channels = load_be32(body.data + 24);
 
-    header->is_compressed = memcmp(coding, "alac", 4) == 0;
-    if (header->is_compressed) {
+    file->is_compressed = memcmp(coding, "alac", 4) == 0;
+    if (file->is_compressed) {
         /* The decoder finds the real depth. */
-        header->format.depth = MAX_DEPTH;
-        header->storage.width = 4;
+        file->format.depth = MAX_DEPTH;
+        file->storage.width = 4;
     } else if (memcmp(coding, "lpcm", 4) != 0) {
-        return cf_refuse_named_coding(input, coding);
+        return cf_refuse_named_coding(file->input, coding);
     } else if (flags & FLAG_FLOAT) {
-        return cf_refuse_float(input);
+        return cf_refuse_float(file->input);
     } else if (channels > 0 && (samples_in_packet != 1 || stride % channels != 0)) {
-        return REFUSE(input, "the header is damaged: its packet size does not fit its channels");
+        return REFUSE(file->input,
+                      "the header is damaged: its packet size does not fit its channels");
     } else {
-        header->format.depth = load_be32(body.data + 28);
-        header->storage.width = channels > 0 ? stride / channels : 0;
-        header->storage.big_endian = !(flags & FLAG_LITTLE_ENDIAN);
+        file->format.depth = load_be32(body.data + 28);
+        file->storage.width = channels > 0 ? stride / channels : 0;
+        file->storage.big_endian = !(flags & FLAG_LITTLE_ENDIAN);
     }
-    header->format.channels = channels;
+    file->format.channels = channels;
 
     uint64_t bits = load_be64(body.data);
     double rate;
     memcpy(&rate, &bits, sizeof rate);
-    TRY(cf_format_set_rate(input, rate));
-    return cf_format_check(input);
+    return cf_round_rate(file->input, rate, &file->format.rate);
 }
 
-static cuflac_status read_layout(struct input *input, const struct chunk *chunk, struct view body)
+static cuflac_status read_layout(struct chunked_file *file, const struct chunk *chunk,
+                                 struct view body)
 {
     static const char ffmpeg[] = "encoder\0Lavf"; /* in the info chunk, which it writes next */
-    TRY(cf_format_read_layout(input, chunk, body));
+    TRY(cf_walk_read_layout(file, chunk, body));
     struct view next;
-    TRY(cf_source_view(&input->source, chunk->body + chunk->size, 4096, &next));
-    input->header.speakers.is_from_ffmpeg |=
-        memmem(next.data, next.size, ffmpeg, sizeof ffmpeg - 1) != NULL;
+    TRY(cf_source_view(file->source, chunk->body + chunk->size, 4096, &next));
+    file->speakers.is_from_ffmpeg |= view_find(next, ffmpeg, sizeof ffmpeg - 1) != NULL;
     return CUFLAC_OK;
 }
 
@@ -69,21 +68,26 @@ static const struct tag_name info_names[] = {
 };
 /* clang-format on */
 
-/* A count, then that many pairs of strings. Room for more may follow. */
-static cuflac_status read_info(struct input *input, const struct chunk *chunk, struct view body)
+/* A count, then that many pairs of strings in UTF-8. Room for more may follow. */
+static cuflac_status read_info(struct chunked_file *file, const struct chunk *chunk,
+                               struct view body)
 {
-    size_t at = 4;
+    struct view rest = view_after(body, 4);
     for (uint32_t count = body.size >= 4 ? load_be32(body.data) : 0; count > 0; count--) {
-        const char *key = (const char *)body.data + at;
-        at += strnlen(key, body.size - at) + 1;
-        if (at >= body.size) {
-            cf_tags_note_broken(&input->tags, chunk->id);
+        const char *key = (const char *)rest.data;
+        rest = view_after(rest, view_to_null(rest).size + 1);
+        if (rest.size == 0) {
+            cf_tags_note_broken(file->tags, chunk->id);
             break;
         }
-        struct view value = {body.data + at, strnlen((const char *)body.data + at, body.size - at)};
+        struct view bytes = view_to_null(rest);
+        rest = view_after(rest, bytes.size + 1);
+        char *value;
+        TRY(cf_tags_convert(file->tags, bytes, "UTF-8", &value));
         const char *name = cf_tags_usual_name(info_names, key);
-        TRY(cf_tags_add_text(&input->tags, RANK_CONTAINER, name ? name : key, value));
-        at = (size_t)min_u64(at + value.size + 1, body.size);
+        cuflac_status status = cf_tags_add(file->tags, RANK_CONTAINER, name ? name : key, value);
+        free(value);
+        TRY(status);
     }
     return CUFLAC_OK;
 }

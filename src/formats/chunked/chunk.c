@@ -1,4 +1,4 @@
-/* Recognises chunks, and the tags that get appended to files of any format. */
+/* Recognises chunks, and what else may follow the audio. */
 #include "formats/chunked/chunk.h"
 
 #include "base/bytes.h"
@@ -7,10 +7,8 @@
 #include <string.h>
 
 enum {
-    MAX_FINAL_NULLS = 4095, /* padding to a sector or a page */
     MAX_PROBED_ITEMS = 64,
-    MAX_COPIED_HEADER = 8192,
-    APE_HEADER_SIZE = 32
+    MAX_COPIED_HEADER = 8192
 };
 
 uint64_t cf_chunk_number(const struct dialect *dialect, const uint8_t *from, uint32_t size)
@@ -38,12 +36,13 @@ static const struct chunk_rule *find_rule(const struct dialect *dialect, const u
     return NULL;
 }
 
-cuflac_status cf_chunk_at(struct input *input, uint64_t offset, struct chunk *chunk, bool *found)
+cuflac_status cf_chunk_at(struct chunked_file *file, uint64_t offset, struct chunk *chunk,
+                          bool *found)
 {
-    const struct dialect *dialect = input->header.dialect;
+    const struct dialect *dialect = file->dialect;
     uint32_t header_size = dialect->id_size + dialect->size_size;
     struct view view;
-    TRY(cf_source_view(&input->source, offset, header_size, &view));
+    TRY(cf_source_view(file->source, offset, header_size, &view));
     *chunk = (struct chunk){.offset = offset, .body = offset + header_size};
     *found = view.size == header_size && header_size > 0;
     if (!*found)
@@ -62,16 +61,16 @@ cuflac_status cf_chunk_at(struct input *input, uint64_t offset, struct chunk *ch
     return CUFLAC_OK;
 }
 
-cuflac_status cf_chunk_next(struct input *input, uint64_t body, uint64_t size, uint64_t *next)
+cuflac_status cf_chunk_next(struct chunked_file *file, uint64_t body, uint64_t size, uint64_t *next)
 {
-    const struct dialect *dialect = input->header.dialect;
+    const struct dialect *dialect = file->dialect;
     size_t padding = (size_t)(-size & (dialect->alignment - 1));
     *next = body + size;
     if (padding == 0)
         return CUFLAC_OK;
 
     struct view view;
-    TRY(cf_source_view(&input->source, *next, padding + 4, &view));
+    TRY(cf_source_view(file->source, *next, padding + 4, &view));
     bool starts_at_once = view.size == padding + 4 && is_printable(view.data, 3) &&
                           !find_rule(dialect, view.data + padding) &&
                           memcmp(view.data + padding, dialect->audio_id, 4) != 0;
@@ -80,16 +79,15 @@ cuflac_status cf_chunk_next(struct input *input, uint64_t body, uint64_t size, u
     return CUFLAC_OK;
 }
 
-static cuflac_status is_header_copy(struct input *input, uint64_t offset, bool *is_copy)
+static cuflac_status is_header_copy(struct chunked_file *file, uint64_t offset, bool *is_copy)
 {
-    const struct header *header = &input->header;
-    size_t size = (size_t)(header->audio_start - header->start);
+    size_t size = (size_t)(file->audio_start - file->start);
     struct view view = {0};
-    if (size <= MAX_COPIED_HEADER && header->dialect->audio_id)
-        TRY(cf_source_view(&input->source, offset, size, &view));
-    *is_copy = view.data && view.size == size &&
-               memcmp(view.data + (header->audio_chunk - header->start), header->dialect->audio_id,
-                      4) == 0;
+    if (size <= MAX_COPIED_HEADER && file->dialect->audio_id)
+        TRY(cf_source_view(file->source, offset, size, &view));
+    *is_copy =
+        view.data && view.size == size &&
+        memcmp(view.data + (file->audio_chunk - file->start), file->dialect->audio_id, 4) == 0;
     return CUFLAC_OK;
 }
 
@@ -100,61 +98,47 @@ static cuflac_status find_item(struct item *item, enum item_kind kind, uint64_t 
     return CUFLAC_OK;
 }
 
-cuflac_status cf_item_at(struct input *input, uint64_t offset, struct item *item)
+cuflac_status cf_item_at(struct chunked_file *file, uint64_t offset, struct item *item)
 {
-    const struct header *header = &input->header;
-    *item = (struct item){ITEM_JUNK, {.offset = offset, .body = offset}};
+    *item = (struct item){.kind = ITEM_JUNK, .chunk = {.offset = offset, .body = offset}};
+    TRY(cf_loose_tag_at(file->source, offset, &item->tag));
+    if (item->tag.name)
+        return find_item(item, ITEM_TAG, item->tag.size);
     struct view view;
-    TRY(cf_source_view(&input->source, offset, ID3V1_SIZE + 1, &view));
+    TRY(cf_source_view(file->source, offset, 4, &view));
     if (view.size == 0)
         return find_item(item, ITEM_END, 0);
-    if (cf_id3v1_matches(view))
-        return find_item(item, ITEM_ID3V1, ID3V1_SIZE);
-    if (cf_id3v2_size(view) > 0)
-        return find_item(item, ITEM_ID3V2, cf_id3v2_size(view));
-    if (view.size >= APE_HEADER_SIZE && memcmp(view.data, "APETAGEX", 8) == 0)
-        return find_item(item, ITEM_APE_TAG, APE_HEADER_SIZE + (uint64_t)load_le32(view.data + 12));
-    if (!header->dialect)
-        return CUFLAC_OK;
 
     /* A second file, or a second chunk of audio, must not pass for a harmless chunk. */
     bool found;
-    if (view.size >= 4 && memcmp(view.data, header->magic, 4) == 0) {
-        TRY(is_header_copy(input, offset, &found));
-        return found ? find_item(item, ITEM_HEADER_COPY, header->audio_start - header->start)
+    if (view.size == 4 && memcmp(view.data, file->first_bytes, 4) == 0) {
+        TRY(is_header_copy(file, offset, &found));
+        return found ? find_item(item, ITEM_HEADER_COPY, file->audio_start - file->start)
                      : CUFLAC_OK;
     }
     struct chunk chunk;
-    TRY(cf_chunk_at(input, offset, &chunk, &found));
-    if (found && chunk.is_plausible && strcmp(chunk.id, header->dialect->audio_id) != 0)
-        *item = (struct item){ITEM_CHUNK, chunk};
+    TRY(cf_chunk_at(file, offset, &chunk, &found));
+    if (found && chunk.is_plausible && strcmp(chunk.id, file->dialect->audio_id) != 0)
+        *item = (struct item){.kind = ITEM_CHUNK, .chunk = chunk};
     return CUFLAC_OK;
 }
 
-cuflac_status cf_item_next(struct input *input, const struct item *item, uint64_t *next)
+cuflac_status cf_item_next(struct chunked_file *file, const struct item *item, uint64_t *next)
 {
     *next = item->chunk.body + item->chunk.size;
     if (item->kind != ITEM_CHUNK)
         return CUFLAC_OK;
-    return cf_chunk_next(input, item->chunk.body, item->chunk.size, next);
-}
-
-cuflac_status cf_count_final_nulls(struct input *input, uint64_t offset, size_t *count)
-{
-    struct view rest;
-    TRY(cf_source_view(&input->source, offset, MAX_FINAL_NULLS + 1, &rest));
-    *count = rest.size <= MAX_FINAL_NULLS && cf_view_is_null(rest) ? rest.size : 0;
-    return CUFLAC_OK;
+    return cf_chunk_next(file, item->chunk.body, item->chunk.size, next);
 }
 
 /* Whether the item could be told from audio, and its last byte is there. */
-static cuflac_status is_whole(struct input *input, const struct item *item, bool *whole)
+static cuflac_status is_whole(struct chunked_file *file, const struct item *item, bool *whole)
 {
-    struct source *source = &input->source;
+    struct source *source = file->source;
     uint64_t end = item->chunk.body + item->chunk.size;
     struct view view;
     *whole = false;
-    if (item->kind == ITEM_ID3V1) {
+    if (item->tag.read == cf_id3v1_read) {
         TRY(cf_source_view(source, item->chunk.offset, ID3V1_SIZE, &view));
         *whole = cf_id3v1_is_text(view);
     } else if (source->seekable || end - source->position <= MAX_LOOKAHEAD) {
@@ -164,37 +148,37 @@ static cuflac_status is_whole(struct input *input, const struct item *item, bool
     return CUFLAC_OK;
 }
 
-cuflac_status cf_items_reach_end(struct input *input, uint64_t offset, bool *reach)
+cuflac_status cf_items_reach_end(struct chunked_file *file, uint64_t offset, bool *reach)
 {
     *reach = false;
     for (int count = 0; count < MAX_PROBED_ITEMS; count++) {
         struct item item;
-        TRY(cf_item_at(input, offset, &item));
+        TRY(cf_item_at(file, offset, &item));
         if (item.kind == ITEM_END || item.kind == ITEM_JUNK) {
             size_t nulls;
-            TRY(cf_count_final_nulls(input, offset, &nulls));
+            TRY(cf_count_final_nulls(file->source, offset, &nulls));
             *reach = item.kind == ITEM_END || (count > 0 && nulls > 0);
             break;
         }
         bool whole;
-        TRY(is_whole(input, &item, &whole));
+        TRY(is_whole(file, &item, &whole));
         if (!whole)
             break;
-        TRY(cf_item_next(input, &item, &offset));
+        TRY(cf_item_next(file, &item, &offset));
     }
     return CUFLAC_OK;
 }
 
-cuflac_status cf_known_items_reach_end(struct input *input, uint64_t offset, bool *reach)
+cuflac_status cf_known_items_reach_end(struct chunked_file *file, uint64_t offset, bool *reach)
 {
     *reach = false;
     struct view view;
-    TRY(cf_source_view(&input->source, offset, 3, &view));
+    TRY(cf_source_view(file->source, offset, 3, &view));
     if (!is_printable(view.data, view.size))
         return CUFLAC_OK;
     struct item item;
-    TRY(cf_item_at(input, offset, &item));
+    TRY(cf_item_at(file, offset, &item));
     if (item.kind == ITEM_JUNK || (item.kind == ITEM_CHUNK && !item.chunk.rule))
         return CUFLAC_OK;
-    return cf_items_reach_end(input, offset, reach);
+    return cf_items_reach_end(file, offset, reach);
 }

@@ -1,25 +1,26 @@
-/* Tells, without moving on, what lies at a place in a container. */
+/* Tells, without moving on, what lies at a place in a file, and writes the fields of chunks. */
 #ifndef CUFLAC_FORMATS_CHUNKED_CHUNK_H
 #define CUFLAC_FORMATS_CHUNKED_CHUNK_H
 
-#include "formats/reader.h"
+#include "formats/chunked/file.h"
+#include "formats/tags/loose.h"
 
 /* An unsigned number of 2, 4 or 8 bytes in the dialect's byte order. */
 uint64_t cf_chunk_number(const struct dialect *dialect, const uint8_t *from, uint32_t size);
 
 /* `found` is false if the input ends within the chunk's header. */
-cuflac_status cf_chunk_at(struct input *input, uint64_t offset, struct chunk *chunk, bool *found);
+cuflac_status cf_chunk_at(struct chunked_file *file, uint64_t offset, struct chunk *chunk,
+                          bool *found);
 
 /* Where the next chunk starts after a body: past its padding, unless the writer left that out. */
-cuflac_status cf_chunk_next(struct input *input, uint64_t body, uint64_t size, uint64_t *next);
+cuflac_status cf_chunk_next(struct chunked_file *file, uint64_t body, uint64_t size,
+                            uint64_t *next);
 
 /* What may follow the audio. */
 enum item_kind {
     ITEM_END,
     ITEM_CHUNK,
-    ITEM_ID3V1,
-    ITEM_ID3V2,
-    ITEM_APE_TAG,
+    ITEM_TAG,
     ITEM_HEADER_COPY, /* from a writer that meant to go back, and was on a pipe */
     ITEM_JUNK
 };
@@ -27,18 +28,41 @@ enum item_kind {
 struct item {
     enum item_kind kind;
     struct chunk chunk; /* for every kind, the body and size are set */
+    struct loose_tag tag;
 };
 
-cuflac_status cf_item_at(struct input *input, uint64_t offset, struct item *item);
-cuflac_status cf_item_next(struct input *input, const struct item *item, uint64_t *next);
-
-/* The number of bytes from `offset` to the end if they are few and all null, or else 0. */
-cuflac_status cf_count_final_nulls(struct input *input, uint64_t offset, size_t *count);
+cuflac_status cf_item_at(struct chunked_file *file, uint64_t offset, struct item *item);
+cuflac_status cf_item_next(struct chunked_file *file, const struct item *item, uint64_t *next);
 
 /* Whether whole items lead from `offset` to the very end, which audio does not do by chance. */
-cuflac_status cf_items_reach_end(struct input *input, uint64_t offset, bool *reach);
+cuflac_status cf_items_reach_end(struct chunked_file *file, uint64_t offset, bool *reach);
 
 /* The same, and the first item is of a known kind. For a search, so it is quick to say no. */
-cuflac_status cf_known_items_reach_end(struct input *input, uint64_t offset, bool *reach);
+cuflac_status cf_known_items_reach_end(struct chunked_file *file, uint64_t offset, bool *reach);
+
+/* Each of these gives the place after what it has put. */
+
+static inline uint8_t *put_bytes(uint8_t *to, const void *data, size_t size)
+{
+    memcpy(to, data, size);
+    return to + size;
+}
+
+static inline uint8_t *put_number(uint8_t *to, uint64_t value, size_t size, bool big_endian)
+{
+    for (size_t i = 0; i < size; i++)
+        to[big_endian ? size - 1 - i : i] = (uint8_t)(value >> 8 * i);
+    return to + size;
+}
+
+static inline uint8_t *put_le(uint8_t *to, uint64_t value, size_t size)
+{
+    return put_number(to, value, size, false);
+}
+
+static inline uint8_t *put_be(uint8_t *to, uint64_t value, size_t size)
+{
+    return put_number(to, value, size, true);
+}
 
 #endif

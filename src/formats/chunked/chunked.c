@@ -1,84 +1,203 @@
-/* Reads the PCM whose place and layout the header, or the user, has given. */
-#include "formats/reader.h"
+/* Has a file's header read, finds the end of its audio, and has libsndfile read that. */
+#include "formats/chunked/chunked.h"
 
-#include "formats/chunked/chunk.h"
 #include "formats/chunked/extent.h"
+#include "formats/chunked/foreign.h"
+#include "formats/chunked/walk.h"
 #include "formats/sound.h"
 
-#include <stdlib.h>
-#include <string.h>
+const struct signature cf_signatures[] = {
+    {"RIFF????WAVE", "WAV", CONTAINER_WAV, &cf_wav_dialect},
+    {"RIFX????WAVE", "WAV", CONTAINER_WAV, &cf_rifx_dialect},
+    {"RF64????WAVE", "RF64", CONTAINER_RF64, &cf_wav_dialect},
+    {"BW64????WAVE", "BW64", CONTAINER_RF64, &cf_wav_dialect},
+    {"riff\x2E\x91\xCF\x11", "Wave64", CONTAINER_WAVE64, &cf_wave64_dialect},
+    {"FORM????AIFF", "AIFF", CONTAINER_AIFF, &cf_aiff_dialect},
+    {"FORM????AIFC", "AIFF-C", CONTAINER_AIFC, &cf_aiff_dialect},
+    {"FORM????8SVX", "8SVX", CONTAINER_OTHER, &cf_svx_dialect},
+    {"FORM????16SV", "16SV", CONTAINER_OTHER, &cf_svx_dialect},
+    {"caff", "CAF", CONTAINER_OTHER, &cf_caf_dialect},
+    {".snd", "AU", CONTAINER_OTHER, &cf_au_dialect},
+    {"dns.", "AU", CONTAINER_OTHER, &cf_au_dialect},
+    {"", NULL, CONTAINER_OTHER, &cf_rare_dialect},
+};
 
-struct pcm_reader {
+struct chunked_reader {
+    struct chunked_file file;
     struct extent extent;
     struct sound sound;
 };
 
-static cuflac_status read_pcm(struct input *input, uint8_t *pcm, size_t capacity, size_t *samples)
+static const struct signature *find_signature(struct view start)
 {
-    struct pcm_reader *reader = input->state;
-    const struct header *header = &input->header;
-    size_t stride = stored_stride(&header->storage, &header->format);
+    const struct signature *signature = cf_signatures;
+    while (!view_matches(start, signature->pattern))
+        signature++;
+    return signature;
+}
 
-    /*
-     * Samples that are stored wider than they will be fill the room sooner, or do not fit at all.
-     */
-    uint8_t single[MAX_CHANNELS * 4];
-    size_t room = capacity * pcm_stride(&header->format);
-    size_t size = room < stride ? stride : room - room % stride;
-    uint8_t *stored = room < stride ? single : pcm;
+static const char *probe(struct view start)
+{
+    return find_signature(start)->name;
+}
 
-    TRY(cf_extent_limit(input, &reader->extent, &size));
-    if (size == 0)
-        return cf_extent_close(input, &reader->extent);
-    sf_count_t count = sf_read_raw(reader->sound.file, stored, (sf_count_t)size);
-    TRY(reader->sound.status);
-    if (count != (sf_count_t)size)
-        return cf_extent_refuse_truncated(input);
+static cuflac_status read_header(struct chunked_file *file, struct input *input)
+{
+    struct view start;
+    TRY(cf_source_view(&input->source, input->source.position, PROBE_SIZE, &start));
+    const struct signature *signature = find_signature(start);
+    *file = (struct chunked_file){.input = input,
+                                  .source = &input->source,
+                                  .tags = &input->tags,
+                                  .dialect = signature->dialect,
+                                  .container = signature->container,
+                                  .start = input->source.position};
+    TRY(cf_foreign_start(file));
+    return cf_walk_header(file);
+}
 
-    TRY(cf_format_unpack(input, stored, size / stride));
-    if (stored == single)
-        memcpy(pcm, single, pcm_stride(&header->format));
-    *samples = size / stride;
+cuflac_status cf_chunked_parse(struct view bytes, struct chunked_file *file, struct error *error)
+{
+    struct input input = {
+        .tags = {.warner = &input.options.warner, .info = &input.info, .error = &input.error}};
+    struct source_io io = cf_memory_io(&bytes);
+    cf_source_open(&input.source, &io, &input.error);
+    cuflac_status status = probe(bytes) ? read_header(file, &input) : cf_refuse_unknown(&input);
+    if (status != CUFLAC_OK)
+        *error = input.error;
+    cf_source_close(&input.source);
+    file->input = NULL;
+    file->source = NULL;
+    file->tags = NULL;
+    return status;
+}
+
+/* Settles the order of the channels, and their mask. */
+static cuflac_status arrange_channels(struct chunked_file *file)
+{
+    struct input *input = file->input;
+    if (file->speakers.count == file->format.channels) {
+        file->mask = cf_speakers_arrange(&file->speakers, &file->storage);
+        file->has_mask = true;
+    } else if (file->speakers.count != 0) {
+        cf_tags_note_broken(file->tags, "the channel layout");
+    }
+    /* flac would restore the chunks around channels in an order that they do not describe. */
+    if (file->storage.reordered && file->keeps_foreign && !input->options.no_channel_map)
+        cf_warn(&input->options.warner, "to match the foreign metadata, the channels keep the "
+                                        "file's order, and players will not know their speakers");
+    if (file->storage.reordered && (file->keeps_foreign || input->options.no_channel_map)) {
+        cf_tags_note_lost(file->tags, "the channel layout");
+        file->storage.reordered = false;
+        file->mask = 0;
+    }
+    return cf_set_channel_mask(
+        input, file->has_mask ? file->mask : cf_speakers_default_mask(file->format.channels));
+}
+
+static cuflac_status open_decoder(struct chunked_reader *reader)
+{
+    struct chunked_file *file = &reader->file;
+    struct input *input = file->input;
+    /* A pipe that is held in memory has lost its header by now. */
+    if (file->source->io.size == UNKNOWN_SIZE)
+        return REFUSE(input, "compressed audio cannot be read from a pipe; give the file's name");
+    TRY(cf_foreign_give_up(file, "the audio is compressed"));
+    TRY(cf_extent_open(file, &reader->extent));
+    TRY(cf_extent_check_one_file(file, reader->extent.start, reader->extent.end));
+
+    TRY(cf_source_seek(file->source, file->start));
+    TRY(cf_sound_open_file(&reader->sound, input));
+    file->format = reader->sound.format;
+    input->info.samples = reader->sound.samples_left;
     return CUFLAC_OK;
 }
 
-static cuflac_status seek_pcm(struct input *input, uint64_t samples, uint64_t *passed)
+static cuflac_status open_audio(struct chunked_reader *reader)
 {
-    const struct pcm_reader *reader = input->state;
-    struct source *source = &input->source;
-    size_t stride = stored_stride(&input->header.storage, &input->header.format);
-    if (!source->seekable)
+    struct chunked_file *file = &reader->file;
+    struct input *input = file->input;
+    if (file->is_compressed) {
+        TRY(open_decoder(reader));
+    } else {
+        TRY(cf_extent_open(file, &reader->extent));
+        TRY(cf_sound_open_raw(&reader->sound, input, &file->format, file->storage.width));
+    }
+    input->info.container = file->container;
+    input->info.format = file->format;
+    TRY(arrange_channels(file));
+    return cf_foreign_finish(file);
+}
+
+static cuflac_status open_chunked(void *state, struct input *input)
+{
+    struct chunked_reader *reader = state;
+    TRY(read_header(&reader->file, input));
+    return open_audio(reader);
+}
+
+static cuflac_status open_raw(void *state, struct input *input)
+{
+    struct chunked_reader *reader = state;
+    struct chunked_file *file = &reader->file;
+    *file = raw_file(&input->options.raw_format, &input->options.raw_layout);
+    file->input = input;
+    file->source = &input->source;
+    file->tags = &input->tags;
+    TRY(cf_check_format(input, &file->format, file->storage.width));
+    TRY(cf_foreign_start(file));
+    return open_audio(reader);
+}
+
+static cuflac_status read_chunked(void *state, uint8_t *pcm, size_t capacity, size_t *samples)
+{
+    struct chunked_reader *reader = state;
+    struct chunked_file *file = &reader->file;
+    if (file->is_compressed)
+        return cf_sound_decode(&reader->sound, &file->storage, pcm, capacity, samples);
+
+    /* Samples that are stored wider than they will be fill the room sooner, or do not fit in it. */
+    uint8_t single[MAX_CHANNELS * 4];
+    size_t stride = file_stride(file), room = capacity * pcm_stride(&file->format);
+    size_t size = room < stride ? stride : room - room % stride;
+    uint8_t *stored = room < stride ? single : pcm;
+
+    TRY(cf_extent_limit(file, &reader->extent, &size));
+    if (size == 0)
+        return cf_extent_close(file, &reader->extent);
+    size_t count = (size_t)sf_read_raw(reader->sound.file, stored, (sf_count_t)size) / stride;
+    TRY(reader->sound.status);
+    if (count == 0)
+        return cf_extent_refuse_truncated(file);
+
+    TRY(cf_unpack(file->input, &file->storage, stored, count));
+    if (stored == single)
+        memcpy(pcm, single, pcm_stride(&file->format));
+    *samples = count;
+    return CUFLAC_OK;
+}
+
+static cuflac_status seek_chunked(void *state, uint64_t samples, uint64_t *passed)
+{
+    const struct chunked_reader *reader = state;
+    struct source *source = reader->file.source;
+    size_t stride = file_stride(&reader->file);
+    if (!source->seekable || reader->file.is_compressed)
         return CUFLAC_OK;
     *passed = min_u64(samples, (reader->extent.end - source->position) / stride);
     return cf_source_seek(source, source->position + *passed * stride);
 }
 
-static void close_pcm(void *state)
+static void close_chunked(void *state)
 {
-    struct pcm_reader *reader = state;
+    struct chunked_reader *reader = state;
     cf_sound_close(&reader->sound);
-    free(reader);
 }
 
-cuflac_status cf_pcm_open(struct input *input)
-{
-    static const struct reader methods = {read_pcm, seek_pcm, close_pcm};
-    static const int widths[] = {SF_FORMAT_PCM_S8, SF_FORMAT_PCM_16, SF_FORMAT_PCM_24,
-                                 SF_FORMAT_PCM_32};
-    struct pcm_reader *reader = calloc(1, sizeof *reader);
-    if (!reader)
-        return FAIL_MEMORY(&input->error);
-    input->reader = &methods;
-    input->state = reader;
-    TRY(cf_extent_open(input, &reader->extent));
+#define READER                                                                                     \
+    .state_size = sizeof(struct chunked_reader), .read = read_chunked, .seek = seek_chunked,       \
+    .close = close_chunked
 
-    /* The extent decides where to stop, so libsndfile is given a range with no end. */
-    const struct header *header = &input->header;
-    SF_INFO info = {.samplerate = (int)header->format.rate,
-                    .channels = (int)header->format.channels,
-                    .format = SF_FORMAT_RAW | widths[header->storage.width - 1]};
-    int refusal;
-    TRY(cf_sound_open(&reader->sound, &input->source, HUGE_SIZE, &info, &refusal));
-    /* With a format that has been checked, only its allocation can have failed. */
-    return reader->sound.file ? CUFLAC_OK : FAIL_MEMORY(&input->error);
-}
+const struct format cf_chunked_format = {READER, .probe = probe, .open = open_chunked};
+const struct format cf_rare_format = {READER, .open = open_chunked};
+const struct format cf_raw_format = {READER, .open = open_raw};

@@ -1,6 +1,6 @@
 /*
  * A real size is held to: less audio is truncation, and more is refused by the walk over the
- * trailer. With a placeholder, or with --ignore-chunk-sizes, the audio runs to the end of the
+ * trailer. With a placeholder, or when sizes are to be ignored, the audio runs to the end of the
  * input, less any chunks and tags that are found there.
  */
 #include "formats/chunked/extent.h"
@@ -25,210 +25,234 @@ static const struct {
     {0xFFFFFFFF, 512},
 };
 
-static bool has_placeholder(const struct header *header)
+static bool has_placeholder(const struct chunked_file *file)
 {
-    uint64_t size = header->audio_size;
+    uint64_t size = file->audio_size;
     for (size_t i = 0; i < sizeof placeholders / sizeof *placeholders; i++)
-        if (header->has_32_bit_size && placeholders[i].size - size <= placeholders[i].slack)
+        if (file->has_32_bit_size && placeholders[i].size - size <= placeholders[i].slack)
             return true;
     return size == 0 || size >= HUGE_SIZE;
 }
 
 /* Compressed audio is measured in bytes. */
-static size_t stride_of(const struct header *header)
+static size_t stride_of(const struct chunked_file *file)
 {
-    return header->is_compressed ? 1 : stored_stride(&header->storage, &header->format);
+    return file->is_compressed ? 1 : file_stride(file);
 }
 
-static cuflac_status refuse_shorter(struct input *input, uint64_t declared, uint64_t found)
+static cuflac_status refuse_shorter(struct chunked_file *file, uint64_t declared, uint64_t found)
 {
-    return REFUSE(input,
-                  "truncated: the header declares %" PRIu64 " bytes of audio, and there are only "
-                  "%" PRIu64 "; --ignore-chunk-sizes encodes what is there",
-                  declared, found);
+    return REFUSE_BECAUSE(file->input, length_cause(file),
+                          "truncated: the header declares %" PRIu64
+                          " bytes of audio, and there are only "
+                          "%" PRIu64,
+                          declared, found);
 }
 
-cuflac_status cf_extent_refuse_truncated(struct input *input)
+cuflac_status cf_extent_refuse_truncated(struct chunked_file *file)
 {
-    const struct header *header = &input->header;
-    return refuse_shorter(input, header->audio_size, input->source.size - header->audio_start);
+    return refuse_shorter(file, file->audio_size, file->source->size - file->audio_start);
 }
 
 /* Whether the bytes after the last whole sample are only the chunk's padding. */
-static cuflac_status is_padding(struct input *input, const struct extent *extent, bool is_stated,
-                                bool *padding)
+static cuflac_status is_padding(struct chunked_file *file, const struct extent *extent,
+                                bool is_stated, bool *padding)
 {
-    const struct header *header = &input->header;
-    size_t alignment = header->dialect ? header->dialect->alignment : 1;
+    size_t alignment = file->dialect ? file->dialect->alignment : 1;
     size_t size = (size_t)(extent->chunk_end - extent->end);
-    *padding = size < alignment && (extent->chunk_end - header->audio_body) % alignment == 0;
+    *padding = size < alignment && (extent->chunk_end - file->audio_body) % alignment == 0;
     if (*padding && !is_stated) {
         struct view view;
-        TRY(cf_source_view(&input->source, extent->end, size, &view));
-        *padding = cf_view_is_null(view);
+        TRY(cf_source_view(file->source, extent->end, size, &view));
+        *padding = view_is_null(view);
     }
     return CUFLAC_OK;
 }
 
 /* AIFF also counts its samples, and may fill up its last block. */
-static cuflac_status apply_count(struct input *input, struct extent *extent, bool *applied)
+static cuflac_status apply_count(struct chunked_file *file, struct extent *extent, bool *applied)
 {
-    const struct header *header = &input->header;
     uint64_t size = extent->chunk_end - extent->start;
-    uint64_t counted = (uint64_t)header->counted_samples * stride_of(header);
-    *applied = counted <= size && (size - counted <= 1 || size - counted < header->block_size);
+    uint64_t counted = (uint64_t)file->counted_samples * stride_of(file);
+    struct extent by_count = {.end = extent->start + counted, .chunk_end = extent->chunk_end};
+    *applied = counted == size || (counted < size && size - counted < file->block_size);
+    /* One more byte is padding that the size counts, unless it could be a sample. */
+    if (!*applied && counted + 1 == size)
+        TRY(is_padding(file, &by_count, stride_of(file) > 1, applied));
     if (*applied)
-        extent->end = extent->start + counted;
-    if (*applied || input->options.ignore_chunk_sizes)
+        extent->end = by_count.end;
+    if (*applied || file->input->options.ignore_chunk_sizes)
         return CUFLAC_OK;
     if (counted > size)
-        return refuse_shorter(input, counted, size);
-    return REFUSE(input,
-                  "there is audio beyond the declared count of %" PRIu32 " samples; "
-                  "--ignore-chunk-sizes encodes it all",
-                  header->counted_samples);
+        return refuse_shorter(file, counted, size);
+    return REFUSE_BECAUSE(file->input, length_cause(file),
+                          "there is audio beyond the declared count of %" PRIu32 " samples",
+                          file->counted_samples);
 }
 
-static cuflac_status set_end(struct input *input, struct extent *extent, uint64_t chunk_end,
+static cuflac_status check_last_sample(struct chunked_file *file, const struct extent *extent)
+{
+    if (!extent->ends_within_sample)
+        return CUFLAC_OK;
+    return REFUSE_BECAUSE(file->input, length_cause(file),
+                          "truncated: the audio ends within a sample");
+}
+
+static cuflac_status set_end(struct chunked_file *file, struct extent *extent, uint64_t chunk_end,
                              bool is_stated)
 {
-    const struct header *header = &input->header;
     extent->chunk_end = chunk_end;
-    extent->end = chunk_end - (chunk_end - extent->start) % stride_of(header);
+    extent->end = chunk_end - (chunk_end - extent->start) % stride_of(file);
     bool explained = false;
-    if (is_stated && header->counted_samples > 0 && !header->is_compressed)
-        TRY(apply_count(input, extent, &explained));
+    if (is_stated && file->counted_samples > 0 && !file->is_compressed)
+        TRY(apply_count(file, extent, &explained));
     if (!explained && extent->end < chunk_end)
-        TRY(is_padding(input, extent, is_stated, &explained));
+        TRY(is_padding(file, extent, is_stated, &explained));
     if (explained || extent->end == chunk_end)
         return CUFLAC_OK;
-    if (!input->options.ignore_chunk_sizes)
-        return REFUSE(input, "truncated: the audio ends within a sample; --ignore-chunk-sizes "
-                             "encodes the whole samples");
-    cf_warn(&input->options.warner, "the audio ends within a sample, which is left out");
-    return CUFLAC_OK;
+    if (file->input->options.ignore_chunk_sizes)
+        cf_warn(&file->input->options.warner, "the audio ends within a sample, which is left out");
+    else
+        extent->ends_within_sample = true;
+    return file->source->seekable ? check_last_sample(file, extent) : CUFLAC_OK;
 }
 
 /* Ends the audio at `end` if nothing but chunks and tags follow. */
-static cuflac_status try_end(struct input *input, struct extent *extent, uint64_t end)
+static cuflac_status try_end(struct chunked_file *file, struct extent *extent, uint64_t end)
 {
-    const struct header *header = &input->header;
     struct view last;
-    TRY(cf_source_view(&input->source, end - (end > input->source.position), 1, &last));
-    if (end > input->source.size)
+    TRY(cf_source_view(file->source, end - (end > file->source->position), 1, &last));
+    if (end > file->source->size)
         return CUFLAC_OK;
     uint64_t next;
     bool reach;
-    TRY(cf_chunk_next(input, header->audio_body, end - header->audio_body, &next));
-    TRY(cf_items_reach_end(input, next, &reach));
-    return reach ? set_end(input, extent, end, true) : CUFLAC_OK;
+    TRY(cf_chunk_next(file, file->audio_body, end - file->audio_body, &next));
+    TRY(cf_items_reach_end(file, next, &reach));
+    return reach ? set_end(file, extent, end, true) : CUFLAC_OK;
 }
 
 /* Once the size of the input is known. */
-static cuflac_status search_tail(struct input *input, struct extent *extent)
+static cuflac_status search_tail(struct chunked_file *file, struct extent *extent)
 {
-    uint64_t size = input->source.size;
-    uint64_t end = input->header.dialect ? size - min_u64(TAIL_SIZE, size - extent->start) : size;
+    uint64_t size = file->source->size;
+    uint64_t end = file->dialect ? size - min_u64(TAIL_SIZE, size - extent->start) : size;
     for (bool reach = false; end < size; end++) {
-        TRY(cf_known_items_reach_end(input, end, &reach));
+        TRY(cf_known_items_reach_end(file, end, &reach));
         if (reach)
             break;
     }
-    return set_end(input, extent, end, false);
+    return set_end(file, extent, end, false);
 }
 
 /* Looks for the end of the audio, as far as is needed to be sure of the bytes before `offset`. */
-static cuflac_status look_ahead(struct input *input, struct extent *extent, uint64_t offset)
+static cuflac_status look_ahead(struct chunked_file *file, struct extent *extent, uint64_t offset)
 {
-    const struct header *header = &input->header;
-    struct source *source = &input->source;
-    uint64_t horizon = offset + (header->dialect ? TAIL_SIZE : 0);
+    struct source *source = file->source;
+    uint64_t horizon = offset + (file->dialect ? TAIL_SIZE : 0);
     struct view view;
     TRY(cf_source_view(source, horizon, 1, &view));
     bool sees_end = view.size == 0;
 
     /* A size that looks like a placeholder, or that is to be ignored, may still be right. */
-    uint64_t stated_end = header->audio_start + header->audio_size;
+    uint64_t stated_end = file->audio_start + file->audio_size;
     if (!extent->tried_stated_end && stated_end <= min_u64(horizon, source->size)) {
         extent->tried_stated_end = true;
-        TRY(try_end(input, extent, stated_end));
+        TRY(try_end(file, extent, stated_end));
     }
-    return sees_end && extent->end == UNKNOWN_SIZE ? search_tail(input, extent) : CUFLAC_OK;
+    return sees_end && extent->end == UNKNOWN_SIZE ? search_tail(file, extent) : CUFLAC_OK;
 }
 
 /* A 32-bit size of more than 4 GiB has lost its upper part, which a file's own size gives back. */
-static cuflac_status try_wrapped_size(struct input *input, struct extent *extent)
+static cuflac_status try_wrapped_size(struct chunked_file *file, struct extent *extent)
 {
-    const struct header *header = &input->header;
-    uint64_t stated_end = header->audio_start + header->audio_size;
-    if (!header->has_32_bit_size || stated_end > input->source.size)
+    uint64_t stated_end = file->audio_start + file->audio_size;
+    if (!file->has_32_bit_size || stated_end > file->source->size)
         return CUFLAC_OK;
-    uint64_t lost = (input->source.size - stated_end) >> 32 << 32;
-    return lost > 0 ? try_end(input, extent, stated_end + lost) : CUFLAC_OK;
+    uint64_t lost = (file->source->size - stated_end) >> 32 << 32;
+    return lost > 0 ? try_end(file, extent, stated_end + lost) : CUFLAC_OK;
 }
 
 /* On a pipe, libsndfile writes its header again where it means to rewrite it. */
-static cuflac_status skip_header_copy(struct input *input, struct extent *extent)
+static cuflac_status skip_header_copy(struct chunked_file *file, struct extent *extent)
 {
     struct item item = {.kind = ITEM_END};
-    if (input->header.audio_size == 0)
-        TRY(cf_item_at(input, extent->start, &item));
+    if (file->audio_size == 0)
+        TRY(cf_item_at(file, extent->start, &item));
     if (item.kind != ITEM_HEADER_COPY)
         return CUFLAC_OK;
     extent->start += item.chunk.size;
     extent->tried_stated_end = true;
-    return cf_source_seek(&input->source, extent->start);
+    return cf_source_seek(file->source, extent->start);
 }
 
-cuflac_status cf_extent_open(struct input *input, struct extent *extent)
+cuflac_status cf_extent_open(struct chunked_file *file, struct extent *extent)
 {
-    const struct header *header = &input->header;
-    struct source *source = &input->source;
-    *extent = (struct extent){.start = header->audio_start, .end = UNKNOWN_SIZE};
-    TRY(skip_header_copy(input, extent));
+    struct source *source = file->source;
+    *extent = (struct extent){.start = file->audio_start, .end = UNKNOWN_SIZE};
+    TRY(skip_header_copy(file, extent));
 
-    uint64_t stated_end = header->audio_start + header->audio_size;
+    uint64_t stated_end = file->audio_start + file->audio_size;
     if (source->seekable)
-        TRY(try_wrapped_size(input, extent));
-    if (extent->end == UNKNOWN_SIZE && !has_placeholder(header) &&
-        !input->options.ignore_chunk_sizes) {
-        if (stated_end > source->size)
-            return cf_extent_refuse_truncated(input);
-        TRY(set_end(input, extent, stated_end, true));
+        TRY(try_wrapped_size(file, extent));
+    if (extent->end == UNKNOWN_SIZE && !has_placeholder(file) &&
+        !file->input->options.ignore_chunk_sizes) {
+        if (stated_end > source->size && source->seekable)
+            return cf_extent_refuse_truncated(file);
+        TRY(set_end(file, extent, stated_end, true));
     }
     if (extent->end == UNKNOWN_SIZE && source->seekable)
-        TRY(look_ahead(input, extent, source->size));
+        TRY(look_ahead(file, extent, source->size));
 
     if (extent->end != UNKNOWN_SIZE)
-        input->info.samples = (extent->end - extent->start) / stride_of(header);
-    else if (!has_placeholder(header))
-        input->info.expected_samples = header->audio_size / stride_of(header);
-    if (source->seekable && header->dialect)
-        TRY(cf_walk_trailer(input, extent->chunk_end));
+        file->input->info.samples = (extent->end - extent->start) / stride_of(file);
+    else if (!has_placeholder(file))
+        file->input->info.expected_samples = file->audio_size / stride_of(file);
+    if (source->seekable && file->dialect)
+        TRY(cf_walk_trailer(file, extent->chunk_end));
     return cf_source_seek(source, extent->start);
 }
 
-cuflac_status cf_extent_limit(struct input *input, struct extent *extent, size_t *size)
+cuflac_status cf_extent_check_one_file(struct chunked_file *file, uint64_t start, uint64_t end)
 {
-    uint64_t position = input->source.position;
-    if (extent->end == UNKNOWN_SIZE) {
-        *size = (size_t)min_u64(*size, MAX_PIPE_STEP - MAX_PIPE_STEP % stride_of(&input->header));
-        TRY(look_ahead(input, extent, position + *size));
+    const size_t size = sizeof file->first_bytes;
+    if (!file->dialect || !has_placeholder(file) || file->input->options.ignore_chunk_sizes)
+        return CUFLAC_OK;
+    for (; start < end; start += MAX_PIPE_STEP) {
+        struct view view;
+        TRY(cf_source_view(file->source, start,
+                           (size_t)min_u64(end - start, MAX_PIPE_STEP) + size - 1, &view));
+        const uint8_t *copy = view_find(view, file->first_bytes, size);
+        if (copy)
+            return REFUSE(file->input,
+                          "there is a second header at byte %" PRIu64 ": files were joined, or "
+                          "this one was written to a pipe, which its format does not allow",
+                          start + (uint64_t)(copy - view.data));
     }
-    /* An end before the position would mean that what was taken for audio was not. */
-    if (extent->end < position)
-        return REFUSE(input, "the header is damaged: its count of samples is too small");
-    *size = (size_t)min_u64(*size, extent->end - position);
     return CUFLAC_OK;
 }
 
-cuflac_status cf_extent_close(struct input *input, const struct extent *extent)
+cuflac_status cf_extent_limit(struct chunked_file *file, struct extent *extent, size_t *size)
 {
-    struct source *source = &input->source;
-    if (source->seekable || !input->header.dialect)
+    uint64_t position = file->source->position;
+    if (extent->end == UNKNOWN_SIZE) {
+        *size = (size_t)min_u64(*size, MAX_PIPE_STEP - MAX_PIPE_STEP % stride_of(file));
+        TRY(look_ahead(file, extent, position + *size));
+    }
+    /* An end before the position would mean that what was taken for audio was not. */
+    if (extent->end < position)
+        return REFUSE(file->input, "the header is damaged: its count of samples is too small");
+    *size = (size_t)min_u64(*size, extent->end - position);
+    return cf_extent_check_one_file(file, position, position + *size);
+}
+
+cuflac_status cf_extent_close(struct chunked_file *file, const struct extent *extent)
+{
+    struct source *source = file->source;
+    TRY(check_last_sample(file, extent));
+    if (source->seekable || !file->dialect)
         return cf_source_seek(source, source->size);
     TRY(cf_source_seek(source, extent->chunk_end));
     if (source->position < extent->chunk_end)
-        return cf_extent_refuse_truncated(input);
-    return cf_walk_trailer(input, extent->chunk_end);
+        return cf_extent_refuse_truncated(file);
+    return cf_walk_trailer(file, extent->chunk_end);
 }

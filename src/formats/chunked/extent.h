@@ -2,25 +2,29 @@
 #ifndef CUFLAC_FORMATS_CHUNKED_EXTENT_H
 #define CUFLAC_FORMATS_CHUNKED_EXTENT_H
 
-#include "formats/reader.h"
+#include "formats/chunked/file.h"
 
 struct extent {
     uint64_t start;     /* of the first sample */
     uint64_t end;       /* of the last whole sample; UNKNOWN_SIZE until a pipe shows it */
     uint64_t chunk_end; /* the same, with what the audio chunk holds beyond it */
     bool tried_stated_end;
+    bool ends_within_sample; /* which fails a pipe only after its whole samples */
 };
 
 /* For a file this checks everything, and reads what follows the audio. */
-cuflac_status cf_extent_open(struct input *input, struct extent *extent);
+cuflac_status cf_extent_open(struct chunked_file *file, struct extent *extent);
 
 /* Lowers `size` to what is surely audio from the source's position on: 0 only at the end. */
-cuflac_status cf_extent_limit(struct input *input, struct extent *extent, size_t *size);
+cuflac_status cf_extent_limit(struct chunked_file *file, struct extent *extent, size_t *size);
 
 /* After the last sample: for a pipe, does the rest of what cf_extent_open does for a file. */
-cuflac_status cf_extent_close(struct input *input, const struct extent *extent);
+cuflac_status cf_extent_close(struct chunked_file *file, const struct extent *extent);
+
+/* Where no length is stated, refuses a copy of the file's first bytes that starts in this range. */
+cuflac_status cf_extent_check_one_file(struct chunked_file *file, uint64_t start, uint64_t end);
 
 /* For an input that has ended before the audio. */
-cuflac_status cf_extent_refuse_truncated(struct input *input);
+cuflac_status cf_extent_refuse_truncated(struct chunked_file *file);
 
 #endif

@@ -1,27 +1,27 @@
-/* What the header of a WAV, AIFF, CAF or AU file says, and the tables that describe each. */
-#ifndef CUFLAC_FORMATS_CHUNKED_HEADER_H
-#define CUFLAC_FORMATS_CHUNKED_HEADER_H
+/* What a file's header says of its audio, and the "dialect" that describes each kind of file. */
+#ifndef CUFLAC_FORMATS_CHUNKED_FILE_H
+#define CUFLAC_FORMATS_CHUNKED_FILE_H
 
-#include "formats/chunked/speakers.h"
-#include "formats/input.h"
+#include "formats/reader.h"
+#include "formats/speakers.h"
 
 enum {
-    WAVE_FORMAT_PCM = 1,
-    WAVE_FORMAT_FLOAT = 3,
-    WAVE_FORMAT_EXTENSIBLE = 0xFFFE,
-    WAVE_PLAIN_SIZE = 16, /* of the format chunk */
-    WAVE_EXTENSIBLE_SIZE = 40,
-    AIFF_PLACEHOLDER = 0x7F000000 /* the size of the audio that sox states on a pipe */
+    AIFF_PLACEHOLDER = 0x7F000000, /* the size of the audio that sox states on a pipe */
+    MAX_MADE_HEADER = 128          /* Wave64 with an extensible format */
 };
 
 /* Sizes from here up are placeholders. Smaller ones can be added to offsets without overflow. */
 #define HUGE_SIZE ((uint64_t)1 << 62)
 
 /* Offsets are those of the source. */
-struct header {
-    const struct dialect *dialect;
+struct chunked_file {
+    struct input *input;
+    struct source *source; /* the input's, like the tags */
+    struct tags *tags;
+
+    const struct dialect *dialect; /* null for raw PCM */
     enum container container;
-    uint8_t magic[4];
+    uint8_t first_bytes[16];
     uint64_t start, stated_end; /* of the whole container. The end is often wrong */
 
     bool has_format;
@@ -38,24 +38,41 @@ struct header {
     bool has_32_bit_size;
     uint64_t ds64_offset, ds64_audio_size; /* RF64's sizes; both 0 without them */
     uint32_t counted_samples, block_size;  /* AIFF's second statement of length, and its slack */
+    uint32_t max_final_nulls;              /* that the format itself puts behind the audio */
+
+    size_t chunk_count, foreign_size;
+    bool keeps_foreign;
+    bool is_irregular; /* so that the kept chunks would not give the same file again */
+    bool has_loose_tags, has_second_header;
 };
+
+/* The bytes in which one sample of every channel is stored. */
+static inline size_t file_stride(const struct chunked_file *file)
+{
+    return (size_t)file->storage.width * file->format.channels;
+}
+
+/* For a length that is wrong. Only plain PCM can be read by another length than its header's. */
+static inline cuflac_cause length_cause(const struct chunked_file *file)
+{
+    return file->is_compressed ? CUFLAC_CAUSE_OTHER : CUFLAC_CAUSE_WRONG_LENGTH;
+}
 
 static inline bool is_aiff(enum container container)
 {
     return container == CONTAINER_AIFF || container == CONTAINER_AIFC;
 }
 
-/* What stands in for the header of raw PCM. It has no dialect. */
-static inline struct header raw_header(const struct pcm_format *format,
-                                       const struct raw_layout *layout)
+static inline struct chunked_file raw_file(const struct pcm_format *format,
+                                           const struct raw_layout *layout)
 {
-    return (struct header){.container = CONTAINER_RAW,
-                           .format = *format,
-                           .storage = {.width = pcm_width(format),
-                                       .big_endian = layout->big_endian,
-                                       .is_unsigned = layout->is_unsigned,
-                                       .right_justified = true},
-                           .audio_size = HUGE_SIZE};
+    return (struct chunked_file){.container = CONTAINER_RAW,
+                                 .format = *format,
+                                 .storage = {.width = pcm_width(format),
+                                             .big_endian = layout->big_endian,
+                                             .is_unsigned = layout->is_unsigned,
+                                             .right_justified = true},
+                                 .audio_size = HUGE_SIZE};
 }
 
 /* A chunk's id is its first four bytes, also where it is a GUID. */
@@ -78,7 +95,15 @@ struct chunk_rule {
     const char *id;
     enum chunk_role role;
     /* For the first three roles. Only a body of tags may be cut short. */
-    cuflac_status (*read)(struct input *input, const struct chunk *chunk, struct view body);
+    cuflac_status (*read)(struct chunked_file *file, const struct chunk *chunk, struct view body);
+};
+
+struct new_header {
+    enum container container;
+    enum export_variant variant;
+    struct pcm_format format;
+    uint32_t mask;
+    bool has_usual_speakers; /* so that it needs no mask */
 };
 
 struct dialect {
@@ -91,28 +116,15 @@ struct dialect {
     const char *foreign_id;         /* of flac's application blocks, or null */
     const struct chunk_rule *rules; /* ends with a null id */
 
-    /* Each may be null. `read_audio` finds the header already set as for a plain chunk. */
-    cuflac_status (*read_opening)(struct input *input, const uint8_t *opening);
-    cuflac_status (*read_audio)(struct input *input, const uint8_t *prefix);
+    /* Each may be null. `read_audio` finds the audio already placed as in a plain chunk. */
+    cuflac_status (*read_opening)(struct chunked_file *file, const uint8_t *opening);
+    cuflac_status (*read_audio)(struct chunked_file *file, const uint8_t *prefix);
+
+    /* Null if it is only read. Writes all before the samples over nulls, with its sizes zero. */
+    uint8_t *(*make_header)(uint8_t *to, const struct new_header *wanted);
 };
 
 extern const struct dialect cf_wav_dialect, cf_rifx_dialect, cf_wave64_dialect, cf_aiff_dialect,
-    cf_caf_dialect, cf_au_dialect;
-
-/* How a file starts, as a pattern for cf_view_matches. */
-struct signature {
-    const char *pattern, *name;
-    enum container container;
-    const struct dialect *dialect; /* null for FLAC */
-};
-
-/* Ends with an entry that has no name and matches anything. */
-extern const struct signature cf_signatures[];
-
-/* The last twelve bytes of Wave64's GUIDs, and fourteen of the GUID of a WAV format. */
-extern const uint8_t cf_wave64_riff_tail[12], cf_wave64_chunk_tail[12], cf_wave_format_tail[14];
-
-/* Parses a whole header in memory, without its tags or the order of its channels. */
-cuflac_status cf_input_parse_header(struct view bytes, struct header *header, struct error *error);
+    cf_svx_dialect, cf_caf_dialect, cf_au_dialect, cf_rare_dialect;
 
 #endif

@@ -11,86 +11,93 @@ enum {
     MAX_KEPT_SIZE = 48 << 20
 };
 
-cuflac_status cf_foreign_start(struct input *input)
+cuflac_status cf_foreign_start(struct chunked_file *file)
 {
-    const struct dialect *dialect = input->header.dialect;
-    enum foreign_mode mode = input->options.foreign;
+    const struct dialect *dialect = file->dialect;
+    enum foreign_mode mode = file->input->options.foreign;
     bool has_chunks = dialect && dialect->foreign_id;
-    input->keeps_foreign = mode == FOREIGN_KEEP || (mode == FOREIGN_KEEP_IF_PRESENT && has_chunks);
+    file->keeps_foreign = mode == FOREIGN_KEEP || (mode == FOREIGN_KEEP_IF_PRESENT && has_chunks);
+    file->input->info.can_keep_foreign = true;
     if (!has_chunks)
-        return cf_foreign_give_up(input, "only WAV, RF64, Wave64 and AIFF have any");
-    if (input->source.seekable)
+        return cf_foreign_give_up(file, "only WAV, RF64, Wave64 and AIFF have any");
+    if (file->source->seekable)
         return CUFLAC_OK;
 
     /* The chunks behind the audio go before it in the FLAC file, so all must be at hand. */
-    if (input->keeps_foreign)
-        TRY(cf_source_hold_rest(&input->source));
-    return input->source.seekable
+    if (file->keeps_foreign)
+        TRY(cf_source_hold_rest(file->source));
+    return file->source->seekable
                ? CUFLAC_OK
-               : cf_foreign_give_up(input,
-                                    "the input is a long pipe; give the file's name instead");
+               : cf_foreign_give_up(file, "the input is a long pipe; give the file's name instead");
 }
 
-cuflac_status cf_foreign_give_up(struct input *input, const char *reason)
+cuflac_status cf_foreign_give_up(struct chunked_file *file, const char *reason)
 {
-    if (input->keeps_foreign)
-        return REFUSE(input, "cannot keep foreign metadata: %s", reason);
+    file->input->info.can_keep_foreign = false;
+    if (file->keeps_foreign)
+        return REFUSE(file->input, "cannot keep foreign metadata: %s", reason);
     return CUFLAC_OK;
 }
 
-cuflac_status cf_foreign_keep(struct input *input, uint64_t offset, uint64_t size, size_t padding)
+cuflac_status cf_foreign_keep(struct chunked_file *file, uint64_t offset, uint64_t size,
+                              size_t padding)
 {
-    if (!input->keeps_foreign)
+    if (!file->keeps_foreign)
         return CUFLAC_OK;
     if (size + padding > MAX_KEPT_CHUNK)
-        return cf_foreign_give_up(input, "a chunk is over FLAC's limit of 16 MiB");
+        return cf_foreign_give_up(file, "a chunk is over FLAC's limit of 16 MiB");
     size_t total = (size_t)size + padding;
-    input->foreign_size += total;
-    if (input->foreign_size > MAX_KEPT_SIZE)
-        return cf_foreign_give_up(input, "the chunks are over the limit of 48 MiB");
+    file->foreign_size += total;
+    if (file->foreign_size > MAX_KEPT_SIZE)
+        return cf_foreign_give_up(file, "the chunks are over the limit of 48 MiB");
 
     struct view view;
-    TRY(cf_source_view(&input->source, offset, (size_t)size, &view));
+    TRY(cf_source_view(file->source, offset, (size_t)size, &view));
     if (view.size < size)
-        return cf_foreign_give_up(input, "a chunk is truncated");
+        return cf_foreign_give_up(file, "a chunk is truncated");
     uint8_t *padded = calloc(1, total);
     if (!padded)
-        return FAIL_MEMORY(&input->error);
+        return FAIL_MEMORY(&file->input->error);
     memcpy(padded, view.data, view.size);
-    cuflac_status status = cf_blocks_add_application(
-        &input->info.blocks, (const uint8_t *)input->header.dialect->foreign_id, padded, total,
-        &input->error);
+    cuflac_status status = cf_blocks_add_application(&file->input->info.blocks,
+                                                     (const uint8_t *)file->dialect->foreign_id,
+                                                     padded, total, &file->input->error);
     free(padded);
     return status;
 }
 
-cuflac_status cf_foreign_keep_chunk(struct input *input, const struct chunk *chunk)
+cuflac_status cf_foreign_keep_chunk(struct chunked_file *file, const struct chunk *chunk)
 {
-    if (!input->keeps_foreign)
+    if (!file->keeps_foreign)
         return CUFLAC_OK;
     uint64_t next;
-    TRY(cf_chunk_next(input, chunk->body, chunk->size, &next));
-    size_t missing = (size_t)((chunk->body - next) & (input->header.dialect->alignment - 1));
-    return cf_foreign_keep(input, chunk->offset, next - chunk->offset, missing);
+    TRY(cf_chunk_next(file, chunk->body, chunk->size, &next));
+    size_t missing = (size_t)((chunk->body - next) & (file->dialect->alignment - 1));
+    return cf_foreign_keep(file, chunk->offset, next - chunk->offset, missing);
 }
 
-cuflac_status cf_foreign_finish(struct input *input)
+cuflac_status cf_foreign_finish(struct chunked_file *file)
 {
-    const struct header *header = &input->header;
-    if (!input->keeps_foreign)
+    if (file->start > 0 || file->has_loose_tags)
+        file->input->info.can_keep_foreign = false;
+    if (!file->keeps_foreign)
         return CUFLAC_OK;
 
     /* Restoring pads the audio with nulls, and works every size out afresh. */
-    uint64_t size = input->info.samples * stored_stride(&header->storage, &header->format);
-    uint64_t end = header->audio_start + size;
-    size_t padding = (size_t)((header->audio_body - end) & (header->dialect->alignment - 1));
+    uint64_t size = file->input->info.samples * file_stride(file);
+    uint64_t end = file->audio_start + size;
+    size_t padding = (size_t)((file->audio_body - end) & (file->dialect->alignment - 1));
     struct view pad;
-    TRY(cf_source_view(&input->source, end, padding, &pad));
-    if (input->is_irregular || size != header->audio_size ||
-        header->stated_end != input->source.size || !cf_view_is_null(pad))
-        cf_warn(&input->options.warner,
+    TRY(cf_source_view(file->source, end, padding, &pad));
+    if (file->is_irregular || file->start > 0 || size != file->audio_size ||
+        file->stated_end != file->source->size || !view_is_null(pad))
+        cf_warn(&file->input->options.warner,
                 "the file has wrong sizes, wrong padding or data outside its chunks: the chunks "
                 "are kept, but decoding may give a corrected file, not the same bytes");
-    input->info.lost_chunks[0] = '\0';
+    file->input->info.lost_chunks[0] = '\0';
+    if (file->start > 0 || file->has_loose_tags)
+        cf_tags_note_lost(file->tags, "the ID3 or APE tags outside its chunks");
+    else
+        file->input->info.guessed_text = false;
     return CUFLAC_OK;
 }

@@ -1,7 +1,5 @@
-/* Finds the chunks that --keep-foreign-metadata kept. */
+/* Finds the chunks that were kept as foreign metadata. */
 #include "formats/chunked/restore.h"
-
-#include "formats/chunked/header.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,31 +14,22 @@ static struct view chunk_in(const FLAC__StreamMetadata *block, const struct dial
     return (struct view){application->data, block->length - sizeof application->id};
 }
 
-/* That of the first block which holds the opening of a container. */
-static const struct signature *find_signature(const struct blocks *blocks)
+const struct signature *cf_restore_signature(const struct blocks *blocks)
 {
     for (size_t i = 0; i < blocks->count; i++) {
         for (const struct signature *known = cf_signatures; known->name; known++) {
-            if (known->dialect && known->dialect->foreign_id &&
-                cf_view_matches(chunk_in(blocks->items[i], known->dialect), known->pattern))
+            if (known->dialect->foreign_id &&
+                view_matches(chunk_in(blocks->items[i], known->dialect), known->pattern))
                 return known;
         }
     }
     return NULL;
 }
 
-bool cf_export_foreign_container(const struct blocks *blocks, enum container *container)
-{
-    const struct signature *signature = find_signature(blocks);
-    if (signature)
-        *container = signature->container;
-    return signature != NULL;
-}
-
 cuflac_status cf_restore_wrapping(const struct blocks *blocks, struct wrapping *wrapping,
                                   struct error *error)
 {
-    const struct dialect *dialect = find_signature(blocks)->dialect;
+    const struct dialect *dialect = cf_restore_signature(blocks)->dialect;
     size_t size = 0;
     for (size_t i = 0; i < blocks->count; i++)
         size += chunk_in(blocks->items[i], dialect).size;
@@ -54,7 +43,7 @@ cuflac_status cf_restore_wrapping(const struct blocks *blocks, struct wrapping *
         if (chunk.size > 0)
             memcpy(wrapping->bytes + size, chunk.data, chunk.size);
         size += chunk.size;
-        if (wrapping->header_size == 0 && cf_view_matches(chunk, dialect->audio_id))
+        if (wrapping->header_size == 0 && view_matches(chunk, dialect->audio_id))
             wrapping->header_size = size;
     }
     wrapping->trailer_size = size - wrapping->header_size;

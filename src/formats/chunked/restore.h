@@ -1,8 +1,8 @@
-/* Joins the application blocks of input/foreign.h into a header and a trailer again. */
+/* Joins the application blocks of foreign.h into a header and a trailer again. */
 #ifndef CUFLAC_FORMATS_CHUNKED_RESTORE_H
 #define CUFLAC_FORMATS_CHUNKED_RESTORE_H
 
-#include "formats/export.h"
+#include "formats/chunked/chunked.h"
 
 /* What surrounds the samples: one allocation, with the header first. */
 struct wrapping {
@@ -10,7 +10,10 @@ struct wrapping {
     size_t header_size, trailer_size;
 };
 
-/* For blocks in which cf_export_foreign_container finds chunks. The caller frees the bytes. */
+/* That of the file whose chunks are kept in the blocks, or null. */
+const struct signature *cf_restore_signature(const struct blocks *blocks);
+
+/* For blocks that have such a signature. The caller frees the bytes. */
 cuflac_status cf_restore_wrapping(const struct blocks *blocks, struct wrapping *wrapping,
                                   struct error *error);
 

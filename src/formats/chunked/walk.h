@@ -4,16 +4,18 @@
 
 #include "formats/chunked/chunk.h"
 
-/* Reads the ID3v2 tags that some programs put before a file of any format. */
-cuflac_status cf_walk_prefix(struct input *input);
-
-/* Fills in the header, whose dialect is set, and stops where the audio starts. */
-cuflac_status cf_walk_header(struct input *input);
+/* Reads the header of a file whose dialect is set, and stops where the audio starts. */
+cuflac_status cf_walk_header(struct chunked_file *file);
 
 /* From the end of the audio chunk's body to the end of the input. Refuses what may be audio. */
-cuflac_status cf_walk_trailer(struct input *input, uint64_t audio_end);
+cuflac_status cf_walk_trailer(struct chunked_file *file, uint64_t audio_end);
 
 /* The chunk rule for an ID3v2 tag in a chunk. */
-cuflac_status cf_walk_read_id3(struct input *input, const struct chunk *chunk, struct view body);
+cuflac_status cf_walk_read_id3(struct chunked_file *file, const struct chunk *chunk,
+                               struct view body);
+
+/* Reads a Core Audio channel layout, for AIFF or CAF. */
+cuflac_status cf_walk_read_layout(struct chunked_file *file, const struct chunk *chunk,
+                                  struct view body);
 
 #endif

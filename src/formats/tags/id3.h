@@ -16,10 +16,7 @@ enum {
 size_t cf_id3v2_size(struct view start);
 cuflac_status cf_id3v2_read(struct tags *tags, struct view tag);
 
-/* Whether `rest`, which is all that is left of the input, is an ID3v1 tag. */
-bool cf_id3v1_matches(struct view rest);
-
-/* Whether its fields also look like text. Three letters alone do not tell a tag from audio. */
+/* Whether the fields of an ID3v1 tag look like text. "TAG" alone does not tell it from audio. */
 bool cf_id3v1_is_text(struct view tag);
 cuflac_status cf_id3v1_read(struct tags *tags, struct view tag);
 

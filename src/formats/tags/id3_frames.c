@@ -1,6 +1,7 @@
 /* The content of ID3v2 frames, and the names that taggers give them in FLAC files. */
 #include "formats/tags/id3_frames.h"
 
+#include "base/numbers.h"
 #include "flac/metadata/image.h"
 #include "formats/tags/id3.h"
 
@@ -9,13 +10,13 @@
 #include <string.h>
 
 enum {
-    LANGUAGE_SIZE = 3,
-    MAX_TEXT_FRAME_SIZE = 16 << 20
+    LANGUAGE_SIZE = 3
 };
 
 /* clang-format off */
 static const struct tag_name from_version_2_2[] = {
-    {"COM", "COMM"}, {"PIC", "APIC"}, {"TAL", "TALB"}, {"TBP", "TBPM"}, {"TCM", "TCOM"},
+    {"COM", "COMM"}, {"IPL", "IPLS"}, {"PIC", "APIC"}, {"TAL", "TALB"}, {"TBP", "TBPM"},
+    {"TCM", "TCOM"},
     {"TCO", "TCON"}, {"TCP", "TCMP"}, {"TCR", "TCOP"}, {"TDA", "TDAT"}, {"TEN", "TENC"},
     {"TKE", "TKEY"}, {"TLA", "TLAN"}, {"TLE", "TLEN"}, {"TMT", "TMED"}, {"TOA", "TOPE"},
     {"TOR", "TORY"}, {"TOT", "TOAL"}, {"TP1", "TPE1"}, {"TP2", "TPE2"}, {"TP3", "TPE3"},
@@ -55,47 +56,64 @@ static const struct tag_name user_frames[] = {
 };
 
 static const struct tag_name link_frames[] = {{"WCOP", "LICENSE"}, {"WOAR", "WEBSITE"}, {0}};
+
+/* The roles in a list of credits that have tags of their own. */
+static const struct tag_name roles[] = {
+    {"arranger", "ARRANGER"}, {"DJ-mix", "DJMIXER"}, {"engineer", "ENGINEER"}, {"mix", "MIXER"},
+    {"producer", "PRODUCER"}, {0},
+};
 /* clang-format on */
 
 /* What is left of a frame's body, and the encoding of its strings. */
 struct frame {
     struct tags *tags;
     struct view rest;
-    enum text_encoding encoding;
+    bool has_lists;
+    const char *charset; /* null for what is marked as Latin-1 */
+    size_t unit;         /* the bytes of a terminator */
 };
 
 static bool skip(struct frame *frame, size_t size)
 {
-    size_t taken = (size_t)min_u64(size, frame->rest.size);
-    frame->rest.data += taken;
-    frame->rest.size -= taken;
-    return taken == size;
+    bool is_whole = size <= frame->rest.size;
+    frame->rest = view_after(frame->rest, size);
+    return is_whole;
 }
 
 static bool take_encoding(struct frame *frame)
 {
-    /* Some taggers put UTF-8 in frames that they mark as Latin-1, and some the reverse. */
-    static const enum text_encoding encodings[] = {TEXT_UTF8_OR_LATIN1, TEXT_UTF16LE, TEXT_UTF16BE,
-                                                   TEXT_UTF8_OR_LATIN1};
-    if (frame->rest.size == 0 || frame->rest.data[0] >= sizeof encodings / sizeof *encodings)
+    /* Taggers mark whatever their system uses as Latin-1, so that declares nothing. */
+    static const char *const charsets[] = {NULL, "UTF-16LE", "UTF-16BE", "UTF-8"};
+    uint8_t code = frame->rest.size > 0 ? frame->rest.data[0] : UINT8_MAX;
+    if (code >= sizeof charsets / sizeof *charsets)
         return false;
-    frame->encoding = encodings[frame->rest.data[0]];
+    frame->charset = charsets[code];
+    frame->unit = code == 1 || code == 2 ? 2 : 1;
     return skip(frame, 1);
 }
 
 /* Converts the next string, which ends at a null or with the frame. The caller frees it. */
 static cuflac_status take_string(struct frame *frame, char **text)
 {
-    const uint8_t *data = frame->rest.data;
-    size_t unit = frame->encoding == TEXT_UTF8_OR_LATIN1 ? 1 : 2, size = 0;
-    size_t limit = (size_t)min_u64(frame->rest.size, MAX_TEXT_FRAME_SIZE);
-    while (size + unit <= limit && (data[size] || data[size + unit - 1]))
-        size += unit;
+    struct view bytes = {frame->rest.data, 0};
+    size_t unit = frame->unit;
+    while (bytes.size + unit <= frame->rest.size &&
+           (bytes.data[bytes.size] || bytes.data[bytes.size + unit - 1]))
+        bytes.size += unit;
     /* Often only the first string of a frame has a byte order mark. */
-    if (unit == 2 && size > 0 && data[0] == 0xFE && data[1] == 0xFF)
-        frame->encoding = TEXT_UTF16BE;
-    skip(frame, size + unit);
-    return cf_text_to_utf8(data, size, frame->encoding, text, NULL, frame->tags->error);
+    if (unit == 2 && view_matches(bytes, "\xFE\xFF"))
+        frame->charset = "UTF-16BE";
+    skip(frame, bytes.size + unit);
+    return cf_tags_convert(frame->tags, bytes, frame->charset, text);
+}
+
+/* Passes over nulls that pad the frame, and says whether another string follows. */
+static bool has_string(struct frame *frame)
+{
+    while (frame->rest.size >= frame->unit &&
+           view_is_null((struct view){frame->rest.data, frame->unit}))
+        skip(frame, frame->unit);
+    return frame->rest.size >= frame->unit;
 }
 
 static cuflac_status add(struct frame *frame, const char *name, const char *value)
@@ -122,17 +140,55 @@ static cuflac_status add_genres(struct frame *frame, const char *value)
     }
 }
 
-/* Adds each string that is left. */
+/*
+ * Adds each string that is left. Before version 2.4, what follows a terminator is the remains of an
+ * older value, unless a byte order mark shows that a tagger meant it as another.
+ */
 static cuflac_status add_values(struct frame *frame, const char *name)
+{
+    do {
+        char *value;
+        TRY(take_string(frame, &value));
+        cuflac_status status =
+            strcmp(name, "GENRE") == 0 ? add_genres(frame, value) : add(frame, name, value);
+        free(value);
+        TRY(status);
+    } while (has_string(frame) && (frame->has_lists || view_matches(frame->rest, "\xFF\xFE") ||
+                                   view_matches(frame->rest, "\xFE\xFF")));
+    if (has_string(frame))
+        cf_tags_note_lost(frame->tags, "ID3 data behind a terminator");
+    return CUFLAC_OK;
+}
+
+/* As "PRODUCER=Ann", or as "PERFORMER=Ann (guitar)". */
+static cuflac_status add_credit(struct frame *frame, const char *name, const char *role,
+                                const char *person)
+{
+    const char *own_tag = cf_tags_usual_name(roles, role);
+    if (own_tag || !*role)
+        return add(frame, own_tag ? own_tag : name, person);
+    size_t size = strlen(person) + strlen(role) + sizeof " ()";
+    char *value = malloc(size);
+    if (!value)
+        return FAIL_MEMORY(frame->tags->error);
+    snprintf(value, size, *person ? "%s (%s)" : "%s%s", person, role);
+    cuflac_status status = add(frame, name, value);
+    free(value);
+    return status;
+}
+
+/* Pairs of a role and a person. */
+static cuflac_status read_credits(struct frame *frame, const char *name)
 {
     cuflac_status status = CUFLAC_OK;
     while (status == CUFLAC_OK && frame->rest.size > 0) {
-        char *value;
-        TRY(take_string(frame, &value));
-        status = strcmp(name, "GENRE") == 0 ? add_genres(frame, value) : add(frame, name, value);
-        free(value);
-        while (frame->rest.size >= 2 && frame->rest.data[0] == 0 && frame->rest.data[1] == 0)
-            skip(frame, 2);
+        char *role, *person = NULL;
+        TRY(take_string(frame, &role));
+        status = take_string(frame, &person);
+        if (status == CUFLAC_OK)
+            status = add_credit(frame, name, role, person);
+        free(role);
+        free(person);
     }
     return status;
 }
@@ -147,12 +203,15 @@ static cuflac_status read_described(struct frame *frame, const char *id)
         name = "LYRICS";
     } else if (strcmp(id, "WXXX") == 0) {
         name = "URL";
-        frame->encoding = TEXT_UTF8_OR_LATIN1;
+        frame->charset = NULL;
+        frame->unit = 1;
     } else if (strcmp(id, "COMM") == 0 && strncmp(description, "iTun", 4) != 0) {
         name = "COMMENT"; /* iTunes' own numbers keep their names, away from people's comments */
     } else if (!name) {
         name = description[0] ? description : "COMMENT";
     }
+    if (*description && name != description && id[0] != 'T')
+        cf_tags_note_lost(frame->tags, "the description of an ID3 comment or link");
     cuflac_status status = add_values(frame, name);
     free(description);
     return status;
@@ -184,7 +243,7 @@ static cuflac_status read_picture(struct frame *frame, bool has_mime_type)
 {
     char mime_type[64] = "";
     const char *stated = (const char *)frame->rest.data;
-    size_t size = has_mime_type ? strnlen(stated, frame->rest.size) + 1 : 3;
+    size_t size = has_mime_type ? view_to_null(frame->rest).size + 1 : 3;
     if (!skip(frame, size) || frame->rest.size == 0) {
         cf_tags_note_broken(frame->tags, "a picture");
         return CUFLAC_OK;
@@ -213,6 +272,10 @@ static cuflac_status read_encoded(struct frame *frame, const char *id, const cha
 {
     if (strcmp(id, "APIC") == 0)
         return read_picture(frame, strlen(own_id) == 4);
+    if (strcmp(id, "TMCL") == 0)
+        return read_credits(frame, "PERFORMER");
+    if (strcmp(id, "TIPL") == 0 || strcmp(id, "IPLS") == 0)
+        return read_credits(frame, "INVOLVEDPEOPLE");
     if (strcmp(id, "TYER") == 0)
         return read_date_part(frame, "DATE", date->year);
     if (strcmp(id, "TDAT") == 0)
@@ -225,13 +288,13 @@ static cuflac_status read_encoded(struct frame *frame, const char *id, const cha
     return add_values(frame, name ? name : id);
 }
 
-cuflac_status cf_id3_read_frame(struct tags *tags, const char *id, struct view body,
+cuflac_status cf_id3_read_frame(struct tags *tags, const char *id, bool has_lists, struct view body,
                                 struct id3_date *date)
 {
     static const char musicbrainz[] = "http://musicbrainz.org";
     const char *modern = cf_tags_usual_name(from_version_2_2, id);
     modern = modern ? modern : id;
-    struct frame frame = {tags, body, TEXT_UTF8_OR_LATIN1};
+    struct frame frame = {tags, body, has_lists, NULL, 1};
 
     if (modern[0] == 'W' && strcmp(modern, "WXXX") != 0) {
         const char *name = cf_tags_usual_name(link_frames, modern);
@@ -244,7 +307,7 @@ cuflac_status cf_id3_read_frame(struct tags *tags, const char *id, struct view b
     char name[16];
     snprintf(name, sizeof name, "ID3 %s", id);
     bool is_encoded = modern[0] == 'T' || cf_tags_usual_name(text_frames, modern) ||
-                      (strlen(modern) == 4 && strstr("APIC COMM USLT WXXX", modern));
+                      (strlen(modern) == 4 && strstr("APIC COMM IPLS USLT WXXX", modern));
     if (!is_encoded)
         cf_tags_note_lost(tags, name);
     else if (take_encoding(&frame))

@@ -9,8 +9,8 @@ struct id3_date {
     char year[5], day_and_month[5];
 };
 
-/* `id` has three letters in version 2.2, and four since. */
-cuflac_status cf_id3_read_frame(struct tags *tags, const char *id, struct view body,
+/* `id` has three letters in version 2.2, and four since. Only 2.4 `has_lists` of values. */
+cuflac_status cf_id3_read_frame(struct tags *tags, const char *id, bool has_lists, struct view body,
                                 struct id3_date *date);
 
 /* After the last frame. */

@@ -43,11 +43,6 @@ const char *cf_id3_genre(unsigned long number)
     return number < sizeof genres / sizeof *genres ? genres[number] : NULL;
 }
 
-bool cf_id3v1_matches(struct view rest)
-{
-    return rest.size == ID3V1_SIZE && memcmp(rest.data, "TAG", 3) == 0;
-}
-
 bool cf_id3v1_is_text(struct view tag)
 {
     for (size_t i = 0; i < TRACK_OFFSET; i++) {
@@ -71,8 +66,7 @@ cuflac_status cf_id3v1_read(struct tags *tags, struct view tag)
                   {"COMMENT", 97, 30}};
 
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
-        struct view text = {tag.data + fields[i].offset, 0};
-        text.size = strnlen((const char *)text.data, fields[i].size);
+        struct view text = view_to_null((struct view){tag.data + fields[i].offset, fields[i].size});
         while (text.size > 0 && text.data[text.size - 1] == ' ')
             text.size--;
         TRY(cf_tags_add_text(tags, RANK_ID3V1, fields[i].name, text));

@@ -2,6 +2,7 @@
 #include "formats/tags/id3.h"
 
 #include "base/bytes.h"
+#include "base/numbers.h"
 #include "formats/tags/id3_frames.h"
 
 #include <stdlib.h>
@@ -92,7 +93,7 @@ static bool frames_are_whole(const struct walk *walk, size_t at)
 {
     for (size_t size; (size = frame_size(walk, at)) > 0;)
         at += size;
-    return cf_view_is_null((struct view){walk->data + at, walk->size - at});
+    return view_is_null((struct view){walk->data + at, walk->size - at});
 }
 
 static cuflac_status read_frame(const struct walk *walk, uint8_t *frame, size_t size,
@@ -111,7 +112,8 @@ static cuflac_status read_frame(const struct walk *walk, uint8_t *frame, size_t 
         cf_tags_note_broken(walk->tags, "a compressed or encrypted ID3 frame");
         return CUFLAC_OK;
     }
-    return cf_id3_read_frame(walk->tags, id, (struct view){body + extra, size - extra}, date);
+    return cf_id3_read_frame(walk->tags, id, version == &versions[4],
+                             (struct view){body + extra, size - extra}, date);
 }
 
 static cuflac_status read_frames(struct walk *walk, size_t at)

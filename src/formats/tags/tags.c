@@ -1,16 +1,18 @@
 /* Holds tags until all are known, then settles which of the same name to keep. */
 #include "formats/tags/tags.h"
 
-#include "base/bytes.h"
-#include "formats/chunked/speakers.h"
+#include "base/numbers.h"
+#include "base/text.h"
+#include "formats/speakers.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum {
     MAX_FIELDS = 4096,
+    MAX_NAME_SIZE = 1024,
+    MAX_WARNINGS = 16,
     MAX_TEXT_SIZE = 8 << 20, /* leaves half of a comment block to the user's own tags */
     MAX_PICTURES = 256,
     MAX_PICTURE_SIZE = 32 << 20 /* in all */
@@ -31,12 +33,21 @@ void cf_tags_clear(struct tags *tags)
     tags->count = tags->published = tags->text_size = 0;
 }
 
+static bool is_listed(const char *list, const char *name)
+{
+    size_t length = strlen(name);
+    for (const char *at = list; (at = strstr(at, name)) != NULL; at++)
+        if ((at == list || (at - list >= 2 && at[-2] == ',')) && (!at[length] || at[length] == ','))
+            return true;
+    return false;
+}
+
 void cf_tags_note_lost(struct tags *tags, const char *name)
 {
     static const char separator[] = ", ", more[] = "...";
     char *list = tags->info->lost_chunks;
     size_t used = strlen(list), room = sizeof tags->info->lost_chunks - used;
-    if (strstr(list, name) || strstr(list, more))
+    if (is_listed(list, name) || is_listed(list, more))
         return;
     bool fits = strlen(name) + 2 * strlen(separator) + sizeof more <= room;
     snprintf(list + used, room, "%s%s", used > 0 ? separator : "", fits ? name : more);
@@ -44,39 +55,52 @@ void cf_tags_note_lost(struct tags *tags, const char *name)
 
 void cf_tags_note_broken(struct tags *tags, const char *name)
 {
-    /* A hostile file could earn thousands of warnings, but it cannot lengthen the list for long. */
-    size_t before = strlen(tags->info->lost_chunks);
     cf_tags_note_lost(tags, name);
-    if (strlen(tags->info->lost_chunks) > before)
-        cf_warn(tags->warner, "%s is damaged or too large, and is not fully carried over", name);
+    /* A bad file could earn thousands of warnings. */
+    if (tags->broken_count == MAX_WARNINGS || strcmp(tags->last_broken, name) == 0)
+        return;
+    tags->broken_count++;
+    snprintf(tags->last_broken, sizeof tags->last_broken, "%s", name);
+    cf_warn(tags->warner, "%s is damaged or too large, and is not fully carried over", name);
 }
 
 const char *cf_tags_usual_name(const struct tag_name *names, const char *own)
 {
-    while (names->own && strcasecmp(names->own, own) != 0)
+    while (names->own && !cf_text_equal_ignoring_case(names->own, own))
         names++;
     return names->usual;
 }
 
-static void copy_legal_name(char *to, const char *name)
+/*
+ * A name holds only ASCII, so other bytes are spelt as in a URL, and names stay apart. False if the
+ * result would be too long.
+ */
+static bool make_legal_name(char legal[MAX_NAME_SIZE], const char *name)
 {
-    for (; *name; name++) {
+    char *to = legal;
+    for (; *name && to + 3 < legal + MAX_NAME_SIZE; name++) {
         unsigned char letter = (unsigned char)*name;
         if (letter >= 'a' && letter <= 'z')
             letter -= 'a' - 'A';
-        *to++ = (char)(letter < ' ' || letter > '}' || letter == '=' ? '_' : letter);
+        if (letter >= 0x80)
+            to += snprintf(to, 4, "%%%02X", letter);
+        else
+            *to++ = (char)(letter < ' ' || letter > '}' || letter == '=' ? '_' : letter);
     }
     *to = '\0';
+    return !*name;
 }
 
 static cuflac_status add_field(struct tags *tags, enum tag_rank rank, const char *name,
                                const char *value, size_t length)
 {
-    size_t name_size = strlen(name) + 1, value_size = length + 1;
     /* Only the format says which speakers the channels feed. */
-    if (name_size == 1 || value_size == 1 || strcasecmp(name, CHANNEL_MASK_TAG) == 0)
+    if (!*name || length == 0 || cf_text_equal_ignoring_case(name, CHANNEL_MASK_TAG))
         return CUFLAC_OK;
-    if (tags->count == MAX_FIELDS || name_size + value_size > MAX_TEXT_SIZE - tags->text_size) {
+    char legal[MAX_NAME_SIZE] = "";
+    bool fits = tags->count < MAX_FIELDS && make_legal_name(legal, name);
+    size_t name_size = strlen(legal) + 1, value_size = length + 1;
+    if (!fits || name_size + value_size > MAX_TEXT_SIZE - tags->text_size) {
         cf_tags_note_broken(tags, "the text of the tags");
         return CUFLAC_OK;
     }
@@ -88,7 +112,7 @@ static cuflac_status add_field(struct tags *tags, enum tag_rank rank, const char
     char *text = calloc(1, name_size + value_size);
     if (!text)
         return FAIL_MEMORY(tags->error);
-    copy_legal_name(text, name);
+    memcpy(text, legal, name_size);
     memcpy(text + name_size, value, length);
     fields[tags->count++] = (struct field){rank, text, text + name_size};
     tags->text_size += name_size + value_size;
@@ -109,24 +133,29 @@ cuflac_status cf_tags_add(struct tags *tags, enum tag_rank rank, const char *nam
     return add_field(tags, rank, total, value + digits + 1, strlen(value + digits + 1));
 }
 
-static bool has_utf16_mark(struct view text)
+cuflac_status cf_tags_convert(struct tags *tags, struct view bytes, const char *declared,
+                              char **string)
 {
-    return text.size >= 2 && (load_be16(text.data) == 0xFEFF || load_be16(text.data) == 0xFFFE);
+    /* Beyond this the field is refused anyway, and converting it would multiply its size. */
+    bytes.size = (size_t)min_u64(bytes.size, 2 * MAX_TEXT_SIZE);
+    struct text text;
+    TRY(cf_text_convert(bytes, declared ? declared : tags->charset, &text, tags->error));
+    if (text.valid_length < strlen(text.string))
+        cf_tags_note_broken(tags, "text that is not valid in its encoding");
+    tags->info->guessed_text |= text.is_guess;
+    *string = text.string;
+    return CUFLAC_OK;
 }
 
 cuflac_status cf_tags_add_text(struct tags *tags, enum tag_rank rank, const char *name,
                                struct view text)
 {
-    /* Beyond this the field is refused anyway, and converting it would triple its size. */
-    text.size = (size_t)min_u64(text.size, 2 * MAX_TEXT_SIZE);
-    enum text_encoding encoding = has_utf16_mark(text) ? TEXT_UTF16LE : TEXT_UTF8_OR_LATIN1;
-    if (encoding == TEXT_UTF16LE)
+    if (view_matches(text, "\xFF\xFE") || view_matches(text, "\xFE\xFF"))
         text.size -= text.size % 2;
     else
-        text.size = strnlen((const char *)text.data, text.size);
-
+        text = view_to_null(text);
     char *value;
-    TRY(cf_text_to_utf8(text.data, text.size, encoding, &value, NULL, tags->error));
+    TRY(cf_tags_convert(tags, text, NULL, &value));
     cuflac_status status = cf_tags_add(tags, rank, name, value);
     free(value);
     return status;
@@ -149,20 +178,30 @@ cuflac_status cf_tags_add_picture(struct tags *tags, const struct picture *pictu
 }
 
 /* Whether a better kind of tag has this name, or the field is a repeat. */
-static bool is_superseded(const struct tags *tags, size_t index)
+static bool is_superseded(struct tags *tags, size_t index)
 {
     const struct field *field = &tags->fields[index];
+    size_t length = strlen(field->value);
+    bool is_beaten = false;
     for (size_t i = 0; i < tags->count; i++) {
         const struct field *other = &tags->fields[i];
         if (strcmp(other->name, field->name) != 0)
             continue;
         /* What is published cannot be taken back, so it beats whatever comes later. */
-        if (other->rank < field->rank || (i < tags->published && other->rank != field->rank))
+        bool wins =
+            other->rank < field->rank || (i < tags->published && other->rank != field->rank);
+        if (wins ? strncmp(other->value, field->value, length) == 0
+                 : i < index && other->rank == field->rank && !strcmp(other->value, field->value))
             return true;
-        if (i < index && other->rank == field->rank && strcmp(other->value, field->value) == 0)
-            return true;
+        is_beaten |= wins;
     }
-    return false;
+    /* It says more than the start of the winner, which is all that a short field has room for. */
+    if (is_beaten) {
+        char name[48];
+        snprintf(name, sizeof name, "another %.32s", field->name);
+        cf_tags_note_lost(tags, name);
+    }
+    return is_beaten;
 }
 
 cuflac_status cf_tags_publish(struct tags *tags)

@@ -2,28 +2,31 @@
 #ifndef CUFLAC_FORMATS_TAGS_TAGS_H
 #define CUFLAC_FORMATS_TAGS_TAGS_H
 
-#include "base/text.h"
-#include "formats/input.h"
-#include "formats/source.h"
+#include "base/view.h"
+#include "formats/info.h"
 
 /* Where two kinds of tag have a field of one name, the earlier here wins. */
 enum tag_rank {
     RANK_ID3V2,
     RANK_CONTAINER,
+    RANK_RECORDER, /* Broadcast WAV's */
     RANK_ID3V1
 };
 
-/* All zero, with the first five set, is empty. A bad tag is a warning, never an error. */
+/* All zero, with the first six set, is empty. A bad tag is a warning, never an error. */
 struct tags {
     bool wanted;
+    const char *charset; /* of text that declares none, or null */
     const struct warner *warner;
-    struct input_info *info; /* for its list of lost chunks */
+    struct input_info *info; /* to note what is lost */
     struct blocks *blocks;   /* where pictures go at once, and fields when published */
     struct error *error;
 
     struct field *fields;
     size_t count, published, text_size;
     size_t picture_count, picture_size;
+    size_t broken_count; /* of warnings */
+    char last_broken[48];
 };
 
 /* Forgets the fields. */
@@ -33,7 +36,11 @@ void cf_tags_clear(struct tags *tags);
 cuflac_status cf_tags_add(struct tags *tags, enum tag_rank rank, const char *name,
                           const char *value);
 
-/* Adds a container's own text, in whichever encoding, up to its first null. */
+/* Makes UTF-8, which the caller frees. `declared` is the format's own charset for it, or null. */
+cuflac_status cf_tags_convert(struct tags *tags, struct view bytes, const char *declared,
+                              char **string);
+
+/* Adds a container's own text, which declares no charset, up to its first null. */
 cuflac_status cf_tags_add_text(struct tags *tags, enum tag_rank rank, const char *name,
                                struct view text);
 

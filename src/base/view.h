@@ -1,0 +1,56 @@
+/* A range of bytes that something else owns. */
+#ifndef CUFLAC_BASE_VIEW_H
+#define CUFLAC_BASE_VIEW_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+struct view {
+    const uint8_t *data;
+    size_t size;
+};
+
+/* Whether the view starts with the pattern, in which '?' stands for any byte. */
+static inline bool view_matches(struct view view, const char *pattern)
+{
+    for (size_t i = 0; pattern[i]; i++)
+        if (i == view.size || (pattern[i] != '?' && (uint8_t)pattern[i] != view.data[i]))
+            return false;
+    return true;
+}
+
+/* Whether it holds nothing but nulls. */
+static inline bool view_is_null(struct view view)
+{
+    return view.size == 0 ||
+           (view.data[0] == 0 && memcmp(view.data, view.data + 1, view.size - 1) == 0);
+}
+
+/* What follows its first `count` bytes, which may be more than it has. */
+static inline struct view view_after(struct view view, size_t count)
+{
+    count = count < view.size ? count : view.size;
+    return (struct view){view.data + count, view.size - count};
+}
+
+/* What comes before its first null, or all of it. */
+static inline struct view view_to_null(struct view view)
+{
+    const uint8_t *null = memchr(view.data, 0, view.size);
+    return (struct view){view.data, null ? (size_t)(null - view.data) : view.size};
+}
+
+/* The first place where it has these bytes, or null. `size` is at least 1. */
+static inline const uint8_t *view_find(struct view view, const void *wanted, size_t size)
+{
+    for (const uint8_t *at; (at = memchr(view.data, *(const uint8_t *)wanted, view.size));) {
+        view = view_after(view, (size_t)(at - view.data));
+        if (view.size >= size && memcmp(at, wanted, size) == 0)
+            return at;
+        view = view_after(view, 1);
+    }
+    return NULL;
+}
+
+#endif

@@ -1,0 +1,23 @@
+/* The rows for files that hold their audio in one stretch, behind a header or with none. */
+#ifndef CUFLAC_FORMATS_CHUNKED_CHUNKED_H
+#define CUFLAC_FORMATS_CHUNKED_CHUNKED_H
+
+#include "formats/chunked/file.h"
+
+/* Those of cf_signatures; what only libsndfile knows, which is tried last; and raw PCM. */
+extern const struct format cf_chunked_format, cf_rare_format, cf_raw_format;
+
+/* How a file starts, as a pattern for view_matches. */
+struct signature {
+    const char *pattern, *name;
+    enum container container;
+    const struct dialect *dialect;
+};
+
+/* Ends with an entry that has no name and matches anything. */
+extern const struct signature cf_signatures[];
+
+/* Parses a whole header in memory, without its tags or the order of its channels. */
+cuflac_status cf_chunked_parse(struct view bytes, struct chunked_file *file, struct error *error);
+
+#endif

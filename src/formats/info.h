@@ -1,0 +1,76 @@
+/* How an input is to be read, and what it says of itself. */
+#ifndef CUFLAC_FORMATS_INFO_H
+#define CUFLAC_FORMATS_INFO_H
+
+#include "base/error.h"
+#include "base/pcm.h"
+#include "flac/metadata/blocks.h"
+
+#include <stdbool.h>
+
+enum container {
+    CONTAINER_RAW,
+    CONTAINER_WAV,
+    CONTAINER_RF64,
+    CONTAINER_WAVE64,
+    CONTAINER_AIFF,
+    CONTAINER_AIFC,
+    CONTAINER_FLAC,
+    CONTAINER_OGG_FLAC,
+    CONTAINER_OTHER /* any that is only read */
+};
+
+enum export_variant {
+    EXPORT_USUAL,
+    EXPORT_LEGACY_WAVE, /* never, or always, WAVE_FORMAT_EXTENSIBLE */
+    EXPORT_EXTENSIBLE_WAVE,
+    EXPORT_LITTLE_ENDIAN_AIFC
+};
+
+enum foreign_mode {
+    FOREIGN_DROP,
+    FOREIGN_KEEP_IF_PRESENT,
+    FOREIGN_KEEP /* an error where the container has none to keep */
+};
+
+struct raw_layout {
+    bool big_endian, is_unsigned;
+};
+
+struct input_options {
+    bool raw; /* no header: the audio is as the next two say */
+    struct pcm_format raw_format;
+    struct raw_layout raw_layout;
+    bool raw_refuses_headers; /* with `raw`: an input that starts like a container is an error */
+    bool ignore_chunk_sizes;
+    bool no_tags;
+    bool no_channel_map;        /* the channels keep the file's order, whatever their speakers */
+    bool decode_through_errors; /* FLAC only: damage is a warning, and becomes silence */
+    bool chained;               /* Ogg FLAC only: streams in a row are read as one */
+    enum foreign_mode foreign;
+    const char *charset; /* of text that declares none, or null for base/text.h's default */
+    struct warner warner;
+};
+
+struct input_info {
+    enum container container;
+    struct pcm_format format;
+    uint32_t channel_mask;     /* WAV's, or FLAC's default. 0 for channels with no speakers */
+    uint64_t samples;          /* what the header promises, or 0; reading fails if it is untrue */
+    uint64_t expected_samples; /* a guess where there is no promise, or 0 */
+    struct blocks blocks; /* to carry over; of a FLAC file, all but STREAMINFO and seek table */
+    struct blocks late_blocks; /* found behind the audio of a pipe, once reading has ended */
+
+    /* What the blocks do not keep. On a pipe, more may turn up until reading has ended. */
+    char lost_chunks[128];         /* a list of names for a message, or empty */
+    bool can_keep_foreign;         /* keeping foreign metadata would save those */
+    bool guessed_text;             /* tags were read as Windows-1252, for want of a charset */
+    bool lost_tags, lost_pictures; /* of a FLAC file, through `no_tags` */
+
+    /* From the STREAMINFO of a FLAC file, and otherwise zero. */
+    bool has_md5; /* in a chain, only if every stream so far has one */
+    uint8_t md5[16];
+    uint32_t min_block, max_block;
+};
+
+#endif

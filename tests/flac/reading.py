@@ -1,6 +1,7 @@
 """FLAC and Ogg FLAC sources are carried over whole, or refused."""
 
 import re
+import struct
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from containers import Sound
 from readback import OUTPUT, SOURCE, ReadbackCase
 
 CD = Sound(samples=2000)
+CHAINED = "--decode-chained-stream"
 LENGTH_FIELD, MD5_FIELD = slice(22, 26), slice(26, 42)
 
 
@@ -22,7 +24,7 @@ def unsigned_and_unsized(content):
     return patched(patched(content, LENGTH_FIELD, 0), MD5_FIELD, 0)
 
 
-class Sources(ReadbackCase):
+class MadeByFlac(ReadbackCase):
     def make(self, sound=CD, *options):
         wave, made = Path("made.wav"), Path("made")
         wave.write_bytes(c.wav(sound, mask=None if sound.depth == 16 else 0))
@@ -30,13 +32,15 @@ class Sources(ReadbackCase):
                   wave, "-o", made)
         return made.read_bytes()
 
-    def frame_starts(self, content):
-        return [content.index(b"\xff\xf8\x89\x18" + bytes([number])) for number in range(7)]
+    def frame_starts(self, content, count=7):
+        return [content.index(b"\xff\xf8\x89\x18" + bytes([number])) for number in range(count)]
 
     def make_independent(self, sound=CD):
         """Its frame headers are easy to find."""
         return self.make(sound, "--no-mid-side")
 
+
+class Sources(MadeByFlac):
     def test_any_depth_in_either_container(self):
         for sound in Sound(1, 4), Sound(2, 12), CD, Sound(8, 20), Sound(2, 32):
             for options in [], ["--ogg"]:
@@ -108,23 +112,90 @@ class Sources(ReadbackCase):
             with self.subTest(name):
                 self.assert_refused(content, cause)
 
-    def test_decoding_through_errors_keeps_the_rest_in_place(self):
-        whole = self.make_independent()
-        start = self.frame_starts(whole)[2]
-        self.put(SOURCE, patched(whole, slice(start + 50, start + 54), 0))
-        audio, expected = self.cuflac("-dcF", SOURCE).stdout[44:], CD.pcm()
-        # libFLAC 1.4 loses the next frame too.
-        self.assertEqual(audio[:3072] + audio[4096:],
-                         expected[:2048] + bytes(1024) + expected[4096:])
+    def test_every_block_of_tags_is_kept(self):
+        whole = self.make(CD, "-TTITLE=one")
+        more = b"\4\0\0\x15" + struct.pack("<3I", 0, 1, 9) + b"TITLE=two"
+        self.assert_reads(whole[:42] + more * 2 + whole[42:], CD,
+                          tags=["TITLE=one", "TITLE=two", "TITLE=two"])
 
-    def test_a_pipe_recovers_from_damage_as_a_file_does(self):
-        """The cut frame runs on into the next, so libFLAC has to go back to find that one."""
-        sound = Sound(samples=4 * 4096)
-        whole = self.make(sound, "--no-mid-side", "-b4096")
-        second, third = (whole.index(b"\xff\xf8\xc9\x18" + bytes([number])) for number in (1, 2))
-        cut = self.put(SOURCE, whole[:second + 20] + whole[third:])
-        self.assertEqual(self.cuflac("-dcF", "-", feed=Path(cut).read_bytes()).stdout,
-                         self.cuflac("-dcF", cut).stdout)
+    def test_tags_that_libflac_passes_over_are_not_lost_in_silence(self):
+        whole = self.make(CD, "-TTITLE=one", "-TARTIST=two")
+        for content in (whole.replace(b"\x0a\0\0\0ARTIST", b"\x7f\0\0\0ARTIST"),
+                        whole.replace(b"\2\0\0\0\x09\0\0\0TITLE", b"\1\0\0\0\x09\0\0\0TITLE")):
+            messages = self.cuflac(self.put(SOURCE, content), "-fo", OUTPUT, status=None).stderr
+            self.assertIn("damaged", messages)
+
+    def test_a_chain_is_read_as_one_on_request(self):
+        first, second = (self.make(CD, "--ogg", f"--serial-number={number}", f"-b{256 * number}",
+                                   f"-TN={number}") for number in (1, 2))
+        self.assert_refused(first + second, "chain.*" + CHAINED)
+        for _ in self.encodings(first + second + first, CHAINED):
+            self.assert_holds(OUTPUT, CD.pcm() * 3)
+            self.assertEqual(self.tags(OUTPUT), ["N=1"])
+        self.cuflac("-d", CHAINED, "--skip=2001", SOURCE, "-o", "a.wav")
+        self.assertEqual(Path("a.wav").read_bytes()[44:], (CD.pcm() * 2)[4:])
+
+        other = self.make(replace(CD, rate=48000), "--ogg")
+        self.assert_refused(first + other, "format changes.*48000 Hz", CHAINED)
+        self.assert_refused(first + second[:-9], "truncated", CHAINED)
+
+    def test_no_channel_map_decodes_as_flac_does(self):
+        for sound, mask in (CD, 0x30), (Sound(2, 24), 3), (Sound(6), 0x3F):
+            self.encode(c.wav(sound, mask=mask), "--channel-map=none")
+            self.assertEqual(self.cuflac("-dc", "--channel-map=none", OUTPUT).stdout,
+                             self.tool("flac", "-dcs", "--channel-map=none", OUTPUT))
+
+
+class Salvage(MadeByFlac):
+    """Every good frame is kept, at its own time."""
+
+    SOUND = Sound(samples=100 * 256)
+    FRAME = 256 * 4  # bytes of PCM
+
+    def setUp(self):
+        super().setUp()
+        self.whole = self.make_independent(self.SOUND)
+        self.starts = self.frame_starts(self.whole, 100)
+
+    def assert_salvages(self, content, expected):
+        raw = "-dcF", "--force-raw-format", "--endian=little", "--sign=signed"
+        for run in self.cuflac(*raw, self.put(SOURCE, content)), self.cuflac(*raw, "-",
+                                                                             feed=content):
+            self.assertIn("damaged", run.stderr)
+            self.assertTrue(run.stdout == expected, f"{len(run.stdout)} of {len(expected)} bytes")
+
+    def silenced(self, first, end):
+        pcm = self.SOUND.pcm()
+        return pcm[:first * self.FRAME] + bytes((end - first) * self.FRAME) + pcm[end * self.FRAME:]
+
+    def test_a_hole_of_any_length_and_kind(self):
+        for whole in self.whole, unsigned_and_unsized(self.whole):
+            for first, end in (2, 3), (0, 2), (5, 95), (98, 99):
+                start, stop = self.starts[first], self.starts[end]
+                for name, filling in {"nulls": bytes(stop - start), "sync codes": b"\xff\xf8" * 99,
+                                      "a cut frame": whole[start:start + 20],
+                                      "a frame that runs on": whole[start:start + 9] + bytes(70000),
+                                      "nothing": b""}.items():
+                    if filling or first > 0:
+                        with self.subTest(name, first=first):
+                            self.assert_salvages(whole[:start] + filling + whole[stop:],
+                                                 self.silenced(first, end))
+
+    def test_junk_between_frames_costs_nothing(self):
+        start = self.starts[7]
+        self.assert_salvages(self.whole[:start] + b"junk" + self.whole[start:], self.SOUND.pcm())
+
+    def test_frames_beyond_the_stated_end(self):
+        for length in 512, 1000:
+            self.assert_salvages(patched(self.whole, LENGTH_FIELD, length), self.SOUND.pcm())
+        self.assert_salvages(self.whole * 2, self.SOUND.pcm() * 2)
+
+    def test_a_lost_ogg_page(self):
+        whole = self.make(self.SOUND, "--ogg")
+        pages = [match.start() for match in re.finditer(b"OggS", whole)]
+        first, end = (int.from_bytes(whole[page + 6:page + 14], "little") // 256
+                      for page in (pages[4], pages[12]))
+        self.assert_salvages(whole[:pages[5]] + whole[pages[13]:], self.silenced(first, end))
 
 
 if __name__ == "__main__":

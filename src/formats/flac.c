@@ -1,5 +1,5 @@
 /* What lies around a FLAC stream: Ogg pages, other streams in a chain, and foreign tags. */
-#include "formats/flac.h"
+#include "formats/reader.h"
 
 #include "flac/read/ogg.h"
 #include "flac/read/reader.h"

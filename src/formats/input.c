@@ -1,8 +1,7 @@
 /* Recognises an input by its content, and hands it to the row for its format. */
 #include "formats/input.h"
 
-#include "formats/chunked/chunked.h"
-#include "formats/flac.h"
+#include "formats/reader.h"
 #include "formats/tags/loose.h"
 
 #include <inttypes.h>
@@ -12,11 +11,13 @@ enum {
     SKIP_BUFFER_SIZE = 256 << 10
 };
 
+extern const struct format cf_chunked_format, cf_flac_format, cf_sds_format, cf_rare_format,
+    cf_raw_format;
+
 /* The first whose probe accepts an input reads it. The last has no probe, and takes any. */
 static const struct format *const formats[] = {
-    &cf_chunked_format,
-    &cf_flac_format,
-    &cf_rare_format,
+    &cf_chunked_format, /* WAV, AIFF and the others of cf_signatures */
+    &cf_flac_format, &cf_sds_format, &cf_rare_format, /* what only libsndfile knows */
 };
 
 /* `name` is null if no probe accepts the input. */
@@ -54,6 +55,7 @@ static cuflac_status choose_format(struct input *input, const struct format **fo
 static cuflac_status open_audio(struct input *input)
 {
     TRY(choose_format(input, &input->format));
+    input->info.container = CONTAINER_OTHER;
     input->state = calloc(1, input->format->state_size);
     if (!input->state)
         return FAIL_MEMORY(&input->error);
@@ -107,7 +109,7 @@ void cf_input_close(struct input *input)
 {
     if (!input)
         return;
-    if (input->state)
+    if (input->state && input->format->close)
         input->format->close(input->state);
     free(input->state);
     cf_tags_clear(&input->tags);
@@ -151,7 +153,7 @@ static cuflac_status skip_samples(struct input *input, uint64_t samples, uint8_t
 {
     uint64_t passed = 0;
     TRY(input->failure);
-    if (!input->ended)
+    if (input->format->seek && !input->ended)
         TRY(input->format->seek(input->state, samples, &passed));
     size_t capacity = SKIP_BUFFER_SIZE / pcm_stride(&input->info.format);
     for (size_t count; passed < samples; passed += count) {

@@ -133,9 +133,7 @@ bool cf_sound_storage(const struct sound *sound, struct storage *storage)
     *storage = (struct storage){.width = pcm_width(&sound->format),
                                 .big_endian = is_swapped != HOST_IS_BIG_ENDIAN,
                                 .is_unsigned = sound->coding == SF_FORMAT_PCM_U8};
-    /* These two call their packed samples PCM. */
-    bool is_packed = sound->type == SF_FORMAT_SDS ||
-                     (sound->type == SF_FORMAT_PAF && sound->coding == SF_FORMAT_PCM_24);
+    bool is_packed = sound->type == SF_FORMAT_PAF && sound->coding == SF_FORMAT_PCM_24;
     return sound->coding <= SF_FORMAT_PCM_U8 && !is_packed;
 }
 

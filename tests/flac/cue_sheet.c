@@ -149,8 +149,21 @@ START_TEST(a_bad_sheet_is_refused_with_its_line)
 }
 END_TEST
 
+/* In quadratic time, this would take minutes. */
+START_TEST(a_run_of_carriage_returns_is_read_once)
+{
+    static char text[(4 << 20) + 6];
+    memset(text, '\r', sizeof text);
+    memcpy(text + (4 << 20), "INDEX", 6);
+    struct blocks blocks = {0};
+    ck_assert_int_eq(parse(text, sizeof text - 1, &cd, SAMPLES, &blocks), CUFLAC_ERROR_ARGUMENT);
+    ck_assert_ptr_nonnull(strstr(error.message, "line 4194305:"));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_run_of_carriage_returns_is_read_once);
     tcase_add_test(tests, every_way_of_saving_gives_one_block);
     tcase_add_test(tests, other_audio_has_flacs_extensions);
     tcase_add_test(tests, a_bad_sheet_is_refused_with_its_line);

@@ -99,6 +99,19 @@ START_TEST(a_named_charset_holds_until_it_is_reset)
 }
 END_TEST
 
+/* In quadratic time, this would take minutes. */
+START_TEST(many_tags_are_quick_to_add)
+{
+    struct blocks blocks = {0};
+    cuflac_status status = CUFLAC_OK;
+    for (int i = 0; i < 300000 && status == CUFLAC_OK; i++)
+        status = cf_blocks_add_tag(&blocks, "A", "x", &error);
+    assert_ok(status);
+    ck_assert_uint_eq(blocks.items[0]->data.vorbis_comment.num_comments, 300000);
+    cf_blocks_clear(&blocks);
+}
+END_TEST
+
 START_TEST(a_block_may_be_just_under_16_mib)
 {
     char *large = calloc(MAX_BLOCK_LENGTH + 1, 1);
@@ -205,6 +218,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, text_becomes_utf8);
+    tcase_add_test(tests, many_tags_are_quick_to_add);
     tcase_add_test(tests, a_named_charset_holds_until_it_is_reset);
     tcase_add_test(tests, invalid_utf8_is_recognised);
     tcase_add_test(tests, bad_tags_are_refused);

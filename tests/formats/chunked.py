@@ -92,6 +92,11 @@ class Channels(ReadbackCase):
                 self.assert_reads(c.caf(sound, c.caf_chunk(b"chan", layout), order=order), sound,
                                   tags=tags)
 
+    def test_no_channel_map_keeps_the_order(self):
+        sound = Sound(3)
+        self.assert_reads(c.caf(sound, c.caf_chunk(b"chan", c.layout(114, 3))), sound,
+                          "--channel-map=none", tags=[MASK + "0x0000"])
+
     def test_the_first_layout_stands(self):
         sound = Sound(3)
         first, second = (c.caf_chunk(b"chan", c.layout(tag, 3)) for tag in (114, 999))
@@ -146,6 +151,23 @@ class Lengths(ReadbackCase):
         for content in c.wav(CD, size=200), c.wav(CD, size=400), stale_count:
             self.assert_refused(content, "beyond the declared.*" + SALVAGE)
             self.assert_reads(content, CD, SALVAGE)
+
+    def test_one_sample_beyond_the_count_is_not_padding(self):
+        def counting(sound, last):
+            return c.form(c.aiff_common(sound), c.aiff_sound(sound.stored(">") + last))
+
+        self.assert_reads(counting(BYTES, b"\0"), BYTES)
+        self.assert_reads(counting(ODD, b"\7"), ODD)
+        self.assert_refused(counting(BYTES, b"\7"), "beyond the declared count")
+        self.assert_refused(counting(replace(BYTES, samples=100), b"\0"),
+                            "beyond the declared count")
+
+    def test_files_that_were_joined_get_advice_that_works(self):
+        for content in c.wav(CD), c.aiff(ODD), c.au(CD), c.caf(CD):
+            self.assert_refused(content * 2, "second file.*split")
+        unsized_au = c.au(LONG)[:8] + b"\xff" * 4 + c.au(LONG)[12:]
+        for content in c.wav(LONG, size=0xFFFFFFFF), unsized_au:
+            self.assert_refused(content * 2, f"second header at byte {len(content)}")
 
     def test_more_audio_does_not_pass_for_chunks_or_padding(self):
         for excess in (c.wav(CD), c.chunk(b"data", CD.pcm()), bytes(400), TAGS + CD.pcm(),

@@ -1,10 +1,11 @@
 """Tags in other containers become Vorbis comments and pictures, and never cost audio."""
 
 import struct
+import time
 
 import containers as c
 import verdict
-from readback import OUTPUT, SOURCE, ReadbackCase
+from readback import OUTPUT, ReadbackCase
 
 CD = c.Sound()
 
@@ -47,6 +48,37 @@ class Containers(ReadbackCase):
         self.assert_reads(c.caf(CD, c.caf_chunk(b"info", pairs)), CD,
                           tags=["TITLE=x", "TRACKNUMBER=7", "A_B_=y"])
 
+    def test_a_recorder_s_fields(self):
+        fields = struct.pack("<256s32s32s10s8sQ256x", b"Dawn chorus", b"Recorder", b"R1",
+                             b"2024-05-06", b"05:30:00", 2**32 + 1)
+        bext = c.chunk(b"bext", fields + b"A=PCM")
+        expected = ["DESCRIPTION=Dawn chorus", "ORIGINATOR=Recorder", "ORIGINATOR_REFERENCE=R1",
+                    "ORIGINATION_TIME=05:30:00", "TIME_REFERENCE=4294967297",
+                    "CODING_HISTORY=A=PCM"]
+        self.assert_reads(c.wav(CD, bext), CD, tags=[*expected, "DATE=2024-05-06"])
+        self.assert_reads(c.rf64(CD, bext + c.info(ICRD=b"2025")), CD,
+                          tags=[*expected, "DATE=2025"])
+        self.assert_reads(c.wav(CD, c.chunk(b"bext", fields[:99])), CD, tags=[])
+
+    def test_au_annotation(self):
+        content = c.au(CD, note=b"title=Birds\nTrack=3/4\r\nTaken at x=1\n\0\0")
+        self.assert_reads(content, CD, tags=["TITLE=Birds", "TRACKNUMBER=3", "TRACKTOTAL=4",
+                                             "COMMENT=Taken at x=1"])
+        self.assert_reads(content, CD, "--no-input-tags", tags=[])
+
+    def test_what_no_tag_keeps_is_named_on_deleting(self):
+        id3 = c.chunk(b"id3 ", c.id3v2(4, c.id3_frame(4, b"TIT2", b"\3A long title")))
+        for content, name in (
+                (c.wav(CD, c.info(INAM=b"Other") + id3), "another TITLE"),
+                (c.wav(CD, c.info(INAM=b"A long") + id3), None),
+                (c.au(CD, note=b"text\0\1\2"), "annotation"),
+                (with_id3(3, (b"TIT2", b"\0Short\0er")), "terminator"),
+                (with_id3(3, (b"COMM", b"\0engmood\0calm")), "description"),
+                (c.wav(CD, c.chunk(b"abcd", b"1") + c.chunk(b"abc ", b"1")), "abcd, abc")):
+            with self.subTest(name):
+                messages = self.encode(content, "--delete-input-file")
+                self.assertRegex(messages, f"lost.*{name}" if name else "^(?!.*lost)")
+
     def test_the_richer_tag_wins_field_by_field(self):
         id3 = c.chunk(b"id3 ", c.id3v2(4, c.id3_frame(4, b"TIT2", "\3Łódź".encode())))
         content = c.wav(CD, after=c.info(INAM=b"L?dz", ICRD=b"2001") + id3) + c.id3v1(b"L", 5, 8)
@@ -80,6 +112,38 @@ class Id3(ReadbackCase):
                       "DATE=1984-12-25", "COMMENT=fine", "ITUNNORM= 00", "LYRICS=la la",
                       "REPLAYGAIN_TRACK_GAIN=-6 dB", "WEBSITE=artist.example",
                       "MUSICBRAINZ_ALBUMID=abc", "MUSICBRAINZ_TRACKID=def"])
+
+    def test_only_version_4_has_lists(self):
+        for version, expected in (3, ["TITLE=Short"]), (4, ["TITLE=Short", "TITLE=er"]):
+            for body in b"\0Short\0er", b"\1" + "Short\0er".encode("utf-16"):
+                self.assert_reads(with_id3(version, (b"TIT2", body)), CD, tags=expected)
+
+    def test_credits_keep_their_roles(self):
+        self.assert_reads(with_id3(4, (b"TMCL", b"\3guitar\0Ann\0bass\0Ann"),
+                                   (b"TIPL", b"\3producer\0Ann\0tea\0Bo\0\0Cy")),
+                          CD,
+                          tags=["PERFORMER=Ann (guitar)", "PERFORMER=Ann (bass)", "PRODUCER=Ann",
+                                    "INVOLVEDPEOPLE=Bo (tea)", "INVOLVEDPEOPLE=Cy"])
+        self.assert_reads(with_id3(3, (b"IPLS", b"\0mix\0Ann\0")), CD, tags=["MIXER=Ann"])
+
+    def test_names_beyond_ascii_stay_apart(self):
+        self.assert_reads(with_id3(4, (b"TXXX", "\3é\0x".encode()), (b"TXXX", "\3ü\0x".encode())),
+                          CD, tags=["%C3%A9=x", "%C3%BC=x"])
+
+    def test_a_warning_comes_however_much_else_is_lost(self):
+        chunks = b"".join(c.chunk(b"x%03d" % number, b"1") for number in range(50))
+        self.assert_reads(c.wav(CD, chunks + c.chunk(b"id3 ", b"not one")), CD, warning="damaged")
+
+    def test_time_grows_no_faster_than_the_tag(self):
+        size = 1 << 19
+        for name, frame in {"values of a long name": (b"TXXX", b"\0" + b"n" * size + b"\0v" * size),
+                            "genres": (b"TCON", b"\0" + b"(1)" * size),
+                            "credits": (b"TIPL", b"\0" + b"a\0" * size),
+                            "padding": (b"TIT2", b"\0a" + bytes(size) + b"b")}.items():
+            with self.subTest(name):
+                start = time.monotonic()
+                self.encode(with_id3(4, frame))
+                self.assertLess(time.monotonic() - start, 10)
 
     def test_cover_art_under_every_framing(self):
         image = c.png(40, 30)
@@ -124,6 +188,49 @@ class Id3(ReadbackCase):
         for frame in (b"APIC", picture), (b"TPE1", b"\0" + b"x" * (9 << 20)):
             self.assert_reads(with_id3(3, frame, (b"TIT2", b"\0kept")), CD, tags=["TITLE=kept"],
                               warning="too large", pipe=False)
+
+
+class Charsets(ReadbackCase):
+    TITLE = "ソング"
+
+    def test_text_that_declares_none_takes_the_named_one(self):
+        text = self.TITLE.encode("cp932")
+        for content in (c.wav(CD, c.info(INAM=text)), c.aiff(CD, c.aiff_chunk(b"NAME", text)),
+                        c.au(CD, note=b"title=" + text), with_id3(3, (b"TIT2", b"\0" + text)),
+                        c.wav(CD) + c.id3v1(text).replace(b"1984", bytes(4))):
+            with self.subTest(content[:4]):
+                self.assert_reads(content, CD, "--charset=CP932", tags=["TITLE=" + self.TITLE])
+
+    def test_text_that_declares_one_keeps_it(self):
+        text = self.TITLE.encode()
+        for content in (with_id3(4, (b"TIT2", b"\3" + text)),
+                        with_id3(3, (b"TIT2", b"\1" + self.TITLE.encode("utf-16"))),
+                        c.wav(CD, c.info(INAM=self.TITLE.encode("utf-8-sig"))),
+                        c.caf(CD, c.caf_chunk(b"info", b"\0\0\0\1title\0" + text + b"\0"))):
+            self.assert_reads(content, CD, "--charset=CP1251", tags=["TITLE=" + self.TITLE])
+
+    def test_invalid_text_is_not_read_as_anything_else(self):
+        for content, *options in ((with_id3(4, (b"TIT2", b"\3caf\xe9")),),
+                                  (c.wav(CD, c.info(INAM=b"caf\xe9")), "--charset=UTF-8")):
+            self.assert_reads(content, CD, *options, tags=["TITLE=caf\ufffd"], warning="not valid")
+
+    def test_files_take_it_wherever_it_is_named_and_arguments_do_not(self):
+        self.put("note", self.TITLE.encode("cp932"))
+        self.put("sheet", 'CATALOG "ソ"\nTRACK 1 AUDIO\nINDEX 1 0\n'.encode("cp932"))
+        sound = c.Sound(rate=8000)
+        self.assert_reads(c.wav(sound), sound, "--tag-from-file=A=note", "-TB=é",
+                          "--cuesheet=sheet",
+                          "--charset", "CP932", tags=["A=" + self.TITLE, "B=é"])
+        self.assertIn("media catalog number: ソ", self.blocks(OUTPUT, "CUESHEET"))
+
+    def test_what_cannot_be_read_is_refused(self):
+        self.put("nulls", b"Hello there\0\nsecond line!\n")
+        self.put("latin", b"one\ncaf\xe9")
+        for cause, *options in (("no encoding 'Klingon'", "--charset=Klingon"),
+                                ("line 1.*null", "--tag-from-file=A=nulls"),
+                                ("line 2", "--charset=UTF-8", "--tag-from-file=A=latin"),
+                                ("line 2", "--no-utf8-convert", "--tag-from-file=A=latin")):
+            self.assert_refused(c.wav(CD), cause, *options)
 
 
 if __name__ == "__main__":

@@ -1,17 +1,18 @@
 """What ffmpeg, sox and libsndfile really write, to a file and to a pipe."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import containers as c
 import verdict
 from containers import Sound
 from harness import needs
-from readback import ReadbackCase
+from readback import OUTPUT, ReadbackCase
 
 CD, ODD = Sound(samples=5000), Sound(1, 24, samples=5001)
 
 
-class Writers(ReadbackCase):
+class Tools(ReadbackCase):
     def written(self, *command, feed, piped):
         """The command ends where its output's name goes."""
         if piped:
@@ -30,6 +31,8 @@ class Writers(ReadbackCase):
                             str(sound.depth), "-c", str(sound.channels), "-", *options, "-t", kind,
                             feed=sound.pcm(), piped=piped)
 
+
+class Writers(Tools):
     @needs("ffmpeg")
     def test_ffmpeg(self):
         for sound, codec, options in (
@@ -77,6 +80,61 @@ class Writers(ReadbackCase):
                 for piped in False, True:
                     with self.subTest(kind, options=options, depth=sound.depth, piped=piped):
                         self.assert_reads(self.sox(sound, kind, *options, piped=piped), sound)
+
+
+@needs("sox", "ffmpeg")
+class RarerFormats(Tools):
+    """Each is read exactly or refused, though libsndfile would take nearly all of them."""
+
+    MONO, BYTES = Sound(1, samples=5011, rate=25000), Sound(1, 8, samples=5011, rate=25000)
+    STEREO = replace(MONO, channels=2)
+
+    def assert_file_refused(self, content, cause):
+        self.assertRegex(self.encode(content, status=1), cause)
+
+    def test_sox_s_files_alone_joined_and_cut(self):
+        for kind, sound, states_length in (
+                ("sph", self.STEREO, True), ("sph", self.BYTES, True), ("voc", self.STEREO, True),
+                ("voc", self.BYTES, True), ("8svx", self.BYTES, True), ("avr", self.STEREO, True),
+                ("avr", self.BYTES, True), ("htk", self.MONO, True), ("sds", self.MONO, True),
+                ("mat4", self.STEREO, True), ("mat5", self.MONO, True),
+                ("ircam", self.STEREO, False), ("paf", self.STEREO, False),
+                ("pvf", self.BYTES, False)):
+            with self.subTest(kind, depth=sound.depth):
+                content = self.sox(sound, kind)
+                self.assert_reads(content, sound, pipe=False)
+                self.assert_file_refused(content * 2, "second|beyond|VOC|not audio")
+                if states_length:
+                    self.assert_file_refused(content[:-400], "truncated|damaged|not audio")
+
+    def test_what_sox_writes_to_a_pipe(self):
+        for kind, sound in ("sph", self.STEREO), ("ircam", self.MONO), ("8svx", self.BYTES):
+            with self.subTest(kind):
+                self.assert_reads(self.sox(sound, kind, piped=True), sound, pipe=False)
+        for kind in "mat4", "mat5", "pvf", "sds":
+            with self.subTest(kind):
+                self.assert_file_refused(self.sox(self.MONO, kind, piped=True), "second|beyond")
+
+    def test_stereo_8svx_is_refused(self):
+        self.assert_refused(self.sox(replace(self.BYTES, channels=2), "8svx"), "only mono")
+
+    def test_ffmpeg_s_files(self):
+        def made(sound, kind):
+            return self.ffmpeg(c.wav(sound), "-c:a", "pcm_s16le", "-f", kind)
+
+        short = replace(self.STEREO, samples=500)
+        self.assert_reads(made(self.STEREO, "ircam"), self.STEREO, pipe=False)
+        self.assert_reads(made(short, "voc"), short, pipe=False)
+        self.assert_file_refused(made(self.STEREO, "voc"), "several blocks")
+
+    def test_salvage_works_where_it_is_advised(self):
+        for kind in "sph", "avr", "mat4", "voc", "sds":
+            with self.subTest(kind):
+                content = self.sox(self.MONO, kind)[:-1001]
+                self.assert_file_refused(content, "--ignore-chunk-sizes")
+                self.encode(content, "--ignore-chunk-sizes")
+                audio = self.decoded(OUTPUT)
+                self.assertTrue(len(audio) > 9000 and self.MONO.pcm().startswith(audio))
 
 
 if __name__ == "__main__":

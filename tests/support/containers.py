@@ -146,10 +146,10 @@ def layout(tag: int, channels: int = 0, bitmap: int = 0, labels: tuple[int, ...]
     return struct.pack(">2H2I", tag, channels, bitmap, len(labels)) + descriptions
 
 
-def au(sound: Sound, endian: str = ">") -> bytes:
+def au(sound: Sound, endian: str = ">", note: bytes = bytes(4)) -> bytes:
     samples = sound.stored(endian)
-    return struct.pack(endian + "6I4x", 0x2E736E64, 28, len(samples), sound.width + 1, sound.rate,
-                       sound.channels) + samples
+    return struct.pack(endian + "6I", 0x2E736E64, 24 + len(note), len(samples), sound.width + 1,
+                       sound.rate, sound.channels) + note + samples
 
 
 def info(**fields: bytes) -> bytes:

@@ -4,9 +4,6 @@
 
 #include "formats/chunked/file.h"
 
-/* Those of cf_signatures; what only libsndfile knows, which is tried last; and raw PCM. */
-extern const struct format cf_chunked_format, cf_rare_format, cf_raw_format;
-
 /* How a file starts, as a pattern for view_matches. */
 struct signature {
     const char *pattern, *name;

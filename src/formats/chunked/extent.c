@@ -214,7 +214,7 @@ cuflac_status cf_extent_open(struct chunked_file *file, struct extent *extent)
 
 cuflac_status cf_extent_check_one_file(struct chunked_file *file, uint64_t start, uint64_t end)
 {
-    const size_t size = sizeof file->first_bytes;
+    size_t size = (size_t)min_u64(sizeof file->first_bytes, file->audio_start - file->start);
     if (!file->dialect || !has_placeholder(file) || file->input->options.ignore_chunk_sizes)
         return CUFLAC_OK;
     for (; start < end; start += MAX_PIPE_STEP) {

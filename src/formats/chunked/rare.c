@@ -9,10 +9,7 @@
 #include "formats/sound.h"
 
 enum {
-    MAX_RARE_HEADER = 64 << 10,
-    SDS_HEADER_SIZE = 21,
-    SDS_PACKET_SIZE = 127,
-    SDS_PACKET_AUDIO = 120
+    MAX_RARE_HEADER = 64 << 10
 };
 
 /* What libsndfile is not to see: it would not know them, or would have a decoder print. */
@@ -94,19 +91,6 @@ static cuflac_status read_voc(struct chunked_file *file, struct view header)
     return CUFLAC_OK;
 }
 
-/* MIDI's sample dump: packets in which each byte holds seven bits. */
-static cuflac_status read_sds(struct chunked_file *file, struct view header, uint64_t samples)
-{
-    uint32_t depth = (uint32_t)field(header, 6, false) & 0xFF;
-    if (depth % 7 == 0 && depth < 28)
-        return REFUSE(file->input, "a sample dump of %u bits cannot be read", depth);
-    /* libsndfile has read the first packet already. */
-    file->audio_chunk = file->audio_body = file->audio_start = file->start + SDS_HEADER_SIZE;
-    uint64_t in_packet = SDS_PACKET_AUDIO / ((depth + 6) / 7);
-    file->audio_size = (samples + in_packet - 1) / in_packet * SDS_PACKET_SIZE;
-    return CUFLAC_OK;
-}
-
 /* Leaves the size at zero where the header states none. */
 static cuflac_status read_length(struct chunked_file *file, const struct sound *sound)
 {
@@ -144,10 +128,12 @@ static cuflac_status read_length(struct chunked_file *file, const struct sound *
         file->audio_size =
             field(header, header.size - 4, view_matches(view_after(header, 126), "MI"));
         break;
+    case SF_FORMAT_IRCAM:
+        if (!view_is_null(view_after(header, 16)))
+            cf_tags_note_lost(file->tags, "the header's comments");
+        break;
     case SF_FORMAT_VOC:
         return read_voc(file, header);
-    case SF_FORMAT_SDS:
-        return read_sds(file, header, sound->samples_left);
     default:
         break;
     }

@@ -4,8 +4,7 @@
  */
 #include "formats/export.h"
 
-#include "formats/chunked/restore.h"
-#include "formats/chunked/sizes.h"
+#include "formats/chunked/wrapping.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,13 +25,13 @@ struct exporter {
 
 static uint64_t file_size(const struct exporter *exporter, uint64_t audio_size)
 {
-    return cf_sizes_of_file(&exporter->file, audio_size, exporter->wrapping.trailer_size);
+    return cf_wrapping_file_size(&exporter->file, audio_size, exporter->wrapping.trailer_size);
 }
 
 static cuflac_status check_size(const struct exporter *exporter, uint64_t audio_size,
                                 struct error *error)
 {
-    if (cf_sizes_can_hold(&exporter->file, file_size(exporter, audio_size)))
+    if (cf_wrapping_can_hold(&exporter->file, file_size(exporter, audio_size)))
         return CUFLAC_OK;
     return FAIL_BECAUSE(error, CUFLAC_ERROR_INPUT, CUFLAC_CAUSE_CONTAINER_FULL,
                         "the audio is too long for %s, which holds 4 GiB",
@@ -43,8 +42,8 @@ static cuflac_status state_size(struct exporter *exporter, uint64_t audio_size, 
 {
     TRY(check_size(exporter, audio_size, error));
     if (audio_size != exporter->stated_size)
-        cf_sizes_set(exporter->wrapping.bytes, &exporter->file, audio_size,
-                     file_size(exporter, audio_size));
+        cf_wrapping_set_sizes(exporter->wrapping.bytes, &exporter->file, audio_size,
+                              file_size(exporter, audio_size));
     exporter->stated_size = audio_size;
     return CUFLAC_OK;
 }
@@ -80,7 +79,7 @@ static cuflac_status make_header(struct exporter *exporter, const struct input_i
     if (!wanted.has_usual_speakers && !exporter->file.has_mask)
         cf_warn(&options->warner, "this kind of file cannot keep the channel mask 0x%04X",
                 wanted.mask);
-    cf_sizes_set_placeholders(exporter->wrapping.bytes, &exporter->file);
+    cf_wrapping_set_placeholders(exporter->wrapping.bytes, &exporter->file);
     return CUFLAC_OK;
 }
 
@@ -88,7 +87,7 @@ static cuflac_status restore_header(struct exporter *exporter, const struct inpu
                                     struct error *error)
 {
     const struct chunked_file *file = &exporter->file;
-    TRY(cf_restore_wrapping(&input->blocks, &exporter->wrapping, error));
+    TRY(cf_wrapping_restore(&input->blocks, &exporter->wrapping, error));
     cuflac_status status = parse_header(exporter, error);
     if (status == CUFLAC_ERROR_MEMORY)
         return status;
@@ -105,13 +104,13 @@ static cuflac_status restore_header(struct exporter *exporter, const struct inpu
     if (file->stated_end == file_size(exporter, size))
         exporter->stated_size = size;
     else
-        cf_sizes_set_placeholders(exporter->wrapping.bytes, file);
+        cf_wrapping_set_placeholders(exporter->wrapping.bytes, file);
     return CUFLAC_OK;
 }
 
 bool cf_export_foreign_container(const struct blocks *blocks, enum container *container)
 {
-    const struct signature *signature = cf_restore_signature(blocks);
+    const struct signature *signature = cf_kept_signature(blocks);
     if (signature)
         *container = signature->container;
     return signature != NULL;
@@ -236,7 +235,7 @@ cuflac_status cf_export_finish(struct exporter *exporter, struct error *error)
 
     /* After a placeholder, padding would pass for audio. */
     if (options->seek || exporter->stated_size != UNKNOWN_SIZE || wrapping->trailer_size > 0)
-        TRY(put(exporter, nulls, cf_sizes_padding(&exporter->file, exporter->written), error));
+        TRY(put(exporter, nulls, cf_wrapping_padding(&exporter->file, exporter->written), error));
     TRY(put(exporter, wrapping->bytes + wrapping->header_size, wrapping->trailer_size, error));
     if (exporter->stated_size == exporter->written)
         return CUFLAC_OK;

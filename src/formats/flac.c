@@ -149,6 +149,7 @@ static cuflac_status open_flac(void *state, struct input *input)
 
     /* The stream's own tags are the ones that count. */
     cf_tags_clear(&input->tags);
+    info->guessed_text = false;
     if (input->source.position > 0)
         cf_tags_note_lost(&input->tags, "ID3v2");
     TRY(is_ogg ? refuse_lossy_ogg(input) : cf_loose_tags_note_last(&input->source, &input->tags));

@@ -37,7 +37,7 @@ struct format {
     /* As cf_input_read, for a capacity of at least one. Not called again after the end. */
     cuflac_status (*read)(void *state, uint8_t *pcm, size_t capacity, size_t *samples);
 
-    /* Passes over as many of the samples as it can without reading them, or is null. */
+    /* Passes over as many of the samples as it can without reading them. May be null. */
     cuflac_status (*seek)(void *state, uint64_t samples, uint64_t *passed);
 
     /* Also called after a failed `open`. May be null. */

@@ -119,11 +119,11 @@ class Id3(ReadbackCase):
                 self.assert_reads(with_id3(version, (b"TIT2", body)), CD, tags=expected)
 
     def test_credits_keep_their_roles(self):
-        self.assert_reads(with_id3(4, (b"TMCL", b"\3guitar\0Ann\0bass\0Ann"),
-                                   (b"TIPL", b"\3producer\0Ann\0tea\0Bo\0\0Cy")),
-                          CD,
-                          tags=["PERFORMER=Ann (guitar)", "PERFORMER=Ann (bass)", "PRODUCER=Ann",
-                                    "INVOLVEDPEOPLE=Bo (tea)", "INVOLVEDPEOPLE=Cy"])
+        content = with_id3(4, (b"TMCL", b"\3guitar\0Ann\0bass\0Ann"),
+                           (b"TIPL", b"\3producer\0Ann\0tea\0Bo\0\0Cy"))
+        self.assert_reads(content, CD, tags=[
+            "PERFORMER=Ann (guitar)", "PERFORMER=Ann (bass)", "PRODUCER=Ann",
+            "INVOLVEDPEOPLE=Bo (tea)", "INVOLVEDPEOPLE=Cy"])
         self.assert_reads(with_id3(3, (b"IPLS", b"\0mix\0Ann\0")), CD, tags=["MIXER=Ann"])
 
     def test_names_beyond_ascii_stay_apart(self):

@@ -158,12 +158,12 @@ void cf_header_clear(struct header *header)
 }
 
 /* A zero is no value. */
-static void extend(struct extent *extent, uint32_t value)
+static void extend(struct bounds *bounds, uint32_t value)
 {
-    if (value > 0 && (extent->min == 0 || value < extent->min))
-        extent->min = value;
-    if (value > extent->max)
-        extent->max = value;
+    if (value > 0 && (bounds->min == 0 || value < bounds->min))
+        bounds->min = value;
+    if (value > bounds->max)
+        bounds->max = value;
 }
 
 void cf_header_add_frames(struct header *header, const struct frame_run *run)
@@ -225,7 +225,7 @@ cuflac_status cf_header_add_blocks(struct header *header, const struct blocks *l
 /* Equal bounds would declare a fixed block size, so the first ones stay where those are found. */
 static void narrow_block_sizes(const struct header *header, FLAC__StreamMetadata_StreamInfo *info)
 {
-    struct extent all = header->block_sizes;
+    struct bounds all = header->block_sizes;
     extend(&all, header->last_block);
     uint32_t min = header->block_sizes.min;
     if (min > 0 && min < all.max)

@@ -23,7 +23,7 @@ struct header_options {
 };
 
 /* The smallest and the largest so far. Zeros until there is one. */
-struct extent {
+struct bounds {
     uint32_t min, max;
 };
 
@@ -43,7 +43,7 @@ struct header {
     struct warner warner;
 
     uint64_t samples, frame_bytes;
-    struct extent frame_sizes, block_sizes; /* the latter without the last block */
+    struct bounds frame_sizes, block_sizes; /* the latter without the last block */
     uint32_t last_block;
 };
 

@@ -1,9 +1,8 @@
 /* AIFF and AIFF-C. */
-#include "formats/chunked/aiff.h"
+#include "formats/chunked/walk.h"
 
 #include "base/bytes.h"
 #include "base/text.h"
-#include "formats/chunked/walk.h"
 
 #include <math.h>
 #include <string.h>
@@ -51,10 +50,8 @@ static cuflac_status read_coding(struct chunked_file *file, const uint8_t *id)
     return file->is_compressed ? CUFLAC_OK : cf_refuse_named_coding(file->input, id);
 }
 
-static cuflac_status read_common(struct chunked_file *file, const struct chunk *chunk,
-                                 struct view body)
+static cuflac_status read_common(struct chunked_file *file, struct view body)
 {
-    (void)chunk;
     if (body.size < COMMON_SIZE)
         return REFUSE(file->input, "the header is damaged: its COMM chunk is too short");
     bool names_coding = file->container == CONTAINER_AIFC && body.size >= COMMON_SIZE + 4;
@@ -79,32 +76,21 @@ static cuflac_status read_sound(struct chunked_file *file, const uint8_t *prefix
     return CUFLAC_OK;
 }
 
-static cuflac_status read_layout(struct chunked_file *file, const struct chunk *chunk,
-                                 struct view body)
+static cuflac_status read_layout(struct chunked_file *file, struct view body)
 {
-    TRY(cf_walk_read_layout(file, chunk, body));
+    TRY(cf_walk_read_layout(file, body));
     /* Only ffmpeg puts the layout before the format. */
     file->speakers.is_from_ffmpeg |= !file->has_format;
     return CUFLAC_OK;
 }
 
-cuflac_status cf_iff_read_text(struct chunked_file *file, const struct chunk *chunk,
-                               struct view body)
-{
-    static const struct tag_name names[] = {
-        {"NAME", "TITLE"}, {"AUTH", "ARTIST"}, {"(c) ", "COPYRIGHT"}, {"ANNO", "COMMENT"}, {0}};
-    const char *name = cf_tags_usual_name(names, chunk->id);
-    return cf_tags_add_text(file->tags, RANK_CONTAINER, name, body);
-}
-
-static cuflac_status read_comments(struct chunked_file *file, const struct chunk *chunk,
-                                   struct view body)
+static cuflac_status read_comments(struct chunked_file *file, struct view body)
 {
     size_t at = 2;
     for (uint32_t count = body.size >= 2 ? load_be16(body.data) : 0; count > 0; count--) {
         at += COMMENT_HEAD_SIZE;
         if (at > body.size || load_be16(body.data + at - 2) > body.size - at) {
-            cf_tags_note_broken(file->tags, chunk->id);
+            cf_tags_note_broken(file->tags, file->chunk.id);
             break;
         }
         struct view text = {body.data + at, load_be16(body.data + at - 2)};
@@ -115,14 +101,22 @@ static cuflac_status read_comments(struct chunked_file *file, const struct chunk
 }
 
 static const struct chunk_rule rules[] = {
-    {"COMM", CHUNK_FORMAT, read_common},    {"CHAN", CHUNK_STRUCTURE, read_layout},
-    {"NAME", CHUNK_TAGS, cf_iff_read_text}, {"AUTH", CHUNK_TAGS, cf_iff_read_text},
-    {"(c) ", CHUNK_TAGS, cf_iff_read_text}, {"ANNO", CHUNK_TAGS, cf_iff_read_text},
-    {"COMT", CHUNK_TAGS, read_comments},    {"ID3 ", CHUNK_TAGS, cf_walk_read_id3},
-    {"id3 ", CHUNK_TAGS, cf_walk_read_id3}, {"MARK", CHUNK_CONTENT, NULL},
-    {"INST", CHUNK_CONTENT, NULL},          {"APPL", CHUNK_CONTENT, NULL},
-    {"FVER", CHUNK_FILLER, NULL},           {"PEAK", CHUNK_FILLER, NULL},
-    {"FLLR", CHUNK_FILLER, NULL},           {0},
+    {"COMM", CHUNK_FORMAT, read_common},
+    {"CHAN", CHUNK_STRUCTURE, read_layout},
+    {"NAME", CHUNK_TAGS, cf_walk_read_text},
+    {"AUTH", CHUNK_TAGS, cf_walk_read_text},
+    {"(c) ", CHUNK_TAGS, cf_walk_read_text},
+    {"ANNO", CHUNK_TAGS, cf_walk_read_text},
+    {"COMT", CHUNK_TAGS, read_comments},
+    {"ID3 ", CHUNK_TAGS, cf_walk_read_id3},
+    {"id3 ", CHUNK_TAGS, cf_walk_read_id3},
+    {"MARK", CHUNK_CONTENT, NULL},
+    {"INST", CHUNK_CONTENT, NULL},
+    {"APPL", CHUNK_CONTENT, NULL},
+    {"FVER", CHUNK_FILLER, NULL},
+    {"PEAK", CHUNK_FILLER, NULL},
+    {"FLLR", CHUNK_FILLER, NULL},
+    {0},
 };
 
 /* ---- Writing, with the same bytes as flac ---- */

@@ -11,10 +11,8 @@ enum {
     FLAG_LITTLE_ENDIAN = 2
 };
 
-static cuflac_status read_description(struct chunked_file *file, const struct chunk *chunk,
-                                      struct view body)
+static cuflac_status read_description(struct chunked_file *file, struct view body)
 {
-    (void)chunk;
     if (body.size < DESCRIPTION_SIZE)
         return REFUSE(file->input, "the header is damaged: its desc chunk is too short");
     const uint8_t *coding = body.data + 8;
@@ -46,13 +44,12 @@ static cuflac_status read_description(struct chunked_file *file, const struct ch
     return cf_round_rate(file->input, rate, &file->format.rate);
 }
 
-static cuflac_status read_layout(struct chunked_file *file, const struct chunk *chunk,
-                                 struct view body)
+static cuflac_status read_layout(struct chunked_file *file, struct view body)
 {
     static const char ffmpeg[] = "encoder\0Lavf"; /* in the info chunk, which it writes next */
-    TRY(cf_walk_read_layout(file, chunk, body));
+    TRY(cf_walk_read_layout(file, body));
     struct view next;
-    TRY(cf_source_view(file->source, chunk->body + chunk->size, 4096, &next));
+    TRY(cf_source_view(file->source, file->chunk.body + file->chunk.size, 4096, &next));
     file->speakers.is_from_ffmpeg |= view_find(next, ffmpeg, sizeof ffmpeg - 1) != NULL;
     return CUFLAC_OK;
 }
@@ -69,15 +66,14 @@ static const struct tag_name info_names[] = {
 /* clang-format on */
 
 /* A count, then that many pairs of strings in UTF-8. Room for more may follow. */
-static cuflac_status read_info(struct chunked_file *file, const struct chunk *chunk,
-                               struct view body)
+static cuflac_status read_info(struct chunked_file *file, struct view body)
 {
     struct view rest = view_after(body, 4);
     for (uint32_t count = body.size >= 4 ? load_be32(body.data) : 0; count > 0; count--) {
         const char *key = (const char *)rest.data;
         rest = view_after(rest, view_to_null(rest).size + 1);
         if (rest.size == 0) {
-            cf_tags_note_broken(file->tags, chunk->id);
+            cf_tags_note_broken(file->tags, file->chunk.id);
             break;
         }
         struct view bytes = view_to_null(rest);

@@ -126,6 +126,7 @@ static cuflac_status open_audio(struct chunked_reader *reader)
     input->info.container = file->container;
     input->info.format = file->format;
     TRY(arrange_channels(file));
+    TRY(cf_tags_publish(file->tags)); /* which may note losses that the kept chunks make good */
     return cf_foreign_finish(file);
 }
 

@@ -1,7 +1,7 @@
 /*
- * A real size is held to: less audio is truncation, and more is refused by the walk over the
- * trailer. With a placeholder, or when sizes are to be ignored, the audio runs to the end of the
- * input, less any chunks and tags that are found there.
+ * The audio must have the size that the header states: less is truncation, and more is refused by
+ * the walk over the trailer. With a placeholder for a size, or when sizes are to be ignored, the
+ * audio runs to the end of the input, less any chunks and tags that are found there.
  */
 #include "formats/chunked/extent.h"
 
@@ -10,8 +10,7 @@
 #include <inttypes.h>
 
 enum {
-    TAIL_SIZE =
-        64 << 10, /* how far from the end chunks are sought, and so what a pipe holds back */
+    TAIL_SIZE = 64 << 10, /* how far from the end chunks are sought; a pipe holds that back */
     MAX_PIPE_STEP = 1 << 20
 };
 
@@ -43,9 +42,8 @@ static size_t stride_of(const struct chunked_file *file)
 static cuflac_status refuse_shorter(struct chunked_file *file, uint64_t declared, uint64_t found)
 {
     return REFUSE_BECAUSE(file->input, length_cause(file),
-                          "truncated: the header declares %" PRIu64
-                          " bytes of audio, and there are only "
-                          "%" PRIu64,
+                          "truncated: the header declares %" PRIu64 " bytes of audio, and there "
+                          "are only %" PRIu64,
                           declared, found);
 }
 

@@ -13,6 +13,14 @@ enum {
 /* Sizes from here up are placeholders. Smaller ones can be added to offsets without overflow. */
 #define HUGE_SIZE ((uint64_t)1 << 62)
 
+/* A chunk's id is its first four bytes, also where it is a GUID. */
+struct chunk {
+    char id[5];
+    bool is_plausible;             /* as the id of a chunk, rather than audio or junk */
+    const struct chunk_rule *rule; /* null for an unknown id */
+    uint64_t offset, body, size;   /* the size is the body's, without padding */
+};
+
 /* Offsets are those of the source. */
 struct chunked_file {
     struct input *input;
@@ -37,9 +45,11 @@ struct chunked_file {
     uint64_t audio_start, audio_size;
     bool has_32_bit_size;
     uint64_t ds64_offset, ds64_audio_size; /* RF64's sizes; both 0 without them */
-    uint32_t counted_samples, block_size;  /* AIFF's second statement of length, and its slack */
+    uint32_t counted_samples;              /* AIFF states the length twice */
+    uint32_t block_size;                   /* and may pad the audio to whole blocks of this size */
     uint32_t max_final_nulls;              /* that the format itself puts behind the audio */
 
+    struct chunk chunk; /* whose body a rule is reading */
     size_t chunk_count, foreign_size;
     bool keeps_foreign;
     bool is_irregular; /* so that the kept chunks would not give the same file again */
@@ -75,14 +85,6 @@ static inline struct chunked_file raw_file(const struct pcm_format *format,
                                  .audio_size = HUGE_SIZE};
 }
 
-/* A chunk's id is its first four bytes, also where it is a GUID. */
-struct chunk {
-    char id[5];
-    bool is_plausible;             /* as the id of a chunk, rather than audio or junk */
-    const struct chunk_rule *rule; /* null for an unknown id */
-    uint64_t offset, body, size;   /* the size is the body's, without padding */
-};
-
 enum chunk_role {
     CHUNK_FORMAT,
     CHUNK_STRUCTURE, /* says more on how to read the audio */
@@ -95,7 +97,7 @@ struct chunk_rule {
     const char *id;
     enum chunk_role role;
     /* For the first three roles. Only a body of tags may be cut short. */
-    cuflac_status (*read)(struct chunked_file *file, const struct chunk *chunk, struct view body);
+    cuflac_status (*read)(struct chunked_file *file, struct view body);
 };
 
 struct new_header {
@@ -123,6 +125,9 @@ struct dialect {
     /* Null if it is only read. Writes all before the samples over nulls, with its sizes zero. */
     uint8_t *(*make_header)(uint8_t *to, const struct new_header *wanted);
 };
+
+#define IFF_DIALECT                                                                                \
+    .opening_size = 12, .id_size = 4, .size_size = 4, .alignment = 2, .big_endian = true
 
 extern const struct dialect cf_wav_dialect, cf_rifx_dialect, cf_wave64_dialect, cf_aiff_dialect,
     cf_svx_dialect, cf_caf_dialect, cf_au_dialect, cf_rare_dialect;

@@ -1,5 +1,5 @@
 /*
- * Keeps a file's chunks as flac's --keep-foreign-metadata does: an application block for the
+ * Keeps a file's chunks as flac keeps foreign metadata: an application block for the
  * opening, and one for each chunk with its padding, but of the audio chunk only what precedes the
  * samples.
  */

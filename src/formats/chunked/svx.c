@@ -1,5 +1,5 @@
 /* The Amiga's 8SVX, and its 16-bit twin. */
-#include "formats/chunked/aiff.h"
+#include "formats/chunked/walk.h"
 
 #include "base/bytes.h"
 
@@ -8,10 +8,8 @@ enum {
     BOTH_SIDES = 6
 };
 
-static cuflac_status read_voice_header(struct chunked_file *file, const struct chunk *chunk,
-                                       struct view body)
+static cuflac_status read_voice_header(struct chunked_file *file, struct view body)
 {
-    (void)chunk;
     if (body.size < VOICE_HEADER_SIZE)
         return REFUSE(file->input, "the header is damaged: its VHDR chunk is too short");
     if (body.data[15] != 0)
@@ -22,10 +20,8 @@ static cuflac_status read_voice_header(struct chunked_file *file, const struct c
     return CUFLAC_OK;
 }
 
-static cuflac_status read_channels(struct chunked_file *file, const struct chunk *chunk,
-                                   struct view body)
+static cuflac_status read_channels(struct chunked_file *file, struct view body)
 {
-    (void)chunk;
     if (body.size >= 4 && load_be32(body.data) >= BOTH_SIDES)
         return REFUSE(file->input, "8SVX stores one channel after the other, and only mono can be "
                                    "read; convert it to WAV first");
@@ -35,10 +31,10 @@ static cuflac_status read_channels(struct chunked_file *file, const struct chunk
 static const struct chunk_rule rules[] = {
     {"VHDR", CHUNK_FORMAT, read_voice_header},
     {"CHAN", CHUNK_STRUCTURE, read_channels},
-    {"NAME", CHUNK_TAGS, cf_iff_read_text},
-    {"AUTH", CHUNK_TAGS, cf_iff_read_text},
-    {"(c) ", CHUNK_TAGS, cf_iff_read_text},
-    {"ANNO", CHUNK_TAGS, cf_iff_read_text},
+    {"NAME", CHUNK_TAGS, cf_walk_read_text},
+    {"AUTH", CHUNK_TAGS, cf_walk_read_text},
+    {"(c) ", CHUNK_TAGS, cf_walk_read_text},
+    {"ANNO", CHUNK_TAGS, cf_walk_read_text},
     {0},
 };
 

@@ -44,24 +44,21 @@ static cuflac_status view_whole(struct chunked_file *file, uint64_t offset, size
     return view->size == size ? CUFLAC_OK : refuse_truncated(file);
 }
 
-cuflac_status cf_walk_read_id3(struct chunked_file *file, const struct chunk *chunk,
-                               struct view body)
+cuflac_status cf_walk_read_id3(struct chunked_file *file, struct view body)
 {
-    (void)chunk;
     return cf_id3v2_read(file->tags, body);
 }
 
-cuflac_status cf_walk_read_layout(struct chunked_file *file, const struct chunk *chunk,
-                                  struct view body)
+cuflac_status cf_walk_read_layout(struct chunked_file *file, struct view body)
 {
     bool is_late = file->input->info.format.channels != 0;
     if (file->speakers.count != 0) {
         /* The first stands, since a pipe has already been read by it. */
-        cf_tags_note_lost(file->tags, chunk->id);
+        cf_tags_note_lost(file->tags, file->chunk.id);
     } else if (!cf_speakers_parse(body, &file->speakers)) {
         cf_warn(&file->input->options.warner,
                 "the channel layout is not a known one, so the channels keep their order");
-        cf_tags_note_lost(file->tags, chunk->id);
+        cf_tags_note_lost(file->tags, file->chunk.id);
     } else if (is_late && file->speakers.count == file->format.channels) {
         struct storage needed = file->storage;
         uint32_t mask = cf_speakers_arrange(&file->speakers, &needed);
@@ -75,9 +72,21 @@ cuflac_status cf_walk_read_layout(struct chunked_file *file, const struct chunk 
     return CUFLAC_OK;
 }
 
-static cuflac_status read_chunk(struct chunked_file *file, const struct chunk *chunk,
-                                const char *name)
+cuflac_status cf_walk_read_text(struct chunked_file *file, struct view body)
 {
+    static const struct tag_name names[] = {
+        {"NAME", "TITLE"}, {"AUTH", "ARTIST"}, {"(c) ", "COPYRIGHT"}, {"ANNO", "COMMENT"}, {0}};
+    const char *name = cf_tags_usual_name(names, file->chunk.id);
+    return cf_tags_add_text(file->tags, RANK_CONTAINER, name, body);
+}
+
+static cuflac_status read_chunk(struct chunked_file *file, const struct chunk *chunk)
+{
+    char name[sizeof chunk->id];
+    memcpy(name, chunk->id, sizeof name);
+    for (size_t end = 3; end > 0 && name[end] == ' '; end--)
+        name[end] = '\0';
+    file->chunk = *chunk;
     enum chunk_role role = chunk->rule ? chunk->rule->role : CHUNK_CONTENT;
     struct view body;
     if (role == CHUNK_FILLER || (chunk->size == 0 && role != CHUNK_FORMAT))
@@ -92,20 +101,20 @@ static cuflac_status read_chunk(struct chunked_file *file, const struct chunk *c
                           "the header is damaged: its \"%s\" chunk claims %" PRIu64 " bytes", name,
                           chunk->size);
         TRY(view_whole(file, chunk->body, (size_t)chunk->size, &body));
-        return chunk->rule->read(file, chunk, body);
+        return chunk->rule->read(file, body);
     }
     /* Of a tag that is too large, the start is still worth having. */
     TRY(cf_source_view(file->source, chunk->body, (size_t)min_u64(chunk->size, MAX_TAG_SIZE),
                        &body));
     if (chunk->size > MAX_TAG_SIZE)
         cf_tags_note_broken(file->tags, name);
-    return chunk->rule->read(file, chunk, body);
+    return chunk->rule->read(file, body);
 }
 
 static cuflac_status read_format(struct chunked_file *file, const struct chunk *chunk)
 {
     struct chunked_file before = *file;
-    TRY(read_chunk(file, chunk, chunk->id));
+    TRY(read_chunk(file, chunk));
     TRY(cf_check_format(file->input, &file->format, file->storage.width));
     file->has_format = true;
     file->format_offset = chunk->body;
@@ -120,13 +129,8 @@ static cuflac_status visit_chunk(struct chunked_file *file, const struct chunk *
 {
     TRY(count_chunk(file));
     TRY(cf_foreign_keep_chunk(file, chunk));
-    if (chunk->rule && chunk->rule->role == CHUNK_FORMAT)
-        return read_format(file, chunk);
-    char name[sizeof chunk->id];
-    memcpy(name, chunk->id, sizeof name);
-    for (size_t end = 3; end > 0 && name[end] == ' '; end--)
-        name[end] = '\0';
-    return read_chunk(file, chunk, name);
+    bool is_format = chunk->rule && chunk->rule->role == CHUNK_FORMAT;
+    return is_format ? read_format(file, chunk) : read_chunk(file, chunk);
 }
 
 static cuflac_status visit_item(struct chunked_file *file, const struct item *item)
@@ -277,7 +281,7 @@ static cuflac_status pass_junk(struct chunked_file *file, bool follows_audio, bo
     TRY(is_harmless(file, follows_audio, &harmless));
     if (harmless)
         return cf_source_seek(source, source->size);
-    struct view junk;
+    struct view junk; /* a file's first four bytes, perhaps behind a byte of padding */
     TRY(cf_source_view(source, source->position, sizeof(uint32_t) + 1, &junk));
     file->has_second_header |= view_find(junk, file->first_bytes, sizeof(uint32_t)) != NULL;
     if (!follows_known || source->position >= file->stated_end)

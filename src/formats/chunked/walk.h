@@ -10,12 +10,9 @@ cuflac_status cf_walk_header(struct chunked_file *file);
 /* From the end of the audio chunk's body to the end of the input. Refuses what may be audio. */
 cuflac_status cf_walk_trailer(struct chunked_file *file, uint64_t audio_end);
 
-/* The chunk rule for an ID3v2 tag in a chunk. */
-cuflac_status cf_walk_read_id3(struct chunked_file *file, const struct chunk *chunk,
-                               struct view body);
-
-/* Reads a Core Audio channel layout, for AIFF or CAF. */
-cuflac_status cf_walk_read_layout(struct chunked_file *file, const struct chunk *chunk,
-                                  struct view body);
+/* Rules that dialects share: for ID3v2, a Core Audio channel layout, and IFF's NAME and its kin. */
+cuflac_status cf_walk_read_id3(struct chunked_file *file, struct view body);
+cuflac_status cf_walk_read_layout(struct chunked_file *file, struct view body);
+cuflac_status cf_walk_read_text(struct chunked_file *file, struct view body);
 
 #endif

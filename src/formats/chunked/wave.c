@@ -58,10 +58,8 @@ static uint32_t subformat(const struct chunked_file *file, const uint8_t *guid)
     return number(file, guid, 2) | number(file, guid + 2, 2);
 }
 
-static cuflac_status read_format(struct chunked_file *file, const struct chunk *chunk,
-                                 struct view body)
+static cuflac_status read_format(struct chunked_file *file, struct view body)
 {
-    (void)chunk;
     const uint8_t *fields = body.data;
     uint32_t tag = body.size >= WAVE_PLAIN_SIZE ? number(file, fields, 2) : 0;
     file->has_mask = tag == WAVE_FORMAT_EXTENSIBLE;
@@ -97,14 +95,13 @@ static cuflac_status read_format(struct chunked_file *file, const struct chunk *
     return CUFLAC_OK;
 }
 
-static cuflac_status read_ds64(struct chunked_file *file, const struct chunk *chunk,
-                               struct view body)
+static cuflac_status read_ds64(struct chunked_file *file, struct view body)
 {
     if (file->container != CONTAINER_RF64 || file->audio_start != 0)
         return CUFLAC_OK;
     if (body.size < 24)
         return REFUSE(file->input, "the header is damaged: its ds64 chunk is too short");
-    file->ds64_offset = chunk->body;
+    file->ds64_offset = file->chunk.body;
     file->stated_end = file->start + 8 + min_u64(load_le64(body.data), HUGE_SIZE);
     file->ds64_audio_size = min_u64(load_le64(body.data + 8), HUGE_SIZE);
     return CUFLAC_OK;
@@ -153,18 +150,16 @@ static cuflac_status read_info(struct chunked_file *file, struct view list)
     return CUFLAC_OK;
 }
 
-static cuflac_status read_list(struct chunked_file *file, const struct chunk *chunk,
-                               struct view body)
+static cuflac_status read_list(struct chunked_file *file, struct view body)
 {
     if (body.size >= 4 && memcmp(body.data, "INFO", 4) == 0)
         return read_info(file, body);
-    cf_tags_note_lost(file->tags, chunk->id);
+    cf_tags_note_lost(file->tags, file->chunk.id);
     return CUFLAC_OK;
 }
 
 /* Broadcast WAV's fields have fixed places, but for the history, which takes the rest. */
-static cuflac_status read_bext(struct chunked_file *file, const struct chunk *chunk,
-                               struct view body)
+static cuflac_status read_bext(struct chunked_file *file, struct view body)
 {
     enum {
         TIME_REFERENCE = 338,
@@ -176,7 +171,7 @@ static cuflac_status read_bext(struct chunked_file *file, const struct chunk *ch
     } fields[] = {{"DESCRIPTION", 0, 256},           {"ORIGINATOR", 256, 32},
                   {"ORIGINATOR_REFERENCE", 288, 32}, {"DATE", 320, 10},
                   {"ORIGINATION_TIME", 330, 8},      {"CODING_HISTORY", HISTORY, MAX_TAG_SIZE}};
-    cf_tags_note_lost(file->tags, chunk->id); /* the tags do not make the chunk again */
+    cf_tags_note_lost(file->tags, file->chunk.id); /* the tags do not make the chunk again */
     if (body.size < TIME_REFERENCE + sizeof(uint64_t))
         return CUFLAC_OK;
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {

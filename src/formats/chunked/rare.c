@@ -54,7 +54,7 @@ static uint64_t field(struct view header, uint64_t offset, bool big_endian)
 /* The header is lines of text: a name, a type and a value. */
 static uint64_t read_sphere(struct chunked_file *file, struct view header)
 {
-    static const char count[] = "sample_count -i ";
+    static const char count[] = "sample_count ?i ";
     uint64_t samples = 0;
     const uint8_t *end;
     for (int line = 0; (end = view_find(header, "\n", 1)) != NULL; line++) {

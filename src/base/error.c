@@ -5,15 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char *system_text(int errnum, char *buffer, size_t size)
-{
-#ifdef __GLIBC__
-    return strerror_r(errnum, buffer, size);
-#else
-    return strerror_r(errnum, buffer, size) == 0 ? buffer : "unknown error";
-#endif
-}
-
 void cf_error_set(struct error *error, cuflac_status status, int errnum, const char *format, ...)
 {
     /* Formatted aside, since an argument may be the message that it replaces. */
@@ -24,10 +15,8 @@ void cf_error_set(struct error *error, cuflac_status status, int errnum, const c
     va_end(arguments);
 
     if (errnum != 0) {
-        char buffer[128];
         size_t used = strlen(made.message);
-        snprintf(made.message + used, sizeof made.message - used, ": %s",
-                 system_text(errnum, buffer, sizeof buffer));
+        snprintf(made.message + used, sizeof made.message - used, ": %s", strerror(errnum));
     }
     *error = made;
 }

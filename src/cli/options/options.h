@@ -38,6 +38,9 @@ extern const struct option options[];
 /* Carries an option out. */
 bool option_apply(struct command *command, const struct option *option, const char *argument);
 
+/* Called after the last option of a command that works on files. */
+bool options_combine(struct command *command);
+
 /* Handlers. */
 bool option_add_list(struct command *command, const struct option *option, const char *argument);
 bool option_shard(struct command *command, const struct option *option, const char *argument);

@@ -93,7 +93,7 @@ const struct option options[] = {
      READS_TEXT(option_tag_file)},
     {"no-utf8-convert", NULL, NULL, "later tags are UTF-8, whatever the locale",
      SET_FIELD(no_utf8_convert, 1)},
-    {"charset", NULL, "NAME", "the encoding of tags and text files that declare none",
+    {"charset", NULL, "NAME", "the encoding of text that declares none",
      CALL(option_charset), AFTER_1_0},
     {"picture", NULL, "SPEC", "add FILE, or TYPE|MIME|TEXT|WxHxD/COLORS|FILE",
      CALL(option_picture)},
@@ -165,7 +165,7 @@ const struct option options[] = {
      SET_BATCH(CUFLAC_BATCH_DECODE_THROUGH_ERRORS, 1)},
     {"decode-chained-stream", NULL, NULL, "read Ogg FLAC streams in a row as one",
      SET_BATCH(CUFLAC_BATCH_CHAINED_STREAMS, 1)},
-    {"channel-map", NULL, "none", "keep the channels' order; with -d, name no speakers",
+    {"channel-map", NULL, "none", "keep the channel order; with -d, write no mask",
      WORD(TO_BATCH, CUFLAC_BATCH_CHANNEL_MAP)},
 
     SECTION("Decoding (to WAV, unless the output's extension says otherwise)"),

@@ -7,8 +7,8 @@
 
 #include "api/encoder.h"
 #include "base/numbers.h"
-#include "batch/gain/albums.h"
-#include "batch/mailbox.h"
+#include "batch/gain/album.h"
+#include "batch/events.h"
 #include "os/clock.h"
 #include "os/wait.h"
 

@@ -1,7 +1,7 @@
 /* The cuflac program: parses the command, gathers the files, and runs them as one batch. */
 #include "cli/inputs/inputs.h"
 #include "cli/options/about.h"
-#include "cli/signals.h"
+#include "os/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>

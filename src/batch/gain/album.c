@@ -1,5 +1,5 @@
 /* Gathers the tracks of each album, and writes their ReplayGain. */
-#include "batch/gain/albums.h"
+#include "batch/gain/album.h"
 
 #include "batch/gain/retag.h"
 

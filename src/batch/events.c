@@ -1,5 +1,5 @@
 /* A ring of letters with many writers and one reader. */
-#include "batch/mailbox.h"
+#include "batch/events.h"
 
 #include <stdlib.h>
 

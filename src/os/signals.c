@@ -1,5 +1,5 @@
 /* A thread waits for the signals, so that no handler needs global state. */
-#include "cli/signals.h"
+#include "os/signals.h"
 
 #include <poll.h>
 #include <unistd.h>

@@ -77,7 +77,8 @@ enum {
     CUFLAC_CAUSE_EXTRA_DATA = 13,      /* CUFLAC_BATCH_REPLACE drops what is around a FLAC stream */
     CUFLAC_CAUSE_NOT_RAW = 14,         /* CUFLAC_RAW_ALWAYS takes a header as audio */
     CUFLAC_CAUSE_CHAINED_STREAM = 15,  /* CUFLAC_BATCH_CHAINED_STREAMS */
-    CUFLAC_CAUSE_CHARSET = 16          /* cuflac_encoder_set_charset */
+    CUFLAC_CAUSE_CHARSET = 16,         /* cuflac_encoder_set_charset */
+    CUFLAC_CAUSE_PARTIAL_RECORDING = 17 /* the message names a file with the audio so far */
 };
 
 /* The library's version, such as "1.0.0". A static string. */
@@ -421,6 +422,9 @@ CUFLAC_API void cuflac_encoder_cancel(cuflac_encoder *encoder);
  * An output gets its name only when it is complete, so a failure leaves nothing behind and any old
  * file whole. A device or a named pipe is written to, not replaced. The path "-" is standard input
  * or standard output. Paths are the system's bytes, and need not be UTF-8.
+ *
+ * A pipe or a device of unknown length is a recording, which cannot be read again. While it is
+ * encoded, NAME.flac is called NAME.partial.flac, and after a failure that file stays.
  */
 
 /*
@@ -454,7 +458,7 @@ enum {
     CUFLAC_BATCH_SKIP_EXISTING = 3021, /* skips a file whose output exists and is complete */
     CUFLAC_BATCH_MAKE_FOLDERS = 3022,  /* makes the missing folders of an output's path */
     CUFLAC_BATCH_PRESERVE_TIME = 3023, /* an output gets its input's time and mode; default 1 */
-    CUFLAC_BATCH_DELETE_INPUT = 3024,  /* once all its audio is in a verified, synced file */
+    CUFLAC_BATCH_DELETE_INPUT = 3024,  /* once the synced output, read back, has all its audio */
     CUFLAC_BATCH_REPLAY_GAIN = 3025,   /* adds ReplayGain 2 tags; not to Ogg FLAC or a pipe */
     CUFLAC_BATCH_CONTAINER = 3026,     /* what to decode to: a CUFLAC_CONTAINER_ value */
 
@@ -477,9 +481,11 @@ enum {
     CUFLAC_OPERATION_ENCODE = 0,
 
     /*
-     * Encodes a FLAC file again, in place. The result replaces it only if it is smaller, verified
-     * and synced, and keeps its time, mode, owner and extended attributes. A symbolic link or a
-     * file with several hard links is skipped, with a warning.
+     * Encodes a FLAC file again, in place. The result replaces it if it is smaller, has an MD5 or a
+     * length that the file lacked, or has metadata or a block size that was asked for. It is
+     * verified and synced first, and keeps the time, mode, owner and extended attributes. A
+     * symbolic link, or a file with several hard links or a writer, is skipped with a warning, or
+     * fails if changes were asked for.
      */
     CUFLAC_OPERATION_RECOMPRESS = 1,
     CUFLAC_OPERATION_TEST = 2, /* decodes a FLAC file, checks its MD5, and writes nothing */
@@ -612,6 +618,13 @@ CUFLAC_API const char *cuflac_batch_extension(const cuflac_batch *batch, const c
 CUFLAC_API cuflac_status cuflac_batch_add(cuflac_batch *batch, const char *input,
                                           const char *output);
 
+/*
+ * Names a file that another process works on, as when a list is shared out among machines. It is
+ * never touched, but a file of this batch fails if the two would clash.
+ */
+CUFLAC_API cuflac_status cuflac_batch_reserve(cuflac_batch *batch, const char *input,
+                                              const char *output);
+
 /* Files added from now on are another album, for ReplayGain. */
 CUFLAC_API cuflac_status cuflac_batch_next_album(cuflac_batch *batch);
 
@@ -627,7 +640,7 @@ CUFLAC_API cuflac_status cuflac_batch_run(cuflac_batch *batch);
 
 /*
  * From any thread, but not from a signal handler: soon ends the present run, or else the next.
- * Files that were under way leave nothing behind.
+ * Files that were under way leave nothing behind, but a recording is finished and kept.
  */
 CUFLAC_API void cuflac_batch_cancel(cuflac_batch *batch);
 

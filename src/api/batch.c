@@ -2,8 +2,8 @@
 #include "batch/batch.h"
 
 #include "api/encoder.h"
-#include "batch/job/transfer.h"
-#include "os/path.h"
+#include "batch/job/steps.h"
+#include "batch/survey.h"
 
 #include <stdlib.h>
 
@@ -19,18 +19,18 @@ cuflac_status cuflac_encode_file(cuflac_encoder *encoder, const char *input, con
     settings.replace = 1;
     settings.never_in_place = true;
 
-    struct driver driver = {
+    struct runner runner = {
         .settings = &settings,
         .cancelled = cf_encoder_cancel_flag(encoder),
         .encoder = encoder,
     };
-    struct job job = {.driver = &driver, .result = {.input = input, .output = output}};
-    cf_job_run(&job);
-    cuflac_status status = job.result.error.status;
+    struct record record = {0};
+    cf_job_run(&runner, &(struct entry){.input = (char *)input, .output = output}, &record, 1);
+    cuflac_status status = record.result.error.status;
     if (status == CUFLAC_OK)
         return status;
     cf_encoder_take_cancel(encoder);
-    result_describe(&job.result, error);
+    result_describe(&record.result, error);
     return status;
 }
 
@@ -54,8 +54,10 @@ cuflac_status cuflac_batch_new(cuflac_encoder *model, cuflac_batch **batch)
 
 void cuflac_batch_free(cuflac_batch *batch)
 {
-    if (batch)
-        cf_list_clear(&batch->list);
+    if (!batch)
+        return;
+    cf_list_clear(&batch->list);
+    cf_list_clear(&batch->reserved);
     free(batch);
 }
 
@@ -124,19 +126,26 @@ const char *cuflac_batch_extension(const cuflac_batch *batch, const char *input)
     const struct file_settings *settings = &batch->settings;
     if (settings->operation != CUFLAC_OPERATION_DECODE)
         return cf_encoder_setting(batch->model, CUFLAC_OGG) ? ".oga" : ".flac";
-
-    enum container foreign;
-    bool restores =
-        cf_foreign_mode(settings) != FOREIGN_DROP && cf_peek_foreign_container(input, &foreign);
-    return cf_container_extension(cf_decode_container(settings, NULL, restores ? &foreign : NULL));
+    return cf_decoded_extension(settings, input);
 }
 
-cuflac_status cuflac_batch_add(cuflac_batch *batch, const char *input, const char *output)
+static cuflac_status add(cuflac_batch *batch, const char *input, const char *output, bool is_ours)
 {
     TRY(check_idle(batch));
     if (!input)
         return FAIL(&batch->error, CUFLAC_ERROR_ARGUMENT, "the input is null");
-    return cf_list_add(&batch->list, input, output, &batch->error);
+    return cf_list_add(is_ours ? &batch->list : &batch->reserved, input, output, NULL,
+                       &batch->error);
+}
+
+cuflac_status cuflac_batch_add(cuflac_batch *batch, const char *input, const char *output)
+{
+    return add(batch, input, output, true);
+}
+
+cuflac_status cuflac_batch_reserve(cuflac_batch *batch, const char *input, const char *output)
+{
+    return add(batch, input, output, false);
 }
 
 cuflac_status cuflac_batch_next_album(cuflac_batch *batch)
@@ -152,7 +161,7 @@ static cuflac_status run_list(cuflac_batch *batch)
         return FAIL(&batch->error, CUFLAC_ERROR_STATE, "the model cannot be used: %.400s",
                     cuflac_encoder_message(batch->model));
     TRY(cf_complete_file_settings(&batch->settings, batch->model, &batch->error));
-    TRY(cf_list_survey(&batch->list, &batch->settings, &batch->cancelled, &batch->error));
+    TRY(cf_survey(batch));
     return batch->list.count > 0 ? cf_run(batch) : CUFLAC_OK;
 }
 
@@ -163,6 +172,7 @@ cuflac_status cuflac_batch_run(cuflac_batch *batch)
     cuflac_status status = run_list(batch);
     batch->running = false;
     cf_list_clear(&batch->list);
+    cf_list_clear(&batch->reserved);
     if (status == CUFLAC_ERROR_CANCELLED)
         atomic_store(&batch->cancelled, false);
     return status;
@@ -174,7 +184,7 @@ void cuflac_batch_cancel(cuflac_batch *batch)
         return;
     cf_mutex_lock(&batch->encoders_lock);
     atomic_store(&batch->cancelled, true);
-    for (size_t i = 0; i < MAX_ENCODING_DRIVERS && batch->encoders[i]; i++)
+    for (size_t i = 0; i < MAX_ENCODERS && batch->encoders[i]; i++)
         cuflac_encoder_cancel(batch->encoders[i]);
     cf_mutex_unlock(&batch->encoders_lock);
 }

@@ -201,7 +201,7 @@ cuflac_status cuflac_encoder_clear_metadata(cuflac_encoder *encoder)
     return CUFLAC_OK;
 }
 
-size_t cf_encoder_metadata_size(const cuflac_encoder *encoder)
+const struct metadata *cf_encoder_metadata(const cuflac_encoder *encoder)
 {
-    return cf_blocks_length(&encoder->metadata.blocks);
+    return &encoder->metadata;
 }

@@ -4,7 +4,8 @@
 
 #include "base/error.h"
 #include "base/pcm.h"
-#include "flac/metadata/blocks.h"
+#include "flac/metadata/metadata.h"
+#include "flac/write/sink.h"
 
 #include <stdatomic.h>
 
@@ -32,8 +33,7 @@ const atomic_bool *cf_encoder_cancel_flag(const cuflac_encoder *encoder);
 /* CUFLAC_ERROR_STATE, with its message, if a stream is running; CUFLAC_ERROR_ARGUMENT for null. */
 cuflac_status cf_encoder_check_idle(cuflac_encoder *encoder);
 
-/* About how many bytes the encoder's own metadata takes. */
-size_t cf_encoder_metadata_size(const cuflac_encoder *encoder);
+const struct metadata *cf_encoder_metadata(const cuflac_encoder *encoder);
 
 /* Calls the progress callback, if there is one. False if it cancels. */
 bool cf_encoder_report(cuflac_encoder *encoder, uint64_t samples, uint64_t total, uint64_t bytes);
@@ -46,16 +46,30 @@ cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder, const struct pc
 /* Tells the context that about this much PCM is coming, so that it can start the GPU early. */
 void cf_encoder_expect(cuflac_encoder *encoder, uint64_t bytes);
 
-/*
- * cuflac_encoder_start for a file. The source's blocks join the encoder's own for this stream only,
- * and give way to them: a tag of the same name, a cue sheet, a picture of the same type. A padding
- * block among them limits the default padding. One write may hold many frames. A null warner
- * stands for the context's.
- */
-cuflac_status cf_encoder_start_file(cuflac_encoder *encoder, const struct blocks *source,
-                                    const struct warner *warner, cuflac_write_callback write,
-                                    cuflac_seek_callback seek, cuflac_tell_callback tell,
-                                    void *user);
+/* What differs from one stream to the next. The rest follows the encoder's settings. */
+struct stream_description {
+    struct pcm_format format;
+    uint64_t samples;          /* the exact length, or 0 */
+    uint64_t expected_samples; /* a guess at an unknown length, or 0 */
+    bool ogg;
+    int64_t serial_number; /* or CUFLAC_AUTO */
+    bool must_verify;      /* whatever the settings say, since the stream will be the only copy */
+
+    /*
+     * These join the encoder's own blocks, and give way to a tag of the same name, a cue sheet, or
+     * a picture of the same type. A padding block among them limits the default padding.
+     */
+    const struct blocks *blocks;
+    struct warner warner;
+};
+
+/* The stream that the encoder's settings describe. */
+struct stream_description cf_encoder_description(const cuflac_encoder *encoder);
+
+/* cuflac_encoder_start for a stream of the caller's description. */
+cuflac_status cf_encoder_start_stream(cuflac_encoder *encoder,
+                                      const struct stream_description *stream,
+                                      const struct sink *sink);
 
 /*
  * Pushing without a copy: gives room for at least one sample in the form of base/pcm.h, and then

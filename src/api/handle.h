@@ -30,6 +30,7 @@ struct cuflac_encoder {
     enum phase phase;
     struct error failure; /* the cause of PHASE_FAILED, which later errors must not hide */
     struct pcm_format format;
+    uint64_t total_samples; /* of the running stream, or 0 */
     struct muxer muxer;
 };
 

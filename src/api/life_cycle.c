@@ -79,7 +79,7 @@ static cuflac_status deliver(void *user, const struct frame_run *run, struct err
     settings->figures.samples_held =
         settings->figures.samples_pushed - (int64_t)muxer->header.samples;
     *(run->from_gpu ? &settings->figures.gpu_frames : &settings->figures.cpu_frames) += run->count;
-    if (!cf_encoder_report(encoder, muxer->header.samples, (uint64_t)settings->total_samples,
+    if (!cf_encoder_report(encoder, muxer->header.samples, encoder->total_samples,
                            muxer->sink.size) ||
         encoder->cancelled)
         return FAIL_CANCELLED(error);
@@ -90,9 +90,7 @@ cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder, const struct pc
                                         struct stream_options *options, struct error *error)
 {
     const struct encoder_settings *settings = &encoder->settings;
-    int64_t total = settings->total_samples;
     *options = (struct stream_options){
-        .expected_samples = (uint64_t)(total ? total : settings->expected_samples),
         .verify = settings->verify,
         .md5 = settings->md5,
         .live = settings->live,
@@ -120,18 +118,27 @@ cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder, const struct pc
     return cf_search_params(&request, format, &options->params, error);
 }
 
-static struct pcm_format format_of(const cuflac_encoder *encoder)
+struct stream_description cf_encoder_description(const cuflac_encoder *encoder)
 {
+    static const struct blocks none;
     const struct encoder_settings *settings = &encoder->settings;
-    return (struct pcm_format){.channels = (uint32_t)settings->channels,
-                               .depth = (uint32_t)settings->bits_per_sample,
-                               .rate = (uint32_t)settings->sample_rate};
+    return (struct stream_description){
+        .format = {.channels = (uint32_t)settings->channels,
+                   .depth = (uint32_t)settings->bits_per_sample,
+                   .rate = (uint32_t)settings->sample_rate},
+        .samples = (uint64_t)settings->total_samples,
+        .expected_samples = (uint64_t)settings->expected_samples,
+        .ogg = settings->ogg,
+        .serial_number = settings->ogg_serial_number,
+        .blocks = &none,
+        .warner = cf_context_options(encoder->context).warner,
+    };
 }
 
 /* Only a hint: whatever fails here fails again, and is reported, when a stream starts. */
 void cf_encoder_expect(cuflac_encoder *encoder, uint64_t bytes)
 {
-    struct pcm_format format = format_of(encoder);
+    struct pcm_format format = cf_encoder_description(encoder).format;
     struct stream_options options;
     struct pipeline *pipeline;
     struct error ignored;
@@ -157,23 +164,22 @@ static cuflac_status start_pipeline(cuflac_encoder *encoder, const struct stream
 }
 
 static cuflac_status start_muxer(cuflac_encoder *encoder, const struct search_params *params,
-                                 const struct blocks *source, const struct sink *sink,
-                                 struct warner warner)
+                                 const struct stream_description *stream, const struct sink *sink)
 {
     const struct encoder_settings *settings = &encoder->settings;
     struct muxer_options options = {
         .header = {.params = *params,
                    .own = &encoder->metadata,
-                   .source = source,
-                   .samples = (uint64_t)settings->total_samples,
-                   .expected_samples = (uint64_t)settings->expected_samples,
+                   .source = stream->blocks,
+                   .samples = stream->samples,
+                   .expected_samples = stream->expected_samples,
                    .padding = (int32_t)settings->padding,
                    .seek_table = settings->seek_table,
                    .cued_seek_points = settings->cued_seek_points,
-                   .warner = warner},
+                   .warner = stream->warner},
         .sink = *sink,
-        .ogg = settings->ogg,
-        .serial_number = settings->ogg_serial_number,
+        .ogg = stream->ogg,
+        .serial_number = stream->serial_number,
     };
     /* Padding is room for later edits, which a broadcast never gets. */
     if (settings->live && !sink->seek && options.header.padding == CUFLAC_AUTO)
@@ -191,41 +197,36 @@ static cuflac_status stop(cuflac_encoder *encoder, cuflac_status status)
     return status;
 }
 
-static cuflac_status start(cuflac_encoder *encoder, const struct blocks *source,
-                           const struct sink *sink, const struct warner *warner)
+cuflac_status cf_encoder_start_stream(cuflac_encoder *encoder,
+                                      const struct stream_description *stream,
+                                      const struct sink *sink)
 {
     TRY(cf_encoder_check_idle(encoder));
     if (!sink->write)
         return FAIL(&encoder->error, CUFLAC_ERROR_ARGUMENT, "the write callback is null");
     struct stream_options options;
-    encoder->format = format_of(encoder);
+    encoder->format = stream->format;
+    encoder->total_samples = stream->samples;
     TRY(cf_encoder_stream_options(encoder, &encoder->format, &options, &encoder->error));
+    options.expected_samples = stream->samples ? stream->samples : stream->expected_samples;
+    options.verify |= stream->must_verify;
     encoder->error = (struct error){0};
     encoder->settings.figures = (struct stream_figures){0};
 
     encoder->phase = PHASE_IN_CALL;
     cuflac_status status = start_pipeline(encoder, &options);
     if (status == CUFLAC_OK)
-        status = start_muxer(encoder, &options.params, source, sink,
-                             warner ? *warner : cf_context_options(encoder->context).warner);
+        status = start_muxer(encoder, &options.params, stream, sink);
     return status == CUFLAC_OK ? leave(encoder, status) : stop(encoder, status);
 }
 
 cuflac_status cuflac_encoder_start(cuflac_encoder *encoder, cuflac_write_callback write,
                                    cuflac_seek_callback seek, cuflac_tell_callback tell, void *user)
 {
+    TRY(cf_encoder_check_idle(encoder));
+    struct stream_description stream = cf_encoder_description(encoder);
     struct sink sink = {.write = write, .seek = seek, .tell = tell, .user = user};
-    return start(encoder, &(struct blocks){0}, &sink, NULL);
-}
-
-cuflac_status cf_encoder_start_file(cuflac_encoder *encoder, const struct blocks *source,
-                                    const struct warner *warner, cuflac_write_callback write,
-                                    cuflac_seek_callback seek, cuflac_tell_callback tell,
-                                    void *user)
-{
-    struct sink sink = {.write = write, .seek = seek, .tell = tell, .user = user};
-    sink.takes_many = true;
-    return start(encoder, source, &sink, warner);
+    return cf_encoder_start_stream(encoder, &stream, &sink);
 }
 
 /* ---- Pushing ---- */
@@ -234,13 +235,13 @@ static cuflac_status fail_length(cuflac_encoder *encoder, int64_t samples)
 {
     return FAIL(&encoder->error, CUFLAC_ERROR_ARGUMENT,
                 "the stream was to have %" PRId64 " samples, and got %" PRId64,
-                encoder->settings.total_samples, samples);
+                (int64_t)encoder->total_samples, samples);
 }
 
 static cuflac_status commit(cuflac_encoder *encoder, size_t samples)
 {
     struct encoder_settings *settings = &encoder->settings;
-    int64_t total = settings->total_samples;
+    int64_t total = (int64_t)encoder->total_samples;
     if (total && (int64_t)samples > total - settings->figures.samples_pushed)
         return fail_length(encoder, settings->figures.samples_pushed + (int64_t)samples);
     settings->figures.samples_pushed += (int64_t)samples;
@@ -337,7 +338,7 @@ static cuflac_status complete(cuflac_encoder *encoder)
 {
     TRY(enter(encoder));
     const struct encoder_settings *settings = &encoder->settings;
-    if (settings->figures.samples_pushed < settings->total_samples)
+    if (settings->figures.samples_pushed < (int64_t)encoder->total_samples)
         return fail_length(encoder, settings->figures.samples_pushed);
     uint8_t md5[16];
     TRY(cf_stream_finish(encoder->stream, md5, &encoder->error));

@@ -2,17 +2,21 @@
 #ifndef CUFLAC_BATCH_BATCH_H
 #define CUFLAC_BATCH_BATCH_H
 
+#include "batch/file_settings.h"
 #include "batch/list.h"
 #include "os/thread.h"
 
+#include <stdatomic.h>
+
 enum {
-    MAX_ENCODING_DRIVERS = 64
+    MAX_ENCODERS = 64
 };
 
 struct cuflac_batch {
     cuflac_encoder *model;
     struct file_settings settings;
     struct list list;
+    struct list reserved; /* the files of other processes, which ours must not clash with */
     struct error error;
     bool running;
 
@@ -21,10 +25,10 @@ struct cuflac_batch {
     cuflac_batch_progress_callback on_progress;
     void *user;
 
-    /* A cancellation must also reach the encoders, in which a driver may be waiting. */
+    /* A cancellation must also reach these encoders, in which a job may be waiting. */
     atomic_bool cancelled;
     struct mutex encoders_lock;
-    cuflac_encoder *encoders[MAX_ENCODING_DRIVERS];
+    cuflac_encoder *encoders[MAX_ENCODERS];
 };
 
 /* Works through a surveyed list that is not empty. Returns as cuflac_batch_run does. */

@@ -1,66 +1,80 @@
-/* A ring of letters with many writers and one reader. */
+/* A ring of events with many senders and one receiver. */
 #include "batch/events.h"
+
+#include "os/thread.h"
 
 #include <stdlib.h>
 
-struct mailbox *cf_mailbox_new(void)
+enum {
+    SLOTS = 512
+};
+
+struct event_queue {
+    struct mutex lock;
+    struct condition has_events, has_room;
+    uint64_t sent, received;
+    size_t senders;
+    struct event slots[SLOTS];
+};
+
+struct event_queue *cf_events_new(size_t senders)
 {
-    struct mailbox *mailbox = calloc(1, sizeof *mailbox);
-    if (!mailbox)
+    struct event_queue *queue = calloc(1, sizeof *queue);
+    if (!queue)
         return NULL;
-    cf_condition_init(&mailbox->has_mail);
-    cf_condition_init(&mailbox->has_room);
-    cf_mutex_init(&mailbox->lock);
-    return mailbox;
+    cf_condition_init(&queue->has_events);
+    cf_condition_init(&queue->has_room);
+    cf_mutex_init(&queue->lock);
+    queue->senders = senders;
+    return queue;
 }
 
-void cf_mailbox_free(struct mailbox *mailbox)
+void cf_events_free(struct event_queue *queue)
 {
-    if (!mailbox)
+    if (!queue)
         return;
-    cf_condition_destroy(&mailbox->has_mail);
-    cf_condition_destroy(&mailbox->has_room);
-    cf_mutex_destroy(&mailbox->lock);
-    free(mailbox);
+    cf_condition_destroy(&queue->has_events);
+    cf_condition_destroy(&queue->has_room);
+    cf_mutex_destroy(&queue->lock);
+    free(queue);
 }
 
-void cf_mailbox_count_sender(struct mailbox *mailbox, int change)
+void cf_events_send(struct event_queue *queue, const struct event *event)
 {
-    cf_mutex_lock(&mailbox->lock);
-    mailbox->senders += (uint32_t)change;
-    if (mailbox->senders == 0)
-        cf_condition_signal(&mailbox->has_mail);
-    cf_mutex_unlock(&mailbox->lock);
+    cf_mutex_lock(&queue->lock);
+    while (queue->sent - queue->received == SLOTS)
+        cf_condition_wait(&queue->has_room, &queue->lock);
+    queue->slots[queue->sent++ % SLOTS] = *event;
+    if (queue->sent - queue->received == SLOTS / 2)
+        cf_condition_signal(&queue->has_events);
+    cf_mutex_unlock(&queue->lock);
 }
 
-void cf_mailbox_post(struct mailbox *mailbox, const struct letter *letter)
+void cf_events_leave(struct event_queue *queue)
 {
-    cf_mutex_lock(&mailbox->lock);
-    while (mailbox->posted - mailbox->taken == MAILBOX_SLOTS)
-        cf_condition_wait(&mailbox->has_room, &mailbox->lock);
-    mailbox->slots[mailbox->posted++ % MAILBOX_SLOTS] = *letter;
-    if (mailbox->posted - mailbox->taken == MAILBOX_SLOTS / 2)
-        cf_condition_signal(&mailbox->has_mail);
-    cf_mutex_unlock(&mailbox->lock);
+    cf_mutex_lock(&queue->lock);
+    if (--queue->senders == 0)
+        cf_condition_signal(&queue->has_events);
+    cf_mutex_unlock(&queue->lock);
 }
 
-bool cf_mailbox_collect(struct mailbox *mailbox, long milliseconds,
-                        void (*deliver)(void *user, const struct letter *letter), void *user)
+bool cf_events_receive(struct event_queue *queue, long milliseconds,
+                       void (*deliver)(void *user, const struct event *event), void *user)
 {
-    cf_mutex_lock(&mailbox->lock);
-    if (mailbox->senders > 0 && mailbox->posted - mailbox->taken < MAILBOX_SLOTS / 2)
-        cf_condition_wait_for(&mailbox->has_mail, &mailbox->lock, milliseconds);
-    uint64_t first = mailbox->taken, end = mailbox->posted;
-    bool open = mailbox->senders > 0;
-    cf_mutex_unlock(&mailbox->lock);
+    cf_mutex_lock(&queue->lock);
+    if (queue->senders > 0 && queue->sent - queue->received < SLOTS / 2)
+        cf_condition_wait_for(&queue->has_events, &queue->lock, milliseconds);
+    uint64_t first = queue->received, end = queue->sent;
+    bool open = queue->senders > 0;
+    cf_mutex_unlock(&queue->lock);
 
-    /* No sender touches these slots until they are counted as taken. */
+    /* No sender touches these slots until they are counted as received. */
     for (uint64_t i = first; i < end; i++)
-        deliver(user, &mailbox->slots[i % MAILBOX_SLOTS]);
+        deliver(user, &queue->slots[i % SLOTS]);
 
-    cf_mutex_lock(&mailbox->lock);
-    mailbox->taken = end;
-    cf_condition_broadcast(&mailbox->has_room);
-    cf_mutex_unlock(&mailbox->lock);
+    cf_mutex_lock(&queue->lock);
+    queue->received = end;
+    cf_condition_broadcast(&queue->has_room);
+    cf_mutex_unlock(&queue->lock);
     return open;
 }

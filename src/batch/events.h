@@ -1,43 +1,32 @@
-/* Carries results and warnings from the driver threads to the thread that calls the callbacks. */
-#ifndef CUFLAC_BATCH_MAILBOX_H
-#define CUFLAC_BATCH_MAILBOX_H
+/* Carries results and warnings from the threads that run jobs to the one that calls callbacks. */
+#ifndef CUFLAC_BATCH_EVENTS_H
+#define CUFLAC_BATCH_EVENTS_H
 
 #include "batch/result.h"
-#include "os/thread.h"
 
-enum {
-    MAILBOX_SLOTS = 512
-};
-
-/* A warning uses only the result's input and message. */
-struct letter {
+/* A warning uses only the result's input and error. */
+struct event {
     bool is_warning;
     struct cuflac_result result;
 };
 
-struct mailbox {
-    struct mutex lock;
-    struct condition has_mail, has_room;
-    uint64_t posted, taken;
-    uint32_t senders;
-    struct letter slots[MAILBOX_SLOTS];
-};
+struct event_queue;
 
 /* Null if memory runs out. */
-struct mailbox *cf_mailbox_new(void);
-void cf_mailbox_free(struct mailbox *mailbox);
+struct event_queue *cf_events_new(size_t senders);
+void cf_events_free(struct event_queue *queue);
 
-/* Counts a sender in, or out with -1. */
-void cf_mailbox_count_sender(struct mailbox *mailbox, int change);
+/* Waits while the queue is full. */
+void cf_events_send(struct event_queue *queue, const struct event *event);
 
-/* Waits while the mailbox is full. */
-void cf_mailbox_post(struct mailbox *mailbox, const struct letter *letter);
+/* Once for each sender, when it has no more to send. */
+void cf_events_leave(struct event_queue *queue);
 
 /*
- * Waits until the mailbox is half full or the time is up, so that a batch of short files does not
- * wake the reader for each, and then delivers what is there. False once the last sender has left.
+ * Waits until the queue is half full or the time is up, so that a batch of short files does not
+ * wake the receiver for each, and then delivers what is there. False once the last sender has left.
  */
-bool cf_mailbox_collect(struct mailbox *mailbox, long milliseconds,
-                        void (*deliver)(void *user, const struct letter *letter), void *user);
+bool cf_events_receive(struct event_queue *queue, long milliseconds,
+                       void (*deliver)(void *user, const struct event *event), void *user);
 
 #endif

@@ -74,8 +74,8 @@ const char *cf_why_partial(const struct file_settings *settings)
 static const char *contradiction(const struct file_settings *settings)
 {
     bool encodes = settings->operation == CUFLAC_OPERATION_ENCODE;
-    if (settings->replay_gain && !encodes)
-        return "ReplayGain is measured only when encoding new files";
+    if (settings->replay_gain && !cf_writes_flac(settings))
+        return "ReplayGain is measured only when encoding";
     if (settings->replay_gain && settings->ogg)
         return "ReplayGain cannot be added to Ogg FLAC";
     if (settings->raw_input && !encodes)

@@ -20,8 +20,6 @@ struct cuflac_result {
     struct error error; /* with CUFLAC_OK, the message is the reason for a skip */
 };
 
-#define SKIPPED_AS_COMPLETE "the output exists, and is complete"
-
 /* Records a failure, whose cause is in the result's error. Does nothing with CUFLAC_OK. */
 static inline void result_conclude(struct cuflac_result *result, cuflac_status status)
 {
@@ -29,6 +27,7 @@ static inline void result_conclude(struct cuflac_result *result, cuflac_status s
         return;
     result->outcome = CUFLAC_OUTCOME_FAILED;
     result->error.status = status;
+    result->figures.verified = false;
 }
 
 /* A failure, with its file's name in front. */
@@ -43,6 +42,12 @@ static inline void result_skip(struct cuflac_result *result, const char *reason)
 {
     result->outcome = CUFLAC_OUTCOME_SKIPPED;
     cf_error_set(&result->error, CUFLAC_OK, 0, "%s", reason);
+}
+
+/* The file that holds the result. Recompressing names no output, since that is the input. */
+static inline const char *result_path(const struct cuflac_result *result)
+{
+    return result->output ? result->output : result->input;
 }
 
 #endif

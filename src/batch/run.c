@@ -1,46 +1,46 @@
 /*
- * Runs a batch. Each driver takes the next file and does its reading and writing, while the
- * context's threads do the encoding. One driver works on the caller's thread. Several have threads
- * of their own, and the caller's then only passes their news on.
+ * Runs a batch. Each runner takes the next job and does its reading and writing, while the
+ * context's threads do the encoding. A single runner works on the caller's thread. Several have
+ * threads of their own, and the caller's then only passes their events on.
  */
-#include "batch/batch.h"
-
 #include "api/encoder.h"
 #include "base/numbers.h"
-#include "batch/gain/album.h"
 #include "batch/events.h"
+#include "batch/group.h"
+#include "batch/survey.h"
 #include "os/clock.h"
-#include "os/wait.h"
 
 #include <stdlib.h>
-#include <sys/resource.h>
 
 enum {
-    DRIVERS_PER_THREAD = 4, /* enough streams to fill the lanes of MD5 and the GPU's batches */
-    DESCRIPTORS_PER_DRIVER = 4,
-    SPARE_DESCRIPTORS = 64, /* for the caller, and for the GPU's driver */
+    RUNNERS_PER_THREAD = 4, /* enough streams to hash many at once, and to fill the GPU's batches */
+    FILES_PER_RUNNER = 4,
+    SPARE_FILES = 64, /* for the caller, and for the GPU's driver */
     PROGRESS_MS = 100
 };
 
-struct worker {
+struct runner_thread {
     struct run *run;
-    struct driver driver;
+    struct runner runner;
     struct thread thread;
-    uint64_t bytes_before, file_size; /* of the files that it has ended, and of the present one */
+    uint64_t bytes_before, file_size; /* of the inputs that it has ended, and of the present one */
     _Atomic uint64_t bytes;
 };
 
 struct run {
     cuflac_batch *batch;
-    struct worker *workers;
-    size_t worker_count;
-    atomic_size_t next;
+    struct runner_thread *threads;
+    size_t thread_count;
     struct throttle throttle;
-    struct claims claims;
-    struct albums *albums;   /* null without ReplayGain */
-    struct mailbox *mailbox; /* null while the caller's thread is the only one */
+    struct file_set link_targets;
+    struct event_queue *events; /* null while the caller's thread is the only one */
 
-    /* The caller's thread's alone. */
+    struct mutex lock;       /* for the next three */
+    size_t next;             /* the first entry that no runner has taken */
+    struct group *open;      /* the group of that entry, if some of it is taken */
+    struct group *postponed; /* groups with inputs that links lead to, which may yet be deleted */
+
+    /* Only the caller's thread uses these. */
     uint64_t ended;
     struct error first_failure;
     int64_t last_progress_ms;
@@ -48,12 +48,12 @@ struct run {
 
 /* ---- On the caller's thread ---- */
 
-static void deliver(void *user, const struct letter *letter)
+static void deliver(void *user, const struct event *event)
 {
     struct run *run = user;
     cuflac_batch *batch = run->batch;
-    const struct cuflac_result *result = &letter->result;
-    if (letter->is_warning) {
+    const struct cuflac_result *result = &event->result;
+    if (event->is_warning) {
         batch->error.cause = result->error.cause;
         if (batch->on_warning)
             batch->on_warning(batch->user, result->input, result->error.message);
@@ -77,8 +77,8 @@ static void report_progress(struct run *run, bool last)
     run->last_progress_ms = now_ms;
 
     uint64_t bytes = 0;
-    for (size_t i = 0; i < run->worker_count; i++)
-        bytes += atomic_load_explicit(&run->workers[i].bytes, memory_order_relaxed);
+    for (size_t i = 0; i < run->thread_count; i++)
+        bytes += atomic_load_explicit(&run->threads[i].bytes, memory_order_relaxed);
     const struct list *list = &batch->list;
     if (batch->on_progress(batch->user, run->ended, list->count, bytes,
                            list->has_pipe ? 0 : list->bytes) != 0 &&
@@ -86,98 +86,119 @@ static void report_progress(struct run *run, bool last)
         cuflac_batch_cancel(batch);
 }
 
-/* ---- On a driver's thread ---- */
+/* ---- On a runner's thread ---- */
 
-static void post(struct run *run, const struct letter *letter)
+static void send_event(struct run *run, const struct event *event)
 {
-    if (run->mailbox)
-        cf_mailbox_post(run->mailbox, letter);
+    if (run->events)
+        cf_events_send(run->events, event);
     else
-        deliver(run, letter);
+        deliver(run, event);
 }
 
-static void post_result(void *user, const struct cuflac_result *result)
+static void send_warning(void *user, const char *input, const struct error *warning)
 {
-    const struct worker *worker = user;
-    post(worker->run, &(struct letter){.result = *result});
-}
-
-static void post_warning(void *user, const char *input, const struct error *warning)
-{
-    const struct worker *worker = user;
-    post(worker->run,
-         &(struct letter){.is_warning = true, .result = {.input = input, .error = *warning}});
+    const struct runner_thread *self = user;
+    send_event(self->run,
+               &(struct event){.is_warning = true, .result = {.input = input, .error = *warning}});
 }
 
 static void advance(void *user, uint64_t input_bytes)
 {
     /* A file may be read twice, or grow, and yet the count never falls or passes its total. */
-    struct worker *worker = user;
-    if (!worker->run->batch->list.has_pipe && input_bytes > worker->file_size)
-        input_bytes = worker->file_size;
-    if (worker->bytes_before + input_bytes > worker->bytes)
-        atomic_store_explicit(&worker->bytes, worker->bytes_before + input_bytes,
-                              memory_order_relaxed);
-    if (!worker->run->mailbox)
-        report_progress(worker->run, false);
+    struct runner_thread *self = user;
+    if (!self->run->batch->list.has_pipe && input_bytes > self->file_size)
+        input_bytes = self->file_size;
+    if (self->bytes_before + input_bytes > self->bytes)
+        atomic_store_explicit(&self->bytes, self->bytes_before + input_bytes, memory_order_relaxed);
+    if (!self->run->events)
+        report_progress(self->run, false);
 }
 
-static void do_file(struct worker *worker, size_t index)
+/* Reports the entries that were begun, and frees the group. */
+static void close_group(struct run *run, struct group *group)
 {
-    struct run *run = worker->run;
-    struct job job = {.driver = &worker->driver};
-    struct cuflac_result *result = &job.result;
-    worker->file_size = run->batch->list.entries[index].size;
-    if (cf_list_begin(&run->batch->list, index, result))
-        cf_job_run(&job);
+    for (size_t i = 0; i < group->count; i++)
+        if (group->records[i].result.input)
+            send_event(run, &(struct event){.result = group->records[i].result});
+    cf_group_free(group);
+}
 
-    if (run->albums) {
-        cf_albums_add(run->albums, &job);
-    } else {
-        result_conclude(
-            result, cf_delete_input(result->input, result->output, &job.receipt, &result->error));
-        post_result(worker, result);
+static void finish_group(struct runner_thread *self, struct group *group)
+{
+    struct run *run = self->run;
+    cf_group_tag(group, &self->runner);
+    if (cf_group_delete_inputs(group, &self->runner, &run->link_targets) == 0) {
+        close_group(run, group);
+        return;
     }
-    advance(worker, worker->file_size);
-    worker->bytes_before = worker->bytes;
+    cf_mutex_lock(&run->lock);
+    group->next = run->postponed;
+    run->postponed = group;
+    cf_mutex_unlock(&run->lock);
 }
 
-static void *drive(void *user)
+/* Gives the next job's entries and returns their group, or null if there is no more to do. */
+static struct group *take_job(struct run *run, size_t *first, size_t *count)
 {
-    struct worker *worker = user;
-    struct run *run = worker->run;
-    for (size_t index; !atomic_load(&run->batch->cancelled) &&
-                       (index = atomic_fetch_add(&run->next, 1)) < run->batch->list.count;)
-        do_file(worker, index);
-    if (run->mailbox)
-        cf_mailbox_count_sender(run->mailbox, -1);
+    cuflac_batch *batch = run->batch;
+    cf_mutex_lock(&run->lock);
+    if (!run->open && run->next < batch->list.count && !batch->cancelled)
+        run->open = cf_group_new(batch, run->next);
+    struct group *group = batch->cancelled ? NULL : run->open;
+    if (group) {
+        *first = run->next;
+        *count = cf_list_job_size(&batch->list, *first);
+        run->next += *count;
+        if (run->next == group->first + group->count)
+            run->open = NULL;
+    }
+    cf_mutex_unlock(&run->lock);
+    return group;
+}
+
+static void *run_jobs(void *user)
+{
+    struct runner_thread *self = user;
+    struct run *run = self->run;
+    size_t first, count;
+    for (struct group *group; (group = take_job(run, &first, &count));) {
+        const struct entry *entries = &run->batch->list.entries[first];
+        struct record *records = &group->records[first - group->first];
+        self->file_size = entries->size;
+        cf_job_run(&self->runner, entries, records, count);
+        advance(self, self->file_size);
+        self->bytes_before = self->bytes;
+        self->file_size = 0;
+        if (atomic_fetch_sub(&group->pending, count) == count)
+            finish_group(self, group);
+    }
+    if (run->events)
+        cf_events_leave(run->events);
     return NULL;
 }
 
-/* ---- Setting up ---- */
+/* ---- The whole run ---- */
 
 static bool needs_encoders(const cuflac_batch *batch)
 {
     return cf_writes_flac(&batch->settings) && !batch->settings.dry_run;
 }
 
-static size_t count_drivers(const cuflac_batch *batch)
+static size_t count_runners(const cuflac_batch *batch)
 {
     int64_t threads = 1;
     cuflac_context_get(cf_encoder_context(batch->model), CUFLAC_CONTEXT_THREADS, &threads);
     if (threads == 1 || batch->list.in_order || batch->settings.dry_run)
         return 1;
 
-    uint64_t count = (uint64_t)threads;
+    uint64_t count = (uint64_t)threads, files = cf_open_file_limit();
     if (needs_encoders(batch)) {
-        count = min_u64(count * DRIVERS_PER_THREAD, MAX_ENCODING_DRIVERS);
-        count = min_u64(count, METADATA_BUDGET / METADATA_COPIES /
-                                   (cf_encoder_metadata_size(batch->model) + 1));
+        size_t metadata = cf_blocks_length(&cf_encoder_metadata(batch->model)->blocks);
+        count = min_u64(count * RUNNERS_PER_THREAD, MAX_ENCODERS);
+        count = min_u64(count, METADATA_BUDGET / METADATA_COPIES / (metadata + 1));
     }
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        count = min_u64(count, (files.rlim_cur - min_u64(SPARE_DESCRIPTORS, files.rlim_cur / 2)) /
-                                   DESCRIPTORS_PER_DRIVER);
+    count = min_u64(count, (files - min_u64(SPARE_FILES, files / 2)) / FILES_PER_RUNNER);
     count = min_u64(count, batch->list.count);
     return count > 0 ? (size_t)count : 1;
 }
@@ -185,84 +206,99 @@ static size_t count_drivers(const cuflac_batch *batch)
 static cuflac_status add_encoder(cuflac_batch *batch, size_t index, cuflac_encoder **encoder)
 {
     TRY(cf_encoder_copy(batch->model, encoder, &batch->error));
+    /* A recording is finished after a cancellation, so then only the reading may stop. */
     cf_mutex_lock(&batch->encoders_lock);
-    batch->encoders[index] = *encoder;
+    batch->encoders[index] = batch->list.has_pipe ? NULL : *encoder;
     cf_mutex_unlock(&batch->encoders_lock);
     return CUFLAC_OK;
-}
-
-static void free_encoders(cuflac_batch *batch)
-{
-    cf_mutex_lock(&batch->encoders_lock);
-    for (size_t i = 0; i < MAX_ENCODING_DRIVERS; i++) {
-        cuflac_encoder_free(batch->encoders[i]);
-        batch->encoders[i] = NULL;
-    }
-    cf_mutex_unlock(&batch->encoders_lock);
 }
 
 static cuflac_status prepare(struct run *run)
 {
     cuflac_batch *batch = run->batch;
-    size_t count = count_drivers(batch);
-    run->workers = calloc(count, sizeof *run->workers);
-    if (!run->workers)
+    size_t count = count_runners(batch);
+    run->threads = calloc(count, sizeof *run->threads);
+    if (!run->threads)
         return FAIL_MEMORY(&batch->error);
-    run->worker_count = count;
+    run->thread_count = count;
 
     for (size_t i = 0; i < count; i++) {
-        struct worker *worker = &run->workers[i];
-        worker->run = run;
-        worker->driver = (struct driver){
+        struct runner_thread *thread = &run->threads[i];
+        thread->run = run;
+        thread->runner = (struct runner){
             .settings = &batch->settings,
             .cancelled = &batch->cancelled,
+            .encoder = batch->model,
             .throttle = count > 1 ? &run->throttle : NULL,
-            .claims = batch->list.count > 1 ? &run->claims : NULL,
-            .warn = post_warning,
+            .warn = send_warning,
             .advance = advance,
-            .user = worker,
+            .user = thread,
         };
         if (needs_encoders(batch))
-            TRY(add_encoder(batch, i, &worker->driver.encoder));
+            TRY(add_encoder(batch, i, &thread->runner.encoder));
     }
-    if (batch->settings.replay_gain)
-        TRY(cf_albums_new(&batch->list, post_result, &run->albums, &batch->error));
-    if (count > 1 && !(run->mailbox = cf_mailbox_new()))
+    if (batch->settings.delete_input && !batch->settings.dry_run)
+        TRY(cf_find_link_targets(batch, &run->link_targets));
+    if (count > 1 && !(run->events = cf_events_new(count)))
         return FAIL_MEMORY(&batch->error);
     return CUFLAC_OK;
 }
 
-/* Returns how many started. Fewer than planned do the same work. */
-static size_t start_threads(struct run *run)
+/* Returns false if no thread could be started. Fewer than planned do the same work. */
+static bool run_on_threads(struct run *run)
 {
-    struct error ignored;
     size_t started = 0;
-    for (; started < run->worker_count; started++) {
-        struct worker *worker = &run->workers[started];
-        cf_mailbox_count_sender(run->mailbox, 1);
-        if (cf_thread_start(&worker->thread, drive, worker, &ignored) != CUFLAC_OK) {
-            cf_mailbox_count_sender(run->mailbox, -1);
-            break;
-        }
-    }
-    return started;
-}
-
-static void work(struct run *run)
-{
-    size_t started = run->mailbox ? start_threads(run) : 0;
-    while (started > 0 && cf_mailbox_collect(run->mailbox, PROGRESS_MS, deliver, run))
+    struct error ignored;
+    while (started < run->thread_count &&
+           cf_thread_start(&run->threads[started].thread, run_jobs, &run->threads[started],
+                           &ignored) == CUFLAC_OK)
+        started++;
+    for (size_t i = started; i < run->thread_count; i++)
+        cf_events_leave(run->events);
+    while (cf_events_receive(run->events, PROGRESS_MS, deliver, run))
         report_progress(run, false);
     for (size_t i = 0; i < started; i++)
-        cf_thread_join(&run->workers[i].thread);
+        cf_thread_join(&run->threads[i].thread);
+    cf_events_free(run->events);
+    run->events = NULL;
+    return started > 0;
+}
 
-    cf_mailbox_free(run->mailbox);
-    run->mailbox = NULL;
-    if (started == 0)
-        drive(&run->workers[0]);
-    if (run->albums)
-        cf_albums_abandon(run->albums, &run->workers[0].driver);
+/* Each round may delete a link that was the last to lead to another input. */
+static cuflac_status finish_postponed(struct run *run, struct runner *runner)
+{
+    cuflac_status status = CUFLAC_OK;
+    for (size_t before = SIZE_MAX, left; run->postponed; before = left) {
+        status = cf_find_link_targets(run->batch, &run->link_targets);
+        left = 0;
+        for (struct group *group = run->postponed; group && !status; group = group->next)
+            left += cf_group_delete_inputs(group, runner, &run->link_targets);
+        if (left == 0 || left == before)
+            break;
+    }
+    for (struct group *group; (group = run->postponed);) {
+        run->postponed = group->next;
+        for (size_t i = 0; i < group->count; i++)
+            cf_keep_input(runner, &group->records[i], "a symbolic link leads to it");
+        close_group(run, group);
+    }
+    return status;
+}
+
+static cuflac_status work(struct run *run)
+{
+    cuflac_batch *batch = run->batch;
+    if (!run->events || !run_on_threads(run))
+        run_jobs(run->threads);
+    if (run->open)
+        finish_group(run->threads, run->open);
+    TRY(finish_postponed(run, &run->threads->runner));
     report_progress(run, true);
+    TRY(check_cancelled(&batch->cancelled, &batch->error));
+    if (run->next < batch->list.count)
+        return FAIL_MEMORY(&batch->error);
+    batch->error = run->first_failure;
+    return batch->error.status;
 }
 
 cuflac_status cf_run(cuflac_batch *batch)
@@ -271,22 +307,18 @@ cuflac_status cf_run(cuflac_batch *batch)
     if (needs_encoders(batch) && !batch->settings.skip_existing)
         cf_encoder_expect(batch->model, batch->list.bytes);
 
-    struct run run = {
-        .batch = batch,
-        .throttle = THROTTLE_INITIALIZER,
-        .claims.lock = MUTEX_INITIALIZER,
-    };
+    struct run run = {.batch = batch, .throttle = THROTTLE_INITIALIZER, .lock = MUTEX_INITIALIZER};
     cuflac_status status = prepare(&run);
-    if (status == CUFLAC_OK) {
-        work(&run);
-        status = check_cancelled(&batch->cancelled, &batch->error);
-    }
-    free_encoders(batch);
-    cf_albums_free(run.albums);
-    cf_claims_clear(&run.claims);
-    free(run.workers);
-    if (status != CUFLAC_OK)
-        return status;
-    batch->error = run.first_failure;
-    return batch->error.status;
+    if (status == CUFLAC_OK)
+        status = work(&run);
+
+    cf_mutex_lock(&batch->encoders_lock);
+    memset(batch->encoders, 0, sizeof batch->encoders);
+    cf_mutex_unlock(&batch->encoders_lock);
+    for (size_t i = 0; i < run.thread_count; i++)
+        if (run.threads[i].runner.encoder != batch->model)
+            cuflac_encoder_free(run.threads[i].runner.encoder);
+    cf_file_set_clear(&run.link_targets);
+    free(run.threads);
+    return status;
 }

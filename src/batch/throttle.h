@@ -2,17 +2,12 @@
 #ifndef CUFLAC_BATCH_THROTTLE_H
 #define CUFLAC_BATCH_THROTTLE_H
 
+#include "os/file.h"
 #include "os/thread.h"
-
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <sys/stat.h>
 
 /* What the files in flight share. */
 struct throttle {
-    struct mutex disk_turn;
-    struct mutex memory_lock;
+    struct mutex disk_turn, memory_lock;
     struct condition memory_freed;
     size_t memory_used;
 };
@@ -36,12 +31,12 @@ struct share {
 };
 
 /* Before a header is read: waits until there is room for the most metadata that it might hold. */
-void cf_share_begin(struct share *share, struct throttle *throttle, const struct stat *file);
+void cf_share_begin(struct share *share, struct throttle *throttle, const struct file_info *file);
 
 /* Says how many bytes of metadata the file holds in fact. 0 ends the share. */
 void cf_share_settle(struct share *share, size_t metadata);
 
 /* Before the bytes up to `end` are read: on a spinning disk, takes a turn to fetch far ahead. */
-void cf_share_prefetch(struct share *share, int fd, uint64_t start, uint64_t end);
+void cf_share_prefetch(struct share *share, file_handle file, uint64_t start, uint64_t end);
 
 #endif

@@ -1,52 +1,50 @@
 /* The cuflac program: parses the command, gathers the files, and runs them as one batch. */
 #include "cli/inputs/inputs.h"
 #include "cli/options/about.h"
+#include "os/file.h"
 #include "os/signals.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-/*
- * Were a standard descriptor closed, an output could get its number, and our messages with it. The
- * stand-in is open the wrong way, so that using it fails as it would have.
- */
-static bool hold_standard_descriptors(void)
-{
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fcntl(fd, F_GETFD) < 0 &&
-            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) != fd)
-            return false;
-    return true;
-}
+/* How long an interrupted batch may take to end, before the process ends anyway. */
+enum {
+    GRACE_MS = 700,
+    RECORDING_GRACE_MS = 60000 /* to encode all that was read, and to sync it */
+};
 
 /* One file can be read while the GPU starts. Many would each report its absence. */
 static bool is_one_file(const struct command *command)
 {
-    struct stat file;
+    struct file_info file;
     return command->lists.count == 0 && command->inputs.count == 1 && !command->to_stdout &&
-           stat(command->inputs.items[0], &file) == 0 && S_ISREG(file.st_mode);
+           cf_path_info(command->inputs.items[0], &file) == 0 && file.kind == FILE_REGULAR;
+}
+
+static void interrupt(void *batch)
+{
+    cuflac_batch_cancel(batch);
 }
 
 static bool run_files(struct command *command)
 {
     struct report report;
     report_start(&report, command);
-    if (!gather_inputs(&report))
+    bool has_pipe;
+    if (!gather_inputs(&report, &has_pipe))
         return false;
 
-    struct watcher watcher;
-    watcher_start(&watcher, command->batch);
+    struct watcher watcher = {.interrupt = interrupt,
+                              .user = command->batch,
+                              .grace_ms = has_pipe ? RECORDING_GRACE_MS : GRACE_MS};
+    cf_watcher_start(&watcher);
     bool encodes = report.operation <= CUFLAC_OPERATION_RECOMPRESS, fine;
     if (encodes && !is_one_file(command) && cuflac_context_start(command->context) != CUFLAC_OK)
         fine = COMPLAIN(&command->console, "%s", cuflac_context_message(command->context));
     else
         fine = report_finish(&report, cuflac_batch_run(command->batch));
-    watcher_stop(&watcher);
+    cf_watcher_stop(&watcher);
     return fine;
 }
 
@@ -76,18 +74,14 @@ static bool create_handles(struct command *command)
 
 int main(int argc, char **argv)
 {
-    if (!hold_standard_descriptors())
+    if (!cf_prepare_process())
         return EXIT_FAILURE;
     setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
-
-    /* A closed pipe and a limit on file size are errors to report like any other. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
 
     /*
      * CUDA starts and ends sooner with a work queue for each of our three streams than with eight.
      */
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "3", 0);
+    cf_default_environment("CUDA_DEVICE_MAX_CONNECTIONS", "3");
 
     struct command command = {.console.lock = MUTEX_INITIALIZER};
     bool fine = create_handles(&command) && command_parse(&command, argc, argv) && run(&command);

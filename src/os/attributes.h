@@ -1,16 +1,15 @@
-/* Gives a new file what an old one had besides its content. */
+/* Gives a new file what an old one had besides its content, after the last write. */
 #ifndef CUFLAC_OS_ATTRIBUTES_H
 #define CUFLAC_OS_ATTRIBUTES_H
 
-#include "base/error.h"
+#include "os/file.h"
 
-#include <sys/stat.h>
-
-/* The times and permissions, as far as the file system has them. After the last write. */
-cuflac_status cf_copy_time_and_mode(const struct stat *old, int fd, struct error *error);
+/* The times and permissions, as far as the disk has them. */
+cuflac_status cf_copy_time_and_mode(const struct file_info *old, file_handle to,
+                                    struct error *error);
 
 /* Those, the owner and the extended attributes. Fails if any of them would be lost. */
-cuflac_status cf_copy_all_attributes(int old_fd, const struct stat *old, int fd,
+cuflac_status cf_copy_all_attributes(file_handle from, const struct file_info *old, file_handle to,
                                      struct error *error);
 
 #endif

@@ -1,105 +1,110 @@
-/* Works on the folders above a file. */
+/* Paths, in plain POSIX. */
 #include "os/path.h"
 
-#include <errno.h>
-#include <fcntl.h>
+#include "base/hash.h"
+
+#include <limits.h>
+#include <locale.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <wchar.h>
+#include <wctype.h>
 
-bool cf_path_beside(const char *path, const char *name, char beside[PATH_MAX])
+_Static_assert(MAX_PATH_SIZE >= PATH_MAX, "realpath needs this much room");
+
+int cf_path_beside(const char *path, const char *name, char beside[MAX_PATH_SIZE])
 {
-    size_t folder = (size_t)(path_name(path) - path), size = strlen(name) + 1;
-    if (folder + size > PATH_MAX) {
-        errno = ENAMETOOLONG;
-        return false;
-    }
-    memcpy(beside, path, folder);
-    memcpy(beside + folder, name, size);
-    return true;
+    int folder = (int)(path_name(path) - path);
+    int length = snprintf(beside, MAX_PATH_SIZE, "%.*s%s", folder, path, name);
+    return length < MAX_PATH_SIZE ? 0 : ENAMETOOLONG;
 }
 
-/* Goes from a canonical folder into one of its entries, which need not exist. */
-static bool descend(char folder[PATH_MAX], const char *name)
+int cf_path_resolve(const char *path, char resolved[MAX_PATH_SIZE])
 {
-    char next[PATH_MAX];
+    return realpath(path, resolved) ? 0 : errno;
+}
+
+/* Goes from a resolved folder into one of its entries, which need not exist. */
+static int descend(char folder[MAX_PATH_SIZE], const char *name)
+{
+    char next[MAX_PATH_SIZE];
     const char *slash = strcmp(folder, "/") == 0 ? "" : "/";
-    if (snprintf(next, sizeof next, "%s%s%s", folder, slash, name) >= PATH_MAX)
-        return false;
+    if (snprintf(next, sizeof next, "%s%s%s", folder, slash, name) >= MAX_PATH_SIZE)
+        return ENAMETOOLONG;
     if (realpath(next, folder))
-        return true;
-    if (errno == ENOMEM)
-        return false;
+        return 0;
 
     int dots = strcmp(name, ".") == 0 ? 1 : strcmp(name, "..") == 0 ? 2 : 0;
     for (char *last; dots > 0 && (last = strrchr(next, '/')); dots--)
         last[last == next] = '\0';
     strcpy(folder, next);
-    return true;
+    return 0;
 }
 
-char *cf_path_canonical_folder(const char *path)
+int cf_path_resolve_folder(const char *path, char folder[MAX_PATH_SIZE])
 {
-    char given[PATH_MAX], folder[PATH_MAX];
-    if (!cf_path_beside(path, ".", given))
-        return strdup(path);
-    if (realpath(given, folder))
-        return strdup(folder);
-
-    bool fine = realpath(*given == '/' ? "/" : ".", folder) != NULL;
-    char *rest;
-    for (char *name = strtok_r(given, "/", &rest); fine && name; name = strtok_r(NULL, "/", &rest))
-        fine = descend(folder, name);
-    if (!fine && errno == ENOMEM)
-        return NULL;
-
-    /* What cannot be resolved cannot be written to either, so any spelling serves. */
-    return strdup(fine ? folder : path);
-}
-
-cuflac_status cf_path_make_folders(const char *path, struct error *error)
-{
-    char folder[PATH_MAX];
-    if (!cf_path_beside(path, "", folder))
-        return FAIL_SYSTEM(error, errno, "cannot make the output's folder");
-    for (char *slash = folder; *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
-        *slash = '\0';
-        if (access(folder, F_OK) != 0 && mkdir(folder, 0777) != 0 && errno != EEXIST)
-            return FAIL_SYSTEM(error, errno, "cannot make the folder %.300s", folder);
+    char given[MAX_PATH_SIZE], found[MAX_PATH_SIZE], *rest;
+    int failure = cf_path_beside(path, ".", given);
+    if (!failure && !realpath(given, found)) {
+        failure = cf_path_resolve(*given == '/' ? "/" : ".", found);
+        for (char *name = strtok_r(given, "/", &rest); name && !failure;
+             name = strtok_r(NULL, "/", &rest))
+            failure = descend(found, name);
     }
-    return CUFLAC_OK;
+    if (failure)
+        return failure;
+    int length = snprintf(folder, MAX_PATH_SIZE, "%s%s", found, found[1] ? "/" : "");
+    return length < MAX_PATH_SIZE ? 0 : ENAMETOOLONG;
 }
 
-/* Returns an errno, or 0. */
-static int sync_folder(const char *folder)
+int cf_link_target(const char *path, char target[MAX_PATH_SIZE])
 {
-    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0)
+    char text[MAX_PATH_SIZE];
+    ssize_t length = readlink(path, text, sizeof text - 1);
+    if (length < 0)
         return errno;
-    /* EINVAL: some network file systems have nothing to sync in a folder. */
-    int failure = fsync(fd) != 0 && errno != EINVAL ? errno : 0;
-    close(fd);
-    return failure;
+    text[length] = '\0';
+    return cf_path_beside(*text == '/' ? "" : path, text, target);
 }
 
-cuflac_status cf_path_sync_entry(const char *path, struct error *error)
+/* Disks take names as UTF-8, whatever the program's own locale is. Loaded once, if it is needed. */
+static locale_t unicode;
+
+static void load_unicode(void)
 {
-    char folder[PATH_MAX];
-    int failure = cf_path_beside(path, ".", folder) ? sync_folder(folder) : errno;
-    return failure ? FAIL_SYSTEM(error, failure, "cannot sync the output's folder") : CUFLAC_OK;
+    unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
 }
 
-cuflac_status cf_path_sync_ancestors(const char *path, struct error *error)
+/* Takes one character, or one byte if that starts none. */
+static uint32_t next_in_upper_case(const char **text)
 {
-    char above[PATH_MAX], folder[PATH_MAX];
-    if (!cf_path_beside(path, "", above))
-        return FAIL_SYSTEM(error, errno, "cannot sync the output's folder");
-    for (char *slash; (slash = strrchr(above, '/')) && slash != above;) {
-        *slash = '\0';
-        int failure = cf_path_beside(above, ".", folder) ? sync_folder(folder) : errno;
-        /* A folder that we may not read is not one that we made. */
-        if (failure && failure != EACCES)
-            return FAIL_SYSTEM(error, failure, "cannot sync the folder %.300s", folder);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    unsigned char first = (unsigned char)*(*text)++;
+    if (first < 0x80 || pthread_once(&once, load_unicode) != 0 || !unicode)
+        return first >= 'a' && first <= 'z' ? first - 'a' + 'A' : first;
+
+    wchar_t wide;
+    locale_t before = uselocale(unicode);
+    size_t length = mbrtowc(&wide, *text - 1, strnlen(*text - 1, 4), &(mbstate_t){0});
+    uselocale(before);
+    if (length > 4)
+        return first;
+    *text += length - 1;
+    return towupper_l((wint_t)wide, unicode);
+}
+
+uint64_t cf_hash_ignoring_case(uint64_t hash, const char *text)
+{
+    while (*text) {
+        uint32_t character = next_in_upper_case(&text);
+        hash = hash_bytes(hash, &character, sizeof character);
     }
-    return CUFLAC_OK;
+    return hash;
+}
+
+int cf_path_delete(const char *path)
+{
+    return unlink(path) != 0 ? errno : 0;
 }

@@ -1,13 +1,15 @@
-/* Takes paths apart, and makes, resolves and syncs the folders in them. */
+/* Takes paths apart, and resolves them. */
 #ifndef CUFLAC_OS_PATH_H
 #define CUFLAC_OS_PATH_H
 
-#include "base/error.h"
+#include "os/file.h"
 
-#include <limits.h>
-#include <stdbool.h>
 #include <string.h>
-#include <sys/stat.h>
+
+enum {
+    MAX_PATH_SIZE = 4096, /* each with its null */
+    MAX_NAME_SIZE = 256
+};
 
 /* Whether a path stands for standard input or standard output. */
 static inline bool path_is_standard(const char *path)
@@ -22,27 +24,28 @@ static inline const char *path_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-static inline bool same_file(const struct stat *a, const struct stat *b)
+/* The extension with its dot, or else the end of the path. */
+static inline const char *path_extension(const char *path)
 {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+    const char *name = path_name(path), *dot = strrchr(name, '.');
+    return dot && dot > name ? dot : name + strlen(name);
 }
 
-/* The path of `name` in the folder of `path`. False, with errno set, if that is too long. */
-bool cf_path_beside(const char *path, const char *name, char beside[PATH_MAX]);
+/* The path of `name` in the folder of `path`. */
+int cf_path_beside(const char *path, const char *name, char beside[MAX_PATH_SIZE]);
 
-/*
- * One spelling for the folder of `path`, whatever links and dots lead to it, and even if its last
- * parts do not exist yet. The caller frees it. Null if memory runs out.
- */
-char *cf_path_canonical_folder(const char *path);
+/* The absolute path, with no links and no dots, of something that exists. */
+int cf_path_resolve(const char *path, char resolved[MAX_PATH_SIZE]);
 
-/* Makes the missing folders above `path`. */
-cuflac_status cf_path_make_folders(const char *path, struct error *error);
+/* The same for the folder of `path`, whose last parts need not exist yet. It ends with a slash. */
+int cf_path_resolve_folder(const char *path, char folder[MAX_PATH_SIZE]);
 
-/* Syncs the entry of `path` in its folder. */
-cuflac_status cf_path_sync_entry(const char *path, struct error *error);
+/* The path that a symbolic link names, which may be another link. */
+int cf_link_target(const char *path, char target[MAX_PATH_SIZE]);
 
-/* Syncs the entries of the folders above `path`, any of which may be new. */
-cuflac_status cf_path_sync_ancestors(const char *path, struct error *error);
+/* Goes on with a hash of base/hash.h, so that texts which differ only in letter case agree. */
+uint64_t cf_hash_ignoring_case(uint64_t hash, const char *text);
+
+int cf_path_delete(const char *path);
 
 #endif

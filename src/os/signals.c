@@ -1,12 +1,45 @@
 /* A thread waits for the signals, so that no handler needs global state. */
 #include "os/signals.h"
 
+#include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
-enum {
-    GRACE_MS = 700 /* for the batch to clean up, before the process ends anyway */
-};
+bool cf_prepare_process(void)
+{
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    /*
+     * Were a standard file closed, an output could get its number, and our messages with it. The
+     * stand-in is open the wrong way, so that using it fails as it would have.
+     */
+    for (int file = STDIN_FILENO; file <= STDERR_FILENO; file++)
+        if (fcntl(file, F_GETFD) < 0 &&
+            open("/dev/null", file == STDIN_FILENO ? O_WRONLY : O_RDONLY) != file)
+            return false;
+    return true;
+}
+
+void cf_default_environment(const char *name, const char *value)
+{
+    setenv(name, value, 0);
+}
+
+/* Under nohup, a closed terminal is no reason to stop. */
+static sigset_t watched_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+        sigaddset(&signals, SIGHUP);
+    return signals;
+}
 
 static _Noreturn void die_by(int number)
 {
@@ -22,33 +55,28 @@ static _Noreturn void die_by(int number)
 static void *watch(void *user)
 {
     struct watcher *watcher = user;
+    sigset_t signals = watched_signals();
     int number, none = 0;
-    if (sigwait(&watcher->signals, &number) != 0 ||
+    if (sigwait(&signals, &number) != 0 ||
         !atomic_compare_exchange_strong(&watcher->caught, &none, number))
         return NULL;
-    cuflac_batch_cancel(watcher->batch);
-    poll(NULL, 0, GRACE_MS);
+    watcher->interrupt(watcher->user);
+    poll(NULL, 0, watcher->grace_ms);
     die_by(number);
 }
 
-void watcher_start(struct watcher *watcher, cuflac_batch *batch)
+void cf_watcher_start(struct watcher *watcher)
 {
-    *watcher = (struct watcher){.batch = batch};
-    sigemptyset(&watcher->signals);
-    sigaddset(&watcher->signals, SIGINT);
-    sigaddset(&watcher->signals, SIGTERM);
-    struct sigaction hangup;
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
-        sigaddset(&watcher->signals, SIGHUP);
-
     /* With no thread to spare, a signal ends the process at once, which is as safe as SIGKILL. */
-    pthread_sigmask(SIG_BLOCK, &watcher->signals, NULL);
-    watcher->started = pthread_create(&watcher->thread, NULL, watch, watcher) == 0;
+    struct error ignored;
+    sigset_t signals = watched_signals();
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    watcher->started = cf_thread_start(&watcher->thread, watch, watcher, &ignored) == CUFLAC_OK;
     if (!watcher->started)
-        pthread_sigmask(SIG_UNBLOCK, &watcher->signals, NULL);
+        pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
 }
 
-void watcher_stop(struct watcher *watcher)
+void cf_watcher_stop(struct watcher *watcher)
 {
     int number = atomic_exchange(&watcher->caught, -1);
     if (number != 0)
@@ -56,7 +84,8 @@ void watcher_stop(struct watcher *watcher)
     if (!watcher->started)
         return;
     /* NOLINTNEXTLINE(bugprone-bad-signal-to-kill-thread): the thread is waiting for it. */
-    pthread_kill(watcher->thread, SIGTERM);
-    pthread_join(watcher->thread, NULL);
-    pthread_sigmask(SIG_UNBLOCK, &watcher->signals, NULL);
+    pthread_kill(watcher->thread.handle, SIGTERM);
+    cf_thread_join(&watcher->thread);
+    sigset_t signals = watched_signals();
+    pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
 }

@@ -1,26 +1,37 @@
-/* Turns SIGINT, SIGTERM and SIGHUP into the cancellation of a batch. */
-#ifndef CUFLAC_CLI_SIGNALS_H
-#define CUFLAC_CLI_SIGNALS_H
+/* What the program, but never the library, does about signals and its process. */
+#ifndef CUFLAC_OS_SIGNALS_H
+#define CUFLAC_OS_SIGNALS_H
 
-#include "cuflac.h"
+#include "os/thread.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
+/*
+ * First in a program. Makes a closed pipe, a limit on file size and a closed standard file into
+ * errors to report like any other. False if it cannot.
+ */
+bool cf_prepare_process(void);
+
+/* Sets a variable of the environment, unless the user has. Before any thread starts. */
+void cf_default_environment(const char *name, const char *value);
+
+/* Turns Ctrl+C, a request to terminate and a closed terminal into a call. */
 struct watcher {
-    cuflac_batch *batch;
-    sigset_t signals;
-    pthread_t thread;
+    /* Set by the caller, with the rest zero. */
+    void (*interrupt)(void *user); /* runs on a thread of its own */
+    void *user;
+    int grace_ms; /* from then on, until the process is ended anyway */
+
+    struct thread thread;
     bool started;
     atomic_int caught; /* the signal, or -1 once the watch is over */
 };
 
 /* Before any other thread starts, since each must inherit the blocked signals. */
-void watcher_start(struct watcher *watcher, cuflac_batch *batch);
+void cf_watcher_start(struct watcher *watcher);
 
 /* If a signal came, ends the process by it, so that a shell's loop stops too. */
-void watcher_stop(struct watcher *watcher);
+void cf_watcher_stop(struct watcher *watcher);
 
 #endif

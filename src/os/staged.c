@@ -1,36 +1,48 @@
 /* Creates a file out of sight, and names it in one step. */
 #include "os/staged.h"
 
-#include "os/path.h"
-#include "os/wait.h"
+#include "base/hash.h"
+#include "os/folder.h"
+#include "os/linux.h"
+#include "os/pipe.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/file.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
     NAME_WAIT_STEPS = 2000 / WAIT_STEP_MS, /* for another writer to give up the hidden name */
-    STALE_SECONDS = 600                    /* marks a leftover where there are no locks */
+    STALE_SECONDS = 600,                   /* marks a leftover where there are no locks */
+    CREATE = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
+    PRIVATE_MODE = 0600,
+    USUAL_MODE = 0666
 };
 
-/* A hash of the name (FNV-1a), since the name itself may leave no room for a suffix. */
-static bool hidden_name(const char *path, char hidden[PATH_MAX])
+/* A hash of the name, since the name itself may leave no room for a suffix. */
+static int hidden_name(const char *path, char hidden[MAX_PATH_SIZE])
 {
-    uint64_t hash = 0xCBF29CE484222325;
-    for (const char *c = path_name(path); *c; c++)
-        hash = (hash ^ (unsigned char)*c) * 0x100000001B3;
     char name[32];
-    snprintf(name, sizeof name, ".cuflac-%016" PRIx64 ".tmp", hash);
+    snprintf(name, sizeof name, ".cuflac-%016" PRIx64 ".tmp",
+             hash_text(HASH_START, path_name(path)));
     return cf_path_beside(path, name, hidden);
 }
 
-static bool names(const char *path, int fd, struct stat *file)
+static bool is_name_of(const char *path, file_handle file)
 {
-    struct stat named;
-    return fstat(fd, file) == 0 && lstat(path, &named) == 0 && same_file(file, &named);
+    struct file_info opened, named;
+    return cf_file_info(file, &opened) == 0 && cf_link_info(path, &named) == 0 &&
+           same_id(opened.id, named.id);
+}
+
+static bool is_leftover(file_handle file)
+{
+    int failure = cf_file_try_lock(file);
+    if (failure == 0 || failure == EWOULDBLOCK)
+        return failure == 0;
+    struct file_info info;
+    return cf_file_info(file, &info) == 0 && time(NULL) - info.changed.tv_sec > STALE_SECONDS;
 }
 
 /* Returns whether a leftover was removed. */
@@ -38,169 +50,132 @@ static bool sweep(const char *hidden)
 {
     /* NFS locks only what is open for writing, but the leftover may be read-only already. */
     int flags = O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
-    int fd = open(hidden, O_RDWR | flags);
-    if (fd < 0 && errno == EACCES)
-        fd = open(hidden, O_RDONLY | flags);
-    if (fd < 0)
+    file_handle file = open(hidden, O_RDWR | flags);
+    if (file < 0 && errno == EACCES)
+        file = open(hidden, O_RDONLY | flags);
+    if (file < 0)
         return false;
-
-    struct stat file;
-    int failure = flock(fd, LOCK_EX | LOCK_NB) == 0 ? 0 : errno;
-    bool removed = failure != EWOULDBLOCK && names(hidden, fd, &file) &&
-                   (!failure || time(NULL) - file.st_ctime > STALE_SECONDS) && unlink(hidden) == 0;
-    close(fd);
+    bool removed = is_leftover(file) && is_name_of(hidden, file) && unlink(hidden) == 0;
+    close(file);
     return removed;
 }
 
 void cf_staged_sweep(const char *path)
 {
-    char hidden[PATH_MAX];
-    if (hidden_name(path, hidden))
+    char hidden[MAX_PATH_SIZE];
+    if (hidden_name(path, hidden) == 0)
         sweep(hidden);
 }
 
-/* These three return an errno, or 0. */
-
-static int link_unnamed(int fd, const char *path)
+static int create_hidden(struct staged *staged, const char *hidden, unsigned mode)
 {
-    /* Before Linux 6.10, the direct way needs a privilege. */
-    if (linkat(fd, "", AT_FDCWD, path, AT_EMPTY_PATH) == 0)
-        return 0;
-    if (errno != ENOENT && errno != EPERM && errno != EINVAL)
-        return errno;
-    char self[32];
-    snprintf(self, sizeof self, "/proc/self/fd/%d", fd);
-    return linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0 ? 0 : errno;
-}
-
-static int create_hidden(struct staged *staged, const char *hidden, mode_t mode)
-{
-    int fd = open(hidden, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    if (fd < 0)
+    file_handle file = open(hidden, CREATE, mode);
+    if (file < 0)
         return errno;
     /* Another run may have taken it for a leftover before the lock was ours. */
-    struct stat file;
-    flock(fd, LOCK_EX);
-    if (!names(hidden, fd, &file)) {
-        close(fd);
+    flock(file, LOCK_EX);
+    if (!is_name_of(hidden, file)) {
+        close(file);
         return EEXIST;
     }
-    staged->fd = fd;
+    staged->file = file;
     return 0;
 }
 
-static int rename_unless_taken(const char *hidden, const char *path)
+/* Creates the file under the hidden name, or gives it that name if it is open already. */
+static cuflac_status take_hidden_name(struct staged *staged, unsigned mode, struct error *error)
 {
-    if (renameat2(AT_FDCWD, hidden, AT_FDCWD, path, RENAME_NOREPLACE) == 0)
-        return 0;
-    if (errno != EINVAL && errno != ENOSYS && errno != EOPNOTSUPP)
-        return errno;
-    if (link(hidden, path) == 0) {
-        unlink(hidden);
+    char hidden[MAX_PATH_SIZE];
+    int failure = hidden_name(staged->path, hidden);
+    if (staged->file != NO_FILE)
+        flock(staged->file, LOCK_EX);
+
+    for (int step = 0; step < NAME_WAIT_STEPS && !failure; step++) {
+        failure = staged->file != NO_FILE ? cf_linux_name(staged->file, hidden)
+                                          : create_hidden(staged, hidden, mode);
+        if (!failure) {
+            strcpy(staged->temporary, hidden);
+            return CUFLAC_OK;
+        }
+        if (failure == EEXIST)
+            failure = sweep(hidden) ? 0 : cf_wait_step(staged->cancelled);
+    }
+    TRY(cf_check(error, failure, "cannot create %.300s", staged->path));
+    return FAIL(error, CUFLAC_ERROR_EXISTS, "another process is writing %.200s, as %.200s",
+                staged->path, hidden);
+}
+
+cuflac_status cf_staged_create(struct staged *staged, bool is_private, bool make_folders,
+                               struct error *error)
+{
+    char folder[MAX_PATH_SIZE];
+    unsigned mode = is_private ? PRIVATE_MODE : USUAL_MODE;
+    TRY(cf_check(error, cf_path_beside(staged->path, ".", folder), "cannot create the output"));
+    staged->file = cf_linux_open_unnamed(folder, mode);
+    if (staged->file == NO_FILE && make_folders) {
+        TRY(cf_make_folders(staged->path, error));
+        staged->file = cf_linux_open_unnamed(folder, mode);
+    }
+    /* Disks differ in how they refuse a file with no name. A real obstacle will show again. */
+    return staged->file == NO_FILE ? take_hidden_name(staged, mode, error) : CUFLAC_OK;
+}
+
+int cf_staged_create_visible(struct staged *staged)
+{
+    staged->file = open(staged->temporary, CREATE, USUAL_MODE);
+    return staged->file < 0 ? errno : 0;
+}
+
+static int rename_unless_taken(const char *from, const char *to)
+{
+    int failure = cf_linux_rename_unless_taken(from, to);
+    if (failure != ENOSYS)
+        return failure;
+    if (link(from, to) == 0) {
+        unlink(from);
         return 0;
     }
     if (errno != EPERM && errno != ENOSYS && errno != EOPNOTSUPP)
         return errno;
     /* With no hard links either, the hidden name still keeps other runs of ours out. */
-    struct stat taken;
-    if (lstat(path, &taken) == 0)
+    struct file_info taken;
+    if (cf_link_info(to, &taken) == 0)
         return EEXIST;
-    return rename(hidden, path) == 0 ? 0 : errno;
+    return rename(from, to) == 0 ? 0 : errno;
 }
 
-/* Creates the file under the hidden name, or links it there if it is open already. */
-static cuflac_status take_hidden_name(struct staged *staged, mode_t mode, struct error *error)
+static cuflac_status check_temporary_name(const struct staged *staged, struct error *error)
 {
-    char hidden[PATH_MAX];
-    if (!hidden_name(staged->path, hidden))
-        return FAIL_SYSTEM(error, errno, "cannot create the output");
-    if (staged->fd >= 0)
-        flock(staged->fd, LOCK_EX);
-
-    for (int step = 0; step < NAME_WAIT_STEPS; step++) {
-        int failure = staged->fd >= 0 ? link_unnamed(staged->fd, hidden)
-                                      : create_hidden(staged, hidden, mode);
-        staged->hidden = failure == 0;
-        if (failure == 0)
-            return CUFLAC_OK;
-        if (failure != EEXIST)
-            return FAIL_SYSTEM(error, failure, "cannot create %.300s", staged->path);
-        if (!sweep(hidden))
-            TRY(wait_step(staged->cancelled, error));
-    }
-    return FAIL(error, CUFLAC_ERROR_EXISTS, "another process is writing %.200s, as %.200s",
-                staged->path, hidden);
-}
-
-static int open_unnamed(const char *path, mode_t mode)
-{
-    char folder[PATH_MAX];
-    return cf_path_beside(path, ".", folder) ? open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode)
-                                             : -1;
-}
-
-cuflac_status cf_staged_create(struct staged *staged, mode_t mode, bool make_folders,
-                               struct error *error)
-{
-    staged->hidden = false;
-    staged->fd = open_unnamed(staged->path, mode);
-    if (staged->fd < 0 && make_folders) {
-        TRY(cf_path_make_folders(staged->path, error));
-        staged->fd = open_unnamed(staged->path, mode);
-    }
-    if (staged->fd >= 0) {
-        /* Without /proc, there may be no way to link it. */
-        if (access("/proc/self", F_OK) == 0)
-            return CUFLAC_OK;
-        close(staged->fd);
-        staged->fd = -1;
-    }
-    /* Systems differ in how they refuse O_TMPFILE. A real obstacle will show again. */
-    return take_hidden_name(staged, mode, error);
-}
-
-/* Gives the hidden name, after making sure that it is still this file's. */
-static cuflac_status own_hidden_name(const struct staged *staged, char hidden[PATH_MAX],
-                                     struct error *error)
-{
-    struct stat file;
-    if (hidden_name(staged->path, hidden) && names(hidden, staged->fd, &file))
+    if (!*staged->temporary || is_name_of(staged->temporary, staged->file))
         return CUFLAC_OK;
     return FAIL(error, CUFLAC_ERROR_SYSTEM, "the unfinished output was removed by someone else");
 }
 
-cuflac_status cf_staged_link(struct staged *staged, struct error *error)
+cuflac_status cf_staged_publish(struct staged *staged, struct error *error)
 {
-    char hidden[PATH_MAX];
-    if (staged->hidden)
-        TRY(own_hidden_name(staged, hidden, error));
-    int failure = staged->hidden ? rename_unless_taken(hidden, staged->path)
-                                 : link_unnamed(staged->fd, staged->path);
+    TRY(check_temporary_name(staged, error));
+    int failure = *staged->temporary ? rename_unless_taken(staged->temporary, staged->path)
+                                     : cf_linux_name(staged->file, staged->path);
     if (failure == EEXIST)
         return FAIL(error, CUFLAC_ERROR_EXISTS, "%.300s already exists", staged->path);
-    if (failure)
-        return FAIL_SYSTEM(error, failure, "cannot create %.300s", staged->path);
-    staged->hidden = false;
+    TRY(cf_check(error, failure, "cannot create %.300s", staged->path));
+    *staged->temporary = '\0';
     return CUFLAC_OK;
 }
 
 cuflac_status cf_staged_replace(struct staged *staged, struct error *error)
 {
-    char hidden[PATH_MAX];
-    if (!staged->hidden)
-        TRY(take_hidden_name(staged, 0, error));
-    TRY(own_hidden_name(staged, hidden, error));
-    if (rename(hidden, staged->path) != 0)
+    TRY(*staged->temporary ? check_temporary_name(staged, error)
+                           : take_hidden_name(staged, 0, error));
+    if (rename(staged->temporary, staged->path) != 0)
         return FAIL_SYSTEM(error, errno, "cannot replace %.300s", staged->path);
-    staged->hidden = false;
+    *staged->temporary = '\0';
     return CUFLAC_OK;
 }
 
 void cf_staged_discard(struct staged *staged)
 {
-    char hidden[PATH_MAX];
-    struct error ignored;
-    if (staged->hidden && own_hidden_name(staged, hidden, &ignored) == CUFLAC_OK)
-        unlink(hidden);
-    staged->hidden = false;
+    if (*staged->temporary && is_name_of(staged->temporary, staged->file))
+        unlink(staged->temporary);
+    *staged->temporary = '\0';
 }

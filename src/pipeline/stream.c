@@ -1,5 +1,5 @@
 /* A stream as its caller sees it: spans are filled, submitted, and delivered in order. */
-#include "os/wait.h"
+#include "os/pipe.h"
 #include "pipeline/state.h"
 
 #include "codec/frame/pack.h"

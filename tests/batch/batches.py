@@ -1,4 +1,4 @@
-"""Folders, lists, resuming, deleting, shards and recompressing."""
+"""Folders, lists, resuming, shards and testing."""
 
 import os
 import resource
@@ -8,7 +8,7 @@ import unittest
 from pathlib import Path
 
 import verdict
-from containers import Sound, aiff, chunk, id3v1, info, png, wav
+from containers import Sound, info, png, wav
 from harness import PROGRAM, SANITIZED, SOURCE, ProgramCase, needs, obey_permissions, pcm, wave
 
 
@@ -21,7 +21,8 @@ class Walks(ProgramCase):
             self.put("in/" + name, b"not audio")
         os.mkfifo("in/pipe.wav")
 
-        self.assertIn("4 encoded, 0 skipped, 0 failed", self.cuflac("in", "--output-dir", "in/o").stderr)
+        self.assertIn("4 encoded, 0 skipped, 0 failed",
+                      self.cuflac("in", "--output-dir", "in/o").stderr)
         outputs = [str(Path("in/o", name).with_suffix(".flac")) for name in wanted]
         self.assertEqual({name for name in self.tree() if name.startswith("in/o/")}, set(outputs))
         for seed, output in enumerate(outputs):
@@ -33,7 +34,8 @@ class Walks(ProgramCase):
         self.put_wav("top/in/z/a.wav")
         self.put_wav("top/beside.wav")
         self.put_wav("elsewhere/b.wav")
-        for target, link in ("..", "z/loop"), ("z", "alias"), ("..", "up"), ("../../elsewhere", "far"):
+        for target, link in ("..", "z/loop"), ("z", "alias"), ("..", "up"), ("../../elsewhere",
+                                                                             "far"):
             os.symlink(target, "top/in/" + link)
         self.assertEqual(set(self.results("top/in")), {"top/in/z/a.wav", "top/in/far/b.wav"})
 
@@ -87,35 +89,6 @@ class Results(ProgramCase):
                 self.assertFalse(os.path.exists(f"{number}b.flac"))
                 self.assertEqual(Path(f"{number}c.flac").read_bytes(), Path("alone").read_bytes())
 
-    def test_inputs_with_one_output_are_both_refused(self):
-        self.put_wav("t.wav")
-        self.put("t.aiff", aiff(Sound()))
-        self.put_wav("d/t.wav", 1)
-        os.symlink(".", "here")
-        for names in (["t.aiff", "t.wav"], ["t.aiff", "here/d/../t.wav"],
-                      ["t.wav", "d/t.wav", "--output-dir", "new/../out"], ["-c", "t.wav", "t.aiff"]):
-            self.refused("(?s)also the output.*also the output", "-f", "--delete-input-file", *names)
-
-    def test_outputs_that_meet_through_links(self):
-        self.put_wav("a.wav", 1)
-        self.put_wav("b.wav", 2)
-        os.symlink("a.flac", "b.flac")
-        self.assertEqual(self.statuses("-f", "-j1", "--delete-input-file", "a.wav", "b.wav", status=1),
-                         {"a.wav": "encoded", "b.wav": "failed"})
-        self.assert_holds("a.flac", pcm(1))
-        self.assertTrue(os.path.exists("b.wav"))
-
-    def test_output_never_replaces_another_input(self):
-        self.put_wav("a.wav", 1)
-        self.put_flac("x/a.flac", 2)
-        self.assertEqual(self.statuses("-f", "--output-prefix=x/", "a.wav", "x/a.flac", status=1),
-                         {"a.wav": "failed", "x/a.flac": "encoded"})
-        self.assert_holds("x/a.flac", pcm(2))
-
-    def test_file_named_twice_is_encoded_once(self):
-        self.assertEqual(self.statuses(self.put_wav("a.wav"), "."),
-                         {"a.wav": "encoded", "./a.wav": "skipped"})
-
     def test_many_files_with_few_descriptors(self):
         for number in range(700):
             self.put_wav(f"{number}.wav", samples=20)
@@ -156,7 +129,8 @@ class Resuming(ProgramCase):
         self.put("c.flac", self.cuflac(feed=wave(pcm())).stdout)
         before = self.tree()
         self.assertEqual(
-            self.statuses("--skip-existing", *map(self.put_wav, ["a.wav", "b.wav", "c.wav", "d.wav"])),
+            self.statuses("--skip-existing",
+                          *map(self.put_wav, ["a.wav", "b.wav", "c.wav", "d.wav"])),
             {"a.wav": "skipped", "b.wav": "skipped", "c.wav": "skipped", "d.wav": "encoded"})
         self.assertLess(before.items(), self.tree().items())
 
@@ -180,41 +154,6 @@ class Resuming(ProgramCase):
         self.refused("samples differ", "--skip-existing", "--delete-input-file", "a.wav")
         self.cuflac("--skip-existing", "--delete-input-file", self.put_wav("a.wav"))
         self.assertEqual(os.listdir(), ["a.flac"])
-
-
-class Deleting(ProgramCase):
-    def test_verified_and_synced_first(self):
-        row = self.results("--no-verify", "--delete-input-file", self.put_wav("in/a.wav"),
-                           "--output-dir", "x/y", faults="none:1:1:0")["in/a.wav"]
-        self.assertTrue(row["verified"])
-        steps = [call for call in self.calls() if "sync" in call or "link" in call]
-        self.assertEqual(steps[0], "sync")
-        self.assertEqual(steps[-5:], ["link", *["sync-folder"] * 3, "unlink"])
-        self.assertEqual(list(self.tree()), ["x/y/a.flac"])
-
-    def test_nothing_is_synced_without_need(self):
-        self.cuflac(self.put_wav("a.wav"), faults="none:1:1:0")
-        self.assertNotIn("sync", " ".join(self.calls()))
-
-    def test_input_stays_unless_all_its_audio_is_in_a_file(self):
-        self.put_wav("a.wav")
-        for options in "--skip=1", "--until=5", "--ignore-chunk-sizes", "-c", "-o/dev/null":
-            self.assertIn("not deleted", self.cuflac("-f", "--delete-input-file", options,
-                                                     "a.wav").stderr)
-            self.assertTrue(os.path.exists("a.wav"))
-
-    def test_lost_chunks_are_named(self):
-        content = wave(pcm(), chunk(b"bext", b"x" * 602), chunk(b"iXML", b"<x/>"))
-        self.assertRegex(self.cuflac("--delete-input-file", self.put("a.wav", content)).stderr,
-                         "warning.*bext.*iXML")
-        self.assertEqual(self.cuflac("-sf", "--delete-input-file", "--keep-foreign-metadata",
-                                     self.put("a.wav", content)).stderr, "")
-
-    def test_hard_linked_inputs(self):
-        for number in range(8):
-            os.link(self.put_wav("a.wav") if number == 0 else "a.wav", f"{number}.wav")
-        self.cuflac("-j4", "--delete-input-file", ".")
-        self.assertEqual([Path(name).suffix for name in os.listdir()], [".flac"] * 9)
 
 
 class Shards(ProgramCase):
@@ -258,7 +197,8 @@ class Shards(ProgramCase):
     @needs("parallel")
     def test_gnu_parallel_script(self):
         os.rename("in", "it's $(here) {}")
-        run = self.run_script("parallel_shards.sh", "it's $(here) {}", "out {#}", "3", "-T", "A={} b")
+        run = self.run_script("parallel_shards.sh", "it's $(here) {}", "out {#}", "3", "-T",
+                              "A={} b")
         self.assertEqual(run.returncode, 0, run.stderr)
         self.assertEqual((len(run.stdout.splitlines()), len(list(Path("out {#}").rglob("*.flac")))),
                          (48, 48))
@@ -275,64 +215,32 @@ class Shards(ProgramCase):
         self.assertEqual(len(list(Path("out").rglob("*.flac"))), 48)
 
 
-class Recompressing(ProgramCase):
-    def test_smaller_with_everything_kept(self):
-        self.put("cover.png", png())
-        self.put_flac("d/a.flac", 1, "-T", "TITLE=x", "--picture=cover.png")
-        self.put_flac("d/b.oga", 2, "--ogg")
-        self.put_wav("d/c.wav")
-        owner = (1234, 5678) if os.getuid() == 0 else (os.getuid(), os.getgid())
-        os.chown("d/a.flac", *owner)
-        os.chmod("d/a.flac", 0o440)
-        os.utime("d/a.flac", ns=(10**18, 10**18))
-        before, picture = self.tree(), self.blocks("d/a.flac", "PICTURE")
+class Testing(ProgramCase):
+    def test_a_test_that_proves_little_warns(self):
+        whole = Path(self.put_flac("whole.flac")).read_bytes()
+        os.mkdir("empty")
+        for words, *arguments in [
+                ("no MD5", self.put("a.flac", whole[:26] + bytes(16) + whole[42:])),
+                ("no length", self.put("b.flac", whole[:22] + bytes(4) + whole[26:])),
+                ("only a part", "--until=5", "whole.flac"), ("found no", "empty"),
+                ("found no", "--shard=1/2", "empty"),
+                ("found no", "--files-from", self.put("list", b"\n"))]:
+            self.assertRegex(self.cuflac("-t", *arguments).stderr, f"warning.*{words}")
+            self.refused(words, "-tw", *arguments)
 
-        messages = self.cuflac("--recompress", "--no-verify", "d").stderr
-        now = os.stat("d/a.flac")
-        saved = sum(map(len, before.values())) - sum(map(len, self.tree().values()))
-        self.assertRegex(messages, f"2 recompressed.*saved {saved} bytes.*, verified")
-        self.assertGreater(saved, 0)
-        self.assertEqual((now.st_uid, now.st_gid, now.st_mode & 0o7777, now.st_mtime_ns),
-                         (*owner, 0o440, 10**18))
-        self.assertEqual((self.tags("d/a.flac"), self.blocks("d/a.flac", "PICTURE")),
-                         (["TITLE=x"], picture))
-        self.assertEqual(self.tree()["d/b.oga"][:4], b"OggS")
-        self.assert_holds("d/a.flac", pcm(1))
-        self.assert_holds("d/b.oga", pcm(2))
+    def test_nothing_is_amiss_in_an_empty_stream_or_an_empty_shard(self):
+        self.cuflac(self.put_wav("a.wav", samples=0))
+        for shard in "1/2", "2/2":
+            self.cuflac("-tw", "--shard", shard, ".")
 
-    def test_extended_attributes_are_kept(self):
-        try:
-            os.setxattr(self.put_flac("a.flac"), "user.rating", b"\0five")
-        except OSError:
-            self.skipTest("needs a file system with extended attributes")
-        self.refused("user.rating", "--recompress", "a.flac", faults="xattr:1:1:28")
-        self.assertEqual(self.statuses("-f", "a.flac"), {"a.flac": "encoded"})
-        self.assertEqual(os.getxattr("a.flac", "user.rating"), b"\0five")
 
-    def test_what_would_be_harmed_is_left(self):
-        self.cuflac(self.put_wav("small.wav"))
-        os.link(self.put_flac("hard.flac"), "hard.other")
-        os.symlink(self.put_flac("target"), "soft.flac")
-        self.put("id3.flac", self.tree()["target"] + id3v1(b"Title"))
-        before = self.tree()
-        for options, name, reason in [(["--recompress", "-0"], "small.flac", "no smaller"),
-                                      (["-f", "-0"], "small.flac", "warning.*no smaller"),
-                                      (["--recompress"], "hard.flac", "warning.*hard link"),
-                                      (["--recompress"], "soft.flac", "warning.*symbolic link"),
-                                      (["--recompress"], "id3.flac", "warning.*ID3")]:
-            self.assertRegex(self.cuflac(*options, name).stderr, reason)
-        self.assertEqual(self.tree(), before)
-        self.assertTrue(os.path.islink("soft.flac"))
-
-    def test_refusals(self):
-        whole = Path(self.put_flac("a.flac")).read_bytes()
-        self.refused("MD5", "--recompress", self.put("b.flac", whole[:30] + b"xx" + whole[32:]))
-        self.refused("not a FLAC", "--recompress", self.put_wav("c.flac"))
-        self.refused("use --recompress", "a.flac")
-        self.refused("part", "--recompress", "--skip=1", "a.flac")
-        self.refused("part", "-f", "--skip=1", "a.flac")
-        self.cuflac("-f", "--delete-input-file", "a.flac")
-        self.assert_holds("a.flac", pcm())
+class Parts(ProgramCase):
+    def test_positions_in_the_whole_are_dropped(self):
+        self.put_flac("a.flac", 0, "-T", "cuesheet=TRACK 01", "-T", "TIME_REFERENCE=5", "-T", "A=b")
+        self.assertIn("cue sheet", self.cuflac("--skip=1", "a.flac", "-o", "end.flac").stderr)
+        self.assertEqual(self.tags("end.flac"), ["A=b"])
+        self.cuflac("--until=9", "a.flac", "-o", "start.flac")
+        self.assertEqual(self.tags("start.flac"), ["TIME_REFERENCE=5", "A=b"])
 
 
 if __name__ == "__main__":

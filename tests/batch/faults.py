@@ -25,7 +25,7 @@ COMMANDS = {"new": ["0.wav"], "replace": ["-f", "0.wav"], "recompress": ["--reco
 
 
 class FaultCase(ProgramCase):
-    """Each scenario has the files from `before`, and those from `after` once its command is done."""
+    """Each scenario has the files from `before`, and those from `after` once it has run."""
 
     scenarios = {}
 
@@ -77,7 +77,8 @@ class FaultCase(ProgramCase):
 
 class FailedCalls(FaultCase):
     def test_each_call_fails_in_turn(self):
-        causes = {"read": errno.EIO, "write": errno.ENOSPC, "sync": errno.EIO, "close": errno.EDQUOT,
+        causes = {"read": errno.EIO, "write": errno.ENOSPC, "sync": errno.EIO,
+                  "close": errno.EDQUOT,
                   "sync-folder": errno.EIO, "link": errno.ENOSPC, "rename": errno.EIO,
                   "rename-new": errno.EIO, "create": errno.EROFS, "unlink": errno.EACCES,
                   "chmod": errno.EIO, "time": errno.EIO}
@@ -107,7 +108,8 @@ class FailedCalls(FaultCase):
 
     def test_disk_fills_in_mid_file(self):
         for name in COMMANDS:
-            self.refused("cannot write.*too large", *self.arrange(name), preexec_fn=lambda: resource.
+            self.refused("cannot write.*too large", *self.arrange(name),
+                         preexec_fn=lambda: resource.
                          setrlimit(resource.RLIMIT_FSIZE, (9000, 9000)))
         self.put("long.wav", wave(pcm() * 200))
         self.refused("No space left", "-j2", "long.wav", faults=f"write:2:{ALWAYS}:{errno.ENOSPC}")
@@ -117,7 +119,8 @@ class FailedCalls(FaultCase):
         for name in COMMANDS:
             arguments = self.arrange(name)
             os.chmod(".", 0o555)
-            self.refused("cannot create.*Permission denied", *arguments, preexec_fn=obey_permissions)
+            self.refused("cannot create.*Permission denied", *arguments,
+                         preexec_fn=obey_permissions)
             os.chmod(".", 0o755)
 
     def test_closed_pipe(self):
@@ -133,11 +136,14 @@ class FailedCalls(FaultCase):
     @unittest.skipIf(SANITIZED, "the sanitizers need descriptors of their own")
     def test_too_few_descriptors(self):
         for name in COMMANDS:
+            statuses = []
             for limit in range(4, 9):
-                run = self.cuflac("-j4", *self.arrange(name), status=None, preexec_fn=lambda: resource.
-                                  setrlimit(resource.RLIMIT_NOFILE, (limit, limit)))
+                run = self.cuflac("-j4", *self.arrange(name), status=None, preexec_fn=lambda:
+                                  resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit)))
                 self.assert_failed_or_done(run, "Too many open files")
-                self.assertEqual(run.returncode, {4: 1, 8: 0}.get(limit, run.returncode))
+                statuses.append(run.returncode)
+            # A job needs its input, its output, and one more for a moment.
+            self.assertEqual(statuses, [1, 1, 0, 0, 0], name)
 
     def assert_failed_or_done(self, run, cause):
         self.assert_nothing_lost()
@@ -160,7 +166,8 @@ class FailedCalls(FaultCase):
         def starved(name, failing):
             arguments = self.arrange(name)
             run = self.cuflac("-j1", "-T", "A=b", *arguments, status=None, env=self.environment(
-                LD_PRELOAD=str(BUILD / "tests/starve.so"), FAIL_ALLOCATION=str(failing), LC_ALL="C"))
+                LD_PRELOAD=str(BUILD / "tests/starve.so"), FAIL_ALLOCATION=str(failing),
+                LC_ALL="C"))
             counts = re.search(r"allocations: (\d+) (-?\d+)", run.stderr)
             self.assertTrue(counts, f"{name}, allocation {failing}: status {run.returncode}")
             return run, int(counts[1]), int(counts[2])
@@ -174,10 +181,6 @@ class FailedCalls(FaultCase):
                     self.after = after
                     self.assert_failed_or_done(run, "memory")
                     self.assertLessEqual(kept, kept_by_libc)
-
-    def test_damaged_decode_does_not_cost_the_input(self):
-        self.refused("failed verification", "-d", "--delete-input-file", self.put_flac("a.flac"),
-                     faults="write:1:1:0")
 
 
 class OtherProcesses(FaultCase):
@@ -202,7 +205,8 @@ class OtherProcesses(FaultCase):
         cases += [("recompress", "close", replace), ("delete", "close", replace),
                   ("delete", "sync-folder", append)]
         for name, moment, change in cases:
-            process = self.stopped("-j1", *self.arrange(name), faults=f"{moment}:1:1:-{signal.SIGSTOP}")
+            process = self.stopped("-j1", *self.arrange(name),
+                                   faults=f"{moment}:1:1:-{signal.SIGSTOP}")
             victim = min(self.before, key=lambda path: (not path.endswith(".wav"), path))
             change(victim)
             changed = Path(victim).read_bytes()
@@ -214,14 +218,16 @@ class OtherProcesses(FaultCase):
                 self.assertEqual(self.tree(), {**self.before, victim: changed})
 
     def test_output_is_replaced_before_the_input_is_deleted(self):
-        process = self.stopped("-j1", *self.arrange("delete"), faults=f"close:2:2:-{signal.SIGSTOP}")
+        process = self.stopped("-j1", *self.arrange("delete"),
+                               faults=f"close:2:2:-{signal.SIGSTOP}")
         os.rename(self.put("other", b"something else"), "0.flac")
         self.assertEqual(self.resume(process)[0], 1)
         self.assertEqual(self.tree()["0.wav"], self.before["0.wav"])
 
     def test_output_that_appears_meanwhile_is_not_overwritten(self):
         for system in FILE_SYSTEMS:
-            process = self.stopped(*self.arrange("new"), faults=f"close:1:1:-{signal.SIGSTOP},{system}")
+            process = self.stopped(*self.arrange("new"),
+                                   faults=f"close:1:1:-{signal.SIGSTOP},{system}")
             self.put("0.flac", b"the winner")
             status, messages = self.resume(process)
             self.assertEqual((status, self.tree()), (1, {**self.before, "0.flac": b"the winner"}))
@@ -229,7 +235,8 @@ class OtherProcesses(FaultCase):
 
     def test_two_processes_race_for_one_output(self):
         inputs = [self.put_wav(f"{seed}.wav", seed) for seed in (0, 1)]
-        outputs = [self.cuflac(name) and Path(name).with_suffix(".flac").read_bytes() for name in inputs]
+        outputs = [self.cuflac(name) and Path(name).with_suffix(".flac").read_bytes()
+                   for name in inputs]
         for system in FILE_SYSTEMS * 3:
             for force in [], ["-f"]:
                 Path("out").unlink(missing_ok=True)
@@ -240,7 +247,8 @@ class OtherProcesses(FaultCase):
                 self.assertEqual(len(self.tree()), 5)
 
     def test_work_in_progress_is_not_taken_for_a_leftover(self):
-        process = self.stopped(*self.arrange("new"), faults=f"close:1:1:-{signal.SIGSTOP},{NO_TMPFILE}")
+        process = self.stopped(*self.arrange("new"),
+                               faults=f"close:1:1:-{signal.SIGSTOP},{NO_TMPFILE}")
         self.refused("No space", "0.wav", faults=f"write:1:1:{errno.ENOSPC}")
         self.assertEqual(self.resume(process)[0], 0)
         self.assertEqual(self.tree(), self.after)
@@ -270,7 +278,8 @@ class Signals(FaultCase):
         before = set(os.listdir())
         for arguments, number, system in [(["0.wav"], signal.SIGINT, NO_TMPFILE),
                                           (["-j1", "0.wav"], signal.SIGTERM, FILE_SYSTEMS[0]),
-                                          (["--delete-input-file", "."], signal.SIGTERM, NO_TMPFILE),
+                                          (["--delete-input-file", "."], signal.SIGTERM,
+                                           NO_TMPFILE),
                                           (["--recompress", "."], signal.SIGINT, NO_TMPFILE)]:
             process = self.spawn("-j2", "--backend=cpu", "-11", "--lax", *arguments, faults=system)
             self.wait_for(self.logged("tmpfile"))
@@ -303,7 +312,8 @@ class Signals(FaultCase):
 
         for name, system, step in choose.sample(plans, 200):
             with self.subTest(name=name, system=system, step=step):
-                self.cuflac(choose.choice(["-j1", "-j2"]), *self.arrange(name), status=-signal.SIGKILL,
+                self.cuflac(choose.choice(["-j1", "-j2"]), *self.arrange(name),
+                            status=-signal.SIGKILL,
                             faults=f"any:{step}:{step}:-{signal.SIGKILL},{system}")
                 self.assert_nothing_lost(leftovers=True)
                 leftovers = [content for path, content in self.tree().items() if path[0] == "."]

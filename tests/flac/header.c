@@ -83,6 +83,14 @@ static void assert_spaced_points(uint64_t interval, uint32_t count, uint32_t pla
     assert_points(samples, count, placeholders);
 }
 
+static cuflac_status start_with(const struct blocks *blocks, cuflac_seek_callback seek)
+{
+    struct stream_description stream = cf_encoder_description(encoder);
+    stream.blocks = blocks;
+    struct sink sink = {.write = capture_write, .seek = seek, .user = &capture, .takes_many = true};
+    return cf_encoder_start_stream(encoder, &stream, &sink);
+}
+
 START_TEST(stream_info_is_complete)
 {
     static const size_t lengths[] = {0, 1, 15, BLOCK, BLOCK + 1, 10 * BLOCK + 7};
@@ -319,8 +327,7 @@ START_TEST(a_sources_blocks_give_way_and_do_not_stay)
     assert_ok(cuflac_encoder_add_tag(encoder, "TITLE", "ours"));
     assert_ok(cuflac_encoder_add_picture(encoder, 3, "image/x", "ours", 1, 1, 1, 0, "x", 1));
 
-    assert_ok(
-        cf_encoder_start_file(encoder, &source, NULL, capture_write, capture_seek, NULL, &capture));
+    assert_ok(start_with(&source, capture_seek));
     cf_blocks_clear(&source);
     assert_ok(cuflac_encoder_push(encoder, audio, CUFLAC_S32, 5000));
     assert_ok(cf_encoder_add_late(encoder, &late));
@@ -351,7 +358,7 @@ START_TEST(a_source_keeps_its_odd_blocks_and_its_small_padding)
     FLAC__StreamMetadata padding = {.type = FLAC__METADATA_TYPE_PADDING, .length = 100};
     struct blocks source = {.items = (FLAC__StreamMetadata *[]){&padding, &unknown, &tags},
                             .count = 3};
-    assert_ok(cf_encoder_start_file(encoder, &source, NULL, capture_write, NULL, NULL, &capture));
+    assert_ok(start_with(&source, NULL));
     assert_ok(cuflac_encoder_finish(encoder));
     played = play(&capture, audio, 0);
     assert_tags((const char *[]){comment}, 1);

@@ -1,10 +1,8 @@
-/*
- * libebur128 filters the audio and measures each block. Its own gating needs the state of every
- * track of an album at once, so the blocks are counted by loudness here, and the counts gated.
- */
+/* Feeds libebur128, which filters the audio and gates its blocks as ITU-R BS.1770 says. */
 #include "batch/gain/loudness.h"
 
 #include "base/bytes.h"
+#include "base/numbers.h"
 
 /* Its enum has the same tag as our struct. */
 #define error ebur128_error
@@ -16,46 +14,52 @@
 
 enum {
     MIN_RATE = 8000, /* the filter is not made for less */
+    IDLE_RATE = 100,
     REFERENCE_LUFS = -18,
+    STEP = 512, /* samples converted at a time */
 
-    /* ITU-R BS.1770: blocks of 400 ms, one every 100 ms, and two gates. */
-    STEPS_PER_SECOND = 10,
-    STEPS_PER_BLOCK = 4,
-    ABSOLUTE_GATE_LUFS = -70,
-    RELATIVE_GATE_LU = -10,
-
-    BINS_PER_LU = 100,
-    BINS = 90 * BINS_PER_LU,
-    CHUNK = 512 /* samples converted at a time */
+    /* Bits of a channel mask. */
+    LOW_FREQUENCY = 0x8,
+    BACK_PAIR = 0x30,
+    SIDE_PAIR = 0x600
 };
 
 struct loudness {
     ebur128_state *meter;
     struct pcm_format format;
-    uint64_t samples;
     double peak;
-    uint32_t blocks[BINS];
 };
 
-cuflac_status cf_loudness_new(const struct pcm_format *format, struct loudness **loudness,
-                              struct error *error)
+/* The surround pair counts more than the other speakers, and the subwoofer not at all. */
+static void name_speakers(ebur128_state *meter, uint32_t mask)
+{
+    uint32_t surround = mask & SIDE_PAIR ? SIDE_PAIR : BACK_PAIR;
+    for (uint32_t channel = 0; channel < meter->channels; channel++, mask &= mask - 1) {
+        uint32_t speaker = mask & -mask;
+        ebur128_set_channel(meter, channel,
+                            meter->channels == 1       ? EBUR128_DUAL_MONO
+                            : speaker == LOW_FREQUENCY ? EBUR128_UNUSED
+                            : speaker & surround       ? EBUR128_LEFT_SURROUND
+                                                       : EBUR128_CENTER);
+    }
+}
+
+cuflac_status cf_loudness_new(const struct pcm_format *format, uint32_t mask,
+                              struct loudness **loudness, struct error *error)
 {
     if (format->rate < MIN_RATE)
         return FAIL(error, CUFLAC_ERROR_INPUT, "ReplayGain needs a rate of %d Hz or more",
                     MIN_RATE);
     struct loudness *made = calloc(1, sizeof *made);
     if (made)
-        made->meter = ebur128_init(format->channels, format->rate, EBUR128_MODE_SAMPLE_PEAK);
+        made->meter =
+            ebur128_init(format->channels, format->rate, EBUR128_MODE_I | EBUR128_MODE_SAMPLE_PEAK);
     if (!made || !made->meter) {
         free(made);
         return FAIL_MEMORY(error);
     }
     made->format = *format;
-
-    /* The library knows FLAC's layouts up to 5.1. Beyond, the side pair is last, after the back. */
-    for (uint32_t channel = 4; format->channels > 6 && channel < format->channels; channel++)
-        ebur128_set_channel(made->meter, channel,
-                            channel + 2 >= format->channels ? EBUR128_Mp090 : EBUR128_Mp180);
+    name_speakers(made->meter, mask);
     *loudness = made;
     return CUFLAC_OK;
 }
@@ -67,73 +71,46 @@ void cf_loudness_free(struct loudness *loudness)
     free(loudness);
 }
 
-static void count_block(struct loudness *loudness)
+/* An album needs all its meters at once. At a lower rate, each keeps its blocks but no audio. */
+static int end_track(struct loudness *loudness)
 {
-    double lufs;
-    if (ebur128_loudness_momentary(loudness->meter, &lufs) == EBUR128_SUCCESS &&
-        lufs >= ABSOLUTE_GATE_LUFS)
-        loudness->blocks[(size_t)fmin((lufs - ABSOLUTE_GATE_LUFS) * BINS_PER_LU, BINS - 1)]++;
-}
-
-static void to_full_scale(const struct pcm_format *format, const uint8_t *pcm, size_t samples,
-                          int *wide)
-{
-    uint32_t width = pcm_width(format);
-    for (size_t i = 0; i < samples * format->channels; i++)
-        wide[i] = (int)(load_top(pcm + i * width, width) << (8 * width - format->depth));
+    double peak;
+    for (uint32_t channel = 0; channel < loudness->format.channels; channel++)
+        if (ebur128_sample_peak(loudness->meter, channel, &peak) == EBUR128_SUCCESS)
+            loudness->peak = fmax(loudness->peak, peak);
+    return ebur128_change_parameters(loudness->meter, loudness->format.channels, IDLE_RATE);
 }
 
 cuflac_status cf_loudness_add(struct loudness *loudness, const uint8_t *pcm, size_t samples,
                               struct error *error)
 {
     const struct pcm_format *format = &loudness->format;
-    uint64_t step = (format->rate + STEPS_PER_SECOND / 2) / STEPS_PER_SECOND;
-    while (samples > 0) {
-        size_t count = (size_t)(step - loudness->samples % step);
-        count = count < samples ? count : samples;
-        count = count < CHUNK ? count : CHUNK;
-
-        int wide[CHUNK * MAX_CHANNELS];
-        to_full_scale(format, pcm, count, wide);
-        if (ebur128_add_frames_int(loudness->meter, wide, count) != EBUR128_SUCCESS)
-            return FAIL_MEMORY(error);
-        pcm += count * pcm_stride(format);
-        samples -= count;
-        loudness->samples += count;
-        if (loudness->samples % step == 0 && loudness->samples >= STEPS_PER_BLOCK * step)
-            count_block(loudness);
+    uint32_t width = pcm_width(format);
+    int failure = samples == 0 ? end_track(loudness) : EBUR128_SUCCESS;
+    for (size_t count; samples > 0 && !failure; samples -= count) {
+        int full_scale[STEP * MAX_CHANNELS];
+        count = (size_t)min_u64(samples, STEP);
+        for (size_t i = 0; i < count * format->channels; i++, pcm += width)
+            full_scale[i] = (int)(load_top(pcm, width) << (8 * width - format->depth));
+        failure = ebur128_add_frames_int(loudness->meter, full_scale, count);
     }
+    return failure ? FAIL_MEMORY(error) : CUFLAC_OK;
+}
 
-    double peak;
-    for (uint32_t channel = 0; channel < format->channels; channel++)
-        if (ebur128_sample_peak(loudness->meter, channel, &peak) == EBUR128_SUCCESS)
-            loudness->peak = fmax(loudness->peak, peak);
+cuflac_status cf_loudness_gain(struct loudness *const *tracks, size_t count, struct gain *gain,
+                               struct error *error)
+{
+    ebur128_state **meters = calloc(count, sizeof(ebur128_state *));
+    if (!meters)
+        return FAIL_MEMORY(error);
+    *gain = (struct gain){0};
+    for (size_t i = 0; i < count; i++) {
+        meters[i] = tracks[i]->meter;
+        gain->peak = fmax(gain->peak, tracks[i]->peak);
+    }
+    double lufs;
+    if (ebur128_loudness_global_multiple(meters, count, &lufs) == EBUR128_SUCCESS && isfinite(lufs))
+        gain->decibels = REFERENCE_LUFS - lufs;
+    free(meters);
     return CUFLAC_OK;
-}
-
-void cf_loudness_merge(struct loudness *album, const struct loudness *track)
-{
-    for (size_t bin = 0; bin < BINS; bin++)
-        album->blocks[bin] += track->blocks[bin];
-    album->peak = fmax(album->peak, track->peak);
-}
-
-/* The loudness of the mean energy of the blocks above a gate. */
-static double mean_above(const struct loudness *loudness, double gate)
-{
-    double energy = 0, blocks = 0;
-    for (size_t bin = 0; bin < BINS; bin++) {
-        double lufs = ABSOLUTE_GATE_LUFS + ((double)bin + 0.5) / BINS_PER_LU;
-        if (loudness->blocks[bin] > 0 && lufs >= gate) {
-            energy += loudness->blocks[bin] * pow(10, lufs / 10);
-            blocks += loudness->blocks[bin];
-        }
-    }
-    return blocks > 0 ? 10 * log10(energy / blocks) : REFERENCE_LUFS;
-}
-
-struct gain cf_loudness_gain(const struct loudness *loudness)
-{
-    double gate = mean_above(loudness, ABSOLUTE_GATE_LUFS) + RELATIVE_GATE_LU;
-    return (struct gain){REFERENCE_LUFS - mean_above(loudness, gate), loudness->peak};
 }

@@ -10,20 +10,20 @@ struct gain {
     double peak;     /* 1 is full scale */
 };
 
-/* Its size does not depend on the length of the audio. */
+/* It takes about a megabyte for each hour of audio. */
 struct loudness;
 
-cuflac_status cf_loudness_new(const struct pcm_format *format, struct loudness **loudness,
-                              struct error *error);
+/* `mask` says which speakers the channels feed, as in a WAV file. */
+cuflac_status cf_loudness_new(const struct pcm_format *format, uint32_t mask,
+                              struct loudness **loudness, struct error *error);
 void cf_loudness_free(struct loudness *loudness);
 
-/* Takes samples in the form of base/pcm.h. */
+/* Takes samples in the form of base/pcm.h. A count of zero is the end, and frees the buffers. */
 cuflac_status cf_loudness_add(struct loudness *loudness, const uint8_t *pcm, size_t samples,
                               struct error *error);
 
-/* Adds all that was measured of another track. */
-void cf_loudness_merge(struct loudness *album, const struct loudness *track);
-
-struct gain cf_loudness_gain(const struct loudness *loudness);
+/* Of one or more tracks together, each of which has ended. */
+cuflac_status cf_loudness_gain(struct loudness *const *tracks, size_t count, struct gain *gain,
+                               struct error *error);
 
 #endif

@@ -1,10 +1,10 @@
-/* Decodes a job's source: into a container, or into nothing as a test. */
-#include "batch/job/transfer.h"
+/* Decodes a job's input: into a container, or into nothing as a test. */
+#include "batch/job/steps.h"
 
+#include "base/text.h"
 #include "formats/export.h"
-#include "os/path.h"
 
-#include <strings.h>
+#include <stdlib.h>
 
 /* By the public setting. A container's first row has its usual extension. */
 static const struct {
@@ -36,43 +36,112 @@ static bool asked_for(const struct file_settings *settings, const char *output,
     *container = containers[settings->container].container;
     if (settings->container != CUFLAC_CONTAINER_AUTO)
         return true;
-    const char *extension = output ? strrchr(path_name(output), '.') : NULL;
-    for (size_t i = 0; extension && i < CONTAINER_ROWS; i++) {
+    for (size_t i = 0; i < CONTAINER_ROWS; i++) {
         *container = containers[i].container;
-        if (strcasecmp(extension, containers[i].extension) == 0)
+        if (cf_text_equal_ignoring_case(path_extension(output), containers[i].extension))
             return true;
     }
     return false;
 }
 
-enum container cf_decode_container(const struct file_settings *settings, const char *output,
-                                   const enum container *foreign)
+/* What a FLAC file is decoded to. `info` may be null. */
+static enum container choose_container(const struct file_settings *settings, const char *output,
+                                       const struct input_info *info)
 {
+    enum container kept;
+    bool restores = info && cf_foreign_mode(settings) != FOREIGN_DROP &&
+                    cf_export_foreign_container(&info->blocks, &kept);
     enum container asked;
     if (!asked_for(settings, output, &asked))
-        return foreign ? *foreign : CONTAINER_WAV;
+        return restores ? kept : CONTAINER_WAV;
 
     /* Recorders name an RF64 file .wav, and an AIFF-C file .aif. */
     bool by_name = settings->container == CUFLAC_CONTAINER_AUTO;
-    if (foreign && ((by_name && asked == CONTAINER_WAV && *foreign == CONTAINER_RF64) ||
-                    (asked == CONTAINER_AIFF && *foreign == CONTAINER_AIFC)))
-        return *foreign;
+    if (restores && ((by_name && asked == CONTAINER_WAV && kept == CONTAINER_RF64) ||
+                     (asked == CONTAINER_AIFF && kept == CONTAINER_AIFC)))
+        return kept;
     return asked;
 }
 
-const char *cf_container_extension(enum container container)
+const char *cf_decoded_extension(const struct file_settings *settings, const char *path)
 {
+    static const atomic_bool never = false;
+    struct input_file input = cf_input_file(path, settings, &never);
+    struct error ignored;
+    if (cf_foreign_mode(settings) != FOREIGN_DROP && !path_is_standard(path) &&
+        cf_path_info(path, &input.found) == 0 && input.found.kind == FILE_REGULAR)
+        cf_input_file_open(&input, &ignored);
+    enum container container = choose_container(settings, "", input.info);
+    cf_input_file_close(&input);
+
     for (size_t i = 0; i < CONTAINER_ROWS; i++)
         if (containers[i].container == container)
             return containers[i].extension;
     return containers[0].extension;
 }
 
-bool cf_decodes_to_raw(const struct job *job)
+struct input_options cf_output_options(const struct job *job)
 {
-    const struct file_settings *settings = job->driver->settings;
-    return settings->operation == CUFLAC_OPERATION_DECODE &&
-           cf_decode_container(settings, job->result.output, NULL) == CONTAINER_RAW;
+    const struct file_settings *settings = job->settings;
+    bool decodes = settings->operation == CUFLAC_OPERATION_DECODE;
+    return (struct input_options){
+        .raw = decodes && choose_container(settings, job->entry->output, NULL) == CONTAINER_RAW,
+        .raw_format = job->input.info->format,
+        .raw_layout = job->input.options.raw_layout,
+        .foreign = decodes && cf_foreign_mode(settings) != FOREIGN_DROP ? FOREIGN_KEEP_IF_PRESENT
+                                                                        : FOREIGN_DROP,
+        .no_channel_map = job->input.options.no_channel_map,
+        .charset = job->input.options.charset,
+    };
+}
+
+/* With no exporter, the samples go nowhere. */
+static cuflac_status drain(struct job *job, struct exporter *exporter)
+{
+    uint8_t pcm[TRANSFER_BYTES];
+    size_t capacity = sizeof pcm / pcm_stride(&job->input.info->format), samples;
+    do {
+        TRY(cf_job_read(job, pcm, capacity, &samples));
+        if (exporter)
+            TRY(cf_export_write(exporter, pcm, samples, job->error));
+    } while (samples > 0);
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_test(struct job *job)
+{
+    TRY(drain(job, NULL));
+    const struct input_info *info = job->input.info;
+    if (!cf_range_is_whole(job->range))
+        cf_warn(&job->warner, "only a part was tested, which the MD5 signature cannot confirm");
+    else if (!info->has_md5)
+        cf_warn(&job->warner, "it has no MD5 signature, so only each frame's checksum was tested");
+    if (info->samples == 0 && (job->input.position > 0 || !info->has_md5))
+        cf_warn(&job->warner, "it states no length%s",
+                info->has_md5 ? "" : ", so a cut between two frames would not show");
+    job->record->result.figures.verified = true;
+    return CUFLAC_OK;
+}
+
+/* `options` has only what says where the bytes go. */
+static cuflac_status export(struct job *job, struct export_options options, bool with_audio)
+{
+    const struct file_settings *settings = job->settings;
+    options.container = choose_container(settings, job->entry->output, job->input.info);
+    options.variant = containers[settings->container].variant;
+    options.raw_layout = job->input.options.raw_layout;
+    options.foreign = job->entry->part ? FOREIGN_DROP : cf_foreign_mode(settings);
+    options.samples = with_audio ? input_file_samples(&job->input) : 0;
+    options.no_channel_map = !settings->channel_map;
+    options.warner = job->warner;
+
+    struct exporter *exporter;
+    TRY(cf_export_start(job->input.info, &options, &exporter, job->error));
+    cuflac_status status = with_audio ? drain(job, exporter) : CUFLAC_OK;
+    if (status == CUFLAC_OK)
+        status = cf_export_finish(exporter, job->error);
+    cf_export_free(exporter);
+    return status;
 }
 
 static cuflac_status write_output(void *user, const uint8_t *data, size_t size, struct error *error)
@@ -83,52 +152,32 @@ static cuflac_status write_output(void *user, const uint8_t *data, size_t size, 
 static cuflac_status seek_output(void *user, uint64_t offset, struct error *error)
 {
     (void)error;
-    cf_output_seek(user, offset);
+    ((struct output *)user)->position = offset;
     return CUFLAC_OK;
-}
-
-/* With no exporter, the samples go nowhere. */
-static cuflac_status drain(struct job *job, struct exporter *exporter)
-{
-    uint8_t pcm[TRANSFER_BYTES];
-    size_t capacity = sizeof pcm / pcm_stride(&job->source.info->format), samples;
-    for (;;) {
-        TRY(cf_job_read(job, pcm, capacity, &samples));
-        if (samples == 0)
-            return exporter ? cf_export_finish(exporter, &job->result.error) : CUFLAC_OK;
-        if (exporter)
-            TRY(cf_export_write(exporter, pcm, samples, &job->result.error));
-    }
-}
-
-cuflac_status cf_test(struct job *job)
-{
-    return drain(job, NULL);
 }
 
 cuflac_status cf_decode(struct job *job)
 {
-    const struct file_settings *settings = job->driver->settings;
-    const struct input_info *info = job->source.info;
-    enum foreign_mode mode = cf_foreign_mode(settings);
-    enum container foreign;
-    bool restores = mode != FOREIGN_DROP && cf_export_foreign_container(&info->blocks, &foreign);
     struct export_options options = {
-        .container = cf_decode_container(settings, job->result.output, restores ? &foreign : NULL),
-        .variant = containers[settings->container].variant,
-        .raw_layout = {settings->raw_big_endian, settings->raw_unsigned},
-        .foreign = mode,
-        .no_channel_map = !settings->channel_map,
-        .samples = job->source.samples,
-        .warner = job->warner,
         .write = write_output,
         .seek = job->output.seekable ? seek_output : NULL,
         .user = &job->output,
     };
+    return export(job, options, true);
+}
 
-    struct exporter *exporter;
-    TRY(cf_export_start(info, &options, &exporter, &job->result.error));
-    cuflac_status status = drain(job, exporter);
-    cf_export_free(exporter);
-    return status;
+static cuflac_status write_memory(void *user, const uint8_t *data, size_t size, struct error *error)
+{
+    struct view *file = user;
+    uint8_t *grown = realloc((uint8_t *)file->data, file->size + size);
+    if (!grown)
+        return FAIL_MEMORY(error);
+    memcpy(grown + file->size, data, size);
+    *file = (struct view){grown, file->size + size};
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_decode_without_audio(struct job *job, struct view *file)
+{
+    return export(job, (struct export_options){.write = write_memory, .user = file}, false);
 }

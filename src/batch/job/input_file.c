@@ -1,46 +1,16 @@
-/* Opens an input, reads its range, and watches it for changes. */
+/* Opens an input, reads its ranges, and watches it for changes. */
 #include "batch/job/input_file.h"
 
-#include "formats/export.h"
-#include "os/file.h"
 #include "os/path.h"
-#include "os/wait.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
-#include <unistd.h>
 
-static cuflac_status open_descriptor(struct input_file *source, struct error *error)
+struct input_file cf_input_file(const char *path, const struct file_settings *settings,
+                                const atomic_bool *cancelled)
 {
-    /* Without O_NONBLOCK, opening a named pipe would wait where nothing can cancel it. */
-    bool standard = path_is_standard(source->path);
-    source->fd =
-        standard ? STDIN_FILENO : open(source->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (source->fd < 0)
-        return FAIL_SYSTEM(error, errno, "cannot open");
-    source->is_open = true;
-    if (fstat(source->fd, &source->stat) != 0)
-        return FAIL_SYSTEM(error, errno, "cannot read");
-    if (S_ISDIR(source->stat.st_mode))
-        return FAIL_SYSTEM(error, EISDIR, "cannot read");
-
-    if (S_ISREG(source->stat.st_mode)) {
-        source->origin = standard ? lseek(source->fd, 0, SEEK_CUR) : 0;
-        return CUFLAC_OK;
-    }
-    /* Until its writer comes, a named pipe reads as empty. */
-    TRY(wait_ready(source->fd, POLLIN, source->cancelled, error));
-    if (!standard && fcntl(source->fd, F_SETFL, 0) != 0)
-        return FAIL_SYSTEM(error, errno, "cannot read");
-    return CUFLAC_OK;
-}
-
-static struct input_options input_options(const struct input_file *source)
-{
-    const struct file_settings *settings = source->settings;
     bool encodes = settings->operation == CUFLAC_OPERATION_ENCODE;
     bool tests = settings->operation == CUFLAC_OPERATION_TEST;
-    return (struct input_options){
+    struct input_options options = {
         .raw = settings->raw_input != CUFLAC_RAW_NEVER,
         .raw_refuses_headers = settings->raw_input == CUFLAC_RAW_UNLESS_HEADER,
         .raw_format = settings->raw_format,
@@ -48,189 +18,182 @@ static struct input_options input_options(const struct input_file *source)
         .ignore_chunk_sizes = settings->ignore_chunk_sizes,
         .no_tags = !settings->input_tags,
         .decode_through_errors = settings->decode_through_errors && !tests,
-        .foreign = encodes ? cf_foreign_mode(settings) : FOREIGN_DROP,
-        .warner = source->warner,
         .chained = settings->chained_streams,
         .no_channel_map = !settings->channel_map,
         .charset = settings->charset,
+        .foreign = encodes ? cf_foreign_mode(settings) : FOREIGN_DROP,
     };
+    return (struct input_file){.path = path,
+                               .is_borrowed = path_is_standard(path),
+                               .file = STANDARD_INPUT,
+                               .options = options,
+                               .raw_size = options.raw ? (uint64_t)settings->raw_size : 0,
+                               .cancelled = cancelled};
 }
 
-static cuflac_status find_range(struct input_file *source, struct error *error)
+static cuflac_status read_file(void *user, uint64_t offset, void *to, size_t size, size_t *count,
+                               struct error *error)
 {
-    const struct file_settings *settings = source->settings;
-    const struct input_info *info = source->info;
-    uint64_t total = info->samples, first, end;
-    bool sized = settings->raw_input && settings->raw_size > 0;
-    if (sized) {
-        size_t stride = pcm_stride(&info->format);
-        if ((uint64_t)settings->raw_size % stride != 0)
-            return FAIL(error, CUFLAC_ERROR_ARGUMENT,
-                        "the stated size is not a multiple of the %zu bytes in a sample", stride);
-        total = (uint64_t)settings->raw_size / stride;
-    }
-    TRY(cf_range_resolve(&settings->range, info, total, &first, &end, error));
-
-    /* Salvage may end before the stated length. A range to the very end still gets every check. */
-    if (end == RANGE_END && total > 0 && !settings->decode_through_errors)
-        end = total;
-    source->stops_early = end != RANGE_END && end != info->samples;
-    source->samples = end == RANGE_END ? 0 : end - first;
-    source->position = 0;
-    return first > 0 ? cf_input_skip(source->input, first, error) : CUFLAC_OK;
-}
-
-static cuflac_status read_regular(void *user, uint64_t offset, void *to, size_t size, size_t *count,
-                                  struct error *error)
-{
-    const struct input_file *source = user;
-    return cf_check(error,
-                    cf_file_read_at(source->fd, (uint64_t)source->origin + offset, to, size, count),
+    struct input_file *input = user;
+    TRY(check_cancelled(input->cancelled, error));
+    return cf_check(error, cf_file_read_at(input->file, input->origin + offset, to, size, count),
                     "cannot read");
 }
 
+/* A failure only ends the pipe for now, so that the reader gives out all that came before. */
 static cuflac_status read_pipe(void *user, uint64_t offset, void *to, size_t size, size_t *count,
                                struct error *error)
 {
     (void)offset;
-    const struct input_file *source = user;
-    TRY(wait_ready(source->fd, POLLIN, source->cancelled, error));
-    ssize_t got = read(source->fd, to, size);
-    *count = (size_t)got;
-    return cf_check(error, got < 0 ? errno : 0, "cannot read");
-}
-
-static cuflac_status read_header(struct input_file *source, struct error *error)
-{
-    struct input_options options = input_options(source);
-    cf_share_begin(&source->share, source->throttle, &source->stat);
-    struct source_io io = {read_regular, source, (uint64_t)(source->stat.st_size - source->origin)};
-    if (!S_ISREG(source->stat.st_mode) || source->stat.st_size <= source->origin)
-        io = (struct source_io){read_pipe, source, UNKNOWN_SIZE};
-    TRY(cf_input_open(&io, &options, &source->input, error));
-    source->info = cf_input_info(source->input);
-
-    cf_share_settle(&source->share, cf_blocks_length(&source->info->blocks));
-    return find_range(source, error);
-}
-
-static void close_input(struct input_file *source)
-{
-    if (source->input)
-        cf_input_close(source->input);
-    source->input = NULL;
-    source->info = NULL;
-    cf_share_settle(&source->share, 0);
-}
-
-cuflac_status cf_input_file_open(struct input_file *source, struct error *error)
-{
-    TRY(open_descriptor(source, error));
-    return read_header(source, error);
-}
-
-void cf_input_file_close(struct input_file *source)
-{
-    close_input(source);
-    if (source->is_open && !path_is_standard(source->path))
-        close(source->fd);
-    source->is_open = false;
-}
-
-cuflac_status cf_input_file_rewind(struct input_file *source, struct error *error)
-{
-    close_input(source);
-    if (lseek(source->fd, source->origin, SEEK_SET) < 0)
-        return FAIL_SYSTEM(error, errno, "cannot read a second time");
-    return read_header(source, error);
-}
-
-cuflac_status cf_input_file_read(struct input_file *source, uint8_t *pcm, size_t capacity,
-                                 size_t *samples, struct error *error)
-{
-    *samples = 0;
-    TRY(check_cancelled(source->cancelled, error));
-    if (source->stops_early && capacity > source->samples - source->position)
-        capacity = (size_t)(source->samples - source->position);
-    if (capacity == 0)
-        return CUFLAC_OK;
-
-    uint64_t offset = cf_input_position(source->input);
-    cf_share_prefetch(&source->share, source->fd, offset,
-                      offset + capacity * pcm_stride(&source->info->format));
-    TRY(cf_input_read(source->input, pcm, capacity, samples, error));
-    source->position += *samples;
-    if (*samples == 0 && source->stops_early)
-        return FAIL(error, CUFLAC_ERROR_INPUT, "the input ends %" PRIu64 " samples too soon",
-                    source->samples - source->position);
+    (void)error;
+    struct input_file *input = user;
+    input->pipe_failure = cf_pipe_read(&input->pipe, to, size, count);
     return CUFLAC_OK;
 }
 
-cuflac_status cf_input_file_skip(struct input_file *source, uint64_t samples, struct error *error)
+/* The status at the reader's end, which is not its own verdict if the pipe was cut off. */
+static cuflac_status conclude(const struct input_file *input, cuflac_status status,
+                              struct error *error)
 {
-    source->position += samples;
-    return cf_input_skip(source->input, samples, error);
+    TRY(cf_check(error, input->pipe.is_stopping ? ECANCELED : input->pipe_failure, "cannot read"));
+    return status;
 }
 
-bool cf_input_file_is_flac(const struct input_file *source)
+static cuflac_status open_file(struct input_file *input, struct error *error)
 {
-    return source->info->container == CONTAINER_FLAC ||
-           source->info->container == CONTAINER_OGG_FLAC;
+    if (!input->is_borrowed)
+        TRY(cf_check(error, cf_file_open(input->path, &input->file), "cannot open"));
+    input->is_open = true;
+    int failure = cf_file_info(input->file, &input->found);
+    if (input->found.kind == FILE_FOLDER)
+        failure = EISDIR;
+    else if (input->found.kind == FILE_REGULAR && path_is_standard(input->path))
+        failure = cf_file_position(input->file, &input->origin);
+    return cf_check(error, failure, "cannot read");
 }
 
-bool cf_input_file_is_named(const struct input_file *source)
+static void close_reader(struct input_file *input)
 {
-    return S_ISREG(source->stat.st_mode) && !path_is_standard(source->path);
+    cf_input_close(input->input);
+    input->input = NULL;
+    input->info = NULL;
+    cf_share_settle(&input->share, 0);
 }
 
-uint64_t cf_input_file_bytes(const struct input_file *source)
+cuflac_status cf_input_file_open(struct input_file *input, struct error *error)
 {
-    if (S_ISREG(source->stat.st_mode))
-        return (uint64_t)source->stat.st_size;
-    return source->input ? cf_input_position(source->input) : 0;
+    struct input_options options = input->options;
+    if (input->is_open)
+        options.warner = (struct warner){0};
+    else
+        TRY(open_file(input, error));
+    close_reader(input);
+
+    /* A file that reports no size may still have content, so it is read like a pipe. */
+    struct source_io io = {read_file, input, input->found.size - input->origin};
+    if (input->found.kind != FILE_REGULAR || input->found.size <= input->origin) {
+        input->pipe = cf_pipe_reader(input->file, input->cancelled);
+        io = (struct source_io){read_pipe, input, UNKNOWN_SIZE};
+    }
+    cf_share_begin(&input->share, input->throttle, &input->found);
+    cuflac_status status = cf_input_open(&io, &options, &input->input, error);
+    if (status != CUFLAC_OK)
+        return conclude(input, status, error);
+    input->info = cf_input_info(input->input);
+    input->position = input->first = 0;
+    input->end = RANGE_END;
+    cf_share_settle(&input->share, cf_blocks_length(&input->info->blocks));
+    return CUFLAC_OK;
 }
 
-static cuflac_status compare_stats(const struct stat *before, const struct stat *now,
+void cf_input_file_close(struct input_file *input)
+{
+    close_reader(input);
+    if (input->is_open && !input->is_borrowed)
+        cf_file_close(input->file);
+    input->is_open = false;
+}
+
+cuflac_status cf_input_file_select(struct input_file *input, const struct range *range,
                                    struct error *error)
 {
+    const struct input_info *info = input->info;
+    size_t stride = pcm_stride(&info->format);
+    if (input->raw_size % stride != 0)
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT,
+                    "the stated size is not a multiple of the %zu bytes in a sample", stride);
+    uint64_t total = input->raw_size ? input->raw_size / stride : info->samples;
+    TRY(cf_range_resolve(range, info, total, &input->first, &input->end, error));
+    if (input->first < input->position)
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT, "a part starts before the last one ends");
+
+    /* Salvage may end before the stated length. */
+    if (input->end == RANGE_END && total > 0 && !input->options.decode_through_errors)
+        input->end = total;
+    return cf_input_file_skip(input, input->first - input->position, error);
+}
+
+cuflac_status cf_input_file_read(struct input_file *input, uint8_t *pcm, size_t capacity,
+                                 size_t *samples, struct error *error)
+{
+    *samples = 0;
+    if (!cf_input_file_is_recording(input))
+        TRY(check_cancelled(input->cancelled, error));
+
+    /* A range to the very end is read until the reader says so, and thus gets every check. */
+    bool stops_early = input->end != RANGE_END && input->end != input->info->samples;
+    if (stops_early && capacity > input->end - input->position)
+        capacity = (size_t)(input->end - input->position);
+    if (capacity == 0)
+        return CUFLAC_OK;
+
+    uint64_t offset = cf_input_position(input->input);
+    cf_share_prefetch(&input->share, input->file, offset,
+                      offset + capacity * pcm_stride(&input->info->format));
+    cuflac_status status = cf_input_read(input->input, pcm, capacity, samples, error);
+    input->position += *samples;
+    if (status == CUFLAC_OK && *samples > 0)
+        return CUFLAC_OK;
+    TRY(conclude(input, status, error));
+    if (stops_early)
+        return FAIL(error, CUFLAC_ERROR_INPUT, "the input ends %" PRIu64 " samples too soon",
+                    input->end - input->position);
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_input_file_skip(struct input_file *input, uint64_t samples, struct error *error)
+{
+    input->position += samples;
+    cuflac_status status = cf_input_skip(input->input, samples, error);
+    return status == CUFLAC_OK ? status : conclude(input, status, error);
+}
+
+bool cf_input_file_is_named(const struct input_file *input)
+{
+    return input->found.kind == FILE_REGULAR && !path_is_standard(input->path);
+}
+
+bool cf_input_file_is_recording(const struct input_file *input)
+{
+    return input->found.kind != FILE_REGULAR && input->info->samples == 0 && input->raw_size == 0;
+}
+
+cuflac_status cf_input_file_check_unchanged(const struct input_file *input,
+                                            const struct file_info *before, bool by_name,
+                                            struct error *error)
+{
+    static const char changed[] = "the input changed while it was read";
+    struct file_info now, named;
+    if (input->found.kind != FILE_REGULAR)
+        return CUFLAC_OK;
+    TRY(cf_check(error, cf_file_info(input->file, &now), "cannot read"));
+    if (by_name)
+        TRY(cf_check(error, cf_path_info(input->path, &named), changed));
+
     /* The change time also shows a writer that put the old time back, but moves with each link. */
-    if (same_file(before, now) && before->st_size == now->st_size &&
-        same_time(before->st_mtim, now->st_mtim) &&
-        (before->st_nlink != now->st_nlink || same_time(before->st_ctim, now->st_ctim)))
+    if (same_version(before, &now) &&
+        (before->names != now.names || same_time(before->changed, now.changed)) &&
+        (!by_name || (same_id(named.id, now.id) && same_version(&named, &now))))
         return CUFLAC_OK;
-    return FAIL(error, CUFLAC_ERROR_INPUT, "the input changed while it was read");
-}
-
-cuflac_status cf_input_file_check_unchanged(const struct input_file *source, struct error *error)
-{
-    struct stat now;
-    if (!S_ISREG(source->stat.st_mode))
-        return CUFLAC_OK;
-    if (fstat(source->fd, &now) != 0)
-        return FAIL_SYSTEM(error, errno, "cannot read");
-    return compare_stats(&source->stat, &now, error);
-}
-
-cuflac_status cf_check_unchanged(const char *path, const struct stat *before, struct error *error)
-{
-    struct stat now;
-    if (stat(path, &now) != 0)
-        return FAIL_SYSTEM(error, errno, "the input changed while it was read");
-    return compare_stats(before, &now, error);
-}
-
-bool cf_peek_foreign_container(const char *path, enum container *container)
-{
-    struct stat file;
-    if (path_is_standard(path) || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
-        return false;
-
-    static const atomic_bool never = false;
-    struct file_settings settings = cf_default_file_settings();
-    struct input_file source = {.path = path, .settings = &settings, .cancelled = &never};
-    struct error ignored;
-    bool found = cf_input_file_open(&source, &ignored) == CUFLAC_OK &&
-                 cf_export_foreign_container(&source.info->blocks, container);
-    cf_input_file_close(&source);
-    return found;
+    return FAIL(error, CUFLAC_ERROR_INPUT, changed);
 }

@@ -1,59 +1,75 @@
-/* An input file: the wanted range of its audio, and the proof that it did not change meanwhile. */
+/* A file or a pipe that audio is read from, one range at a time. */
 #ifndef CUFLAC_BATCH_JOB_INPUT_FILE_H
 #define CUFLAC_BATCH_JOB_INPUT_FILE_H
 
 #include "batch/file_settings.h"
 #include "batch/throttle.h"
 #include "formats/input.h"
+#include "os/pipe.h"
 
 struct input_file {
     /* Set by the caller, with the rest zero. */
     const char *path;
-    const struct file_settings *settings;
+    bool is_borrowed; /* `file` is open already, and stays so */
+    file_handle file;
+    struct input_options options;
+    uint64_t raw_size;         /* bytes to take of raw PCM, or 0 for all */
     struct throttle *throttle; /* may be null */
-    struct warner warner;
     const atomic_bool *cancelled;
 
-    struct stat stat; /* from before the first read */
+    struct file_info found; /* from before the first read */
     const struct input_info *info;
-    uint64_t samples;  /* in the range, or 0 if that is unknown */
-    uint64_t position; /* samples of the range that were read or skipped */
+    uint64_t position;   /* samples that were read or skipped */
+    uint64_t first, end; /* of the range. The end is RANGE_END if it is not known */
 
-    int fd;
     bool is_open;
-    off_t origin;
+    uint64_t origin;
+    struct pipe_reader pipe;
+    int pipe_failure;
     struct input *input;
     struct share share;
-    bool stops_early; /* the range ends before the input does */
 };
 
-/* Reads the header and goes to the start of the range. Close the source even if this fails. */
-cuflac_status cf_input_file_open(struct input_file *source, struct error *error);
-void cf_input_file_close(struct input_file *source);
+/* An input file that is yet to be opened, and is to be read as the settings say. */
+struct input_file cf_input_file(const char *path, const struct file_settings *settings,
+                                const atomic_bool *cancelled);
+
+/*
+ * Reads the header. Called again for a regular file, it starts afresh, with no repeated warnings.
+ * Close the file even if this fails.
+ */
+cuflac_status cf_input_file_open(struct input_file *input, struct error *error);
+void cf_input_file_close(struct input_file *input);
+
+/* Goes forward to the start of a range, at whose end reading stops. */
+cuflac_status cf_input_file_select(struct input_file *input, const struct range *range,
+                                   struct error *error);
 
 /* Like cf_input_read and cf_input_skip, within the range. */
-cuflac_status cf_input_file_read(struct input_file *source, uint8_t *pcm, size_t capacity,
+cuflac_status cf_input_file_read(struct input_file *input, uint8_t *pcm, size_t capacity,
                                  size_t *samples, struct error *error);
-cuflac_status cf_input_file_skip(struct input_file *source, uint64_t samples, struct error *error);
+cuflac_status cf_input_file_skip(struct input_file *input, uint64_t samples, struct error *error);
 
-/* Goes back to the start of the range, with a new `info`. Only for a regular file. */
-cuflac_status cf_input_file_rewind(struct input_file *source, struct error *error);
+/* Of the range, or 0 if that is unknown. */
+static inline uint64_t input_file_samples(const struct input_file *input)
+{
+    return input->end == RANGE_END ? 0 : input->end - input->first;
+}
 
-bool cf_input_file_is_flac(const struct input_file *source);
+static inline bool is_flac(const struct input_info *info)
+{
+    return info->container == CONTAINER_FLAC || info->container == CONTAINER_OGG_FLAC;
+}
 
 /* Whether it is a regular file that its path names, so that it can be deleted or give its time. */
-bool cf_input_file_is_named(const struct input_file *source);
+bool cf_input_file_is_named(const struct input_file *input);
 
-/* The size of a regular file, or the bytes that were read from anything else. */
-uint64_t cf_input_file_bytes(const struct input_file *source);
+/* Whether it is a pipe or a device of unknown length, whose audio may exist nowhere else. */
+bool cf_input_file_is_recording(const struct input_file *input);
 
-/* Fails if a regular file was written to since it was opened. */
-cuflac_status cf_input_file_check_unchanged(const struct input_file *source, struct error *error);
-
-/* Fails unless `path` still names the file that `before` describes, and that is unchanged. */
-cuflac_status cf_check_unchanged(const char *path, const struct stat *before, struct error *error);
-
-/* Reads only enough of a FLAC file to tell which container's chunks it keeps, if any. */
-bool cf_peek_foreign_container(const char *path, enum container *container);
+/* Fails if a regular file is not as `before` says, or if `by_name` and it has lost its name. */
+cuflac_status cf_input_file_check_unchanged(const struct input_file *input,
+                                            const struct file_info *before, bool by_name,
+                                            struct error *error);
 
 #endif

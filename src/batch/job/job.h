@@ -1,19 +1,19 @@
-/* One file, from opening its input to naming its output. */
+/* A job: one input, and the outputs that are made from it. */
 #ifndef CUFLAC_BATCH_JOB_JOB_H
 #define CUFLAC_BATCH_JOB_JOB_H
 
-#include "batch/gain/loudness.h"
+#include "batch/gain/track.h"
 #include "batch/job/input_file.h"
 #include "batch/job/output.h"
+#include "batch/list.h"
 #include "batch/result.h"
 
 /* What one thread brings to each of its jobs. Any pointer but the first three may be null. */
-struct driver {
+struct runner {
     const struct file_settings *settings;
     const atomic_bool *cancelled;
-    cuflac_encoder *encoder;
+    cuflac_encoder *encoder; /* only looked at, unless the job encodes */
     struct throttle *throttle;
-    struct claims *claims;
     void (*warn)(void *user, const char *input, const struct error *warning);
     void (*advance)(void *user, uint64_t input_bytes); /* how far into its input the job is */
     void *user;
@@ -21,35 +21,46 @@ struct driver {
     const char *last_synced; /* an output whose folders are all synced */
 };
 
-/* What it takes to delete an input safely, perhaps long after its job. */
-struct receipt {
-    bool deletable; /* all its audio is in the output, verified and synced */
-    struct stat input, output;
+/* What a job leaves of each entry, for the steps that follow. It starts as zeros. */
+struct record {
+    struct cuflac_result result;
+    struct track *track; /* with ReplayGain; the caller frees it */
+
+    bool to_delete;                 /* the input is to go; the job's last record decides */
+    struct file_info input, output; /* as the job read and wrote them */
 };
 
+/* A job while it runs, with the entry that it is at. */
 struct job {
-    /* Set by the caller, with the rest zero. The result has the paths. */
-    struct driver *driver;
-    struct cuflac_result result;
-
-    /* Left for the caller, who frees the loudness. */
-    struct receipt receipt;
-    struct loudness *loudness; /* with ReplayGain, of all the audio, unless the job failed */
-
-    struct input_file source;
-    struct output output;
+    struct runner *runner;
+    const struct file_settings *settings;
+    struct input_file input;
     struct warner warner;
+
+    const struct entry *entry;
+    struct record *record;
+    struct error *error; /* the record's */
+    const struct range *range;
+    struct output output;
+    struct loudness *loudness; /* measures what is read, unless it is null */
     bool warned;
     bool in_place;     /* the output replaces the input */
-    bool to_delete;    /* the input is to go, if all is well */
-    bool write_failed; /* the cause is in the result already */
+    bool write_failed; /* the cause is in the error already */
 };
 
-/* Does all but the deletion of the input, and fills in the result. */
-void cf_job_run(struct job *job);
+/* Its input is not open yet. The job must not be moved afterwards. */
+void cf_job_start(struct job *job, struct runner *runner, const struct entry *entry);
 
-/* Deletes the input if the receipt allows it and both files are as they were. */
-cuflac_status cf_delete_input(const char *input, const char *output, const struct receipt *receipt,
-                              struct error *error);
+/* Turns to an entry: opens the input if need be, and goes to the start of the entry's range. */
+cuflac_status cf_job_turn_to(struct job *job, const struct entry *entry, struct record *record);
+
+/* cf_input_file_read, which also feeds the progress and the loudness. */
+cuflac_status cf_job_read(struct job *job, uint8_t *pcm, size_t capacity, size_t *samples);
+
+/* Fails if there was a warning, and the batch is strict. */
+cuflac_status cf_job_check_strict(struct job *job);
+
+/* A warning, which fails the record if the batch is strict. */
+void cf_warn_after_job(struct runner *runner, struct record *record, const char *message);
 
 #endif

@@ -1,182 +1,143 @@
 /* Writes to each kind of output, and puts a finished file in place. */
 #include "batch/job/output.h"
 
-#include "os/path.h"
-#include "os/wait.h"
+#include "os/folder.h"
 
-#include <fcntl.h>
-#include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum {
-    BUFFER_SIZE = 120 << 10 /* under the size at which malloc maps pages afresh for each file */
+    BUFFER_SIZE = 120 << 10, /* under the size at which malloc maps pages afresh for each file */
+    MAX_EXTENSION = 16
 };
 
-static cuflac_status fail_write(const struct output *output, int errnum, struct error *error)
+static cuflac_status check_write(const struct output *output, int failure, struct error *error)
 {
-    return FAIL_SYSTEM(error, errnum, "cannot write %.300s",
-                       output->kind == OUTPUT_STANDARD ? "to standard output" : output->path);
+    return cf_check(error, failure, "cannot write %.300s",
+                    output->kind == OUTPUT_STANDARD ? "to standard output" : output->path);
 }
 
-static cuflac_status follow_link(struct output *output, struct error *error)
+static int follow_link(struct output *output)
 {
-    struct stat target, standard;
-    if (stat(output->path, &target) != 0)
-        return CUFLAC_OK;
+    struct file_info target, standard;
+    if (cf_path_info(output->path, &target) != 0)
+        return 0;
     output->found = target;
 
     /* As /dev/stdout does. */
-    if (fstat(STDOUT_FILENO, &standard) == 0 && same_file(&target, &standard)) {
+    if (cf_file_info(STANDARD_OUTPUT, &standard) == 0 && same_id(target.id, standard.id))
         output->kind = OUTPUT_STANDARD;
-    } else if (S_ISREG(target.st_mode)) {
-        output->resolved = realpath(output->path, NULL);
-        if (!output->resolved)
-            return fail_write(output, errno, error);
-        output->path = output->resolved;
-    }
-    return CUFLAC_OK;
+    if (output->kind == OUTPUT_STANDARD || target.kind != FILE_REGULAR)
+        return 0;
+    int failure = cf_path_resolve(output->path, output->resolved);
+    output->path = failure ? output->path : output->resolved;
+    return failure;
 }
 
 cuflac_status cf_output_examine(struct output *output, const char *path,
                                 const atomic_bool *cancelled, struct error *error)
 {
-    *output = (struct output){.path = path, .file = {.fd = -1, .cancelled = cancelled}};
+    *output = (struct output){.path = path, .staged = {.file = NO_FILE, .cancelled = cancelled}};
     if (path_is_standard(path)) {
         output->kind = OUTPUT_STANDARD;
-        return fstat(STDOUT_FILENO, &output->found) == 0 ? CUFLAC_OK
-                                                         : fail_write(output, errno, error);
+        return check_write(output, cf_file_info(STANDARD_OUTPUT, &output->found), error);
     }
     if (*path_name(path) == '\0')
-        return fail_write(output, *path ? EISDIR : ENOENT, error);
-    if (lstat(path, &output->found) != 0)
-        return errno == ENOENT ? CUFLAC_OK : fail_write(output, errno, error);
+        return check_write(output, *path ? EISDIR : ENOENT, error);
+    int failure = cf_link_info(path, &output->found);
+    if (failure)
+        return check_write(output, failure == ENOENT ? 0 : failure, error);
 
     output->kind = OUTPUT_EXISTING;
-    if (S_ISLNK(output->found.st_mode))
-        TRY(follow_link(output, error));
-    mode_t mode = output->found.st_mode;
-    if (S_ISDIR(mode))
-        return fail_write(output, EISDIR, error);
-    if (output->kind == OUTPUT_EXISTING && !S_ISREG(mode) && !S_ISLNK(mode))
+    if (output->found.kind == FILE_LINK)
+        TRY(check_write(output, follow_link(output), error));
+    enum file_kind kind = output->found.kind;
+    if (output->kind == OUTPUT_EXISTING && (kind == FILE_PIPE || kind == FILE_DEVICE))
         output->kind = OUTPUT_SPECIAL;
-    return CUFLAC_OK;
+    return check_write(output, kind == FILE_FOLDER ? EISDIR : 0, error);
 }
 
-static cuflac_status open_special(struct output *output, struct error *error)
+/* NAME.partial.flac, then NAME.2.partial.flac and so on. A long NAME is cut between characters. */
+static int name_partial_file(const char *path, unsigned number, char partial[MAX_PATH_SIZE])
 {
-    /* A named pipe gives ENXIO until its reader comes. */
-    while ((output->file.fd = open(output->path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)) <
-           0) {
-        if (errno != ENXIO || !S_ISFIFO(output->found.st_mode))
-            return fail_write(output, errno, error);
-        TRY(wait_step(output->file.cancelled, error));
+    const char *stem = path_name(path), *end = path_extension(path);
+    char suffix[2 * MAX_EXTENSION + 8], name[MAX_NAME_SIZE];
+    int length = number > 1 ? snprintf(suffix, sizeof suffix, ".%u", number) : 0;
+    length += snprintf(suffix + length, sizeof suffix - (size_t)length, ".partial%.*s",
+                       MAX_EXTENSION, *end ? end : ".flac");
+    while (end > stem && (end - stem + length >= MAX_NAME_SIZE || (*end & 0xC0) == 0x80))
+        end--;
+    snprintf(name, sizeof name, "%.*s%s", (int)(end - stem), stem, suffix);
+    return cf_path_beside(path, name, partial);
+}
+
+static cuflac_status create_partial_file(struct output *output, bool make_folders,
+                                         struct error *error)
+{
+    struct staged *staged = &output->staged;
+    if (make_folders)
+        TRY(cf_make_folders(output->path, error));
+    int failure = EEXIST;
+    for (unsigned number = 1; failure == EEXIST; number++) {
+        failure = name_partial_file(output->path, number, staged->temporary);
+        failure = failure ? failure : cf_staged_create_visible(staged);
     }
-    return CUFLAC_OK;
+    return cf_check(error, failure, "cannot create %.300s", staged->temporary);
 }
 
-static void open_standard(struct output *output)
-{
-    output->file.fd = STDOUT_FILENO;
-    off_t origin = lseek(STDOUT_FILENO, 0, SEEK_CUR);
-    output->seekable = S_ISREG(output->found.st_mode) && origin >= 0 &&
-                       !(fcntl(STDOUT_FILENO, F_GETFL) & O_APPEND);
-    output->origin = output->seekable ? (uint64_t)origin : 0;
-}
-
-cuflac_status cf_output_open(struct output *output, mode_t mode, bool make_folders,
+cuflac_status cf_output_open(struct output *output, enum output_mode mode, bool make_folders,
                              struct error *error)
 {
+    struct staged *staged = &output->staged;
+    staged->path = output->path;
+    output->seekable = output_is_file(output);
     if (output->kind == OUTPUT_STANDARD) {
-        open_standard(output);
+        staged->file = STANDARD_OUTPUT;
+        output->seekable = output->found.kind == FILE_REGULAR && !cf_file_appends(staged->file) &&
+                           cf_file_position(staged->file, &output->origin) == 0;
     } else if (output->kind == OUTPUT_SPECIAL) {
-        TRY(open_special(output, error));
+        TRY(check_write(output, cf_pipe_open(output->path, staged->cancelled, &staged->file),
+                        error));
+    } else if (mode == OUTPUT_RECORDING) {
+        TRY(create_partial_file(output, make_folders, error));
     } else {
-        output->file.path = output->path;
-        output->seekable = true;
-        TRY(cf_staged_create(&output->file, mode, make_folders, error));
+        TRY(cf_staged_create(staged, mode == OUTPUT_PRIVATE, make_folders, error));
     }
-    if (output->seekable) {
-        output->buffer = malloc(BUFFER_SIZE);
-        return output->buffer ? CUFLAC_OK : FAIL_MEMORY(error);
-    }
-    if (isatty(output->file.fd))
+    if (!output->seekable && cf_file_is_terminal(staged->file))
         return FAIL(error, CUFLAC_ERROR_ARGUMENT,
                     "binary output is not written to a terminal; name a file or use a pipe");
+    if (output->seekable && mode != OUTPUT_RECORDING && !(output->buffer = malloc(BUFFER_SIZE)))
+        return FAIL_MEMORY(error);
     return CUFLAC_OK;
 }
 
-static cuflac_status write_at(struct output *output, const uint8_t *data, size_t size,
-                              uint64_t offset, struct error *error)
+static int write_at(struct output *output, uint64_t offset, const uint8_t *data, size_t size)
 {
-    for (size_t done = 0; done < size;) {
-        ssize_t count = pwrite(output->file.fd, data + done, size - done,
-                               (off_t)(output->origin + offset + done));
-        if (count > 0)
-            done += (size_t)count;
-        else if (count == 0 || errno != EINTR)
-            return fail_write(output, count == 0 ? ENOSPC : errno, error);
-    }
-    return CUFLAC_OK;
+    return cf_file_write_at(output->staged.file, output->origin + offset, data, size);
 }
 
-static cuflac_status write_when_ready(struct output *output, const uint8_t *data, size_t size,
-                                      struct error *error)
-{
-    /* Standard output may block, and is not ours to change. A ready pipe takes PIPE_BUF at once. */
-    mode_t mode = output->found.st_mode;
-    size_t most =
-        output->kind == OUTPUT_STANDARD && (S_ISFIFO(mode) || S_ISSOCK(mode)) ? PIPE_BUF : size;
-    for (size_t done = 0; done < size;) {
-        TRY(wait_ready(output->file.fd, POLLOUT, output->file.cancelled, error));
-        ssize_t count =
-            write(output->file.fd, data + done, size - done < most ? size - done : most);
-        if (count > 0)
-            done += (size_t)count;
-        else if (count == 0 || (errno != EINTR && errno != EAGAIN))
-            return fail_write(output, count == 0 ? ENOSPC : errno, error);
-    }
-    return CUFLAC_OK;
-}
-
-/* A closed pipe is an error to report, not a signal that ends the caller's process. */
-static cuflac_status write_stream(struct output *output, const uint8_t *data, size_t size,
-                                  struct error *error)
-{
-    sigset_t broken_pipe, before;
-    sigemptyset(&broken_pipe);
-    sigaddset(&broken_pipe, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
-    cuflac_status status = write_when_ready(output, data, size, error);
-    if (status != CUFLAC_OK && !sigismember(&before, SIGPIPE))
-        sigtimedwait(&broken_pipe, NULL, &(struct timespec){0});
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return status;
-}
-
-static cuflac_status empty_buffer(struct output *output, struct error *error)
+static int empty_buffer(struct output *output)
 {
     size_t size = output->buffered;
     output->buffered = 0;
-    return write_at(output, output->buffer, size, output->buffered_at, error);
+    return write_at(output, output->buffered_at, output->buffer, size);
 }
 
-static cuflac_status write_buffered(struct output *output, const uint8_t *data, size_t size,
-                                    struct error *error)
+static int write_buffered(struct output *output, const uint8_t *data, size_t size)
 {
     /* A position before the buffer wraps to a large number. */
     uint64_t at = output->position - output->buffered_at;
-    if (at > output->buffered || size > BUFFER_SIZE - at) {
-        TRY(empty_buffer(output, error));
-        if (size > BUFFER_SIZE / 2)
-            return write_at(output, data, size, output->position, error);
+    if (!output->buffer || at > output->buffered || size > BUFFER_SIZE - at) {
+        int failure = empty_buffer(output);
+        if (failure || !output->buffer || size > BUFFER_SIZE / 2)
+            return failure ? failure : write_at(output, output->position, data, size);
         output->buffered_at = output->position;
         at = 0;
     }
     memcpy(output->buffer + at, data, size);
     if (output->buffered < at + size)
         output->buffered = (size_t)at + size;
-    return CUFLAC_OK;
+    return 0;
 }
 
 cuflac_status cf_output_write(struct output *output, const uint8_t *data, size_t size,
@@ -184,97 +145,79 @@ cuflac_status cf_output_write(struct output *output, const uint8_t *data, size_t
 {
     if (size == 0)
         return CUFLAC_OK;
-    TRY(output->seekable ? write_buffered(output, data, size, error)
-                         : write_stream(output, data, size, error));
+    int failure = output->seekable
+                      ? write_buffered(output, data, size)
+                      : cf_pipe_write(output->staged.file, data, size, output->staged.cancelled);
+    TRY(check_write(output, failure, error));
     output->position += size;
     if (output->size < output->position)
         output->size = output->position;
     return CUFLAC_OK;
 }
 
-void cf_output_seek(struct output *output, uint64_t offset)
-{
-    output->position = offset;
-}
-
 cuflac_status cf_output_flush(struct output *output, struct error *error)
 {
-    TRY(empty_buffer(output, error));
-    if (output->kind == OUTPUT_STANDARD && output->seekable &&
-        lseek(STDOUT_FILENO, (off_t)(output->origin + output->size), SEEK_SET) < 0)
-        return fail_write(output, errno, error);
-    return CUFLAC_OK;
+    int failure = empty_buffer(output);
+    if (!failure && output->kind == OUTPUT_STANDARD && output->seekable)
+        failure = cf_file_seek(STANDARD_OUTPUT, output->origin + output->size);
+    return check_write(output, failure, error);
 }
 
 static cuflac_status sync_file(struct output *output, struct error *error)
 {
-    if (!output->synced && fsync(output->file.fd) != 0)
-        return FAIL_SYSTEM(error, errno, "cannot sync %.300s", output->path);
+    if (!output->synced)
+        TRY(cf_check(error, cf_file_sync(output->staged.file), "cannot sync %.300s", output->path));
     output->synced = true;
     return CUFLAC_OK;
 }
 
 cuflac_status cf_output_seal(struct output *output, bool sync, struct error *error)
 {
-    if (!output->seekable)
-        return CUFLAC_OK;
     if (sync && output_is_file(output))
         TRY(sync_file(output, error));
-
-    /* Network file systems report errors at any close, and the descriptor is needed to link. */
-    int copy = fcntl(output->file.fd, F_DUPFD_CLOEXEC, 0);
-    if (copy < 0 || close(copy) != 0)
-        return fail_write(output, errno, error);
-    return CUFLAC_OK;
+    return check_write(output, output->seekable ? cf_file_settle(output->staged.file) : 0, error);
 }
 
-static cuflac_status claim_old_file(struct output *output, struct claims *claims,
-                                    struct error *error)
-{
-    /* A file with several links may rightly be the old output of several inputs. */
-    struct stat old;
-    bool first = true;
-    if (lstat(output->path, &old) == 0 && old.st_nlink == 1)
-        TRY(cf_claim(claims, &old, &first, error));
-    if (!first)
-        return FAIL(error, CUFLAC_ERROR_EXISTS, "%.300s is also the output of another input",
-                    output->path);
-    return CUFLAC_OK;
-}
-
-cuflac_status cf_output_publish(struct output *output, bool replace, struct claims *claims,
-                                struct error *error)
+cuflac_status cf_output_publish(struct output *output, bool replace, struct error *error)
 {
     if (!output_is_file(output))
         return CUFLAC_OK;
-    if (replace && claims) {
-        struct stat made;
-        bool first;
-        if (fstat(output->file.fd, &made) != 0)
-            return fail_write(output, errno, error);
-        TRY(cf_claim(claims, &made, &first, error));
-    }
     if (!replace || output->kind == OUTPUT_NEW) {
-        cuflac_status status = cf_staged_link(&output->file, error);
+        cuflac_status status = cf_staged_publish(&output->staged, error);
         if (status != CUFLAC_ERROR_EXISTS || !replace)
             return status;
     }
     /* Unsynced, a crash could leave neither the old content nor the new. */
     TRY(sync_file(output, error));
-    if (claims)
-        TRY(claim_old_file(output, claims, error));
-    return cf_staged_replace(&output->file, error);
+    return cf_staged_replace(&output->staged, error);
+}
+
+/* Each write was a whole frame, so without the one that failed this is a sound stream. */
+static void keep_recording(struct output *output, cuflac_status status, struct error *error)
+{
+    struct staged *staged = &output->staged;
+    struct error ignored;
+    cf_file_truncate(staged->file, output->size);
+    cf_file_sync(staged->file);
+    cf_sync_name(staged->temporary, false, &ignored);
+    (void)FAIL_BECAUSE(error, status, CUFLAC_CAUSE_PARTIAL_RECORDING,
+                       "%.200s; the recording so far is kept as %.270s", error->message,
+                       staged->temporary);
 }
 
 cuflac_status cf_output_close(struct output *output, cuflac_status status, struct error *error)
 {
-    if (output->file.fd >= 0 && output->kind != OUTPUT_STANDARD) {
-        cf_staged_discard(&output->file);
-        if (close(output->file.fd) != 0 && status == CUFLAC_OK)
-            status = fail_write(output, errno, error);
+    struct staged *staged = &output->staged;
+    if (staged->file != NO_FILE && output->kind != OUTPUT_STANDARD) {
+        if (output->has_recording && *staged->temporary)
+            keep_recording(output, status, error);
+        else
+            cf_staged_discard(staged);
+        int failure = cf_file_close(staged->file);
+        status = status == CUFLAC_OK ? check_write(output, failure, error) : status;
     }
     free(output->buffer);
-    free(output->resolved);
-    *output = (struct output){.file.fd = -1};
+    output->buffer = NULL;
+    staged->file = NO_FILE;
     return status;
 }

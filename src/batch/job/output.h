@@ -2,7 +2,7 @@
 #ifndef CUFLAC_BATCH_JOB_OUTPUT_H
 #define CUFLAC_BATCH_JOB_OUTPUT_H
 
-#include "batch/claims.h"
+#include "os/pipe.h"
 #include "os/staged.h"
 
 enum output_kind {
@@ -12,15 +12,23 @@ enum output_kind {
     OUTPUT_STANDARD
 };
 
+/* What a file is like until it is complete. */
+enum output_mode {
+    OUTPUT_USUAL,
+    OUTPUT_PRIVATE,  /* since it is to get the permissions of another file */
+    OUTPUT_RECORDING /* in plain sight as NAME.partial.flac, and never held back in a buffer */
+};
+
 struct output {
     enum output_kind kind;
-    const char *path;  /* past any symbolic link */
-    struct stat found; /* what was there, unless the kind is OUTPUT_NEW */
+    const char *path;       /* past any symbolic link */
+    struct file_info found; /* what was there */
     bool seekable;
     uint64_t size;
+    bool has_recording; /* set by the writer: it holds audio that a failure must not take away */
 
-    struct staged file; /* its `fd` serves every kind */
-    char *resolved;
+    struct staged staged; /* its `file` serves every kind */
+    char resolved[MAX_PATH_SIZE];
     uint64_t origin, position;
     bool synced;
 
@@ -39,13 +47,12 @@ static inline bool output_is_file(const struct output *output)
     return output->kind == OUTPUT_NEW || output->kind == OUTPUT_EXISTING;
 }
 
-cuflac_status cf_output_open(struct output *output, mode_t mode, bool make_folders,
+cuflac_status cf_output_open(struct output *output, enum output_mode mode, bool make_folders,
                              struct error *error);
+
+/* Writes at `position`, which counts from the first byte, and may be moved if it is seekable. */
 cuflac_status cf_output_write(struct output *output, const uint8_t *data, size_t size,
                               struct error *error);
-
-/* Where it is seekable. The offset counts from the first byte written. */
-void cf_output_seek(struct output *output, uint64_t offset);
 
 /* After the last write. */
 cuflac_status cf_output_flush(struct output *output, struct error *error);
@@ -53,11 +60,13 @@ cuflac_status cf_output_flush(struct output *output, struct error *error);
 /* After the flush: collects every late error of a file, and syncs it if asked to. */
 cuflac_status cf_output_seal(struct output *output, bool sync, struct error *error);
 
-/* After the seal: gives a file its name. `claims` may be null. */
-cuflac_status cf_output_publish(struct output *output, bool replace, struct claims *claims,
-                                struct error *error);
+/* After the seal: gives a file its name. */
+cuflac_status cf_output_publish(struct output *output, bool replace, struct error *error);
 
-/* Drops a file that was not published. Takes the status so far, and returns the final one. */
+/*
+ * Takes the status so far, and returns the final one. A file that was not published is dropped,
+ * unless it has a recording. Then the error says where that is.
+ */
 cuflac_status cf_output_close(struct output *output, cuflac_status status, struct error *error);
 
 #endif

@@ -3,11 +3,10 @@
 
 #include "cli/inputs/name_list.h"
 #include "cli/inputs/walk.h"
+#include "os/path.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 
 static const char *const pcm_extensions[] = {".wav", ".wave", ".bwf",  ".rf64", ".bw64",
                                              ".w64", ".aif",  ".aiff", ".aifc", ".caf",
@@ -15,23 +14,19 @@ static const char *const pcm_extensions[] = {".wav", ".wave", ".bwf",  ".rf64", 
 static const char *const raw_extensions[] = {".raw", ".pcm", NULL};
 static const char *const flac_extensions[] = {".flac", ".oga", NULL};
 
-static const char *file_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-/* The length of a path without its extension. */
-static size_t stem_length(const char *path)
-{
-    const char *name = file_name(path), *dot = strrchr(name, '.');
-    return dot && dot > name ? (size_t)(dot - path) : strlen(path);
-}
+struct gathering {
+    struct report *report;
+    struct command *command;
+    struct strings folders; /* to be walked once the named files are in */
+    struct strings lists;   /* the text of each, from which the names of folders are borrowed */
+    uint64_t found;         /* files, of all shards */
+    bool has_pipe;
+};
 
 /*
  * A file's shard follows from its name alone, so it stays the same as other files come and go, and
- * wherever the tree is mounted. Inputs with one output land together, so the clash is seen, and so
- * do the tracks of an album. Shards in use on many machines rely on this hash: never change it.
+ * wherever the tree is mounted. The tracks of an album land together. Shards in use on many
+ * machines rely on this hash: never change it.
  */
 static bool in_shard(const struct command *command, const char *name, bool walked)
 {
@@ -39,9 +34,9 @@ static bool in_shard(const struct command *command, const char *name, bool walke
         return true;
     while (strncmp(name, "./", 2) == 0)
         name += 2;
-    size_t length = stem_length(name);
+    size_t length = (size_t)(path_extension(name) - name);
     if (command_batch_setting(command, CUFLAC_BATCH_REPLAY_GAIN))
-        length = walked ? (size_t)(file_name(name) - name) : 0;
+        length = walked ? (size_t)(path_name(name) - name) : 0;
 
     uint64_t hash = 0;
     for (size_t i = 0; i < length; i++) {
@@ -61,10 +56,12 @@ static char *default_output(const struct command *command, const char *input, co
         slash = front[strlen(front) - 1] == '/' ? "" : "/";
         name = relative;
     }
-    char *output;
-    if (asprintf(&output, "%s%s%.*s%s", front, slash, (int)stem_length(name), name,
-                 cuflac_batch_extension(command->batch, input)) < 0)
-        return NULL;
+    const char *extension = cuflac_batch_extension(command->batch, input);
+    size_t size = strlen(front) + strlen(slash) + strlen(name) + strlen(extension) + 1;
+    char *output = malloc(size);
+    if (output)
+        snprintf(output, size, "%s%s%.*s%s", front, slash, (int)(path_extension(name) - name), name,
+                 extension);
     return output;
 }
 
@@ -82,54 +79,61 @@ static bool add_to_batch(struct report *report, const char *input, const char *o
 }
 
 /* `relative` is the input's place under --output-dir. */
-static bool add_file(struct report *report, const char *input, const char *relative)
+static bool add_file(struct gathering *gathering, const char *input, const char *relative,
+                     bool is_ours)
 {
-    struct command *command = report->command;
-    bool piped = strcmp(input, "-") == 0;
+    struct report *report = gathering->report;
+    struct command *command = gathering->command;
+    bool piped = path_is_standard(input);
+    gathering->found++;
     if (report->operation == CUFLAC_OPERATION_TEST ||
         report->operation == CUFLAC_OPERATION_RECOMPRESS)
-        return add_to_batch(report, input, NULL);
+        return !is_ours || add_to_batch(report, input, NULL);
     if (piped && command->output_dir)
         return COMPLAIN(&command->console, "standard input has no name for --output-dir; use -o");
     if (command->output || command->to_stdout || piped)
-        return add_to_batch(report, input, command->output ? command->output : "-");
+        return !is_ours || add_to_batch(report, input, command->output ? command->output : "-");
 
+    /* Each shard knows the others' files, so that all of them refuse a clash between two. */
     char *output = default_output(command, input, relative);
-    bool added =
-        output ? add_to_batch(report, input, output) : COMPLAIN(&command->console, "out of memory");
+    bool added = output && is_ours
+                     ? add_to_batch(report, input, output)
+                     : (output && !cuflac_batch_reserve(command->batch, input, output)) ||
+                           COMPLAIN(&command->console, "out of memory");
     free(output);
     return added;
 }
 
 static bool add_walked(void *user, const char *path, const char *relative, bool first_in_folder)
 {
-    struct report *report = user;
+    struct gathering *gathering = user;
     if (first_in_folder)
-        cuflac_batch_next_album(report->command->batch);
-    return !in_shard(report->command, relative, true) || add_file(report, path, relative);
+        cuflac_batch_next_album(gathering->command->batch);
+    return add_file(gathering, path, relative, in_shard(gathering->command, relative, true));
 }
 
 /* Adds a file at once, and leaves a folder for the walk, so that the named files are one album. */
-static bool add_named(struct report *report, const char *path, struct strings *folders)
+static bool add_named(struct gathering *gathering, const char *path)
 {
-    struct command *command = report->command;
-    struct stat file;
-    if (strcmp(path, "-") != 0 && stat(path, &file) == 0 && S_ISDIR(file.st_mode))
-        return strings_add(command, folders, path);
-    return !in_shard(command, command->output_dir ? file_name(path) : path, false) ||
-           add_file(report, path, file_name(path));
+    struct command *command = gathering->command;
+    struct file_info file;
+    if (path_is_standard(path))
+        cf_file_info(STANDARD_INPUT, &file);
+    else if (cf_path_info(path, &file) == 0 && file.kind == FILE_FOLDER)
+        return strings_add(command, &gathering->folders, path);
+    gathering->has_pipe |= file.kind == FILE_PIPE || file.kind == FILE_DEVICE;
+    return add_file(gathering, path, path_name(path),
+                    in_shard(command, command->output_dir ? path_name(path) : path, false));
 }
 
-/* Cuts a list into names. It stays in `texts`, since the folders among them are only borrowed. */
-static bool read_list(struct report *report, const char *path, struct strings *texts,
-                      struct strings *folders)
+static bool read_list(struct gathering *gathering, const char *path)
 {
-    struct command *command = report->command;
+    struct command *command = gathering->command;
     char *text;
     size_t size;
     if (!command_read_file(command, path, SIZE_MAX, &text, &size))
         return false;
-    if (!strings_add(command, texts, text)) {
+    if (!strings_add(command, &gathering->lists, text)) {
         free(text);
         return false;
     }
@@ -138,44 +142,56 @@ static bool read_list(struct report *report, const char *path, struct strings *t
     if (problem)
         return COMPLAIN(&command->console, "%s: %s", path, problem);
     for (const char *name; (name = name_list_next(&list));)
-        if (!add_named(report, name, folders))
+        if (!add_named(gathering, name))
             return false;
     return true;
 }
 
-static bool walk_folders(struct report *report, const struct strings *folders)
+static void warn_of_nothing(struct gathering *gathering, const char *place, const char *what)
 {
-    struct command *command = report->command;
-    struct walker walker = {flac_extensions, add_walked, report};
-    if (report->operation == CUFLAC_OPERATION_ENCODE)
-        walker.extensions = command->raw_given ? raw_extensions : pcm_extensions;
+    char message[128];
+    snprintf(message, sizeof message, "found no %s", what);
+    if (command_batch_setting(gathering->command, CUFLAC_BATCH_STRICT))
+        report_failure(gathering->report, place, message);
+    else
+        (void)COMPLAIN(&gathering->command->console, "%s: warning: %s", place, message);
+}
 
-    uint64_t before = report->expected;
-    if (!walk(report, folders, &walker))
+static bool walk_folders(struct gathering *gathering)
+{
+    const struct strings *folders = &gathering->folders;
+    struct walker walker = {flac_extensions, add_walked, gathering};
+    const char *wanted = "FLAC files";
+    if (gathering->report->operation == CUFLAC_OPERATION_ENCODE) {
+        walker.extensions = gathering->command->raw_given ? raw_extensions : pcm_extensions;
+        wanted = gathering->command->raw_given ? ".raw or .pcm files" : "files to encode";
+    }
+
+    uint64_t before = gathering->found;
+    if (!walk(gathering->report, folders, &walker))
         return false;
-    if (folders->count > 0 && report->expected == before && command->shards == 0)
-        (void)COMPLAIN(&command->console, "warning: found no %s under %s%s",
-                       walker.extensions == flac_extensions  ? "FLAC files"
-                       : walker.extensions == raw_extensions ? ".raw or .pcm files"
-                                                             : "files to encode",
-                       folders->items[0], folders->count > 1 ? " or the other folders" : "");
+    if (folders->count > 0 && gathering->found == before)
+        warn_of_nothing(gathering, folders->count > 1 ? "the folders" : folders->items[0], wanted);
+    else if (gathering->found == 0 && gathering->report->operation == CUFLAC_OPERATION_TEST)
+        warn_of_nothing(gathering, gathering->command->lists.items[0], wanted);
     return true;
 }
 
-bool gather_inputs(struct report *report)
+bool gather_inputs(struct report *report, bool *has_pipe)
 {
-    const struct command *command = report->command;
-    struct strings folders = {0}, texts = {0};
+    struct command *command = report->command;
+    struct gathering gathering = {.report = report, .command = command};
     bool fine = true;
     for (size_t i = 0; fine && i < command->inputs.count; i++)
-        fine = add_named(report, command->inputs.items[i], &folders);
+        fine = add_named(&gathering, command->inputs.items[i]);
     for (size_t i = 0; fine && i < command->lists.count; i++)
-        fine = read_list(report, command->lists.items[i], &texts, &folders);
-    fine = fine && walk_folders(report, &folders);
+        fine = read_list(&gathering, command->lists.items[i]);
+    fine = fine && walk_folders(&gathering);
 
-    for (size_t i = 0; i < texts.count; i++)
-        free((char *)texts.items[i]);
-    free(texts.items);
-    free(folders.items);
+    for (size_t i = 0; i < gathering.lists.count; i++)
+        free((char *)gathering.lists.items[i]);
+    free(gathering.lists.items);
+    free(gathering.folders.items);
+    *has_pipe = gathering.has_pipe;
     return fine;
 }

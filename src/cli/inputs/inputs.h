@@ -4,7 +4,10 @@
 
 #include "cli/report/report.h"
 
-/* Counts the files in the report. Returns false once it has said what went wrong. */
-bool gather_inputs(struct report *report);
+/*
+ * Counts the files in the report, and says whether any is a pipe or a device. Returns false once it
+ * has said what went wrong.
+ */
+bool gather_inputs(struct report *report, bool *has_pipe);
 
 #endif

@@ -4,15 +4,12 @@
  */
 #include "cli/inputs/walk.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <limits.h>
-#include <search.h>
+#include "base/text.h"
+#include "os/file_set.h"
+#include "os/folder.h"
+
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-#include <sys/stat.h>
 
 struct folder {
     struct folder *next;
@@ -28,32 +25,32 @@ struct state {
     struct report *report;
     const struct walker *walker;
     struct queue real, linked;
-    void *seen; /* a tree of struct identity */
+    struct file_set seen;
+    bool fine; /* false once something has ended the walk */
+
+    size_t root_length; /* these two are of the folder that is being read */
+    bool has_visited;
 };
 
-struct identity {
-    dev_t device;
-    ino_t inode;
-};
-
-static bool out_of_memory(struct state *state)
+static void out_of_memory(struct state *state)
 {
-    return COMPLAIN(&state->report->command->console, "out of memory");
+    state->fine = COMPLAIN(&state->report->command->console, "out of memory");
 }
 
 /* With a `root_length` of 0, the folder is a root. */
-static bool enqueue(struct state *state, struct queue *queue, const char *path, size_t root_length)
+static void enqueue(struct state *state, struct queue *queue, const char *path, size_t root_length)
 {
     size_t length = strlen(path);
     struct folder *folder = malloc(sizeof *folder + length + 2);
-    if (!folder)
-        return out_of_memory(state);
+    if (!folder) {
+        out_of_memory(state);
+        return;
+    }
     snprintf(folder->path, length + 2, "%s%s", path, path[length - 1] == '/' ? "" : "/");
     folder->root_length = root_length ? root_length : strlen(folder->path);
     folder->next = NULL;
     *(queue->first ? queue->end : &queue->first) = folder;
     queue->end = &folder->next;
-    return true;
 }
 
 static struct folder *dequeue(struct queue *queue)
@@ -64,39 +61,19 @@ static struct folder *dequeue(struct queue *queue)
     return folder;
 }
 
-static int compare_identities(const void *a, const void *b)
-{
-    return memcmp(a, b, sizeof(struct identity));
-}
-
-static bool mark_seen(struct state *state, const struct stat *folder, bool *is_new)
-{
-    struct identity *identity = calloc(1, sizeof *identity), **node = NULL;
-    if (identity) {
-        identity->device = folder->st_dev;
-        identity->inode = folder->st_ino;
-        node = tsearch(identity, &state->seen, compare_identities);
-    }
-    *is_new = node && *node == identity;
-    if (!*is_new)
-        free(identity);
-    return node || out_of_memory(state);
-}
-
 /* A link to a folder above a root is a loop too, and one that would lead far afield. */
-static bool mark_ancestors(struct state *state, const char *root)
+static void mark_ancestors(struct state *state, const char *root)
 {
-    char path[PATH_MAX];
-    if (!realpath(root, path))
-        return errno != ENOMEM || out_of_memory(state);
-    for (char *slash; (slash = strrchr(path, '/')); *slash = '\0') {
-        struct stat folder;
-        bool is_new;
+    char path[MAX_PATH_SIZE];
+    int failure = cf_path_resolve(root, path);
+    for (char *slash; !failure && (slash = strrchr(path, '/')); *slash = '\0') {
+        struct file_info folder;
         slash[1] = '\0';
-        if (stat(path, &folder) == 0 && !mark_seen(state, &folder, &is_new))
-            return false;
+        if (cf_path_info(path, &folder) == 0 && !cf_file_set_add(&state->seen, folder.id))
+            failure = ENOMEM;
     }
-    return true;
+    if (failure == ENOMEM)
+        out_of_memory(state);
 }
 
 static bool is_wanted(const struct walker *walker, const char *name)
@@ -104,96 +81,68 @@ static bool is_wanted(const struct walker *walker, const char *name)
     /* macOS leaves a "._" file beside each real one on a foreign disk. */
     const char *dot = strrchr(name, '.');
     for (size_t i = 0; dot && strncmp(name, "._", 2) != 0 && walker->extensions[i]; i++)
-        if (strcasecmp(dot, walker->extensions[i]) == 0)
+        if (cf_text_equal_ignoring_case(dot, walker->extensions[i]))
             return true;
     return false;
 }
 
-static bool take_entry(struct state *state, const struct folder *folder, const struct dirent *entry,
-                       bool *first)
+static bool take_entry(void *user, const char *path, enum file_kind kind)
 {
-    char path[PATH_MAX + NAME_MAX];
-    snprintf(path, sizeof path, "%s%s", folder->path, entry->d_name);
-
-    struct stat file;
-    unsigned type = entry->d_type;
-    if (type == DT_UNKNOWN && lstat(path, &file) == 0)
-        type = IFTODT(file.st_mode);
-    bool is_link = type == DT_LNK;
-    if (is_link && stat(path, &file) == 0)
-        type = IFTODT(file.st_mode);
-    if (type == DT_DIR)
-        return enqueue(state, is_link ? &state->linked : &state->real, path, folder->root_length);
+    struct state *state = user;
+    const struct walker *walker = state->walker;
+    struct file_info target = {.kind = kind};
+    if (kind == FILE_LINK)
+        cf_path_info(path, &target);
 
     /* What could not be examined goes on to fail in the batch, which says why. */
-    const struct walker *walker = state->walker;
-    if ((type != DT_REG && type != DT_LNK && type != DT_UNKNOWN) ||
-        !is_wanted(walker, entry->d_name))
-        return true;
-    bool was_first = *first;
-    *first = false;
-    return walker->visit(walker->user, path, path + folder->root_length, was_first);
-}
-
-static int is_not_dots(const struct dirent *entry)
-{
-    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
-}
-
-static int compare_names(const struct dirent **a, const struct dirent **b)
-{
-    return strcmp((*a)->d_name, (*b)->d_name);
-}
-
-static bool fail_folder(struct state *state, const struct folder *folder)
-{
-    char message[128];
-    snprintf(message, sizeof message, "cannot read the folder: %s", strerror(errno));
-    report_failure(state->report, folder->path, message);
-    return true;
-}
-
-static bool read_folder(struct state *state, const struct folder *folder)
-{
-    struct stat self;
-    bool is_new;
-    if (stat(folder->path, &self) != 0)
-        return fail_folder(state, folder);
-    bool fine = mark_seen(state, &self, &is_new), first = true;
-    if (!fine || !is_new)
-        return fine;
-
-    struct dirent **entries;
-    int count = scandir(folder->path, &entries, is_not_dots, compare_names);
-    if (count < 0)
-        return fail_folder(state, folder);
-    for (int i = 0; i < count; i++) {
-        fine = fine && take_entry(state, folder, entries[i], &first);
-        free(entries[i]);
+    if (target.kind == FILE_FOLDER) {
+        enqueue(state, kind == FILE_LINK ? &state->linked : &state->real, path, state->root_length);
+    } else if ((target.kind == FILE_REGULAR || target.kind == FILE_MISSING) &&
+               is_wanted(walker, path_name(path))) {
+        state->fine =
+            walker->visit(walker->user, path, path + state->root_length, !state->has_visited);
+        state->has_visited = true;
     }
-    free(entries);
-    return fine;
+    return state->fine;
+}
+
+static void read_folder(struct state *state, const struct folder *folder)
+{
+    struct file_info self;
+    int failure = cf_path_info(folder->path, &self);
+    if (!failure && cf_file_set_has(&state->seen, self.id))
+        return;
+    state->root_length = folder->root_length;
+    state->has_visited = false;
+    if (!failure)
+        failure = cf_file_set_add(&state->seen, self.id)
+                      ? cf_folder_list(folder->path, take_entry, state)
+                      : ENOMEM;
+    struct error error;
+    if (cf_check(&error, failure, "cannot read the folder") != CUFLAC_OK)
+        report_failure(state->report, folder->path, error.message);
 }
 
 /* Empties the queue of real folders, and then that of links too if asked to. */
-static bool drain(struct state *state, bool fine, bool links)
+static void drain(struct state *state, bool links)
 {
     for (struct folder *folder;
          (folder = dequeue(&state->real)) || (links && (folder = dequeue(&state->linked)));
          free(folder))
-        fine = fine && read_folder(state, folder);
-    return fine;
+        if (state->fine)
+            read_folder(state, folder);
 }
 
 bool walk(struct report *report, const struct strings *roots, const struct walker *walker)
 {
-    struct state state = {.report = report, .walker = walker};
-    bool fine = true;
-    for (size_t i = 0; fine && i < roots->count; i++)
-        fine = drain(&state, enqueue(&state, &state.real, roots->items[i], 0), false);
-    for (size_t i = 0; fine && state.linked.first && i < roots->count; i++)
-        fine = mark_ancestors(&state, roots->items[i]);
-    fine = drain(&state, fine, true);
-    tdestroy(state.seen, free);
-    return fine;
+    struct state state = {.report = report, .walker = walker, .fine = true};
+    for (size_t i = 0; state.fine && i < roots->count; i++) {
+        enqueue(&state, &state.real, roots->items[i], 0);
+        drain(&state, false);
+    }
+    for (size_t i = 0; state.fine && state.linked.first && i < roots->count; i++)
+        mark_ancestors(&state, roots->items[i]);
+    drain(&state, true);
+    cf_file_set_clear(&state.seen);
+    return state.fine;
 }

@@ -15,6 +15,7 @@ struct outcome {
     const char *input, *output, *message;
     int64_t kind;
     cuflac_status status;
+    cuflac_cause cause;
     struct figures figures;
 };
 
@@ -179,7 +180,9 @@ static void record(struct report *report, const struct outcome *outcome)
 
     bool can_force = outcome->status == CUFLAC_ERROR_EXISTS &&
                      !command_batch_setting(command, CUFLAC_BATCH_REPLACE);
-    if (outcome->kind == CUFLAC_OUTCOME_FAILED && outcome->status != CUFLAC_ERROR_CANCELLED)
+    if (outcome->kind == CUFLAC_OUTCOME_FAILED &&
+        (outcome->status != CUFLAC_ERROR_CANCELLED ||
+         outcome->cause == CUFLAC_CAUSE_PARTIAL_RECORDING))
         (void)COMPLAIN(&command->console, "%s: %s%s", input, outcome->message,
                        can_force ? "; -f replaces it" : "");
     else if (report->expected == 1 && outcome->kind == CUFLAC_OUTCOME_SKIPPED)
@@ -201,6 +204,7 @@ static void on_result(void *user, const cuflac_result *result)
         .message = message,
         .kind = cuflac_result_get(result, CUFLAC_RESULT_OUTCOME),
         .status = (cuflac_status)cuflac_result_get(result, CUFLAC_RESULT_STATUS),
+        .cause = (cuflac_cause)cuflac_result_get(result, CUFLAC_RESULT_CAUSE),
         .figures.samples = samples,
         .figures.seconds = rate > 0 ? (double)samples / (double)rate : 0,
         .figures.input_bytes = cuflac_result_get(result, CUFLAC_RESULT_INPUT_BYTES),

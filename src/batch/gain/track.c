@@ -1,0 +1,28 @@
+/* Starts to measure a track. */
+#include "batch/gain/track.h"
+
+#include "formats/speakers.h"
+
+#include <stdlib.h>
+
+cuflac_status cf_track_start(struct track **track, const struct input_info *info,
+                             const char *old_output, struct error *error)
+{
+    cf_track_free(*track);
+    *track = calloc(1, sizeof **track);
+    if (!*track)
+        return FAIL_MEMORY(error);
+    if (old_output)
+        (*track)->old = cf_read_gain_tags(old_output);
+    uint32_t mask = info->channel_mask;
+    if (mask == 0)
+        mask = cf_speakers_default_mask(info->format.channels);
+    return cf_loudness_new(&info->format, mask, &(*track)->loudness, error);
+}
+
+void cf_track_free(struct track *track)
+{
+    if (track)
+        cf_loudness_free(track->loudness);
+    free(track);
+}

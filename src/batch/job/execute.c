@@ -1,0 +1,281 @@
+/* Decides what may happen to each output of a job, and makes it: write, verify, sync, name. */
+#include "batch/job/steps.h"
+
+#include "batch/place.h"
+#include "os/attributes.h"
+#include "os/folder.h"
+
+static cuflac_status start_track(struct job *job, bool keeps_tags)
+{
+    if (!job->settings->replay_gain)
+        return CUFLAC_OK;
+    if (!output_is_file(&job->output) ||
+        (job->in_place && job->input.info->container == CONTAINER_OGG_FLAC))
+        return FAIL(job->error, CUFLAC_ERROR_ARGUMENT,
+                    "ReplayGain cannot be added to a pipe, or to Ogg FLAC");
+    if (job->settings->dry_run)
+        return CUFLAC_OK;
+    keeps_tags &= job->output.kind == OUTPUT_EXISTING;
+    TRY(cf_track_start(&job->record->track, job->input.info, keeps_tags ? job->output.path : NULL,
+                       job->error));
+    job->loudness = job->record->track->loudness;
+    return CUFLAC_OK;
+}
+
+/* ---- An output that exists ---- */
+
+/* Skips the entry if its output is complete. Otherwise fails, or gets ready to replace it. */
+static cuflac_status resume(struct job *job)
+{
+    const struct file_settings *settings = job->settings;
+    struct record *record = job->record;
+    TRY(start_track(job, true));
+
+    /* A deletion compares all the audio later on, but by then it is too late to replace. */
+    unsigned comparison = COMPARE_END;
+    if (record->to_delete && settings->dry_run)
+        comparison = COMPARE_METADATA;
+    else if (record->track || (record->to_delete && settings->replace))
+        comparison = COMPARE_AUDIO;
+    struct input_file output = {.path = job->output.path};
+    cuflac_status status = cf_compare(job, &output, comparison);
+    cf_input_file_close(&output);
+    if (status == CUFLAC_OK) {
+        record->result.figures.output_bytes = output.found.size;
+        result_skip(&record->result, "the output exists, and is complete");
+    }
+    if (status != CUFLAC_ERROR_VERIFY)
+        return status;
+
+    if (!settings->replace || job->input.found.kind != FILE_REGULAR)
+        return FAIL(job->error, CUFLAC_ERROR_EXISTS,
+                    "%.250s exists, but is not a complete copy of the input (%.200s)",
+                    job->output.path, job->error->message);
+    *job->error = (struct error){0};
+    TRY(cf_input_file_open(&job->input, job->error));
+    return cf_input_file_select(&job->input, job->range, job->error);
+}
+
+/* ---- A new output ---- */
+
+static bool copies_mode(const struct job *job)
+{
+    return output_is_file(&job->output) && cf_input_file_is_named(&job->input) &&
+           job->settings->preserve_time;
+}
+
+/*
+ * Names can be one in ways that the survey does not know. So a file that has come or changed since
+ * then is taken for the output of another input.
+ */
+static cuflac_status name_output(struct job *job)
+{
+    struct output *output = &job->output;
+    bool replace = job->settings->replace || job->in_place;
+    if (!replace || job->in_place || !job->entry->old_output || !output_is_file(output))
+        return cf_output_publish(output, replace, job->error);
+
+    struct file_info now;
+    cf_link_info(output->path, &now);
+    if (now.kind != FILE_MISSING && cf_stamp(&now) != job->entry->old_output)
+        return FAIL(job->error, CUFLAC_ERROR_EXISTS,
+                    "%.300s was written meanwhile, perhaps as the output of another input",
+                    output->path);
+    return cf_output_publish(output, now.kind != FILE_MISSING, job->error);
+}
+
+static cuflac_status publish(struct job *job)
+{
+    struct input_file *input = &job->input;
+    struct output *output = &job->output;
+    struct record *record = job->record;
+    file_handle file = output->staged.file;
+
+    if (job->in_place)
+        TRY(cf_copy_all_attributes(input->file, &input->found, file, job->error));
+    else if (copies_mode(job))
+        TRY(cf_copy_time_and_mode(&input->found, file, job->error));
+    TRY(cf_output_seal(
+        output, record->to_delete || output->kind == OUTPUT_EXISTING || output->has_recording,
+        job->error));
+
+    /* After the sync, which can take long. */
+    TRY(check_cancelled(job->runner->cancelled, job->error));
+    TRY(cf_input_file_check_unchanged(input, &input->found, job->in_place, job->error));
+    if (job->in_place)
+        TRY(cf_check_in_place(job));
+    if (record->result.outcome == CUFLAC_OUTCOME_SKIPPED)
+        return CUFLAC_OK;
+    TRY(name_output(job));
+    record->result.figures.output_bytes = output->size;
+    if (record->to_delete)
+        cf_file_info(file, &record->output);
+    return job->in_place ? cf_sync_name(output->path, false, job->error) : CUFLAC_OK;
+}
+
+/* A part is held against its share of the input. */
+static cuflac_status check_smaller(struct job *job)
+{
+    const struct input_file *input = &job->input;
+    if (!job->settings->require_smaller || !cf_writes_flac(job->settings))
+        return CUFLAC_OK;
+    bool knows_all = input->found.kind == FILE_REGULAR && input->info->samples > 0;
+    double bytes = (double)(knows_all ? input->found.size : cf_input_position(input->input));
+    double samples = (double)(knows_all ? input->info->samples : input->position);
+    if ((double)job->output.size * samples < bytes * (double)(input->position - input->first))
+        return CUFLAC_OK;
+    return FAIL(job->error, CUFLAC_ERROR_INPUT, "the output is no smaller than the input");
+}
+
+static cuflac_status write_output(struct job *job)
+{
+    bool encodes = cf_writes_flac(job->settings);
+    enum output_mode mode = job->in_place || copies_mode(job) ? OUTPUT_PRIVATE : OUTPUT_USUAL;
+    if (encodes && cf_input_file_is_recording(&job->input))
+        mode = OUTPUT_RECORDING;
+    TRY(cf_output_open(&job->output, mode, job->settings->make_folders, job->error));
+    TRY(encodes ? cf_encode(job) : cf_decode(job));
+    TRY(cf_output_flush(&job->output, job->error));
+    job->loudness = NULL; /* what is read from now on is read again */
+    TRY(check_smaller(job));
+    if (job->in_place)
+        TRY(cf_prove_replacement(job));
+    TRY(cf_job_check_strict(job));
+    return job->record->result.outcome == CUFLAC_OUTCOME_SKIPPED ? CUFLAC_OK : publish(job);
+}
+
+/* ---- The whole job ---- */
+
+static cuflac_status prepare_output(struct job *job)
+{
+    const struct file_settings *settings = job->settings;
+    struct input_file *input = &job->input;
+    struct output *output = &job->output;
+    bool recompresses = settings->operation == CUFLAC_OPERATION_RECOMPRESS;
+    if (recompresses && !cf_input_file_is_named(input))
+        return FAIL(job->error, CUFLAC_ERROR_ARGUMENT, "only a regular file can be recompressed");
+
+    TRY(cf_output_examine(output, result_path(&job->record->result), job->runner->cancelled,
+                          job->error));
+    if (output_is_file(output) && !settings->dry_run)
+        cf_staged_sweep(output->path);
+    job->in_place =
+        recompresses || (output->found.kind == FILE_REGULAR && input->found.kind == FILE_REGULAR &&
+                         cf_is_one_file(input->path, &input->found, output->path, &output->found));
+    if (job->in_place) {
+        /* exfat-fuse crashes if a file is replaced while it is open under another spelling. */
+        output->path = cf_input_file_is_named(input) ? input->path : output->path;
+        return cf_check_in_place(job);
+    }
+
+    cf_plan_deletion(job);
+    if (output->kind == OUTPUT_EXISTING && settings->skip_existing)
+        return resume(job);
+    if (output->kind == OUTPUT_EXISTING && !settings->replace)
+        return FAIL(job->error, CUFLAC_ERROR_EXISTS, "%.300s already exists", output->path);
+    return CUFLAC_OK;
+}
+
+static cuflac_status run_entry(struct job *job)
+{
+    const struct file_settings *settings = job->settings;
+    struct cuflac_result *result = &job->record->result;
+    if (settings->operation != CUFLAC_OPERATION_ENCODE && !is_flac(job->input.info))
+        return FAIL(job->error, CUFLAC_ERROR_INPUT, "not a FLAC file");
+
+    bool tests = settings->operation == CUFLAC_OPERATION_TEST;
+    if (!tests)
+        TRY(prepare_output(job));
+    if (result->outcome == CUFLAC_OUTCOME_SKIPPED)
+        return CUFLAC_OK;
+
+    /* A strict batch fails before it writes. Any other names the losses when they happen. */
+    bool input_goes = job->in_place || job->record->to_delete;
+    if (input_goes && (settings->dry_run || settings->strict))
+        TRY(cf_foretell_losses(job));
+    TRY(start_track(job, input_goes));
+    if (settings->dry_run) {
+        result->outcome = CUFLAC_OUTCOME_PLANNED;
+        return CUFLAC_OK;
+    }
+    if (input_goes)
+        TRY(cf_job_check_strict(job));
+    return tests ? cf_test(job) : write_output(job);
+}
+
+static void note_figures(const struct job *job, struct cuflac_result *result)
+{
+    const struct input_file *input = &job->input;
+    struct figures *figures = &result->figures;
+    if (input->found.kind == FILE_REGULAR)
+        figures->input_bytes = job->entry->same_input ? 0 : input->found.size;
+    if (!input->info)
+        return;
+    if (input->found.kind != FILE_REGULAR)
+        figures->input_bytes = cf_input_position(input->input);
+    figures->rate = input->info->format.rate;
+    figures->samples = input_file_samples(input);
+    if (figures->samples == 0 && input->position > input->first)
+        figures->samples = input->position - input->first;
+    if (job->in_place && result->outcome == CUFLAC_OUTCOME_SKIPPED)
+        figures->output_bytes = figures->input_bytes;
+}
+
+/* Whether the remedy that a reader's cause stands for would work with this operation. */
+static bool is_useful(cuflac_cause cause, const struct file_settings *settings)
+{
+    if (cause == CUFLAC_CAUSE_UNKNOWN_FORMAT || cause == CUFLAC_CAUSE_WRONG_LENGTH)
+        return settings->operation == CUFLAC_OPERATION_ENCODE;
+    return cause != CUFLAC_CAUSE_DAMAGED_FLAC || settings->operation == CUFLAC_OPERATION_ENCODE ||
+           settings->operation == CUFLAC_OPERATION_DECODE;
+}
+
+static void do_entry(struct job *job, const struct entry *entry, struct record *record)
+{
+    struct error *error = &record->result.error;
+    job->warned = job->in_place = job->write_failed = false;
+    job->loudness = NULL;
+    cuflac_status status = cf_job_turn_to(job, entry, record);
+    if (status == CUFLAC_OK)
+        status = run_entry(job);
+    if (status == CUFLAC_OK)
+        status = cf_job_check_strict(job);
+    if (!is_useful(error->cause, job->settings))
+        error->cause = CUFLAC_CAUSE_OTHER;
+    note_figures(job, &record->result);
+    record->input = job->input.found;
+    result_conclude(&record->result, cf_output_close(&job->output, status, error));
+}
+
+static void report_clash(const struct entry *entry, struct cuflac_result *result)
+{
+    result->figures.input_bytes = entry->size;
+    if (entry->clash == CLASH_REPEATED)
+        result_skip(result, "it is named more than once");
+    else
+        result_conclude(result, FAIL(&result->error, CUFLAC_ERROR_ARGUMENT,
+                                     entry->clash == CLASH_SHARED_OUTPUT
+                                         ? "its output, %.200s, is also the output of %.200s"
+                                         : "its output, %.200s, is the input %.200s",
+                                     result_path(result), entry->other));
+}
+
+void cf_job_run(struct runner *runner, const struct entry *entries, struct record *records,
+                size_t count)
+{
+    struct job job;
+    cf_job_start(&job, runner, entries);
+    bool to_delete = !runner->settings->dry_run;
+    for (size_t i = 0; i < count; i++) {
+        struct cuflac_result *result = &records[i].result;
+        result->input = entries[i].input;
+        result->output = entries[i].output;
+        if (entries[i].clash != CLASH_NONE)
+            report_clash(&entries[i], result);
+        else
+            do_entry(&job, &entries[i], &records[i]);
+        to_delete &= records[i].to_delete && result->outcome != CUFLAC_OUTCOME_FAILED;
+        records[i].to_delete = to_delete;
+    }
+    cf_input_file_close(&job.input);
+}

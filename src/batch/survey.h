@@ -1,0 +1,14 @@
+/* What must be known of a batch's files together, before any of them is touched. */
+#ifndef CUFLAC_BATCH_SURVEY_H
+#define CUFLAC_BATCH_SURVEY_H
+
+#include "batch/batch.h"
+#include "os/file_set.h"
+
+/* Finds each entry's size, and those that would get in each other's way. Changes no file. */
+cuflac_status cf_survey(cuflac_batch *batch);
+
+/* Finds the files that symbolic links lead to, for the links among the inputs and beside them. */
+cuflac_status cf_find_link_targets(cuflac_batch *batch, struct file_set *targets);
+
+#endif

@@ -1,0 +1,118 @@
+"""Audio from a pipe of unknown length cannot be read again, so it survives however the run ends."""
+
+import os
+import resource
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import verdict
+from harness import ProgramCase, pcm, wave
+
+RAW = ("--force-raw-format", "--endian=little", "--sign=signed", "--channels=2", "--bps=16",
+       "--sample-rate=44100")
+AUDIO = pcm() * 20
+ENDLESS_WAV = wave(b"")[:-4] + b"\xff" * 4
+
+
+class Recordings(ProgramCase):
+    def record(self, *arguments, feed=AUDIO, **options):
+        """Starts a run, and waits until it has begun to write. Its input stays open."""
+        count = len(os.listdir())
+        process = self.spawn("-s", *arguments, **options)
+        process.stdin.write(feed)
+        process.stdin.flush()
+        self.wait_for(lambda: len(os.listdir()) > count)
+        return process
+
+    def wait_for(self, condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.005)
+
+    def interrupt(self, process, number=signal.SIGINT):
+        process.send_signal(number)
+        self.assertEqual(process.wait(60), -number)
+        return process.stderr.read().decode()
+
+    def assert_finished(self, path, audio=AUDIO):
+        self.assert_holds(path, audio)
+        length, md5 = self.tool("metaflac", "--show-total-samples", "--show-md5sum", path).split()
+        self.assertEqual((int(length), int(md5, 16) != 0), (len(audio) // 4, True))
+
+    def test_each_signal_finishes_it_and_older_files_stay(self):
+        self.put("a.flac", b"old")
+        for number, name, feed, options in [
+                (signal.SIGINT, "a.partial.flac", AUDIO, RAW),
+                (signal.SIGTERM, "a.2.partial.flac", ENDLESS_WAV + AUDIO + b"x", ["-j1"]),
+                (signal.SIGHUP, "a.3.partial.flac", AUDIO,
+                 [*RAW, "--until=10:00", "--replay-gain"])]:
+            before = self.tree()
+            process = self.record("-f", *options, "-", "-o", "a.flac", feed=feed)
+            self.assertIn(f"kept as {name}", self.interrupt(process, number))
+            self.assert_finished(name)
+            self.assertLess(before.items(), self.tree().items())
+
+    def test_ogg_under_the_longest_name(self):
+        process = self.record(*RAW, "--ogg", "-", "-o", "é" * 125 + ".oga")
+        self.interrupt(process)
+        self.assert_holds("é" * 121 + ".partial.oga", AUDIO)
+
+    def test_standard_output_is_finished_too(self):
+        with open(self.outside / "out.flac", "wb") as output:
+            process = self.spawn("-s", *RAW, stdout=output)
+        process.stdin.write(AUDIO * 3)
+        process.stdin.flush()
+        self.interrupt(process)
+        self.assert_finished(str(self.outside / "out.flac"), AUDIO * 3)
+
+    def test_device_that_never_waits_is_stopped(self):
+        process = self.record(*RAW, "/dev/zero", "-o", "a.flac", feed=b"")
+        self.wait_for(lambda: os.path.getsize("a.partial.flac") > 9000)
+        self.interrupt(process)
+        self.tool("flac", "-tsw", "a.partial.flac")
+
+    def test_what_was_written_survives_a_kill(self):
+        process = self.record("-j1", *RAW, "-", "-o", "a.flac", feed=AUDIO * 20)
+        self.interrupt(process, signal.SIGKILL)
+        kept = subprocess.run(["flac", "-dcsF", *RAW[:3], "a.partial.flac"], capture_output=True,
+                              check=False).stdout
+        self.assertGreater(len(kept), len(AUDIO))
+        self.assertTrue((AUDIO * 20).startswith(kept))
+
+    def test_full_disk_leaves_whole_frames(self):
+        run = self.cuflac(*RAW, "-", "-o", "a.flac", feed=AUDIO, status=1, preexec_fn=lambda:
+                          resource.setrlimit(resource.RLIMIT_FSIZE, (40000, 40000)))
+        self.assertRegex(run.stderr, "too large.*kept as a.partial.flac")
+        kept = self.decoded("a.partial.flac")
+        self.assertTrue(len(kept) >= 3 * 16384 and AUDIO.startswith(kept))
+
+    def test_end_in_mid_sample(self):
+        for name, options, feed in ("a", RAW, AUDIO), ("b", [], ENDLESS_WAV + AUDIO):
+            run = self.cuflac(*options, "-", "-o", name + ".flac", feed=feed + b"xyz", status=1)
+            self.assertRegex(run.stderr, f"within a sample.*kept as {name}.partial.flac")
+            self.assert_finished(name + ".partial.flac")
+
+    def test_name_that_is_taken_meanwhile(self):
+        process = self.record(*RAW, "-", "-o", "a.flac")
+        self.put("a.flac", b"another")
+        self.assertIn(b"kept as a.partial.flac", process.communicate()[1])
+        self.assert_finished("a.partial.flac")
+
+    def test_only_a_failure_with_audio_leaves_a_partial_file(self):
+        self.interrupt(self.record(*RAW, "-", "-o", "a.flac", feed=b""))
+        self.refused("truncated", "-", "-o", "a.flac", feed=wave(AUDIO)[:-4])
+        self.cuflac(*RAW, "-", "-o", "a.flac", feed=AUDIO)
+        self.assertEqual(os.listdir(), ["a.flac"])
+        self.assert_finished("a.flac")
+
+    def test_stated_length_reaches_a_pipe(self):
+        for feed, length in (wave(AUDIO), len(AUDIO) // 4), (ENDLESS_WAV + AUDIO, 0):
+            Path("a.flac").write_bytes(self.cuflac(feed=feed).stdout)
+            self.assertEqual(int(self.tool("metaflac", "--show-total-samples", "a.flac")), length)
+
+
+if __name__ == "__main__":
+    verdict.main()

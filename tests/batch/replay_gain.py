@@ -1,0 +1,137 @@
+"""Loudness, albums, and one gain for an album whatever happens to a run."""
+
+import os
+import re
+import signal
+import struct
+import subprocess
+import time
+
+import verdict
+from containers import Sound, chunk, format_body, riff
+from harness import ProgramCase, needs, pcm, wave
+
+
+class ReplayGain(ProgramCase):
+    def put_track(self, path, level):
+        return self.put(path, wave(pcm(3, level=level) * 15))
+
+    def gains(self, path):
+        return {name[len("REPLAYGAIN_"):]: float(value.split()[0])
+                for name, value in (tag.split("=") for tag in self.tags(path))
+                if name.startswith("REPLAYGAIN_")}
+
+    @needs("ffmpeg")
+    def test_agrees_with_ffmpeg(self):
+        def gain(*paths):
+            run = subprocess.run(
+                ["ffmpeg", "-nostdin", *(word for path in paths for word in ("-i", path)),
+                 "-filter_complex", f"concat=n={len(paths)}:v=0:a=1,ebur128", "-f", "null", "-"],
+                capture_output=True, check=True)
+            return -18 - float(re.findall(rb"I: +(\S+) LUFS", run.stderr)[-1])
+
+        self.cuflac("--replay-gain", self.put_track("a.wav", 0.5), self.put_track("b.wav", 0.25))
+        quiet = self.gains("b.flac")
+        self.assertAlmostEqual(quiet["TRACK_GAIN"], gain("b.wav"), delta=0.1)
+        self.assertAlmostEqual(quiet["ALBUM_GAIN"], gain("a.wav", "b.wav"), delta=0.15)
+        self.assertAlmostEqual(quiet["TRACK_PEAK"], 0.25, delta=0.001)
+        self.assertAlmostEqual(quiet["ALBUM_PEAK"], 0.5, delta=0.001)
+
+    def test_each_folder_is_an_album(self):
+        for path, level in ("x/a.wav", 0.5), ("x/b.wav", 0.25), ("y/c.wav", 0.25):
+            os.utime(self.put_track(path, level), (5, 5))
+        self.put("z/silent.wav", wave(bytes(100000)))
+        rows = self.results("--replay-gain", "--no-padding", "--delete-input-file", "-j3", ".")
+        a, b, c = map(self.gains, ["x/a.flac", "x/b.flac", "y/c.flac"])
+        self.assertEqual((a["ALBUM_GAIN"], c["ALBUM_GAIN"]), (b["ALBUM_GAIN"], b["TRACK_GAIN"]))
+        self.assertLess(a["TRACK_GAIN"], a["ALBUM_GAIN"])
+        self.assertEqual(set(self.gains("z/silent.flac").values()), {0})
+        self.assertEqual({row["output"][2:]: row["output_bytes"] for row in rows.values()},
+                         {path: len(content) for path, content in self.tree().items()})
+        self.assertEqual(os.path.getmtime("x/a.flac"), 5)
+        self.assert_holds("x/a.flac", pcm(3, level=0.5) * 15)
+
+        self.cuflac("--replay-gain", "x/b.flac", "-o", "again.flac")
+        self.assertEqual(self.tags("again.flac"), self.tags("y/c.flac"))
+
+    def test_album_with_a_failed_track(self):
+        self.put_track("a.wav", 0.5)
+        self.put("b.wav", b"bad")
+        options = "--replay-gain", "--delete-input-file", "--skip-existing", "."
+        self.assertIn("no album gain", self.cuflac(*options, status=1).stderr)
+        self.assertEqual(set(self.gains("a.flac")), {"TRACK_GAIN", "TRACK_PEAK"})
+        self.put_track("b.wav", 0.25)
+        self.cuflac(*options)
+        self.assertEqual(self.gains("a.flac")["ALBUM_GAIN"], self.gains("b.flac")["ALBUM_GAIN"])
+        self.assertEqual(sorted(os.listdir()), ["a.flac", "b.flac"])
+
+    def put_album(self):
+        self.start_afresh()
+        for name, level in ("a.wav", 0.5), ("b.wav", 0.25), ("c.wav", 0.1):
+            self.put_track(name, level)
+
+    def test_rerun_after_a_kill_at_any_step_gives_the_same_album(self):
+        command = "-0", "-j1", "--replay-gain", "--delete-input-file", "."
+        self.put_album()
+        self.cuflac(*command, faults="none:1:1:0")
+        finished, calls = self.tree(), self.calls()
+        for call in "link", "rename", "unlink":
+            for number in range(1, calls.count(call) + 1):
+                for rerun in "--skip-existing", "-f":
+                    self.put_album()
+                    self.cuflac(*command, faults=f"{call}:{number}:{number}:-9", status=-9)
+                    self.cuflac(rerun, *command, faults="sync-folder:1:1:-9", status=-9)
+                    self.cuflac(rerun, *command)
+                    self.assertTrue(self.tree() == finished, (call, number, rerun))
+
+    def test_two_runs_at_once_take_turns(self):
+        command = "-0", "-j1", "--replay-gain", "--delete-input-file", "."
+        self.put_album()
+        self.cuflac(*command)
+        finished = self.tree()
+        for moment in "link:2:2", "rename:2:2", "sync-folder:5:5":
+            for options in [], ["--skip-existing"], ["-f"]:
+                self.put_album()
+                first = self.spawn(*command, faults=f"{moment}:-{signal.SIGSTOP}")
+                os.waitpid(first.pid, os.WUNTRACED)
+                second = self.spawn(*options, *command)
+                time.sleep(0.1)
+                first.send_signal(signal.SIGCONT)
+                self.assertEqual(first.wait(), 0)
+                second.wait()
+                self.assertTrue(self.tree() == finished, (moment, options))
+
+    def test_gain_follows_the_files_that_are_named_together(self):
+        self.put_album()
+        self.cuflac("--replay-gain", ".")
+        self.cuflac("-f", "--replay-gain", "a.wav")
+        self.cuflac("-f", "--replay-gain", "b.flac")
+        for path in "a.flac", "b.flac":
+            self.assertEqual(self.gains(path)["ALBUM_GAIN"], self.gains(path)["TRACK_GAIN"])
+        options = "--replay-gain", "--skip-existing", "."
+        self.assertEqual(list(self.statuses(*options).values()), ["encoded", "encoded", "skipped"])
+        self.assertEqual(list(self.statuses(*options).values()), ["skipped"] * 3)
+        self.assertEqual(len({self.gains(name + ".flac")["ALBUM_GAIN"] for name in "abc"}), 1)
+
+    def test_loudness_follows_the_speakers(self):
+        def gain(mask, *playing):
+            tone = memoryview(pcm(3) * 5).cast("h")[::2]
+            audio = b"".join(struct.pack(f"<{len(playing)}h", *(on * value for on in playing))
+                             for value in tone)
+            self.cuflac("-f0", "--replay-gain", self.put("a.wav", riff(
+                chunk(b"fmt ", format_body(Sound(channels=len(playing)), mask)),
+                chunk(b"data", audio))))
+            return self.gains("a.flac")["TRACK_GAIN"]
+
+        pair = gain(0x3, 1, 1)
+        for decibels, mask, *playing in [
+                (0, 0x4, 1), (0, 0xB, 1, 1, 1), (0, 0x107, 0, 0, 1, 1), (-1.49, 0x33, 0, 0, 1, 1),
+                (-1.49, 0x60F, 0, 0, 0, 1, 1, 1), (0, 0x633, 0, 0, 1, 1, 0, 0)]:
+            self.assertAlmostEqual(gain(mask, *playing), pair + decibels, delta=0.02, msg=mask)
+
+    def test_not_to_a_pipe(self):
+        self.refused("ReplayGain", "--replay-gain", "-c", self.put_wav("a.wav"))
+
+
+if __name__ == "__main__":
+    verdict.main()

@@ -105,11 +105,12 @@ static void parse_range(cuflac_encoder *encoder, struct supply bytes, char *stri
 {
     (void)encoder;
     char *until = string, *skip = strsep(&until, " ");
+    const struct input_info info = {.format.rate = MAX_RATE};
     struct range range;
     struct error error;
     uint64_t first, end, total = bytes.size % 2 ? (uint64_t)1 << 35 : 0;
     if (cf_range_parse(skip, until, &range, &error) == CUFLAC_OK &&
-        cf_range_resolve(&range, MAX_RATE, total, &first, &end, &error) == CUFLAC_OK)
+        cf_range_resolve(&range, &info, total, &first, &end, &error) == CUFLAC_OK)
         REQUIRE(first <= end && (total == 0 || end <= total || end == RANGE_END));
 }
 

@@ -7,8 +7,17 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 bool cf_prepare_process(void)
 {
+#ifdef __GLIBC__
+    /* Left to adapt, each thread's heap would keep the room of the largest picture that it saw. */
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 8 << 20);
+#endif
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 

@@ -119,7 +119,7 @@ class Resources(ProgramCase):
         process = self.spawn("-j16", "--backend=cpu", "--output-dir=out", *Path().glob("*.fla"))
         _, status, usage = os.wait4(process.pid, 0)
         self.assertEqual((status, process.stderr.read()[:10]), (0, b"48 encoded"))
-        self.assertLess(usage.ru_maxrss, 600 << 10)
+        self.assertLess(usage.ru_maxrss, 400 << 10)
 
 
 class Resuming(ProgramCase):

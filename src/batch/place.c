@@ -80,7 +80,21 @@ bool cf_place_ignores_case(const char *path)
     char folder[MAX_PATH_SIZE];
     resolve_folder(path, folder);
     cut_to_existing(folder);
-    return cf_folder_ignores_case(folder);
+    return cf_shows_beside(folder, folder, true);
+}
+
+static bool have_like_names(const char *a, const char *b)
+{
+    return cf_hash_ignoring_case(HASH_START, path_name(a)) ==
+           cf_hash_ignoring_case(HASH_START, path_name(b));
+}
+
+bool cf_is_one_name(const char *a, const char *b)
+{
+    /* A pool may put a new file on any of its disks, so both ways are tried. */
+    bool in_other_case = strcmp(path_name(a), path_name(b)) != 0;
+    return have_like_names(a, b) &&
+           (cf_shows_beside(a, b, in_other_case) || cf_shows_beside(b, a, in_other_case));
 }
 
 bool cf_is_one_file(const char *a, const struct file_info *a_file, const char *b,
@@ -88,6 +102,9 @@ bool cf_is_one_file(const char *a, const struct file_info *a_file, const char *b
 {
     if (same_id(a_file->id, b_file->id) && same_version(a_file, b_file))
         return true;
+    /* Resolving is slow, so it is spared where neither the sizes nor the names are alike. */
+    if (a_file->size != b_file->size && !have_like_names(a, b))
+        return false;
     struct address first = cf_place_of(a, a_file, true, &(struct folder_cache){0}).by_name;
     struct address second = cf_place_of(b, b_file, true, &(struct folder_cache){0}).by_name;
     return first.exact == second.exact ||

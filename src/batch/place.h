@@ -35,6 +35,9 @@ bool cf_place_ignores_case(const char *path);
 bool cf_is_one_file(const char *a, const struct file_info *a_file, const char *b,
                     const struct file_info *b_file);
 
+/* Asks the disks, which also tells if a pool or a network share shows one folder in two places. */
+bool cf_is_one_name(const char *a, const char *b);
+
 /* Never 0. Equal for the same version of a file, whatever its name and id. */
 uint64_t cf_stamp(const struct file_info *file);
 

@@ -47,19 +47,19 @@ int cf_folder_list(const char *folder,
     return 0;
 }
 
-bool cf_folder_ignores_case(const char *folder)
+bool cf_shows_beside(const char *path, const char *other, bool in_other_case)
 {
-    char path[MAX_PATH_SIZE];
-    int file = cf_path_beside(folder, ".cuflac-XXXXXX", path) == 0 ? mkstemp(path) : -1;
+    char made[MAX_PATH_SIZE], sought[MAX_PATH_SIZE];
+    int file = cf_path_beside(path, ".cuflac-XXXXXX", made) == 0 ? mkstemp(made) : -1;
     if (file < 0)
         return false;
     close(file);
-    char *letter = strrchr(path, '.') + 1;
-    *letter = 'C';
-    bool ignores = access(path, F_OK) == 0;
-    *letter = 'c';
-    unlink(path);
-    return ignores;
+    bool shows = cf_path_beside(other, path_name(made), sought) == 0;
+    if (shows && in_other_case)
+        strrchr(sought, '.')[1] = 'C';
+    shows = shows && access(sought, F_OK) == 0;
+    unlink(made);
+    return shows;
 }
 
 cuflac_status cf_make_folders(const char *path, struct error *error)

@@ -11,8 +11,11 @@
 int cf_folder_list(const char *folder,
                    bool (*visit)(void *user, const char *path, enum file_kind kind), void *user);
 
-/* Finds out by making a file there for a moment. `folder` ends with a slash. */
-bool cf_folder_ignores_case(const char *folder);
+/*
+ * Whether a new file beside one path shows beside the other too, if asked to under its name in
+ * another letter case. Finds out by making a hidden file for a moment.
+ */
+bool cf_shows_beside(const char *path, const char *other, bool in_other_case);
 
 /* Makes the missing folders above `path`. */
 cuflac_status cf_make_folders(const char *path, struct error *error);

@@ -26,7 +26,9 @@ class AnyDisk(ProgramCase):
     def test_names_that_differ_in_case_are_two_files(self):
         names = self.put_wav("Take.wav", 1), self.put_wav("take.wav", 2)
         self.cuflac(*FORCE, *names)
-        self.assertEqual(sorted(os.listdir()), ["Take.flac", "take.flac"])
+        self.cuflac("--delete-input-file", self.put_flac("b.FLAC"))
+        self.cuflac("--delete-input-file", "b.flac", "--output-dir", "moved")
+        self.assertEqual(sorted(self.tree()), ["Take.flac", "moved/b.flac", "take.flac"])
 
     def test_outputs_that_meet_through_links(self):
         self.put_wav("a.wav", 1)
@@ -157,6 +159,8 @@ class Pool(MountCase):
     def test_input_under_another_path_is_not_its_own_copy(self):
         self.refused("the input itself", "--skip-existing", "--delete-input-file",
                      self.put_flac("one/a.flac"), "--output-dir", "disk")
+        self.refused("the input itself", "--skip-existing", "--delete-input-file",
+                     "disk/a.flac", "--output-dir", "one")
 
     def test_outputs_that_meet_in_the_pool(self):
         self.put_wav("one/t.wav", 1)

@@ -6,6 +6,7 @@
 #include "batch/job/steps.h"
 
 #include "api/encoder.h"
+#include "batch/place.h"
 #include "os/folder.h"
 
 #include <stdio.h>
@@ -78,11 +79,9 @@ static cuflac_status check_output(struct job *job, struct input_file *output, bo
         cf_path_delete(output->path); /* ours, and damaged */
     TRY(status);
 
-    /* A pooled or a network disk can show one file under two paths and two ids. */
-    if (job->record->result.outcome == CUFLAC_OUTCOME_SKIPPED && same_version(found, input) &&
-        same_time(found->changed, input->changed))
-        return FAIL(job->error, CUFLAC_ERROR_ARGUMENT,
-                    "not deleted: %.300s seems to be the input itself", output->path);
+    if (cf_is_one_name(job->input.path, output->path))
+        return FAIL(job->error, CUFLAC_ERROR_ARGUMENT, "not deleted: %.300s is the input itself",
+                    output->path);
     TRY(sync_output(job, output));
     struct file_info now;
     if (cf_path_info(output->path, &now) != 0 || !same_version(&now, found))

@@ -228,9 +228,9 @@ class Streams(ProgramCase):
             self.cuflac("-c", self.put_wav("a.wav"), stdout=out)
         self.assert_holds("a.flac", pcm())
 
-    def test_pipe_states_no_length_that_might_be_false(self):
+    def test_pipe_has_the_stated_length_and_no_md5(self):
         self.put("piped.flac", self.cuflac(feed=wave(pcm())).stdout)
-        self.assertEqual(self.length_and_md5("piped.flac"), [b"0", b"0" * 32])
+        self.assertEqual(self.length_and_md5("piped.flac"), [b"6000", b"0" * 32])
         self.assert_holds("piped.flac", pcm())
         self.put("known.flac", self.cuflac("-c", self.put_wav("a.wav")).stdout)
         self.assertEqual(self.length_and_md5("known.flac")[0], b"6000")

@@ -46,4 +46,9 @@ class ReadbackCase(ProgramCase):
         """`cause` is a regular expression."""
         self.put(SOURCE, content)
         self.refused(cause, "-f", *options, SOURCE, "-o", OUTPUT)
-        self.refused(cause, "-f", *options, "-", "-o", OUTPUT, feed=content)
+        messages = self.cuflac("-f", *options, "-", "-o", "piped.flac", feed=content,
+                               status=1).stderr
+        self.assertRegex(messages, cause)
+        self.assertFalse(Path("piped.flac").exists())
+        if "kept as" in messages:  # of unknown length, and so a recording
+            Path("piped.partial.flac").unlink()

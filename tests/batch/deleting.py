@@ -5,7 +5,7 @@ import signal
 from pathlib import Path
 
 import verdict
-from containers import Sound, chunk, info, png, wav
+from containers import Sound, chunk, id3v1, info, png, wav
 from harness import ProgramCase, pcm, wave
 
 DELETE = "--delete-input-file"
@@ -119,6 +119,14 @@ class Losses(ProgramCase):
                       "--picture=old.png")
         self.assert_loses_nothing("-T", "TITLE=New", "--picture=new.png", "--replay-gain",
                                   "-o", "b.flac", "a.flac")
+
+    def test_tag_behind_a_flac_stream(self):
+        content = Path(self.put_flac("a.flac")).read_bytes() + id3v1(b"Title")
+        self.put("a.flac", content)
+        self.assertIn("not replaced", self.cuflac("--dry-run", "--recompress", "a.flac").stderr)
+        self.assertIn("ID3v1", self.cuflac("--dry-run", "-d", DELETE, "a.flac").stderr)
+        self.assertIn("ID3v1", self.cuflac("-dw", DELETE, "a.flac", status=1).stderr)
+        self.assertEqual(Path("a.flac").read_bytes(), content)
 
     def test_in_place(self):
         whole = Path(self.put_flac("a.flac")).read_bytes()

@@ -176,6 +176,19 @@ static cuflac_status prepare_output(struct job *job)
     return CUFLAC_OK;
 }
 
+/* A tag behind a FLAC stream shows only once the last frame is read, which a dry run must do too.
+ */
+static cuflac_status look_behind_audio(struct job *job)
+{
+    uint8_t pcm[TRANSFER_BYTES];
+    size_t samples = 1;
+    if (input_file_samples(&job->input) > 0)
+        TRY(cf_input_file_skip(&job->input, input_file_samples(&job->input) - 1, job->error));
+    while (samples > 0)
+        TRY(cf_job_read(job, pcm, sizeof pcm / pcm_stride(&job->input.info->format), &samples));
+    return job->in_place ? cf_check_in_place(job) : CUFLAC_OK;
+}
+
 static cuflac_status run_entry(struct job *job)
 {
     const struct file_settings *settings = job->settings;
@@ -186,11 +199,14 @@ static cuflac_status run_entry(struct job *job)
     bool tests = settings->operation == CUFLAC_OPERATION_TEST;
     if (!tests)
         TRY(prepare_output(job));
+    bool input_goes = job->in_place || job->record->to_delete;
+    if (input_goes && settings->dry_run && is_flac(job->input.info) &&
+        result->outcome != CUFLAC_OUTCOME_SKIPPED)
+        TRY(look_behind_audio(job));
     if (result->outcome == CUFLAC_OUTCOME_SKIPPED)
         return CUFLAC_OK;
 
     /* A strict batch fails before it writes. Any other names the losses when they happen. */
-    bool input_goes = job->in_place || job->record->to_delete;
     if (input_goes && (settings->dry_run || settings->strict))
         TRY(cf_foretell_losses(job));
     TRY(start_track(job, input_goes));

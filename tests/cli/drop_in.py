@@ -1,6 +1,7 @@
 """The command lines of rippers and players give what they give with flac itself."""
 
 import os
+import random
 import re
 import shlex
 import subprocess
@@ -152,6 +153,17 @@ class Encoding(DropInCase):
             subprocess.run(["./flac", "-s", *line.split()], env=self.environment(), check=True)
         self.assertEqual({name for name in self.tree() if "/" in name},
                          {"in/b.wav", "own/in/b.flac", "out/x-b.flac", "back/x-b.wav"})
+
+    def test_a_file_that_gets_no_smaller_fails_if_asked(self):
+        strict = "--error-on-compression-fail"
+        noise = self.put("noise.wav", wave(random.Random(1).randbytes(400000)))
+        self.refused("no smaller", strict, "--delete-input-file", noise)
+        self.refused("no smaller", strict, "--until=50000", noise)
+        self.refused("no smaller", strict, "-", "-o", "b.flac", feed=self.tree()[noise])
+        self.cuflac(strict, "--no-error-on-compression-fail", noise)
+        self.cuflac(strict, "a.wav")
+        self.refused("no smaller", strict, "-0", "-f", "-T", "A=b", "a.flac")
+        self.cuflac(strict, "-d", "a.flac", "-o", "b.wav")
 
     @needs("shntool")
     def test_shntool_splits_an_image(self):

@@ -25,11 +25,11 @@ static cuflac_status identify(struct input *input, const struct format **format,
 {
     struct view start;
     TRY(cf_source_view(&input->source, input->source.position, PROBE_SIZE, &start));
+    const struct format *const *row = formats;
     *name = NULL;
-    for (size_t i = 0; i < sizeof formats / sizeof *formats && !*name; i++) {
-        *format = formats[i];
-        *name = formats[i]->probe ? formats[i]->probe(start) : NULL;
-    }
+    while ((*row)->probe && (*name = (*row)->probe(start)) == NULL)
+        row++;
+    *format = *row;
     return CUFLAC_OK;
 }
 

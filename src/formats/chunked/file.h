@@ -32,22 +32,21 @@ struct chunked_file {
     uint8_t first_bytes[16];
     uint64_t start, stated_end; /* of the whole container. The end is often wrong */
 
-    bool has_format;
     uint64_t format_offset; /* of the format chunk's body */
     struct pcm_format format;
     struct storage storage;
-    bool is_compressed; /* losslessly, for libsndfile to decode */
-    bool has_mask;
-    uint32_t mask;
     struct speakers speakers;
+    uint32_t mask;
+    bool has_format, has_mask;
+    bool is_compressed; /* losslessly, for libsndfile to decode */
 
     uint64_t audio_chunk, audio_body; /* where that chunk's header and body start */
     uint64_t audio_start, audio_size;
-    bool has_32_bit_size;
     uint64_t ds64_offset, ds64_audio_size; /* RF64's sizes; both 0 without them */
     uint32_t counted_samples;              /* AIFF states the length twice */
     uint32_t block_size;                   /* and may pad the audio to whole blocks of this size */
     uint32_t max_final_nulls;              /* that the format itself puts behind the audio */
+    bool has_32_bit_size;
 
     struct chunk chunk; /* whose body a rule is reading */
     size_t chunk_count, foreign_size;

@@ -168,6 +168,8 @@ class Lengths(ReadbackCase):
         unsized_au = c.au(LONG)[:8] + b"\xff" * 4 + c.au(LONG)[12:]
         for content in c.wav(LONG, size=0xFFFFFFFF), unsized_au:
             self.assert_refused(content * 2, f"second header at byte {len(content)}")
+        self.encode(content * 2, piped=True, status=1)
+        self.assert_holds("output.partial.flac", LONG.pcm())
 
     def test_more_audio_does_not_pass_for_chunks_or_padding(self):
         for excess in (c.wav(CD), c.chunk(b"data", CD.pcm()), bytes(400), TAGS + CD.pcm(),

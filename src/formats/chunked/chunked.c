@@ -104,7 +104,11 @@ static cuflac_status open_decoder(struct chunked_reader *reader)
         return REFUSE(input, "compressed audio cannot be read from a pipe; give the file's name");
     TRY(cf_foreign_give_up(file, "the audio is compressed"));
     TRY(cf_extent_open(file, &reader->extent));
-    TRY(cf_extent_check_one_file(file, reader->extent.start, reader->extent.end));
+    for (uint64_t at = reader->extent.start; at < reader->extent.end;) {
+        size_t size = (size_t)min_u64(reader->extent.end - at, SIZE_MAX);
+        TRY(cf_extent_check_one_file(file, at, &size));
+        at += size;
+    }
 
     TRY(cf_source_seek(file->source, file->start));
     TRY(cf_sound_open_file(&reader->sound, input));

@@ -210,23 +210,25 @@ cuflac_status cf_extent_open(struct chunked_file *file, struct extent *extent)
     return cf_source_seek(source, extent->start);
 }
 
-cuflac_status cf_extent_check_one_file(struct chunked_file *file, uint64_t start, uint64_t end)
+cuflac_status cf_extent_check_one_file(struct chunked_file *file, uint64_t start, size_t *size)
 {
-    size_t size = (size_t)min_u64(sizeof file->first_bytes, file->audio_start - file->start);
+    size_t length = (size_t)min_u64(sizeof file->first_bytes, file->audio_start - file->start);
     if (!file->dialect || !has_placeholder(file) || file->input->options.ignore_chunk_sizes)
         return CUFLAC_OK;
-    for (; start < end; start += MAX_PIPE_STEP) {
-        struct view view;
-        TRY(cf_source_view(file->source, start,
-                           (size_t)min_u64(end - start, MAX_PIPE_STEP) + size - 1, &view));
-        const uint8_t *copy = view_find(view, file->first_bytes, size);
-        if (copy)
-            return REFUSE(file->input,
-                          "there is a second header at byte %" PRIu64 ": files were joined, or "
-                          "this one was written to a pipe, which its format does not allow",
-                          start + (uint64_t)(copy - view.data));
-    }
-    return CUFLAC_OK;
+    struct view view;
+    *size = (size_t)min_u64(*size, MAX_PIPE_STEP - MAX_PIPE_STEP % stride_of(file));
+    TRY(cf_source_view(file->source, start, *size + length - 1, &view));
+    const uint8_t *copy = view_find(view, file->first_bytes, length);
+    if (!copy)
+        return CUFLAC_OK;
+    size_t before = (size_t)(copy - view.data);
+    *size = before - before % stride_of(file);
+    if (*size > 0)
+        return CUFLAC_OK;
+    return REFUSE(file->input,
+                  "there is a second header at byte %" PRIu64 ": files were joined, or this one "
+                  "was written to a pipe, which its format does not allow",
+                  start + before);
 }
 
 cuflac_status cf_extent_limit(struct chunked_file *file, struct extent *extent, size_t *size)
@@ -240,7 +242,7 @@ cuflac_status cf_extent_limit(struct chunked_file *file, struct extent *extent, 
     if (extent->end < position)
         return REFUSE(file->input, "the header is damaged: its count of samples is too small");
     *size = (size_t)min_u64(*size, extent->end - position);
-    return cf_extent_check_one_file(file, position, position + *size);
+    return cf_extent_check_one_file(file, position, size);
 }
 
 cuflac_status cf_extent_close(struct chunked_file *file, const struct extent *extent)

@@ -21,8 +21,11 @@ cuflac_status cf_extent_limit(struct chunked_file *file, struct extent *extent, 
 /* After the last sample: for a pipe, does the rest of what cf_extent_open does for a file. */
 cuflac_status cf_extent_close(struct chunked_file *file, const struct extent *extent);
 
-/* Where no length is stated, refuses a copy of the file's first bytes that starts in this range. */
-cuflac_status cf_extent_check_one_file(struct chunked_file *file, uint64_t start, uint64_t end);
+/*
+ * Where no length is stated, lowers `size` to the samples from `start` on that come before any copy
+ * of the file's first bytes. Refuses the file if there are none.
+ */
+cuflac_status cf_extent_check_one_file(struct chunked_file *file, uint64_t start, size_t *size);
 
 /* For an input that has ended before the audio. */
 cuflac_status cf_extent_refuse_truncated(struct chunked_file *file);

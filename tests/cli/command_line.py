@@ -280,8 +280,7 @@ class Streams(ProgramCase):
 
 class HarmlessText(ProgramCase):
     NAMES = [b"a\x1b[2Jb", b"new\nline", b"bad\xff\xc0\x80\xed\xa0\x80", b'q"\\%s%n',
-             b"\xc2\x9b\x7f",
-             "\u202eright \u00e9\U0001f3b5".encode()]
+             b"\xc2\x9b\x7f", "\u202eright \u00e9\U0001f3b5".encode()]
 
     def assert_harmless(self, text):
         self.assertNotRegex(text, "[\0-\t\v-\x1f\x7f-\x9f\u202e]")
@@ -297,8 +296,8 @@ class HarmlessText(ProgramCase):
         self.assertIn("a\\x1b[2Jb", dry.stderr)
 
         rows = self.results(".", status=1).values()
-        outputs = {bytes.fromhex(row["output_hex"])
-                   if "output_hex" in row else row["output"].encode()
+        outputs = {bytes.fromhex(row["output_hex"]) if "output_hex" in row
+                   else row["output"].encode()
                    for row in rows if row["status"] == "encoded"}
         self.assertEqual(outputs, {b"./" + name + b".flac" for name in self.NAMES})
         self.assertTrue(all(map(os.path.exists, outputs)))

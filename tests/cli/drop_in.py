@@ -171,8 +171,7 @@ class Encoding(DropInCase):
         os.symlink(PROGRAM, "bin/flac")
         self.cuflac("a.wav")
         subprocess.run(["shntool", "split", "-q", "-f", "a.cue", "-o", "flac", "a.flac"],
-                       check=True,
-                       stdin=subprocess.DEVNULL,
+                       check=True, stdin=subprocess.DEVNULL,
                        env=self.environment(PATH=f"{os.getcwd()}/bin:{os.environ['PATH']}"))
         self.assertIn(b"cuflac", self.tool("metaflac", "--show-vendor-tag", "split-track01.flac"))
         self.assert_holds("split-track01.flac", AUDIO[:105 * SECTOR * 4])

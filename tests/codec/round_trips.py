@@ -110,8 +110,9 @@ class RoundTrips(ProgramCase):
         sources = sorted(CORPUS.glob("*/*.flac"))
         self.cuflac("--no-verify", "--output-dir=out", *map(str, sources))
         for source in sources:
-            self.assertTrue(self.tool("flac", "-sdc", "--force-aiff-format", f"out/{source.name}")[54:] ==
-                            self.tool("flac", "-sdc", "--force-aiff-format", str(source))[54:], source)
+            ours, theirs = (self.tool("flac", "-sdc", "--force-aiff-format", path)[54:]
+                            for path in (f"out/{source.name}", str(source)))
+            self.assertTrue(ours == theirs, source)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,8 @@ PINNED = {
 def generated(depth, shape, hertz):
     """A signal generator's output: no noise, and nearly full scale."""
     sound = Sound(channels=1, depth=depth, rate=48000)
-    values = (round(0.99 * 2**(depth - 1) * shape(i * hertz / sound.rate % 1)) for i in range(12288))
+    values = (round(0.99 * 2**(depth - 1) * shape(i * hertz / sound.rate % 1))
+              for i in range(12288))
     audio = b"".join(value.to_bytes(sound.width, "little", signed=True) for value in values)
     return riff(chunk(b"fmt ", format_body(sound)), chunk(b"data", audio))
 
@@ -69,11 +70,13 @@ class Sizes(ProgramCase):
             for number, signal in enumerate(signals):
                 self.put(f"{kind}/{number}.wav", signal.make())
         Path("onsets").mkdir()
-        subprocess.check_call([sys.executable, SOURCE / "samples/make_clip.py", "onsets/0.wav", "4"])
+        subprocess.check_call([sys.executable, SOURCE / "samples/make_clip.py", "onsets/0.wav",
+                               "4"])
         for kind in *kinds, "onsets":
             for level in range(9):
                 with self.subTest(kind=kind, level=level):
-                    self.assertLessEqual(sum(self.sizes(kind, level)), self.flac_size(kind, f"-{level}"))
+                    self.assertLessEqual(sum(self.sizes(kind, level)),
+                                         self.flac_size(kind, f"-{level}"))
 
     def test_no_extreme_signal_is_larger_than_flacs(self):
         files = {f"{kind}-{channels}-32": Signal(kind, channels, 32, samples=12288).make()
@@ -89,7 +92,8 @@ class Sizes(ProgramCase):
             self.tool("flac", "-sf", f"-{level}", *paths)
             for name in files:
                 with self.subTest(name=name, level=level):
-                    self.assertLessEqual(frame_bytes(f"ours/{name}.flac"), frame_bytes(f"in/{name}.flac"))
+                    self.assertLessEqual(frame_bytes(f"ours/{name}.flac"),
+                                         frame_bytes(f"in/{name}.flac"))
 
     @unittest.skipUnless(CORPUS.is_dir() and not SANITIZED, "needs the corpus, and a fast build")
     def test_the_corpus_shrinks_with_each_level(self):

@@ -24,11 +24,12 @@ class Frames(ProgramCase):
             side = {"LEFT_SIDE": "1", "RIGHT_SIDE": "0", "MID_SIDE": "1"}
             is_side = side.get(frame.fields["channel_assignment"]) == subframe["subframe"]
             depth = signal.depth + is_side - int(subframe["wasted_bits"])
-            self.assertLessEqual(int(subframe["order"]) << depth + int(subframe["qlp_coeff_precision"]),
-                                 2**32)
+            precision = int(subframe["qlp_coeff_precision"])
+            self.assertLessEqual(int(subframe["order"]) << depth + precision, 2**32)
 
     def test_levels_up_to_10_stay_in_the_subset(self):
-        signals = Signal(samples=20000), Signal("tone", samples=10000), Signal("notes", 1, 24, 96000)
+        signals = (Signal(samples=20000), Signal("tone", samples=10000),
+                   Signal("notes", 1, 24, 96000))
         for level in range(11):
             for signal in signals:
                 flac, frames = self.encode(signal, f"-{level}")
@@ -36,7 +37,8 @@ class Frames(ProgramCase):
                     header = flac[frame["offset"]:][:4]
                     self.assertEqual(header[:2], b"\xff\xf9" if level >= 9 else b"\xff\xf8")
                     self.assertTrue(header[2] & 15 and header[3] & 14, "rate and depth are coded")
-                    self.assertLessEqual(frame["blocksize"], 4608 if signal.rate <= 48000 else 16384)
+                    self.assertLessEqual(frame["blocksize"],
+                                         4608 if signal.rate <= 48000 else 16384)
                     for subframe in frame.subframes:
                         self.check_subframe(subframe, frame, signal)
 
@@ -45,15 +47,18 @@ class Frames(ProgramCase):
             for depth in 4, 16, 32:
                 _, frames = self.encode(Signal(kind, 1, depth, samples=4096 + 50))
                 for frame, header in zip(frames, (6, 7)):
-                    self.assertLessEqual(frame["bits"], 8 * (header + 3) + depth * frame["blocksize"])
+                    self.assertLessEqual(frame["bits"],
+                                         8 * (header + 3) + depth * frame["blocksize"])
 
     def test_streaminfo_and_seek_points_match_variable_blocks(self):
         for level in 9, 10, 11:
-            flac, frames = self.encode(Signal("bursts", 1, samples=40007), *level_flags(level), "-S7x")
+            flac, frames = self.encode(Signal("bursts", 1, samples=40007), *level_flags(level),
+                                       "-S7x")
             blocks = [frame["blocksize"] for frame in frames]
             sizes = [frame["bits"] // 8 for frame in frames]
             self.assertGreater(len(set(blocks[:-1])), 1)
-            stated = [int.from_bytes(flac[a:b], "big") for a, b in ((8, 10), (10, 12), (12, 15), (15, 18))]
+            stated = [int.from_bytes(flac[a:b], "big")
+                      for a, b in ((8, 10), (10, 12), (12, 15), (15, 18))]
             self.assertEqual(stated, [min(blocks[:-1]), max(blocks), min(sizes), max(sizes)])
 
             self.assertEqual(flac[42:46], b"\3\0\0" + bytes([7 * 18]))

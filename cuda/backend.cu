@@ -1,24 +1,31 @@
-/* The CUDA back end: opens a GPU, and gives each lane its share of the memory. */
+/* The CUDA back end: opens a GPU, and gives each slot its share of the memory. */
 #include "cuda/linkage.cuh"
 
-#include "cuda/batch.cuh"
+#include "cuda/coding.cuh"
+#include "cuda/search.cuh"
 
 #include <stdlib.h>
+
+/* The emulator runs one kernel at a time, and so asks for one. */
+#ifndef SLOTS
+#define SLOTS MAX_DEVICE_THREADS
+#endif
 
 struct gpu {
     int32_t device;
     void *device_memory, *host_memory, *pinned;
-    struct lane lanes[GPU_LANES];
+    struct slot slots[SLOTS];
 };
 
-static void close_gpu(struct gpu *gpu)
+static void close_gpu(void *state)
 {
+    struct gpu *gpu = (struct gpu *)state;
     cudaSetDevice(gpu->device);
-    for (uint32_t i = 0; i < GPU_LANES; i++) {
-        if (gpu->lanes[i].done)
-            cudaEventDestroy(gpu->lanes[i].done);
-        if (gpu->lanes[i].stream)
-            cudaStreamDestroy(gpu->lanes[i].stream);
+    for (uint32_t i = 0; i < SLOTS; i++) {
+        if (gpu->slots[i].mark)
+            cudaEventDestroy(gpu->slots[i].mark);
+        if (gpu->slots[i].stream)
+            cudaStreamDestroy(gpu->slots[i].stream);
     }
     if (gpu->pinned)
         cudaHostUnregister(gpu->pinned);
@@ -29,13 +36,13 @@ static void close_gpu(struct gpu *gpu)
     free(gpu);
 }
 
-static void carve_lanes(struct gpu *gpu, uint32_t candidates, size_t *device_bytes,
-                        size_t *host_bytes)
+static void lay_out_slots(struct gpu *gpu, uint32_t candidates, size_t *device_bytes,
+                          size_t *host_bytes)
 {
-    struct carver device = {(uint8_t *)gpu->device_memory, 0};
-    struct carver host = {(uint8_t *)gpu->host_memory, 0};
-    for (uint32_t i = 0; i < GPU_LANES; i++)
-        carve_lane(&gpu->lanes[i], candidates, &device, &host);
+    struct allocation device = {(uint8_t *)gpu->device_memory, 0};
+    struct allocation host = {(uint8_t *)gpu->host_memory, 0};
+    for (uint32_t i = 0; i < SLOTS; i++)
+        lay_out_slot(&gpu->slots[i], candidates, &device, &host);
     *device_bytes = device.used;
     *host_bytes = host.used;
 }
@@ -45,30 +52,35 @@ static cudaError_t allocate(struct gpu *gpu)
 {
     for (uint32_t candidates = MOST_CANDIDATES;; candidates /= 2) {
         size_t device_bytes, host_bytes;
-        carve_lanes(gpu, candidates, &device_bytes, &host_bytes);
+        lay_out_slots(gpu, candidates, &device_bytes, &host_bytes);
         cudaError_t result = cudaMalloc(&gpu->device_memory, device_bytes);
         if (result == cudaErrorMemoryAllocation && candidates > LEAST_CANDIDATES)
             continue;
         if (result == cudaSuccess)
             result = cudaHostAlloc(&gpu->host_memory, host_bytes, cudaHostAllocDefault);
         if (result == cudaSuccess)
-            carve_lanes(gpu, candidates, &device_bytes, &host_bytes);
+            lay_out_slots(gpu, candidates, &device_bytes, &host_bytes);
         return result;
     }
 }
 
+static void (*const round_kernels[])(struct round) = {
+    analyse_kernel, reweight_kernel,    solve_kernel,      cost_kernel,
+    drop_kernel,    plan_kernel,        path_kernel,       note_cost_kernel,
+    mark_kernel,    open_review_kernel, lower_order_kernel};
+static void (*const frames_kernels[])(struct frames) = {
+    measure_kernel, place_kernel,   pack_kernel, close_kernel,
+    parse_kernel,   restore_kernel, pcm_kernel,  checksum_kernel};
+
 /* Loading the kernels now shows an unsupported card at once, and takes their memory first. */
 static cudaError_t load_kernels(void)
 {
-    void (*const kernels[])(struct round) = {analyse_kernel,     reweight_kernel,   solve_kernel,
-                                             cost_kernel,        drop_kernel,       plan_kernel,
-                                             path_kernel,        note_cost_kernel,  mark_kernel,
-                                             open_review_kernel, lower_order_kernel};
+    struct cudaFuncAttributes unused;
     cudaError_t result = cudaSuccess;
-    for (size_t i = 0; i < sizeof kernels / sizeof *kernels && result == cudaSuccess; i++) {
-        struct cudaFuncAttributes attributes;
-        result = cudaFuncGetAttributes(&attributes, (const void *)kernels[i]);
-    }
+    for (size_t i = 0; i < sizeof round_kernels / sizeof *round_kernels && !result; i++)
+        result = cudaFuncGetAttributes(&unused, (const void *)round_kernels[i]);
+    for (size_t i = 0; i < sizeof frames_kernels / sizeof *frames_kernels && !result; i++)
+        result = cudaFuncGetAttributes(&unused, (const void *)frames_kernels[i]);
     return result;
 }
 
@@ -77,11 +89,11 @@ static cudaError_t prepare(struct gpu *gpu, void *memory, size_t size)
     cudaError_t result = cudaSetDevice(gpu->device);
     if (result == cudaSuccess)
         result = load_kernels();
-    for (uint32_t i = 0; i < GPU_LANES && result == cudaSuccess; i++) {
-        struct lane *lane = &gpu->lanes[i];
-        result = cudaStreamCreateWithFlags(&lane->stream, cudaStreamNonBlocking);
+    for (uint32_t i = 0; i < SLOTS && result == cudaSuccess; i++) {
+        struct slot *slot = &gpu->slots[i];
+        result = cudaStreamCreateWithFlags(&slot->stream, cudaStreamNonBlocking);
         if (result == cudaSuccess)
-            result = cudaEventCreateWithFlags(&lane->done,
+            result = cudaEventCreateWithFlags(&slot->mark,
                                               cudaEventBlockingSync | cudaEventDisableTiming);
     }
     /* Where memory cannot be pinned, transfers are only slower. */
@@ -91,7 +103,7 @@ static cudaError_t prepare(struct gpu *gpu, void *memory, size_t size)
     return result == cudaSuccess ? allocate(gpu) : result;
 }
 
-static cuflac_status open_gpu(int32_t device, void *memory, size_t size, struct gpu **opened,
+static cuflac_status open_gpu(int32_t device, void *memory, size_t size, void **opened,
                               struct error *error)
 {
     TRY(cf_device_check(device, error));
@@ -111,26 +123,38 @@ static cuflac_status open_gpu(int32_t device, void *memory, size_t size, struct 
     return CUFLAC_OK;
 }
 
-static cuflac_status search_on_gpu(struct gpu *gpu, uint32_t lane_number,
-                                   const struct search_params *params,
-                                   struct search_job *const jobs[], uint32_t count,
-                                   struct error *error)
+static bool run_load(const struct load *load, uint32_t stages)
 {
-    struct lane *lane = &gpu->lanes[lane_number];
-    lane->failure = cudaSetDevice(gpu->device);
-    for (uint32_t done = 0; done < count;) {
-        uint32_t planned = search_batch(lane, params, jobs + done, count - done);
-        if (planned == 0)
+    if (stages & STAGE_DECODE)
+        return decode_load(load);
+    return stages & STAGE_PACK ? search_load(load, false) && pack_load(load)
+                               : search_load(load, true);
+}
+
+static cuflac_status run_on_gpu(void *state, uint32_t thread, const struct span_batch *batch,
+                                struct error *error)
+{
+    struct gpu *gpu = (struct gpu *)state;
+    struct slot *slot = &gpu->slots[thread];
+    slot->failure = cudaSetDevice(gpu->device);
+    for (uint32_t done = 0; done < batch->count;) {
+        struct load load = make_load(slot, batch->spans + done, batch->count - done);
+        if (!run_load(&load, batch->stages))
             return FAIL(error, CUFLAC_ERROR_DEVICE, "GPU %d failed: %s", gpu->device,
-                        cudaGetErrorString(lane->failure));
-        done += planned;
+                        cudaGetErrorString(slot->failure));
+        done += load.count;
     }
     return CUFLAC_OK;
 }
 
-const struct gpu_backend *cf_gpu_backend(struct error *error)
+const struct backend *cf_gpu_backend(struct error *error)
 {
-    static const struct gpu_backend backend = {open_gpu, close_gpu, search_on_gpu};
+    static const struct backend backend = {STAGE_DECODE | STAGE_SEARCH | STAGE_PACK | STAGE_VERIFY,
+                                           SLOTS,
+                                           BATCH_BYTES,
+                                           open_gpu,
+                                           close_gpu,
+                                           run_on_gpu};
     (void)error;
     return &backend;
 }

@@ -36,7 +36,7 @@ TEAM bool try_predictor(struct costing *work, const struct round *round,
                         struct candidate *candidate, const struct predictor *predictor)
 {
     struct signal signal = team_signal(round);
-    start_prediction(&work->prediction, predictor, candidate);
+    start_prediction(&work->prediction, predictor, candidate->magnitude, candidate->halved);
     struct rice_shape shape = make_rice_shape(signal.samples, predictor->order,
                                               round->params.format.depth, &round->effort);
     sum_cells(work, &signal, unloaded_bits(candidate), shape, 0);

@@ -9,6 +9,7 @@
 
 #define UNROLL _Pragma("unroll")
 #define NOT_INLINED __noinline__
+#define ALWAYS_INLINED __attribute__((always_inline))
 
 static inline __device__ double *dynamic_shared_memory(void)
 {

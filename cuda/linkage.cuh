@@ -8,7 +8,6 @@
 extern "C" {
 #endif
 
-#include "pipeline/device.h"
 #include "pipeline/gpu.h"
 
 #ifdef __cplusplus

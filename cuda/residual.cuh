@@ -20,7 +20,7 @@ TEAM uint32_t *folded_residual(struct prediction *prediction)
 
 /* It is ready after the next barrier. */
 TEAM void start_prediction(struct prediction *prediction, const struct predictor *predictor,
-                           const struct candidate *candidate)
+                           uint32_t magnitude, bool halved)
 {
     TEAM_SYNC();
     FOR_EACH_THREAD (i, MAX_ORDER)
@@ -28,8 +28,8 @@ TEAM void start_prediction(struct prediction *prediction, const struct predictor
     if (TEAM_LEADER) {
         prediction->order = predictor->order;
         prediction->shift = predictor->shift;
-        prediction->fits_32_bits = fits_32_bits(predictor, candidate->magnitude);
-        prediction->halved = candidate->halved;
+        prediction->fits_32_bits = fits_32_bits(predictor, magnitude);
+        prediction->halved = halved;
         prediction->illegal = 0;
     }
 }

@@ -97,7 +97,8 @@ static __global__ void __launch_bounds__(TEAM_SIZE) reweight_kernel(const struct
     uint32_t order = candidate->max_order, segment_length = round.effort.segment;
     double *normal = dynamic_shared_memory();
     struct signal signal = team_signal(&round);
-    start_prediction(&work.prediction, &candidate->trials[0], candidate);
+    start_prediction(&work.prediction, &candidate->trials[0], candidate->magnitude,
+                     candidate->halved);
     FOR_EACH_THREAD (lag, order + 1)
         work.first[lag] = 0;
     if (TEAM_LEADER)

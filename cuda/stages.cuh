@@ -5,81 +5,96 @@
 #include "cuda/analyse.cuh"
 #include "cuda/choose.cuh"
 #include "cuda/cost.cuh"
-#include "cuda/lane.cuh"
 #include "cuda/review.cuh"
 #include "cuda/reweight.cuh"
+#include "cuda/slot.cuh"
 #include "cuda/solve.cuh"
 
-static void queue_passes(struct lane *lane, struct round *round)
+static void queue_solve(struct slot *slot, struct round *round)
+{
+    uint32_t width = solver_width(&round->effort);
+    dim3 groups = {width, SOLVER_THREADS / width, 1};
+    launch_rows(slot, (const void *)solve_kernel,
+                divide_up(round->count * round->signals, groups.y), groups,
+                groups.y * solver_stride(&round->effort, round->pass) * sizeof(double), round);
+}
+
+static void queue_passes(struct slot *slot, struct round *round)
 {
     const struct effort *effort = &round->effort;
     uint32_t candidates = round->count * round->signals;
     bool compete = round->signals > round->params.format.channels && !round->reviewing;
-    launch(lane, analyse_kernel, candidates, TEAM_SIZE, 0, round);
+    launch_round(slot, analyse_kernel, candidates, TEAM_SIZE, 0, round);
     for (round->pass = 0; round->pass <= last_pass(effort); round->pass++) {
         if (compete && drops_signals(effort, round->pass))
-            launch(lane, drop_kernel, divide_up(round->count, TEAM_SIZE), TEAM_SIZE, 0, round);
+            launch_round(slot, drop_kernel, divide_up(round->count, TEAM_SIZE), TEAM_SIZE, 0,
+                         round);
         if (round->pass > 0)
-            launch(lane, reweight_kernel, candidates, TEAM_SIZE,
-                   normal_size(effort->max_order) * sizeof(double), round);
-        uint32_t solvers = solvers_per_block(effort, round->pass);
+            launch_round(slot, reweight_kernel, candidates, TEAM_SIZE,
+                         normal_size(effort->max_order) * sizeof(double), round);
         if (effort->max_order > 0)
-            launch(lane, solve_kernel, divide_up(candidates, solvers), WARP_SIZE,
-                   solvers * solver_stride(effort, round->pass) * sizeof(double), round);
-        launch(lane, cost_kernel, candidates, TEAM_SIZE, 0, round);
+            queue_solve(slot, round);
+        launch_round(slot, cost_kernel, candidates, TEAM_SIZE, 0, round);
     }
 }
 
 /* Searches as many of the listed blocks, from `first` on, as a round holds. */
-static void queue_round(struct lane *lane, struct round *round, uint32_t first, uint32_t listed)
+static void queue_round(struct slot *slot, struct round *round, uint32_t first, uint32_t listed)
 {
-    uint32_t room = min_u32(lane->max_candidates,
-                            lane->max_normal_values / normal_size(round->effort.max_order));
-    round->blocks = lane->device.blocks + first;
+    uint32_t room = min_u32(slot->max_candidates,
+                            slot->max_normal_values / normal_size(round->effort.max_order));
+    round->blocks = slot->device.blocks + first;
     round->count = min_u32(listed - first, room / round->signals);
-    queue_passes(lane, round);
+    queue_passes(slot, round);
 }
 
-/* Brings the round's plans to the host as they stand. False if the lane failed. */
-static bool fetch_plans(struct lane *lane, struct round *round)
+/*
+ * Gathers the plans of the round that starts at block `first`, and brings their outcomes to the
+ * host, with the plans if it wants them. False if the slot failed.
+ */
+static bool gather_plans(struct slot *slot, struct round *round, uint32_t first, bool for_host)
 {
-    size_t subframes = (size_t)round->count * round->params.format.channels;
-    launch(lane, plan_kernel, round->count, TEAM_SIZE, 0, round);
-    download(lane, lane->host.outcomes, round->outcomes, round->count * sizeof(struct outcome));
-    download(lane, lane->host.subframes, round->subframes,
-             subframes * sizeof(struct subframe_plan));
-    return wait_for_lane(lane);
+    size_t channels = round->params.format.channels;
+    round->outcomes = slot->device.outcomes + first;
+    round->subframes = slot->device.plans + first * channels;
+    launch_round(slot, plan_kernel, round->count, TEAM_SIZE, 0, round);
+    download(slot, slot->host.outcomes + first, round->outcomes,
+             round->count * sizeof(struct outcome));
+    if (for_host)
+        download(slot, slot->host.plans + first * channels, round->subframes,
+                 round->count * channels * sizeof(struct subframe_plan));
+    return wait_for_slot(slot);
 }
 
-static bool review_goes_on(const struct lane *lane, const struct round *round)
+static bool review_goes_on(const struct outcome *outcomes, uint32_t count)
 {
-    for (uint32_t i = 0; i < round->count; i++)
-        if (lane->host.outcomes[i].under_review)
+    for (uint32_t i = 0; i < count; i++)
+        if (outcomes[i].under_review)
             return true;
     return false;
 }
 
 /*
- * Reviews a searched round, and fetches its plans. Music seldom needs the review's passes, so they
- * are queued only if the plans say so. False if the lane failed.
+ * Reviews a searched round, and gathers its plans. Music seldom needs the review's passes, so they
+ * are queued only if the plans say so. False if the slot failed.
  */
-static bool finish_round(struct lane *lane, struct round round)
+static bool finish_round(struct slot *slot, struct round round, uint32_t first, bool for_host)
 {
     uint32_t candidates = round.count * round.signals;
     round.effort = round.params.review;
     round.reviewing = true;
-    launch(lane, mark_kernel, divide_up(candidates, TEAM_SIZE), TEAM_SIZE, 0, &round);
-    launch(lane, open_review_kernel, candidates, TEAM_SIZE, 0, &round);
-    if (!fetch_plans(lane, &round))
+    launch_round(slot, mark_kernel, divide_up(candidates, TEAM_SIZE), TEAM_SIZE, 0, &round);
+    launch_round(slot, open_review_kernel, candidates, TEAM_SIZE, 0, &round);
+    if (!gather_plans(slot, &round, first, for_host))
         return false;
-    if (!review_goes_on(lane, &round))
+    if (!review_goes_on(slot->host.outcomes + first, round.count))
         return true;
 
     for (uint32_t order = round.effort.max_order; order > 0; order /= 2) {
-        queue_passes(lane, &round);
-        launch(lane, lower_order_kernel, candidates, TEAM_SIZE, 0, &round);
+        queue_passes(slot, &round);
+        launch_round(slot, lower_order_kernel, candidates, TEAM_SIZE, 0, &round);
     }
-    return fetch_plans(lane, &round);
+    return gather_plans(slot, &round, first, for_host);
 }
 
 #endif

@@ -45,17 +45,19 @@ TEAM void read_quads(const struct tile *tile, int32_t index, int count, int32_t 
     }
 }
 
+TEAM struct signal signal_in(const struct pcm_format *format, const uint8_t *pcm, uint32_t number,
+                             uint32_t samples)
+{
+    struct signal signal = {pcm, (format->depth + 7) / 8, format->channels, number, samples};
+    return signal;
+}
+
 /* One team has each candidate. */
 TEAM struct signal team_signal(const struct round *round)
 {
     const struct block *block = &round->blocks[blockIdx.x / round->signals];
-    struct signal signal;
-    signal.pcm = round->pcm + block->offset;
-    signal.width = (round->params.format.depth + 7) / 8;
-    signal.channels = round->params.format.channels;
-    signal.number = blockIdx.x % round->signals;
-    signal.samples = block->samples;
-    return signal;
+    return signal_in(&round->params.format, round->pcm + block->offset, blockIdx.x % round->signals,
+                     block->samples);
 }
 
 TEAM bool is_16_bit_stereo(const struct signal *signal)

@@ -220,6 +220,7 @@ enum {
     CUFLAC_CUED_SEEK_POINTS = 2045,  /* a seek point at each cue sheet index; default 1 */
     CUFLAC_OGG = 2046,               /* 1 for Ogg FLAC */
     CUFLAC_OGG_SERIAL_NUMBER = 2047, /* 0 to 2^32 - 1; default CUFLAC_AUTO */
+    CUFLAC_VERIFIER = 2048,          /* which decoder verifies: a CUFLAC_VERIFIER_ value */
 
     /* Figures, which can only be read. They describe the running stream, or else the last one. */
     CUFLAC_SAMPLES_PUSHED = 2060,
@@ -233,6 +234,12 @@ enum {
 enum {
     CUFLAC_BLOCKING_FIXED = 0,
     CUFLAC_BLOCKING_VARIABLE = 1 /* lets a flush end a block; default from level 9, unless live */
+};
+
+/* libFLAC always verifies before an input is deleted or replaced. */
+enum {
+    CUFLAC_VERIFIER_LIBFLAC = 0,
+    CUFLAC_VERIFIER_FAST = 1 /* cuflac's own decoder, which lets a GPU pack and verify too */
 };
 
 enum {
@@ -531,7 +538,8 @@ enum {
     CUFLAC_RESULT_GPU_FRAMES = 7,
     CUFLAC_RESULT_CPU_FRAMES = 8,
     CUFLAC_RESULT_SAMPLE_RATE = 9,
-    CUFLAC_RESULT_CAUSE = 10 /* a cuflac_cause: why it failed or was skipped */
+    CUFLAC_RESULT_CAUSE = 10,   /* a cuflac_cause: why it failed or was skipped */
+    CUFLAC_RESULT_VERIFIER = 11 /* a CUFLAC_VERIFIER_ value, or -1 if it was not verified */
 };
 
 enum {

@@ -1,5 +1,5 @@
 /* What the library says of itself and of the processor. */
-#include "codec/dsp/cpu.h"
+#include "codec/dsp/dsp.h"
 #include "cuflac.h"
 #include "os/thread.h"
 

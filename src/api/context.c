@@ -3,7 +3,7 @@
 
 #include "base/settings.h"
 #include "os/thread.h"
-#include "pipeline/device.h"
+#include "pipeline/gpu.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -189,7 +189,7 @@ cuflac_status cuflac_context_start(cuflac_context *context)
     bool is_first = !context->pipeline;
     cuflac_status status = is_first ? make_pipeline(context, &context->error) : CUFLAC_OK;
     if (status == CUFLAC_OK && context->settings.backend == CUFLAC_BACKEND_CUDA)
-        status = cf_pipeline_await_gpu(context->pipeline, &context->error);
+        status = cf_pipeline_await_devices(context->pipeline, &context->error);
 
     /* No encoder has seen it yet, so the caller can still choose another back end. */
     if (status != CUFLAC_OK && is_first) {

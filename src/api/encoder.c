@@ -5,6 +5,7 @@
 #include "api/handle.h"
 #include "base/text.h"
 #include "flac/metadata/cue_sheet.h"
+#include "pipeline/stream.h"
 
 #include <stdio.h>
 #include <stdlib.h>

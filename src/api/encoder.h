@@ -39,9 +39,9 @@ const struct metadata *cf_encoder_metadata(const cuflac_encoder *encoder);
 bool cf_encoder_report(cuflac_encoder *encoder, uint64_t samples, uint64_t total, uint64_t bytes);
 
 /* What the pipeline is given for a stream of this format, under the encoder's other settings. */
-struct stream_options;
+struct encoding_options;
 cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder, const struct pcm_format *format,
-                                        struct stream_options *options, struct error *error);
+                                        struct encoding_options *options, struct error *error);
 
 /* Tells the context that about this much PCM is coming, so that it can start the GPU early. */
 void cf_encoder_expect(cuflac_encoder *encoder, uint64_t bytes);
@@ -53,7 +53,7 @@ struct stream_description {
     uint64_t expected_samples; /* a guess at an unknown length, or 0 */
     bool ogg;
     int64_t serial_number; /* or CUFLAC_AUTO */
-    bool must_verify;      /* whatever the settings say, since the stream will be the only copy */
+    bool must_verify;      /* with libFLAC, whatever the settings: it will be the only copy */
 
     /*
      * These join the encoder's own blocks, and give way to a tag of the same name, a cue sheet, or

@@ -32,6 +32,8 @@ static const struct setting rows[] = {
     SETTING(CUFLAC_NO_VERBATIM_SUBFRAMES, no_verbatim_subframes, 0, 1, 0),
 
     SETTING(CUFLAC_VERIFY, verify, 0, 1, 1),
+    SETTING(CUFLAC_VERIFIER, verifier, CUFLAC_VERIFIER_LIBFLAC, CUFLAC_VERIFIER_FAST,
+            CUFLAC_VERIFIER_LIBFLAC),
     SETTING(CUFLAC_MD5, md5, 0, 1, 1),
     SETTING(CUFLAC_LIVE, live, 0, 1, 0),
     SETTING(CUFLAC_PADDING, padding, 0, MAX_BLOCK_LENGTH, CUFLAC_AUTO),

@@ -5,6 +5,7 @@
 #include "api/convert.h"
 #include "api/handle.h"
 #include "codec/search/levels.h"
+#include "pipeline/encoding.h"
 
 #include <inttypes.h>
 
@@ -70,7 +71,8 @@ static cuflac_status count_bytes(cuflac_encoder *encoder, cuflac_status status)
 
 /* ---- Starting ---- */
 
-static cuflac_status deliver(void *user, const struct frame_run *run, struct error *error)
+static cuflac_status deliver(void *user, const struct frame_run *run, bool from_device,
+                             struct error *error)
 {
     cuflac_encoder *encoder = user;
     struct muxer *muxer = &encoder->muxer;
@@ -78,7 +80,7 @@ static cuflac_status deliver(void *user, const struct frame_run *run, struct err
     TRY(count_bytes(encoder, cf_muxer_write(muxer, run, error)));
     settings->figures.samples_held =
         settings->figures.samples_pushed - (int64_t)muxer->header.samples;
-    *(run->from_gpu ? &settings->figures.gpu_frames : &settings->figures.cpu_frames) += run->count;
+    *(from_device ? &settings->figures.gpu_frames : &settings->figures.cpu_frames) += run->count;
     if (!cf_encoder_report(encoder, muxer->header.samples, encoder->total_samples,
                            muxer->sink.size) ||
         encoder->cancelled)
@@ -87,11 +89,10 @@ static cuflac_status deliver(void *user, const struct frame_run *run, struct err
 }
 
 cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder, const struct pcm_format *format,
-                                        struct stream_options *options, struct error *error)
+                                        struct encoding_options *options, struct error *error)
 {
     const struct encoder_settings *settings = &encoder->settings;
-    *options = (struct stream_options){
-        .verify = settings->verify,
+    *options = (struct encoding_options){
         .md5 = settings->md5,
         .live = settings->live,
         .deliver = deliver,
@@ -115,7 +116,11 @@ cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder, const struct pc
     };
     if (request.live && request.blocking == CUFLAC_AUTO)
         request.blocking = CUFLAC_BLOCKING_FIXED;
-    return cf_search_params(&request, format, &options->params, error);
+    struct search_params params;
+    TRY(cf_search_params(&request, format, &params, error));
+    uint32_t verifier = settings->verifier == CUFLAC_VERIFIER_FAST ? STAGE_VERIFY : STAGE_LIBFLAC;
+    options->shape = cf_encoding_shape(&params, settings->verify ? verifier : 0);
+    return CUFLAC_OK;
 }
 
 struct stream_description cf_encoder_description(const cuflac_encoder *encoder)
@@ -139,15 +144,15 @@ struct stream_description cf_encoder_description(const cuflac_encoder *encoder)
 void cf_encoder_expect(cuflac_encoder *encoder, uint64_t bytes)
 {
     struct pcm_format format = cf_encoder_description(encoder).format;
-    struct stream_options options;
+    struct encoding_options options;
     struct pipeline *pipeline;
     struct error ignored;
     if (cf_encoder_stream_options(encoder, &format, &options, &ignored) == CUFLAC_OK &&
         cf_context_pipeline(encoder->context, &pipeline, &ignored) == CUFLAC_OK)
-        cf_pipeline_expect(pipeline, &options.params, bytes);
+        cf_pipeline_expect(pipeline, &options.shape, bytes);
 }
 
-static cuflac_status start_pipeline(cuflac_encoder *encoder, const struct stream_options *options)
+static cuflac_status start_pipeline(cuflac_encoder *encoder, const struct encoding_options *options)
 {
     if (!encoder->stream) {
         struct pipeline *pipeline;
@@ -156,8 +161,8 @@ static cuflac_status start_pipeline(cuflac_encoder *encoder, const struct stream
         TRY(cf_stream_new(pipeline, &stream, &encoder->error));
         encoder->stream = stream;
     }
-    TRY(cf_stream_start(encoder->stream, options, &encoder->error));
-    encoder->settings.figures.latency = (int64_t)cf_stream_latency(encoder->stream);
+    TRY(cf_encoding_start(encoder->stream, options, &encoder->error));
+    encoder->settings.figures.latency = (int64_t)cf_encoding_latency(encoder->stream);
 
     /* Asked only now, since the pipeline has just forgotten any cancellation. */
     return cf_encoder_take_cancel(encoder) ? FAIL_CANCELLED(&encoder->error) : CUFLAC_OK;
@@ -204,19 +209,20 @@ cuflac_status cf_encoder_start_stream(cuflac_encoder *encoder,
     TRY(cf_encoder_check_idle(encoder));
     if (!sink->write)
         return FAIL(&encoder->error, CUFLAC_ERROR_ARGUMENT, "the write callback is null");
-    struct stream_options options;
+    struct encoding_options options;
     encoder->format = stream->format;
     encoder->total_samples = stream->samples;
     TRY(cf_encoder_stream_options(encoder, &encoder->format, &options, &encoder->error));
     options.expected_samples = stream->samples ? stream->samples : stream->expected_samples;
-    options.verify |= stream->must_verify;
+    if (stream->must_verify)
+        options.shape = cf_encoding_shape(&options.shape.params, STAGE_LIBFLAC);
     encoder->error = (struct error){0};
     encoder->settings.figures = (struct stream_figures){0};
 
     encoder->phase = PHASE_IN_CALL;
     cuflac_status status = start_pipeline(encoder, &options);
     if (status == CUFLAC_OK)
-        status = start_muxer(encoder, &options.params, stream, sink);
+        status = start_muxer(encoder, &options.shape.params, stream, sink);
     return status == CUFLAC_OK ? leave(encoder, status) : stop(encoder, status);
 }
 
@@ -246,7 +252,7 @@ static cuflac_status commit(cuflac_encoder *encoder, size_t samples)
         return fail_length(encoder, settings->figures.samples_pushed + (int64_t)samples);
     settings->figures.samples_pushed += (int64_t)samples;
     settings->figures.samples_held += (int64_t)samples;
-    TRY(cf_stream_commit(encoder->stream, samples, &encoder->error));
+    TRY(cf_encoding_commit(encoder->stream, samples, &encoder->error));
     return settings->live ? count_bytes(encoder, cf_muxer_flush(&encoder->muxer, &encoder->error))
                           : CUFLAC_OK;
 }
@@ -254,7 +260,7 @@ static cuflac_status commit(cuflac_encoder *encoder, size_t samples)
 cuflac_status cf_encoder_buffer(cuflac_encoder *encoder, uint8_t **pcm, size_t *samples)
 {
     TRY(enter(encoder));
-    return leave(encoder, cf_stream_buffer(encoder->stream, pcm, samples, &encoder->error));
+    return leave(encoder, cf_encoding_buffer(encoder->stream, pcm, samples, &encoder->error));
 }
 
 cuflac_status cf_encoder_commit(cuflac_encoder *encoder, size_t samples)
@@ -278,7 +284,7 @@ static cuflac_status take_samples(cuflac_encoder *encoder, const struct pushed *
 {
     for (size_t first = 0, count; first < samples; first += count) {
         uint8_t *pcm;
-        TRY(cf_stream_buffer(encoder->stream, &pcm, &count, &encoder->error));
+        TRY(cf_encoding_buffer(encoder->stream, &pcm, &count, &encoder->error));
         if (count > samples - first)
             count = samples - first;
         if (!cf_convert(pushed, first, count, &encoder->format, pcm))
@@ -319,7 +325,7 @@ cuflac_status cuflac_encoder_push_planar(cuflac_encoder *encoder, const void *co
 cuflac_status cuflac_encoder_flush(cuflac_encoder *encoder)
 {
     TRY(enter(encoder));
-    cuflac_status status = cf_stream_flush(encoder->stream, &encoder->error);
+    cuflac_status status = cf_encoding_flush(encoder->stream, &encoder->error);
     if (status == CUFLAC_OK)
         status = count_bytes(encoder, cf_muxer_flush(&encoder->muxer, &encoder->error));
     return leave(encoder, status);
@@ -341,7 +347,7 @@ static cuflac_status complete(cuflac_encoder *encoder)
     if (settings->figures.samples_pushed < (int64_t)encoder->total_samples)
         return fail_length(encoder, settings->figures.samples_pushed);
     uint8_t md5[16];
-    TRY(cf_stream_finish(encoder->stream, md5, &encoder->error));
+    TRY(cf_encoding_finish(encoder->stream, md5, &encoder->error));
     return count_bytes(encoder, cf_muxer_finish(&encoder->muxer, md5, &encoder->error));
 }
 

@@ -17,6 +17,8 @@ int64_t cuflac_result_get(const cuflac_result *result, int32_t field)
         return (int64_t)figures->output_bytes;
     case CUFLAC_RESULT_VERIFIED:
         return figures->verified;
+    case CUFLAC_RESULT_VERIFIER:
+        return figures->verified ? figures->verifier : -1;
     case CUFLAC_RESULT_GPU_FRAMES:
         return (int64_t)figures->gpu_frames;
     case CUFLAC_RESULT_CPU_FRAMES:

@@ -66,7 +66,8 @@ static cuflac_status read_file(struct source *source, uint64_t offset, uint8_t *
 static cuflac_status read_pipe(struct source *source, uint8_t *to, size_t size, size_t *count)
 {
     uint64_t offset = source->offset + source->length;
-    TRY(source->io.read(source->io.user, offset, to, size, count, source->error));
+    TRY(source->failure);
+    TRY(source->failure = source->io.read(source->io.user, offset, to, size, count, source->error));
     if (*count == 0)
         source->size = offset;
     return CUFLAC_OK;

@@ -22,11 +22,12 @@ struct source_io {
 
 struct source {
     struct source_io io;
-    bool seekable;       /* a file, or a pipe whose rest is held in memory */
-    uint64_t size;       /* UNKNOWN_SIZE until a pipe has ended */
-    uint64_t position;   /* on a pipe, what lies before it is gone */
-    size_t read_ahead;   /* the least that a view reads of a file */
-    struct error *error; /* where every call below reports */
+    bool seekable;         /* a file, or a pipe whose rest is held in memory */
+    uint64_t size;         /* UNKNOWN_SIZE until a pipe has ended */
+    uint64_t position;     /* on a pipe, what lies before it is gone */
+    size_t read_ahead;     /* the least that a view reads of a file */
+    struct error *error;   /* where every call below reports */
+    cuflac_status failure; /* of a pipe, which cannot be asked for the same bytes again */
 
     uint8_t *buffer; /* holds `length` bytes from `offset` on */
     size_t capacity, length;

@@ -10,6 +10,7 @@ struct figures {
     uint64_t samples, input_bytes, output_bytes, gpu_frames, cpu_frames;
     uint32_t rate;
     bool verified;
+    int32_t verifier; /* a CUFLAC_VERIFIER_ value */
 };
 
 struct cuflac_result {

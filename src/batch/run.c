@@ -1,8 +1,9 @@
 /*
  * Runs a batch. Each runner takes the next job and does its reading and writing, while the
- * context's threads do the encoding. A single runner works on the caller's thread. Several have
+ * context's threads encode and decode. A single runner works on the caller's thread. Several have
  * threads of their own, and the caller's then only passes their events on.
  */
+#include "api/context.h"
 #include "api/encoder.h"
 #include "base/numbers.h"
 #include "batch/events.h"
@@ -192,10 +193,10 @@ static size_t count_runners(const cuflac_batch *batch)
     if (threads == 1 || batch->list.in_order || batch->settings.dry_run)
         return 1;
 
-    uint64_t count = (uint64_t)threads, files = cf_open_file_limit();
+    uint64_t count = min_u64((uint64_t)threads * RUNNERS_PER_THREAD, MAX_ENCODERS);
+    uint64_t files = cf_open_file_limit();
     if (needs_encoders(batch)) {
         size_t metadata = cf_blocks_length(&cf_encoder_metadata(batch->model)->blocks);
-        count = min_u64(count * RUNNERS_PER_THREAD, MAX_ENCODERS);
         count = min_u64(count, METADATA_BUDGET / METADATA_COPIES / (metadata + 1));
     }
     count = min_u64(count, (files - min_u64(SPARE_FILES, files / 2)) / FILES_PER_RUNNER);
@@ -301,11 +302,24 @@ static cuflac_status work(struct run *run)
     return batch->error.status;
 }
 
+/* Lets a GPU start early. FLAC is taken to be 16-bit audio at half its size. */
+static void announce(const cuflac_batch *batch)
+{
+    struct span_shape shape = cf_decoding_shape(&(struct stream_layout){.format = {1, 16, 1}});
+    struct pipeline *pipeline;
+    if (needs_encoders(batch))
+        cf_encoder_expect(batch->model, batch->list.bytes);
+    else if (!batch->settings.delete_input &&
+             cf_context_pipeline(cf_encoder_context(batch->model), &pipeline, &(struct error){0}) ==
+                 CUFLAC_OK)
+        cf_pipeline_expect(pipeline, &shape, 2 * batch->list.bytes);
+}
+
 cuflac_status cf_run(cuflac_batch *batch)
 {
     /* A run that resumes may have next to nothing left to do. */
-    if (needs_encoders(batch) && !batch->settings.skip_existing)
-        cf_encoder_expect(batch->model, batch->list.bytes);
+    if (!batch->settings.dry_run && !batch->settings.skip_existing)
+        announce(batch);
 
     struct run run = {.batch = batch, .throttle = THROTTLE_INITIALIZER, .lock = MUTEX_INITIALIZER};
     cuflac_status status = prepare(&run);

@@ -48,7 +48,8 @@ struct input_options {
     bool decode_through_errors; /* FLAC only: damage is a warning, and becomes silence */
     bool chained;               /* Ogg FLAC only: streams in a row are read as one */
     enum foreign_mode foreign;
-    const char *charset; /* of text that declares none, or null for base/text.h's default */
+    const char *charset;       /* of text that declares none, or null for base/text.h's default */
+    struct pipeline *pipeline; /* decodes FLAC in parallel. With none, libFLAC decodes it all */
     struct warner warner;
 };
 

@@ -11,7 +11,7 @@
 
 enum {
     ARENA_PAGE = 64 << 10,
-    ARENA_PAGES = 4096,
+    ARENA_PAGES = 8192,
     ARENA_BYTES = ARENA_PAGE * ARENA_PAGES
 };
 

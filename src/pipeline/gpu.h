@@ -1,34 +1,26 @@
-/* What a GPU back end gives to the pipeline. Tests put faulty ones in its place. */
+/* What the cuda folder gives to the rest. Without CUDA in the build, each call fails and says so.
+ */
 #ifndef CUFLAC_PIPELINE_GPU_H
 #define CUFLAC_PIPELINE_GPU_H
 
-#include "base/error.h"
-#include "codec/plan/params.h"
-#include "codec/plan/plan.h"
-
-enum {
-    /* Searches that can run at once, so that one's transfers overlap the others' kernels. */
-    GPU_LANES = 3,
-
-    /* The most that one search is given, though always at least one job. */
-    GPU_BATCH_JOBS = 512,
-    GPU_BATCH_BYTES = 32 << 20
-};
-
-struct gpu;
-
-struct gpu_backend {
-    /* Most jobs will have their PCM within `memory`, which is worth pinning. It may be null. */
-    cuflac_status (*open)(int32_t device, void *memory, size_t size, struct gpu **gpu,
-                          struct error *error);
-    void (*close)(struct gpu *gpu);
-
-    /* Fills in the jobs' plans, and returns when they are there. One thread for each lane. */
-    cuflac_status (*search)(struct gpu *gpu, uint32_t lane, const struct search_params *params,
-                            struct search_job *const jobs[], uint32_t count, struct error *error);
-};
+#include "pipeline/backend.h"
 
 /* Null, with the reason, in a build without CUDA. */
-const struct gpu_backend *cf_gpu_backend(struct error *error);
+const struct backend *cf_gpu_backend(struct error *error);
+
+/* Fails, with the reason, if there is none. */
+cuflac_status cf_device_count(int32_t *count, struct error *error);
+
+/* Fails, with the reason, if there is no GPU of this number. */
+cuflac_status cf_device_check(int32_t device, struct error *error);
+
+cuflac_status cf_device_name(int32_t device, char *name, size_t size, struct error *error);
+
+/* `property` is a CUFLAC_DEVICE_ value. */
+cuflac_status cf_device_get(int32_t device, int32_t property, int64_t *value, struct error *error);
+
+/* Bytes a second to the GPU and back, from pinned memory. */
+cuflac_status cf_device_time_transfers(int32_t device, double *up, double *down,
+                                       struct error *error);
 
 #endif

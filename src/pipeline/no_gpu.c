@@ -1,5 +1,4 @@
 /* Stands where the CUDA back end would, in a build without it. */
-#include "pipeline/device.h"
 #include "pipeline/gpu.h"
 
 static cuflac_status refuse(struct error *error)
@@ -8,7 +7,7 @@ static cuflac_status refuse(struct error *error)
                 "this build has no CUDA support: install the CUDA toolkit and build again");
 }
 
-const struct gpu_backend *cf_gpu_backend(struct error *error)
+const struct backend *cf_gpu_backend(struct error *error)
 {
     refuse(error);
     return NULL;

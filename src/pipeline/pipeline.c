@@ -1,47 +1,64 @@
 /* Makes and ends a pipeline. */
-#include "pipeline/state.h"
+#include "pipeline/pipeline.h"
+
+#include "pipeline/devices.h"
+#include "pipeline/gpu.h"
 
 #include <stdlib.h>
 
-cuflac_status cf_pipeline_await_gpu(struct pipeline *pipeline, struct error *error)
+cuflac_status cf_pipeline_await_devices(struct pipeline *pipeline, struct error *error)
 {
     cf_mutex_lock(&pipeline->mutex);
-    while (pipeline->gpu_state == GPU_STARTING)
-        cf_condition_wait(&pipeline->gpu_work_ready, &pipeline->mutex);
+    for (uint32_t i = FIRST_DEVICE; i < pipeline->processor_count; i++)
+        while (pipeline->processors[i].state == STARTING)
+            cf_condition_wait(&pipeline->processors[i].has_work, &pipeline->mutex);
     bool missing =
-        pipeline->gpu_state == GPU_GONE && pipeline->options.backend == CUFLAC_BACKEND_CUDA;
+        pipeline->options.backend == CUFLAC_BACKEND_CUDA && !has_device(pipeline, READY, READY);
     cf_mutex_unlock(&pipeline->mutex);
-    return missing ? FAIL(error, CUFLAC_ERROR_DEVICE, "%s", pipeline->gpu_error.message)
+    return missing ? FAIL(error, CUFLAC_ERROR_DEVICE, "%s", pipeline->device_error.message)
                    : CUFLAC_OK;
+}
+
+static void add_processor(struct pipeline *pipeline, struct processor processor)
+{
+    struct processor *added = &pipeline->processors[pipeline->processor_count++];
+    *added = processor;
+    cf_condition_init(&added->has_work);
+}
+
+static void add_processors(struct pipeline *pipeline)
+{
+    struct pipeline_options *options = &pipeline->options;
+    add_processor(pipeline, (struct processor){.backend = &cf_cpu_backend,
+                                               .state = READY,
+                                               .threads = options->threads,
+                                               .paces = {{.speed = 1}, {.speed = 1}}});
+    if (options->backend == CUFLAC_BACKEND_CPU)
+        return;
+    if (!options->devices[0])
+        options->devices[0] = cf_gpu_backend(&pipeline->device_error);
+    for (uint32_t i = 0; i < MAX_DEVICES && options->devices[i]; i++)
+        add_processor(pipeline, (struct processor){.backend = options->devices[i],
+                                                   .threads = options->devices[i]->threads});
 }
 
 cuflac_status cf_pipeline_new(const struct pipeline_options *options, struct pipeline **made,
                               struct error *error)
 {
-    struct error absence;
-    const struct gpu_backend *gpu = options->gpu ? options->gpu : cf_gpu_backend(&absence);
-    if (!gpu && options->backend == CUFLAC_BACKEND_CUDA)
-        return FAIL(error, CUFLAC_ERROR_DEVICE, "%s", absence.message);
-
     struct pipeline *pipeline =
         calloc(1, sizeof *pipeline + options->threads * sizeof(struct thread));
     if (!pipeline)
         return FAIL_MEMORY(error);
     pipeline->options = *options;
-    pipeline->options.gpu = gpu;
     pipeline->dsp = cf_dsp(cf_cpu_instruction_set());
     cf_mutex_init(&pipeline->mutex);
-    cf_condition_init(&pipeline->work_ready);
-    cf_condition_init(&pipeline->gpu_work_ready);
-
-    pipeline->gpu_state = may_use_gpu(pipeline) ? GPU_UNTRIED : GPU_GONE;
-    size_t size = pcm_budget(pipeline, may_use_gpu(pipeline));
-    cf_arena_open(&pipeline->pcm_arena, size);
-    cf_arena_open(&pipeline->span_arena, size);
+    add_processors(pipeline);
+    cf_arena_open(&pipeline->arena,
+                  span_budget(pipeline, pipeline->processor_count > FIRST_DEVICE));
 
     if (options->backend == CUFLAC_BACKEND_CUDA) {
         cf_mutex_lock(&pipeline->mutex);
-        cf_gpu_start(pipeline);
+        cf_devices_start(pipeline);
         cf_mutex_unlock(&pipeline->mutex);
     }
     *made = pipeline;
@@ -54,28 +71,27 @@ void cf_pipeline_free(struct pipeline *pipeline)
         return;
     cf_mutex_lock(&pipeline->mutex);
     pipeline->closing = true;
-    cf_condition_broadcast(&pipeline->work_ready);
-    cf_condition_broadcast(&pipeline->gpu_work_ready);
+    for (uint32_t i = 0; i < pipeline->processor_count; i++)
+        cf_condition_broadcast(&pipeline->processors[i].has_work);
     cf_mutex_unlock(&pipeline->mutex);
 
     for (uint32_t i = 0; i < pipeline->worker_count; i++)
         cf_thread_join(&pipeline->workers[i]);
-    if (pipeline->lane_count > 0)
-        cf_thread_join(&pipeline->lanes[0].thread); /* which ends the others */
+    for (uint32_t i = FIRST_DEVICE; i < pipeline->processor_count; i++)
+        if (pipeline->processors[i].feeder_count > 0)
+            cf_thread_join(&pipeline->processors[i].feeders[0].thread); /* which ends the others */
 
-    cf_arena_close(&pipeline->pcm_arena);
-    cf_arena_close(&pipeline->span_arena);
-    cf_condition_destroy(&pipeline->gpu_work_ready);
-    cf_condition_destroy(&pipeline->work_ready);
+    for (uint32_t i = 0; i < pipeline->processor_count; i++)
+        cf_condition_destroy(&pipeline->processors[i].has_work);
+    cf_arena_close(&pipeline->arena);
     cf_mutex_destroy(&pipeline->mutex);
     free(pipeline);
 }
 
-void cf_pipeline_expect(struct pipeline *pipeline, const struct search_params *params,
-                        uint64_t bytes)
+void cf_pipeline_expect(struct pipeline *pipeline, const struct span_shape *shape, uint64_t bytes)
 {
     cf_mutex_lock(&pipeline->mutex);
-    cf_gpu_consider(pipeline, &pipeline->announced_work, params,
-                    bytes / pcm_stride(&params->format));
+    cf_devices_consider(pipeline, &pipeline->announced_work, shape,
+                        bytes / pcm_stride(&shape->layout.format));
     cf_mutex_unlock(&pipeline->mutex);
 }

@@ -1,61 +1,74 @@
-/* The layout of a span, and queues of them. */
+/* The size of a span, and the places of its arrays. */
 #include "pipeline/span.h"
 
-#include "codec/frame/pack.h"
+#include "codec/frame/bounds.h"
 
-size_t cf_span_pcm_bytes(const struct search_params *params)
+enum {
+    DECODED_BYTES = 512 << 10,
+    DECODED_FRAMES = 512,
+    ALIGNMENT = 64
+};
+
+struct span_shape cf_encoding_shape(const struct search_params *params, uint32_t verifying_stage)
 {
-    return params->span * pcm_stride(&params->format);
+    struct span_shape shape = {
+        .stages = STAGE_SEARCH | STAGE_PACK | verifying_stage,
+        .layout = {params->format, params->min_block, params->max_block},
+        .samples = params->span,
+        .frames = max_frames(params, params->span),
+        .data_bytes = max_packed_bytes(params, params->span),
+    };
+    memcpy(&shape.params, params, sizeof *params); /* padding too, to be compared as bytes */
+    return shape;
 }
 
-size_t cf_span_bytes(const struct search_params *params)
+/* A frame may be any size, but no encoder makes one much larger than its PCM. */
+struct span_shape cf_decoding_shape(const struct stream_layout *layout)
 {
-    size_t each_frame = sizeof(struct frame_plan) + sizeof(struct frame_size) +
-                        params->format.channels * sizeof(struct subframe_plan);
-    return sizeof(struct span) + max_frames(params, params->span) * each_frame +
-           cf_pack_bound(params, params->span);
+    size_t stride = pcm_stride(&layout->format);
+    uint32_t samples = max_u32((uint32_t)(DECODED_BYTES / stride), layout->max_block);
+    size_t frame = layout->max_block * stride;
+    return (struct span_shape){
+        .stages = STAGE_DECODE,
+        .layout = *layout,
+        .samples = samples,
+        .frames = DECODED_FRAMES,
+        .data_bytes = 2 * frame + ALIGNMENT > DECODED_BYTES ? 2 * frame + ALIGNMENT : DECODED_BYTES,
+    };
 }
 
-struct span *cf_span_place(void *memory, uint8_t *pcm, const struct search_params *params)
+static void *take(uint8_t *memory, size_t *used, size_t size)
 {
-    size_t frames = max_frames(params, params->span);
+    void *array = memory ? memory + *used : NULL;
+    *used += (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    return array;
+}
+
+/* With no memory, it only measures. */
+static size_t lay_out(struct span *span, uint8_t *memory, const struct span_shape *shape)
+{
+    const struct pcm_format *format = &shape->layout.format;
+    size_t used = 0, plans = shape->stages & STAGE_SEARCH ? shape->frames : 0;
+    take(memory, &used, sizeof *span);
+    span->job.pcm = span->pcm = take(memory, &used, shape->samples * pcm_stride(format));
+    span->sizes = take(memory, &used, shape->frames * sizeof *span->sizes);
+    span->job.frames = take(memory, &used, plans * sizeof *span->job.frames);
+    span->job.subframes =
+        take(memory, &used, plans * format->channels * sizeof *span->job.subframes);
+    span->data = take(memory, &used, shape->data_bytes + READER_SLACK);
+    return used;
+}
+
+size_t cf_span_bytes(const struct span_shape *shape)
+{
+    struct span unused;
+    return lay_out(&unused, NULL, shape);
+}
+
+struct span *cf_span_place(void *memory, const struct span_shape *shape)
+{
     struct span *span = memory;
-    *span = (struct span){.pcm = pcm, .job.pcm = pcm};
-    span->job.frames = (struct frame_plan *)(span + 1);
-    span->sizes = (struct frame_size *)(span->job.frames + frames);
-    span->job.subframes = (struct subframe_plan *)(span->sizes + frames);
-    span->data = (uint8_t *)(span->job.subframes + frames * params->format.channels);
+    *span = (struct span){.shape = shape};
+    lay_out(span, memory, shape);
     return span;
-}
-
-void cf_queue_push(struct span_queue *queue, struct span *span)
-{
-    span->next_queued = NULL;
-    *(queue->last ? &queue->last->next_queued : &queue->first) = span;
-    queue->last = span;
-    queue->count++;
-}
-
-struct span *cf_queue_take(struct span_queue *queue, struct span *previous)
-{
-    struct span **link = previous ? &previous->next_queued : &queue->first;
-    struct span *span = *link;
-    *link = span->next_queued;
-    if (queue->last == span)
-        queue->last = previous;
-    queue->count--;
-    return span;
-}
-
-uint32_t cf_queue_drop(struct span_queue *queue, const struct stream *stream)
-{
-    uint32_t before = queue->count;
-    struct span *previous = NULL;
-    for (struct span *span = queue->first; span; span = span->next_queued) {
-        if (span->stream == stream)
-            cf_queue_take(queue, previous);
-        else
-            previous = span;
-    }
-    return before - queue->count;
 }

@@ -2,47 +2,76 @@
 #ifndef CUFLAC_PIPELINE_SPAN_H
 #define CUFLAC_PIPELINE_SPAN_H
 
+#include "codec/decode/frames.h"
 #include "codec/frame/verify.h"
 #include "codec/plan/plan.h"
-#include "pipeline/pipeline.h"
+
+/* What can be done to a span, in this order. */
+enum stage {
+    STAGE_DECODE = 1 << 0, /* frames to PCM */
+    STAGE_SEARCH = 1 << 1, /* PCM to plans */
+    STAGE_PACK = 1 << 2,   /* plans to frames */
+    STAGE_VERIFY = 1 << 3, /* cuflac's decoder reads the frames back */
+    STAGE_CHECK = 1 << 4,  /* the host checks the frames or the PCM that came from a device */
+    STAGE_LIBFLAC = 1 << 5 /* libFLAC's decoder reads the frames back */
+};
+
+/* What all spans of a stream have in common. */
+struct span_shape {
+    uint32_t stages;
+    struct stream_layout layout;
+    struct search_params params; /* zero for a stream that is decoded */
+
+    /* The most that a span holds. */
+    uint32_t samples, frames;
+    size_t data_bytes;
+};
+
+struct span_shape cf_encoding_shape(const struct search_params *params, uint32_t verifying_stage);
+struct span_shape cf_decoding_shape(const struct stream_layout *layout);
 
 struct span {
+    const struct span_shape *shape;
+    uint64_t first_sample;
+    uint8_t *pcm;
+    struct search_job job; /* its counts of samples and frames are the span's */
+    struct frame_size *sizes;
+    uint8_t *data; /* the frames, with READER_SLACK behind their room */
+    size_t size;
+
+    /* From a device that has decoded the frames: their checksum plus that of the PCM. */
+    uint64_t checksum;
+    bool decoded_soundly;
+
+    struct mismatch mismatch; /* if libFLAC finds one */
+
+    /* The rest is the scheduler's. */
     struct stream *stream;
     struct span *next;        /* in its stream */
     struct span *next_queued; /* in the queue that it waits in */
-
-    uint64_t first_sample;
-    uint8_t *pcm;
-    struct search_job job;
-    struct frame_size *sizes;
-    uint8_t *data;
-    size_t size;
-
-    bool from_gpu;
+    struct processor *device; /* that has worked on it, or null */
+    uint32_t stages_left;
+    double work; /* see workload.h */
     bool hashed, coded;
     cuflac_status status; /* once it is coded */
-    struct mismatch mismatch;
 };
 
-/* The bytes of a span's PCM, and of the span with all its other arrays. */
-size_t cf_span_pcm_bytes(const struct search_params *params);
-size_t cf_span_bytes(const struct search_params *params);
+/* The memory that a span takes, with all its arrays. */
+size_t cf_span_bytes(const struct span_shape *shape);
 
-/* Makes an empty span in `memory`. */
-struct span *cf_span_place(void *memory, uint8_t *pcm, const struct search_params *params);
+/* Makes an empty span in that memory. */
+struct span *cf_span_place(void *memory, const struct span_shape *shape);
 
-/* First in, first out. All zero is an empty queue. */
-struct span_queue {
-    struct span *first, *last;
-    uint32_t count;
-};
+static inline size_t span_pcm_size(const struct span *span)
+{
+    return span->job.samples * pcm_stride(&span->shape->layout.format);
+}
 
-void cf_queue_push(struct span_queue *queue, struct span *span);
-
-/* Takes out the span behind `previous`, or the first if that is null. */
-struct span *cf_queue_take(struct span_queue *queue, struct span *previous);
-
-/* Takes out all spans of a stream, and returns how many. */
-uint32_t cf_queue_drop(struct span_queue *queue, const struct stream *stream);
+static inline struct frame_run span_frames(const struct span *span)
+{
+    struct frame_run run = {span->data, span->size, span->sizes, span->job.frame_count,
+                            span->first_sample};
+    return run;
+}
 
 #endif

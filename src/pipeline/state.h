@@ -1,6 +1,7 @@
 /*
  * The state that the pipeline's threads share. One mutex guards all of it, and is never held while
- * a span is worked on. The functions here expect it to be held, unless they say otherwise.
+ * a span is worked on. A function that is given this state expects the mutex to be held, unless it
+ * says otherwise.
  */
 #ifndef CUFLAC_PIPELINE_STATE_H
 #define CUFLAC_PIPELINE_STATE_H
@@ -8,20 +9,62 @@
 #include "codec/frame/md5.h"
 #include "os/thread.h"
 #include "pipeline/arena.h"
-#include "pipeline/coder.h"
-#include "pipeline/gpu.h"
+#include "pipeline/cpu_backend.h"
+#include "pipeline/options.h"
+#include "pipeline/queue.h"
 
-enum gpu_state {
-    GPU_UNTRIED,
-    GPU_STARTING,
-    GPU_READY,
-    GPU_GONE
+/* Each has a queue of its own, and a back end has a speed for each. */
+enum direction {
+    ENCODING,
+    DECODING,
+    DIRECTIONS
 };
 
-struct gpu_lane {
+static inline enum direction direction_of(const struct span_shape *shape)
+{
+    return shape->stages & STAGE_DECODE ? DECODING : ENCODING;
+}
+
+/* What was seen of one of a back end's threads. */
+struct pace {
+    double speed;   /* work a second */
+    double latency; /* the shortest run, in seconds */
+    double expiry;  /* the time at which a device's figures are forgotten */
+};
+
+enum processor_state {
+    UNTRIED,
+    STARTING,
+    READY,
+    GONE
+};
+
+struct device_thread {
     struct pipeline *pipeline;
+    struct processor *device;
     uint32_t number;
     struct thread thread;
+};
+
+/* A back end in use. */
+struct processor {
+    const struct backend *backend;
+    enum processor_state state;
+    uint32_t threads, busy_threads;
+    struct pace paces[DIRECTIONS];
+    struct condition has_work;
+
+    /* The rest is only for a device. */
+    void *opened;
+    struct device_thread feeders[MAX_DEVICE_THREADS];
+    uint32_t feeder_count;
+    bool may_warn; /* there is one warning at most, and none if only decoding misses a device */
+};
+
+enum {
+    CPU,
+    FIRST_DEVICE,
+    MAX_PROCESSORS = FIRST_DEVICE + MAX_DEVICES
 };
 
 struct pipeline {
@@ -30,37 +73,38 @@ struct pipeline {
     struct mutex mutex;
     bool closing;
 
-    struct arena pcm_arena, span_arena;
-    uint32_t streams; /* that are running, and not live */
+    struct arena arena;
+    uint32_t streams, waiting_callers; /* of the streams that are running, and not live */
 
-    struct span_queue to_search;
-    struct span_queue to_pack; /* searched by the GPU */
+    struct span_queue waiting[DIRECTIONS];
+    struct span_queue to_finish; /* back from a device */
     struct stream *first_to_hash, *last_to_hash;
     uint32_t to_hash, hashers;
 
-    enum gpu_state gpu_state;
-    struct gpu *gpu;
-    struct error gpu_error; /* why it is gone */
-    struct condition gpu_work_ready;
-    struct gpu_lane lanes[GPU_LANES];
-    uint32_t lane_count;
-    double announced_work, seen_work; /* seconds that the search would take on one core */
+    struct processor processors[MAX_PROCESSORS];
+    uint32_t processor_count;
+    struct error device_error;        /* why the last to go is gone */
+    double announced_work, seen_work; /* while no device was started */
 
-    struct condition work_ready;
     uint32_t worker_count;
     struct thread workers[];
 };
 
 struct stream {
     struct pipeline *pipeline;
-    struct stream_options options;
+    struct span_shape shape;
+    bool running, hashes, live;
+    uint64_t expected_samples;
     atomic_bool abandon;
-    bool running;
 
     /* Only the stream's caller uses these. */
     struct span *filling;
-    uint64_t submitted_samples, delivered_frames;
+    uint64_t submitted_samples;
     struct coder coder; /* for when it does the work itself */
+    struct encoding_options encoding;
+    uint64_t delivered_frames;
+    struct decoding_options decoding;
+    bool bytes_ended, frames_ended; /* in decoding: nothing more can be read, or be found in it */
 
     /* Submitted spans, in order: each is freed once it is both hashed and delivered. */
     struct span *oldest, *newest;
@@ -69,60 +113,32 @@ struct stream {
     uint32_t tasks;           /* queued or running, for those spans */
     struct condition changed; /* signalled when its caller may be able to go on */
 
-    struct md5 md5; /* belongs to the thread that hashes `unhashed` */
+    struct md5 md5;  /* belongs to the thread that hashes `unhashed` */
+    bool is_to_hash; /* it is queued for that, or being hashed */
     struct stream *next_to_hash;
 };
 
-/* With one thread there are no workers: a stream's caller does tasks instead of waiting. */
+/* With no workers, as when one thread is asked for, a stream's caller does tasks while it waits. */
 static inline bool callers_work(const struct pipeline *pipeline)
 {
-    return pipeline->options.threads == 1;
+    return pipeline->worker_count == 0;
 }
 
-static inline bool may_use_gpu(const struct pipeline *pipeline)
+/* Whether any device is in one of these states. */
+static inline bool has_device(const struct pipeline *pipeline, enum processor_state least,
+                              enum processor_state most)
 {
-    return pipeline->options.gpu && pipeline->options.backend != CUFLAC_BACKEND_CPU;
+    for (uint32_t i = FIRST_DEVICE; i < pipeline->processor_count; i++)
+        if (pipeline->processors[i].state >= least && pipeline->processors[i].state <= most)
+            return true;
+    return false;
 }
 
-/* The PCM in flight. A GPU needs large batches, and room for what is read while it starts. */
-static inline size_t pcm_budget(const struct pipeline *pipeline, bool with_gpu)
+/* The memory for spans. A device needs large batches, and room for what is read while it starts. */
+static inline size_t span_budget(const struct pipeline *pipeline, bool with_device)
 {
-    size_t for_threads = (size_t)pipeline->options.threads * (4 << 20);
-    return with_gpu || for_threads > ARENA_BYTES ? ARENA_BYTES : for_threads;
+    size_t for_threads = (size_t)pipeline->options.threads * (9 << 20);
+    return with_device || for_threads > ARENA_BYTES ? ARENA_BYTES : for_threads;
 }
-
-/* ---- workers.c ---- */
-
-/* Queues a new span's tasks. It is queued also when this fails for want of a thread. */
-cuflac_status cf_work_submit(struct pipeline *pipeline, struct span *span, struct error *error);
-
-/* Does one task, without the lock meanwhile. False if there is none. */
-bool cf_work_one(struct pipeline *pipeline, struct coder *coder);
-
-/* Takes a stream's tasks out of the queues. */
-void cf_work_drop(struct pipeline *pipeline, struct stream *stream);
-
-/* Ends a span's search and packing. */
-void cf_work_done(struct span *span, cuflac_status status);
-
-/* ---- gpu_lanes.c ---- */
-
-/* Opens the GPU on a thread of its own. */
-void cf_gpu_start(struct pipeline *pipeline);
-
-/* Counts coming work, and starts the GPU once there is enough to repay that. */
-void cf_gpu_consider(struct pipeline *pipeline, double *work, const struct search_params *params,
-                     uint64_t samples);
-
-/* Whether the CPU should take the first span that waits for a search. */
-bool cf_cpu_should_search(const struct pipeline *pipeline);
-
-/* Stops using the GPU. Lets go of the lock to warn, the first time. */
-void cf_gpu_give_up(struct pipeline *pipeline, const struct error *reason);
-
-/*
- * Hands back a span that the GPU did not plan: to the CPU, or as a failure if that is not allowed.
- */
-void cf_gpu_return_span(struct pipeline *pipeline, struct span *span);
 
 #endif

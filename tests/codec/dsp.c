@@ -222,17 +222,17 @@ START_TEST(crc16_and_md5)
         ck_assert_uint_eq(fast->crc16(data + 4096 - size, size),
                           plain->crc16(data + 4096 - size, size));
 
-    uint32_t a[MAX_MD5_LANES][4], b[MAX_MD5_LANES][4], *states[MAX_MD5_LANES];
-    const uint8_t *starts[MAX_MD5_LANES];
+    uint32_t a[MAX_LANES][4], b[MAX_LANES][4], *states[MAX_LANES];
+    const uint8_t *starts[MAX_LANES];
     memcpy(a, data, sizeof a);
     memcpy(b, data, sizeof b);
-    for (uint32_t lane = 0; lane < fast->md5_lanes; lane++) {
+    for (uint32_t lane = 0; lane < fast->lanes; lane++) {
         starts[lane] = data + 101 * lane;
         plain->md5_blocks((uint32_t *[]){a[lane]}, &starts[lane], 9);
         states[lane] = b[lane];
     }
     fast->md5_blocks(states, starts, 9);
-    assert_same(a, b, MAX_MD5_LANES);
+    assert_same(a, b, MAX_LANES);
     free(data);
 }
 END_TEST

@@ -1,7 +1,6 @@
 /* Checksums, the checks on plans, and verification. */
 #include "codec/frame/md5.h"
-#include "pipeline/coder.h"
-#include "tests/support/plans.h"
+#include "tests/support/spans.h"
 #include "tests/support/suite.h"
 
 #include <stdio.h>
@@ -36,21 +35,21 @@ START_TEST(hashing_in_lanes_equals_hashing_alone)
     const struct dsp *dsp = cf_dsp(cf_cpu_instruction_set());
     uint8_t *data = make_signal(NOISE, &(struct pcm_format){1, 8, 1}, 2000, 1);
     uint64_t random = 1;
-    struct md5 together[MAX_MD5_LANES], alone[MAX_MD5_LANES];
-    for (uint32_t i = 0; i < MAX_MD5_LANES; i++) {
+    struct md5 together[MAX_LANES], alone[MAX_LANES];
+    for (uint32_t i = 0; i < MAX_LANES; i++) {
         cf_md5_start(&together[i]);
         cf_md5_start(&alone[i]);
     }
     for (uint32_t round = 0; round < 100; round++) {
-        struct md5_input inputs[MAX_MD5_LANES];
-        uint32_t count = 1 + round % dsp->md5_lanes;
+        struct md5_input inputs[MAX_LANES];
+        uint32_t count = 1 + round % dsp->lanes;
         for (uint32_t i = 0; i < count; i++) {
             inputs[i] = (struct md5_input){&together[i], data + i, next_random(&random) % 1000};
             cf_md5_add(&alone[i], inputs[i].data, inputs[i].size);
         }
         cf_md5_add_many(dsp, inputs, count);
     }
-    for (uint32_t i = 0; i < MAX_MD5_LANES; i++) {
+    for (uint32_t i = 0; i < MAX_LANES; i++) {
         uint8_t a[16], b[16];
         cf_md5_finish(&together[i], a);
         cf_md5_finish(&alone[i], b);
@@ -61,38 +60,29 @@ START_TEST(hashing_in_lanes_equals_hashing_alone)
 END_TEST
 
 /* Three frames of 16-bit stereo, coded and verified. */
-static struct stream_options options;
-static struct coder coder;
+static struct span_shape shape;
 static struct span *span;
-static atomic_bool abandon;
 
 static void code_span(void)
 {
     struct search_request request = level_request(8);
     request.block_size = 1024;
-    options = (struct stream_options){
-        .params = params_for(&request, &(struct pcm_format){2, 16, 44100}), .verify = true};
-    coder = (struct coder){.dsp = cf_dsp(cf_cpu_instruction_set())};
-    span = cf_span_place(calloc(1, cf_span_bytes(&options.params)),
-                         make_signal(NOTES, &options.params.format, 3000, 1), &options.params);
-    span->job.samples = 3000;
-    ck_assert_int_eq(cf_coder_run(&coder, &options, span, &abandon), CUFLAC_OK);
+    struct search_params params = params_for(&request, &(struct pcm_format){2, 16, 44100});
+    shape = cf_encoding_shape(&params, STAGE_LIBFLAC);
+    span = make_span(&shape, NOTES, 3000);
+    ck_assert_int_eq(run_on_cpu(shape.stages, span), CUFLAC_OK);
 }
 
 static void free_span(void)
 {
-    cf_coder_release(&coder);
-    free(span->pcm);
     free(span);
 }
 
+/* Both verifiers must give one verdict. */
 static cuflac_status verify_span(void)
 {
-    struct verifier *verifier = cf_verifier_new();
-    struct verify_job job = {&options.params, span->data,        span->size,
-                             span->pcm,       span->job.samples, span->first_sample};
-    cuflac_status status = cf_verify(verifier, &job, &span->mismatch);
-    cf_verifier_free(verifier);
+    cuflac_status status = run_on_cpu(STAGE_VERIFY, span);
+    ck_assert_int_eq(run_on_cpu(STAGE_LIBFLAC, span), status);
     return status;
 }
 
@@ -131,10 +121,11 @@ END_TEST
 START_TEST(numbers_of_every_length)
 {
     for (uint32_t bits = 10; bits <= 40; bits++) {
-        options.params.variable_blocks = _i;
-        options.params.min_block = _i ? MIN_BLOCK : options.params.max_block;
+        shape.params.variable_blocks = _i;
+        shape.layout.min_block = shape.params.min_block = _i ? MIN_BLOCK : shape.params.max_block;
         span->first_sample = ((uint64_t)1 << min_u32(bits, _i ? 35 : 40)) - 1024;
-        ck_assert_int_eq(cf_coder_run(&coder, &options, span, &abandon), CUFLAC_OK);
+        ck_assert_int_eq(run_on_cpu(shape.stages, span), CUFLAC_OK);
+        ck_assert_int_eq(run_on_cpu(STAGE_DECODE, span), CUFLAC_OK);
         ck_assert_uint_eq(span->data[1], 0xF8U + (uint32_t)_i);
     }
 }
@@ -148,14 +139,13 @@ START_TEST(no_plan_can_cost_audio)
     struct search_job *job = &span->job;
     uint64_t random = 1;
     uint32_t refused = 0;
-    span->from_gpu = true;
     for (uint32_t round = 0; round < 2000; round++) {
         uint32_t place = next_random(&random) % (offsetof(struct subframe_plan, rice) + 4);
         uint8_t *byte = round % 8 ? (uint8_t *)&job->subframes[round % 6] + place
                                   : (uint8_t *)job->frames + place % (3 * sizeof *job->frames);
         uint8_t kept = *byte;
         *byte = (uint8_t)(round % 2 ? next_random(&random) : next_random(&random) % 5);
-        cuflac_status status = cf_coder_run(&coder, &options, span, &abandon);
+        cuflac_status status = run_on_cpu(STAGE_PACK | STAGE_LIBFLAC, span);
         ck_assert(status == CUFLAC_ERROR_DEVICE || (status == CUFLAC_OK && span->size < 12100));
         refused += status != CUFLAC_OK;
         *byte = kept;

@@ -3,7 +3,7 @@
 #include "codec/plan/rice.h"
 #include "codec/plan/solve.h"
 #include "codec/search/subframe.h"
-#include "tests/support/plans.h"
+#include "tests/support/spans.h"
 #include "tests/support/suite.h"
 
 #include <math.h>
@@ -117,7 +117,7 @@ START_TEST(rounding_reports_its_true_error_and_reduction_lowers_it)
     struct bench *bench = start_bench(8, NOTES, 4096);
     cf_weighted_normal(&bench->search, &bench->candidate, &bench->memory, 1);
     const double *normal = bench->search.solver;
-    double rows[(ORDER + 1) * (ORDER + 2) / 2], spare[ORDER], coefficients[ORDER];
+    double rows[(ORDER + 1) * (ORDER + 2) / 2], spare[2 * ORDER], coefficients[ORDER];
     float basis[ORDER * ORDER];
     memcpy(rows, normal, sizeof rows);
     ck_assert_uint_eq(factor_normal(rows, ORDER, spare), ORDER);
@@ -146,7 +146,7 @@ START_TEST(an_autocorrelation_factors_as_its_whole_matrix_does)
         ORDER = 9,
         ENTRIES = (ORDER + 1) * (ORDER + 2) / 2
     };
-    double whole[ENTRIES], last_row[ENTRIES] = {0}, spare[ORDER];
+    double whole[ENTRIES], last_row[ENTRIES] = {0}, spare[2 * ORDER];
     for (uint32_t row = 0; row <= ORDER; row++) {
         for (uint32_t column = 0; column <= row; column++) {
             double lag = fabs((double)lag_of_row(row, ORDER) - lag_of_row(column, ORDER));

@@ -1,6 +1,6 @@
-/* A real GPU gives the CPU's plans, for every level, depth and kind of signal. */
-#include "pipeline/device.h"
-#include "tests/support/plans.h"
+/* A real GPU gives the CPU's plans, frames and PCM, for every level, depth and kind of signal. */
+#include "pipeline/gpu.h"
+#include "tests/support/spans.h"
 #include "tests/support/suite.h"
 
 #include <stdlib.h>
@@ -9,15 +9,15 @@ static const struct pcm_format formats[] = {{2, 16, 44100},  {2, 24, 96000}, {2,
                                             {1, 8, 8000},    {1, 16, 44100}, {6, 20, 48000},
                                             {8, 32, 192000}, {2, 4, 1}};
 
-static const struct gpu_backend *backend;
-static struct gpu *gpu;
+static const struct backend *backend;
+static void *gpu;
 
 static void expect_match(const struct search_request *request, const struct pcm_format *format,
                          uint32_t samples)
 {
     struct search_params params = params_for(request, format);
     samples = samples < params.span ? samples : params.span;
-    ck_assert_msg(gpu_plans_match(backend, gpu, &params, (1 << SIGNAL_KINDS) - 1, samples),
+    ck_assert_msg(device_matches_cpu(backend, gpu, &params, (1 << SIGNAL_KINDS) - 1, samples),
                   "level %d, %u channels of %u bits, block size %d, %u samples", request->level,
                   format->channels, format->depth, request->block_size, samples);
 }
@@ -42,6 +42,12 @@ START_TEST(random_settings)
     request.max_partition_order = (int32_t)(next_random(&random) % 9);
     request.max_precision = (int32_t)(5 + next_random(&random) % 11);
     request.stereo = (int32_t)(next_random(&random) % 3);
+    request.blocking = (int32_t)(next_random(&random) % 2);
+    request.limit_min_bitrate = next_random(&random) % 4 == 0;
+    request.no_constant = next_random(&random) % 4 == 0;
+    request.no_fixed = next_random(&random) % 4 == 0;
+    request.no_verbatim = next_random(&random) % 4 == 0;
+    format.rate = next_random(&random) % 2 ? format.rate : 1 + next_random(&random) % MAX_RATE;
     expect_match(&request, &format, 1 + next_random(&random) % (2 * (uint32_t)request.block_size));
 }
 END_TEST
@@ -64,5 +70,5 @@ void add_tests(TCase *tests)
 
     tcase_add_unchecked_fixture(tests, NULL, close_gpu);
     tcase_add_loop_test(tests, every_level_and_format, 0, 12);
-    tcase_add_loop_test(tests, random_settings, 0, 100);
+    tcase_add_loop_test(tests, random_settings, 0, 300);
 }

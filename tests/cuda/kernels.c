@@ -1,16 +1,15 @@
 /*
- * The kernels' own source, under the emulator, gives the CPU's plans. Built with PLANTED_BUG, from
+ * The kernels' own source, under the emulator, gives the CPU's results. Built with PLANTED_BUG, from
  * kernels that the Makefile has damaged, it must not.
  */
 #include "tests/cuda/emulator/emulator.h"
-#include "tests/support/plans.h"
+#include "tests/support/spans.h"
 #include "tests/support/suite.h"
 
 enum {
     ALL = (1 << SIGNAL_KINDS) - 1,
     MUSIC = 1 << NOTES,
-    EXTREMES = 1 << SQUARE | 1 << ALTERNATING | 1 << LOWEST | 1 << COARSE | 1 << TONE,
-    SMALL_GPU = 48 << 20
+    EXTREMES = 1 << SQUARE | 1 << ALTERNATING | 1 << LOWEST | 1 << COARSE | 1 << TONE
 };
 
 static const struct trial {
@@ -38,18 +37,18 @@ static const struct trial {
     {11, {1, 16, 44100}, MUSIC, 8192, 8192},
 };
 
-static bool plans_match(const struct trial *trial, bool backwards)
+static bool results_match(const struct trial *trial, bool backwards)
 {
-    emulator = (struct emulator_settings){backwards, SMALL_GPU};
+    emulator = (struct emulator_settings){.backwards = backwards, .free_memory = SMALL_GPU};
     struct search_request request = level_request(trial->level);
     request.block_size = trial->block_size;
     struct search_params params = params_for(&request, &trial->format);
 
     struct error error;
-    struct gpu *gpu;
-    const struct gpu_backend *backend = emulated_backend(&error);
+    void *gpu;
+    const struct backend *backend = emulated_backend(&error);
     ck_assert_int_eq(backend->open(0, NULL, 0, &gpu, &error), CUFLAC_OK);
-    bool match = gpu_plans_match(backend, gpu, &params, trial->kinds, trial->samples);
+    bool match = device_matches_cpu(backend, gpu, &params, trial->kinds, trial->samples);
     backend->close(gpu);
     return match;
 }
@@ -58,15 +57,15 @@ static bool plans_match(const struct trial *trial, bool backwards)
 
 START_TEST(the_planted_bug_is_found)
 {
-    ck_assert(!plans_match(&trials[0], false) || !plans_match(&trials[0], true));
+    ck_assert(!results_match(&trials[0], false) || !results_match(&trials[0], true));
 }
 END_TEST
 
 #else
 
-START_TEST(kernels_give_the_cpus_plans)
+START_TEST(kernels_give_the_cpus_results)
 {
-    ck_assert(plans_match(&trials[_i / 2], _i % 2));
+    ck_assert(results_match(&trials[_i / 2], _i % 2));
 }
 END_TEST
 
@@ -74,7 +73,7 @@ START_TEST(a_full_gpu_is_refused)
 {
     emulator = (struct emulator_settings){.free_memory = 1 << 20};
     struct error error;
-    struct gpu *gpu;
+    void *gpu;
     ck_assert_int_eq(emulated_backend(&error)->open(0, NULL, 0, &gpu, &error), CUFLAC_ERROR_DEVICE);
     ck_assert_str_eq(error.message, "cannot use GPU 0: out of memory");
 }
@@ -88,7 +87,7 @@ void add_tests(TCase *tests)
 #ifdef PLANTED_BUG
     tcase_add_test(tests, the_planted_bug_is_found);
 #else
-    tcase_add_loop_test(tests, kernels_give_the_cpus_plans, 0, 2 * sizeof trials / sizeof *trials);
+    tcase_add_loop_test(tests, kernels_give_the_cpus_results, 0, 2 * sizeof trials / sizeof *trials);
     tcase_add_test(tests, a_full_gpu_is_refused);
 #endif
 }

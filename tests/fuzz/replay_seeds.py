@@ -19,6 +19,9 @@ class Replay(unittest.TestCase):
                                  capture_output=True, text=True, errors="replace", check=False)
         self.assertEqual(run.returncode, 0, run.stderr[-4000:])
 
+    def test_decoder(self):
+        self.replay("decoder", 20)
+
     def test_input(self):
         self.replay("input", 150)
 

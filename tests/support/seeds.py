@@ -113,9 +113,17 @@ def round_trip_seeds():
         yield noise.randbytes(96)
 
 
+def decoder_seeds():
+    """Four bytes pick valid frames, and each four more damage them."""
+    noise = random.Random(1)
+    for number in range(60):
+        yield noise.randbytes(4 + 4 * (number % 3))
+
+
 def write_seeds(target, folder):
     folder.mkdir(parents=True, exist_ok=True)
-    seeds = {"input": input_seeds, "text": text_seeds, "round_trip": round_trip_seeds}[target]()
+    seeds = {"decoder": decoder_seeds, "input": input_seeds, "text": text_seeds,
+             "round_trip": round_trip_seeds}[target]()
     for number, seed in enumerate(seeds):
         (folder / f"seed-{number:03}").write_bytes(seed)
 

@@ -3,7 +3,6 @@
 
 #include "api/context.h"
 #include "api/encoder.h"
-#include "pipeline/span.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -57,12 +56,12 @@ cuflac_status cuflac_benchmark(cuflac_encoder *encoder, cuflac_benchmark_callbac
     TRY(cf_encoder_stream_options(encoder, &(struct pcm_format){2, 16, 44100}, &benchmark.stream,
                                   benchmark.error));
 
-    const struct search_params *params = &benchmark.stream.params;
-    benchmark.pcm_bytes = cf_span_pcm_bytes(params);
+    const struct span_shape *shape = &benchmark.stream.shape;
+    benchmark.pcm_bytes = shape->samples * pcm_stride(&shape->layout.format);
     benchmark.pcm = malloc(benchmark.pcm_bytes);
     if (!benchmark.pcm)
         return FAIL_MEMORY(benchmark.error);
-    make_audio(benchmark.pcm, params->span);
+    make_audio(benchmark.pcm, shape->samples);
     cuflac_status status = measure(&benchmark);
     free(benchmark.pcm);
     return status;

@@ -3,11 +3,12 @@
 #define CUFLAC_API_BENCHMARK_BENCHMARK_H
 
 #include "os/clock.h"
+#include "pipeline/encoding.h"
 #include "pipeline/pipeline.h"
 
 struct benchmark {
     struct pipeline_options pipeline;
-    struct stream_options stream;
+    struct encoding_options stream;
     uint8_t *pcm; /* one span of 16-bit stereo */
     size_t pcm_bytes;
     cuflac_benchmark_callback report;
@@ -15,7 +16,7 @@ struct benchmark {
     struct error *error;
 
     /* Spans a second, as far as they were measured. */
-    double cpu_search_rate, gpu_search_rate, coding_rate;
+    double cpu_rate, gpu_rate; /* of all the stages that a stream needs, on one thread */
 };
 
 static inline void report_spans(const struct benchmark *benchmark, const char *what,
@@ -28,7 +29,7 @@ static inline void report_spans(const struct benchmark *benchmark, const char *w
 /* Each stage alone, on one core. */
 cuflac_status cf_time_cpu_stages(struct benchmark *benchmark);
 
-/* Start-up, transfers and the search. CUFLAC_ERROR_DEVICE if the GPU cannot be used. */
+/* Start-up, transfers and each stage. CUFLAC_ERROR_DEVICE if the GPU cannot be used. */
 cuflac_status cf_time_gpu_stages(struct benchmark *benchmark);
 
 /* The whole pipeline, with many streams at once as in a batch of files. */

@@ -2,8 +2,7 @@
 #include "api/benchmark/benchmark.h"
 
 #include "codec/frame/md5.h"
-#include "pipeline/coder.h"
-#include "pipeline/device.h"
+#include "pipeline/cpu_backend.h"
 #include "pipeline/gpu.h"
 
 #include <stdlib.h>
@@ -11,159 +10,133 @@
 /* A stage is repeated for at least this long. */
 static const double stage_seconds = 0.2;
 
-/* Spans with the benchmark's audio, and what works on them. */
+/* Spans with the benchmark's audio, and the back end that works on them. */
 struct rig {
     struct benchmark *benchmark;
-    const struct search_params *params;
-    struct coder coder;
-    const struct gpu_backend *backend;
-    struct gpu *gpu;
-    uint32_t count;
-    uint8_t *pcm, *memory;
-    struct span *first;
-    struct search_job *jobs[GPU_BATCH_JOBS];
+    const struct backend *backend;
+    void *state;
+    struct span_shape shape;
+    struct span_batch batch;
+    uint8_t *memory;
+    size_t size;
 };
 
-static cuflac_status open_rig(struct rig *rig, struct benchmark *benchmark, size_t count)
+struct timed_stage {
+    const char *name;
+    uint32_t stages;
+};
+
+static cuflac_status fill_rig(struct rig *rig, uint64_t spans)
 {
-    const struct search_params *params = &benchmark->stream.params;
-    size_t each = (cf_span_bytes(params) + 63) / 64 * 64;
-    *rig = (struct rig){.benchmark = benchmark,
-                        .params = params,
-                        .coder.dsp = cf_dsp(cf_cpu_instruction_set()),
-                        .count = (uint32_t)(count < GPU_BATCH_JOBS ? count : GPU_BATCH_JOBS)};
-    rig->pcm = malloc(rig->count * benchmark->pcm_bytes);
-    rig->memory = malloc(rig->count * each);
-    if (!rig->pcm || !rig->memory)
+    const struct benchmark *benchmark = rig->benchmark;
+    rig->shape = benchmark->stream.shape;
+    rig->batch.count = min_u32((uint32_t)spans, MAX_BATCH_SPANS);
+    size_t each = cf_span_bytes(&rig->shape);
+    rig->size = rig->batch.count * each;
+    rig->memory = calloc(rig->batch.count, each);
+    if (!rig->memory)
         return FAIL_MEMORY(benchmark->error);
-    for (size_t i = rig->count; i-- > 0;) {
-        uint8_t *pcm =
-            memcpy(rig->pcm + i * benchmark->pcm_bytes, benchmark->pcm, benchmark->pcm_bytes);
-        rig->first = cf_span_place(rig->memory + i * each, pcm, params);
-        rig->first->job.samples = params->span;
-        rig->jobs[i] = &rig->first->job;
+    for (size_t i = 0; i < rig->batch.count; i++) {
+        struct span *span = rig->batch.spans[i] = cf_span_place(rig->memory + i * each, &rig->shape);
+        span->job.samples = rig->shape.samples;
+        memcpy(span->pcm, benchmark->pcm, benchmark->pcm_bytes);
     }
     return CUFLAC_OK;
 }
 
-static void close_rig(struct rig *rig)
-{
-    if (rig->gpu)
-        rig->backend->close(rig->gpu);
-    cf_coder_release(&rig->coder);
-    free(rig->pcm);
-    free(rig->memory);
-}
-
-/* Reports the spans a second of a stage that takes `spans` at a time, and gives that rate. */
-static cuflac_status time_stage(struct rig *rig, const char *what,
-                                cuflac_status (*stage)(struct rig *), uint32_t spans, double *rate)
+/* Gives the spans a second, and reports that if the stage has a name. */
+static cuflac_status time_stage(struct rig *rig, struct timed_stage stage, double *rate)
 {
     double start = seconds_now(), seconds = 0, done = 0;
-    while (seconds < stage_seconds) {
-        TRY(stage(rig));
-        done += spans;
-        seconds = seconds_now() - start;
+    rig->batch.stages = rig->shape.stages = stage.stages;
+    for (; seconds < stage_seconds; seconds = seconds_now() - start) {
+        TRY(rig->backend->run(rig->state, 0, &rig->batch, rig->benchmark->error));
+        done += rig->batch.count;
     }
     *rate = done / seconds;
-    report_spans(rig->benchmark, what, *rate);
+    if (stage.name)
+        report_spans(rig->benchmark, stage.name, *rate);
     return CUFLAC_OK;
 }
 
-static cuflac_status hash(struct rig *rig, uint32_t streams)
+/* Each works on what those before it have left in the spans. Gives the last one's rate. */
+static cuflac_status time_stages(struct rig *rig, const struct timed_stage *stages, double *rate)
 {
-    struct md5 sums[MAX_MD5_LANES];
-    struct md5_input inputs[MAX_MD5_LANES];
-    for (uint32_t i = 0; i < streams; i++) {
-        cf_md5_start(&sums[i]);
-        inputs[i] = (struct md5_input){&sums[i], rig->pcm, rig->benchmark->pcm_bytes};
+    for (; stages->stages != 0; stages++)
+        TRY(time_stage(rig, *stages, rate));
+    return CUFLAC_OK;
+}
+
+static void time_md5(const struct benchmark *benchmark, const struct dsp *dsp, const char *name,
+                     uint32_t streams)
+{
+    double start = seconds_now(), seconds = 0, done = 0;
+    for (; seconds < stage_seconds; seconds = seconds_now() - start) {
+        struct md5 sums[MAX_LANES];
+        struct md5_input inputs[MAX_LANES];
+        for (uint32_t i = 0; i < streams; i++) {
+            cf_md5_start(&sums[i]);
+            inputs[i] = (struct md5_input){&sums[i], benchmark->pcm, benchmark->pcm_bytes};
+        }
+        cf_md5_add_many(dsp, inputs, streams);
+        done += streams;
     }
-    cf_md5_add_many(rig->coder.dsp, inputs, streams);
-    return CUFLAC_OK;
-}
-
-static cuflac_status hash_one(struct rig *rig)
-{
-    return hash(rig, 1);
-}
-
-static cuflac_status hash_many(struct rig *rig)
-{
-    return hash(rig, rig->coder.dsp->md5_lanes);
-}
-
-static cuflac_status search(struct rig *rig)
-{
-    atomic_bool abandon = false;
-    return cf_coder_search(&rig->coder, rig->params, rig->first, &abandon);
-}
-
-static cuflac_status pack(struct rig *rig)
-{
-    return cf_coder_pack(&rig->coder, rig->params, rig->first);
-}
-
-static cuflac_status verify(struct rig *rig)
-{
-    return cf_coder_verify(&rig->coder, rig->params, rig->first);
-}
-
-static cuflac_status time_cpu(struct rig *rig)
-{
-    struct benchmark *benchmark = rig->benchmark;
-    double hashing, packing, verifying;
-    TRY(time_stage(rig, "one core: MD5 of one stream", hash_one, 1, &hashing));
-    TRY(time_stage(rig, "one core: MD5 of many streams", hash_many, rig->coder.dsp->md5_lanes,
-                   &hashing));
-    TRY(time_stage(rig, "one core: search", search, 1, &benchmark->cpu_search_rate));
-    TRY(time_stage(rig, "one core: residual and packing", pack, 1, &packing));
-    TRY(time_stage(rig, "one core: verification", verify, 1, &verifying));
-    benchmark->coding_rate = 1 / (1 / hashing + 1 / packing + benchmark->stream.verify / verifying);
-    return CUFLAC_OK;
+    report_spans(benchmark, name, done / seconds);
 }
 
 cuflac_status cf_time_cpu_stages(struct benchmark *benchmark)
 {
-    struct rig rig;
-    cuflac_status status = open_rig(&rig, benchmark, 1);
+    const struct timed_stage stages[] = {
+        {"one core: search", STAGE_SEARCH},
+        {"one core: residual and packing", STAGE_PACK},
+        {"one core: verification by libFLAC", STAGE_LIBFLAC},
+        {"one core: fast verification", STAGE_VERIFY},
+        {"one core: decoding", STAGE_DECODE},
+        {NULL, benchmark->stream.shape.stages},
+        {NULL, 0},
+    };
+    atomic_bool never = false;
+    struct coder coder = {.dsp = cf_dsp(cf_cpu_instruction_set()), .abandon = &never};
+    time_md5(benchmark, coder.dsp, "one core: MD5 of one stream", 1);
+    time_md5(benchmark, coder.dsp, "one core: MD5 of many streams", coder.dsp->lanes);
+
+    struct rig rig = {.benchmark = benchmark, .backend = &cf_cpu_backend, .state = &coder};
+    cuflac_status status = fill_rig(&rig, 1);
     if (status == CUFLAC_OK)
-        status = time_cpu(&rig);
-    close_rig(&rig);
+        status = time_stages(&rig, stages, &benchmark->cpu_rate);
+    cf_coder_release(&coder);
+    free(rig.memory);
     return status == CUFLAC_OK ? status
                                : FAIL(benchmark->error, status, "%s", cuflac_status_text(status));
 }
 
-static cuflac_status search_on_gpu(struct rig *rig)
-{
-    return rig->backend->search(rig->gpu, 0, rig->params, rig->jobs, rig->count,
-                                rig->benchmark->error);
-}
-
 static cuflac_status time_gpu(struct rig *rig)
 {
+    static const struct timed_stage stages[] = {
+        {"GPU, one batch: search", STAGE_SEARCH},
+        {"GPU, one batch: search, pack, verify", STAGE_SEARCH | STAGE_PACK | STAGE_VERIFY},
+        {NULL, 0},
+    };
     struct benchmark *benchmark = rig->benchmark;
     int32_t device = benchmark->pipeline.device;
-    rig->backend = cf_gpu_backend(benchmark->error);
-    if (!rig->backend)
-        return CUFLAC_ERROR_DEVICE;
+    TRY(fill_rig(rig, rig->backend->batch_bytes / benchmark->pcm_bytes));
 
-    double start = seconds_now(), up, down;
-    TRY(rig->backend->open(device, rig->pcm, rig->count * benchmark->pcm_bytes, &rig->gpu,
-                           benchmark->error));
+    double start = seconds_now(), up, down, decoding;
+    TRY(rig->backend->open(device, rig->memory, rig->size, &rig->state, benchmark->error));
     benchmark->report(benchmark->user, "GPU: start-up", 1000 * (seconds_now() - start), "ms");
     TRY(cf_device_time_transfers(device, &up, &down, benchmark->error));
     benchmark->report(benchmark->user, "GPU: transfer to it", up / 1e6, "MB/s");
     benchmark->report(benchmark->user, "GPU: transfer back", down / 1e6, "MB/s");
-    return time_stage(rig, "GPU: search, one batch at a time", search_on_gpu, rig->count,
-                      &benchmark->gpu_search_rate);
+    TRY(time_stages(rig, stages, &benchmark->gpu_rate));
+    return time_stage(rig, (struct timed_stage){"GPU, one batch: decoding", STAGE_DECODE}, &decoding);
 }
 
 cuflac_status cf_time_gpu_stages(struct benchmark *benchmark)
 {
-    struct rig rig;
-    cuflac_status status = open_rig(&rig, benchmark, GPU_BATCH_BYTES / benchmark->pcm_bytes);
-    if (status == CUFLAC_OK)
-        status = time_gpu(&rig);
-    close_rig(&rig);
+    struct rig rig = {.benchmark = benchmark, .backend = cf_gpu_backend(benchmark->error)};
+    cuflac_status status = rig.backend ? time_gpu(&rig) : CUFLAC_ERROR_DEVICE;
+    if (rig.state)
+        rig.backend->close(rig.state);
+    free(rig.memory);
     return status;
 }

@@ -120,6 +120,7 @@ cuflac_status cf_test(struct job *job)
         cf_warn(&job->warner, "it states no length%s",
                 info->has_md5 ? "" : ", so a cut between two frames would not show");
     job->record->result.figures.verified = true;
+    job->record->result.figures.verifier = CUFLAC_VERIFIER_FAST;
     return CUFLAC_OK;
 }
 

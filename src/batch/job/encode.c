@@ -175,6 +175,8 @@ cuflac_status cf_encode(struct job *job)
 
     struct figures *figures = &job->record->result.figures;
     figures->verified = job->settings->verify || stream.must_verify;
+    if (!stream.must_verify)
+        figures->verifier = (int32_t)cf_encoder_setting(encoder, CUFLAC_VERIFIER);
     figures->gpu_frames = (uint64_t)cf_encoder_setting(encoder, CUFLAC_GPU_FRAMES);
     figures->cpu_frames = (uint64_t)cf_encoder_setting(encoder, CUFLAC_CPU_FRAMES);
     return CUFLAC_OK;

@@ -83,10 +83,12 @@ static void close_reader(struct input_file *input)
 cuflac_status cf_input_file_open(struct input_file *input, struct error *error)
 {
     struct input_options options = input->options;
-    if (input->is_open)
+    if (input->is_open) {
         options.warner = (struct warner){0};
-    else
+        options.pipeline = NULL; /* a second reading is a check, and so is left to libFLAC */
+    } else {
         TRY(open_file(input, error));
+    }
     close_reader(input);
 
     /* A file that reports no size may still have content, so it is read like a pipe. */

@@ -1,6 +1,9 @@
 /* What all the steps of a job share: reading, and warnings. */
 #include "batch/job/job.h"
 
+#include "api/context.h"
+#include "api/encoder.h"
+
 static const char strict_failure[] = "a warning is treated as an error";
 
 static void warn(void *user, const struct error *warning)
@@ -39,6 +42,10 @@ void cf_job_start(struct job *job, struct runner *runner, const struct entry *en
     };
     job->input.throttle = runner->throttle;
     job->input.options.warner = job->warner;
+    /* libFLAC reads an input that may be deleted, and any that there is no pipeline for. */
+    if (!runner->settings->delete_input && !runner->settings->dry_run)
+        cf_context_pipeline(cf_encoder_context(runner->encoder), &job->input.options.pipeline,
+                            &(struct error){0});
     if (entry->part)
         job->input.options.foreign = FOREIGN_DROP;
 }

@@ -108,6 +108,7 @@ static void print_json_path(const char *key, const char *path)
 
 static void print_json(const struct report *report, const struct outcome *outcome)
 {
+    static const char *const verifiers[] = {"null", "\"libflac\"", "\"fast\""};
     const struct figures *figures = &outcome->figures;
     bool in_place = report->operation == CUFLAC_OPERATION_RECOMPRESS;
     bool done = outcome->kind == CUFLAC_OUTCOME_DONE;
@@ -125,9 +126,11 @@ static void print_json(const struct report *report, const struct outcome *outcom
         text_print_json(stdout, reason);
     }
     printf(",\"samples\":%" PRId64 ",\"input_bytes\":%" PRId64 ",\"output_bytes\":%" PRId64
-           ",\"verified\":%s,\"gpu_frames\":%" PRId64 ",\"cpu_frames\":%" PRId64 "}\n",
+           ",\"verified\":%s,\"verifier\":%s,\"gpu_frames\":%" PRId64 ",\"cpu_frames\":%" PRId64
+           "}\n",
            figures->samples, figures->input_bytes, figures->output_bytes,
-           figures->verified ? "true" : "false", figures->gpu_frames, figures->cpu_frames);
+           figures->verified ? "true" : "false", verifiers[figures->verifier + 1],
+           figures->gpu_frames, figures->cpu_frames);
 }
 
 static void print_plan(const struct outcome *outcome)
@@ -211,6 +214,7 @@ static void on_result(void *user, const cuflac_result *result)
         .figures.output_bytes = cuflac_result_get(result, CUFLAC_RESULT_OUTPUT_BYTES),
         .figures.gpu_frames = cuflac_result_get(result, CUFLAC_RESULT_GPU_FRAMES),
         .figures.cpu_frames = cuflac_result_get(result, CUFLAC_RESULT_CPU_FRAMES),
+        .figures.verifier = cuflac_result_get(result, CUFLAC_RESULT_VERIFIER),
         .figures.verified = cuflac_result_get(result, CUFLAC_RESULT_VERIFIED),
     };
     record(user, &outcome);

@@ -6,7 +6,8 @@
 
 struct figures {
     int64_t samples, input_bytes, output_bytes, gpu_frames, cpu_frames;
-    double seconds; /* of audio */
+    int64_t verifier; /* of one file: a CUFLAC_VERIFIER_ value, or -1 */
+    double seconds;   /* of audio */
     bool verified;
 };
 

@@ -5,8 +5,9 @@
 #ifndef CUFLAC_CODEC_DSP_DSP_H
 #define CUFLAC_CODEC_DSP_DSP_H
 
+#include "codec/decode/checksum.h"
+#include "codec/decode/restore.h"
 #include "codec/dsp/bits.h"
-#include "codec/dsp/cpu.h"
 #include "codec/plan/window.h"
 
 enum {
@@ -15,7 +16,7 @@ enum {
      * many after them. PCM is never read beyond its end.
      */
     DSP_MARGIN = 64,
-    MAX_MD5_LANES = 16,
+    MAX_LANES = 16,
     MD5_BLOCK = 64
 };
 
@@ -61,10 +62,38 @@ struct dsp {
     /* A frame's checksum: polynomial 0x8005, starting from zero. */
     uint16_t (*crc16)(const uint8_t *data, size_t size);
 
-    /* Runs MD5 over `blocks` blocks of each of `md5_lanes` messages. */
+    /* Runs MD5 over `blocks` blocks of each of `lanes` messages. */
     void (*md5_blocks)(uint32_t *const states[], const uint8_t *const data[], size_t blocks);
-    uint32_t md5_lanes;
+
+    /* The sum of all terms of decode/checksum.h. */
+    uint64_t (*checksum)(const uint8_t *data, uint32_t size);
+
+    /* The decoder's: read_rice for each of `count`, though after an overrun it may stop. */
+    void (*read_residual)(struct bit_reader *reader, uint32_t parameter, int32_t *residual,
+                          uint32_t count);
+
+    /* restore_samples for up to `lanes` or 8 subframes, whose arrays all have room for the longest.
+     */
+    void (*restore)(const struct subframe *subframes, uint32_t count);
+
+    /* write_instant for all of a frame. May change the subframes' values. */
+    bool (*write_pcm)(const struct pcm_format *format, const struct subframe *subframes,
+                      uint32_t stereo, uint8_t *pcm);
+
+    uint32_t lanes; /* 32-bit values in a vector */
 };
+
+enum instruction_set {
+    ISA_C,
+    ISA_AVX2,
+    ISA_AVX512
+};
+
+/* The best that this processor runs. CUFLAC_ISA in the environment, "c" or "avx2", lowers it. */
+enum instruction_set cf_cpu_instruction_set(void);
+
+/* "plain C", "AVX2" or "AVX-512". */
+const char *cf_instruction_set_name(enum instruction_set set);
 
 /* The processor must run the set. */
 const struct dsp *cf_dsp(enum instruction_set set);

@@ -1,4 +1,5 @@
 /* The routines in plain C: what runs on any processor, and what the others are tested against. */
+#include "codec/dsp/crc16.h"
 #include "codec/dsp/dsp.h"
 #include "codec/dsp/md5_rounds.h"
 
@@ -137,15 +138,11 @@ static void put_residual(struct bit_writer *writer, const int32_t *residual, uin
     *writer = local;
 }
 
-/* The polynomial is (x + 1)(x^15 + x + 1), so a byte's remainder needs its parity and no table. */
 static uint16_t crc16(const uint8_t *data, size_t size)
 {
     uint32_t crc = 0;
-    for (size_t i = 0; i < size; i++) {
-        uint32_t top = crc >> 8 ^ data[i];
-        uint32_t odd = __builtin_parity(top) ? 0x8003 : 0;
-        crc = (crc << 8 ^ top << 1 ^ top << 2 ^ odd) & 0xFFFF;
-    }
+    for (size_t i = 0; i < size; i++)
+        crc = crc16_add(crc, data[i]);
     return (uint16_t)crc;
 }
 
@@ -163,6 +160,42 @@ static void md5_blocks(uint32_t *const states[], const uint8_t *const data[], si
     memcpy(states[0], state, sizeof state);
 }
 
+static uint64_t checksum(const uint8_t *data, uint32_t size)
+{
+    uint64_t sum = checksum_tail(data, size);
+    for (uint32_t i = 0, word; i < size / 4; i++) {
+        memcpy(&word, data + 4 * (size_t)i, sizeof word);
+        sum += checksum_term(word, i);
+    }
+    return sum;
+}
+
+static void read_residual(struct bit_reader *reader, uint32_t parameter, int32_t *residual,
+                          uint32_t count)
+{
+    struct bit_reader local = *reader;
+    for (uint32_t i = 0; i < count && !has_overrun(&local); i++)
+        residual[i] = read_rice(&local, parameter);
+    *reader = local;
+}
+
+static void restore(const struct subframe *subframes, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        struct subframe local = subframes[i];
+        restore_samples(&local, local.samples);
+    }
+}
+
+static bool write_pcm(const struct pcm_format *format, const struct subframe *subframes,
+                      uint32_t stereo, uint8_t *restrict pcm)
+{
+    bool fits = true;
+    for (uint32_t i = 0; i < subframes->samples; i++)
+        fits &= write_instant(format, subframes, stereo, i, pcm);
+    return fits;
+}
+
 const struct dsp cf_dsp_c = {
     .load_signal = load_signal,
     .narrow = narrow,
@@ -177,5 +210,9 @@ const struct dsp cf_dsp_c = {
     .put_residual = put_residual,
     .crc16 = crc16,
     .md5_blocks = md5_blocks,
-    .md5_lanes = 1,
+    .checksum = checksum,
+    .read_residual = read_residual,
+    .restore = restore,
+    .write_pcm = write_pcm,
+    .lanes = 1,
 };

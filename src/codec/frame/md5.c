@@ -48,10 +48,10 @@ void cf_md5_add(struct md5 *md5, const uint8_t *data, size_t size)
 /* Hashes as many blocks as every input has. Lanes with no input repeat the first, for nothing. */
 static void hash_together(const struct dsp *dsp, struct md5_input *inputs, uint32_t count)
 {
-    uint32_t unused[4] = {0}, *states[MAX_MD5_LANES];
-    const uint8_t *data[MAX_MD5_LANES];
+    uint32_t unused[4] = {0}, *states[MAX_LANES];
+    const uint8_t *data[MAX_LANES];
     size_t shortest = SIZE_MAX;
-    for (uint32_t lane = 0; lane < dsp->md5_lanes; lane++) {
+    for (uint32_t lane = 0; lane < dsp->lanes; lane++) {
         const struct md5_input *input = &inputs[lane < count ? lane : 0];
         states[lane] = lane < count ? input->md5->state : unused;
         data[lane] = input->data;

@@ -19,7 +19,7 @@ struct md5_input {
 void cf_md5_start(struct md5 *md5);
 void cf_md5_add(struct md5 *md5, const uint8_t *data, size_t size);
 
-/* Adds to up to dsp->md5_lanes different sums. Uses up `inputs`. */
+/* Adds to up to dsp->lanes different sums. Uses up `inputs`. */
 void cf_md5_add_many(const struct dsp *dsp, struct md5_input *inputs, uint32_t count);
 
 void cf_md5_finish(struct md5 *md5, uint8_t digest[16]);

@@ -27,89 +27,99 @@ PORTABLE bool is_pivot(double pivot, double diagonal)
     return pivot > diagonal * 5e-15;
 }
 
-/* Turns a row's first `count` entries into those of L. Returns what they take from its diagonal. */
-PORTABLE double factor_row(const double *rows, double *row, uint32_t count, double *spare)
-{
-    double taken = 0;
-    for (uint32_t j = 0; j < count; j++) {
-        const double *above = rows + triangle(j);
-        double sum = row[j];
-        for (uint32_t k = 0; k < j; k++)
-            sum -= spare[k] * above[k];
-        spare[j] = sum;
-        row[j] = sum / above[j];
-        taken += sum * row[j];
-    }
-    return taken;
-}
-
 /*
- * Factors the normal matrix in place. Returns the highest order that could be solved. The last row
- * becomes the target, but its diagonal stays as it was: the error with no predictor.
+ * Factors the normal matrix in place, a column at a time. Returns the highest order that could be
+ * solved. The last row becomes the target, but its diagonal stays as it was: the error with no
+ * predictor. `spare` has 2 * order values.
  */
-PORTABLE uint32_t factor_normal(double *rows, uint32_t order, double *spare)
+GROUP uint32_t factor_normal(double *rows, uint32_t order, double *spare)
 {
-    uint32_t solved = 0;
-    for (; solved < order; solved++) {
-        double *row = rows + triangle(solved);
-        double pivot = lifted(row[solved]) - factor_row(rows, row, solved, spare);
-        if (!is_pivot(pivot, row[solved]))
-            break;
-        row[solved] = pivot;
+    /* For each row after the first: what its diagonal has lost, and its entry before division. */
+    double *taken = spare, *undivided = spare + order;
+    FOR_EACH_THREAD (i, order)
+        taken[i] = 0;
+
+    for (uint32_t j = 0; j < order; j++) {
+        double diagonal = rows[triangle(j) + j];
+        double pivot = lifted(diagonal) - (j > 0 ? taken[j - 1] : 0);
+        GROUP_SYNC();
+        if (!is_pivot(pivot, diagonal))
+            return j;
+        if (TEAM_LEADER)
+            rows[triangle(j) + j] = pivot;
+        FOR_EACH_THREAD (i, order - j) {
+            double *entry = rows + triangle(j + 1 + i) + j;
+            undivided[i] = *entry;
+            *entry = undivided[i] / pivot;
+            taken[j + i] += undivided[i] * *entry;
+        }
+        GROUP_SYNC();
+        for (uint32_t column = j + 1; column < order; column++) {
+            double factor = rows[triangle(column) + j];
+            FOR_EACH_THREAD (i, order - column)
+                rows[triangle(column + 1 + i) + column] -= undivided[column - j + i] * factor;
+        }
     }
-    factor_row(rows, rows + triangle(order), solved, spare);
-    return solved;
+    GROUP_SYNC();
+    return order;
 }
 
 /*
  * The same from the last row alone, when that is an autocorrelation. Each diagonal of such a matrix
  * is constant, so Schur's recursion gets each column of L from the one before.
  */
-PORTABLE uint32_t factor_autocorrelation(double *rows, uint32_t order, double *column)
+GROUP uint32_t factor_autocorrelation(double *rows, uint32_t order, double *column)
 {
     double *target = rows + triangle(order);
-    column[0] = lifted(target[order]);
-    for (uint32_t i = 1; i < order; i++)
-        column[i] = target[i - 1];
+    FOR_EACH_THREAD (i, order)
+        column[i] = i == 0 ? lifted(target[order]) : target[i - 1];
+    GROUP_SYNC();
 
     for (uint32_t k = 0; k < order; k++) {
-        double pivot = column[0];
+        double pivot = column[0], next = target[k];
+        GROUP_SYNC();
         if (!is_pivot(pivot, target[order]))
             return k;
-        double inverse = 1 / pivot, reflection = target[k] * inverse;
-        for (uint32_t i = 0; i < order - k; i++) {
+        double inverse = 1 / pivot, reflection = next * inverse;
+        FOR_EACH_THREAD (i, order - k) {
             double forward = target[k + i], backward = column[i];
             rows[triangle(k + i) + k] = backward * inverse;
             column[i] = backward - reflection * forward;
             target[k + i] = forward - reflection * backward;
         }
-        rows[triangle(k) + k] = pivot;
-        target[k] = reflection;
+        if (TEAM_LEADER) {
+            rows[triangle(k) + k] = pivot;
+            target[k] = reflection;
+        }
+        GROUP_SYNC();
     }
     return order;
 }
 
 /* Subtracts from vector k the multiple of an earlier vector j that leaves it shortest. */
-PORTABLE void shorten(struct lattice *lattice, uint32_t k, uint32_t j)
+GROUP void shorten(struct lattice *lattice, uint32_t k, uint32_t j)
 {
     double *row = lattice->rows + triangle(k);
     double multiple = nearest(row[j]);
     if (multiple == 0)
         return;
+    GROUP_SYNC();
     const double *other = lattice->rows + triangle(j);
-    for (uint32_t i = 0; i < j; i++)
+    FOR_EACH_THREAD (i, j)
         row[i] -= multiple * other[i];
-    row[j] -= multiple;
+    if (TEAM_LEADER)
+        row[j] -= multiple;
 
     uint32_t order = lattice->order;
     float *vector = lattice->basis + k * order;
     const float *earlier = lattice->basis + j * order;
-    for (uint32_t i = 0; i < order; i++)
+    FOR_EACH_THREAD (i, order)
         vector[i] -= (float)multiple * earlier[i];
+    GROUP_SYNC();
 }
 
 /* Exchanges vectors k - 1 and k. `length` is the squared length that k has in its new place. */
-PORTABLE void exchange(struct lattice *lattice, uint32_t k, double length)
+GROUP void exchange(struct lattice *lattice, uint32_t k, double length)
 {
     uint32_t order = lattice->order;
     double *upper = lattice->rows + triangle(k - 1);
@@ -117,57 +127,69 @@ PORTABLE void exchange(struct lattice *lattice, uint32_t k, double length)
     double before = lower[k - 1];
     double ratio = upper[k - 1] / length;
     double after = before * ratio;
-    lower[k] *= ratio;
-    lower[k - 1] = after;
-    upper[k - 1] = length;
+    GROUP_SYNC();
+    if (TEAM_LEADER) {
+        lower[k] *= ratio;
+        lower[k - 1] = after;
+        upper[k - 1] = length;
+    }
 
-    for (uint32_t i = 0; i + 1 < k; i++) {
+    FOR_EACH_THREAD (i, k - 1) {
         double kept = upper[i];
         upper[i] = lower[i];
         lower[i] = kept;
     }
-    for (uint32_t i = k + 1; i <= order; i++) {
-        double *row = i < order ? lattice->rows + triangle(i) : lattice->target;
+    FOR_EACH_THREAD (i, order - k) {
+        double *row = k + 1 + i < order ? lattice->rows + triangle(k + 1 + i) : lattice->target;
         double kept = row[k];
         row[k] = row[k - 1] - before * kept;
         row[k - 1] = kept + after * row[k];
     }
     float *first = lattice->basis + (k - 1) * order;
-    for (uint32_t i = 0; i < order; i++) {
+    FOR_EACH_THREAD (i, order) {
         float kept = first[i];
         first[i] = first[order + i];
         first[order + i] = kept;
     }
+    GROUP_SYNC();
+}
+
+/* The first vector from k on that is to go before its neighbour, or the order if there is none. */
+PORTABLE uint32_t next_exchange(const struct lattice *lattice, uint32_t k, double delta,
+                                double *length)
+{
+    for (; k < lattice->order; k++) {
+        const double *row = lattice->rows + triangle(k);
+        double previous = row[-1];
+        double overlap = row[k - 1] - nearest(row[k - 1]);
+        *length = row[k] + overlap * overlap * previous;
+        if (*length < delta * previous)
+            break;
+    }
+    return k;
 }
 
 /*
  * Lenstra, Lenstra and Lovasz's reduction, which evens out the errors that rounding can make. A
  * vector is shortened only when it moves: that keeps the numbers small, and rounding needs no more.
  */
-PORTABLE void reduce_lattice(struct lattice *lattice, float *basis, double delta)
+GROUP void reduce_lattice(struct lattice *lattice, float *basis, double delta)
 {
     uint32_t order = lattice->order;
     lattice->basis = basis;
-    for (uint32_t i = 0; i < order * order; i++)
-        basis[i] = 0;
-    for (uint32_t i = 0; i < order; i++)
-        basis[i * order + i] = 1;
+    for (uint32_t row = 0; row < order; row++) {
+        FOR_EACH_THREAD (i, order)
+            basis[row * order + i] = i == row ? 1.0F : 0.0F;
+    }
 
-    uint32_t exchanges_left = 8 * order * order;
-    for (uint32_t k = 1; k < order && exchanges_left > 0;) {
-        const double *row = lattice->rows + triangle(k);
-        double previous = row[-1];
-        double overlap = row[k - 1] - nearest(row[k - 1]);
-        double length = row[k] + overlap * overlap * previous;
-        if (length < delta * previous) {
-            for (uint32_t j = k; j-- > 0;)
-                shorten(lattice, k, j);
-            exchange(lattice, k, length);
-            exchanges_left--;
-            k = max_u32(k - 1, 1);
-        } else {
-            k++;
-        }
+    double length = 0;
+    for (uint32_t k = 1, left = 8 * order * order; left > 0; k = max_u32(k - 1, 1), left--) {
+        k = next_exchange(lattice, k, delta, &length);
+        if (k >= order)
+            break;
+        for (uint32_t j = k; j-- > 0;)
+            shorten(lattice, k, j);
+        exchange(lattice, k, length);
     }
 }
 
@@ -175,29 +197,32 @@ PORTABLE void reduce_lattice(struct lattice *lattice, float *basis, double delta
  * Babai's nearest plane: whole coefficients close to the solution times `scale`. Returns the error
  * that they add to the exact solution's.
  */
-PORTABLE double round_to_lattice(const struct lattice *lattice, double scale, double *coefficients)
+GROUP double round_to_lattice(const struct lattice *lattice, double scale, double *coefficients)
 {
     uint32_t order = lattice->order;
     double *rest = lattice->spare;
-    for (uint32_t i = 0; i < order; i++) {
+    GROUP_SYNC();
+    FOR_EACH_THREAD (i, order) {
         rest[i] = lattice->target[i] * scale;
         coefficients[i] = 0;
     }
+    GROUP_SYNC();
     double error = 0;
     for (uint32_t k = order; k-- > 0;) {
         const double *row = lattice->rows + triangle(k);
         double whole = nearest(rest[k]);
         double miss = rest[k] - whole;
         error += row[k] * (miss * miss);
-        for (uint32_t i = 0; i < k; i++)
+        FOR_EACH_THREAD (i, k)
             rest[i] -= whole * row[i];
-        if (!lattice->basis) {
+        if (lattice->basis) {
+            const float *vector = lattice->basis + k * order;
+            FOR_EACH_THREAD (i, order)
+                coefficients[i] += whole * vector[i];
+        } else if (TEAM_LEADER) {
             coefficients[k] = whole;
-            continue;
         }
-        const float *vector = lattice->basis + k * order;
-        for (uint32_t i = 0; i < order; i++)
-            coefficients[i] += whole * vector[i];
+        GROUP_SYNC();
     }
     return error / (scale * scale);
 }

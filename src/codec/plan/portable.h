@@ -6,9 +6,14 @@
 #ifndef CUFLAC_CODEC_PLAN_PORTABLE_H
 #define CUFLAC_CODEC_PLAN_PORTABLE_H
 
+#include <assert.h>
+#include <float.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
+
+static_assert(FLT_EVAL_METHOD != 2 && sizeof 0.5 == 8,
+              "these compiler flags change the arithmetic, and so the encoder's bytes");
 
 #ifdef __CUDACC__
 #define PORTABLE static inline __host__ __device__
@@ -18,19 +23,23 @@
 
 /*
  * A TEAM function is called by all threads of a CUDA block together, on data in shared memory. On
- * the CPU the team is one thread, and FOR_EACH_THREAD a plain loop.
+ * the CPU the team is one thread, and FOR_EACH_THREAD a plain loop. A GROUP function is the same
+ * for one row of a CUDA block, which is a warp or a part of one.
  */
 #if defined(__CUDACC__) || defined(EMULATED_CUDA)
 #define TEAM static inline __device__
 #define FOR_EACH_THREAD(i, count) for (uint32_t i = threadIdx.x; (i) < (count); (i) += blockDim.x)
 #define TEAM_LEADER (threadIdx.x == 0)
 #define TEAM_SYNC() __syncthreads()
+#define GROUP_SYNC() __syncwarp(~0U >> (32 - blockDim.x) << threadIdx.y * blockDim.x % 32)
 #else
 #define TEAM static inline
 #define FOR_EACH_THREAD(i, count) for (uint32_t i = 0; (i) < (count); (i)++)
 #define TEAM_LEADER true
 #define TEAM_SYNC() (void)0
+#define GROUP_SYNC() (void)0
 #endif
+#define GROUP TEAM
 
 PORTABLE uint32_t min_u32(uint32_t a, uint32_t b)
 {

@@ -33,32 +33,34 @@ PORTABLE double modelled_bits(const struct cost_model *model, double error)
     return model->half_samples * log_two(error);
 }
 
-/* Each order buys a smaller error with one coefficient, and one sample stored in full. */
-PORTABLE uint32_t choose_order(const struct candidate *candidate, const double *rows,
-                               uint32_t solved, struct cost_model *model, double *errors)
+/*
+ * Each order buys a smaller error with one coefficient, and one sample stored in full. `spare` has
+ * 2 * solved values.
+ */
+GROUP uint32_t choose_order(const struct candidate *candidate, const double *rows, uint32_t solved,
+                            struct cost_model *model, double *spare)
 {
+    double *errors = spare, *bits = spare + solved;
     const double *target = rows + triangle(candidate->max_order);
     double error = target[candidate->max_order];
     double unit = target[candidate->max_order + 1];
     model->half_samples = candidate->samples / 2.0;
     model->floor = unit / 8;
-    for (uint32_t i = 0; i < solved; i++) {
+    for (uint32_t i = 0; TEAM_LEADER && i < solved; i++) {
         error -= target[i] * target[i] * rows[triangle(i) + i];
         errors[i] = (error > 0 ? error : 0) + model->floor;
     }
+    GROUP_SYNC();
 
     double residual_bits = log_two(errors[solved - 1] / unit) / 2 + 2;
     double extra_bits = candidate->depth - residual_bits;
     double order_bits = TYPICAL_PRECISION + (extra_bits > 0 ? extra_bits : 0);
+    FOR_EACH_THREAD (i, solved)
+        bits[i] = modelled_bits(model, errors[i]) + i * order_bits;
+    GROUP_SYNC();
     uint32_t best = 0;
-    double best_bits = 0;
-    for (uint32_t i = 0; i < solved; i++) {
-        double bits = modelled_bits(model, errors[i]) + i * order_bits;
-        if (i == 0 || bits < best_bits) {
-            best = i;
-            best_bits = bits;
-        }
-    }
+    for (uint32_t i = 1; i < solved; i++)
+        best = bits[i] < bits[best] ? i : best;
     model->error = errors[best];
     return best + 1;
 }
@@ -118,13 +120,14 @@ PORTABLE uint32_t likely_shift(const struct lattice *lattice, const struct cost_
  * Replaces the candidate's trials. `work` has solver_size doubles, and starts with the normal
  * equations. There may be no trial: a signal can be all zero under the window.
  */
-PORTABLE void solve_predictors(struct candidate *candidate, uint32_t stream_depth,
-                               const struct effort *effort, uint32_t pass, double *work)
+GROUP void solve_predictors(struct candidate *candidate, uint32_t stream_depth,
+                            const struct effort *effort, uint32_t pass, double *work)
 {
     uint32_t max_order = candidate->max_order;
     double *spare = work + normal_size(max_order);
     double *coefficients = spare + max_order;
-    candidate->trial_count = 0;
+    if (TEAM_LEADER)
+        candidate->trial_count = 0;
     uint32_t solved = pass == 0 ? factor_autocorrelation(work, max_order, spare)
                                 : factor_normal(work, max_order, spare);
     if (solved == 0)
@@ -150,7 +153,8 @@ PORTABLE void solve_predictors(struct candidate *candidate, uint32_t stream_dept
             continue;
         tries--;
         double score = modelled_bits(&model, model.error + error) + order * precision;
-        add_trial(candidate, scores, wanted, score, coefficients, order, shift, precision);
+        if (TEAM_LEADER)
+            add_trial(candidate, scores, wanted, score, coefficients, order, shift, precision);
     }
 }
 

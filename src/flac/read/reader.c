@@ -1,10 +1,12 @@
 /*
- * libFLAC decodes one frame at a time, from an offset that is chosen here. Its own ways around
- * damage are not used: it fills only short holes, and loses good frames next to them.
+ * The pipeline decodes the frames for as long as they are sound. libFLAC takes over from there, one
+ * frame at a time, from an offset that is chosen here. Its own ways around damage are not used: it
+ * fills only short holes, and loses good frames next to them.
  */
 #include "flac/read/reader.h"
 
 #include "base/bytes.h"
+#include "pipeline/decoding.h"
 
 #include <FLAC/stream_decoder.h>
 #include <errno.h>
@@ -15,9 +17,10 @@
 enum {
     MAX_METADATA_SIZE = 128 << 20,
     MAX_BLOCKS = 65536,
-    READ_AHEAD = 256 << 10,
+    READ_AHEAD = 32 << 10,
     MAX_FRAME_HEADER_SIZE = 16,
-    SCAN_SIZE = 4096
+    SCAN_SIZE = 4096,
+    PIPE_SPANS = 8 /* to read ahead: a pipe holds their bytes too, in case libFLAC needs them */
 };
 
 /* What came of one call into the decoder. */
@@ -38,20 +41,29 @@ struct flac_reader {
     /* Offsets in the source. */
     uint64_t start;      /* of the stream */
     uint64_t next_frame; /* where the last good frame ended */
-    uint64_t cursor;     /* of the next byte that libFLAC gets */
+    uint64_t cursor;     /* of the next byte that a decoder gets */
 
     struct flac_metadata *metadata;       /* null once it has been read */
     FLAC__StreamMetadata *tags, *padding; /* among its blocks, or null */
     size_t block_count;
     struct pcm_format format;
     uint64_t total; /* the stated length, or 0 */
+    struct stream_layout layout;
+
+    bool tried_pipeline;
+    struct stream *stream; /* while the pipeline decodes */
+    bool checks_md5;
+    struct md5 md5;
+    uint8_t stated_md5[16];
 
     bool ended;
     uint64_t decoded;     /* samples so far, silence included */
     uint64_t next_number; /* of the next frame's first sample, once any are decoded */
     uint64_t silence;     /* samples of a hole, still to be given before those in `pcm` */
-    uint8_t *pcm;         /* of which `taken` bytes are gone */
-    size_t capacity, size, taken;
+    const uint8_t *pcm;   /* of which `taken` bytes are gone */
+    size_t size, taken;
+    uint8_t *buffer; /* for libFLAC's frame */
+    size_t capacity;
 };
 
 static cuflac_status damage(struct flac_reader *reader, const char *what)
@@ -194,6 +206,9 @@ static cuflac_status take_block(struct flac_reader *reader, const FLAC__StreamMe
         reader->format = reader->metadata->format =
             (struct pcm_format){info->channels, info->bits_per_sample, info->sample_rate};
         reader->total = info->total_samples;
+        reader->layout = (struct stream_layout){reader->format, info->min_blocksize, info->max_blocksize};
+        reader->checks_md5 = !view_is_null((struct view){info->md5sum, sizeof info->md5sum});
+        memcpy(reader->stated_md5, info->md5sum, sizeof info->md5sum);
         reader->metadata->info = *info;
         return CUFLAC_OK;
     }
@@ -263,16 +278,17 @@ static cuflac_status take_frame(struct flac_reader *reader, const FLAC__FrameHea
                     reader->decoded, frame->channels, frame->bits_per_sample, frame->sample_rate);
     reader->size = frame->blocksize * pcm_stride(&reader->format);
     if (reader->size > reader->capacity) {
-        uint8_t *grown = realloc(reader->pcm, reader->size);
+        uint8_t *grown = realloc(reader->buffer, reader->size);
         if (!grown)
             return FAIL_MEMORY(reader->source->error);
-        reader->pcm = grown;
+        reader->buffer = grown;
         reader->capacity = reader->size;
     }
+    reader->pcm = reader->buffer;
     reader->attempt.frames++;
     reader->attempt.frame = *frame;
     if (!has_format(frame, &reader->format) ||
-        !interleave(reader->pcm, channels, frame->blocksize, &reader->format))
+        !interleave(reader->buffer, channels, frame->blocksize, &reader->format))
         reader->attempt.fault = "a frame overflows its depth";
     /* libFLAC makes up silent frames for a gap, and spoils the good frame behind them. */
     if (reader->attempt.frames > 1)
@@ -293,15 +309,21 @@ static FLAC__StreamDecoderWriteStatus on_frame(const FLAC__StreamDecoder *decode
                                        : FLAC__STREAM_DECODER_WRITE_STATUS_ABORT;
 }
 
-/* Decodes the frame at `next_frame`. A trial first has libFLAC forget what it has read ahead. */
+/* Has libFLAC forget what it has read ahead, and go on at `next_frame`. */
+static cuflac_status restart_libflac(struct flac_reader *reader)
+{
+    reader->cursor = reader->next_frame;
+    return FLAC__stream_decoder_flush(reader->decoder) ? CUFLAC_OK : FAIL_MEMORY(reader->source->error);
+}
+
+/* Decodes the frame at `next_frame`. */
 static cuflac_status attempt_frame(struct flac_reader *reader, bool is_trial)
 {
     reader->attempt = (struct attempt){.is_trial = is_trial};
     TRY(cf_source_seek(reader->source, reader->next_frame));
     if (is_trial) {
-        if (!FLAC__stream_decoder_flush(reader->decoder))
-            return FAIL_MEMORY(reader->source->error);
-        reader->cursor = reader->next_frame;
+        TRY(restart_libflac(reader));
+        reader->checks_md5 = false; /* the damage has been reported */
     }
     bool succeeded = FLAC__stream_decoder_process_single(reader->decoder);
     return end_call(reader, succeeded && reader->attempt.frames > 0);
@@ -350,9 +372,18 @@ static cuflac_status place_frame(struct flac_reader *reader)
     uint64_t end = reader->decoded + reader->silence + frame->blocksize;
     if (reader->decoded < total && end > total)
         TRY(damage(reader, "more audio follows the stated end"));
+    if (reader->checks_md5)
+        cf_md5_add(&reader->md5, reader->pcm, reader->size);
     reader->decoded = end;
     reader->next_number = (is_stray ? reader->next_number : number) + frame->blocksize;
     return CUFLAC_OK;
+}
+
+static bool md5_matches(struct flac_reader *reader)
+{
+    uint8_t found[16];
+    cf_md5_finish(&reader->md5, found);
+    return !reader->checks_md5 || memcmp(found, reader->stated_md5, sizeof found) == 0;
 }
 
 /* Decodes the next frame into `pcm`, or sets `ended`. */
@@ -363,7 +394,7 @@ static cuflac_status decode_frame(struct flac_reader *reader)
     TRY(reader->options.ends_at(reader->options.user, reader->next_frame, &reader->ended));
     if (reader->ended && reader->decoded < total)
         return damage(reader, "it is truncated");
-    if (reader->ended && !FLAC__stream_decoder_finish(reader->decoder))
+    if (reader->ended && !md5_matches(reader))
         return report_damage(reader->options.damage, "the audio does not match its MD5 signature",
                              reader->source->error);
     if (reader->ended)
@@ -381,13 +412,83 @@ static cuflac_status decode_frame(struct flac_reader *reader)
     return reader->ended ? CUFLAC_OK : place_frame(reader);
 }
 
+/* ---- The pipeline's part ---- */
+
+/* A failure ends the pipeline's part, and libFLAC then meets it in its turn. */
+static size_t read_ahead(void *user, uint8_t *to, size_t size)
+{
+    struct flac_reader *reader = user;
+    struct source *source = reader->source;
+    struct view view = {0};
+    if (!source->seekable) {
+        if (cf_source_view(source, reader->cursor, size, &view) == CUFLAC_OK)
+            memcpy(to, view.data, view.size);
+    } else if (cf_source_seek(source, reader->cursor) != CUFLAC_OK ||
+               cf_source_read(source, to, size, &view.size) != CUFLAC_OK) {
+        return 0;
+    }
+    reader->cursor += view.size;
+    return view.size;
+}
+
+static cuflac_status start_pipeline(struct flac_reader *reader)
+{
+    struct error *error = reader->source->error;
+    uint64_t total = reader->total;
+    struct decoding_options options = {
+        .layout = reader->layout,
+        .samples = total > 0 ? total - reader->decoded : 0,
+        .md5 = reader->checks_md5,
+        .most_spans = reader->source->seekable ? 0 : PIPE_SPANS,
+        .read = read_ahead,
+        .user = reader,
+    };
+    reader->tried_pipeline = true;
+    if (!reader->options.pipeline || reader->options.damage->count > 0 ||
+        (total > 0 && reader->decoded >= total))
+        return CUFLAC_OK;
+    reader->cursor = reader->next_frame;
+    TRY(cf_stream_new(reader->options.pipeline, &reader->stream, error));
+    return cf_decoding_start(reader->stream, &options, error);
+}
+
+/* Puts the next frames in `pcm`, or sets `ended`. */
+static cuflac_status decode_more(struct flac_reader *reader)
+{
+    if (!reader->tried_pipeline)
+        TRY(start_pipeline(reader));
+    if (!reader->stream)
+        return decode_frame(reader);
+
+    struct decoded decoded;
+    TRY(cf_decoding_next(reader->stream, &decoded, reader->source->error));
+    uint64_t number = decoded.run.first_sample;
+    if (decoded.samples == 0 || (reader->decoded > 0 && number != reader->next_number)) {
+        cf_stream_stop(reader->stream);
+        reader->md5 = cf_decoding_md5(reader->stream);
+        cf_stream_free(reader->stream);
+        reader->stream = NULL;
+        TRY(restart_libflac(reader));
+        return decode_frame(reader);
+    }
+    reader->pcm = decoded.pcm;
+    reader->size = decoded.samples * pcm_stride(&reader->format);
+    reader->taken = 0;
+    reader->decoded += decoded.samples;
+    reader->next_number = number + decoded.samples;
+    reader->next_frame += decoded.run.size;
+    return reader->source->seekable ? CUFLAC_OK : cf_source_seek(reader->source, reader->next_frame);
+}
+
+/* ---- The calls ---- */
+
 cuflac_status cf_flac_read(struct flac_reader *reader, uint8_t *pcm, size_t capacity,
                            size_t *samples)
 {
     size_t stride = pcm_stride(&reader->format), count;
     for (*samples = 0; *samples < capacity; *samples += count, pcm += count * stride) {
         if (reader->taken == reader->size && !reader->ended)
-            TRY(decode_frame(reader));
+            TRY(decode_more(reader));
         if (reader->ended)
             break;
         if (reader->silence > 0) {
@@ -411,6 +512,7 @@ cuflac_status cf_flac_seek(struct flac_reader *reader, uint64_t samples, uint64_
         return CUFLAC_OK;
     *passed = min_u64(samples, total - 1);
     reader->decoded = reader->next_number = *passed;
+    reader->checks_md5 = false;
     TRY(end_call(reader, FLAC__stream_decoder_seek_absolute(reader->decoder, *passed)));
     return reader->attempt.fault ? damage(reader, "it is truncated, or has no valid frame")
                                  : place_frame(reader);
@@ -429,7 +531,8 @@ cuflac_status cf_flac_open(const struct flac_reader_options *options, struct fla
         .options = *options, .source = source, .decoder = decoder, .metadata = metadata};
     reader->start = reader->next_frame = reader->cursor = source->position;
     source->read_ahead = READ_AHEAD;
-    if (!decoder || !FLAC__stream_decoder_set_md5_checking(decoder, true) ||
+    cf_md5_start(&reader->md5);
+    if (!decoder ||
         !FLAC__stream_decoder_set_metadata_respond_all(decoder) ||
         FLAC__stream_decoder_init_stream(decoder, on_read, on_seek, on_tell, on_length, on_eof,
                                          on_frame, on_metadata, on_error,
@@ -453,6 +556,7 @@ void cf_flac_close(struct flac_reader *reader)
         return;
     if (reader->decoder)
         FLAC__stream_decoder_delete(reader->decoder);
-    free(reader->pcm);
+    cf_stream_free(reader->stream);
+    free(reader->buffer);
     free(reader);
 }

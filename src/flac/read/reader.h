@@ -10,6 +10,7 @@
 struct flac_reader_options {
     struct source *source; /* at the stream's start. Every failure goes to its error */
     struct damage *damage;
+    struct pipeline *pipeline; /* with none, libFLAC decodes every frame */
 
     /* Whether the stream may end at `offset`, since all that follows is tags or padding. */
     cuflac_status (*ends_at)(void *user, uint64_t offset, bool *ends);
@@ -26,7 +27,7 @@ struct flac_metadata {
 struct flac_reader;
 
 /* Reads the metadata. Even if this fails, the caller closes the reader and clears the blocks. */
-cuflac_status cf_flac_open(const struct flac_reader_options *options, struct flac_reader **reader,
+cuflac_status cf_flac_open(const struct flac_reader_options *options, struct flac_reader **opened,
                            struct flac_metadata *metadata);
 void cf_flac_close(struct flac_reader *reader);
 

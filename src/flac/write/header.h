@@ -2,9 +2,10 @@
 #ifndef CUFLAC_FLAC_WRITE_HEADER_H
 #define CUFLAC_FLAC_WRITE_HEADER_H
 
+#include "codec/decode/frames.h"
+#include "codec/plan/params.h"
 #include "flac/metadata/metadata.h"
 #include "flac/write/seek_table.h"
-#include "pipeline/pipeline.h"
 
 enum {
     MARKER_SIZE = 4 /* "fLaC" */

@@ -1,5 +1,6 @@
 /* Compiles the CUDA back end's own source against the emulator. */
 #define EMULATED_CUDA
+#define SLOTS 1
 #define cf_gpu_backend emulated_backend
 #define cf_device_check emulated_device_check
 
@@ -14,5 +15,11 @@ cuflac_status emulated_device_check(int32_t device, struct error *error)
 
 void call_kernel(const void *kernel, void *argument)
 {
+    for (size_t i = 0; i < sizeof frames_kernels / sizeof *frames_kernels; i++) {
+        if (kernel == (const void *)frames_kernels[i]) {
+            frames_kernels[i](*(struct frames *)argument);
+            return;
+        }
+    }
     ((void (*)(struct round))kernel)(*(struct round *)argument);
 }

@@ -16,6 +16,7 @@
 #define __launch_bounds__(threads)
 #define UNROLL
 #define NOT_INLINED
+#define ALWAYS_INLINED
 
 typedef struct {
     uint32_t x, y, z;
@@ -33,6 +34,9 @@ extern dim3 threadIdx, blockIdx, blockDim;
 
 void __syncthreads(void);
 
+/* A group is a row of the block, and a barrier of any kind holds only a row together. */
+#define __syncwarp(mask) __syncthreads()
+
 static inline uint4 make_uint4(uint32_t x, uint32_t y, uint32_t z, uint32_t w)
 {
     return (uint4){x, y, z, w};
@@ -42,6 +46,16 @@ static inline uint4 make_uint4(uint32_t x, uint32_t y, uint32_t z, uint32_t w)
 static inline void atomicOr(uint32_t *total, uint32_t value)
 {
     *total |= value;
+}
+
+static inline void atomicXor(uint32_t *total, uint32_t value)
+{
+    *total ^= value;
+}
+
+static inline void atomicAdd(uint32_t *total, uint32_t value)
+{
+    *total += value;
 }
 
 /* ---- The twins of cuda/hardware.cuh ---- */
@@ -104,6 +118,7 @@ cudaError_t cudaMalloc(void **memory, size_t size);
 cudaError_t cudaHostAlloc(void **memory, size_t size, int flags);
 void cudaFree(void *memory);
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, int kind, cudaStream_t stream);
+cudaError_t cudaMemsetAsync(void *memory, int value, size_t size, cudaStream_t stream);
 cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments,
                              size_t shared_bytes, cudaStream_t stream);
 const char *cudaGetErrorString(cudaError_t error);

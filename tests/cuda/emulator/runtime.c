@@ -3,9 +3,12 @@
  * with a barrier missing, the result depends on whether the threads are taken forwards or
  * backwards.
  */
+#undef _FORTIFY_SOURCE /* which forbids a jump to another stack */
+
 #include "tests/cuda/emulator/cuda_runtime.h"
 #include "tests/cuda/emulator/emulator.h"
 
+#include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <ucontext.h>
@@ -25,14 +28,21 @@ static struct {
     const void *kernel;
     void *argument;
     double *shared;
-    ucontext_t scheduler, threads[MAX_THREADS];
-    bool ended[MAX_THREADS];
+    jmp_buf scheduler, threads[MAX_THREADS];
+    uint32_t made, running; /* threads; those of the row that have not ended */
     char stacks[MAX_THREADS][STACK_BYTES];
 } launch;
 
+/* Not swapcontext, which makes a system call each time. */
+static void switch_context(jmp_buf from, jmp_buf to)
+{
+    if (!_setjmp(from))
+        _longjmp(to, 1);
+}
+
 void __syncthreads(void)
 {
-    swapcontext(&launch.threads[threadIdx.x], &launch.scheduler);
+    switch_context(launch.threads[threadIdx.x], launch.scheduler);
 }
 
 double *dynamic_shared_memory(void)
@@ -40,43 +50,40 @@ double *dynamic_shared_memory(void)
     return launch.shared;
 }
 
+/* Between kernels, a thread waits at a barrier too. */
 static void run_thread(void)
 {
-    call_kernel(launch.kernel, launch.argument);
-    launch.ended[threadIdx.x] = true;
-}
-
-static void start_thread(uint32_t number)
-{
-    ucontext_t *context = &launch.threads[number];
-    getcontext(context);
-    context->uc_stack = (stack_t){.ss_sp = launch.stacks[number], .ss_size = STACK_BYTES};
-    context->uc_link = &launch.scheduler;
-    makecontext(context, run_thread, 0);
-    launch.ended[number] = false;
-}
-
-/* Takes every thread to its next barrier. Returns how many ended instead. */
-static uint32_t run_to_barrier(void)
-{
-    uint32_t ended = 0;
-    for (uint32_t i = 0; i < blockDim.x; i++) {
-        threadIdx.x = emulator.backwards ? blockDim.x - 1 - i : i;
-        swapcontext(&launch.scheduler, &launch.threads[threadIdx.x]);
-        ended += launch.ended[threadIdx.x];
+    for (;; launch.running--) {
+        __syncthreads();
+        call_kernel(launch.kernel, launch.argument);
     }
-    return ended;
+}
+
+static void make_thread(void)
+{
+    ucontext_t context;
+    getcontext(&context);
+    threadIdx.x = launch.made++;
+    context.uc_stack = (stack_t){.ss_sp = launch.stacks[threadIdx.x], .ss_size = STACK_BYTES};
+    makecontext(&context, run_thread, 0);
+    if (!_setjmp(launch.scheduler))
+        setcontext(&context);
 }
 
 /* False if some threads ended while others waited at a barrier. */
-static bool run_block(void)
+static bool run_row(void)
 {
-    for (uint32_t i = 0; i < blockDim.x; i++)
-        start_thread(i);
-    uint32_t ended = 0;
-    while (ended == 0)
-        ended = run_to_barrier();
-    return ended == blockDim.x;
+    while (launch.made < blockDim.x)
+        make_thread();
+    for (launch.running = blockDim.x; launch.running == blockDim.x;) {
+        for (uint32_t i = 0; i < blockDim.x; i++) {
+            threadIdx.x = emulator.backwards ? blockDim.x - 1 - i : i;
+            switch_context(launch.scheduler, launch.threads[threadIdx.x]);
+        }
+    }
+    if (launch.running > 0)
+        launch.made = 0;
+    return launch.running == 0;
 }
 
 cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments,
@@ -95,7 +102,8 @@ cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **a
     blockDim = block;
     for (blockIdx.x = 0; blockIdx.x < grid.x && sound; blockIdx.x++) {
         memset(launch.shared, POISON, shared_bytes);
-        sound = run_block();
+        for (threadIdx.y = 0; threadIdx.y < block.y && sound; threadIdx.y++)
+            sound = run_row();
     }
     free(launch.shared);
     return sound ? cudaSuccess : cudaErrorUnknown;
@@ -128,6 +136,15 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, int kind, c
     (void)kind;
     (void)stream;
     memcpy(to, from, size);
+    if (emulator.after_transfer)
+        emulator.after_transfer(to, size);
+    return cudaSuccess;
+}
+
+cudaError_t cudaMemsetAsync(void *memory, int value, size_t size, cudaStream_t stream)
+{
+    (void)stream;
+    memset(memory, value, size);
     return cudaSuccess;
 }
 

@@ -1,11 +1,13 @@
 /* The table of vector routines. This file is compiled once for AVX2 and once for AVX-512. */
 #include "codec/dsp/x86/correlate.h"
+#include "codec/dsp/x86/decode.h"
 #include "codec/dsp/x86/load.h"
 #include "codec/dsp/x86/md5.h"
 #include "codec/dsp/x86/pack.h"
 #include "codec/dsp/x86/residual.h"
+#include "codec/dsp/x86/restore.h"
 
-#ifdef __AVX512BW__
+#if VECTOR_BYTES == 64
 #define TABLE cf_dsp_avx512
 #else
 #define TABLE cf_dsp_avx2
@@ -25,5 +27,9 @@ const struct dsp TABLE = {
     .put_residual = put_residual,
     .crc16 = crc16,
     .md5_blocks = md5_blocks,
-    .md5_lanes = LANES,
+    .checksum = checksum,
+    .read_residual = read_residual,
+    .restore = restore,
+    .write_pcm = write_pcm,
+    .lanes = LANES,
 };

@@ -1,6 +1,7 @@
 /*
  * The vector types and the few operations that C's operators do not give, for AVX2 and AVX-512.
- * The routines in this folder are written once on top of these, and compiled for each.
+ * The routines in this folder are written once on top of these, and compiled for each. The build
+ * sets VECTOR_BYTES, since the user's own flags may allow AVX-512 in both.
  */
 #ifndef CUFLAC_CODEC_DSP_X86_VECTOR_H
 #define CUFLAC_CODEC_DSP_X86_VECTOR_H
@@ -11,13 +12,11 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
-#ifdef __AVX512BW__
-#define VECTOR_BYTES 64
+#if VECTOR_BYTES == 64
 #define NATIVE(operation) _mm512_##operation
 typedef __m512i native;
 typedef __m512 native_float;
 #else
-#define VECTOR_BYTES 32
 #define NATIVE(operation) _mm256_##operation
 typedef __m256i native;
 typedef __m256 native_float;
@@ -101,7 +100,7 @@ INLINE u64s widen_pairs(u32s a)
     return ((u64s)a & UINT32_MAX) + ((u64s)a >> 32);
 }
 
-#ifdef __AVX512BW__
+#if VECTOR_BYTES == 64
 
 /* Adds to each lane the products of its two 16-bit halves in `a` and `b`. */
 INLINE i32s add_products(i32s sum, i32s a, i32s b)
@@ -191,6 +190,14 @@ INLINE i32s load_quarters(const uint8_t *const from[], size_t step, size_t offse
                                     3);
 }
 
+INLINE void store_quarters(uint8_t *const to[], size_t step, size_t offset, native all)
+{
+    _mm_storeu_si128((void *)(to[0] + offset), _mm512_castsi512_si128(all));
+    _mm_storeu_si128((void *)(to[step] + offset), _mm512_extracti32x4_epi32(all, 1));
+    _mm_storeu_si128((void *)(to[2 * step] + offset), _mm512_extracti32x4_epi32(all, 2));
+    _mm_storeu_si128((void *)(to[3 * step] + offset), _mm512_extracti32x4_epi32(all, 3));
+}
+
 #else
 
 INLINE i32s add_products(i32s sum, i32s a, i32s b)
@@ -268,7 +275,44 @@ INLINE i32s load_quarters(const uint8_t *const from[], size_t step, size_t offse
                                      (const void *)(from[0] + offset));
 }
 
+INLINE void store_quarters(uint8_t *const to[], size_t step, size_t offset, native all)
+{
+    _mm256_storeu2_m128i((void *)(to[step] + offset), (void *)(to[0] + offset), all);
+}
+
 #endif
+
+/* Transposes four vectors within each 128 bits. */
+INLINE void transpose_quarters(const native from[4], native to[4])
+{
+    native low01 = NATIVE(unpacklo_epi32)(from[0], from[1]);
+    native low23 = NATIVE(unpacklo_epi32)(from[2], from[3]);
+    native high01 = NATIVE(unpackhi_epi32)(from[0], from[1]);
+    native high23 = NATIVE(unpackhi_epi32)(from[2], from[3]);
+    to[0] = NATIVE(unpacklo_epi64)(low01, low23);
+    to[1] = NATIVE(unpackhi_epi64)(low01, low23);
+    to[2] = NATIVE(unpacklo_epi64)(high01, high23);
+    to[3] = NATIVE(unpackhi_epi64)(high01, high23);
+}
+
+/* Each lane has an array of its own. These two move four 32-bit values of each, from `offset`. */
+INLINE void load_columns(const uint8_t *const arrays[], size_t offset, u32s columns[4])
+{
+    native rows[4];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++)
+        rows[i] = (native)load_quarters(arrays + i, 4, offset);
+    transpose_quarters(rows, (native *)columns);
+}
+
+INLINE void store_columns(uint8_t *const arrays[], size_t offset, const u32s columns[4])
+{
+    native rows[4];
+    transpose_quarters((const native *)columns, rows);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++)
+        store_quarters(arrays + i, 4, offset, rows[i]);
+}
 
 INLINE uint64_t total(u64s a)
 {

@@ -1,5 +1,4 @@
 /* Finds the best instruction set that the processor runs, and its routines. */
-#include "codec/dsp/cpu.h"
 #include "codec/dsp/dsp.h"
 
 #include <stdlib.h>
@@ -13,6 +12,7 @@ static const struct {
     [ISA_AVX512] = {"AVX-512", "avx512"},
 };
 
+/* Every processor with BMI2 also has LZCNT and MOVBE, which not every compiler can ask about. */
 static enum instruction_set supported_set(void)
 {
 #ifdef __x86_64__

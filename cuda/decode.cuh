@@ -1,0 +1,174 @@
+/*
+ * The decoder's kernels, one for each of its stages. They read the packed bytes and nothing of the
+ * plans, so the same kernels verify an encode.
+ */
+#ifndef CUFLAC_CUDA_DECODE_CUH
+#define CUFLAC_CUDA_DECODE_CUH
+
+#include "codec/decode/checksum.h"
+#include "codec/decode/parse.h"
+#include "codec/decode/restore.h"
+#include "cuda/frames.cuh"
+
+enum {
+    /* A warp waits whenever one of its threads misses the cache, so it is left part empty. */
+    PARSER_THREADS = 8,
+    RESTORER_THREADS = 32,
+    CHECKSUM_TEAMS = 16 /* for each span */
+};
+
+/* Four at a time, where they can be stored as one. */
+TEAM uint32_t read_rice_run(const struct dsp *dsp, struct bit_reader *reader, uint32_t parameter,
+                            int32_t *values, uint32_t first, uint32_t end)
+{
+    (void)dsp;
+    if (first % 4 != 0 || end - first < 4) {
+        values[first] = read_rice(reader, parameter);
+        return first + 1;
+    }
+    int4 four;
+    four.x = read_rice(reader, parameter);
+    four.y = read_rice(reader, parameter);
+    four.z = read_rice(reader, parameter);
+    four.w = read_rice(reader, parameter);
+    *(int4 *)(values + first) = four;
+    return first + 4;
+}
+
+/* A thread for each frame, since a code's place is known only from the one before. */
+static __global__ void __launch_bounds__(PARSER_THREADS) parse_kernel(const struct frames batch)
+{
+    uint32_t number = thread_number();
+    if (number >= batch.count)
+        return;
+    struct device_frame *frame = &batch.frames[number];
+    struct subframe *subframes = batch.subframes + number * batch.channels;
+    int32_t *values = batch.values + frame->values_offset;
+    uint32_t each = values_for(frame->size.samples);
+    for (uint32_t channel = 0; channel < batch.channels; channel++) {
+        subframes[channel].values = values + channel * each;
+        subframes[channel].tops = values + batch.channels * each;
+    }
+    frame->parsed =
+        parse_frame(NULL, &batch.spans[frame->span].layout, batch.data + frame->data_offset,
+                    frame->size, frame->first_sample, subframes, &frame->stereo);
+}
+
+TEAM void read_step(const int32_t *values, int32_t *to)
+{
+    UNROLL
+    for (int i = 0; i < VALUE_STEP; i += 4) {
+        int4 four = *(const int4 *)(values + i);
+        to[i] = four.x;
+        to[i + 1] = four.y;
+        to[i + 2] = four.z;
+        to[i + 3] = four.w;
+    }
+}
+
+/* With constants for the last two arguments, all that it works on stays in registers. */
+ALWAYS_INLINED TEAM void restore_in_registers(const struct subframe *subframe, int order, bool wide)
+{
+    int32_t coefficients[MAX_CODED_ORDER], x[MAX_CODED_ORDER + VALUE_STEP], ahead[VALUE_STEP];
+    int32_t *values = subframe->values;
+    uint32_t samples = subframe->samples, shift = subframe->shift;
+    UNROLL
+    for (int j = 0; j < order; j++) {
+        coefficients[j] = subframe->coefficients[j];
+        x[j] = values[MAX_CODED_ORDER - order + j];
+    }
+    read_step(values + MAX_CODED_ORDER, ahead);
+
+    for (uint32_t start = MAX_CODED_ORDER; start < samples; start += VALUE_STEP) {
+        UNROLL
+        for (int i = 0; i < VALUE_STEP; i++)
+            x[order + i] = ahead[i];
+        if (start + VALUE_STEP < samples)
+            read_step(values + start + VALUE_STEP, ahead);
+
+        UNROLL
+        for (int i = order; i < order + VALUE_STEP; i++) {
+            uint32_t narrow = 0;
+            int64_t sum = 0;
+            UNROLL
+            for (int j = order - 1; j >= 0; j--) {
+                narrow += (uint32_t)coefficients[j] * (uint32_t)x[i - 1 - j];
+                sum += (int64_t)coefficients[j] * x[i - 1 - j];
+            }
+            x[i] = (int32_t)((uint32_t)x[i] +
+                             (uint32_t)(wide ? sum >> shift : (int32_t)narrow >> shift));
+        }
+        UNROLL
+        for (int i = 0; i < VALUE_STEP; i += 4) {
+            int4 four = {x[order + i], x[order + i + 1], x[order + i + 2], x[order + i + 3]};
+            *(int4 *)(values + start + i) = four;
+        }
+        UNROLL
+        for (int j = 0; j < order; j++)
+            x[j] = x[j + VALUE_STEP];
+    }
+}
+
+/* A thread for each subframe. */
+static __global__ void __launch_bounds__(RESTORER_THREADS) restore_kernel(const struct frames batch)
+{
+    uint32_t number = thread_number();
+    if (number >= batch.count * batch.channels || !batch.frames[number / batch.channels].parsed)
+        return;
+    const struct subframe *subframe = &batch.subframes[number];
+    bool plain = subframe->order == 0 || subframe->depth == WIDEST_SIDE ||
+                 subframe->samples <= MAX_CODED_ORDER;
+    restore_samples(subframe, plain ? subframe->samples : (uint32_t)MAX_CODED_ORDER);
+    if (plain)
+        return;
+    if (subframe->order > 12)
+        restore_in_registers(subframe, MAX_CODED_ORDER, true);
+    else if (predicts_in_32_bits(subframe))
+        restore_in_registers(subframe, 12, false);
+    else
+        restore_in_registers(subframe, 12, true);
+}
+
+/* A team for each frame writes its PCM, and counts it if it is sound. */
+static __global__ void __launch_bounds__(TEAM_SIZE) pcm_kernel(const struct frames batch)
+{
+    __shared__ struct subframe subframes[MAX_CHANNELS];
+    __shared__ uint32_t overflows;
+    const struct device_frame frame = batch.frames[blockIdx.x];
+    if (!frame.parsed)
+        return;
+    FOR_EACH_THREAD (channel, batch.channels)
+        subframes[channel] = batch.subframes[blockIdx.x * batch.channels + channel];
+    if (TEAM_LEADER)
+        overflows = 0;
+    TEAM_SYNC();
+
+    struct device_span *span = &batch.spans[frame.span];
+    const struct pcm_format format = span->layout.format;
+    bool fits = true;
+    FOR_EACH_THREAD (i, frame.size.samples)
+        fits &= write_instant(&format, subframes, frame.stereo, i, batch.pcm + frame.pcm_offset);
+    or_from_all(&overflows, !fits);
+    TEAM_SYNC();
+    if (TEAM_LEADER && !overflows)
+        atomicAdd(&span->sound_frames, 1);
+}
+
+/* This thread's share, among the span's teams. */
+TEAM uint64_t checksum_share(const uint8_t *bytes, uint32_t size)
+{
+    uint32_t first = blockIdx.x % CHECKSUM_TEAMS * TEAM_SIZE + threadIdx.x;
+    uint64_t sum = first == 0 ? checksum_tail(bytes, size) : 0;
+    for (uint32_t i = first; i < size / 4; i += CHECKSUM_TEAMS * TEAM_SIZE)
+        sum += checksum_term(((const uint32_t *)bytes)[i], i);
+    return sum;
+}
+
+static __global__ void __launch_bounds__(TEAM_SIZE) checksum_kernel(const struct frames batch)
+{
+    struct device_span *span = &batch.spans[blockIdx.x / CHECKSUM_TEAMS];
+    add_from_all(&span->checksum, checksum_share(batch.data + span->data_offset, span->data_size) +
+                                      checksum_share(batch.pcm + span->pcm_offset, span->pcm_size));
+}
+
+#endif

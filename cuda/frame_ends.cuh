@@ -1,0 +1,82 @@
+/* The two kernels around the packing of subframes: one places the frames, and one closes them. */
+#ifndef CUFLAC_CUDA_FRAME_ENDS_CUH
+#define CUFLAC_CUDA_FRAME_ENDS_CUH
+
+#include "codec/dsp/crc16.h"
+#include "codec/frame/headers.h"
+#include "cuda/frames.cuh"
+
+TEAM uint32_t put_header_of(const struct frames *batch, uint32_t number, uint8_t *to)
+{
+    const struct device_frame *frame = &batch->frames[number];
+    const struct stream_layout *layout = &batch->spans[frame->span].layout;
+    struct frame_plan plan = {frame->size.samples, batch->outcomes[number].mode};
+    return put_frame_header(to, &layout->format, plan, batch->variable_blocks,
+                            frame->first_sample / (batch->variable_blocks ? 1 : layout->max_block));
+}
+
+/* A team for each span, after its subframes are measured. */
+static __global__ void __launch_bounds__(TEAM_SIZE) place_kernel(const struct frames batch)
+{
+    struct device_span *span = &batch.spans[blockIdx.x];
+    struct device_frame *frames = batch.frames + span->first_frame;
+    FOR_EACH_THREAD (i, span->frame_count) {
+        uint8_t header[MAX_HEADER_BYTES];
+        uint32_t number = span->first_frame + i, bits = 0;
+        for (uint32_t channel = 0; channel < batch.channels; channel++)
+            bits += batch.plans[number * batch.channels + channel].bits;
+        frames[i].header_size = put_header_of(&batch, number, header);
+        frames[i].size.bytes = frames[i].header_size + divide_up(bits, 8) + FOOTER_BYTES;
+    }
+    TEAM_SYNC();
+    FOR_EACH_THREAD (i, span->frame_count) {
+        uint32_t before = 0;
+        for (uint32_t j = 0; j < i; j++)
+            before += frames[j].size.bytes;
+        frames[i].data_offset = span->data_offset + before;
+        if (i == span->frame_count - 1)
+            span->data_size = before + frames[i].size.bytes;
+    }
+}
+
+/* Of two polynomials, modulo the CRC's. */
+TEAM uint32_t crc16_product(uint32_t a, uint32_t b)
+{
+    uint32_t product = 0;
+    for (int bit = 15; bit >= 0; bit--)
+        product = product << 1 ^ (product >> 15) * 0x18005 ^ (b >> bit & 1) * a;
+    return product;
+}
+
+/* What a CRC becomes after so many bytes of zeros. */
+TEAM uint32_t crc16_after_zeros(uint32_t crc, uint32_t bytes)
+{
+    for (uint32_t power = 1 << 8; bytes != 0; bytes >>= 1, power = crc16_product(power, power))
+        if (bytes & 1)
+            crc = crc16_product(crc, power);
+    return crc;
+}
+
+/* A team for each frame writes its header and its CRC, which is the XOR of those of its pieces. */
+static __global__ void __launch_bounds__(TEAM_SIZE) close_kernel(const struct frames batch)
+{
+    __shared__ uint32_t total;
+    const struct device_frame *frame = &batch.frames[blockIdx.x];
+    uint8_t *data = batch.data + frame->data_offset;
+    if (TEAM_LEADER) {
+        total = 0;
+        put_header_of(&batch, blockIdx.x, data);
+    }
+    TEAM_SYNC();
+
+    uint32_t size = frame->size.bytes - FOOTER_BYTES, piece = divide_up(size, TEAM_SIZE), crc = 0;
+    uint32_t end = min_u32((threadIdx.x + 1) * piece, size);
+    for (uint32_t i = threadIdx.x * piece; i < end; i++)
+        crc = crc16_add(crc, data[i]);
+    atomicXor(&total, crc16_after_zeros(crc, size - end));
+    TEAM_SYNC();
+    if (TEAM_LEADER)
+        put_bytes(data + size, total, FOOTER_BYTES);
+}
+
+#endif

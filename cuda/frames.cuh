@@ -1,0 +1,59 @@
+/* The frames of a batch, as the kernels that pack and decode them see them. */
+#ifndef CUFLAC_CUDA_FRAMES_CUH
+#define CUFLAC_CUDA_FRAMES_CUH
+
+#include "codec/decode/subframe.h"
+#include "cuda/round.cuh"
+
+enum {
+    VALUE_STEP = 16 /* a subframe's values have room for a multiple of this */
+};
+
+/* An offset counts from the start of the batch's PCM, its data, or its values. */
+struct device_span {
+    struct stream_layout layout;
+    uint32_t pcm_offset, pcm_size;
+    uint32_t data_offset, data_size; /* the size comes from packing, if the frames do */
+    uint32_t first_frame, frame_count;
+
+    /* From decoding. */
+    uint32_t sound_frames;
+    uint64_t checksum;
+};
+
+struct device_frame {
+    uint64_t first_sample;
+    uint32_t span;
+    uint32_t pcm_offset, values_offset;
+    uint32_t data_offset, header_size; /* from packing, likewise */
+    struct frame_size size;            /* and its bytes */
+
+    /* From parsing. */
+    uint32_t stereo;
+    bool parsed;
+};
+
+/* The argument of those kernels. */
+struct frames {
+    uint32_t channels, count;
+    bool variable_blocks, no_verbatim;
+
+    struct device_span *spans;
+    struct device_frame *frames;
+    uint8_t *pcm, *data;
+
+    /* For packing. */
+    const struct outcome *outcomes;
+    struct subframe_plan *plans;
+
+    /* For decoding. */
+    struct subframe *subframes;
+    int32_t *values;
+};
+
+PORTABLE uint32_t values_for(uint32_t samples)
+{
+    return divide_up(samples, VALUE_STEP) * VALUE_STEP;
+}
+
+#endif

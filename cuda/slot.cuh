@@ -1,0 +1,170 @@
+/* A slot is one CUDA stream with the memory for a batch, on the GPU and pinned on the host. */
+#ifndef CUFLAC_CUDA_SLOT_CUH
+#define CUFLAC_CUDA_SLOT_CUH
+
+#include "cuda/frames.cuh"
+#include "pipeline/backend.h"
+
+enum {
+    /* No span is larger, so a slot of the least size still takes any one. */
+    MAX_SPAN_BYTES = 8 << 20,
+    MAX_SPAN_FRAMES = 512,
+
+    BATCH_BYTES = 32 << 20,
+    MOST_CANDIDATES = 16384,
+    LEAST_CANDIDATES = 1024,
+    ARRAY_ALIGNMENT = 256
+};
+
+/* The arrays that exist on both sides. */
+struct transfers {
+    struct device_span *spans;
+    struct device_frame *frames;
+    struct block *blocks;
+    struct path *paths;
+    uint8_t *steps;
+    struct outcome *outcomes;
+    struct subframe_plan *plans;
+};
+
+struct slot {
+    cudaStream_t stream;
+    cudaEvent_t mark;
+    cudaError_t failure; /* the first since the run began */
+
+    /* A batch's limits, and a round's. */
+    size_t max_pcm_bytes, max_data_bytes, max_values;
+    uint32_t max_blocks, max_subframes;
+    uint32_t max_candidates, max_normal_values;
+
+    struct transfers host, device;
+    uint8_t *pcm, *data;
+    struct candidate *candidates;
+    double *normals;
+    uint32_t *costs, *totals;
+    struct subframe *subframes;
+    int32_t *values;
+};
+
+/* One allocation that arrays are taken from. With a null base, taking them only measures it. */
+struct allocation {
+    uint8_t *base;
+    size_t used;
+};
+
+static size_t aligned_size(size_t size)
+{
+    return (size + ARRAY_ALIGNMENT - 1) / ARRAY_ALIGNMENT * ARRAY_ALIGNMENT;
+}
+
+static void *take_bytes(struct allocation *from, size_t size)
+{
+    size_t start = from->used;
+    from->used += aligned_size(size);
+    return from->base ? from->base + start : NULL;
+}
+
+#define TAKE_ARRAY(from, type, count) (type *)take_bytes(from, (count) * sizeof(type))
+
+static void lay_out_transfers(struct transfers *arrays, const struct slot *slot,
+                              struct allocation *from)
+{
+    arrays->spans = TAKE_ARRAY(from, struct device_span, MAX_BATCH_SPANS);
+    arrays->frames = TAKE_ARRAY(from, struct device_frame, slot->max_subframes);
+    arrays->blocks = TAKE_ARRAY(from, struct block, slot->max_blocks);
+    arrays->paths = TAKE_ARRAY(from, struct path, MAX_BATCH_SPANS);
+    arrays->steps = TAKE_ARRAY(from, uint8_t, slot->max_blocks);
+    arrays->outcomes = TAKE_ARRAY(from, struct outcome, slot->max_subframes);
+    arrays->plans = TAKE_ARRAY(from, struct subframe_plan, slot->max_subframes);
+}
+
+/* Every limit scales with the candidates in a round. */
+static void lay_out_slot(struct slot *slot, uint32_t candidates, struct allocation *device,
+                         struct allocation *host)
+{
+    slot->max_pcm_bytes = max_u32(BATCH_BYTES / MOST_CANDIDATES * candidates, MAX_SPAN_BYTES);
+    /* Frames may be twice the size of their PCM: see verbatim_price. */
+    slot->max_data_bytes = slot->max_pcm_bytes + MAX_SPAN_BYTES + (1 << 20);
+    slot->max_values = slot->max_pcm_bytes / 2 + MOST_CANDIDATES * VALUE_STEP;
+    slot->max_blocks = max_u32(8 * candidates, (MAX_SPAN_FRAMES + 1) * MAX_BLOCK_SIZES);
+    slot->max_subframes = max_u32(candidates, MAX_SPAN_FRAMES * MAX_CHANNELS);
+    slot->max_candidates = candidates;
+    slot->max_normal_values = candidates * normal_size(MAX_ORDER) / 2;
+
+    lay_out_transfers(&slot->host, slot, host);
+    lay_out_transfers(&slot->device, slot, device);
+    slot->pcm = TAKE_ARRAY(device, uint8_t, slot->max_pcm_bytes);
+    slot->data = TAKE_ARRAY(device, uint8_t, slot->max_data_bytes + READER_SLACK);
+    slot->candidates = TAKE_ARRAY(device, struct candidate, candidates);
+    slot->normals = TAKE_ARRAY(device, double, slot->max_normal_values);
+    slot->costs = TAKE_ARRAY(device, uint32_t, slot->max_blocks);
+    slot->totals = TAKE_ARRAY(device, uint32_t, slot->max_blocks);
+    slot->subframes = TAKE_ARRAY(device, struct subframe, slot->max_subframes);
+    slot->values = TAKE_ARRAY(device, int32_t, slot->max_values);
+}
+
+/* Work is queued without a check at each call. The first failure is kept, and seen at the wait. */
+static void note(struct slot *slot, cudaError_t result)
+{
+    if (slot->failure == cudaSuccess)
+        slot->failure = result;
+}
+
+static void upload(struct slot *slot, void *to, const void *from, size_t size)
+{
+    note(slot, cudaMemcpyAsync(to, from, size, cudaMemcpyHostToDevice, slot->stream));
+}
+
+static void download(struct slot *slot, void *to, const void *from, size_t size)
+{
+    note(slot, cudaMemcpyAsync(to, from, size, cudaMemcpyDeviceToHost, slot->stream));
+}
+
+static void clear(struct slot *slot, void *memory, size_t size)
+{
+    note(slot, cudaMemsetAsync(memory, 0, size, slot->stream));
+}
+
+/* Not through <<< >>>, whose stubs need C++'s run time to be safe among threads. */
+static void launch_rows(struct slot *slot, const void *kernel, uint32_t blocks, dim3 threads,
+                        size_t shared_bytes, void *argument)
+{
+    dim3 grid = {blocks, 1, 1};
+    if (slot->failure == cudaSuccess)
+        slot->failure =
+            cudaLaunchKernel(kernel, grid, threads, &argument, shared_bytes, slot->stream);
+}
+
+static void launch_round(struct slot *slot, void (*kernel)(struct round), uint32_t blocks,
+                         uint32_t threads, size_t shared_bytes, struct round *round)
+{
+    dim3 row = {threads, 1, 1};
+    launch_rows(slot, (const void *)kernel, blocks, row, shared_bytes, round);
+}
+
+static void launch_frames(struct slot *slot, void (*kernel)(struct frames), uint32_t blocks,
+                          uint32_t threads, struct frames *frames)
+{
+    dim3 row = {threads, 1, 1};
+    launch_rows(slot, (const void *)kernel, blocks, row, 0, frames);
+}
+
+static void set_mark(struct slot *slot)
+{
+    note(slot, cudaEventRecord(slot->mark, slot->stream));
+}
+
+/* Sleeps until the work before the mark is done. False if anything has failed. */
+static bool wait_for_mark(struct slot *slot)
+{
+    note(slot, cudaEventSynchronize(slot->mark));
+    return slot->failure == cudaSuccess;
+}
+
+static bool wait_for_slot(struct slot *slot)
+{
+    set_mark(slot);
+    return wait_for_mark(slot);
+}
+
+#endif

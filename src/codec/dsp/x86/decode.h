@@ -1,0 +1,143 @@
+/* The decoder's routines for its two ends: reading Rice codes, and writing PCM. */
+#ifndef CUFLAC_CODEC_DSP_X86_DECODE_H
+#define CUFLAC_CODEC_DSP_X86_DECODE_H
+
+#include "base/bytes.h"
+#include "codec/dsp/x86/vector.h"
+
+/*
+ * Reads codes, folded, in groups of `size` that fit in 56 bits, and returns how many. It stops
+ * before a group that is longer. Each code waits only for a count of zeros and one shift.
+ */
+INLINE uint32_t read_groups(struct bit_reader *reader, uint32_t parameter, uint32_t *folded,
+                            uint32_t count, uint32_t size)
+{
+    const uint8_t *next = reader->data + reader->position / 8;
+    const uint8_t *last = reader->data + reader->end / 8;
+    uint64_t bits = load_be64(next) << reader->position % 8;
+    uint64_t held = 56 - reader->position % 8;
+    uint32_t *to = folded, *end = folded + count / size * size;
+    for (next += 7; to < end && next <= last; to += size) {
+        bits |= load_be64(next) >> held;
+        next += (held ^ 63) / 8;
+        held |= 56;
+
+        uint64_t used = size * (parameter + 1);
+#pragma GCC unroll 4
+        for (uint32_t i = 0; i < size; i++) {
+            uint64_t zeros = _lzcnt_u64(bits);
+            to[i] = (uint32_t)((zeros << parameter) + (bits << (zeros & 63) >> (63 - parameter)));
+            bits <<= parameter + 1;
+            __asm__("" : "+r"(bits)); /* keeps this shift beside the count, not behind it */
+            bits <<= zeros & 63;
+            used += zeros;
+        }
+        if (__builtin_expect(used > held, false))
+            break;
+        held -= used;
+    }
+    reader->position = 8 * (uint32_t)(next - reader->data) - (uint32_t)held;
+    return (uint32_t)(to - folded);
+}
+
+static void read_residual(struct bit_reader *reader, uint32_t parameter, int32_t *residual,
+                          uint32_t count)
+{
+    for (uint32_t done = 0; done < count && !has_overrun(reader);) {
+        uint32_t *folded = (uint32_t *)residual + done, left = count - done;
+        uint32_t read = parameter <= 9    ? read_groups(reader, parameter, folded, left, 4)
+                        : parameter <= 13 ? read_groups(reader, parameter, folded, left, 3)
+                        : parameter <= 23 ? read_groups(reader, parameter, folded, left, 2)
+                                          : 0;
+        /* Each still has the bit that ended its zeros. */
+        for (uint32_t i = 0; i < read; i += LANES) {
+            u32s codes = (u32s)load(folded + i) - (1U << parameter);
+            store(folded + i, (i32s)(codes >> 1 ^ -(codes & 1)));
+        }
+        done += read;
+        for (uint32_t end = min_u32(done + 3, count); done < end; done++)
+            residual[done] = read_rice(reader, parameter);
+    }
+}
+
+/* Bits that are set only if a sample does not fit. The depth is under 32. */
+INLINE u32s excess(i32s samples, uint32_t depth)
+{
+    return ((u32s)samples + (1U << (depth - 1))) >> depth;
+}
+
+/* Puts back the wasted bits. What does not fit is cut down, so that no later sum overflows. */
+INLINE i32s load_full(const struct subframe *subframe, uint32_t index, u32s *excesses)
+{
+    i32s samples = load(subframe->values + index);
+    *excesses |= excess(samples, subframe->depth);
+    return (i32s)((u32s)samples << (32 - subframe->depth)) >>
+           (32 - subframe->depth - subframe->wasted);
+}
+
+INLINE void interleave(const struct subframe *subframes, uint32_t channels, uint32_t count,
+                       uint32_t width, uint8_t *restrict pcm)
+{
+    for (size_t channel = 0; channel < channels; channel++) {
+        const int32_t *values = subframes[channel].values;
+        for (size_t i = 0; i < count; i++)
+            store_bottom(pcm + (i * channels + channel) * width, (uint32_t)values[i], width);
+    }
+}
+
+static bool write_pcm(const struct pcm_format *format, const struct subframe *subframes,
+                      uint32_t stereo, uint8_t *pcm)
+{
+    uint32_t depth = format->depth, channels = format->channels, width = pcm_width(format);
+    if (width != 2 && width != 3)
+        return cf_dsp_c.write_pcm(format, subframes, stereo, pcm);
+
+    uint32_t whole = subframes->samples / LANES * LANES;
+    u32s excesses = {0};
+    if (channels == 2) {
+        const struct subframe first = subframes[0], second = subframes[1];
+        for (uint32_t i = 0; i < whole; i += LANES) {
+            i32s left = load_full(&first, i, &excesses), right = load_full(&second, i, &excesses);
+            UNDO_STEREO(stereo, left, right);
+            excesses |= excess(left, depth) | excess(right, depth);
+            if (width == 2) {
+                store(pcm + 4 * i, (i32s)((u32s)right << 16) | (left & 0xFFFF));
+            } else {
+                store(first.values + i, left);
+                store(second.values + i, right);
+            }
+        }
+    } else {
+        for (const struct subframe *subframe = subframes; subframe < subframes + channels;
+             subframe++)
+            for (uint32_t i = 0; i < whole; i += LANES)
+                store(subframe->values + i, load_full(subframe, i, &excesses));
+    }
+    if (width == 3)
+        interleave(subframes, channels, whole, 3, pcm);
+    else if (channels != 2)
+        interleave(subframes, channels, whole, 2, pcm);
+
+    bool fits = or_lanes((i32s)excesses) == 0;
+    for (uint32_t i = whole; i < subframes->samples; i++)
+        fits &= write_instant(format, subframes, stereo, i, pcm);
+    return fits;
+}
+
+static uint64_t checksum(const uint8_t *data, uint32_t size)
+{
+    uint32_t words = size / 4, whole = words / LANES * LANES;
+    u32s factors = (2 * (u32s)lane_numbers() + 1) * CHECKSUM_FACTOR;
+    u64s sums = {0};
+    for (size_t i = 0; i < whole; i += LANES, factors += 2 * LANES * CHECKSUM_FACTOR) {
+        u64s pairs = (u64s)load(data + 4 * i);
+        sums += (u64s)NATIVE(mul_epu32)((native)pairs, (native)factors) +
+                (u64s)NATIVE(mul_epu32)((native)(pairs >> 32), (native)((u64s)factors >> 32));
+    }
+    uint64_t sum = total(sums) + checksum_tail(data, size);
+    for (uint32_t i = whole; i < words; i++)
+        sum += checksum_term(load_le32(data + 4 * (size_t)i), i);
+    return sum;
+}
+
+#endif

@@ -1,0 +1,37 @@
+/* The CPU as a back end. It offers every stage, and has the last word on each span. */
+#ifndef CUFLAC_PIPELINE_CPU_BACKEND_H
+#define CUFLAC_PIPELINE_CPU_BACKEND_H
+
+#include "codec/decode/decoder.h"
+#include "codec/frame/frame.h"
+#include "codec/search/cpu.h"
+#include "pipeline/backend.h"
+
+/*
+ * Its state, of which each thread has its own. With the first two fields set it is ready for use,
+ * and gets its memory as it finds the need.
+ */
+struct coder {
+    const struct dsp *dsp;
+    const atomic_bool *abandon; /* ends a search early */
+    struct cpu_search *search;
+    struct framer *framer;
+    struct decoder *decoder;
+    struct verifier *verifier;
+};
+
+/*
+ * A run leaves the error alone, and its status tells all. CUFLAC_ERROR_DEVICE means that what an
+ * earlier stage left is wrong, and CUFLAC_ERROR_INPUT that frames to be decoded are not sound.
+ */
+extern const struct backend cf_cpu_backend;
+
+/* The same for one span. */
+cuflac_status cf_coder_run(struct coder *coder, uint32_t stages, struct span *span);
+
+/* Gets all the memory that encoding such spans can need. Overwrites the span. */
+cuflac_status cf_coder_warm_up(struct coder *coder, struct span *span);
+
+void cf_coder_release(struct coder *coder);
+
+#endif

@@ -1,0 +1,203 @@
+/* Encoding as its caller sees it: spans are filled, submitted, and delivered in order. */
+#include "pipeline/encoding.h"
+
+#include "codec/frame/bounds.h"
+#include "os/pipe.h"
+#include "pipeline/pipeline.h"
+#include "pipeline/state.h"
+
+#include <inttypes.h>
+
+enum {
+    LONG_STREAM_SAMPLES = 1 << 22
+};
+
+/* ---- Delivery ---- */
+
+/* Not locked. */
+static cuflac_status deliver(struct stream *stream, const struct span *span, struct error *error)
+{
+    const struct pipeline *pipeline = stream->pipeline;
+    TRY(check_cancelled(&stream->abandon, error));
+    if (span->status == CUFLAC_ERROR_MEMORY)
+        return FAIL_MEMORY(error);
+    if (span->status == CUFLAC_ERROR_VERIFY)
+        return FAIL(error, span->status, "verification failed in frame %" PRIu64 ", %s",
+                    stream->delivered_frames + span->mismatch.frame, span->mismatch.detail);
+    if (span->status == CUFLAC_ERROR_DEVICE && pipeline->options.backend == CUFLAC_BACKEND_CUDA)
+        return FAIL(error, span->status, "%s", pipeline->device_error.message);
+    if (span->status != CUFLAC_OK)
+        return FAIL(error, CUFLAC_ERROR_VERIFY,
+                    "the search made an unsound plan for frame %" PRIu64 " or a later one",
+                    stream->delivered_frames);
+
+    struct frame_run run = span_frames(span);
+    stream->delivered_frames += run.count;
+    return stream->encoding.deliver(stream->encoding.user, &run, span->device != NULL, error);
+}
+
+static bool is_drained(const struct stream *stream)
+{
+    return !stream->oldest;
+}
+
+static bool always(const struct stream *stream)
+{
+    (void)stream;
+    return true;
+}
+
+/* Locked. Delivers and frees all that it can, and waits for more until the condition holds. */
+static cuflac_status advance_until(struct stream *stream, bool (*condition)(const struct stream *),
+                                   struct error *error)
+{
+    for (;;) {
+        TRY(check_cancelled(&stream->abandon, error));
+        cf_stream_free_finished(stream);
+
+        struct span *span = stream->undelivered;
+        if (span && span->coded) {
+            cf_mutex_unlock(&stream->pipeline->mutex);
+            cuflac_status status = deliver(stream, span, error);
+            cf_mutex_lock(&stream->pipeline->mutex);
+            TRY(status);
+            stream->undelivered = span->next;
+        } else if (condition(stream)) {
+            return CUFLAC_OK;
+        } else {
+            cf_stream_await(stream);
+        }
+    }
+}
+
+/* ---- Sending what was filled ---- */
+
+/* A live stream's one span never leaves its caller's thread. */
+static cuflac_status send_live(struct stream *stream, struct error *error)
+{
+    struct span *span = stream->filling;
+    if (stream->hashes)
+        cf_md5_add(&stream->md5, span->pcm, span_pcm_size(span));
+    span->status = cf_coder_run(&stream->coder, stream->shape.stages, span);
+    span->job.samples = 0;
+    return deliver(stream, span, error);
+}
+
+/* Locked. The last `kept` samples move to a new span. */
+static cuflac_status send_queued(struct stream *stream, uint32_t kept, struct error *error)
+{
+    struct span *span = stream->filling, *next = NULL;
+    if (kept > 0) {
+        next = cf_stream_take_span(stream);
+        if (!next)
+            return FAIL_MEMORY(error);
+        next->job.samples = kept;
+        memcpy(next->pcm, span->pcm + span_pcm_size(span), span_pcm_size(next));
+    }
+    stream->filling = next;
+    return cf_stream_submit(stream, span, error);
+}
+
+/* Sends the samples that were filled but for the last `kept`, and then advances. */
+static cuflac_status send(struct stream *stream, uint32_t kept,
+                          bool (*condition)(const struct stream *), struct error *error)
+{
+    struct span *span = stream->filling;
+    bool has_samples = span && span->job.samples > kept;
+    if (has_samples) {
+        span->job.samples -= kept;
+        span->first_sample = stream->submitted_samples;
+        stream->submitted_samples += span->job.samples;
+        if (stream->submitted_samples > max_stream_samples(&stream->shape.params))
+            return FAIL_BECAUSE(error, CUFLAC_ERROR_INPUT, CUFLAC_CAUSE_TOO_MANY_FRAMES,
+                                "the stream is too long for its frames to be numbered");
+    }
+    if (stream->live)
+        return has_samples ? send_live(stream, error) : check_cancelled(&stream->abandon, error);
+
+    cf_mutex_lock(&stream->pipeline->mutex);
+    cuflac_status status = has_samples ? send_queued(stream, kept, error) : CUFLAC_OK;
+    if (status == CUFLAC_OK)
+        status = advance_until(stream, condition, error);
+    cf_mutex_unlock(&stream->pipeline->mutex);
+    return status;
+}
+
+static cuflac_status start_filling(struct stream *stream, struct error *error)
+{
+    cf_mutex_lock(&stream->pipeline->mutex);
+    cuflac_status status = advance_until(stream, stream->live ? always : cf_stream_has_room, error);
+    if (status == CUFLAC_OK)
+        stream->filling = cf_stream_take_span(stream);
+    cf_mutex_unlock(&stream->pipeline->mutex);
+    TRY(status);
+    return stream->filling ? CUFLAC_OK : FAIL_MEMORY(error);
+}
+
+/* ---- The calls ---- */
+
+cuflac_status cf_encoding_start(struct stream *stream, const struct encoding_options *options,
+                                struct error *error)
+{
+    /* Where the GPU is required, a long stream is read and hashed while that starts. */
+    if (stream->pipeline->options.backend == CUFLAC_BACKEND_CUDA &&
+        options->expected_samples < LONG_STREAM_SAMPLES)
+        TRY(cf_pipeline_await_devices(stream->pipeline, error));
+
+    stream->encoding = *options;
+    memcpy(&stream->shape, &options->shape, sizeof stream->shape);
+    stream->expected_samples = options->expected_samples;
+    stream->hashes = options->md5;
+    stream->live = options->live;
+    stream->delivered_frames = 0;
+    cf_stream_begin(stream);
+    if (!options->live)
+        return CUFLAC_OK;
+
+    TRY(start_filling(stream, error));
+    return cf_coder_warm_up(&stream->coder, stream->filling) == CUFLAC_OK ? CUFLAC_OK
+                                                                          : FAIL_MEMORY(error);
+}
+
+cuflac_status cf_encoding_buffer(struct stream *stream, uint8_t **pcm, size_t *samples,
+                                 struct error *error)
+{
+    TRY(check_cancelled(&stream->abandon, error));
+    if (!stream->filling)
+        TRY(start_filling(stream, error));
+    *pcm = stream->filling->pcm + span_pcm_size(stream->filling);
+    *samples = stream->shape.samples - stream->filling->job.samples;
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_encoding_commit(struct stream *stream, size_t samples, struct error *error)
+{
+    stream->filling->job.samples += (uint32_t)samples;
+    if (stream->filling->job.samples < stream->shape.samples)
+        return CUFLAC_OK;
+    return send(stream, 0, always, error);
+}
+
+cuflac_status cf_encoding_flush(struct stream *stream, struct error *error)
+{
+    const struct search_params *params = &stream->shape.params;
+    uint32_t rest = stream->filling ? stream->filling->job.samples % params->grid : 0;
+    return send(stream, params->variable_blocks && rest >= MIN_BLOCK ? 0 : rest, is_drained, error);
+}
+
+cuflac_status cf_encoding_finish(struct stream *stream, uint8_t md5[16], struct error *error)
+{
+    TRY(send(stream, 0, is_drained, error));
+    memset(md5, 0, 16);
+    if (stream->hashes)
+        cf_md5_finish(&stream->md5, md5);
+    cf_stream_stop(stream);
+    return CUFLAC_OK;
+}
+
+uint64_t cf_encoding_latency(const struct stream *stream)
+{
+    bool with_device = stream->pipeline->processor_count > FIRST_DEVICE;
+    uint64_t spans = stream->live ? 1 : cf_stream_span_limit(stream, with_device, 1);
+    return spans * stream->shape.samples - stream->live;
+}

@@ -1,0 +1,44 @@
+/* What a pipeline and its streams are started with. */
+#ifndef CUFLAC_PIPELINE_OPTIONS_H
+#define CUFLAC_PIPELINE_OPTIONS_H
+
+#include "pipeline/backend.h"
+
+enum {
+    MAX_DEVICES = 2
+};
+
+struct pipeline_options {
+    uint32_t threads;
+    int32_t backend; /* a CUFLAC_BACKEND_ value */
+    int32_t device;
+    struct warner warner; /* called from any thread, when a device fails */
+
+    /* The back ends beside the CPU. With none, there is the GPU's that was built in. */
+    const struct backend *devices[MAX_DEVICES];
+};
+
+struct encoding_options {
+    struct span_shape shape;
+    uint64_t expected_samples; /* a guess, or 0 */
+    bool md5;
+    bool live; /* each block is encoded on the caller's thread as soon as it is complete */
+
+    /* Gets the frames in order, on the thread that uses the stream. */
+    cuflac_status (*deliver)(void *user, const struct frame_run *run, bool from_device,
+                             struct error *error);
+    void *user;
+};
+
+struct decoding_options {
+    struct stream_layout layout;
+    uint64_t samples; /* no frame is taken that goes beyond these; 0 if they are unknown */
+    bool md5;
+    uint32_t most_spans; /* that are read ahead, or 0 for as many as there is memory for */
+
+    /* Gives up to `size` more bytes, from the first frame on. 0 at their end, or on a failure. */
+    size_t (*read)(void *user, uint8_t *to, size_t size);
+    void *user;
+};
+
+#endif

@@ -1,0 +1,151 @@
+/* The queues of spans and of streams, and the order in which the CPU serves them. */
+#include "pipeline/tasks.h"
+
+#include "pipeline/balance.h"
+#include "pipeline/workload.h"
+
+static void push_to_hash(struct pipeline *pipeline, struct stream *stream)
+{
+    stream->next_to_hash = NULL;
+    *(pipeline->last_to_hash ? &pipeline->last_to_hash->next_to_hash : &pipeline->first_to_hash) =
+        stream;
+    pipeline->last_to_hash = stream;
+    pipeline->to_hash++;
+}
+
+static void hash_when_ready(struct stream *stream)
+{
+    const struct span *span = stream->unhashed;
+    if (stream->is_to_hash || !span || atomic_load(&stream->abandon))
+        return;
+    if (direction_of(span->shape) == DECODING && (!span->coded || span->status != CUFLAC_OK))
+        return;
+    stream->is_to_hash = true;
+    stream->tasks++;
+    push_to_hash(stream->pipeline, stream);
+}
+
+struct stream *cf_tasks_take_to_hash(struct pipeline *pipeline)
+{
+    struct stream *stream = pipeline->first_to_hash;
+    pipeline->first_to_hash = stream->next_to_hash;
+    if (--pipeline->to_hash == 0)
+        pipeline->last_to_hash = NULL;
+    return stream;
+}
+
+/* Waking is costly, so the stream's caller sleeps on unless it can go on. */
+static void end_task(struct stream *stream, bool lets_caller_go_on)
+{
+    if (--stream->tasks == 0 || lets_caller_go_on || callers_work(stream->pipeline))
+        cf_condition_signal(&stream->changed);
+}
+
+void cf_tasks_end_hashing(struct stream *stream)
+{
+    struct span *span = stream->unhashed;
+    span->hashed = true;
+    stream->unhashed = span->next;
+    stream->is_to_hash = false;
+    hash_when_ready(stream);
+    end_task(stream, span == stream->oldest && span->coded);
+}
+
+void cf_tasks_end_coding(struct span *span, cuflac_status status)
+{
+    span->status = status;
+    span->coded = true;
+    hash_when_ready(span->stream);
+    end_task(span->stream, span == span->stream->undelivered);
+}
+
+void cf_tasks_offer(struct pipeline *pipeline, struct span *span)
+{
+    /* The choice of a back end is a demand only for encoding. */
+    enum direction direction = direction_of(span->shape);
+    if (pipeline->options.backend == CUFLAC_BACKEND_CUDA && direction == ENCODING &&
+        !has_device(pipeline, STARTING, READY))
+        cf_tasks_end_coding(span, CUFLAC_ERROR_DEVICE);
+    else
+        queue_push(&pipeline->waiting[direction], span);
+}
+
+void cf_tasks_add(struct pipeline *pipeline, struct span *span)
+{
+    struct stream *stream = span->stream;
+    stream->tasks++;
+    span->work = workload(span->shape, span->job.samples);
+    span->stages_left = span->shape->stages;
+    span->hashed = !stream->hashes;
+    if (!span->hashed && !stream->unhashed)
+        stream->unhashed = span;
+    hash_when_ready(stream);
+    cf_tasks_offer(pipeline, span);
+}
+
+void cf_tasks_drop(struct pipeline *pipeline, struct stream *stream)
+{
+    stream->tasks -= queue_drop(&pipeline->waiting[direction_of(&stream->shape)], stream);
+    stream->tasks -= queue_drop(&pipeline->to_finish, stream);
+    for (uint32_t left = pipeline->to_hash; left > 0; left--) {
+        struct stream *other = cf_tasks_take_to_hash(pipeline);
+        if (other != stream) {
+            push_to_hash(pipeline, other);
+        } else {
+            stream->is_to_hash = false;
+            stream->tasks--;
+        }
+    }
+}
+
+uint32_t cf_tasks_hash_lanes(const struct pipeline *pipeline)
+{
+    return pipeline->streams * 2 <= pipeline->options.threads ? 1 : pipeline->dsp->lanes;
+}
+
+/*
+ * A stream's MD5 is serial. While streams are few it bounds the speed, so each is hashed alone and
+ * before all else. Among many it is only a cost, which is least when every lane is filled, so
+ * only one idle thread takes a part load.
+ */
+enum cpu_task cf_tasks_next(const struct pipeline *pipeline)
+{
+    const struct processor *cpu = &pipeline->processors[CPU];
+    if (pipeline->to_hash >= min_u32(cf_tasks_hash_lanes(pipeline), max_u32(pipeline->streams, 1)))
+        return TASK_HASH;
+    if (pipeline->to_finish.first)
+        return TASK_FINISH;
+    if (cf_should_take(pipeline, cpu, DECODING))
+        return TASK_DECODE;
+    if (cf_should_take(pipeline, cpu, ENCODING))
+        return TASK_ENCODE;
+    if (pipeline->to_hash > 0 && (pipeline->hashers == 0 || callers_work(pipeline)))
+        return TASK_HASH;
+    return TASK_NONE;
+}
+
+/* With no workers, it takes a caller. Any will do, but only these are sure to care. */
+static void wake_caller(struct pipeline *pipeline, enum cpu_task task)
+{
+    struct span *span = task == TASK_FINISH   ? pipeline->to_finish.first
+                        : task == TASK_DECODE ? pipeline->waiting[DECODING].first
+                                              : pipeline->waiting[ENCODING].first;
+    cf_condition_signal(task == TASK_HASH ? &pipeline->first_to_hash->changed
+                                          : &span->stream->changed);
+}
+
+void cf_tasks_wake(struct pipeline *pipeline)
+{
+    enum cpu_task task = cf_tasks_next(pipeline);
+    if (task != TASK_NONE && callers_work(pipeline))
+        wake_caller(pipeline, task);
+    else if (task != TASK_NONE)
+        cf_condition_signal(&pipeline->processors[CPU].has_work);
+
+    for (uint32_t i = FIRST_DEVICE; i < pipeline->processor_count; i++) {
+        struct processor *device = &pipeline->processors[i];
+        if (device->busy_threads < device->threads && (cf_should_take(pipeline, device, ENCODING) ||
+                                                       cf_should_take(pipeline, device, DECODING)))
+            cf_condition_signal(&device->has_work);
+    }
+}

@@ -1,0 +1,32 @@
+/*
+ * Work is counted in the seconds that it would roughly take on one core. That decides whether a
+ * device is worth starting, and lets the back ends' speeds be compared over unlike spans.
+ */
+#ifndef CUFLAC_PIPELINE_WORKLOAD_H
+#define CUFLAC_PIPELINE_WORKLOAD_H
+
+#include "codec/plan/candidate.h"
+#include "pipeline/span.h"
+
+/* For each sample of each channel. */
+static inline double effort_nanoseconds(const struct pcm_format *format,
+                                        const struct effort *effort)
+{
+    double signals = (double)signal_count(format, effort) / format->channels;
+    double pass = (format->depth > 16 ? 2 : 1) * (0.8 + 0.1 * effort->max_order);
+    return signals * pass * (1 + effort->passes * 0.75);
+}
+
+static inline double workload(const struct span_shape *shape, uint64_t samples)
+{
+    const double decoding_nanoseconds = 3;
+    const struct search_params *params = &shape->params;
+    double nanoseconds = shape->stages & STAGE_DECODE
+                             ? decoding_nanoseconds
+                             : effort_nanoseconds(&params->format, &params->final);
+    for (uint32_t i = 0; params->size_count > 1 && i < params->size_count; i++)
+        nanoseconds += params->sizes[i] * effort_nanoseconds(&params->format, &params->estimate);
+    return 1e-9 * nanoseconds * (double)samples * shape->layout.format.channels;
+}
+
+#endif

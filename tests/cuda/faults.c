@@ -1,0 +1,131 @@
+/*
+ * Faults around the kernels are caught, and the job ends with the right bytes. The real back end
+ * runs in the emulator. Built with PLANTED_BUG, its packer has been damaged by the Makefile.
+ */
+#include "tests/cuda/emulator/emulator.h"
+#include "tests/support/spans.h"
+#include "tests/support/streams.h"
+#include "tests/support/suite.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum {
+    BLOCK = 1024,
+    SAMPLES = 3 * BLOCK + 100,
+    PCM_BYTES = 4 * SAMPLES
+};
+
+static struct span_shape shape;
+static struct encoded expected;
+static atomic_uint warnings;
+
+/* The transfer to damage is known by its size. */
+static size_t doomed_size, doomed_bit;
+
+static void flip_bit(uint8_t *to, size_t size)
+{
+    if (size == doomed_size)
+        to[doomed_bit / 8 % size] ^= (uint8_t)(1 << doomed_bit % 8);
+}
+
+static void count_warning(void *user, const struct error *warning)
+{
+    (void)user;
+    warnings += strstr(warning->message, "make no sense") ? 1 : 100;
+}
+
+static struct pipeline *open_pipeline(int32_t choice)
+{
+    struct pipeline_options options = {
+        2, choice, 0, {count_warning, NULL}, {emulated_backend(NULL)}};
+    struct pipeline *pipeline;
+    ck_assert_int_eq(cf_pipeline_new(&options, &pipeline, &(struct error){0}), CUFLAC_OK);
+    return pipeline;
+}
+
+static void set_up(void)
+{
+    struct search_request request = level_request(3);
+    request.block_size = BLOCK;
+    struct search_params params = params_for(&request, &(struct pcm_format){2, 16, 44100});
+    shape = cf_encoding_shape(&params, STAGE_VERIFY);
+    emulator = (struct emulator_settings){.free_memory = SMALL_GPU, .after_transfer = flip_bit};
+    warnings = 0;
+    doomed_size = 0;
+
+    struct pipeline *pipeline = open_pipeline(CUFLAC_BACKEND_CPU);
+    expected = encode_notes(pipeline, &shape, SAMPLES);
+    cf_pipeline_free(pipeline);
+}
+
+static void tear_down(void)
+{
+    free(expected.data);
+}
+
+static void expect_right_bytes(bool from_device)
+{
+    struct pipeline *pipeline = open_pipeline(CUFLAC_BACKEND_CUDA);
+    struct encoded found = encode_notes(pipeline, &shape, SAMPLES);
+    cf_pipeline_free(pipeline);
+    free(found.data);
+    ck_assert_int_eq(found.error.status, CUFLAC_OK);
+    ck_assert_mem_eq(found.digests, expected.digests, sizeof found.digests);
+    ck_assert_uint_eq(found.device_frames, from_device ? 4 : 0);
+    ck_assert_uint_eq(warnings, !from_device);
+}
+
+#ifdef PLANTED_BUG
+
+START_TEST(a_bug_in_the_packer_is_caught)
+{
+    shape.stages &= _i ? ~0U : ~(uint32_t)STAGE_VERIFY;
+    expect_right_bytes(false);
+}
+END_TEST
+
+#else
+
+START_TEST(without_a_fault_the_device_does_it_all)
+{
+    expect_right_bytes(true);
+}
+END_TEST
+
+/* In the PCM on its way there or the frames on their way back, and with or without verifying. */
+START_TEST(a_flipped_bit_in_encoding_is_caught)
+{
+    doomed_size = _i % 2 ? PCM_BYTES : expected.size;
+    doomed_bit = 9 + 30011 * (size_t)(_i / 2);
+    shape.stages &= _i % 4 < 2 ? ~0U : ~(uint32_t)STAGE_VERIFY;
+    expect_right_bytes(false);
+}
+END_TEST
+
+/* In the frames on their way there or the PCM on its way back. The first round has no fault. */
+START_TEST(a_flipped_bit_in_decoding_is_caught)
+{
+    doomed_size = _i == 0 ? 0 : _i % 2 ? PCM_BYTES : expected.size;
+    doomed_bit = 20011 * (size_t)_i;
+    struct pipeline *pipeline = open_pipeline(CUFLAC_BACKEND_CUDA);
+    ck_assert(decodes_whole(pipeline, &shape.layout, &expected));
+    cf_pipeline_free(pipeline);
+    ck_assert_uint_eq(warnings, _i > 0);
+}
+END_TEST
+
+#endif
+
+void add_tests(TCase *tests)
+{
+    skip_under_thread_sanitizer("ThreadSanitizer cannot follow the emulator's changes of context");
+    tcase_add_checked_fixture(tests, set_up, tear_down);
+#ifdef PLANTED_BUG
+    tcase_add_loop_test(tests, a_bug_in_the_packer_is_caught, 0, 2);
+#else
+    tcase_add_test(tests, without_a_fault_the_device_does_it_all);
+    tcase_add_loop_test(tests, a_flipped_bit_in_encoding_is_caught, 0, 8);
+    tcase_add_loop_test(tests, a_flipped_bit_in_decoding_is_caught, 0, 5);
+#endif
+}

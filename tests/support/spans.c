@@ -1,0 +1,132 @@
+/* Runs spans on a device and on the CPU. */
+#include "tests/support/spans.h"
+
+#include "pipeline/cpu_backend.h"
+
+#include <check.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct search_request level_request(int32_t level)
+{
+    return (struct search_request){.level = level,
+                                   .blocking = CUFLAC_AUTO,
+                                   .block_size = CUFLAC_AUTO,
+                                   .max_lpc_order = CUFLAC_AUTO,
+                                   .min_partition_order = CUFLAC_AUTO,
+                                   .max_partition_order = CUFLAC_AUTO,
+                                   .max_precision = CUFLAC_AUTO,
+                                   .stereo = CUFLAC_AUTO,
+                                   .lax = true};
+}
+
+struct search_params params_for(const struct search_request *request,
+                                const struct pcm_format *format)
+{
+    struct search_params params;
+    struct error error;
+    ck_assert_int_eq(cf_search_params(request, format, &params, &error), CUFLAC_OK);
+    return params;
+}
+
+struct span *make_span(const struct span_shape *shape, enum signal_kind kind, uint32_t samples)
+{
+    void *memory = calloc(1, cf_span_bytes(shape));
+    if (!memory || samples > shape->samples)
+        abort();
+    struct span *span = cf_span_place(memory, shape);
+    uint8_t *pcm = make_signal(kind, &shape->layout.format, samples, kind + 1);
+    span->job.samples = samples;
+    memcpy(span->pcm, pcm, span_pcm_size(span));
+    free(pcm);
+    return span;
+}
+
+cuflac_status run_on_cpu(uint32_t stages, struct span *span)
+{
+    atomic_bool never = false;
+    struct coder coder = {.dsp = cf_dsp(cf_cpu_instruction_set()), .abandon = &never};
+    cuflac_status status = cf_coder_run(&coder, stages, span);
+    cf_coder_release(&coder);
+    return status;
+}
+
+/* Only the fields that a subframe's type uses are defined. */
+static bool same_subframe(const struct subframe_plan *a, const struct subframe_plan *b)
+{
+    if (a->type != b->type || a->wasted != b->wasted || a->bits != b->bits)
+        return false;
+    const struct predictor *p = &a->predictor, *q = &b->predictor;
+    return a->type < SUBFRAME_FIXED ||
+           (p->order == q->order && p->shift == q->shift && p->precision == q->precision &&
+            memcmp(p->coefficients, q->coefficients, sizeof p->coefficients) == 0 &&
+            a->partition_order == b->partition_order &&
+            memcmp(a->rice, b->rice, (size_t)1 << a->partition_order) == 0);
+}
+
+static bool same_plans(struct span *found, const struct span *expected)
+{
+    const struct search_job *a = &found->job, *b = &expected->job;
+    if (a->frame_count != b->frame_count ||
+        memcmp(a->frames, b->frames, a->frame_count * sizeof *a->frames) != 0)
+        return false;
+    for (uint32_t i = 0; i < a->frame_count * found->shape->layout.format.channels; i++)
+        if (!same_subframe(&a->subframes[i], &b->subframes[i]))
+            return false;
+    return true;
+}
+
+static bool same_frames(struct span *found, const struct span *expected)
+{
+    return found->size == expected->size && memcmp(found->data, expected->data, found->size) == 0 &&
+           run_on_cpu(STAGE_CHECK, found) == CUFLAC_OK;
+}
+
+static bool same_pcm(struct span *found, const struct span *expected)
+{
+    return memcmp(found->pcm, expected->pcm, span_pcm_size(found)) == 0 &&
+           run_on_cpu(STAGE_CHECK, found) == CUFLAC_OK;
+}
+
+bool device_matches_cpu(const struct backend *backend, void *state,
+                        const struct search_params *params, uint32_t kinds, uint32_t samples)
+{
+    static const struct {
+        uint32_t stages;
+        bool (*matches)(struct span *found, const struct span *expected);
+    } steps[] = {{STAGE_SEARCH, same_plans},
+                 {STAGE_SEARCH | STAGE_PACK | STAGE_VERIFY, same_frames},
+                 {STAGE_DECODE, same_pcm}};
+
+    struct span_shape shape = cf_encoding_shape(params, STAGE_LIBFLAC);
+    struct span_batch batch = {0};
+    struct span *expected[SIGNAL_KINDS];
+    for (uint32_t kind = 0; kind < SIGNAL_KINDS; kind++) {
+        if (!(kinds >> kind & 1))
+            continue;
+        uint32_t i = batch.count++, length = samples - i * (samples / 32);
+        batch.spans[i] = make_span(&shape, kind, length);
+        expected[i] = make_span(&shape, kind, length);
+        /* For frame numbers of several lengths. */
+        batch.spans[i]->first_sample = expected[i]->first_sample = (uint64_t)params->max_block * i << 2 * i % 17;
+        ck_assert_int_eq(run_on_cpu(shape.stages, expected[i]), CUFLAC_OK);
+    }
+
+    bool match = true;
+    for (size_t step = 0; match && step < sizeof steps / sizeof *steps; step++) {
+        struct error error = {0};
+        batch.stages = shape.stages = steps[step].stages;
+        for (uint32_t i = 0; batch.stages == STAGE_DECODE && i < batch.count; i++)
+            memset(batch.spans[i]->pcm, 0x55, span_pcm_size(batch.spans[i]));
+        match = backend->run(state, 0, &batch, &error) == CUFLAC_OK;
+        for (uint32_t i = 0; match && i < batch.count; i++)
+            match = steps[step].matches(batch.spans[i], expected[i]);
+        if (!match)
+            fprintf(stderr, "step %zu differs. %s\n", step, error.message);
+    }
+    for (uint32_t i = 0; i < batch.count; i++) {
+        free(batch.spans[i]);
+        free(expected[i]);
+    }
+    return match;
+}

@@ -17,9 +17,11 @@ import plot
 import workloads
 
 CORES = len(os.sched_getaffinity(0))
-SECTIONS = "sizes decode track album one-thread deep library clips plot push".split()
+SECTIONS = """sizes decode track album one-thread deep library desktop hires clips collection
+              one-thread-test plot push""".split()
 FLAC_LEVELS = [f"-{level}" for level in range(9)] + ["-8pe"]
 LEVELS = [f"-{level}" for level in range(11)] + ["-11 --lax"]
+FAST = "-8 --verifier=fast"
 
 
 class Timing(NamedTuple):
@@ -51,7 +53,7 @@ class Bench:
             kind: workloads.decode(args.flac, (args.corpus / kind).glob("*.flac"), folder / kind)
             for kind in ("cd", "hires")
         }
-        self.workloads = workloads.Workloads(workloads.join(self.corpus["cd"]), folder)
+        self.workloads = workloads.Workloads(args.flac, self.corpus, folder)
         devices = subprocess.run([self.cuflac, "--list-devices"], capture_output=True, text=True)
         print(devices.stdout)
         self.has_gpu = "compute capability" in devices.stdout
@@ -67,7 +69,11 @@ class Bench:
         return Timing(*(statistics.median(column) for column in zip(*timings)))
 
     def ours(self, source: Path, flags: str, runs: int = 0) -> Timing:
-        command = [self.cuflac, "-s", *flags.split(), str(source), f"--output-dir={self.output}"]
+        command = [self.cuflac, "-s", *flags.split()]
+        # A walk takes FLAC files only to test or decode them.
+        command += map(str, sorted(source.glob("*.flac")) or [source])
+        if "-t" not in command:
+            command.append(f"--output-dir={self.output}")
         return self.time(command, runs=runs)
 
     def peer(self, source: Path, flags: str, threads: int = CORES, runs: int = 0) -> Timing:
@@ -85,16 +91,20 @@ class Bench:
         return sum(path.stat().st_size for path in self.output.rglob("*.flac"))
 
     def race(self, name: str, peer_flags: str, *our_flags: str, threads: int = CORES) -> None:
+        """Both programs are held to as many cores as the peer has threads."""
         source = self.workloads.path(name)
+        cores = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, sorted(cores)[:threads])
         peer = self.peer(source, peer_flags, threads)
-        print(f"{name:8} flac {peer_flags + f' ({threads} cores)':36} {peer.seconds:7.3f} s")
+        print(f"{name:10} flac {peer_flags + f' ({threads} cores)':36} {peer.seconds:7.3f} s")
         for flags in our_flags:
             if "cuda" in flags and not self.has_gpu:
                 continue
             ours = self.ours(source, flags)
             ratio = peer.seconds / ours.seconds
-            print(f"{'':8} cuflac {flags:34} {ours.seconds:7.3f} s {ratio:6.2f}x"
+            print(f"{'':10} cuflac {flags:34} {ours.seconds:7.3f} s {ratio:6.2f}x"
                   f" {ours.cpu_seconds:7.2f} s of CPU {ours.peak_mib:5.0f} MiB")
+        os.sched_setaffinity(0, cores)
 
     def size(self, encode: Encode, kind: str, flags: str) -> int:
         encode(self.corpus[kind][0].parent, flags, runs=1)
@@ -130,7 +140,7 @@ class Bench:
     def album(self) -> None:
         self.race("album", "-8 -V", "-8", "-8 --backend=cpu", "-8 --backend=cuda")
         md5 = self.time(["md5sum", str(self.workloads.path("album"))])
-        print(f"{'':8} {'md5sum':41} {md5.seconds:7.3f} s")
+        print(f"{'':10} {'md5sum':41} {md5.seconds:7.3f} s")
 
     def one_thread(self) -> None:
         self.race("album", "-8", "-8 --no-verify --backend=cpu -j1", threads=1)
@@ -140,17 +150,29 @@ class Bench:
 
     def library(self) -> None:
         self.race("library", "-8", "-8 --no-verify", "-8 --no-verify --backend=cpu")
-        self.race("library", "-8 -V", "-8", "-8 --backend=cpu")
+        self.race("library", "-8 -V", "-8", "-8 --backend=cpu", FAST, f"{FAST} --backend=cpu")
+
+    def desktop(self) -> None:
+        self.race("desktop", "-8 -V", "-8", FAST, threads=4)
+
+    def hires(self) -> None:
+        self.race("hires", "-8 -V", "-8", FAST)
 
     def clips(self) -> None:
-        self.race("clips", "-8 -V", "-8", "-8 --backend=cpu")
+        self.race("clips", "-8 -V", "-8", "-8 --backend=cpu", FAST, f"{FAST} --backend=cpu")
+
+    def collection(self) -> None:
+        self.race("collection", "-t", "-t", "-t --backend=cpu")
+        self.race("collection", "-d", "-d", "-d --backend=cpu")
+        self.race("collection", "-8 -V", "-8", FAST)
+
+    def one_thread_test(self) -> None:
+        self.race("flac-shelf", "-t", "-t --backend=cpu -j1", threads=1)
 
     def plot(self) -> None:
         """One run of each level on tracks of the library: enough to keep every core busy."""
         part = self.output.with_name("part")
-        part.mkdir(exist_ok=True)
-        for number in range(self.args.plot_tracks):
-            self.workloads.write_track(part / f"{number}.wav", number)
+        self.workloads.write_tracks(part, self.args.plot_tracks)
         megabytes = sum(track.stat().st_size for track in part.iterdir()) / 1e6
 
         def measure(encode: Encode, level: str, flags: str) -> tuple[str, float, int]:
@@ -187,7 +209,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--push", help="the program built from push.c")
     parser.add_argument("--corpus", type=Path, default=shared and Path(shared, "corpus"),
                         help="has FLAC files in cd/ and hires/ (default: $CUFLAC_SHARED/corpus)")
-    parser.add_argument("--folder", default="/dev/shm", help="a RAM disk with 20 GB free")
+    parser.add_argument("--folder", default="/dev/shm", help="a RAM disk with 45 GB free")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--plot", type=Path, default=Path("size-speed.svg"))
     parser.add_argument("--plot-tracks", type=int, default=16)

@@ -1,4 +1,4 @@
-"""Makes the benchmark's WAV files from a mix of 16-bit stereo music at 44.1 kHz."""
+"""Makes the benchmark's WAV files from a mix of 16-bit stereo music, and from a 24-bit one."""
 
 import subprocess
 import wave
@@ -6,11 +6,13 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-RATE = 44100
-STRIDE = 4
 TRACKS = 256
+HIRES_FILES = 64
+HIRES_BYTES = 78_000_000
 CLIPS = 20_000
 REPEATS = {"mix": 1, "track": 2, "album": 32}
+TRACK_COUNTS = {"library": TRACKS, "desktop": TRACKS // 2, "shelf": 16}
+ENCODED = {"collection": "library", "flac-shelf": "shelf"}
 
 
 def decode(flac: str, sources: Iterable[Path], folder: Path) -> list[Path]:
@@ -19,57 +21,77 @@ def decode(flac: str, sources: Iterable[Path], folder: Path) -> list[Path]:
     decoded = []
     for source in sorted(sources):
         decoded.append(folder / f"{source.stem}.wav")
-        subprocess.run([flac, "-sdf", source, "-o", decoded[-1]], check=True)
+        subprocess.run([flac, "-sdf", "--force-legacy-wave-format", source, "-o", decoded[-1]],
+                       check=True)
     return decoded
 
 
-def join(files: Iterable[Path]) -> bytes:
-    """The PCM of the files, one after the other."""
-    parts = []
-    for file in files:
-        with wave.open(str(file)) as reader:
-            if reader.getparams()[:3] != (2, 2, RATE):
-                raise SystemExit(f"{file} is not 16-bit stereo at {RATE} Hz")
-            parts.append(reader.readframes(reader.getnframes()))
-    return b"".join(parts)
+class Mix:
+    """Audio that is repeated endlessly."""
+
+    def __init__(self, files: list[Path]) -> None:
+        parts, formats = [], set()
+        for file in files:
+            with wave.open(str(file)) as reader:
+                formats.add(reader.getparams()[:3])
+                parts.append(reader.readframes(reader.getnframes()))
+        if len(formats) != 1:
+            raise SystemExit(f"the files of {files[0].parent.name} differ in format")
+        self.channels, self.width, self.rate = formats.pop()
+        self.stride = self.channels * self.width
+        self.pcm = memoryview(b"".join(parts))
+        self.samples = len(self.pcm) // self.stride
+
+    def write(self, path: Path, start: int, samples: int) -> None:
+        with wave.open(str(path), "wb") as writer:
+            writer.setparams((self.channels, self.width, self.rate, samples, "NONE", ""))
+            offset, left = start * self.stride % len(self.pcm), samples * self.stride
+            while left > 0:
+                part = self.pcm[offset:offset + left]
+                writer.writeframesraw(part)
+                offset, left = 0, left - len(part)
+
+    def write_many(self, folder: Path, count: int, samples: int, of: int = 0) -> None:
+        """The first `count` of as many, or of `of`. No two start alike, nor aligned to a block."""
+        folder.mkdir()
+        step = self.samples // (of or count) | 1
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(lambda i: self.write(folder / f"{i:05}.wav", i * step, samples),
+                          range(count)))
 
 
 class Workloads:
     """Each workload is made when it is first asked for."""
 
-    def __init__(self, mix: bytes, folder: Path) -> None:
-        self.mix = memoryview(mix)
-        self.samples = len(mix) // STRIDE
+    def __init__(self, flac: str, corpus: dict[str, list[Path]], folder: Path) -> None:
+        self.flac = flac
+        self.mix = Mix(corpus["cd"])
+        self.hires = Mix(corpus["hires"][:1])
         self.folder = folder
 
-    def write(self, path: Path, start: int, samples: int) -> None:
-        """Writes samples of the endlessly repeated mix."""
-        with wave.open(str(path), "wb") as writer:
-            writer.setparams((2, 2, RATE, samples, "NONE", ""))
-            offset, left = start * STRIDE % len(self.mix), samples * STRIDE
-            while left > 0:
-                part = self.mix[offset : offset + left]
-                writer.writeframesraw(part)
-                offset, left = 0, left - len(part)
+    def write_tracks(self, folder: Path, count: int) -> None:
+        self.mix.write_many(folder, count, 2 * self.mix.samples, TRACKS)
 
-    def write_track(self, path: Path, number: int) -> None:
-        """Each starts at another offset, and no two are aligned to a block."""
-        self.write(path, number * (self.samples // TRACKS | 1), 2 * self.samples)
-
-    def write_clip(self, path: Path, number: int) -> None:
-        self.write(path, number * (self.samples // CLIPS | 1), RATE)
+    def encode(self, tracks: Path, folder: Path) -> None:
+        folder.mkdir()
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(lambda track: subprocess.run(
+                [self.flac, "-s5", track, "-o", folder / f"{track.stem}.flac"], check=True),
+                tracks.iterdir()))
 
     def path(self, name: str) -> Path:
-        """A folder for the library and the clips, and a file for the others."""
-        path = self.folder / (f"{name}.wav" if name in REPEATS else name)
+        """A file or a folder. doc/performance.md describes each."""
+        path = self.folder / (f"{name}.wav" if name in REPEATS else f"{name}.d")
         if path.exists():
             return path
         if name in REPEATS:
-            self.write(path, 0, REPEATS[name] * self.samples)
-            return path
-
-        path.mkdir()
-        write, count = (self.write_track, TRACKS) if name == "library" else (self.write_clip, CLIPS)
-        with ThreadPoolExecutor() as pool:
-            list(pool.map(write, (path / f"{i:05}.wav" for i in range(count)), range(count)))
+            self.mix.write(path, 0, REPEATS[name] * self.mix.samples)
+        elif name in TRACK_COUNTS:
+            self.write_tracks(path, TRACK_COUNTS[name])
+        elif name in ENCODED:
+            self.encode(self.path(ENCODED[name]), path)
+        elif name == "hires":
+            self.hires.write_many(path, HIRES_FILES, HIRES_BYTES // self.hires.stride)
+        else:
+            self.mix.write_many(path, CLIPS, self.mix.rate)
         return path

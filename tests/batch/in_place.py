@@ -57,6 +57,13 @@ class Recompressing(ProgramCase):
         self.assertEqual(self.tree(), before)
         self.assertTrue(os.path.islink("soft.flac"))
 
+    def test_standard_input_that_is_the_output(self):
+        size = os.path.getsize(self.put_flac("a.flac"))
+        with open("a.flac", "rb") as file:
+            self.cuflac("-f", "-", "-o", "a.flac", stdin=file)
+        self.assertLess(os.path.getsize("a.flac"), size)
+        self.assert_holds("a.flac", pcm())
+
     def test_refusals(self):
         whole = Path(self.put_flac("a.flac")).read_bytes()
         self.refused("MD5", "--recompress", self.put("b.flac", whole[:30] + b"xx" + whole[32:]))

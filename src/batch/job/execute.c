@@ -163,8 +163,8 @@ static cuflac_status prepare_output(struct job *job)
         recompresses || (output->found.kind == FILE_REGULAR && input->found.kind == FILE_REGULAR &&
                          cf_is_one_file(input->path, &input->found, output->path, &output->found));
     if (job->in_place) {
-        /* exfat-fuse crashes if a file is replaced while it is open under another spelling. */
-        output->path = cf_input_file_is_named(input) ? input->path : output->path;
+        /* One name for both: exfat-fuse crashes if a file is open under another spelling. */
+        input->path = output->path = path_is_standard(input->path) ? output->path : input->path;
         return cf_check_in_place(job);
     }
 
@@ -176,8 +176,7 @@ static cuflac_status prepare_output(struct job *job)
     return CUFLAC_OK;
 }
 
-/* A tag behind a FLAC stream shows only once the last frame is read, which a dry run must do too.
- */
+/* A tag behind a FLAC stream shows only once the last frame is read, even in a dry run. */
 static cuflac_status look_behind_audio(struct job *job)
 {
     uint8_t pcm[TRANSFER_BYTES];

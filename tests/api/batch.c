@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 enum {
-    FILES = 600, /* more than the mailbox holds */
+    FILES = 600, /* more than the queue of events holds */
     SAMPLES = 100
 };
 

@@ -72,7 +72,7 @@ class Results(ProgramCase):
         self.assertEqual(row, {
             "input": "a.wav", "output": "a.flac", "status": "encoded", "error": None,
             "samples": 6000, "input_bytes": 24044, "output_bytes": os.path.getsize("a.flac"),
-            "verified": True, "gpu_frames": 0, "cpu_frames": 6})
+            "verified": True, "verifier": "libflac", "gpu_frames": 0, "cpu_frames": 6})
         self.assertFalse(self.results("-f", "--no-verify", "a.wav")["a.wav"]["verified"])
 
     def test_bad_files_leak_nothing_into_the_next(self):

@@ -78,7 +78,11 @@ enum {
     CUFLAC_CAUSE_NOT_RAW = 14,         /* CUFLAC_RAW_ALWAYS takes a header as audio */
     CUFLAC_CAUSE_CHAINED_STREAM = 15,  /* CUFLAC_BATCH_CHAINED_STREAMS */
     CUFLAC_CAUSE_CHARSET = 16,         /* cuflac_encoder_set_charset */
-    CUFLAC_CAUSE_PARTIAL_RECORDING = 17 /* the message names a file with the audio so far */
+    CUFLAC_CAUSE_PARTIAL_RECORDING = 17, /* the message names a file with the audio so far */
+    CUFLAC_CAUSE_FLOAT = 18,             /* CUFLAC_BATCH_EXACT_FLOAT */
+    CUFLAC_CAUSE_LOSSY = 19,             /* lossy audio: keep the file as it is */
+    CUFLAC_CAUSE_NOT_AUDIO = 20,         /* a container with video, or with no audio: keep it */
+    CUFLAC_CAUSE_NO_MODULE = 21          /* install the module that reads the other codecs */
 };
 
 /* The library's version, such as "1.0.0". A static string. */
@@ -423,8 +427,10 @@ CUFLAC_API void cuflac_encoder_cancel(cuflac_encoder *encoder);
  * ---- Files ----
  *
  * An input is recognised by its content: WAV, RF64, BW64, Wave64, AIFF, AIFF-C, CAF, AU, FLAC,
- * Ogg FLAC, or another of libsndfile's lossless formats. It brings its own format and length, and
- * its tags and pictures join the encoder's.
+ * Ogg FLAC, or another of libsndfile's lossless formats. A module, which is loaded at the first
+ * such file, reads ALAC, WavPack, Monkey's Audio, TTA, TAK, Shorten, WMA Lossless, and lossless
+ * audio in MP4 and Matroska. An input brings its own format and length, and its tags and pictures
+ * join the encoder's.
  *
  * An output gets its name only when it is complete, so a failure leaves nothing behind and any old
  * file whole. A device or a named pipe is written to, not replaced. The path "-" is standard input
@@ -476,6 +482,7 @@ enum {
     CUFLAC_BATCH_DECODE_THROUGH_ERRORS = 3043, /* damage in FLAC becomes silence and a warning */
     CUFLAC_BATCH_CHAINED_STREAMS = 3044,       /* reads Ogg FLAC streams in a row as one */
     CUFLAC_BATCH_CHANNEL_MAP = 3045, /* 0 never reorders, and decodes with no mask; default 1 */
+    CUFLAC_BATCH_EXACT_FLOAT = 3046, /* takes floats, if each is a whole number at 24 bits */
 
     /* Raw PCM: the inputs' with CUFLAC_BATCH_RAW_INPUT, or the outputs' when decoding to it. */
     CUFLAC_BATCH_RAW_INPUT = 3060, /* a CUFLAC_RAW_ value; the format is the model's */

@@ -47,6 +47,7 @@ struct input_options {
     bool no_channel_map;        /* the channels keep the file's order, whatever their speakers */
     bool decode_through_errors; /* FLAC only: damage is a warning, and becomes silence */
     bool chained;               /* Ogg FLAC only: streams in a row are read as one */
+    bool exact_float;           /* takes floats that are whole numbers at FLOAT_DEPTH */
     enum foreign_mode foreign;
     const char *charset;       /* of text that declares none, or null for base/text.h's default */
     struct pipeline *pipeline; /* decodes FLAC in parallel. With none, libFLAC decodes it all */

@@ -1,24 +1,18 @@
 /* The checks on an audio format that all containers share, and their messages. */
 #include "formats/reader.h"
 
-#include "base/text.h"
 #include "formats/speakers.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-cuflac_status cf_refuse_float(struct input *input)
-{
-    return REFUSE(input, "the samples are floating point, which FLAC cannot hold; convert them to "
-                         "integers first, or keep them in WavPack");
-}
-
 cuflac_status cf_refuse_coding(struct input *input, const char *name)
 {
-    return REFUSE(input,
-                  "the audio is coded as %s, not as lossless PCM; keep the file as it is, or "
-                  "decode it to PCM first",
-                  name);
+    return REFUSE_BECAUSE(
+        input, CUFLAC_CAUSE_LOSSY,
+        "the audio is coded as %s, not as lossless PCM; keep the file as it is, or "
+        "decode it to PCM first",
+        name);
 }
 
 cuflac_status cf_refuse_named_coding(struct input *input, const uint8_t code[4])
@@ -28,8 +22,6 @@ cuflac_status cf_refuse_named_coding(struct input *input, const uint8_t code[4])
     char text[5] = "";
     for (size_t i = 0; i < 4; i++)
         text[i] = (char)(code[i] >= ' ' && code[i] <= '~' ? code[i] : '?');
-    if (cf_text_equal_ignoring_case(text, "fl32") || cf_text_equal_ignoring_case(text, "fl64"))
-        return cf_refuse_float(input);
     const char *name = cf_tags_usual_name(names, text);
     return cf_refuse_coding(input, name ? name : text);
 }
@@ -60,8 +52,23 @@ cuflac_status cf_round_rate(struct input *input, double rate, uint32_t *whole)
     return CUFLAC_OK;
 }
 
-cuflac_status cf_check_format(struct input *input, const struct pcm_format *format, uint32_t width)
+static cuflac_status check_floats(struct input *input, struct pcm_format *format, uint32_t width)
 {
+    if (width != sizeof(float) && width != sizeof(double))
+        return REFUSE(input,
+                      "the samples are floating point of %" PRIu32 " bytes, which cannot be read",
+                      width);
+    if (!input->options.exact_float)
+        return REFUSE_BECAUSE(input, CUFLAC_CAUSE_FLOAT,
+                              "the samples are floating point, and FLAC holds only integers");
+    format->depth = FLOAT_DEPTH;
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_check_format(struct input *input, struct pcm_format *format,
+                              const struct storage *storage)
+{
+    uint32_t width = storage->width;
     if (format->channels == 0)
         return REFUSE(input, "the format has no channels");
     if (format->channels > MAX_CHANNELS)
@@ -71,6 +78,8 @@ cuflac_status cf_check_format(struct input *input, const struct pcm_format *form
                       format->channels);
     if (format->rate == 0 || format->rate > MAX_RATE)
         return refuse_rate(input, format->rate);
+    if (storage->is_float)
+        return check_floats(input, format, width);
     if (format->depth < MIN_DEPTH || format->depth > MAX_DEPTH)
         return REFUSE(input, "the samples have %" PRIu32 " bits, and FLAC holds 4 to 32",
                       format->depth);
@@ -86,6 +95,10 @@ cuflac_status cf_unpack(struct input *input, const struct storage *storage, uint
     const struct pcm_format *format = &input->info.format;
     if (cf_storage_unpack(storage, format, data, samples))
         return CUFLAC_OK;
+    if (storage->is_float)
+        return REFUSE(input,
+                      "a floating-point sample is not a whole number within 24 bits, so FLAC "
+                      "cannot hold it; convert the file to integers first, or keep it in WavPack");
     if (storage->right_justified)
         return REFUSE_BECAUSE(input, CUFLAC_CAUSE_SAMPLE_TOO_LARGE,
                               "a sample does not fit in %" PRIu32

@@ -49,14 +49,14 @@ struct format {
     FAIL_BECAUSE(&(input)->error, CUFLAC_ERROR_INPUT, cause, __VA_ARGS__)
 
 cuflac_status cf_refuse_unknown(struct input *input);
-cuflac_status cf_refuse_float(struct input *input);
 cuflac_status cf_refuse_coding(struct input *input, const char *name);
 
-/* Either of the last two, for one of Apple's four-letter codes. */
+/* The same for one of Apple's four-letter codes. */
 cuflac_status cf_refuse_named_coding(struct input *input, const uint8_t code[4]);
 
-/* Checks a format, and the bytes in which each sample is stored, against FLAC's limits. */
-cuflac_status cf_check_format(struct input *input, const struct pcm_format *format, uint32_t width);
+/* Checks a format and its storage against FLAC's limits. Sets the depth of floats. */
+cuflac_status cf_check_format(struct input *input, struct pcm_format *format,
+                              const struct storage *storage);
 
 /* Sets `whole` to a rate that need not be whole. */
 cuflac_status cf_round_rate(struct input *input, double rate, uint32_t *whole);

@@ -54,7 +54,7 @@ static cuflac_status open_dump(void *state, struct input *input)
                               found < stated ? "truncated: packets are missing"
                                              : "there is data beyond the declared length");
     input->info.samples = is_whole ? stated : found;
-    TRY(cf_check_format(input, &input->info.format, sizeof(uint32_t)));
+    TRY(cf_check_format(input, &input->info.format, &(struct storage){.width = sizeof(uint32_t)}));
     return cf_set_channel_mask(input, 0);
 }
 

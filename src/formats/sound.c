@@ -20,7 +20,8 @@ static const struct {
     {SF_FORMAT_PCM_32, 32},  {SF_FORMAT_PCM_U8, 8},   {SF_FORMAT_DPCM_8, 8},
     {SF_FORMAT_DPCM_16, 16}, {SF_FORMAT_DWVW_12, 12}, {SF_FORMAT_DWVW_16, 16},
     {SF_FORMAT_DWVW_24, 24}, {SF_FORMAT_ALAC_16, 16}, {SF_FORMAT_ALAC_20, 20},
-    {SF_FORMAT_ALAC_24, 24}, {SF_FORMAT_ALAC_32, 32},
+    {SF_FORMAT_ALAC_24, 24}, {SF_FORMAT_ALAC_32, 32}, {SF_FORMAT_FLOAT, 32},
+    {SF_FORMAT_DOUBLE, 64},
 };
 
 static sf_count_t get_length(void *user)
@@ -86,7 +87,8 @@ cuflac_status cf_sound_open_raw(struct sound *sound, struct input *input,
 {
     SF_INFO info = {.samplerate = (int)format->rate,
                     .channels = (int)format->channels,
-                    .format = SF_FORMAT_RAW | lossless[width - 1].coding};
+                    .format = SF_FORMAT_RAW |
+                              (width > 4 ? SF_FORMAT_DOUBLE : lossless[width - 1].coding)};
     int refusal;
     TRY(open_sound(sound, input, INT64_MAX / 2, &info, &refusal));
     /* With a format that has been checked, only its allocation can have failed. */
@@ -111,11 +113,12 @@ cuflac_status cf_sound_open_file(struct sound *sound, struct input *input)
         if (lossless[i].coding == sound->coding) {
             sound->format = (struct pcm_format){(uint32_t)info.channels, lossless[i].depth,
                                                 (uint32_t)info.samplerate};
-            return cf_check_format(input, &sound->format, sizeof(int));
+            struct storage storage;
+            if (!cf_sound_storage(sound, &storage))
+                storage.width = sizeof(int);
+            return cf_check_format(input, &sound->format, &storage);
         }
     }
-    if (sound->coding == SF_FORMAT_FLOAT || sound->coding == SF_FORMAT_DOUBLE)
-        return cf_refuse_float(input);
     SF_FORMAT_INFO coding = {.format = sound->coding};
     bool named = sf_command(NULL, SFC_GET_FORMAT_INFO, &coding, sizeof coding) == 0;
     return cf_refuse_coding(input, named ? coding.name : "an unknown coding");
@@ -130,11 +133,15 @@ uint64_t cf_sound_audio_start(struct sound *sound)
 bool cf_sound_storage(const struct sound *sound, struct storage *storage)
 {
     bool is_swapped = sf_command(sound->file, SFC_RAW_DATA_NEEDS_ENDSWAP, NULL, 0);
-    *storage = (struct storage){.width = pcm_width(&sound->format),
-                                .big_endian = is_swapped != HOST_IS_BIG_ENDIAN,
-                                .is_unsigned = sound->coding == SF_FORMAT_PCM_U8};
+    *storage = (struct storage){
+        .width = sound->coding == SF_FORMAT_DOUBLE  ? 8
+                 : sound->coding == SF_FORMAT_FLOAT ? 4
+                                                    : pcm_width(&sound->format),
+        .is_float = sound->coding == SF_FORMAT_FLOAT || sound->coding == SF_FORMAT_DOUBLE,
+        .big_endian = is_swapped != HOST_IS_BIG_ENDIAN,
+        .is_unsigned = sound->coding == SF_FORMAT_PCM_U8};
     bool is_packed = sound->type == SF_FORMAT_PAF && sound->coding == SF_FORMAT_PCM_24;
-    return sound->coding <= SF_FORMAT_PCM_U8 && !is_packed;
+    return sound->coding <= SF_FORMAT_DOUBLE && !is_packed;
 }
 
 cuflac_status cf_sound_decode(struct sound *sound, const struct storage *order, uint8_t *pcm,

@@ -23,7 +23,7 @@ struct sound {
 cuflac_status cf_sound_open_raw(struct sound *sound, struct input *input,
                                 const struct pcm_format *format, uint32_t width);
 
-/* Has libsndfile read a file's header. Refuses all but lossless integer audio. */
+/* Has libsndfile read a file's header. Refuses all but lossless audio. */
 cuflac_status cf_sound_open_file(struct sound *sound, struct input *input);
 void cf_sound_close(struct sound *sound);
 

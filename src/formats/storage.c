@@ -24,6 +24,8 @@ static void swap_bytes(uint8_t *data, size_t count, uint32_t width)
     }
     for (; width == 4 && data < end; data += 4)
         store_le32(data, load_be32(data));
+    for (; width == 8 && data < end; data += 8)
+        store_le64(data, load_be64(data));
     for (; width > 1 && data < end; data += width) {
         uint8_t first = data[0];
         data[0] = data[width - 1];
@@ -60,6 +62,27 @@ static bool narrow(uint8_t *data, size_t count, uint32_t width, uint32_t depth)
     if (width == 4)
         return narrow_from(data, count, 4, depth) == 0;
     return narrow_from(data, count, width, depth) == 0;
+}
+
+/* Stops at the first that is not a whole number at FLOAT_DEPTH. The scaling is exact. */
+static bool narrow_floats(uint8_t *data, size_t count, uint32_t width)
+{
+    const double scale = 1 << (FLOAT_DEPTH - 1);
+    for (size_t i = 0; i < count; i++) {
+        union {
+            float single;
+            double twice;
+        } stored;
+        if (width == sizeof(float))
+            memcpy(&stored, data + i * width, sizeof(float));
+        else
+            memcpy(&stored, data + i * width, sizeof(double));
+        double value = (width == sizeof(float) ? stored.single : stored.twice) * scale;
+        if (!(value >= -scale && value < scale) || (int32_t)value != value)
+            return false;
+        store_le24(data + i * 3, (uint32_t)(int32_t)value);
+    }
+    return true;
 }
 
 /* Backwards, since the values grow in place. */
@@ -120,7 +143,8 @@ bool cf_storage_unpack(const struct storage *storage, const struct pcm_format *f
     }
     if (storage->is_unsigned)
         flip_top_bits(data, count, width);
-    if (has_spare_bits && !narrow(data, count, width, format->depth))
+    if (storage->is_float ? !narrow_floats(data, count, width)
+                          : has_spare_bits && !narrow(data, count, width, format->depth))
         return false;
     if (storage->reordered)
         reorder(data, samples, format, storage->order);

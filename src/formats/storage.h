@@ -6,8 +6,14 @@
 
 #include <stdbool.h>
 
+enum {
+    FLOAT_DEPTH = 24, /* at which floats are read: the most that a 32-bit one always holds */
+    MAX_STORED_WIDTH = 8
+};
+
 struct storage {
     uint32_t width; /* bytes in one sample of one channel: from pcm_width to 4 */
+    bool is_float;  /* from -1 up to 1, and of a width of 4 or 8. Only read */
     bool big_endian, is_unsigned;
     bool right_justified; /* as raw PCM is. Containers put the valid bits at the top */
     bool reordered;

@@ -167,6 +167,8 @@ const struct option options[] = {
      SET_BATCH(CUFLAC_BATCH_DECODE_THROUGH_ERRORS, 1)},
     {"decode-chained-stream", NULL, NULL, "read Ogg FLAC streams in a row as one",
      SET_BATCH(CUFLAC_BATCH_CHAINED_STREAMS, 1)},
+    {"exact-float", NULL, NULL, "take floats that are all whole numbers at 24 bits",
+     SET_BATCH(CUFLAC_BATCH_EXACT_FLOAT, 1), AFTER_1_0},
     {"channel-map", NULL, "none", "keep the channel order; with -d, write no mask",
      WORD(TO_BATCH, CUFLAC_BATCH_CHANNEL_MAP)},
 

@@ -20,6 +20,7 @@ static const char *const advice[] = {
     [CUFLAC_CAUSE_NOT_RAW] = "; --force-raw-format takes the header as audio",
     [CUFLAC_CAUSE_CHAINED_STREAM] = "; --decode-chained-stream reads them as one",
     [CUFLAC_CAUSE_CHARSET] = "; --charset names the encoding",
+    [CUFLAC_CAUSE_FLOAT] = "; --exact-float takes them if each is a whole number at 24 bits",
 };
 
 const char *advice_for(cuflac_cause cause)

@@ -12,7 +12,7 @@ enum {
     COMMENT_HEAD_SIZE = 8
 };
 
-/* AIFF-C's names for integer PCM. A width of 0 follows from the depth. */
+/* AIFF-C's names for PCM. A width of 0 follows from the depth. */
 static const struct {
     const char *id;
     struct storage storage;
@@ -26,6 +26,8 @@ static const struct {
     {"42ni", {.width = 3}},
     {"42n1", {.width = 3}},
     {"23ni", {.width = 4}},
+    {"fl32", {.width = 4, .is_float = true, .big_endian = true}},
+    {"fl64", {.width = 8, .is_float = true, .big_endian = true}},
 };
 
 /* An 80-bit floating-point number. */

@@ -9,7 +9,6 @@ enum {
     OPENING_SIZE = 24,
     CODING_MU_LAW = 1,
     CODING_8_BIT = 2,
-    CODING_32_BIT = 5,
     CODING_FLOAT = 6,
     CODING_DOUBLE = 7,
     CODING_A_LAW = 27
@@ -54,22 +53,23 @@ static cuflac_status read_opening(struct chunked_file *file, const uint8_t *open
     bool big_endian = opening[0] == '.';
     uint32_t (*load)(const uint8_t *) = big_endian ? load_be32 : load_le32;
     uint32_t offset = load(opening + 4), coding = load(opening + 12);
-    if (coding == CODING_FLOAT || coding == CODING_DOUBLE)
-        return cf_refuse_float(file->input);
     if (coding == CODING_MU_LAW || coding == CODING_A_LAW)
         return cf_refuse_coding(file->input, coding == CODING_MU_LAW ? "mu-law" : "A-law");
-    if (coding < CODING_8_BIT || coding > CODING_32_BIT)
+    if (coding < CODING_8_BIT || coding > CODING_DOUBLE)
         return cf_refuse_coding(file->input, "ADPCM or an unknown AU coding");
     if (offset < OPENING_SIZE)
         return REFUSE(file->input, "the header is damaged: it puts the audio within itself");
 
-    uint32_t width = coding - CODING_8_BIT + 1;
+    uint32_t width = coding == CODING_DOUBLE  ? 8
+                     : coding == CODING_FLOAT ? 4
+                                              : coding - CODING_8_BIT + 1;
     file->format = (struct pcm_format){load(opening + 20), 8 * width, load(opening + 16)};
-    file->storage = (struct storage){.width = width, .big_endian = big_endian};
+    file->storage = (struct storage){
+        .width = width, .is_float = coding >= CODING_FLOAT, .big_endian = big_endian};
     file->audio_chunk = file->audio_body = file->audio_start = file->start + offset;
     file->audio_size = load(opening + 8);
     file->has_32_bit_size = true;
-    TRY(cf_check_format(file->input, &file->format, width));
+    TRY(cf_check_format(file->input, &file->format, &file->storage));
     return offset <= MAX_BEFORE_AUDIO ? read_annotation(file, offset - OPENING_SIZE) : CUFLAC_OK;
 }
 

@@ -26,14 +26,13 @@ static cuflac_status read_description(struct chunked_file *file, struct view bod
         file->storage.width = 4;
     } else if (memcmp(coding, "lpcm", 4) != 0) {
         return cf_refuse_named_coding(file->input, coding);
-    } else if (flags & FLAG_FLOAT) {
-        return cf_refuse_float(file->input);
     } else if (channels > 0 && (samples_in_packet != 1 || stride % channels != 0)) {
         return REFUSE(file->input,
                       "the header is damaged: its packet size does not fit its channels");
     } else {
         file->format.depth = load_be32(body.data + 28);
         file->storage.width = channels > 0 ? stride / channels : 0;
+        file->storage.is_float = flags & FLAG_FLOAT;
         file->storage.big_endian = !(flags & FLAG_LITTLE_ENDIAN);
     }
     file->format.channels = channels;

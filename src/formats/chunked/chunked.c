@@ -127,6 +127,8 @@ static cuflac_status open_audio(struct chunked_reader *reader)
         TRY(cf_extent_open(file, &reader->extent));
         TRY(cf_sound_open_raw(&reader->sound, input, &file->format, file->storage.width));
     }
+    if (file->storage.is_float)
+        TRY(cf_foreign_give_up(file, "it describes floating-point samples"));
     input->info.container = file->container;
     input->info.format = file->format;
     TRY(arrange_channels(file));
@@ -149,7 +151,7 @@ static cuflac_status open_raw(void *state, struct input *input)
     file->input = input;
     file->source = &input->source;
     file->tags = &input->tags;
-    TRY(cf_check_format(input, &file->format, file->storage.width));
+    TRY(cf_check_format(input, &file->format, &file->storage));
     TRY(cf_foreign_start(file));
     return open_audio(reader);
 }
@@ -162,7 +164,7 @@ static cuflac_status read_chunked(void *state, uint8_t *pcm, size_t capacity, si
         return cf_sound_decode(&reader->sound, &file->storage, pcm, capacity, samples);
 
     /* Samples that are stored wider than they will be fill the room sooner, or do not fit in it. */
-    uint8_t single[MAX_CHANNELS * 4];
+    uint8_t single[MAX_CHANNELS * MAX_STORED_WIDTH];
     size_t stride = file_stride(file), room = capacity * pcm_stride(&file->format);
     size_t size = room < stride ? stride : room - room % stride;
     uint8_t *stored = room < stride ? single : pcm;

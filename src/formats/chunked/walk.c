@@ -115,11 +115,12 @@ static cuflac_status read_format(struct chunked_file *file, const struct chunk *
 {
     struct chunked_file before = *file;
     TRY(read_chunk(file, chunk));
-    TRY(cf_check_format(file->input, &file->format, file->storage.width));
+    TRY(cf_check_format(file->input, &file->format, &file->storage));
     file->has_format = true;
     file->format_offset = chunk->body;
     if (before.has_format && (memcmp(&before.format, &file->format, sizeof before.format) != 0 ||
                               before.storage.width != file->storage.width ||
+                              before.storage.is_float != file->storage.is_float ||
                               before.storage.big_endian != file->storage.big_endian))
         return REFUSE(file->input, "the header is damaged: it has two different formats");
     return CUFLAC_OK;

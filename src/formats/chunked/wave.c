@@ -38,8 +38,6 @@ static cuflac_status refuse_coding(struct chunked_file *file, uint32_t tag)
     } codings[] = {{0x02, "ADPCM"},      {0x06, "A-law"}, {0x07, "mu-law"},
                    {0x11, "IMA ADPCM"},  {0x31, "GSM"},   {0x40, "G.721 ADPCM"},
                    {0x50, "MPEG audio"}, {0x55, "MP3"},   {0x2000, "AC-3"}};
-    if (tag == WAVE_FORMAT_FLOAT)
-        return cf_refuse_float(file->input);
     for (size_t i = 0; i < sizeof codings / sizeof *codings; i++)
         if (codings[i].tag == tag)
             return cf_refuse_coding(file->input, codings[i].name);
@@ -76,8 +74,9 @@ static cuflac_status read_format(struct chunked_file *file, struct view body)
     /* Cool Edit and Audition mark one of their floating-point formats only by a short extension. */
     if (tag == WAVE_FORMAT_PCM && bits == 32 && body.size == 20 &&
         load_le32(fields + 16) == 0x10002)
-        tag = WAVE_FORMAT_FLOAT;
-    if (tag != WAVE_FORMAT_PCM)
+        return REFUSE(file->input, "the samples are in Cool Edit's own floating point; save the "
+                                   "file as ordinary WAV first");
+    if (tag != WAVE_FORMAT_PCM && tag != WAVE_FORMAT_FLOAT)
         return refuse_coding(file, tag);
 
     /* A stride too small for the bits is a known slip. A larger one means wider containers. */
@@ -90,8 +89,10 @@ static cuflac_status read_format(struct chunked_file *file, struct view body)
     }
     file->format =
         (struct pcm_format){channels, valid_bits ? valid_bits : bits, number(file, fields + 4, 4)};
-    file->storage = (struct storage){
-        .width = width, .big_endian = file->dialect->big_endian, .is_unsigned = width == 1};
+    file->storage = (struct storage){.width = width,
+                                     .is_float = tag == WAVE_FORMAT_FLOAT,
+                                     .big_endian = file->dialect->big_endian,
+                                     .is_unsigned = width == 1};
     return CUFLAC_OK;
 }
 

@@ -5,6 +5,10 @@
 
 #include <stdio.h>
 
+enum {
+    TIMED_BYTES = 32 << 20 /* of each transfer that is timed */
+};
+
 cuflac_status cf_device_count(int32_t *count, struct error *error)
 {
     *count = 0;
@@ -91,11 +95,11 @@ cuflac_status cf_device_get(int32_t device, int32_t property, int64_t *value, st
 static cudaError_t time_copies(void *to, const void *from, double *rate)
 {
     const int copies = 8;
-    cudaError_t result = cudaMemcpy(to, from, GPU_BATCH_BYTES, cudaMemcpyDefault);
+    cudaError_t result = cudaMemcpy(to, from, TIMED_BYTES, cudaMemcpyDefault);
     double start = seconds_now();
     for (int i = 0; i < copies && result == cudaSuccess; i++)
-        result = cudaMemcpy(to, from, GPU_BATCH_BYTES, cudaMemcpyDefault);
-    *rate = (double)copies * GPU_BATCH_BYTES / (seconds_now() - start);
+        result = cudaMemcpy(to, from, TIMED_BYTES, cudaMemcpyDefault);
+    *rate = (double)copies * TIMED_BYTES / (seconds_now() - start);
     return result;
 }
 
@@ -105,9 +109,9 @@ cuflac_status cf_device_time_transfers(int32_t device, double *up, double *down,
     void *on_host = NULL, *on_device = NULL;
     cudaError_t result = cudaSetDevice(device);
     if (result == cudaSuccess)
-        result = cudaHostAlloc(&on_host, GPU_BATCH_BYTES, cudaHostAllocDefault);
+        result = cudaHostAlloc(&on_host, TIMED_BYTES, cudaHostAllocDefault);
     if (result == cudaSuccess)
-        result = cudaMalloc(&on_device, GPU_BATCH_BYTES);
+        result = cudaMalloc(&on_device, TIMED_BYTES);
     if (result == cudaSuccess)
         result = time_copies(on_device, on_host, up);
     if (result == cudaSuccess)

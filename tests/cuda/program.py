@@ -60,7 +60,8 @@ class OnTheGpu(ProgramCase):
 
     def test_the_benchmark_times_the_gpu(self):
         report = self.cuflac("--benchmark").stdout.decode()
-        for name in "start-up", "transfer to it", "transfer back", "at a time", "back end cuda":
+        for name in ("start-up", "transfer to it", "transfer back", "batch: search",
+                     "pack, verify", "batch: decoding", "back end cuda"):
             self.assertRegex(report, name + r" +[0-9.]*[1-9]")
 
     def test_a_hidden_gpu_leaves_the_job_to_the_cpu(self):

@@ -465,6 +465,7 @@ enum {
     CUFLAC_BATCH_DRY_RUN = 3002,   /* checks names and headers, and changes nothing */
     CUFLAC_BATCH_STRICT = 3003,    /* a warning fails its file */
     CUFLAC_BATCH_REQUIRE_SMALLER = 3004, /* a file fails if encoding makes it no smaller */
+    CUFLAC_BATCH_COMPARE = 3005,         /* only checks that each output holds its input's audio */
 
     /* The outputs. */
     CUFLAC_BATCH_REPLACE = 3020,       /* replaces an output that exists */
@@ -545,8 +546,11 @@ enum {
     CUFLAC_RESULT_GPU_FRAMES = 7,
     CUFLAC_RESULT_CPU_FRAMES = 8,
     CUFLAC_RESULT_SAMPLE_RATE = 9,
-    CUFLAC_RESULT_CAUSE = 10,   /* a cuflac_cause: why it failed or was skipped */
-    CUFLAC_RESULT_VERIFIER = 11 /* a CUFLAC_VERIFIER_ value, or -1 if it was not verified */
+    CUFLAC_RESULT_CAUSE = 10,    /* a cuflac_cause: why it failed or was skipped */
+    CUFLAC_RESULT_VERIFIER = 11, /* a CUFLAC_VERIFIER_ value, or -1 if it was not verified */
+    CUFLAC_RESULT_CHANNELS = 12,
+    CUFLAC_RESULT_BITS_PER_SAMPLE = 13,
+    CUFLAC_RESULT_COPIED = 14 /* 1 if the output is, or is to be, the input's very bytes */
 };
 
 enum {
@@ -566,6 +570,12 @@ CUFLAC_API const char *cuflac_result_output(const cuflac_result *result);
 
 /* Why the file failed or was skipped, or "". It may quote bytes of a path or of a file. */
 CUFLAC_API const char *cuflac_result_message(const cuflac_result *result);
+
+/* The file's warnings, from 0, and then null. The warning callback has had them too. */
+CUFLAC_API const char *cuflac_result_warning(const cuflac_result *result, size_t index);
+
+/* The audio's MD5 as its FLAC file states it, in 32 hexadecimal digits. Null if it is not known. */
+CUFLAC_API const char *cuflac_result_md5(const cuflac_result *result);
 
 /* Once for each file that was begun, in the order in which they end. */
 typedef void (*cuflac_batch_result_callback)(void *user, const cuflac_result *result);

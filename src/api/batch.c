@@ -169,7 +169,9 @@ cuflac_status cuflac_batch_run(cuflac_batch *batch)
 {
     TRY(check_idle(batch));
     batch->running = true;
+    struct file_settings asked = batch->settings;
     cuflac_status status = run_list(batch);
+    batch->settings = asked;
     batch->running = false;
     cf_list_clear(&batch->list);
     cf_list_clear(&batch->reserved);

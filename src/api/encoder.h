@@ -35,6 +35,9 @@ cuflac_status cf_encoder_check_idle(cuflac_encoder *encoder);
 
 const struct metadata *cf_encoder_metadata(const cuflac_encoder *encoder);
 
+/* The 16 bytes of the stream that was finished last. All zero if it has no MD5. */
+const uint8_t *cf_encoder_md5(const cuflac_encoder *encoder);
+
 /* Calls the progress callback, if there is one. False if it cancels. */
 bool cf_encoder_report(cuflac_encoder *encoder, uint64_t samples, uint64_t total, uint64_t bytes);
 

@@ -32,6 +32,7 @@ struct cuflac_encoder {
     struct pcm_format format;
     uint64_t total_samples; /* of the running stream, or 0 */
     struct muxer muxer;
+    uint8_t md5[16]; /* of the last stream */
 };
 
 #endif

@@ -346,9 +346,13 @@ static cuflac_status complete(cuflac_encoder *encoder)
     const struct encoder_settings *settings = &encoder->settings;
     if (settings->figures.samples_pushed < (int64_t)encoder->total_samples)
         return fail_length(encoder, settings->figures.samples_pushed);
-    uint8_t md5[16];
-    TRY(cf_encoding_finish(encoder->stream, md5, &encoder->error));
-    return count_bytes(encoder, cf_muxer_finish(&encoder->muxer, md5, &encoder->error));
+    TRY(cf_encoding_finish(encoder->stream, encoder->md5, &encoder->error));
+    return count_bytes(encoder, cf_muxer_finish(&encoder->muxer, encoder->md5, &encoder->error));
+}
+
+const uint8_t *cf_encoder_md5(const cuflac_encoder *encoder)
+{
+    return encoder->md5;
 }
 
 cuflac_status cuflac_encoder_finish(cuflac_encoder *encoder)

@@ -24,7 +24,13 @@ int64_t cuflac_result_get(const cuflac_result *result, int32_t field)
     case CUFLAC_RESULT_CPU_FRAMES:
         return (int64_t)figures->cpu_frames;
     case CUFLAC_RESULT_SAMPLE_RATE:
-        return figures->rate;
+        return figures->format.rate;
+    case CUFLAC_RESULT_CHANNELS:
+        return figures->format.channels;
+    case CUFLAC_RESULT_BITS_PER_SAMPLE:
+        return figures->format.depth;
+    case CUFLAC_RESULT_COPIED:
+        return figures->copied;
     case CUFLAC_RESULT_CAUSE:
         return result->error.cause;
     default:
@@ -50,4 +56,14 @@ const char *cuflac_result_output(const cuflac_result *result)
 const char *cuflac_result_message(const cuflac_result *result)
 {
     return result->error.message;
+}
+
+const char *cuflac_result_warning(const cuflac_result *result, size_t index)
+{
+    return index < result->warning_count ? result->warnings[index] : NULL;
+}
+
+const char *cuflac_result_md5(const cuflac_result *result)
+{
+    return *result->figures.md5 ? result->figures.md5 : NULL;
 }

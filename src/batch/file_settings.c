@@ -10,6 +10,7 @@ static const struct setting rows[] = {
     SETTING(CUFLAC_BATCH_DRY_RUN, dry_run, 0, 1, 0),
     SETTING(CUFLAC_BATCH_STRICT, strict, 0, 1, 0),
     SETTING(CUFLAC_BATCH_REQUIRE_SMALLER, require_smaller, 0, 1, 0),
+    SETTING(CUFLAC_BATCH_COMPARE, compare, 0, 1, 0),
     SETTING(CUFLAC_BATCH_REPLACE, replace, 0, 1, 0),
     SETTING(CUFLAC_BATCH_SKIP_EXISTING, skip_existing, 0, 1, 0),
     SETTING(CUFLAC_BATCH_MAKE_FOLDERS, make_folders, 0, 1, 0),
@@ -91,6 +92,8 @@ static const char *contradiction(const struct file_settings *settings)
         return "recompressing keeps each file's container, so it cannot ask for Ogg";
     if (settings->delete_input && !encodes && settings->operation != CUFLAC_OPERATION_DECODE)
         return "an input is deleted only after it is encoded or decoded to another file";
+    if (settings->compare && !encodes && settings->operation != CUFLAC_OPERATION_DECODE)
+        return "testing and recompressing leave no second file to compare with";
     return NULL;
 }
 
@@ -107,5 +110,7 @@ cuflac_status cf_complete_file_settings(struct file_settings *settings, cuflac_e
     settings->verify = cf_encoder_setting(model, CUFLAC_VERIFY);
 
     const char *problem = contradiction(settings);
+    if (settings->compare)
+        settings->replace = settings->delete_input = settings->replay_gain = 0;
     return problem ? FAIL(error, CUFLAC_ERROR_ARGUMENT, "%s", problem) : CUFLAC_OK;
 }

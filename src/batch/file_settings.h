@@ -10,7 +10,7 @@
 
 /* The public CUFLAC_BATCH_ settings of the same names. */
 struct file_settings {
-    int64_t operation, dry_run, strict, require_smaller;
+    int64_t operation, dry_run, strict, require_smaller, compare;
     int64_t replace, skip_existing, make_folders, preserve_time, delete_input, replay_gain;
     int64_t container;
     int64_t input_tags, foreign_metadata, ignore_chunk_sizes, decode_through_errors;
@@ -32,7 +32,8 @@ struct file_settings cf_default_file_settings(void);
 /* One of an encoder's settings, which is known to exist. */
 int64_t cf_encoder_setting(cuflac_encoder *encoder, int32_t setting);
 
-/* Takes what the model decides, and fails if the settings contradict each other. */
+/* Takes what the model and other settings decide, and fails if the settings contradict each other.
+ */
 cuflac_status cf_complete_file_settings(struct file_settings *settings, cuflac_encoder *model,
                                         struct error *error);
 

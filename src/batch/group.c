@@ -65,6 +65,8 @@ size_t cf_group_delete_inputs(struct group *group, struct runner *runner,
             continue;
         if (cf_link_info(last->result.input, &name) == 0 && cf_file_set_has(link_targets, name.id))
             left++;
+        else if (runner->settings->dry_run)
+            last->to_delete = false;
         else
             cf_delete_input(runner, &group->list->entries[group->first + i], &group->records[i],
                             count);

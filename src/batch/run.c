@@ -65,6 +65,9 @@ static void deliver(void *user, const struct event *event)
         result_describe(result, &run->first_failure);
     if (batch->on_result)
         batch->on_result(batch->user, result);
+    for (size_t i = 0; i < result->warning_count; i++)
+        free(result->warnings[i]);
+    free(result->warnings);
 }
 
 static void report_progress(struct run *run, bool last)
@@ -183,7 +186,7 @@ static void *run_jobs(void *user)
 
 static bool needs_encoders(const cuflac_batch *batch)
 {
-    return cf_writes_flac(&batch->settings) && !batch->settings.dry_run;
+    return cf_writes_flac(&batch->settings) && !batch->settings.dry_run && !batch->settings.compare;
 }
 
 static size_t count_runners(const cuflac_batch *batch)
@@ -238,7 +241,7 @@ static cuflac_status prepare(struct run *run)
         if (needs_encoders(batch))
             TRY(add_encoder(batch, i, &thread->runner.encoder));
     }
-    if (batch->settings.delete_input && !batch->settings.dry_run)
+    if (batch->settings.delete_input)
         TRY(cf_find_link_targets(batch, &run->link_targets));
     if (count > 1 && !(run->events = cf_events_new(count)))
         return FAIL_MEMORY(&batch->error);

@@ -1,5 +1,6 @@
 """Folders, lists, resuming, shards and testing."""
 
+import hashlib
 import os
 import resource
 import shutil
@@ -72,8 +73,35 @@ class Results(ProgramCase):
         self.assertEqual(row, {
             "input": "a.wav", "output": "a.flac", "status": "encoded", "error": None,
             "samples": 6000, "input_bytes": 24044, "output_bytes": os.path.getsize("a.flac"),
-            "verified": True, "verifier": "libflac", "gpu_frames": 0, "cpu_frames": 6})
-        self.assertFalse(self.results("-f", "--no-verify", "a.wav")["a.wav"]["verified"])
+            "verified": True, "verifier": "libflac", "gpu_frames": 0, "cpu_frames": 6,
+            "error_code": None, "warnings": [], "sample_rate": 44100, "channels": 2,
+            "bits_per_sample": 16, "md5": hashlib.md5(pcm()).hexdigest()})
+        for arguments in "-t a.flac", "--recompress a.flac", "--skip-existing a.wav":
+            other, = self.results(*arguments.split()).values()
+            self.assertEqual(other["md5"], row["md5"], arguments)
+        row = self.results("-f", "--no-verify", "--no-md5-sum", "a.wav")["a.wav"]
+        self.assertEqual((row["verified"], row["verifier"], row["md5"]), (False, None, None))
+        self.assertIn("MD5", self.results("-t", "a.flac")["a.flac"]["warnings"][0])
+
+        self.put("cut.wav", wave(pcm())[:999])
+        rows = self.results("a.wav", "cut.wav", "no.wav", self.put("b.txt", b"text"), status=1)
+        self.assertEqual({name: row["error_code"] for name, row in rows.items()}, {
+            "a.wav": "exists", "cut.wav": "input", "no.wav": "system", "b.txt": "unknown_format"})
+
+    def test_comparing_finds_each_difference_and_changes_nothing(self):
+        for name in "same", "sample", "longer", "gone":
+            self.put_wav(f"in/{name}.wav")
+        command = "in", "--output-dir", "out", "--replay-gain"
+        self.cuflac(*command)
+        self.put("in/sample.wav", wave(b"\1" + pcm()[1:]))
+        self.put("in/longer.wav", wave(pcm() + bytes(4)))
+        os.remove("out/gone.flac")
+        before = self.tree()
+        rows = self.results("--compare", "-f", "--delete-input-file", *command, status=1)
+        self.assertEqual([name for name, row in rows.items() if row["error_code"] != "verify"],
+                         ["in/same.wav"])
+        self.assertEqual(rows["in/same.wav"]["status"], "compared")
+        self.assertEqual(self.tree(), before)
 
     def test_bad_files_leak_nothing_into_the_next(self):
         for number in range(6):

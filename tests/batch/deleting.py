@@ -168,12 +168,14 @@ class Links(ProgramCase):
             os.mkdir("in/z")
             for target, link in ("a.wav", "b.wav"), ("b.wav", "c.wav"), ("../c.wav", "z/d.wav"):
                 os.symlink(target, "in/" + link)
+            self.cuflac("--dry-run", "-w", DELETE, *options, "in")
             self.cuflac("-w", DELETE, *options, "in")
             self.assertEqual(sorted(map(str, Path("in").rglob("*.*"))),
                              ["in/a.flac", "in/b.flac", "in/c.flac", "in/z/d.flac"])
 
     def test_target_of_a_link_that_stays_stays_too(self):
         os.symlink(self.put_wav("a.wav"), "latest")
+        self.assertIn("symbolic link", self.cuflac("--dry-run", DELETE, "a.wav").stderr)
         self.assertIn("symbolic link", self.cuflac(DELETE, "a.wav").stderr)
         self.refused("symbolic link", "-w", "--skip-existing", DELETE, "a.wav")
         self.assertTrue(os.path.exists("latest"))

@@ -77,5 +77,7 @@ cuflac_status cf_compare(struct job *job, struct input_file *output, unsigned co
     TRY(from_output(job, cf_input_file_open(output, job->error)));
     TRY(compare_headers(job, output->info));
     TRY(compare_audio(job, output, comparison & COMPARE_AUDIO));
+    job->record->result.figures.output_bytes = output->found.size;
+    result_set_md5(&job->record->result, output->info->md5);
     return comparison & COMPARE_METADATA ? cf_warn_of_losses(job, output->info) : CUFLAC_OK;
 }

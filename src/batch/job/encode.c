@@ -174,6 +174,7 @@ cuflac_status cf_encode(struct job *job)
     TRY(from_encoder(job, finished));
 
     struct figures *figures = &job->record->result.figures;
+    result_set_md5(&job->record->result, cf_encoder_md5(encoder));
     figures->verified = job->settings->verify || stream.must_verify;
     if (!stream.must_verify)
         figures->verifier = (int32_t)cf_encoder_setting(encoder, CUFLAC_VERIFIER);

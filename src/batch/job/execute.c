@@ -40,10 +40,8 @@ static cuflac_status resume(struct job *job)
     struct input_file output = {.path = job->output.path};
     cuflac_status status = cf_compare(job, &output, comparison);
     cf_input_file_close(&output);
-    if (status == CUFLAC_OK) {
-        record->result.figures.output_bytes = output.found.size;
+    if (status == CUFLAC_OK)
         result_skip(&record->result, "the output exists, and is complete");
-    }
     if (status != CUFLAC_ERROR_VERIFY)
         return status;
 
@@ -54,6 +52,23 @@ static cuflac_status resume(struct job *job)
     *job->error = (struct error){0};
     TRY(cf_input_file_open(&job->input, job->error));
     return cf_input_file_select(&job->input, job->range, job->error);
+}
+
+static cuflac_status compare_output(struct job *job)
+{
+    struct input_file output = {.path = job->entry->output};
+    if (cf_path_info(output.path, &output.found) != 0 || output.found.kind != FILE_REGULAR)
+        return FAIL(job->error, CUFLAC_ERROR_VERIFY, "its output, %.300s, is missing", output.path);
+    if (job->settings->dry_run) {
+        job->record->result.outcome = CUFLAC_OUTCOME_PLANNED;
+        return CUFLAC_OK;
+    }
+    cuflac_status status = cf_compare(job, &output, COMPARE_AUDIO);
+    cf_input_file_close(&output);
+    if (status == CUFLAC_ERROR_VERIFY)
+        return FAIL(job->error, status, "%.250s does not match: %.200s", output.path,
+                    job->error->message);
+    return status;
 }
 
 /* ---- A new output ---- */
@@ -194,6 +209,8 @@ static cuflac_status run_entry(struct job *job)
     struct cuflac_result *result = &job->record->result;
     if (settings->operation != CUFLAC_OPERATION_ENCODE && !is_flac(job->input.info))
         return FAIL(job->error, CUFLAC_ERROR_INPUT, "not a FLAC file");
+    if (settings->compare)
+        return compare_output(job);
 
     bool tests = settings->operation == CUFLAC_OPERATION_TEST;
     if (!tests)
@@ -228,12 +245,17 @@ static void note_figures(const struct job *job, struct cuflac_result *result)
         return;
     if (input->found.kind != FILE_REGULAR)
         figures->input_bytes = cf_input_position(input->input);
-    figures->rate = input->info->format.rate;
+    figures->format = input->info->format;
+    if (!cf_writes_flac(job->settings) && input->info->has_md5 && !cf_why_partial(job->settings) &&
+        !job->settings->chained_streams)
+        result_set_md5(result, input->info->md5);
     figures->samples = input_file_samples(input);
     if (figures->samples == 0 && input->position > input->first)
         figures->samples = input->position - input->first;
-    if (job->in_place && result->outcome == CUFLAC_OUTCOME_SKIPPED)
+    if (job->in_place && result->outcome == CUFLAC_OUTCOME_SKIPPED) {
         figures->output_bytes = figures->input_bytes;
+        result_set_md5(result, input->info->md5);
+    }
 }
 
 /* Whether the remedy that a reader's cause stands for would work with this operation. */
@@ -280,7 +302,7 @@ void cf_job_run(struct runner *runner, const struct entry *entries, struct recor
 {
     struct job job;
     cf_job_start(&job, runner, entries);
-    bool to_delete = !runner->settings->dry_run;
+    bool to_delete = true;
     for (size_t i = 0; i < count; i++) {
         struct cuflac_result *result = &records[i].result;
         result->input = entries[i].input;

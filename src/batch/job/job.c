@@ -3,15 +3,31 @@
 
 #include "api/context.h"
 #include "api/encoder.h"
+#include "base/text.h"
+
+#include <stdlib.h>
 
 static const char strict_failure[] = "a warning is treated as an error";
+
+/* With no memory to keep it in the result, the callback still gets it. */
+static void give_warning(struct runner *runner, struct cuflac_result *result,
+                         const struct error *warning)
+{
+    runner->warn(runner->user, result->input, warning);
+    char **all = realloc(result->warnings, (result->warning_count + 1) * sizeof *all);
+    if (!all)
+        return;
+    result->warnings = all;
+    all[result->warning_count] = cf_text_copy(warning->message, strlen(warning->message));
+    result->warning_count += all[result->warning_count] != NULL;
+}
 
 static void warn(void *user, const struct error *warning)
 {
     struct job *job = user;
     job->warned = true;
     if (job->runner->warn)
-        job->runner->warn(job->runner->user, job->input.path, warning);
+        give_warning(job->runner, &job->record->result, warning);
 }
 
 cuflac_status cf_job_check_strict(struct job *job)
@@ -26,7 +42,7 @@ void cf_warn_after_job(struct runner *runner, struct record *record, const char 
     struct cuflac_result *result = &record->result;
     struct error warning;
     cf_error_set(&warning, CUFLAC_OK, 0, "%s", message);
-    runner->warn(runner->user, result->input, &warning);
+    give_warning(runner, result, &warning);
     if (runner->settings->strict && result->outcome != CUFLAC_OUTCOME_FAILED)
         result_conclude(result, FAIL(&result->error, CUFLAC_ERROR_INPUT, strict_failure));
 }

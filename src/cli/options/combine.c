@@ -47,6 +47,8 @@ static const char *check_outputs(const struct command *command, int64_t operatio
                "FLAC files without it";
     if (places > 0 && operation == CUFLAC_OPERATION_TEST && !command->to_stdout)
         return "-t writes nothing, so it takes no output";
+    if (command->to_stdout && command_batch_setting(command, CUFLAC_BATCH_COMPARE))
+        return "--compare reads the outputs, so they must be files";
     return NULL;
 }
 

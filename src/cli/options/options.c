@@ -75,6 +75,8 @@ const struct option options[] = {
     {"shard", NULL, "K/N", "take only share K of N, counted from 1", CALL(option_shard)},
     {"dry-run", NULL, NULL, "say what would be done, and change nothing",
      SET_BATCH(CUFLAC_BATCH_DRY_RUN, 1)},
+    {"compare", NULL, NULL, "only check that each output holds its input",
+     SET_BATCH(CUFLAC_BATCH_COMPARE, 1), AFTER_1_0},
     {"json", NULL, NULL, "print a line of JSON for each file", SET_FIELD(json, 1)},
 
     SECTION("Output"),

@@ -1,23 +1,14 @@
 /* Prints results as lines and as JSON, the progress bar's text, and the summary. */
 #include "cli/report/report.h"
 
-#include "base/text.h"
 #include "cli/report/advice.h"
+#include "cli/report/json.h"
 #include "cli/report/text.h"
 #include "os/clock.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-
-/* What became of a file, in the program's own terms. */
-struct outcome {
-    const char *input, *output, *message;
-    int64_t kind;
-    cuflac_status status;
-    cuflac_cause cause;
-    struct figures figures;
-};
 
 struct phrase {
     char text[160];
@@ -81,7 +72,7 @@ static void say_figures(const struct report *report, const char *subject, const 
                  100 * (in - out) / in);
     else if (report->operation == CUFLAC_OPERATION_ENCODE && in > 0)
         snprintf(ratio.text, sizeof ratio.text, ", ratio %.3f", out / in);
-    if (report->operation <= CUFLAC_OPERATION_RECOMPRESS)
+    if (report->operation <= CUFLAC_OPERATION_RECOMPRESS && !report->compares)
         snprintf(ending.text, sizeof ending.text, ", back end %s, %s", back_end(done),
                  done->verified ? "verified" : "not verified");
 
@@ -91,47 +82,6 @@ static void say_figures(const struct report *report, const char *subject, const 
 }
 
 /* ---- Standard output ---- */
-
-/* JSON cannot hold a name that is not UTF-8, so its exact bytes come too. */
-static void print_json_path(const char *key, const char *path)
-{
-    printf("\"%s\":", key);
-    text_print_json(stdout, path);
-    if (path && !cf_text_is_utf8(path, strlen(path))) {
-        printf(",\"%s_hex\":\"", key);
-        for (; *path; path++)
-            printf("%02x", (unsigned char)*path);
-        putchar('"');
-    }
-    putchar(',');
-}
-
-static void print_json(const struct report *report, const struct outcome *outcome)
-{
-    static const char *const verifiers[] = {"null", "\"libflac\"", "\"fast\""};
-    const struct figures *figures = &outcome->figures;
-    bool in_place = report->operation == CUFLAC_OPERATION_RECOMPRESS;
-    bool done = outcome->kind == CUFLAC_OUTCOME_DONE;
-    bool failed = outcome->kind == CUFLAC_OUTCOME_FAILED;
-    const char *verb = verbs[in_place ? CUFLAC_OPERATION_ENCODE : report->operation];
-    const char *reason = outcome->kind == CUFLAC_OUTCOME_PLANNED ? "dry run" : outcome->message;
-
-    putchar('{');
-    print_json_path("input", outcome->input);
-    print_json_path("output", in_place ? outcome->input : outcome->output);
-    printf("\"status\":\"%s\",\"error\":", done ? verb : failed ? "failed" : "skipped");
-    text_print_json(stdout, failed ? outcome->message : NULL);
-    if (!done && !failed) {
-        fputs(",\"reason\":", stdout);
-        text_print_json(stdout, reason);
-    }
-    printf(",\"samples\":%" PRId64 ",\"input_bytes\":%" PRId64 ",\"output_bytes\":%" PRId64
-           ",\"verified\":%s,\"verifier\":%s,\"gpu_frames\":%" PRId64 ",\"cpu_frames\":%" PRId64
-           "}\n",
-           figures->samples, figures->input_bytes, figures->output_bytes,
-           figures->verified ? "true" : "false", verifiers[figures->verifier + 1],
-           figures->gpu_frames, figures->cpu_frames);
-}
 
 static void print_plan(const struct outcome *outcome)
 {
@@ -147,7 +97,7 @@ static void print_line(struct report *report, const struct outcome *outcome)
 {
     console_clear_bar(&report->command->console);
     if (report->command->json)
-        print_json(report, outcome);
+        json_print(outcome, report->operation == CUFLAC_OPERATION_RECOMPRESS, report->verb);
     else
         print_plan(outcome);
 
@@ -160,15 +110,16 @@ static void print_line(struct report *report, const struct outcome *outcome)
 
 /* ---- Each file ---- */
 
-static void add_figures(struct report *report, const struct figures *figures)
+static void add_figures(struct figures *done, const struct outcome *outcome)
 {
-    struct figures *done = &report->done;
-    done->input_bytes += figures->input_bytes;
-    done->output_bytes += figures->output_bytes;
-    done->gpu_frames += figures->gpu_frames;
-    done->cpu_frames += figures->cpu_frames;
-    done->seconds += figures->seconds;
-    done->verified &= figures->verified;
+    int64_t rate = outcome_get(outcome, CUFLAC_RESULT_SAMPLE_RATE);
+    done->input_bytes += outcome_get(outcome, CUFLAC_RESULT_INPUT_BYTES);
+    done->output_bytes += outcome_get(outcome, CUFLAC_RESULT_OUTPUT_BYTES);
+    done->gpu_frames += outcome_get(outcome, CUFLAC_RESULT_GPU_FRAMES);
+    done->cpu_frames += outcome_get(outcome, CUFLAC_RESULT_CPU_FRAMES);
+    if (rate > 0)
+        done->seconds += (double)outcome_get(outcome, CUFLAC_RESULT_SAMPLES) / (double)rate;
+    done->verified &= outcome_get(outcome, CUFLAC_RESULT_VERIFIED) != 0;
 }
 
 static void record(struct report *report, const struct outcome *outcome)
@@ -177,7 +128,7 @@ static void record(struct report *report, const struct outcome *outcome)
     const char *input = shown(outcome->input);
     report->outcomes[outcome->kind]++;
     if (outcome->kind == CUFLAC_OUTCOME_DONE)
-        add_figures(report, &outcome->figures);
+        add_figures(&report->done, outcome);
     if (command->json || outcome->kind == CUFLAC_OUTCOME_PLANNED)
         print_line(report, outcome);
 
@@ -191,13 +142,13 @@ static void record(struct report *report, const struct outcome *outcome)
     else if (report->expected == 1 && outcome->kind == CUFLAC_OUTCOME_SKIPPED)
         console_say(&command->console, SAY_ALL, "%s: skipped: %s", input, outcome->message);
     else if (report->expected == 1 && outcome->kind == CUFLAC_OUTCOME_DONE)
-        say_figures(report, input, report->operation == CUFLAC_OPERATION_TEST ? ": ok, " : ": ");
+        say_figures(report, input,
+                    report->operation == CUFLAC_OPERATION_TEST || report->compares ? ": ok, "
+                                                                                   : ": ");
 }
 
 static void on_result(void *user, const cuflac_result *result)
 {
-    int64_t samples = cuflac_result_get(result, CUFLAC_RESULT_SAMPLES);
-    int64_t rate = cuflac_result_get(result, CUFLAC_RESULT_SAMPLE_RATE);
     char message[1024];
     snprintf(message, sizeof message, "%s%s", cuflac_result_message(result),
              advice_for((cuflac_cause)cuflac_result_get(result, CUFLAC_RESULT_CAUSE)));
@@ -208,14 +159,7 @@ static void on_result(void *user, const cuflac_result *result)
         .kind = cuflac_result_get(result, CUFLAC_RESULT_OUTCOME),
         .status = (cuflac_status)cuflac_result_get(result, CUFLAC_RESULT_STATUS),
         .cause = (cuflac_cause)cuflac_result_get(result, CUFLAC_RESULT_CAUSE),
-        .figures.samples = samples,
-        .figures.seconds = rate > 0 ? (double)samples / (double)rate : 0,
-        .figures.input_bytes = cuflac_result_get(result, CUFLAC_RESULT_INPUT_BYTES),
-        .figures.output_bytes = cuflac_result_get(result, CUFLAC_RESULT_OUTPUT_BYTES),
-        .figures.gpu_frames = cuflac_result_get(result, CUFLAC_RESULT_GPU_FRAMES),
-        .figures.cpu_frames = cuflac_result_get(result, CUFLAC_RESULT_CPU_FRAMES),
-        .figures.verifier = cuflac_result_get(result, CUFLAC_RESULT_VERIFIER),
-        .figures.verified = cuflac_result_get(result, CUFLAC_RESULT_VERIFIED),
+        .result = result,
     };
     record(user, &outcome);
 }
@@ -270,9 +214,11 @@ void report_start(struct report *report, struct command *command)
     *report = (struct report){
         .command = command,
         .operation = command_batch_setting(command, CUFLAC_BATCH_OPERATION),
+        .compares = command_batch_setting(command, CUFLAC_BATCH_COMPARE),
         .started = seconds_now(),
         .done.verified = true,
     };
+    report->verb = report->compares ? "compared" : verbs[report->operation];
     cuflac_context_set_warning_callback(command->context, on_context_warning, &command->console);
     cuflac_batch_set_callbacks(command->batch, on_result, on_warning,
                                console_has_bar(&command->console) ? on_progress : NULL, report);
@@ -286,8 +232,7 @@ static void summarise(const struct report *report)
     snprintf(counts.text, sizeof counts.text,
              "%" PRIu64 " %s%s, %" PRIu64 " skipped, %" PRIu64 " failed",
              outcomes[dry ? CUFLAC_OUTCOME_PLANNED : CUFLAC_OUTCOME_DONE], dry ? "to be " : "",
-             verbs[report->operation], outcomes[CUFLAC_OUTCOME_SKIPPED],
-             outcomes[CUFLAC_OUTCOME_FAILED]);
+             report->verb, outcomes[CUFLAC_OUTCOME_SKIPPED], outcomes[CUFLAC_OUTCOME_FAILED]);
     bool saves = report->operation == CUFLAC_OPERATION_RECOMPRESS && !dry;
     if (outcomes[CUFLAC_OUTCOME_DONE] > 0)
         say_figures(report, counts.text, ": ");
@@ -309,8 +254,7 @@ bool report_finish(struct report *report, cuflac_status status)
                         strerror(report->output_error));
     if (status == CUFLAC_ERROR_CANCELLED)
         return COMPLAIN(console, "interrupted, with %" PRIu64 " of %" PRIu64 " files %s",
-                        report->outcomes[CUFLAC_OUTCOME_DONE], report->expected,
-                        verbs[report->operation]);
+                        report->outcomes[CUFLAC_OUTCOME_DONE], report->expected, report->verb);
     if (status != CUFLAC_OK && (ended < report->expected || ended == 0))
         return COMPLAIN(console, "%s%s", cuflac_batch_message(report->command->batch),
                         advice_for(cuflac_batch_cause(report->command->batch)));

@@ -4,21 +4,23 @@
 
 #include "cli/command.h"
 
+/* Sums over the files that were done. */
 struct figures {
-    int64_t samples, input_bytes, output_bytes, gpu_frames, cpu_frames;
-    int64_t verifier; /* of one file: a CUFLAC_VERIFIER_ value, or -1 */
-    double seconds;   /* of audio */
+    int64_t input_bytes, output_bytes, gpu_frames, cpu_frames;
+    double seconds; /* of audio */
     bool verified;
 };
 
 struct report {
     struct command *command;
     int64_t operation;
+    bool compares;
+    const char *verb; /* for a file that is done */
     double started;
     uint64_t expected; /* the files in the batch */
     uint64_t outcomes[CUFLAC_OUTCOME_PLANNED + 1];
-    struct figures done; /* the sums over the files that were done */
-    int output_error;    /* an errno, if standard output failed */
+    struct figures done;
+    int output_error; /* an errno, if standard output failed */
 };
 
 /* Sets the callbacks of the command's batch and context. The report must outlive their calls. */

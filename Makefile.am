@@ -28,8 +28,8 @@ endif
 # One set of flags with which clang-tidy, run in the build folder, can read every C file.
 .PHONY: print-lint-flags
 print-lint-flags:
-	@echo $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(GSTREAMER_CFLAGS) $(AM_CFLAGS) $(AVX2) \
-		-DTESTED_SET=ISA_AVX2 -I$(srcdir)/tests/cuda/emulator
+	@echo $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(GSTREAMER_CFLAGS) $(LIBAV_CFLAGS) $(AM_CFLAGS) \
+		$(AVX2) -DTESTED_SET=ISA_AVX2 -I$(srcdir)/tests/cuda/emulator
 
 include src/local.am
 include cuda/local.am

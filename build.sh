@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")"
 
 BUILD_PACKAGES=(build-essential autoconf automake libtool pkg-config python3
-    libflac-dev libsndfile1-dev libogg-dev libebur128-dev)
+    libflac-dev libsndfile1-dev libogg-dev libebur128-dev libavformat-dev libavcodec-dev)
 TEST_PACKAGES=(check flac)
 
 usage() {

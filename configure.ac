@@ -45,6 +45,20 @@ AS_IF([test "$with_gstreamer$have_gstreamer" = yesno],
 GSTREAMER_CFLAGS=$(echo " $GSTREAMER_CFLAGS" | sed 's/ -I/ -isystem /g')
 AM_CONDITIONAL([HAVE_GSTREAMER], [test "$have_gstreamer" = yes])
 
+AC_ARG_WITH([libav],
+    [AS_HELP_STRING([--with-libav],
+        [build the module for ALAC, WavPack and other codecs @<:@default: if found@:>@])],
+    [], [with_libav=auto])
+have_libav=no
+AS_IF([test "$with_libav" != no && test "$enable_shared" = yes],
+    [PKG_CHECK_MODULES([LIBAV], [libavformat >= 59.27 libavcodec >= 59.37 libavutil],
+        [have_libav=yes], [:])])
+AS_IF([test "$with_libav$have_libav" = yesno],
+    [AC_MSG_ERROR([the module needs shared libraries and the headers of FFmpeg 5.1 or later])])
+LIBAV_CFLAGS=$(echo " $LIBAV_CFLAGS" | sed 's/ -I/ -isystem /g')
+AM_CONDITIONAL([HAVE_LIBAV], [test "$have_libav" = yes])
+AC_SEARCH_LIBS([dlopen], [dl])
+
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 CUFLAC_CUDA
 
@@ -57,6 +71,7 @@ AC_MSG_NOTICE([
     Prefix ........ $prefix
     Compiler ...... $CC $CFLAGS
     CUDA .......... $cuda_summary
+    Other codecs .. $have_libav
     GStreamer ..... $have_gstreamer
     Check suites .. $have_check
 ])

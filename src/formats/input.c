@@ -11,13 +11,14 @@ enum {
     SKIP_BUFFER_SIZE = 256 << 10
 };
 
-extern const struct format cf_chunked_format, cf_flac_format, cf_sds_format, cf_rare_format,
-    cf_raw_format;
+extern const struct format cf_chunked_format, cf_flac_format, cf_sds_format, cf_libav_format,
+    cf_rare_format, cf_raw_format;
 
 /* The first whose probe accepts an input reads it. The last has no probe, and takes any. */
 static const struct format *const formats[] = {
     &cf_chunked_format, /* WAV, AIFF and the others of cf_signatures */
-    &cf_flac_format, &cf_sds_format, &cf_rare_format, /* what only libsndfile knows */
+    &cf_flac_format,    &cf_sds_format, &cf_libav_format, /* the other codecs, MP4 and Matroska */
+    &cf_rare_format,                                      /* what only libsndfile knows */
 };
 
 /* `name` is null if no probe accepts the input. */

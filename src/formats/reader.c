@@ -6,6 +6,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+cuflac_status cf_refuse_dsd(struct input *input)
+{
+    return REFUSE(input, "the audio is DSD, which FLAC cannot hold; keep the file as it is");
+}
+
 cuflac_status cf_refuse_coding(struct input *input, const char *name)
 {
     return REFUSE_BECAUSE(

@@ -49,6 +49,7 @@ struct format {
     FAIL_BECAUSE(&(input)->error, CUFLAC_ERROR_INPUT, cause, __VA_ARGS__)
 
 cuflac_status cf_refuse_unknown(struct input *input);
+cuflac_status cf_refuse_dsd(struct input *input);
 cuflac_status cf_refuse_coding(struct input *input, const char *name);
 
 /* The same for one of Apple's four-letter codes. */

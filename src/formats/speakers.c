@@ -124,14 +124,29 @@ static bool parse_descriptions(struct view layout, struct speakers *speakers)
     return true;
 }
 
+/* In a mask, two of the bits always mean the back. */
+static uint32_t label_in_mask(uint32_t label)
+{
+    return label == LS ? RLS : label == RS ? RRS : label;
+}
+
+void cf_speakers_from_bits(const int *bits, uint32_t count, bool back_is_surround,
+                           struct speakers *speakers)
+{
+    *speakers = (struct speakers){.count = bits[0] < 0 ? 0 : count};
+    for (uint32_t i = 0; i < speakers->count; i++) {
+        uint32_t label = bits[i] < TBR ? (uint32_t)bits[i] + 1 : 0;
+        speakers->labels[i] = back_is_surround ? label : label_in_mask(label);
+    }
+}
+
 static bool parse_bitmap(uint32_t bitmap, struct speakers *speakers)
 {
     if (__builtin_popcount(bitmap) > MAX_CHANNELS)
         return false;
-    /* As in WAV, these two bits always mean the back. */
     for (uint32_t label = L; label <= TBR; label++) {
         if (bitmap >> (label - 1) & 1)
-            speakers->labels[speakers->count++] = label == LS ? RLS : label == RS ? RRS : label;
+            speakers->labels[speakers->count++] = label_in_mask(label);
     }
     return true;
 }

@@ -25,6 +25,13 @@ struct speakers {
 /* Reads the body of CAF's "chan" or AIFF's "CHAN". False if it is malformed or unknown. */
 bool cf_speakers_parse(struct view layout, struct speakers *speakers);
 
+/*
+ * From each channel's bit in a WAV mask. With `back_is_surround`, the back pair is Core Audio's
+ * surround, which may be at the side. Names none if the first is negative.
+ */
+void cf_speakers_from_bits(const int *bits, uint32_t count, bool back_is_surround,
+                           struct speakers *speakers);
+
 /* Sets the storage's order, and gives the mask: 0 if a channel has no speaker that WAV can name. */
 uint32_t cf_speakers_arrange(const struct speakers *speakers, struct storage *storage);
 

@@ -2,8 +2,10 @@
 #include "os/file.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -82,6 +84,18 @@ int cf_file_open(const char *path, file_handle *file)
     /* Without O_NONBLOCK, opening a named pipe would wait where nothing can cancel it. */
     *file = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     return *file < 0 ? errno : 0;
+}
+
+int cf_file_open_scratch(file_handle *file)
+{
+    const char *folder = getenv("TMPDIR");
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/cuflac-XXXXXX", folder && *folder ? folder : "/tmp");
+    *file = mkostemp(path, O_CLOEXEC);
+    if (*file == NO_FILE)
+        return errno;
+    unlink(path);
+    return 0;
 }
 
 int cf_file_close(file_handle file)

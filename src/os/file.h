@@ -76,6 +76,9 @@ int cf_link_info(const char *path, struct file_info *info);
 /* Opens a file, a pipe or a device to read it, and never waits. NO_FILE after a failure. */
 int cf_file_open(const char *path, file_handle *file);
 
+/* Makes a file with no name among the temporary ones, to write and read back. */
+int cf_file_open_scratch(file_handle *file);
+
 /* NO_FILE is allowed. */
 int cf_file_close(file_handle file);
 

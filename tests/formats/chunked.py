@@ -225,7 +225,7 @@ class Refusals(ReadbackCase):
                 (c.wav(CD, c.chunk(b"fmt ", c.format_body(ODD))), "two different formats"),
                 (b"Sleeve notes\n" * 9, "not audio.*--force-raw-format"),
                 (c.id3v2(3) + b"\xff\xfb\x90\0" + bytes(400), "MP3"),
-                (b"wvpk" + bytes(40), "WavPack")):
+                (b"DSD " + bytes(40), "DSD")):
             with self.subTest(cause):
                 self.assert_refused(content, cause)
 

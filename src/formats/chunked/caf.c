@@ -3,8 +3,6 @@
 
 #include "base/bytes.h"
 
-#include <stdlib.h>
-
 enum {
     DESCRIPTION_SIZE = 32,
     FLAG_FLOAT = 1,
@@ -77,12 +75,8 @@ static cuflac_status read_info(struct chunked_file *file, struct view body)
         }
         struct view bytes = view_to_null(rest);
         rest = view_after(rest, bytes.size + 1);
-        char *value;
-        TRY(cf_tags_convert(file->tags, bytes, "UTF-8", &value));
         const char *name = cf_tags_usual_name(info_names, key);
-        cuflac_status status = cf_tags_add(file->tags, RANK_CONTAINER, name ? name : key, value);
-        free(value);
-        TRY(status);
+        TRY(cf_tags_add_coded(file->tags, RANK_CONTAINER, name ? name : key, bytes, "UTF-8"));
     }
     return CUFLAC_OK;
 }

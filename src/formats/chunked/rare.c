@@ -12,28 +12,12 @@ enum {
     MAX_RARE_HEADER = 64 << 10
 };
 
-/* What libsndfile is not to see: it would not know them, or would have a decoder print. */
-static const struct tag_name other_codecs[] = {
-    {"????ftyp", "an MP4 or M4A"},
-    {"wvpk", "a WavPack"},
-    {"MAC ", "a Monkey's Audio"},
-    {"TTA1", "a True Audio"},
-    {"tBaK", "a TAK"},
-    {"ajkg", "a Shorten"},
-    {"DSD ", "a DSD"},
-    {"FRM8", "a DSD"},
-    {"\x30\x26\xB2\x75", "a WMA"},
-    {"\x1A\x45\xDF\xA3", "a Matroska"},
-    {0},
-};
-
+/* What libsndfile is not to see: it would not know it, or would have a decoder print. */
 static cuflac_status check_signature(struct chunked_file *file)
 {
     struct view start = {file->first_bytes, sizeof file->first_bytes};
-    for (const struct tag_name *codec = other_codecs; codec->own; codec++)
-        if (view_matches(start, codec->own))
-            return REFUSE(file->input, "%s file cannot be read; decode it to WAV first",
-                          codec->usual);
+    if (view_matches(start, "DSD ") || view_matches(start, "FRM8"))
+        return cf_refuse_dsd(file->input);
     /* Raw PCM that starts with the sample -1 looks like the sync code of MPEG audio. */
     if (start.data[0] == 0xFF && start.data[1] >= 0xE0 && start.data[1] != 0xFF)
         return cf_refuse_coding(file->input, "MP3 or AAC");

@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "flac/metadata/image.h"
 #include "formats/tags/id3.h"
+#include "formats/tags/names.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,19 +41,6 @@ static const struct tag_name text_frames[] = {
     {"TPUB", "LABEL"}, {"TRCK", "TRACKNUMBER"}, {"TSIZ", ""}, {"TSO2", "ALBUMARTISTSORT"},
     {"TSOA", "ALBUMSORT"}, {"TSOC", "COMPOSERSORT"}, {"TSOP", "ARTISTSORT"}, {"TSOT", "TITLESORT"},
     {"TSRC", "ISRC"}, {"TSSE", "ENCODER"}, {"TSST", "DISCSUBTITLE"}, {"TYER", "DATE"}, {0},
-};
-
-static const struct tag_name user_frames[] = {
-    {"Acoustid Fingerprint", "ACOUSTID_FINGERPRINT"}, {"Acoustid Id", "ACOUSTID_ID"},
-    {"MusicBrainz Album Artist Id", "MUSICBRAINZ_ALBUMARTISTID"},
-    {"MusicBrainz Album Id", "MUSICBRAINZ_ALBUMID"},
-    {"MusicBrainz Album Release Country", "RELEASECOUNTRY"},
-    {"MusicBrainz Album Status", "RELEASESTATUS"}, {"MusicBrainz Album Type", "RELEASETYPE"},
-    {"MusicBrainz Artist Id", "MUSICBRAINZ_ARTISTID"},
-    {"MusicBrainz Disc Id", "MUSICBRAINZ_DISCID"},
-    {"MusicBrainz Release Group Id", "MUSICBRAINZ_RELEASEGROUPID"},
-    {"MusicBrainz Release Track Id", "MUSICBRAINZ_RELEASETRACKID"},
-    {"MusicBrainz Work Id", "MUSICBRAINZ_WORKID"}, {0},
 };
 
 static const struct tag_name link_frames[] = {{"WCOP", "LICENSE"}, {"WOAR", "WEBSITE"}, {0}};
@@ -198,7 +186,7 @@ static cuflac_status read_described(struct frame *frame, const char *id)
 {
     char *description;
     TRY(take_string(frame, &description));
-    const char *name = cf_tags_usual_name(user_frames, description);
+    const char *name = cf_tags_usual_name(cf_musicbrainz_names, description);
     if (strcmp(id, "USLT") == 0) {
         name = "LYRICS";
     } else if (strcmp(id, "WXXX") == 0) {

@@ -2,12 +2,13 @@
 #include "formats/tags/loose.h"
 
 #include "base/bytes.h"
+#include "formats/tags/ape.h"
 #include "formats/tags/id3.h"
 
 enum {
     MAX_FINAL_NULLS = 4095, /* padding to a sector or a page */
     MAX_FIRST_TAGS = 65536, /* each byte of padding counts as one */
-    APE_HEADER_SIZE = 32    /* and that of its footer */
+    MAX_LAST_TAGS = 4
 };
 
 cuflac_status cf_loose_tag_at(struct source *source, uint64_t offset, struct loose_tag *tag)
@@ -19,8 +20,8 @@ cuflac_status cf_loose_tag_at(struct source *source, uint64_t offset, struct loo
         *tag = (struct loose_tag){"ID3v1", ID3V1_SIZE, cf_id3v1_read};
     else if (cf_id3v2_size(view) > 0)
         *tag = (struct loose_tag){"ID3v2", cf_id3v2_size(view), cf_id3v2_read};
-    else if (view.size >= APE_HEADER_SIZE && view_matches(view, "APETAGEX"))
-        *tag = (struct loose_tag){"APE tag", APE_HEADER_SIZE + (uint64_t)load_le32(view.data + 12),
+    else if (view.size >= APE_FOOTER_SIZE && view_matches(view, "APETAGEX"))
+        *tag = (struct loose_tag){"APE tag", APE_FOOTER_SIZE + (uint64_t)load_le32(view.data + 12),
                                   NULL};
     return CUFLAC_OK;
 }
@@ -64,20 +65,45 @@ cuflac_status cf_loose_tags_read_first(struct source *source, struct tags *tags)
     return CUFLAC_OK;
 }
 
-cuflac_status cf_loose_tags_note_last(struct source *source, struct tags *tags)
+/* The tag that ends at `end` and lies behind the source's position, if there is one. */
+static cuflac_status tag_before(struct source *source, uint64_t end, struct loose_tag *tag)
 {
     struct view tail;
-    if (!source->seekable || source->size < APE_HEADER_SIZE + ID3V1_SIZE)
-        return CUFLAC_OK;
-    TRY(cf_source_view(source, source->size - APE_HEADER_SIZE - ID3V1_SIZE,
-                       APE_HEADER_SIZE + ID3V1_SIZE, &tail));
-    struct view id3 = view_after(tail, APE_HEADER_SIZE);
-    bool has_id3 = view_matches(id3, "TAG") && cf_id3v1_is_text(id3);
-    if (view_matches(view_after(tail, has_id3 ? 0 : ID3V1_SIZE), "APETAGEX"))
-        cf_tags_note_lost(tags, "APE tag");
-    if (has_id3)
-        cf_tags_note_lost(tags, "ID3v1");
+    size_t size = (size_t)min_u64(end - source->position, ID3V1_SIZE);
+    TRY(cf_source_view(source, end - size, size, &tail));
+    uint64_t ape_size = cf_ape_tag_size(view_after(tail, size - APE_FOOTER_SIZE));
+    *tag = (struct loose_tag){0};
+    if (ape_size > 0 && ape_size <= end - source->position)
+        *tag = (struct loose_tag){"APE tag", ape_size, cf_ape_tag_read};
+    else if (size == ID3V1_SIZE && view_matches(tail, "TAG") && cf_id3v1_is_text(tail))
+        *tag = (struct loose_tag){"ID3v1", ID3V1_SIZE, cf_id3v1_read};
     return CUFLAC_OK;
+}
+
+static cuflac_status visit_last(struct source *source, struct tags *tags, bool reads, uint64_t *end)
+{
+    *end = source->size;
+    for (int count = 0; count < MAX_LAST_TAGS; count++) {
+        struct loose_tag tag;
+        TRY(tag_before(source, *end, &tag));
+        if (!tag.name)
+            break;
+        *end -= tag.size;
+        tag.read = reads ? tag.read : NULL;
+        TRY(cf_loose_tag_read(source, *end, &tag, tags));
+    }
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_loose_tags_read_last(struct source *source, struct tags *tags, uint64_t *end)
+{
+    return visit_last(source, tags, true, end);
+}
+
+cuflac_status cf_loose_tags_note_last(struct source *source, struct tags *tags)
+{
+    uint64_t end;
+    return source->seekable ? visit_last(source, tags, false, &end) : CUFLAC_OK;
 }
 
 cuflac_status cf_count_final_nulls(struct source *source, uint64_t offset, size_t *count)

@@ -25,6 +25,9 @@ cuflac_status cf_loose_tag_read(struct source *source, uint64_t offset, const st
 /* Reads the ID3v2 tags at the source's position, and moves past them. */
 cuflac_status cf_loose_tags_read_first(struct source *source, struct tags *tags);
 
+/* Reads the ID3v1 and APE tags at the end of a file, and gives the offset where they start. */
+cuflac_status cf_loose_tags_read_last(struct source *source, struct tags *tags, uint64_t *end);
+
 /* Notes an ID3v1 or APE tag at the end of a file as lost, without reading up to it. */
 cuflac_status cf_loose_tags_note_last(struct source *source, struct tags *tags);
 

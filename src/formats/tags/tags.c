@@ -147,6 +147,16 @@ cuflac_status cf_tags_convert(struct tags *tags, struct view bytes, const char *
     return CUFLAC_OK;
 }
 
+cuflac_status cf_tags_add_coded(struct tags *tags, enum tag_rank rank, const char *name,
+                                struct view bytes, const char *declared)
+{
+    char *value;
+    TRY(cf_tags_convert(tags, bytes, declared, &value));
+    cuflac_status status = cf_tags_add(tags, rank, name, value);
+    free(value);
+    return status;
+}
+
 cuflac_status cf_tags_add_text(struct tags *tags, enum tag_rank rank, const char *name,
                                struct view text)
 {
@@ -154,11 +164,7 @@ cuflac_status cf_tags_add_text(struct tags *tags, enum tag_rank rank, const char
         text.size -= text.size % 2;
     else
         text = view_to_null(text);
-    char *value;
-    TRY(cf_tags_convert(tags, text, NULL, &value));
-    cuflac_status status = cf_tags_add(tags, rank, name, value);
-    free(value);
-    return status;
+    return cf_tags_add_coded(tags, rank, name, text, NULL);
 }
 
 cuflac_status cf_tags_add_picture(struct tags *tags, const struct picture *picture)
@@ -175,6 +181,47 @@ cuflac_status cf_tags_add_picture(struct tags *tags, const struct picture *pictu
         status = CUFLAC_OK;
     }
     return status;
+}
+
+static cuflac_status add_comments(struct tags *tags, const FLAC__StreamMetadata_VorbisComment *all)
+{
+    for (uint32_t i = 0; i < all->num_comments; i++) {
+        char *name = (char *)all->comments[i].entry, *equals = name ? strchr(name, '=') : NULL;
+        if (!equals)
+            continue;
+        *equals = '\0';
+        struct view value = {(const uint8_t *)equals + 1, strlen(equals + 1)};
+        TRY(cf_tags_add_coded(tags, RANK_RECORDER, name, value, "UTF-8"));
+    }
+    return CUFLAC_OK;
+}
+
+/* A muxer may have copied a picture, and changed what describes it. */
+static bool has_image(const struct blocks *blocks, const FLAC__StreamMetadata_Picture *wanted)
+{
+    for (size_t i = 0; i < blocks->count; i++) {
+        const FLAC__StreamMetadata_Picture *picture = &blocks->items[i]->data.picture;
+        if (blocks->items[i]->type == FLAC__METADATA_TYPE_PICTURE &&
+            picture->data_length == wanted->data_length && wanted->data_length > 0 &&
+            memcmp(picture->data, wanted->data, wanted->data_length) == 0)
+            return true;
+    }
+    return false;
+}
+
+cuflac_status cf_tags_take_blocks(struct tags *tags, struct blocks *blocks)
+{
+    for (size_t i = 0; i < blocks->count; i++) {
+        const FLAC__StreamMetadata *block = blocks->items[i];
+        if (block->type == FLAC__METADATA_TYPE_VORBIS_COMMENT)
+            TRY(add_comments(tags, &block->data.vorbis_comment));
+        else if (block->type == FLAC__METADATA_TYPE_PICTURE
+                     ? !has_image(tags->blocks, &block->data.picture)
+                     : block->type != FLAC__METADATA_TYPE_PADDING)
+            TRY(cf_blocks_append(tags->blocks, FLAC__metadata_object_clone(block), tags->error));
+    }
+    cf_blocks_clear(blocks);
+    return CUFLAC_OK;
 }
 
 /* Whether a better kind of tag has this name, or the field is a repeat. */

@@ -7,9 +7,10 @@
 
 /* Where two kinds of tag have a field of one name, the earlier here wins. */
 enum tag_rank {
+    RANK_NATIVE, /* those of APE, MP4, ASF and Matroska, in their own files */
     RANK_ID3V2,
     RANK_CONTAINER,
-    RANK_RECORDER, /* Broadcast WAV's */
+    RANK_RECORDER, /* Broadcast WAV's, or those of FLAC in a container */
     RANK_ID3V1
 };
 
@@ -40,11 +41,18 @@ cuflac_status cf_tags_add(struct tags *tags, enum tag_rank rank, const char *nam
 cuflac_status cf_tags_convert(struct tags *tags, struct view bytes, const char *declared,
                               char **string);
 
+/* Converts and adds. */
+cuflac_status cf_tags_add_coded(struct tags *tags, enum tag_rank rank, const char *name,
+                                struct view bytes, const char *declared);
+
 /* Adds a container's own text, which declares no charset, up to its first null. */
 cuflac_status cf_tags_add_text(struct tags *tags, enum tag_rank rank, const char *name,
                                struct view text);
 
 cuflac_status cf_tags_add_picture(struct tags *tags, const struct picture *picture);
+
+/* Takes the metadata of a FLAC stream in a container, whose own tags and pictures win. */
+cuflac_status cf_tags_take_blocks(struct tags *tags, struct blocks *blocks);
 
 /* Puts the fields that were added since the last call into the blocks. */
 cuflac_status cf_tags_publish(struct tags *tags);

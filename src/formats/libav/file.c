@@ -1,0 +1,67 @@
+/* What the families share. */
+#include "formats/libav/file.h"
+
+#include <inttypes.h>
+
+enum {
+    SUM_STEP = 256 << 10,
+    MAX_PLAIN_HEADER = 116, /* an extensible WAV's, with a "fact" chunk and room for RF64's sizes */
+    MAX_TAGS_SIZE = 48 << 20
+};
+
+cuflac_status cf_libav_copy(struct libav_file *file, uint64_t offset, void *to, size_t size)
+{
+    struct view view;
+    if (offset > file->end || size > file->end - offset)
+        return TRUNCATED(file);
+    TRY(cf_source_view(file->source, offset, size, &view));
+    memcpy(to, view.data, size);
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_libav_view_tags(struct libav_file *file, uint64_t from, uint64_t to,
+                                 struct view *view)
+{
+    bool fits = to - from <= MAX_TAGS_SIZE;
+    if (!file->tags->wanted)
+        cf_tags_note_lost(file->tags, "the tags");
+    else if (!fits)
+        cf_tags_note_broken(file->tags, "the block of tags");
+    return cf_source_view(file->source, from, file->tags->wanted && fits ? (size_t)(to - from) : 0,
+                          view);
+}
+
+cuflac_status cf_libav_sum(struct libav_file *file, uint64_t from, uint64_t to, struct md5 *md5,
+                           uint32_t *crc)
+{
+    if (to > file->end)
+        return TRUNCATED(file);
+    for (struct view view; from < to; from += view.size) {
+        TRY(cf_source_view(file->source, from, (size_t)min_u64(to - from, SUM_STEP), &view));
+        if (md5)
+            cf_md5_add(md5, view.data, view.size);
+        else
+            *crc = file->module->crc32(*crc, view);
+    }
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_libav_check_end(struct libav_file *file, uint64_t offset)
+{
+    if (offset > file->end)
+        return TRUNCATED(file);
+    struct view rest;
+    TRY(cf_source_view(file->source, offset, (size_t)min_u64(file->end - offset, SUM_STEP), &rest));
+    if (rest.size == file->end - offset && view_is_null(rest))
+        return CUFLAC_OK;
+    return REFUSE(file->input,
+                  "there are %" PRIu64 " bytes behind the audio that are no tag: the file is "
+                  "damaged, or another was joined to it",
+                  file->end - offset);
+}
+
+void cf_libav_note_wrapper(struct libav_file *file, uint64_t header, uint64_t trailer)
+{
+    if (header > MAX_PLAIN_HEADER || trailer > 1)
+        cf_tags_note_lost(file->tags, "the stored chunks of the original file");
+}

@@ -1,0 +1,70 @@
+/*
+ * A file whose audio the module decodes, and the "family" that describes each kind. A family reads
+ * what libavformat does not: it keeps one value of each tag, and checks few lengths and checksums.
+ */
+#ifndef CUFLAC_FORMATS_LIBAV_FILE_H
+#define CUFLAC_FORMATS_LIBAV_FILE_H
+
+#include "codec/frame/md5.h"
+#include "formats/libav/module.h"
+#include "formats/reader.h"
+#include "formats/speakers.h"
+
+/* Offsets are those of the source, which can seek. */
+struct libav_file {
+    struct input *input;
+    struct source *source; /* the input's, like the tags */
+    struct tags *tags;
+    const struct family *family;
+    const struct libav_module *module;
+    uint64_t start, end; /* without the tags around it */
+
+    /* What a family may find. */
+    struct speakers speakers;
+    bool hashes, has_md5; /* of the audio as a WAV file holds it */
+    uint8_t md5[16];
+    uint64_t flac_header, flac_header_size; /* FLAC's own metadata, from "fLaC" on */
+    double edited_seconds; /* what an edit list plays from the start. Negative for any other edit */
+
+    uint64_t decoded; /* samples */
+    uint64_t read_to;
+};
+
+struct family {
+    const char *pattern, *name, *demuxer;
+    bool counts_samples; /* the demuxer's length is exact */
+    bool has_speakers;   /* the decoder's are the file's, and not its own guess */
+
+    /* Either may be null. The second runs once all the audio is decoded. */
+    cuflac_status (*read_header)(struct libav_file *file);
+    cuflac_status (*check)(struct libav_file *file);
+};
+
+extern const struct family cf_mp4_family, cf_matroska_family, cf_asf_family, cf_wavpack_family,
+    cf_ape_family, cf_tak_family, cf_tta_family, cf_shorten_family;
+
+#define DAMAGED(file, what) REFUSE((file)->input, "the file is damaged: " what)
+#define TRUNCATED(file) REFUSE((file)->input, "truncated: the file is shorter than its header says")
+
+/* Copies bytes that must be there. */
+cuflac_status cf_libav_copy(struct libav_file *file, uint64_t offset, void *to, size_t size);
+
+/* Shows a stretch of tags. If they are not wanted, it notes the loss and shows nothing. */
+cuflac_status cf_libav_view_tags(struct libav_file *file, uint64_t from, uint64_t to,
+                                 struct view *view);
+
+/* Continues either sum, whichever is not null, over a stretch. */
+cuflac_status cf_libav_sum(struct libav_file *file, uint64_t from, uint64_t to, struct md5 *md5,
+                           uint32_t *crc);
+
+/* Refuses anything but padding from an offset on, since it may be more audio. */
+cuflac_status cf_libav_check_end(struct libav_file *file, uint64_t offset);
+
+/* For the sizes of the original file's header and trailer, which some codecs store. */
+void cf_libav_note_wrapper(struct libav_file *file, uint64_t header, uint64_t trailer);
+
+/* Refuses a packet of WavPack, in any container, that is not lossless PCM. Gives its depth. */
+cuflac_status cf_wavpack_inspect(struct libav_file *file, struct view packet, bool *has_audio,
+                                 uint32_t *depth);
+
+#endif

@@ -1,0 +1,58 @@
+/*
+ * The module around libavformat and libavcodec, which are too slow to load with every run. It
+ * turns bytes into packets and packets into frames. Judging them is left to the library.
+ */
+#ifndef CUFLAC_FORMATS_LIBAV_MODULE_H
+#define CUFLAC_FORMATS_LIBAV_MODULE_H
+
+#include "base/pcm.h"
+#include "base/source.h"
+
+#define LIBAV_MODULE "libcuflac-libav"
+
+struct libav_stream {
+    const char *codec; /* libavcodec's name for it */
+    struct view setup; /* the codec's own header, where the container holds one */
+    double seconds;    /* the length that the file states, or 0 */
+    uint64_t ticks;    /* the same in the container's unit, which may be a sample */
+    bool has_video, has_chapters, has_other_streams;
+};
+
+/* Like a frame, it lasts until the next call. */
+struct libav_packet {
+    struct view bytes; /* none at the end */
+    double time;       /* in seconds, or NaN */
+    uint64_t read_to;  /* the offset up to which the demuxer has read */
+};
+
+struct libav_frame {
+    size_t samples;
+    struct pcm_format format;
+    uint32_t width; /* of a value, whose valid bits are at the top. One byte is unsigned */
+    bool is_float;
+    size_t step; /* from one value of a channel to its next */
+    const uint8_t *channels[MAX_CHANNELS];
+    int speakers[MAX_CHANNELS]; /* each channel's bit in a WAV mask, or negative */
+};
+
+struct libav_decoder;
+
+/* Every failure goes to the source's error. */
+struct libav_module {
+    const char *version; /* of cuflac. These structures may differ in another */
+
+    /* Sees only the bytes from `start` to `end`. Close the decoder even if this fails. */
+    cuflac_status (*open)(struct source *source, uint64_t start, uint64_t end, const char *demuxer,
+                          struct libav_decoder **decoder, struct libav_stream *stream);
+    void (*close)(struct libav_decoder *decoder);
+
+    cuflac_status (*read)(struct libav_decoder *decoder, struct libav_packet *packet);
+
+    /* Gives the next frame of the last packet, and no samples once that is used up. */
+    cuflac_status (*decode)(struct libav_decoder *decoder, struct libav_frame *frame);
+
+    /* Continues a CRC-32 that starts at 0. */
+    uint32_t (*crc32)(uint32_t crc, struct view bytes);
+};
+
+#endif

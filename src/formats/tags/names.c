@@ -1,0 +1,76 @@
+/* The usual Vorbis names for the free names that taggers use in other formats. */
+#include "formats/tags/names.h"
+
+#include "base/text.h"
+#include "flac/metadata/image.h"
+
+/* clang-format off */
+const struct tag_name cf_musicbrainz_names[] = {
+    {"Acoustid Fingerprint", "ACOUSTID_FINGERPRINT"}, {"Acoustid Id", "ACOUSTID_ID"},
+    {"MusicBrainz Album Artist Id", "MUSICBRAINZ_ALBUMARTISTID"},
+    {"MusicBrainz Album Id", "MUSICBRAINZ_ALBUMID"},
+    {"MusicBrainz Album Release Country", "RELEASECOUNTRY"},
+    {"MusicBrainz Album Status", "RELEASESTATUS"}, {"MusicBrainz Album Type", "RELEASETYPE"},
+    {"MusicBrainz Artist Id", "MUSICBRAINZ_ARTISTID"},
+    {"MusicBrainz Disc Id", "MUSICBRAINZ_DISCID"},
+    {"MusicBrainz Release Group Id", "MUSICBRAINZ_RELEASEGROUPID"},
+    {"MusicBrainz Release Track Id", "MUSICBRAINZ_RELEASETRACKID"},
+    {"MusicBrainz Track Id", "MUSICBRAINZ_TRACKID"},
+    {"MusicBrainz Work Id", "MUSICBRAINZ_WORKID"}, {0},
+};
+
+static const struct tag_name common_names[] = {
+    {"Album Artist", "ALBUMARTIST"}, {"album_artist", "ALBUMARTIST"}, {"Disc", "DISCNUMBER"},
+    {"encoded_by", "ENCODEDBY"}, {"MixArtist", "REMIXER"}, {"Track", "TRACKNUMBER"},
+    {"Year", "DATE"}, {0},
+};
+/* clang-format on */
+
+cuflac_status cf_tags_add_named(struct tags *tags, const char *own, struct view text,
+                                const char *charset)
+{
+    const char *name = cf_tags_usual_name(common_names, own);
+    name = name ? name : cf_tags_usual_name(cf_musicbrainz_names, own);
+    bool is_wide = charset && strncmp(charset, "UTF-16", 6) == 0;
+    while (text.size > 0) {
+        struct view bytes = is_wide ? text : view_to_null(text);
+        text = view_after(text, bytes.size + 1);
+        if (bytes.size > 0)
+            TRY(cf_tags_add_coded(tags, RANK_NATIVE, name ? name : own, bytes, charset));
+    }
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_tags_add_image(struct tags *tags, uint32_t type, const char *description,
+                                struct view image)
+{
+    const char *mime_type = cf_image_inspect(image.data, image.size).mime_type;
+    struct picture picture = {
+        .type = type,
+        .mime_type = mime_type                   ? mime_type
+                     : view_matches(image, "BM") ? "image/bmp"
+                                                 : "image/",
+        .description = cf_text_is_utf8(description, strlen(description)) ? description : "",
+        .data = image.data,
+        .size = image.size};
+    return cf_tags_add_picture(tags, &picture);
+}
+
+uint32_t cf_picture_type_named(const char *name)
+{
+    /* The first word that the name holds decides. The numbers are ID3's. */
+    static const struct {
+        const char *word;
+        uint32_t type;
+    } words[] = {
+        {"front", FRONT_COVER}, {"back", 4},   {"leaflet", 5},         {"media", 6},
+        {"lead artist", 7},     {"artist", 8}, {"conductor", 9},       {"band)", 10},
+        {"composer", 11},       {"art (", 0},  {"cover", FRONT_COVER}, {"folder", FRONT_COVER}};
+    char lower[64] = "";
+    for (size_t i = 0; name[i] && i + 1 < sizeof lower; i++)
+        lower[i] = (char)(name[i] >= 'A' && name[i] <= 'Z' ? name[i] + 'a' - 'A' : name[i]);
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        if (strstr(lower, words[i].word))
+            return words[i].type;
+    return 0;
+}

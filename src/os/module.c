@@ -1,0 +1,23 @@
+/* Modules, by dlopen. */
+#include "os/module.h"
+
+#include "os/path.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+
+const void *cf_module_symbol(const char *name, const char *symbol, const char **reason)
+{
+    static const char here;
+    Dl_info self;
+    const char *own = dladdr(&here, &self) && self.dli_fname ? self.dli_fname : "";
+    char path[MAX_PATH_SIZE];
+    snprintf(path, sizeof path, "%.*s%s.so", (int)(path_name(own) - own), own, name);
+
+    struct file_info beside;
+    void *module = dlopen(cf_path_info(path, &beside) == 0 ? path : path_name(path), RTLD_LAZY);
+    const void *found = module ? dlsym(module, symbol) : NULL;
+    if (!found)
+        *reason = dlerror();
+    return found;
+}

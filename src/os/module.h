@@ -1,0 +1,12 @@
+/* Code that is loaded only when it is needed. */
+#ifndef CUFLAC_OS_MODULE_H
+#define CUFLAC_OS_MODULE_H
+
+/*
+ * Loads a module for good, and finds a symbol in it. `name` has no folder and no extension. It is
+ * sought beside the file that holds this code, and then where the system looks for libraries.
+ * Null after a failure, when `reason` is set to text that lasts until the thread's next call.
+ */
+const void *cf_module_symbol(const char *name, const char *symbol, const char **reason);
+
+#endif

@@ -11,28 +11,71 @@
 #include "cuda/frames.cuh"
 
 enum {
-    /* A warp waits whenever one of its threads misses the cache, so it is left part empty. */
+    /* A warp waits for whichever of its threads takes a slow path, so it is left part empty. */
     PARSER_THREADS = 8,
+    RICE_RUN = 32,
     RESTORER_THREADS = 32,
     CHECKSUM_TEAMS = 16 /* for each span */
 };
 
-/* Four at a time, where they can be stored as one. */
+/* The next 64 bits in two registers, and the word behind them on its way from memory. */
+struct bit_window {
+    const uint32_t *next;
+    uint32_t high, low, ahead;
+    uint32_t used; /* bits of `high` */
+};
+
+/* Right only for a code of up to 32 bits. Its length is added to `total`, and noted in `longest`.
+ */
+TEAM int32_t take_code(struct bit_window *window, uint32_t parameter, uint32_t *total,
+                       uint32_t *longest)
+{
+    uint32_t bits = __funnelshift_l(window->low, window->high, window->used);
+    uint32_t zeros = (uint32_t)__clz((int)bits), length = zeros + parameter + 1;
+    *total += length;
+    *longest = max_u32(*longest, length);
+    window->used += length;
+    if (window->used >= 32) {
+        window->used -= 32;
+        window->high = window->low;
+        window->low = big_endian(window->ahead);
+        window->ahead = __ldg(window->next++);
+    }
+    return unfold(((zeros - 1) << parameter) + (bits >> ((0 - length) % 32)));
+}
+
+/*
+ * Four at a time, to be stored as one, and up to the next multiple of RICE_RUN, so that a warp's
+ * threads stay in step. It may read RUN_SLACK bytes beyond the frame.
+ */
 TEAM uint32_t read_rice_run(const struct dsp *dsp, struct bit_reader *reader, uint32_t parameter,
                             int32_t *values, uint32_t first, uint32_t end)
 {
     (void)dsp;
-    if (first % 4 != 0 || end - first < 4) {
-        values[first] = read_rice(reader, parameter);
-        return first + 1;
+    uint32_t skew = (uint32_t)(uintptr_t)reader->data % 4, position = reader->position + 8 * skew;
+    const uint32_t *words = (const uint32_t *)(reader->data - skew) + position / 32;
+    struct bit_window window = {words + 3, big_endian(__ldg(words)), big_endian(__ldg(words + 1)),
+                                __ldg(words + 2), position % 32};
+    uint32_t touched[3] = {__ldg(words + 24), __ldg(words + 32), __ldg(words + 40)};
+
+    uint32_t i = first, stop = min_u32(end, (first / RICE_RUN + 1) * RICE_RUN);
+    for (; i % 4 == 0 && i + 4 <= stop; i += 4) {
+        uint32_t total = 0, longest = 0;
+        int4 four;
+        four.x = take_code(&window, parameter, &total, &longest);
+        four.y = take_code(&window, parameter, &total, &longest);
+        four.z = take_code(&window, parameter, &total, &longest);
+        four.w = take_code(&window, parameter, &total, &longest);
+        if (longest > 32)
+            break;
+        *(int4 *)(values + i) = four;
+        reader->position += total;
     }
-    int4 four;
-    four.x = read_rice(reader, parameter);
-    four.y = read_rice(reader, parameter);
-    four.z = read_rice(reader, parameter);
-    four.w = read_rice(reader, parameter);
-    *(int4 *)(values + first) = four;
-    return first + 4;
+    /* Those three loads only fill the cache for later runs, and are waited for no earlier. */
+    keep_load(touched[0] | touched[1] | touched[2]);
+    if (i == first)
+        values[i++] = read_rice(reader, parameter);
+    return i;
 }
 
 /* A thread for each frame, since a code's place is known only from the one before. */
@@ -71,15 +114,15 @@ ALWAYS_INLINED TEAM void restore_in_registers(const struct subframe *subframe, i
 {
     int32_t coefficients[MAX_CODED_ORDER], x[MAX_CODED_ORDER + VALUE_STEP], ahead[VALUE_STEP];
     int32_t *values = subframe->values;
-    uint32_t samples = subframe->samples, shift = subframe->shift;
+    uint32_t samples = subframe->samples, shift = subframe->shift, warm_up = subframe->order;
     UNROLL
     for (int j = 0; j < order; j++) {
         coefficients[j] = subframe->coefficients[j];
-        x[j] = values[MAX_CODED_ORDER - order + j];
+        x[j] = 0;
     }
-    read_step(values + MAX_CODED_ORDER, ahead);
+    read_step(values, ahead);
 
-    for (uint32_t start = MAX_CODED_ORDER; start < samples; start += VALUE_STEP) {
+    for (uint32_t start = 0; start < samples; start += VALUE_STEP) {
         UNROLL
         for (int i = 0; i < VALUE_STEP; i++)
             x[order + i] = ahead[i];
@@ -95,8 +138,9 @@ ALWAYS_INLINED TEAM void restore_in_registers(const struct subframe *subframe, i
                 narrow += (uint32_t)coefficients[j] * (uint32_t)x[i - 1 - j];
                 sum += (int64_t)coefficients[j] * x[i - 1 - j];
             }
-            x[i] = (int32_t)((uint32_t)x[i] +
-                             (uint32_t)(wide ? sum >> shift : (int32_t)narrow >> shift));
+            uint32_t prediction = (uint32_t)(wide ? sum >> shift : (int32_t)narrow >> shift);
+            bool is_warm_up = start + (uint32_t)(i - order) < warm_up;
+            x[i] = (int32_t)((uint32_t)x[i] + (is_warm_up ? 0 : prediction));
         }
         UNROLL
         for (int i = 0; i < VALUE_STEP; i += 4) {
@@ -116,12 +160,11 @@ static __global__ void __launch_bounds__(RESTORER_THREADS) restore_kernel(const 
     if (number >= batch.count * batch.channels || !batch.frames[number / batch.channels].parsed)
         return;
     const struct subframe *subframe = &batch.subframes[number];
-    bool plain = subframe->order == 0 || subframe->depth == WIDEST_SIDE ||
-                 subframe->samples <= MAX_CODED_ORDER;
-    restore_samples(subframe, plain ? subframe->samples : (uint32_t)MAX_CODED_ORDER);
-    if (plain)
+    if (subframe->order == 0)
         return;
-    if (subframe->order > 12)
+    if (subframe->depth == WIDEST_SIDE)
+        restore_samples(subframe, subframe->samples);
+    else if (subframe->order > 12)
         restore_in_registers(subframe, MAX_CODED_ORDER, true);
     else if (predicts_in_32_bits(subframe))
         restore_in_registers(subframe, 12, false);

@@ -6,7 +6,8 @@
 #include "cuda/round.cuh"
 
 enum {
-    VALUE_STEP = 16 /* a subframe's values have room for a multiple of this */
+    VALUE_STEP = 32, /* a subframe's values have room for a multiple of this */
+    RUN_SLACK = 256  /* bytes that the parser may read behind the last frame */
 };
 
 /* An offset counts from the start of the batch's PCM, its data, or its values. */
@@ -50,6 +51,11 @@ struct frames {
     struct subframe *subframes;
     int32_t *values;
 };
+
+TEAM uint32_t big_endian(uint32_t word)
+{
+    return (uint32_t)pick_bytes((int32_t)word, 0, 0x0123);
+}
 
 PORTABLE uint32_t values_for(uint32_t samples)
 {

@@ -36,6 +36,13 @@ static inline __device__ int32_t pick_bytes(int32_t low, int32_t high, uint32_t 
     return (int32_t)__byte_perm((uint32_t)low, (uint32_t)high, selector);
 }
 
+/* Keeps the compiler from dropping a load whose value nothing needs. */
+static inline __device__ void keep_load(uint32_t value)
+{
+    asm volatile(
+        "{ .reg .pred p; setp.eq.u32 p, %0, 0x5EED1E55; @p nanosleep.u32 0; }" ::"r"(value));
+}
+
 /* Every thread of the block calls these two. The result is there after the next barrier. */
 static inline __device__ void add_from_all(uint64_t *total, uint64_t value)
 {

@@ -29,8 +29,7 @@ TEAM struct word_writer writer_at(uint8_t *data, uint32_t position)
 TEAM void flush_word(struct word_writer *writer)
 {
     if (writer->word != 0)
-        atomicOr(writer->words + writer->position / 32,
-                 (uint32_t)pick_bytes((int32_t)writer->word, 0, 0x0123));
+        atomicOr(writer->words + writer->position / 32, big_endian(writer->word));
     writer->word = 0;
 }
 

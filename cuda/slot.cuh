@@ -94,7 +94,7 @@ static void lay_out_slot(struct slot *slot, uint32_t candidates, struct allocati
     lay_out_transfers(&slot->host, slot, host);
     lay_out_transfers(&slot->device, slot, device);
     slot->pcm = TAKE_ARRAY(device, uint8_t, slot->max_pcm_bytes);
-    slot->data = TAKE_ARRAY(device, uint8_t, slot->max_data_bytes + READER_SLACK);
+    slot->data = TAKE_ARRAY(device, uint8_t, slot->max_data_bytes + RUN_SLACK);
     slot->candidates = TAKE_ARRAY(device, struct candidate, candidates);
     slot->normals = TAKE_ARRAY(device, double, slot->max_normal_values);
     slot->costs = TAKE_ARRAY(device, uint32_t, slot->max_blocks);

@@ -115,14 +115,24 @@ static cuflac_status verify(struct coder *coder, struct span *span)
     return verify_by_libflac(coder, span);
 }
 
-/* The checksum shows that the frames and the PCM here are those that the device saw agree. */
+static uint64_t checksum_of(const struct dsp *dsp, const struct span *span, bool of_pcm)
+{
+    return of_pcm ? dsp->checksum(span->pcm, (uint32_t)span_pcm_size(span))
+                  : dsp->checksum(span->data, (uint32_t)span->size);
+}
+
+void cf_sum_input(const struct dsp *dsp, struct span *span)
+{
+    span->input_checksum = checksum_of(dsp, span, !(span->shape->stages & STAGE_DECODE));
+}
+
+/* The checksums show that the frames and the PCM here are those that the device saw agree. */
 static cuflac_status check(struct coder *coder, struct span *span)
 {
-    const struct dsp *dsp = coder->dsp;
-    bool was_packed = span->shape->stages & STAGE_PACK;
-    bool sound = span->decoded_soundly && (!was_packed || frames_are_intact(coder, span)) &&
-                 span->checksum == dsp->checksum(span->data, (uint32_t)span->size) +
-                                       dsp->checksum(span->pcm, (uint32_t)span_pcm_size(span));
+    bool was_decoded = span->shape->stages & STAGE_DECODE;
+    bool sound =
+        span->decoded_soundly && (was_decoded || frames_are_intact(coder, span)) &&
+        span->checksum == span->input_checksum + checksum_of(coder->dsp, span, was_decoded);
     return sound ? CUFLAC_OK : CUFLAC_ERROR_DEVICE;
 }
 

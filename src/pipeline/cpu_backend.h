@@ -29,6 +29,9 @@ extern const struct backend cf_cpu_backend;
 /* The same for one span. */
 cuflac_status cf_coder_run(struct coder *coder, uint32_t stages, struct span *span);
 
+/* Prepares a filled span for STAGE_CHECK. It costs little while the span is in the cache. */
+void cf_sum_input(const struct dsp *dsp, struct span *span);
+
 /* Gets all the memory that encoding such spans can need. Overwrites the span. */
 cuflac_status cf_coder_warm_up(struct coder *coder, struct span *span);
 

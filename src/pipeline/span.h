@@ -39,6 +39,8 @@ struct span {
     uint8_t *data; /* the frames, with READER_SLACK behind their room */
     size_t size;
 
+    uint64_t input_checksum; /* the host's, of the PCM to be encoded or the frames to be decoded */
+
     /* From a device that has decoded the frames: their checksum plus that of the PCM. */
     uint64_t checksum;
     bool decoded_soundly;

@@ -105,6 +105,11 @@ void cf_stream_free_finished(struct stream *stream)
 cuflac_status cf_stream_submit(struct stream *stream, struct span *span, struct error *error)
 {
     struct pipeline *pipeline = stream->pipeline;
+    if (has_device(pipeline, UNTRIED, READY) && !(stream->shape.stages & STAGE_LIBFLAC)) {
+        cf_mutex_unlock(&pipeline->mutex);
+        cf_sum_input(pipeline->dsp, span);
+        cf_mutex_lock(&pipeline->mutex);
+    }
     *(stream->oldest ? &stream->newest->next : &stream->oldest) = span;
     stream->newest = span;
     if (!stream->undelivered)

@@ -31,7 +31,8 @@ bool cf_stream_has_room(const struct stream *stream);
 /* An empty span, or null if memory is short. */
 struct span *cf_stream_take_span(struct stream *stream);
 
-/* Queues a span that has its samples counted. It is queued also if a thread cannot be started. */
+/* Queues a filled span, and may let go of the lock first. It is queued also if a thread cannot be
+ * started. */
 cuflac_status cf_stream_submit(struct stream *stream, struct span *span, struct error *error);
 
 /* Frees the spans that are both delivered and hashed. */

@@ -103,10 +103,18 @@ uint32_t cf_tasks_hash_lanes(const struct pipeline *pipeline)
     return pipeline->streams * 2 <= pipeline->options.threads ? 1 : pipeline->dsp->lanes;
 }
 
+/* Only once that is all that a span waits for, and for one thread unless it is a fair load. */
+static bool has_part_load(const struct pipeline *pipeline)
+{
+    return pipeline->to_hash > 0 && pipeline->first_to_hash->unhashed->coded &&
+           (pipeline->hashers == 0 || callers_work(pipeline) ||
+            2 * pipeline->to_hash >= pipeline->dsp->lanes);
+}
+
 /*
  * A stream's MD5 is serial. While streams are few it bounds the speed, so each is hashed alone and
  * before all else. Among many it is only a cost, which is least when every lane is filled, so
- * only one idle thread takes a part load.
+ * a part load comes last.
  */
 enum cpu_task cf_tasks_next(const struct pipeline *pipeline)
 {
@@ -119,7 +127,7 @@ enum cpu_task cf_tasks_next(const struct pipeline *pipeline)
         return TASK_DECODE;
     if (cf_should_take(pipeline, cpu, ENCODING))
         return TASK_ENCODE;
-    if (pipeline->to_hash > 0 && (pipeline->hashers == 0 || callers_work(pipeline)))
+    if (has_part_load(pipeline))
         return TASK_HASH;
     return TASK_NONE;
 }

@@ -20,7 +20,8 @@ static cuflac_status run_with(enum instruction_set set, uint32_t stages, struct 
 static void damage(struct span *span, struct supply *supply)
 {
     while (supply->size >= 4) {
-        uint32_t frame = take_byte(supply) % span->job.frame_count, bytes = span->sizes[frame].bytes;
+        uint32_t frame = take_byte(supply) % span->job.frame_count,
+                 bytes = span->sizes[frame].bytes;
         uint8_t *data = span->data;
         for (uint32_t i = 0; i < frame; i++)
             data += span->sizes[i].bytes;
@@ -29,7 +30,8 @@ static void damage(struct span *span, struct supply *supply)
         if (scale < 224)
             data[place % bytes] ^= (uint8_t)(1 << change % 8);
         else
-            memset(data + place % bytes, change % 2 ? 0 : 255, min_u32(change, bytes - place % bytes));
+            memset(data + place % bytes, change % 2 ? 0 : 255,
+                   min_u32(change, bytes - place % bytes));
         close_frame(data, bytes);
     }
 }
@@ -45,6 +47,8 @@ static bool decode_in_emulator(struct span *span, uint64_t random)
 
     struct span *witness = any_frames(span->shape, &random);
     struct span_batch batch = {STAGE_DECODE, 2, {span, witness}};
+    cf_sum_input(&cf_dsp_c, span);
+    cf_sum_input(&cf_dsp_c, witness);
     REQUIRE(backend->run(gpu, 0, &batch, &error) == CUFLAC_OK);
     REQUIRE(run_with(ISA_C, STAGE_CHECK | STAGE_LIBFLAC, witness) == CUFLAC_OK);
     free(witness);
@@ -57,8 +61,8 @@ static void find_frames(const struct span *span)
     for (uint32_t i = 0; i < span->job.frame_count; data += span->sizes[i++].bytes) {
         struct frame_header header;
         REQUIRE(cf_peek_header(&span->shape->layout, data, (size_t)(end - data), &header));
-        REQUIRE(cf_measure_frame(&cf_dsp_c, &span->shape->layout, &header, data, (size_t)(end - data),
-                                 true) == span->sizes[i].bytes);
+        REQUIRE(cf_measure_frame(&cf_dsp_c, &span->shape->layout, &header, data,
+                                 (size_t)(end - data), true) == span->sizes[i].bytes);
     }
 }
 

@@ -108,7 +108,8 @@ bool device_matches_cpu(const struct backend *backend, void *state,
         batch.spans[i] = make_span(&shape, kind, length);
         expected[i] = make_span(&shape, kind, length);
         /* For frame numbers of several lengths. */
-        batch.spans[i]->first_sample = expected[i]->first_sample = (uint64_t)params->max_block * i << 2 * i % 17;
+        batch.spans[i]->first_sample = expected[i]->first_sample = (uint64_t)params->max_block * i
+                                                                   << 2 * i % 17;
         ck_assert_int_eq(run_on_cpu(shape.stages, expected[i]), CUFLAC_OK);
     }
 
@@ -116,8 +117,11 @@ bool device_matches_cpu(const struct backend *backend, void *state,
     for (size_t step = 0; match && step < sizeof steps / sizeof *steps; step++) {
         struct error error = {0};
         batch.stages = shape.stages = steps[step].stages;
-        for (uint32_t i = 0; batch.stages == STAGE_DECODE && i < batch.count; i++)
-            memset(batch.spans[i]->pcm, 0x55, span_pcm_size(batch.spans[i]));
+        for (uint32_t i = 0; i < batch.count; i++) {
+            if (batch.stages == STAGE_DECODE)
+                memset(batch.spans[i]->pcm, 0x55, span_pcm_size(batch.spans[i]));
+            cf_sum_input(&cf_dsp_c, batch.spans[i]);
+        }
         match = backend->run(state, 0, &batch, &error) == CUFLAC_OK;
         for (uint32_t i = 0; match && i < batch.count; i++)
             match = steps[step].matches(batch.spans[i], expected[i]);

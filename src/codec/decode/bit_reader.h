@@ -27,18 +27,10 @@ PORTABLE bool has_overrun(const struct bit_reader *reader)
 PORTABLE uint32_t peek_bits(const struct bit_reader *reader)
 {
     uint32_t position = min_u32(reader->position, reader->end);
-#ifdef __CUDA_ARCH__
-    /* A GPU loads only aligned words. */
-    uint32_t skew = (uint32_t)(uintptr_t)reader->data % 4;
-    position += 8 * skew;
-    const uint32_t *words = (const uint32_t *)(reader->data - skew) + position / 32;
-    return __funnelshift_l(__byte_perm(__ldg(words + 1), 0, 0x0123),
-                           __byte_perm(__ldg(words), 0, 0x0123), position);
-#else
-    uint64_t word;
-    memcpy(&word, reader->data + position / 8, sizeof word);
-    return (uint32_t)(__builtin_bswap64(word) << position % 8 >> 32);
-#endif
+    const uint8_t *at = reader->data + position / 8;
+    uint64_t bits = (uint64_t)at[0] << 32 | (uint32_t)at[1] << 24 | (uint32_t)at[2] << 16 |
+                    (uint32_t)at[3] << 8 | at[4];
+    return (uint32_t)(bits << position % 8 >> 8);
 }
 
 /* Up to 32 bits. */

@@ -42,6 +42,18 @@ static inline uint4 make_uint4(uint32_t x, uint32_t y, uint32_t z, uint32_t w)
     return (uint4){x, y, z, w};
 }
 
+static inline int __clz(int value)
+{
+    return value ? __builtin_clz((unsigned)value) : 32;
+}
+
+static inline uint32_t __funnelshift_l(uint32_t low, uint32_t high, uint32_t shift)
+{
+    return (uint32_t)(((uint64_t)high << 32 | low) << shift % 32 >> 32);
+}
+
+#define __ldg(address) (*(address))
+
 /* Threads change only at barriers, so everything is atomic. */
 static inline void atomicOr(uint32_t *total, uint32_t value)
 {
@@ -87,6 +99,7 @@ static inline void add_from_all(uint64_t *total, uint64_t value)
 }
 
 #define or_from_all atomicOr
+#define keep_load(value) (void)(value)
 
 /* ---- What the host sees. Each call is done when it returns. ---- */
 

@@ -130,6 +130,7 @@ static uint64_t checksum(const uint8_t *data, uint32_t size)
     u32s factors = (2 * (u32s)lane_numbers() + 1) * CHECKSUM_FACTOR;
     u64s sums = {0};
     for (size_t i = 0; i < whole; i += LANES, factors += 2 * LANES * CHECKSUM_FACTOR) {
+        fetch_ahead(data + 4 * i);
         u64s pairs = (u64s)load(data + 4 * i);
         sums += (u64s)NATIVE(mul_epu32)((native)pairs, (native)factors) +
                 (u64s)NATIVE(mul_epu32)((native)(pairs >> 32), (native)((u64s)factors >> 32));

@@ -115,10 +115,12 @@ static uint16_t crc16(const uint8_t *data, size_t size)
     for (size_t j = 0; j < 4; j++)
         parts[j] = load_polynomial(data + 16 * j);
     size_t done = 64;
-    for (; done + 64 <= size; done += 64)
+    for (; done + 64 <= size; done += 64) {
+        fetch_ahead(data + done);
 #pragma GCC unroll 4
         for (size_t j = 0; j < 4; j++)
             parts[j] = fold_onto(parts[j], by_512, load_polynomial(data + done + 16 * j));
+    }
 
     __m128i all = parts[0];
     for (size_t j = 1; j < 4; j++)

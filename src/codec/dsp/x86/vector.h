@@ -44,6 +44,13 @@ INLINE void store(void *to, i32s vector)
     memcpy(to, &vector, sizeof vector);
 }
 
+/* For a pass over memory that is in no cache. The processor's own prefetching stops at each page.
+ */
+INLINE void fetch_ahead(const uint8_t *at)
+{
+    _mm_prefetch((const char *)at + 4096, _MM_HINT_T1);
+}
+
 INLINE i32s splat(int32_t value)
 {
     return (i32s)NATIVE(set1_epi32)(value);

@@ -22,9 +22,14 @@ TEAM void survey_signal(struct analysis *analysis, const struct signal *signal)
     if (TEAM_LEADER)
         analysis->survey = own;
     TEAM_SYNC();
-    if (is_16_bit_stereo(signal)) {
-        FOR_EACH_THREAD (i, signal->samples)
-            survey_add(&own, stereo_sample(signal, i));
+    if (has_stereo_quads(signal)) {
+        for (uint32_t i = 4 * threadIdx.x; i < signal->samples; i += 4 * TEAM_SIZE) {
+            int4 quad = mix_instants(signal, ((const int4 *)signal->pcm)[i / 4], 0);
+            survey_add(&own, quad.x);
+            survey_add(&own, quad.y);
+            survey_add(&own, quad.z);
+            survey_add(&own, quad.w);
+        }
     } else {
         FOR_EACH_THREAD (i, signal->samples)
             survey_add(&own, any_sample(signal, i));
@@ -67,20 +72,31 @@ TEAM uint32_t autocorrelation_segment(uint32_t length, uint32_t order)
     return segment;
 }
 
+TEAM int4 window_quad(const struct window *window, uint32_t position, int4 quad)
+{
+    int4 windowed = {
+        apply_window(window, position, quad.x), apply_window(window, position + 1, quad.y),
+        apply_window(window, position + 2, quad.z), apply_window(window, position + 3, quad.w)};
+    return windowed;
+}
+
 TEAM void add_autocorrelation(struct analysis *analysis, const struct window *window,
                               uint32_t start, uint32_t length, uint32_t order)
 {
     bool is_narrow = window->bits == NARROW_BITS;
-    int32_t *wide = tile_samples(&analysis->tile) - HISTORY;
-    int16_t *narrow = narrow_samples(&analysis->narrow) - HISTORY;
+    int4 *quads = analysis->tile.quads;
     TEAM_SYNC();
-    FOR_EACH_THREAD (i, HISTORY + padded_length(length)) {
+    FOR_EACH_THREAD (octet, (HISTORY + padded_length(length)) / OCTET) {
         /* Outside the block, any height of the window leaves the zeros as they are. */
-        int32_t windowed = apply_window(window, start + i - HISTORY, wide[i]);
-        if (is_narrow)
-            narrow[i] = (int16_t)windowed;
-        else
-            wide[i] = windowed;
+        uint32_t position = start + octet * OCTET - HISTORY;
+        int4 first = window_quad(window, position, quads[2 * octet]);
+        int4 second = window_quad(window, position + 4, quads[2 * octet + 1]);
+        if (is_narrow) {
+            analysis->narrow.octets[octet] = narrow_octet(first, second);
+        } else {
+            quads[2 * octet] = first;
+            quads[2 * octet + 1] = second;
+        }
     }
 
     uint32_t segment = autocorrelation_segment(length, order),

@@ -12,7 +12,7 @@
 
 enum {
     /* A warp waits for whichever of its threads takes a slow path, so it is left part empty. */
-    PARSER_THREADS = 8,
+    PARSER_THREADS = 16,
     RICE_RUN = 32,
     RESTORER_THREADS = 32,
     CHECKSUM_TEAMS = 16 /* for each span */

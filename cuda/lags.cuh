@@ -17,9 +17,11 @@ struct narrow_tile {
     int4 octets[(HISTORY + TILE) / OCTET];
 };
 
-TEAM int16_t *narrow_samples(struct narrow_tile *tile)
+TEAM int4 narrow_octet(int4 first, int4 second)
 {
-    return (int16_t *)tile->octets + HISTORY;
+    int4 octet = {pick_bytes(first.x, first.y, 0x5410), pick_bytes(first.z, first.w, 0x5410),
+                  pick_bytes(second.x, second.y, 0x5410), pick_bytes(second.z, second.w, 0x5410)};
+    return octet;
 }
 
 /*

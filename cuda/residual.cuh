@@ -35,8 +35,11 @@ TEAM void start_prediction(struct prediction *prediction, const struct predictor
 }
 
 /* Sums the predictions of the quad at `index`. `x` holds it at 4 to 7, and is used up. */
-#define PREDICT_QUAD(type, sums, x, tile, index, prediction)                                       \
-    for (int32_t group = 0; 4 * group < (int32_t)(prediction)->order; group++) {                   \
+#define PREDICT_QUAD(type, sums, x, tile, index, prediction, order)                                \
+    UNROLL                                                                                         \
+    for (int32_t group = 0; group < MAX_ORDER / 4; group++) {                                      \
+        if (4 * group >= (int32_t)(order))                                                         \
+            break;                                                                                 \
         int4 c = (prediction)->coefficients[group];                                                \
         read_quads(tile, (index)-4 * group - 4, 1, x);                                             \
         UNROLL                                                                                     \
@@ -73,8 +76,8 @@ TEAM int64_t full_side_residual(const struct prediction *prediction, const struc
 TEAM void predict_tile(struct prediction *prediction, const struct tile *tile,
                        const struct signal *signal, uint32_t start, uint32_t length)
 {
-    uint32_t first = start == 0 ? prediction->order : 0, shift = prediction->shift;
-    bool legal = true;
+    uint32_t order = prediction->order, first = start == 0 ? order : 0, shift = prediction->shift;
+    uint32_t largest = 0;
     FOR_EACH_THREAD (quad, divide_up(length, 4)) {
         int32_t index = 4 * (int32_t)quad, current[4], x[8];
         uint32_t folded[4];
@@ -82,7 +85,7 @@ TEAM void predict_tile(struct prediction *prediction, const struct tile *tile,
         read_quads(tile, index, 1, x + 4);
         if (prediction->fits_32_bits) {
             int32_t sums[4] = {0};
-            PREDICT_QUAD(int32_t, sums, x, tile, index, prediction)
+            PREDICT_QUAD(int32_t, sums, x, tile, index, prediction, order)
             UNROLL
             for (int i = 0; i < 4; i++)
                 folded[i] = fold(current[i] - (sums[i] >> shift));
@@ -93,19 +96,21 @@ TEAM void predict_tile(struct prediction *prediction, const struct tile *tile,
                     fold_if_legal(full_side_residual(prediction, signal, start + 4 * quad + i));
         } else {
             int64_t sums[4] = {0};
-            PREDICT_QUAD(int64_t, sums, x, tile, index, prediction)
+            PREDICT_QUAD(int64_t, sums, x, tile, index, prediction, order)
             UNROLL
             for (int i = 0; i < 4; i++)
                 folded[i] = fold_if_legal(current[i] - (sums[i] >> shift));
         }
-        UNROLL
-        for (uint32_t i = 0; i < 4; i++) {
-            folded[i] = 4 * quad + i - first < length - first ? folded[i] : 0;
-            legal = legal && folded[i] != UINT32_MAX;
+        if (4 * quad < first || 4 * quad + 4 > length) {
+            UNROLL
+            for (uint32_t i = 0; i < 4; i++)
+                folded[i] = 4 * quad + i - first < length - first ? folded[i] : 0;
         }
+        largest =
+            max_u32(largest, max_u32(max_u32(folded[0], folded[1]), max_u32(folded[2], folded[3])));
         prediction->folded[quad] = make_uint4(folded[0], folded[1], folded[2], folded[3]);
     }
-    if (!legal)
+    if (largest == UINT32_MAX)
         atomicOr(&prediction->illegal, 1);
     TEAM_SYNC();
 }

@@ -32,13 +32,14 @@ TEAM void weigh_segments(struct covariance *work, const struct candidate *candid
     }
 
     int32_t *wide = tile_samples(&work->tile) - HISTORY;
-    int16_t *narrow = narrow_samples(&work->narrow) - HISTORY;
     uint32_t shift = analysis_shift(candidate);
-    FOR_EACH_THREAD (i, HISTORY + padded_length(length)) {
-        if (shift != 0)
+    if (shift != 0) {
+        FOR_EACH_THREAD (i, HISTORY + padded_length(length))
             wide[i] = wide[i] >> shift;
-        else
-            narrow[i] = (int16_t)wide[i];
+    } else if (candidate->magnitude <= NARROW_BITS) {
+        FOR_EACH_THREAD (octet, (HISTORY + padded_length(length)) / OCTET)
+            work->narrow.octets[octet] =
+                narrow_octet(work->tile.quads[2 * octet], work->tile.quads[2 * octet + 1]);
     }
 }
 

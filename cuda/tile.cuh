@@ -9,7 +9,8 @@
 
 enum {
     TILE = 2048,
-    HISTORY = MAX_ORDER /* samples before a tile that are loaded with it */
+    HISTORY = MAX_ORDER, /* samples before a tile that are loaded with it */
+    QUADS_A_THREAD = TILE / 4 / TEAM_SIZE + 1
 };
 
 struct signal {
@@ -60,21 +61,34 @@ TEAM struct signal team_signal(const struct round *round)
                      block->samples);
 }
 
-TEAM bool is_16_bit_stereo(const struct signal *signal)
+/* 16-bit stereo, of which four instants at a time can be loaded at once. */
+TEAM bool has_stereo_quads(const struct signal *signal)
 {
-    return signal->width == 2 && signal->channels == 2;
+    return signal->width == 2 && signal->channels == 2 &&
+           (uintptr_t)signal->pcm % sizeof(int4) == 0 && signal->samples % 4 == 0;
 }
 
-/* One load and one multiply-add make any of its signals. */
-TEAM int32_t stereo_sample(const struct signal *signal, uint32_t index)
+/* Zeros outside the block. */
+TEAM int4 load_instants(const struct signal *signal, uint32_t index)
+{
+    int4 zeros = {0, 0, 0, 0};
+    return index < signal->samples ? ((const int4 *)signal->pcm)[index / 4] : zeros;
+}
+
+/* One multiply-add makes any of the signals from an instant's two samples. */
+TEAM int4 mix_instants(const struct signal *signal, int4 instants, uint32_t shift)
 {
     uint32_t number = signal->number;
     int32_t mix = number == 0            ? 0x0001
                   : number == 1          ? 0x0100
                   : number == SIGNAL_MID ? 0x0101
                                          : 0xFF01;
-    return add_signed_products(0, ((const int32_t *)signal->pcm)[index], mix) >>
-           (number == SIGNAL_MID);
+    shift += number == SIGNAL_MID;
+    int4 quad = {add_signed_products(0, instants.x, mix) >> shift,
+                 add_signed_products(0, instants.y, mix) >> shift,
+                 add_signed_products(0, instants.z, mix) >> shift,
+                 add_signed_products(0, instants.w, mix) >> shift};
+    return quad;
 }
 
 TEAM int64_t any_sample(const struct signal *signal, uint32_t index)
@@ -99,11 +113,19 @@ TEAM uint32_t load_tile(struct tile *tile, const struct signal *signal, uint32_t
     TEAM_SYNC();
 
     /* An index before the block wraps around, and so is beyond it too. */
-    if (is_16_bit_stereo(signal)) {
-        FOR_EACH_THREAD (i, count) {
-            uint32_t index = start + i - HISTORY;
-            samples[i] = index < signal->samples ? stereo_sample(signal, index) >> shift : 0;
+    if (has_stereo_quads(signal)) {
+        /* All of a thread's loads are under way before it waits for the first. */
+        int4 instants[QUADS_A_THREAD];
+        UNROLL
+        for (uint32_t i = 0; i < QUADS_A_THREAD; i++) {
+            uint32_t quad = i * TEAM_SIZE + threadIdx.x;
+            instants[i] =
+                load_instants(signal, 4 * quad < count ? start + 4 * quad - HISTORY : UINT32_MAX);
         }
+        UNROLL
+        for (uint32_t i = 0; i < QUADS_A_THREAD; i++)
+            if (4 * (i * TEAM_SIZE + threadIdx.x) < count)
+                tile->quads[i * TEAM_SIZE + threadIdx.x] = mix_instants(signal, instants[i], shift);
     } else {
         FOR_EACH_THREAD (i, count) {
             uint32_t index = start + i - HISTORY;

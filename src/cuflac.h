@@ -475,6 +475,9 @@ enum {
     CUFLAC_BATCH_DELETE_INPUT = 3024,  /* once the synced output, read back, has all its audio */
     CUFLAC_BATCH_REPLAY_GAIN = 3025,   /* adds ReplayGain 2 tags; not to Ogg FLAC or a pipe */
     CUFLAC_BATCH_CONTAINER = 3026,     /* what to decode to: a CUFLAC_CONTAINER_ value */
+    CUFLAC_BATCH_SPLIT = 3027, /* an input with a cue sheet beside it or inside it becomes tracks */
+    CUFLAC_BATCH_FOLDER_COVER = 3028, /* an output with no picture gets its input's folder's */
+    CUFLAC_BATCH_ORPHANS = 3029,      /* read only: the last mirror's files that have no source */
 
     /* The inputs. */
     CUFLAC_BATCH_INPUT_TAGS = 3040,            /* carries tags and pictures over; default 1 */
@@ -563,7 +566,7 @@ enum {
 /* One of the CUFLAC_RESULT_ values, or -1 for an unknown one. */
 CUFLAC_API int64_t cuflac_result_get(const cuflac_result *result, int32_t field);
 
-/* The file's place in the list, from 0, and its paths as added. The output may be null. */
+/* The file's place in the list, from 0, and its paths. The output may be null. */
 CUFLAC_API uint64_t cuflac_result_index(const cuflac_result *result);
 CUFLAC_API const char *cuflac_result_input(const cuflac_result *result);
 CUFLAC_API const char *cuflac_result_output(const cuflac_result *result);
@@ -626,6 +629,15 @@ CUFLAC_API cuflac_status cuflac_batch_set_range(cuflac_batch *batch, const char 
  */
 CUFLAC_API cuflac_status cuflac_batch_set_cue_range(cuflac_batch *batch, const char *indexes);
 
+/*
+ * Makes the batch keep a FLAC copy of its files, or with null no longer. An input that is not
+ * lossless audio is copied, and its output gets its own extension. So is a FLAC file that encoding
+ * does not improve. An output whose time shows it to be current is skipped, unless
+ * CUFLAC_BATCH_REPLACE is set, and any other is replaced. `folder` is where orphans are counted:
+ * spell it as the outputs' paths start.
+ */
+CUFLAC_API cuflac_status cuflac_batch_set_mirror(cuflac_batch *batch, const char *folder);
+
 /* Any of the callbacks may be null. */
 CUFLAC_API cuflac_status cuflac_batch_set_callbacks(cuflac_batch *batch,
                                                     cuflac_batch_result_callback result,
@@ -639,7 +651,14 @@ CUFLAC_API cuflac_status cuflac_batch_set_callbacks(cuflac_batch *batch,
  */
 CUFLAC_API const char *cuflac_batch_extension(const cuflac_batch *batch, const char *input);
 
-/* Adds a file to the list. Testing and recompressing take a null `output`. All else needs one. */
+/*
+ * Adds a file to the list. Testing and recompressing take a null `output`. All else needs one.
+ *
+ * An `output` that ends with a slash is a folder for tracks, named "NN Title.flac". The input is
+ * then a ".cue" file or, with CUFLAC_BATCH_SPLIT, an image, which is skipped if it has no sheet. An
+ * image with any other `output` has its tracks put beside that. Each track has a result of its own,
+ * with the image as its input and the index of what was added.
+ */
 CUFLAC_API cuflac_status cuflac_batch_add(cuflac_batch *batch, const char *input,
                                           const char *output);
 

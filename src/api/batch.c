@@ -2,7 +2,9 @@
 #include "batch/batch.h"
 
 #include "api/encoder.h"
+#include "base/text.h"
 #include "batch/job/steps.h"
+#include "batch/plan/plan.h"
 #include "batch/survey.h"
 
 #include <stdlib.h>
@@ -25,7 +27,7 @@ cuflac_status cuflac_encode_file(cuflac_encoder *encoder, const char *input, con
         .encoder = encoder,
     };
     struct record record = {0};
-    cf_job_run(&runner, &(struct entry){.input = (char *)input, .output = output}, &record, 1);
+    cf_job_run(&runner, &(struct entry){.input = input, .output = output}, &record, 1);
     cuflac_status status = record.result.error.status;
     if (status == CUFLAC_OK)
         return status;
@@ -58,6 +60,7 @@ void cuflac_batch_free(cuflac_batch *batch)
         return;
     cf_list_clear(&batch->list);
     cf_list_clear(&batch->reserved);
+    free(batch->settings.mirror);
     free(batch);
 }
 
@@ -105,6 +108,17 @@ cuflac_status cuflac_batch_set_cue_range(cuflac_batch *batch, const char *indexe
     if (!indexes)
         return FAIL(&batch->error, CUFLAC_ERROR_ARGUMENT, "the indexes are null");
     return cf_range_parse_cue(indexes, &batch->settings.range, &batch->error);
+}
+
+cuflac_status cuflac_batch_set_mirror(cuflac_batch *batch, const char *folder)
+{
+    TRY(check_idle(batch));
+    char *copy = folder ? cf_text_copy(folder, strlen(folder)) : NULL;
+    if (folder && !copy)
+        return FAIL_MEMORY(&batch->error);
+    free(batch->settings.mirror);
+    batch->settings.mirror = copy;
+    return CUFLAC_OK;
 }
 
 cuflac_status cuflac_batch_set_callbacks(cuflac_batch *batch, cuflac_batch_result_callback result,
@@ -161,6 +175,7 @@ static cuflac_status run_list(cuflac_batch *batch)
         return FAIL(&batch->error, CUFLAC_ERROR_STATE, "the model cannot be used: %.400s",
                     cuflac_encoder_message(batch->model));
     TRY(cf_complete_file_settings(&batch->settings, batch->model, &batch->error));
+    TRY(cf_plan(batch));
     TRY(cf_survey(batch));
     return batch->list.count > 0 ? cf_run(batch) : CUFLAC_OK;
 }
@@ -171,6 +186,7 @@ cuflac_status cuflac_batch_run(cuflac_batch *batch)
     batch->running = true;
     struct file_settings asked = batch->settings;
     cuflac_status status = run_list(batch);
+    asked.orphans = batch->settings.orphans;
     batch->settings = asked;
     batch->running = false;
     cf_list_clear(&batch->list);

@@ -18,6 +18,9 @@ static const struct setting rows[] = {
     SETTING(CUFLAC_BATCH_DELETE_INPUT, delete_input, 0, 1, 0),
     SETTING(CUFLAC_BATCH_REPLAY_GAIN, replay_gain, 0, 1, 0),
     SETTING(CUFLAC_BATCH_CONTAINER, container, 0, CUFLAC_CONTAINER_LITTLE_ENDIAN_AIFC, 0),
+    SETTING(CUFLAC_BATCH_SPLIT, split, 0, 1, 0),
+    SETTING(CUFLAC_BATCH_FOLDER_COVER, folder_cover, 0, 1, 0),
+    FIGURE(CUFLAC_BATCH_ORPHANS, orphans),
     SETTING(CUFLAC_BATCH_INPUT_TAGS, input_tags, 0, 1, 1),
     SETTING(CUFLAC_BATCH_FOREIGN_METADATA, foreign_metadata, 0, CUFLAC_FOREIGN_KEEP, 0),
     SETTING(CUFLAC_BATCH_IGNORE_CHUNK_SIZES, ignore_chunk_sizes, 0, 1, 0),
@@ -94,6 +97,15 @@ static const char *contradiction(const struct file_settings *settings)
         return "an input is deleted only after it is encoded or decoded to another file";
     if (settings->compare && !encodes && settings->operation != CUFLAC_OPERATION_DECODE)
         return "testing and recompressing leave no second file to compare with";
+    if ((settings->mirror || settings->split) &&
+        (!encodes || settings->raw_input || cf_why_partial(settings)))
+        return "a mirror and splitting only encode, and cannot take a part, salvage, or raw input";
+    if (settings->mirror && settings->delete_input)
+        return "a mirror never deletes, so it cannot delete its inputs";
+    if (settings->mirror && !settings->preserve_time)
+        return "a mirror tells what has changed by the times, so it must preserve them";
+    if (settings->folder_cover && !cf_writes_flac(settings))
+        return "a folder's cover is added only when encoding";
     return NULL;
 }
 
@@ -110,6 +122,11 @@ cuflac_status cf_complete_file_settings(struct file_settings *settings, cuflac_e
     settings->verify = cf_encoder_setting(model, CUFLAC_VERIFY);
 
     const char *problem = contradiction(settings);
+    if (settings->mirror) {
+        settings->redo_all = settings->replace && !settings->skip_existing && !settings->compare;
+        settings->replace = settings->make_folders = settings->never_in_place = true;
+        settings->skip_existing = false;
+    }
     if (settings->compare)
         settings->replace = settings->delete_input = settings->replay_gain = 0;
     return problem ? FAIL(error, CUFLAC_ERROR_ARGUMENT, "%s", problem) : CUFLAC_OK;

@@ -12,7 +12,9 @@
 struct file_settings {
     int64_t operation, dry_run, strict, require_smaller, compare;
     int64_t replace, skip_existing, make_folders, preserve_time, delete_input, replay_gain;
-    int64_t container;
+    int64_t container, split, folder_cover, orphans;
+    char *mirror;  /* its folder, or null */
+    bool redo_all; /* in a mirror, also what is current */
     int64_t input_tags, foreign_metadata, ignore_chunk_sizes, decode_through_errors;
     int64_t chained_streams, channel_map, exact_float;
     int64_t raw_input, raw_big_endian, raw_unsigned, raw_size;

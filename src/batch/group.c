@@ -32,8 +32,11 @@ struct group *cf_group_new(cuflac_batch *batch, size_t first)
         return NULL;
     *group = (struct group){.list = list, .first = first, .count = count, .pending = count};
     for (size_t i = 0; i < count; i++)
-        group->records[i] = (struct record){.result.index = first + i};
-    group->lock = is_album && count > 1
+        group->records[i] = (struct record){.result.index = list->entries[first + i].index};
+    bool has_work = false;
+    for (size_t i = first; i < first + count; i++)
+        has_work |= list->entries[i].freshness != CURRENT;
+    group->lock = is_album && count > 1 && has_work
                       ? lock_album(&list->entries[first + count - 1], &batch->cancelled)
                       : NO_FILE;
     return group;

@@ -1,8 +1,15 @@
 /* Keeps the list of files. */
 #include "batch/list.h"
 
+#include "base/array.h"
+
 #include <stdlib.h>
 #include <string.h>
+
+struct kept {
+    struct kept *next;
+    char data[];
+};
 
 static void free_part(struct part *part)
 {
@@ -11,15 +18,24 @@ static void free_part(struct part *part)
     free(part);
 }
 
-static bool make_room(struct list *list)
+const void *cf_list_keep(struct list *list, const void *data, size_t size)
 {
-    if (list->count < list->capacity)
-        return true;
-    size_t capacity = 2 * list->capacity + 16;
-    struct entry *entries = realloc(list->entries, capacity * sizeof *entries);
+    struct kept *kept = malloc(sizeof *kept + size);
+    if (!kept)
+        return NULL;
+    kept->next = list->kept;
+    list->kept = kept;
+    return memcpy(kept->data, data, size);
+}
+
+bool cf_list_append(struct list *list, struct entry entry)
+{
+    struct entry *entries = grow(list->entries, list->count, sizeof *entries);
     if (entries) {
         list->entries = entries;
-        list->capacity = capacity;
+        entries[list->count++] = entry;
+    } else {
+        free_part(entry.part);
     }
     return entries != NULL;
 }
@@ -27,22 +43,22 @@ static bool make_room(struct list *list)
 cuflac_status cf_list_add(struct list *list, const char *input, const char *output,
                           struct part *part, struct error *error)
 {
-    size_t input_size = strlen(input) + 1, output_size = output ? strlen(output) + 1 : 0;
-    char *paths = make_room(list) ? malloc(input_size + output_size) : NULL;
-    if (!paths) {
+    bool starts_album = list->count == 0 || list->album_ended;
+    const struct entry *last = starts_album ? NULL : &list->entries[list->count - 1];
+    struct entry entry = {
+        .index = list->count,
+        .input = cf_list_keep(list, input, strlen(input) + 1),
+        .output = output ? cf_list_keep(list, output, strlen(output) + 1) : NULL,
+        .part = part,
+        .same_input = part && last && last->part && strcmp(last->input, input) == 0,
+        .starts_album = starts_album,
+    };
+    if (!entry.input || (output && !entry.output)) {
         free_part(part);
         return FAIL_MEMORY(error);
     }
-    struct entry *entry = &list->entries[list->count];
-    bool starts_album = list->count == 0 || list->album_ended;
-    *entry = (struct entry){
-        .input = memcpy(paths, input, input_size),
-        .output = output ? memcpy(paths + input_size, output, output_size) : NULL,
-        .part = part,
-        .same_input = part && !starts_album && entry[-1].part && !strcmp(entry[-1].input, input),
-        .starts_album = starts_album,
-    };
-    list->count++;
+    if (!cf_list_append(list, entry))
+        return FAIL_MEMORY(error);
     list->album_ended = false;
     return CUFLAC_OK;
 }
@@ -57,10 +73,10 @@ size_t cf_list_job_size(const struct list *list, size_t first)
 
 void cf_list_clear(struct list *list)
 {
-    for (size_t i = 0; i < list->count; i++) {
-        free(list->entries[i].input);
+    for (size_t i = 0; i < list->count; i++)
         free_part(list->entries[i].part);
-    }
+    for (struct kept *kept; (kept = list->kept); free(kept))
+        list->kept = kept->next;
     free(list->entries);
     *list = (struct list){0};
 }

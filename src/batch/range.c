@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "base/numbers.h"
+#include "flac/metadata/cue_text.h"
 
 #include <inttypes.h>
 
@@ -28,11 +29,6 @@ static bool parse_position(const char *text, struct position *position)
     return *text == '\0' && position->seconds <= MAX_SECONDS;
 }
 
-static bool is_zero(const struct position *position)
-{
-    return position->samples == 0 && position->seconds == 0;
-}
-
 cuflac_status cf_range_parse(const char *skip, const char *until, struct range *range,
                              struct error *error)
 {
@@ -43,7 +39,7 @@ cuflac_status cf_range_parse(const char *skip, const char *until, struct range *
     if (until && !parse_position(until, &parsed.until))
         return FAIL(error, CUFLAC_ERROR_ARGUMENT,
                     "cannot stop at '%s': give a count of samples or mm:ss.ss", until);
-    if (parsed.until.sign == '-' && is_zero(&parsed.until))
+    if (parsed.until.sign == '-' && is_start(&parsed.until))
         parsed.has_until = false;
     *range = parsed;
     return CUFLAC_OK;
@@ -83,7 +79,7 @@ cuflac_status cf_range_parse_cue(const char *text, struct range *range, struct e
 
 bool cf_range_is_whole(const struct range *range)
 {
-    return !range->by_cue && !range->has_until && is_zero(&range->skip);
+    return !range->by_cue && !range->has_until && is_start(&range->skip);
 }
 
 /* The samples from the last index at or before the range's start, to the first at or past its end.
@@ -115,7 +111,8 @@ static cuflac_status look_up_cues(const struct range *range, const struct blocks
 /* In floating point and rounded down, to cut at the very sample that flac does. */
 static uint64_t to_samples(const struct position *position, uint32_t rate)
 {
-    return position->samples + (uint64_t)(position->seconds * rate);
+    return position->samples + position->sectors * rate / SECTORS_PER_SECOND +
+           (uint64_t)(position->seconds * rate);
 }
 
 cuflac_status cf_range_resolve(const struct range *range, const struct input_info *info,
@@ -144,6 +141,8 @@ cuflac_status cf_range_resolve(const struct range *range, const struct input_inf
                         "cannot count back from the end: the length is not known");
         *end = *end < total ? total - *end : 0;
     }
+    if (range->may_end_sooner && total > 0)
+        *end = min_u64(*end, total);
     if (*end <= *first)
         return FAIL(error, CUFLAC_ERROR_INPUT, "the range ends before its first sample");
     if (total > 0 && *end > total)

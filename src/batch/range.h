@@ -8,7 +8,7 @@
 #define RANGE_END UINT64_MAX
 
 struct position {
-    uint64_t samples; /* one of these two is zero */
+    uint64_t samples, sectors; /* only one of these three is not zero */
     double seconds;
     char sign; /* '+', '-' or 0 */
 };
@@ -17,9 +17,15 @@ struct position {
 struct range {
     struct position skip, until;
     bool has_until;
+    bool may_end_sooner;         /* `until` may lie beyond the input */
     bool by_cue;                 /* then these two stand for the positions */
     uint64_t first_cue, end_cue; /* each is a track's number and an index's, in one */
 };
+
+static inline bool is_start(const struct position *position)
+{
+    return position->samples == 0 && position->sectors == 0 && position->seconds == 0;
+}
 
 /* Either text may be null. */
 cuflac_status cf_range_parse(const char *skip, const char *until, struct range *range,

@@ -169,7 +169,7 @@ static void *run_jobs(void *user)
     for (struct group *group; (group = take_job(run, &first, &count));) {
         const struct entry *entries = &run->batch->list.entries[first];
         struct record *records = &group->records[first - group->first];
-        self->file_size = entries->size;
+        self->file_size = bytes_to_read(entries, &run->batch->settings);
         cf_job_run(&self->runner, entries, records, count);
         advance(self, self->file_size);
         self->bytes_before = self->bytes;

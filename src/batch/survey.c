@@ -67,6 +67,11 @@ static void add_output(struct survey *survey, struct key key)
     add_keys(survey, key, cf_place_of(path, &file, is_link, &survey->outputs));
 }
 
+static uint64_t hash_position(uint64_t hash, const struct position *position)
+{
+    return hash_number(hash_number(hash, position->samples), position->sectors);
+}
+
 static void add_entry(struct survey *survey, struct list *list, struct entry *entry)
 {
     struct file_info file;
@@ -76,15 +81,17 @@ static void add_entry(struct survey *survey, struct list *list, struct entry *en
     else
         is_link = look_at(entry->input, &file);
     entry->size = file.kind == FILE_REGULAR && !entry->same_input ? file.size : 0;
-    list->bytes += entry->size;
+    list->bytes += bytes_to_read(entry, survey->settings);
     list->has_pipe |= file.kind == FILE_PIPE || file.kind == FILE_DEVICE;
     list->in_order |= path_is_standard(entry->input) || path_is_standard(target(entry));
     if (!survey->keys)
         return;
 
     struct place place = cf_place_of(entry->input, &file, is_link, &survey->inputs);
-    struct key key = {.entry = entry,
-                      .audio = hash_number(place.by_id.exact, (uintptr_t)entry->part)};
+    struct key key = {.entry = entry, .audio = place.by_id.exact};
+    if (entry->part)
+        key.audio = hash_position(hash_position(key.audio, &entry->part->range.skip),
+                                  &entry->part->range.until);
     add_output(survey, key);
     if (file.kind == FILE_REGULAR && (survey->settings->replace || survey->settings->delete_input))
         add_keys(survey, key, place);
@@ -163,6 +170,8 @@ static cuflac_status add_list(struct survey *survey, cuflac_batch *batch, struct
     bool has_outputs = operation == CUFLAC_OPERATION_ENCODE || operation == CUFLAC_OPERATION_DECODE;
     for (struct entry *entry = list->entries; entry < list->entries + list->count; entry++) {
         TRY(check_cancelled(&batch->cancelled, &batch->error));
+        if (entry->verdict)
+            continue;
         if ((entry->output != NULL) != has_outputs)
             return FAIL(&batch->error, CUFLAC_ERROR_ARGUMENT, "%.300s %s", entry->input,
                         entry->output ? "has an output, but none is written" : "has no output");

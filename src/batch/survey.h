@@ -8,6 +8,13 @@
 /* Finds each entry's size, and those that would get in each other's way. Changes no file. */
 cuflac_status cf_survey(cuflac_batch *batch);
 
+/* What a surveyed entry counts for in the progress. */
+static inline uint64_t bytes_to_read(const struct entry *entry,
+                                     const struct file_settings *settings)
+{
+    return entry->verdict || (entry->freshness == CURRENT && !settings->compare) ? 0 : entry->size;
+}
+
 /* Finds the files that symbolic links lead to, for the links among the inputs and beside them. */
 cuflac_status cf_find_link_targets(cuflac_batch *batch, struct file_set *targets);
 

@@ -27,7 +27,7 @@ enum {
 /* A list of borrowed strings. All zero is an empty one. */
 struct strings {
     const char **items;
-    size_t count, capacity;
+    size_t count;
 };
 
 struct command {
@@ -40,7 +40,7 @@ struct command {
     const char *output, *output_dir, *output_prefix;
     const char *skip, *until, *cue, *charset;
     int64_t action;
-    int64_t to_stdout, json, null_separated, no_utf8_convert;
+    int64_t mirror, to_stdout, json, null_separated, no_utf8_convert;
     int64_t shard, shards; /* 0 for all */
     unsigned raw_given;
     bool has_cue_sheet;
@@ -56,7 +56,7 @@ bool strings_add(struct command *command, struct strings *strings, const char *i
 
 int64_t command_batch_setting(const struct command *command, int32_t setting);
 
-/* Reads all of a file, or of standard input for "-", and puts a null behind it. Free `data`. */
+/* As cf_read_all. */
 bool command_read_file(struct command *command, const char *path, size_t limit, char **data,
                        size_t *size);
 

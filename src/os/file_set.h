@@ -9,6 +9,12 @@ struct file_set {
     void *tree;
 };
 
+/* So that a set can hold hashes instead. */
+static inline struct file_id id_of_hash(uint64_t hash)
+{
+    return (struct file_id){0, hash};
+}
+
 /* False if memory runs out. */
 bool cf_file_set_add(struct file_set *set, struct file_id id);
 bool cf_file_set_has(const struct file_set *set, struct file_id id);

@@ -34,6 +34,9 @@ struct pipe_reader cf_pipe_reader(file_handle file, const atomic_bool *cancelled
  */
 int cf_pipe_read(struct pipe_reader *reader, void *to, size_t size, size_t *count);
 
+/* Reads all of a file, or of standard input for "-", and puts a null behind it. Free `data`. */
+int cf_read_all(const char *path, size_t limit, char **data, size_t *size);
+
 /* Opens a named pipe or a device to write to it. Waits until a pipe has a reader. */
 int cf_pipe_open(const char *path, const atomic_bool *cancelled, file_handle *file);
 

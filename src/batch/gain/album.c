@@ -91,7 +91,7 @@ static void tag_track(struct runner *runner, struct record *record, const struct
 static bool any_failed(const struct record *records, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (has_failed(&records[i]))
+        if (has_failed(&records[i]) && !records[i].is_aside)
             return true;
     return false;
 }

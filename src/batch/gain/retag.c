@@ -51,6 +51,37 @@ cuflac_status cf_set_gain_tags(struct blocks *blocks, const struct gain_tags *ta
     return CUFLAC_OK;
 }
 
+static void summarise_tags(FLAC__StreamMetadata *block, struct flac_summary *summary)
+{
+    struct blocks tags = {.items = &block, .count = 1};
+    for (size_t i = 0; i < FIELDS; i++) {
+        const char *value = cf_blocks_tag(&tags, fields[i].name);
+        sscanf(value ? value : "", "%31[ -~]", (char *)&summary->gain + fields[i].offset);
+    }
+    summary->has_cue_sheet |= cf_blocks_tag(&tags, "CUESHEET") != NULL;
+    FLAC__metadata_object_delete(block);
+}
+
+/* This iterator seeks past the pictures, which a chain would read. */
+struct flac_summary cf_summarise_flac(const char *path)
+{
+    struct flac_summary summary = {0};
+    FLAC__Metadata_SimpleIterator *blocks = FLAC__metadata_simple_iterator_new();
+    for (bool more = blocks && FLAC__metadata_simple_iterator_init(blocks, path, true, false); more;
+         more = FLAC__metadata_simple_iterator_next(blocks)) {
+        FLAC__MetadataType type = FLAC__metadata_simple_iterator_get_block_type(blocks);
+        FLAC__StreamMetadata *tags;
+        summary.has_picture |= type == FLAC__METADATA_TYPE_PICTURE;
+        summary.has_cue_sheet |= type == FLAC__METADATA_TYPE_CUESHEET;
+        if (type == FLAC__METADATA_TYPE_VORBIS_COMMENT &&
+            (tags = FLAC__metadata_simple_iterator_get_block(blocks)))
+            summarise_tags(tags, &summary);
+    }
+    if (blocks)
+        FLAC__metadata_simple_iterator_delete(blocks);
+    return summary;
+}
+
 /* ---- The old file ---- */
 
 struct old_file {
@@ -142,23 +173,6 @@ static void close_old(struct old_file *old)
     if (old->chain)
         FLAC__metadata_chain_delete(old->chain);
     cf_file_close(old->file);
-}
-
-struct gain_tags cf_read_gain_tags(const char *path)
-{
-    struct gain_tags tags = {0};
-    struct old_file old;
-    struct error ignored;
-    bool opened = open_old(&old, path, &ignored) == CUFLAC_OK;
-    for (size_t i = 0; opened && i < FIELDS; i++) {
-        const FLAC__StreamMetadata *block = FLAC__metadata_iterator_get_block(old.iterator);
-        int at = FLAC__metadata_object_vorbiscomment_find_entry_from(block, 0, fields[i].name);
-        if (at >= 0)
-            sscanf((const char *)block->data.vorbis_comment.comments[at].entry, "%*[^=]=%31[ -~]",
-                   (char *)&tags + fields[i].offset);
-    }
-    close_old(&old);
-    return tags;
 }
 
 /* ---- The copy ---- */

@@ -24,8 +24,13 @@ static inline bool same_gain(const struct gain_text *a, const struct gain_text *
     return strcmp(a->gain, b->gain) == 0 && strcmp(a->peak, b->peak) == 0;
 }
 
-/* What cannot be read is left empty. */
-struct gain_tags cf_read_gain_tags(const char *path);
+struct flac_summary {
+    struct gain_tags gain;
+    bool has_picture, has_cue_sheet;
+};
+
+/* A quick look at a file's header. What cannot be read is left empty. */
+struct flac_summary cf_summarise_flac(const char *path);
 
 /* In place of any that the blocks have. */
 cuflac_status cf_set_gain_tags(struct blocks *blocks, const struct gain_tags *tags,

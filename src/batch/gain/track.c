@@ -13,7 +13,7 @@ cuflac_status cf_track_start(struct track **track, const struct input_info *info
     if (!*track)
         return FAIL_MEMORY(error);
     if (old_output)
-        (*track)->old = cf_read_gain_tags(old_output);
+        (*track)->old = cf_summarise_flac(old_output).gain;
     uint32_t mask = info->channel_mask;
     if (mask == 0)
         mask = cf_speakers_default_mask(info->format.channels);

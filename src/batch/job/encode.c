@@ -2,6 +2,9 @@
 #include "batch/job/steps.h"
 
 #include "api/encoder.h"
+#include "flac/metadata/image.h"
+
+#include <stdlib.h>
 
 static int32_t write_output(void *user, const uint8_t *data, size_t size, int32_t kind,
                             uint32_t samples)
@@ -45,6 +48,12 @@ static void drop_positions(struct job *job, struct blocks *blocks)
     bool had_cue_sheet = drop_tag(blocks, "CUESHEET") > 0;
     if (job->input.first > 0)
         drop_tag(blocks, "TIME_REFERENCE");
+    const struct part *part = job->entry->part;
+    if (part && !cf_range_is_whole(&part->range) &&
+        !cf_blocks_tag(&part->blocks, "REPLAYGAIN_TRACK_GAIN")) {
+        drop_tag(blocks, "REPLAYGAIN_TRACK_GAIN");
+        drop_tag(blocks, "REPLAYGAIN_TRACK_PEAK");
+    }
     size_t kept = 0;
     for (size_t i = 0; i < blocks->count; i++) {
         if (blocks->items[i]->type == FLAC__METADATA_TYPE_CUESHEET)
@@ -52,7 +61,7 @@ static void drop_positions(struct job *job, struct blocks *blocks)
         else
             blocks->items[kept++] = blocks->items[i];
     }
-    if ((had_cue_sheet || kept < blocks->count) && !job->entry->part)
+    if ((had_cue_sheet || kept < blocks->count) && !part)
         cf_warn(&job->warner, "the cue sheet is left out, since only a part of the audio is taken");
     blocks->count = kept;
 }
@@ -67,6 +76,25 @@ static bool keeps_gain(const struct job *job)
     return job->record->track && *job->record->track->old.album.gain;
 }
 
+bool cf_wants_cover(const struct job *job)
+{
+    return job->entry->cover &&
+           !cf_blocks_find(&job->input.info->blocks, FLAC__METADATA_TYPE_PICTURE);
+}
+
+cuflac_status cf_add_cover(struct blocks *blocks, const char *path, struct error *error)
+{
+    struct picture picture = {.type = FLAC__STREAM_METADATA_PICTURE_TYPE_FRONT_COVER};
+    char *data;
+    TRY(cf_check(error, cf_read_all(path, MAX_BLOCK_LENGTH, &data, &picture.size), "cannot read"));
+    picture.data = (uint8_t *)data;
+    cuflac_status status = cf_image_inspect(picture.data, picture.size).width > 0
+                               ? cf_blocks_add_picture(blocks, &picture, error)
+                               : FAIL(error, CUFLAC_ERROR_INPUT, "not a PNG, JPEG or GIF image");
+    free(data);
+    return status;
+}
+
 /* For an output whose metadata is not just the input's. */
 static cuflac_status edit_blocks(struct job *job, struct blocks *blocks)
 {
@@ -75,6 +103,10 @@ static cuflac_status edit_blocks(struct job *job, struct blocks *blocks)
     if (job->entry->part)
         TRY(cf_blocks_merge(blocks, &job->entry->part->blocks, job->error));
     TRY(cf_blocks_merge(blocks, all, job->error));
+    struct error problem;
+    if (cf_wants_cover(job) && cf_add_cover(blocks, job->entry->cover, &problem) != CUFLAC_OK)
+        cf_warn(&job->warner, "the cover is left out: %.200s: %.200s", job->entry->cover,
+                problem.message);
     if (padding)
         TRY(cf_blocks_append(blocks, FLAC__metadata_object_clone(padding), job->error));
     if (is_cut(job))
@@ -98,7 +130,7 @@ static int64_t serial_number(const struct job *job)
 static struct stream_description describe_stream(const struct job *job)
 {
     const struct input_info *info = job->input.info;
-    uint64_t samples = input_file_samples(&job->input);
+    uint64_t samples = cf_job_samples(job);
     return (struct stream_description){
         .format = info->format,
         .samples = cf_input_file_is_recording(&job->input) ? 0 : samples,
@@ -121,7 +153,7 @@ static cuflac_status start(struct job *job, struct stream_description stream)
     };
     struct blocks edited = {0};
     cuflac_status status = CUFLAC_OK;
-    if (is_cut(job) || keeps_gain(job)) {
+    if (is_cut(job) || keeps_gain(job) || cf_wants_cover(job)) {
         status = edit_blocks(job, &edited);
         stream.blocks = &edited;
     }

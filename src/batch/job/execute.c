@@ -7,7 +7,7 @@
 
 static cuflac_status start_track(struct job *job, bool keeps_tags)
 {
-    if (!job->settings->replay_gain)
+    if (!job->settings->replay_gain || job->entry->is_copy)
         return CUFLAC_OK;
     if (!output_is_file(&job->output) ||
         (job->in_place && job->input.info->container == CONTAINER_OGG_FLAC))
@@ -51,7 +51,7 @@ static cuflac_status resume(struct job *job)
                     job->output.path, job->error->message);
     *job->error = (struct error){0};
     TRY(cf_input_file_open(&job->input, job->error));
-    return cf_input_file_select(&job->input, job->range, job->error);
+    return cf_job_turn_to(job, job->entry, record);
 }
 
 static cuflac_status compare_output(struct job *job)
@@ -63,7 +63,8 @@ static cuflac_status compare_output(struct job *job)
         job->record->result.outcome = CUFLAC_OUTCOME_PLANNED;
         return CUFLAC_OK;
     }
-    cuflac_status status = cf_compare(job, &output, COMPARE_AUDIO);
+    cuflac_status status = job->entry->is_copy ? cf_compare_copy(job, &output)
+                                               : cf_compare(job, &output, COMPARE_AUDIO);
     cf_input_file_close(&output);
     if (status == CUFLAC_ERROR_VERIFY)
         return FAIL(job->error, status, "%.250s does not match: %.200s", output.path,
@@ -105,11 +106,14 @@ static cuflac_status publish(struct job *job)
     struct output *output = &job->output;
     struct record *record = job->record;
     file_handle file = output->staged.file;
+    struct file_info source = input->found;
+    if (job->settings->mirror)
+        source.written = job->entry->time;
 
     if (job->in_place)
         TRY(cf_copy_all_attributes(input->file, &input->found, file, job->error));
     else if (copies_mode(job))
-        TRY(cf_copy_time_and_mode(&input->found, file, job->error));
+        TRY(cf_copy_time_and_mode(&source, file, job->error));
     TRY(cf_output_seal(
         output, record->to_delete || output->kind == OUTPUT_EXISTING || output->has_recording,
         job->error));
@@ -117,6 +121,8 @@ static cuflac_status publish(struct job *job)
     /* After the sync, which can take long. */
     TRY(check_cancelled(job->runner->cancelled, job->error));
     TRY(cf_input_file_check_unchanged(input, &input->found, job->in_place, job->error));
+    if (job->sequel.info)
+        TRY(cf_input_file_check_unchanged(&job->sequel, &job->sequel.found, false, job->error));
     if (job->in_place)
         TRY(cf_check_in_place(job));
     if (record->result.outcome == CUFLAC_OUTCOME_SKIPPED)
@@ -132,7 +138,8 @@ static cuflac_status publish(struct job *job)
 static cuflac_status check_smaller(struct job *job)
 {
     const struct input_file *input = &job->input;
-    if (!job->settings->require_smaller || !cf_writes_flac(job->settings))
+    if (!job->settings->require_smaller || !cf_writes_flac(job->settings) ||
+        job->record->result.figures.copied)
         return CUFLAC_OK;
     bool knows_all = input->found.kind == FILE_REGULAR && input->info->samples > 0;
     double bytes = (double)(knows_all ? input->found.size : cf_input_position(input->input));
@@ -142,16 +149,29 @@ static cuflac_status check_smaller(struct job *job)
     return FAIL(job->error, CUFLAC_ERROR_INPUT, "the output is no smaller than the input");
 }
 
+/* In a mirror, a FLAC file that gains nothing by encoding is copied instead. */
+static bool is_better_copied(const struct job *job)
+{
+    return job->settings->mirror && !job->entry->is_copy && !job->entry->part &&
+           output_is_file(&job->output) &&
+           job->input.info->container ==
+               (job->settings->ogg ? CONTAINER_OGG_FLAC : CONTAINER_FLAC) &&
+           !cf_is_improvement(job);
+}
+
 static cuflac_status write_output(struct job *job)
 {
     bool encodes = cf_writes_flac(job->settings);
     enum output_mode mode = job->in_place || copies_mode(job) ? OUTPUT_PRIVATE : OUTPUT_USUAL;
     if (encodes && cf_input_file_is_recording(&job->input))
         mode = OUTPUT_RECORDING;
-    TRY(cf_output_open(&job->output, mode, job->settings->make_folders, job->error));
-    TRY(encodes ? cf_encode(job) : cf_decode(job));
+    TRY(cf_output_open(&job->output, mode, job->settings->make_folders || job->entry->part,
+                       job->error));
+    TRY(job->entry->is_copy ? cf_copy(job) : encodes ? cf_encode(job) : cf_decode(job));
     TRY(cf_output_flush(&job->output, job->error));
     job->loudness = NULL; /* what is read from now on is read again */
+    if (is_better_copied(job))
+        TRY(cf_copy(job));
     TRY(check_smaller(job));
     if (job->in_place)
         TRY(cf_prove_replacement(job));
@@ -184,7 +204,8 @@ static cuflac_status prepare_output(struct job *job)
     }
 
     cf_plan_deletion(job);
-    if (output->kind == OUTPUT_EXISTING && settings->skip_existing)
+    if (output->kind == OUTPUT_EXISTING &&
+        (settings->skip_existing || job->entry->freshness == UNMEASURED))
         return resume(job);
     if (output->kind == OUTPUT_EXISTING && !settings->replace)
         return FAIL(job->error, CUFLAC_ERROR_EXISTS, "%.300s already exists", output->path);
@@ -211,6 +232,13 @@ static cuflac_status run_entry(struct job *job)
         return FAIL(job->error, CUFLAC_ERROR_INPUT, "not a FLAC file");
     if (settings->compare)
         return compare_output(job);
+
+    const struct part *part = job->entry->part;
+    if (part && part->guessed_text)
+        cf_warn_because(&job->warner, CUFLAC_CAUSE_CHARSET,
+                        "its cue sheet is not Unicode, and was read as Windows-1252");
+    if (part && part->has_data)
+        cf_warn(&job->warner, "the data track of its cue sheet is left out");
 
     bool tests = settings->operation == CUFLAC_OPERATION_TEST;
     if (!tests)
@@ -249,7 +277,7 @@ static void note_figures(const struct job *job, struct cuflac_result *result)
     if (!cf_writes_flac(job->settings) && input->info->has_md5 && !cf_why_partial(job->settings) &&
         !job->settings->chained_streams)
         result_set_md5(result, input->info->md5);
-    figures->samples = input_file_samples(input);
+    figures->samples = cf_job_samples(job);
     if (figures->samples == 0 && input->position > input->first)
         figures->samples = input->position - input->first;
     if (job->in_place && result->outcome == CUFLAC_OUTCOME_SKIPPED) {
@@ -281,6 +309,7 @@ static void do_entry(struct job *job, const struct entry *entry, struct record *
         error->cause = CUFLAC_CAUSE_OTHER;
     note_figures(job, &record->result);
     record->input = job->input.found;
+    cf_input_file_close(&job->sequel);
     result_conclude(&record->result, cf_output_close(&job->output, status, error));
 }
 
@@ -297,6 +326,16 @@ static void report_clash(const struct entry *entry, struct cuflac_result *result
                                      result_path(result), entry->other));
 }
 
+/* A word on a cue sheet has no output, and is a warning if it is no failure. */
+static void report_verdict(struct runner *runner, const struct entry *entry, struct record *record)
+{
+    record->result.error = *entry->verdict;
+    record->result.outcome = CUFLAC_OUTCOME_SKIPPED;
+    result_conclude(&record->result, entry->verdict->status);
+    if (!entry->output && entry->verdict->status == CUFLAC_OK)
+        cf_warn_after_job(runner, record, entry->verdict->message);
+}
+
 void cf_job_run(struct runner *runner, const struct entry *entries, struct record *records,
                 size_t count)
 {
@@ -307,8 +346,14 @@ void cf_job_run(struct runner *runner, const struct entry *entries, struct recor
         struct cuflac_result *result = &records[i].result;
         result->input = entries[i].input;
         result->output = entries[i].output;
-        if (entries[i].clash != CLASH_NONE)
+        result->figures.copied = entries[i].is_copy;
+        records[i].is_aside = entries[i].is_copy || (entries[i].verdict && !entries[i].output);
+        if (entries[i].verdict)
+            report_verdict(runner, &entries[i], &records[i]);
+        else if (entries[i].clash != CLASH_NONE)
             report_clash(&entries[i], result);
+        else if (entries[i].freshness == CURRENT && !runner->settings->compare)
+            result_skip(result, "it has not changed");
         else
             do_entry(&job, &entries[i], &records[i]);
         to_delete &= records[i].to_delete && result->outcome != CUFLAC_OUTCOME_FAILED;

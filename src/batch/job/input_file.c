@@ -60,7 +60,7 @@ static cuflac_status conclude(const struct input_file *input, cuflac_status stat
     return status;
 }
 
-static cuflac_status open_file(struct input_file *input, struct error *error)
+cuflac_status cf_input_file_open_bytes(struct input_file *input, struct error *error)
 {
     if (!input->is_borrowed)
         TRY(cf_check(error, cf_file_open(input->path, &input->file), "cannot open"));
@@ -88,7 +88,7 @@ cuflac_status cf_input_file_open(struct input_file *input, struct error *error)
         options.warner = (struct warner){0};
         options.pipeline = NULL; /* a second reading is a check, and so is left to libFLAC */
     } else {
-        TRY(open_file(input, error));
+        TRY(cf_input_file_open_bytes(input, error));
     }
     close_reader(input);
 

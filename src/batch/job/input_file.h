@@ -41,6 +41,9 @@ struct input_file cf_input_file(const char *path, const struct file_settings *se
 cuflac_status cf_input_file_open(struct input_file *input, struct error *error);
 void cf_input_file_close(struct input_file *input);
 
+/* Opens only `file`, for what is not read as audio. */
+cuflac_status cf_input_file_open_bytes(struct input_file *input, struct error *error);
+
 /* Goes forward to the start of a range, at whose end reading stops. */
 cuflac_status cf_input_file_select(struct input_file *input, const struct range *range,
                                    struct error *error);

@@ -3,9 +3,8 @@
 
 #include "api/context.h"
 #include "api/encoder.h"
+#include "base/array.h"
 #include "base/text.h"
-
-#include <stdlib.h>
 
 static const char strict_failure[] = "a warning is treated as an error";
 
@@ -14,7 +13,7 @@ static void give_warning(struct runner *runner, struct cuflac_result *result,
                          const struct error *warning)
 {
     runner->warn(runner->user, result->input, warning);
-    char **all = realloc(result->warnings, (result->warning_count + 1) * sizeof *all);
+    char **all = grow(result->warnings, result->warning_count, sizeof *all);
     if (!all)
         return;
     result->warnings = all;
@@ -66,21 +65,50 @@ void cf_job_start(struct job *job, struct runner *runner, const struct entry *en
         job->input.options.foreign = FOREIGN_DROP;
 }
 
+static cuflac_status open_sequel(struct job *job, const struct part *part)
+{
+    struct input_file *sequel = &job->sequel;
+    cf_input_file_close(sequel);
+    *sequel = cf_input_file(part->sequel, job->settings, job->runner->cancelled);
+    sequel->options.foreign = FOREIGN_DROP;
+    cuflac_status status = cf_input_file_open(sequel, job->error);
+    if (status == CUFLAC_OK)
+        status = cf_input_file_select(sequel, &part->sequel_range, job->error);
+    if (status == CUFLAC_OK &&
+        memcmp(&sequel->info->format, &job->input.info->format, sizeof sequel->info->format) != 0)
+        status = FAIL(job->error, CUFLAC_ERROR_INPUT, "its format differs");
+    return status == CUFLAC_OK ? status
+                               : FAIL(job->error, status, "the track ends in %.200s: %.250s",
+                                      part->sequel, job->error->message);
+}
+
 cuflac_status cf_job_turn_to(struct job *job, const struct entry *entry, struct record *record)
 {
     job->entry = entry;
     job->record = record;
     job->error = &record->result.error;
     job->range = entry->part ? &entry->part->range : &job->settings->range;
+    if (entry->is_copy)
+        return cf_input_file_open_bytes(&job->input, job->error);
     if (!job->input.info)
         TRY(cf_input_file_open(&job->input, job->error));
+    if (entry->part && entry->part->sequel)
+        TRY(open_sequel(job, entry->part));
     return cf_input_file_select(&job->input, job->range, job->error);
+}
+
+uint64_t cf_job_samples(const struct job *job)
+{
+    uint64_t first = input_file_samples(&job->input), more = input_file_samples(&job->sequel);
+    return !job->sequel.info ? first : first > 0 && more > 0 ? first + more : 0;
 }
 
 cuflac_status cf_job_read(struct job *job, uint8_t *pcm, size_t capacity, size_t *samples)
 {
     struct runner *runner = job->runner;
     TRY(cf_input_file_read(&job->input, pcm, capacity, samples, job->error));
+    if (*samples == 0 && job->sequel.info)
+        TRY(cf_input_file_read(&job->sequel, pcm, capacity, samples, job->error));
     if (runner->advance)
         runner->advance(runner->user, cf_input_position(job->input.input));
     return job->loudness ? cf_loudness_add(job->loudness, pcm, *samples, job->error) : CUFLAC_OK;

@@ -26,6 +26,7 @@ struct record {
     struct cuflac_result result;
     struct track *track; /* with ReplayGain; the caller frees it */
 
+    bool is_aside;                  /* no part of its album: a copy, or a word on a cue sheet */
     bool to_delete;                 /* the input is to go; the job's last record decides */
     struct file_info input, output; /* as the job read and wrote them */
 };
@@ -35,6 +36,7 @@ struct job {
     struct runner *runner;
     const struct file_settings *settings;
     struct input_file input;
+    struct input_file sequel; /* open only for a part that has one */
     struct warner warner;
 
     const struct entry *entry;
@@ -53,6 +55,9 @@ void cf_job_start(struct job *job, struct runner *runner, const struct entry *en
 
 /* Turns to an entry: opens the input if need be, and goes to the start of the entry's range. */
 cuflac_status cf_job_turn_to(struct job *job, const struct entry *entry, struct record *record);
+
+/* Of the entry, or 0 if that is unknown. */
+uint64_t cf_job_samples(const struct job *job);
 
 /* cf_input_file_read, which also feeds the progress and the loudness. */
 cuflac_status cf_job_read(struct job *job, uint8_t *pcm, size_t capacity, size_t *samples);

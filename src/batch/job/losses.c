@@ -2,6 +2,7 @@
 #include "batch/job/steps.h"
 
 #include "api/encoder.h"
+#include "base/array.h"
 #include "base/hash.h"
 #include "flac/write/serialise.h"
 #include "formats/speakers.h"
@@ -20,19 +21,15 @@ struct item {
 
 struct items {
     struct item *all;
-    size_t count, capacity;
+    size_t count;
 };
 
 static cuflac_status add_item(struct items *items, struct item item, struct error *error)
 {
-    if (items->count == items->capacity) {
-        size_t capacity = 2 * items->capacity + 64;
-        struct item *all = realloc(items->all, capacity * sizeof *all);
-        if (!all)
-            return FAIL_MEMORY(error);
-        items->all = all;
-        items->capacity = capacity;
-    }
+    struct item *all = grow(items->all, items->count, sizeof *all);
+    if (!all)
+        return FAIL_MEMORY(error);
+    items->all = all;
     items->all[items->count++] = item;
     return CUFLAC_OK;
 }

@@ -29,12 +29,13 @@ void cf_plan_deletion(struct job *job)
 {
     if (!job->settings->delete_input || !cf_input_file_is_named(&job->input))
         return;
-    const char *reason = cf_why_partial(job->settings);
+    const struct part *part = job->entry->part;
+    const char *reason = part ? part->reason_to_keep : cf_why_partial(job->settings);
     if (!output_is_file(&job->output))
         reason = "the output is not a file";
     else if (cf_file_has_writer(job->input.file))
         reason = has_writer;
-    if (reason)
+    if (reason && !job->entry->same_input)
         cf_warn(&job->warner, "not deleted: %s", reason);
     job->record->to_delete = !reason;
 }
@@ -63,7 +64,7 @@ static cuflac_status sync_output(struct job *job, const struct input_file *outpu
 
     size_t length = (size_t)(path_name(output->path) - output->path);
     bool is_new_folder =
-        job->settings->make_folders &&
+        (job->settings->make_folders || job->entry->part) &&
         (!runner->last_synced || strncmp(runner->last_synced, output->path, length) != 0);
     TRY(cf_sync_name(output->path, is_new_folder, job->error));
     runner->last_synced = output->path;
@@ -132,7 +133,7 @@ void cf_delete_input(struct runner *runner, const struct entry *entries, struct 
 
 /* ---- Replacing ---- */
 
-/* Whether the settings ask for more than a smaller file. */
+/* Whether the settings ask for more than a smaller file. A mirror's copy can be given a gain. */
 static bool asks_for_changes(const struct job *job)
 {
     cuflac_encoder *encoder = job->runner->encoder;
@@ -145,7 +146,8 @@ static bool asks_for_changes(const struct job *job)
     bool is_fixed = info->min_block == info->max_block;
 
     return own->blocks.count > 0 || own->cue_sheet || own->seek_points.count > 0 ||
-           job->settings->replay_gain || info->lost_tags || info->lost_pictures ||
+           (job->settings->replay_gain && job->in_place) || cf_wants_cover(job) ||
+           info->lost_tags || info->lost_pictures ||
            (job->settings->ogg && info->container != CONTAINER_OGG_FLAC) ||
            (block_size != CUFLAC_AUTO && (!is_fixed || block_size != info->max_block)) ||
            (cf_encoder_setting(encoder, CUFLAC_BLOCKING) == CUFLAC_BLOCKING_FIXED && !is_fixed) ||
@@ -161,6 +163,12 @@ static bool completes_header(const struct job *job)
     uint64_t samples = job->input.position;
     return (!info->has_md5 && cf_encoder_setting(job->runner->encoder, CUFLAC_MD5)) ||
            (info->samples == 0 && samples > 0 && samples < UINT64_C(1) << 36);
+}
+
+bool cf_is_improvement(const struct job *job)
+{
+    return job->output.size < job->input.found.size || asks_for_changes(job) ||
+           completes_header(job);
 }
 
 /* Why replacing the input would do harm, or null. */
@@ -182,10 +190,11 @@ static const char *reason_to_leave(const struct job *job, cuflac_cause *cause)
 cuflac_status cf_check_in_place(struct job *job)
 {
     const struct file_settings *settings = job->settings;
-    bool is_possible = is_flac(job->input.info) && cf_writes_flac(settings);
+    bool is_possible = !settings->mirror && !job->entry->part && is_flac(job->input.info) &&
+                       cf_writes_flac(settings);
     bool is_allowed = settings->operation == CUFLAC_OPERATION_RECOMPRESS ||
                       (settings->replace && !settings->never_in_place);
-    if (!is_possible || !is_allowed || !output_is_file(&job->output) || job->entry->part)
+    if (!is_possible || !is_allowed || !output_is_file(&job->output))
         return FAIL_BECAUSE(job->error, CUFLAC_ERROR_ARGUMENT,
                             is_possible ? CUFLAC_CAUSE_OUTPUT_IS_INPUT : CUFLAC_CAUSE_OTHER,
                             "the output would be the input itself");
@@ -207,8 +216,7 @@ cuflac_status cf_check_in_place(struct job *job)
 cuflac_status cf_prove_replacement(struct job *job)
 {
     struct cuflac_result *result = &job->record->result;
-    if (job->output.size >= job->input.found.size && !asks_for_changes(job) &&
-        !completes_header(job)) {
+    if (!cf_is_improvement(job)) {
         /* Whoever asked for an encode may be counting on its level. */
         if (job->settings->operation == CUFLAC_OPERATION_ENCODE)
             cf_warn(&job->warner, "not replaced: the result is no smaller; name another output");

@@ -19,6 +19,10 @@ void cf_job_run(struct runner *runner, const struct entry *entries, struct recor
 cuflac_status cf_encode(struct job *job);
 cuflac_status cf_decode(struct job *job);
 
+/* Whether the output is to get its folder's cover. */
+bool cf_wants_cover(const struct job *job);
+cuflac_status cf_add_cover(struct blocks *blocks, const char *path, struct error *error);
+
 /* Reads the input to its end, so that all its checks run. */
 cuflac_status cf_test(struct job *job);
 
@@ -30,6 +34,14 @@ const char *cf_decoded_extension(const struct file_settings *settings, const cha
 
 /* How to read the job's output back. */
 struct input_options cf_output_options(const struct job *job);
+
+/* ---- copy.c ---- */
+
+/* Fills the open output with the input's bytes, in place of anything that was flushed to it. */
+cuflac_status cf_copy(struct job *job);
+
+/* CUFLAC_ERROR_VERIFY if the output's bytes are not the input's. */
+cuflac_status cf_compare_copy(struct job *job, struct input_file *output);
 
 /* ---- compare.c ---- */
 
@@ -60,6 +72,9 @@ void cf_plan_deletion(struct job *job);
 
 /* Up to the last moment of work in place: fails or skips the job if the input has to stay. */
 cuflac_status cf_check_in_place(struct job *job);
+
+/* After a FLAC file was encoded again: whether the result is smaller, or has what was asked for. */
+bool cf_is_improvement(const struct job *job);
 
 /* After writing in place: proves that the output may replace the input, or skips the job. */
 cuflac_status cf_prove_replacement(struct job *job);

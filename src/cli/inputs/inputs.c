@@ -1,6 +1,7 @@
 /* Reads lists of files, picks this shard's share, and names each output. */
 #include "cli/inputs/inputs.h"
 
+#include "base/names.h"
 #include "cli/inputs/name_list.h"
 #include "cli/inputs/walk.h"
 #include "os/path.h"
@@ -8,18 +9,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const char *const pcm_extensions[] = {".wav", ".wave", ".bwf",  ".rf64", ".bw64",
-                                             ".w64", ".aif",  ".aiff", ".aifc", ".caf",
-                                             ".au",  ".snd",  NULL};
-static const char *const raw_extensions[] = {".raw", ".pcm", NULL};
-static const char *const flac_extensions[] = {".flac", ".oga", NULL};
-
 struct gathering {
     struct report *report;
     struct command *command;
     struct strings folders; /* to be walked once the named files are in */
     struct strings lists;   /* the text of each, from which the names of folders are borrowed */
     uint64_t found;         /* files, of all shards */
+    enum name_kind wanted;  /* in a walk */
     bool has_pipe;
 };
 
@@ -36,7 +32,9 @@ static bool in_shard(const struct command *command, const char *name, bool walke
         name += 2;
     size_t length = (size_t)(path_extension(name) - name);
     if (command_batch_setting(command, CUFLAC_BATCH_REPLAY_GAIN))
-        length = walked ? (size_t)(path_name(name) - name) : 0;
+        length = !walked           ? 0
+                 : command->mirror ? cf_album_folder_length(name)
+                                   : (size_t)(path_name(name) - name);
 
     uint64_t hash = 0;
     for (size_t i = 0; i < length; i++) {
@@ -46,8 +44,9 @@ static bool in_shard(const struct command *command, const char *name, bool walke
     return (int64_t)(hash % (uint64_t)command->shards) == command->shard - 1;
 }
 
-/* The caller frees it. Null if memory runs out. */
-static char *default_output(const struct command *command, const char *input, const char *relative)
+/* The caller frees it. Null if memory runs out. For tracks, it is the folder that they go to. */
+static char *default_output(const struct command *command, const char *input, const char *relative,
+                            bool as_tracks)
 {
     const char *front = command->output_prefix ? command->output_prefix : "", *slash = "";
     const char *name = command->output_prefix && command->is_called_flac ? relative : input;
@@ -56,12 +55,14 @@ static char *default_output(const struct command *command, const char *input, co
         slash = front[strlen(front) - 1] == '/' ? "" : "/";
         name = relative;
     }
-    const char *extension = cuflac_batch_extension(command->batch, input);
+    const char *end = as_tracks ? path_name(name) : path_extension(name);
+    const char *extension = !as_tracks               ? cuflac_batch_extension(command->batch, input)
+                            : !*front && end == name ? "./"
+                                                     : "";
     size_t size = strlen(front) + strlen(slash) + strlen(name) + strlen(extension) + 1;
     char *output = malloc(size);
     if (output)
-        snprintf(output, size, "%s%s%.*s%s", front, slash, (int)(path_extension(name) - name), name,
-                 extension);
+        snprintf(output, size, "%s%s%.*s%s", front, slash, (int)(end - name), name, extension);
     return output;
 }
 
@@ -80,7 +81,7 @@ static bool add_to_batch(struct report *report, const char *input, const char *o
 
 /* `relative` is the input's place under --output-dir. */
 static bool add_file(struct gathering *gathering, const char *input, const char *relative,
-                     bool is_ours)
+                     bool is_ours, bool as_tracks)
 {
     struct report *report = gathering->report;
     struct command *command = gathering->command;
@@ -91,11 +92,19 @@ static bool add_file(struct gathering *gathering, const char *input, const char 
         return !is_ours || add_to_batch(report, input, NULL);
     if (piped && command->output_dir)
         return COMPLAIN(&command->console, "standard input has no name for --output-dir; use -o");
+    bool splits = as_tracks || command_batch_setting(command, CUFLAC_BATCH_SPLIT);
+    const char *prefix = command->output_prefix;
+    if (splits && (command->output || command->to_stdout || command->has_cue_sheet ||
+                   (prefix && *path_name(prefix))))
+        return COMPLAIN(
+            &command->console,
+            "tracks are named by their own cue sheet; give them a folder with --output-dir");
+    report->sums_up |= splits || command->mirror;
     if (command->output || command->to_stdout || piped)
         return !is_ours || add_to_batch(report, input, command->output ? command->output : "-");
 
     /* Each shard knows the others' files, so that all of them refuse a clash between two. */
-    char *output = default_output(command, input, relative);
+    char *output = default_output(command, input, relative, as_tracks);
     bool added = output && is_ours
                      ? add_to_batch(report, input, output)
                      : (output && !cuflac_batch_reserve(command->batch, input, output)) ||
@@ -104,12 +113,35 @@ static bool add_file(struct gathering *gathering, const char *input, const char 
     return added;
 }
 
-static bool add_walked(void *user, const char *path, const char *relative, bool first_in_folder)
+static bool add_walked(void *user, const char *path, const char *relative, bool is_output)
 {
     struct gathering *gathering = user;
-    if (first_in_folder)
-        cuflac_batch_next_album(gathering->command->batch);
-    return add_file(gathering, path, relative, in_shard(gathering->command, relative, true));
+    struct report *report = gathering->report;
+    const struct command *command = gathering->command;
+    enum name_kind kind = cf_name_kind(path);
+    bool is_ours = in_shard(command, relative, true);
+    bool splits = command_batch_setting(command, CUFLAC_BATCH_SPLIT);
+    if (is_output && (command->mirror || kind != gathering->wanted))
+        return true;
+    if (command->mirror || kind == gathering->wanted)
+        return add_file(gathering, path, relative, is_ours, false);
+
+    /* Any other lossless file is taken only if it turns out to have a cue sheet. */
+    if (splits && kind >= NAME_PCM)
+        return add_file(gathering, path, relative, is_ours, true);
+    if (is_ours && gathering->wanted == NAME_PCM)
+        report_passed_over(report, path);
+    return true;
+}
+
+static bool add_folder(struct gathering *gathering, const char *path, struct file_id id)
+{
+    struct command *command = gathering->command;
+    struct file_info output;
+    if (command->mirror && cf_path_info(command->output_dir, &output) == 0 &&
+        same_id(output.id, id))
+        return COMPLAIN(&command->console, "%s: a folder cannot be its own mirror", path);
+    return strings_add(command, &gathering->folders, path);
 }
 
 /* Adds a file at once, and leaves a folder for the walk, so that the named files are one album. */
@@ -120,10 +152,11 @@ static bool add_named(struct gathering *gathering, const char *path)
     if (path_is_standard(path))
         cf_file_info(STANDARD_INPUT, &file);
     else if (cf_path_info(path, &file) == 0 && file.kind == FILE_FOLDER)
-        return strings_add(command, &gathering->folders, path);
+        return add_folder(gathering, path, file.id);
     gathering->has_pipe |= file.kind == FILE_PIPE || file.kind == FILE_DEVICE;
     return add_file(gathering, path, path_name(path),
-                    in_shard(command, command->output_dir ? path_name(path) : path, false));
+                    in_shard(command, command->output_dir ? path_name(path) : path, false),
+                    gathering->wanted == NAME_PCM && cf_name_kind(path) == NAME_CUE_SHEET);
 }
 
 static bool read_list(struct gathering *gathering, const char *path)
@@ -160,13 +193,10 @@ static void warn_of_nothing(struct gathering *gathering, const char *place, cons
 static bool walk_folders(struct gathering *gathering)
 {
     const struct strings *folders = &gathering->folders;
-    struct walker walker = {flac_extensions, add_walked, gathering};
-    const char *wanted = "FLAC files";
-    if (gathering->report->operation == CUFLAC_OPERATION_ENCODE) {
-        walker.extensions = gathering->command->raw_given ? raw_extensions : pcm_extensions;
-        wanted = gathering->command->raw_given ? ".raw or .pcm files" : "files to encode";
-    }
-
+    struct walker walker = {add_walked, gathering};
+    const char *wanted = gathering->wanted == NAME_FLAC  ? "FLAC files"
+                         : gathering->wanted == NAME_RAW ? ".raw or .pcm files"
+                                                         : "files to encode";
     uint64_t before = gathering->found;
     if (!walk(gathering->report, folders, &walker))
         return false;
@@ -180,7 +210,9 @@ static bool walk_folders(struct gathering *gathering)
 bool gather_inputs(struct report *report, bool *has_pipe)
 {
     struct command *command = report->command;
-    struct gathering gathering = {.report = report, .command = command};
+    struct gathering gathering = {.report = report, .command = command, .wanted = NAME_FLAC};
+    if (report->operation == CUFLAC_OPERATION_ENCODE)
+        gathering.wanted = command->raw_given ? NAME_RAW : NAME_PCM;
     bool fine = true;
     for (size_t i = 0; fine && i < command->inputs.count; i++)
         fine = add_named(&gathering, command->inputs.items[i]);

@@ -4,7 +4,8 @@
  */
 #include "cli/inputs/walk.h"
 
-#include "base/text.h"
+#include "base/hash.h"
+#include "base/names.h"
 #include "os/file_set.h"
 #include "os/folder.h"
 
@@ -14,6 +15,7 @@
 struct folder {
     struct folder *next;
     size_t root_length;
+    bool is_output;
     char path[]; /* ends with a slash */
 };
 
@@ -24,12 +26,13 @@ struct queue {
 struct state {
     struct report *report;
     const struct walker *walker;
-    struct queue real, linked;
+    struct queue discs, real, linked; /* in the order in which they are emptied */
     struct file_set seen;
     bool fine; /* false once something has ended the walk */
 
-    size_t root_length; /* these two are of the folder that is being read */
-    bool has_visited;
+    size_t root_length; /* these are of the folder that is being read */
+    bool is_output;
+    uint64_t album; /* a hash */
 };
 
 static void out_of_memory(struct state *state)
@@ -37,8 +40,8 @@ static void out_of_memory(struct state *state)
     state->fine = COMPLAIN(&state->report->command->console, "out of memory");
 }
 
-/* With a `root_length` of 0, the folder is a root. */
-static void enqueue(struct state *state, struct queue *queue, const char *path, size_t root_length)
+/* While the state's `root_length` is 0, the folder is a root. */
+static void enqueue(struct state *state, struct queue *queue, const char *path)
 {
     size_t length = strlen(path);
     struct folder *folder = malloc(sizeof *folder + length + 2);
@@ -47,7 +50,11 @@ static void enqueue(struct state *state, struct queue *queue, const char *path, 
         return;
     }
     snprintf(folder->path, length + 2, "%s%s", path, path[length - 1] == '/' ? "" : "/");
-    folder->root_length = root_length ? root_length : strlen(folder->path);
+    folder->root_length = state->root_length ? state->root_length : strlen(folder->path);
+    folder->is_output = state->is_output;
+    if (state->report->command->mirror && folder->path[cf_album_folder_length(folder->path)] &&
+        queue == &state->real)
+        queue = &state->discs;
     folder->next = NULL;
     *(queue->first ? queue->end : &queue->first) = folder;
     queue->end = &folder->next;
@@ -76,16 +83,6 @@ static void mark_ancestors(struct state *state, const char *root)
         out_of_memory(state);
 }
 
-static bool is_wanted(const struct walker *walker, const char *name)
-{
-    /* macOS leaves a "._" file beside each real one on a foreign disk. */
-    const char *dot = strrchr(name, '.');
-    for (size_t i = 0; dot && strncmp(name, "._", 2) != 0 && walker->extensions[i]; i++)
-        if (cf_text_equal_ignoring_case(dot, walker->extensions[i]))
-            return true;
-    return false;
-}
-
 static bool take_entry(void *user, const char *path, enum file_kind kind)
 {
     struct state *state = user;
@@ -95,15 +92,30 @@ static bool take_entry(void *user, const char *path, enum file_kind kind)
         cf_path_info(path, &target);
 
     /* What could not be examined goes on to fail in the batch, which says why. */
-    if (target.kind == FILE_FOLDER) {
-        enqueue(state, kind == FILE_LINK ? &state->linked : &state->real, path, state->root_length);
-    } else if ((target.kind == FILE_REGULAR || target.kind == FILE_MISSING) &&
-               is_wanted(walker, path_name(path))) {
+    if (target.kind == FILE_FOLDER)
+        enqueue(state, kind == FILE_LINK ? &state->linked : &state->real, path);
+    else if (target.kind == FILE_REGULAR || target.kind == FILE_MISSING)
         state->fine =
-            walker->visit(walker->user, path, path + state->root_length, !state->has_visited);
-        state->has_visited = true;
-    }
+            walker->visit(walker->user, path, path + state->root_length, state->is_output);
     return state->fine;
+}
+
+static void enter(struct state *state, const struct folder *folder, struct file_id id)
+{
+    const struct command *command = state->report->command;
+    size_t length = command->mirror ? cf_album_folder_length(folder->path) : strlen(folder->path);
+    uint64_t album =
+        hash_number(hash_bytes(HASH_START, folder->path, length), !folder->path[length]);
+    if (album != state->album)
+        cuflac_batch_next_album(command->batch);
+    state->album = album;
+    state->root_length = folder->root_length;
+
+    /* Asked each time, since another shard may make it meanwhile. */
+    struct file_info output;
+    state->is_output = folder->is_output ||
+                       (folder->path[folder->root_length] && command->output_dir &&
+                        cf_path_info(command->output_dir, &output) == 0 && same_id(output.id, id));
 }
 
 static void read_folder(struct state *state, const struct folder *folder)
@@ -112,8 +124,7 @@ static void read_folder(struct state *state, const struct folder *folder)
     int failure = cf_path_info(folder->path, &self);
     if (!failure && cf_file_set_has(&state->seen, self.id))
         return;
-    state->root_length = folder->root_length;
-    state->has_visited = false;
+    enter(state, folder, self.id);
     if (!failure)
         failure = cf_file_set_add(&state->seen, self.id)
                       ? cf_folder_list(folder->path, take_entry, state)
@@ -123,11 +134,12 @@ static void read_folder(struct state *state, const struct folder *folder)
         report_failure(state->report, folder->path, error.message);
 }
 
-/* Empties the queue of real folders, and then that of links too if asked to. */
+/* Empties the queues of real folders, and then that of links too if asked to. */
 static void drain(struct state *state, bool links)
 {
     for (struct folder *folder;
-         (folder = dequeue(&state->real)) || (links && (folder = dequeue(&state->linked)));
+         (folder = dequeue(&state->discs)) || (folder = dequeue(&state->real)) ||
+         (links && (folder = dequeue(&state->linked)));
          free(folder))
         if (state->fine)
             read_folder(state, folder);
@@ -137,7 +149,9 @@ bool walk(struct report *report, const struct strings *roots, const struct walke
 {
     struct state state = {.report = report, .walker = walker, .fine = true};
     for (size_t i = 0; state.fine && i < roots->count; i++) {
-        enqueue(&state, &state.real, roots->items[i], 0);
+        state.root_length = 0;
+        state.is_output = false;
+        enqueue(&state, &state.real, roots->items[i]);
         drain(&state, false);
     }
     for (size_t i = 0; state.fine && state.linked.first && i < roots->count; i++)

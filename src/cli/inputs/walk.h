@@ -5,14 +5,18 @@
 #include "cli/report/report.h"
 
 struct walker {
-    const char *const *extensions; /* of the files to find; ends with null */
-
-    /* `relative` is the end of `path`, below the root. False ends the walk. */
-    bool (*visit)(void *user, const char *path, const char *relative, bool first_in_folder);
+    /*
+     * `relative` is the end of `path`, below the root. `is_output` says that the file is within an
+     * output folder below the root. False ends the walk.
+     */
+    bool (*visit)(void *user, const char *path, const char *relative, bool is_output);
     void *user;
 };
 
-/* A folder that cannot be read is reported as a failure, and the walk goes on. */
+/*
+ * Each folder starts an album of the batch, but in a mirror the discs of one parent share theirs. A
+ * folder that cannot be read is reported as a failure, and the walk goes on.
+ */
 bool walk(struct report *report, const struct strings *roots, const struct walker *walker);
 
 #endif

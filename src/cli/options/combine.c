@@ -47,6 +47,8 @@ static const char *check_outputs(const struct command *command, int64_t operatio
                "FLAC files without it";
     if (places > 0 && operation == CUFLAC_OPERATION_TEST && !command->to_stdout)
         return "-t writes nothing, so it takes no output";
+    if (command->mirror && !command->output_dir)
+        return "--mirror needs --output-dir";
     if (command->to_stdout && command_batch_setting(command, CUFLAC_BATCH_COMPARE))
         return "--compare reads the outputs, so they must be files";
     return NULL;
@@ -83,6 +85,8 @@ bool options_combine(struct command *command)
     if (!problem &&
         (command->cue ? cuflac_batch_set_cue_range(command->batch, command->cue)
                       : cuflac_batch_set_range(command->batch, command->skip, command->until)))
+        problem = cuflac_batch_message(command->batch);
+    if (!problem && command->mirror && cuflac_batch_set_mirror(command->batch, command->output_dir))
         problem = cuflac_batch_message(command->batch);
     if (problem)
         return COMPLAIN(&command->console, "%s", problem);

@@ -73,7 +73,7 @@ void json_print(const struct outcome *outcome, bool in_place, const char *verb)
 {
     const cuflac_result *result = outcome->result;
     bool verified = outcome_get(outcome, CUFLAC_RESULT_VERIFIED);
-    bool is_fast = outcome_get(outcome, CUFLAC_RESULT_VERIFIER) == CUFLAC_VERIFIER_FAST;
+    int64_t verifier = verified ? outcome_get(outcome, CUFLAC_RESULT_VERIFIER) : -1;
     putchar('{');
     print_path("input", outcome->input);
     print_path("output", in_place ? outcome->input : outcome->output);
@@ -81,7 +81,9 @@ void json_print(const struct outcome *outcome, bool in_place, const char *verb)
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         printf("\"%s\":%" PRId64 ",", numbers[i].name, outcome_get(outcome, numbers[i].field));
     print_text("md5", result ? cuflac_result_md5(result) : NULL);
-    print_text("verifier", !verified ? NULL : is_fast ? "fast" : "libflac");
+    print_text("verifier", verifier < 0                       ? NULL
+                           : verifier == CUFLAC_VERIFIER_FAST ? "fast"
+                                                              : "libflac");
     printf("\"verified\":%s,\"warnings\":[", verified ? "true" : "false");
     for (size_t i = 0; result && cuflac_result_warning(result, i); i++) {
         fputs(i > 0 ? "," : "", stdout);

@@ -1,10 +1,12 @@
 /* Prints results as lines and as JSON, the progress bar's text, and the summary. */
 #include "cli/report/report.h"
 
+#include "base/names.h"
 #include "cli/report/advice.h"
 #include "cli/report/json.h"
 #include "cli/report/text.h"
 #include "os/clock.h"
+#include "os/path.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -24,6 +26,16 @@ static const char *const verbs[] = {
 static const char *shown(const char *input)
 {
     return strcmp(input, "-") == 0 ? "standard input" : input;
+}
+
+static bool is_alone(const struct report *report)
+{
+    return report->expected == 1 && !report->sums_up;
+}
+
+static bool is_copy(const struct report *report, const struct outcome *outcome)
+{
+    return !report->compares && outcome_get(outcome, CUFLAC_RESULT_COPIED);
 }
 
 /* ---- Phrases ---- */
@@ -97,7 +109,8 @@ static void print_line(struct report *report, const struct outcome *outcome)
 {
     console_clear_bar(&report->command->console);
     if (report->command->json)
-        json_print(outcome, report->operation == CUFLAC_OPERATION_RECOMPRESS, report->verb);
+        json_print(outcome, report->operation == CUFLAC_OPERATION_RECOMPRESS,
+                   is_copy(report, outcome) ? "copied" : report->verb);
     else
         print_plan(outcome);
 
@@ -127,8 +140,14 @@ static void record(struct report *report, const struct outcome *outcome)
     struct command *command = report->command;
     const char *input = shown(outcome->input);
     report->outcomes[outcome->kind]++;
-    if (outcome->kind == CUFLAC_OUTCOME_DONE)
+    bool is_made = outcome->kind == CUFLAC_OUTCOME_DONE || outcome->kind == CUFLAC_OUTCOME_PLANNED;
+    if (is_made && is_copy(report, outcome))
+        report->copied++;
+    else if (outcome->kind == CUFLAC_OUTCOME_DONE)
         add_figures(&report->done, outcome);
+    else if (outcome->kind == CUFLAC_OUTCOME_SKIPPED && outcome->output &&
+             !*path_name(outcome->output))
+        report_passed_over(report, outcome->input);
     if (command->json || outcome->kind == CUFLAC_OUTCOME_PLANNED)
         print_line(report, outcome);
 
@@ -139,9 +158,9 @@ static void record(struct report *report, const struct outcome *outcome)
          outcome->cause == CUFLAC_CAUSE_PARTIAL_RECORDING))
         (void)COMPLAIN(&command->console, "%s: %s%s", input, outcome->message,
                        can_force ? "; -f replaces it" : "");
-    else if (report->expected == 1 && outcome->kind == CUFLAC_OUTCOME_SKIPPED)
+    else if (is_alone(report) && outcome->kind == CUFLAC_OUTCOME_SKIPPED)
         console_say(&command->console, SAY_ALL, "%s: skipped: %s", input, outcome->message);
-    else if (report->expected == 1 && outcome->kind == CUFLAC_OUTCOME_DONE)
+    else if (is_alone(report) && outcome->kind == CUFLAC_OUTCOME_DONE)
         say_figures(report, input,
                     report->operation == CUFLAC_OPERATION_TEST || report->compares ? ": ok, "
                                                                                    : ": ");
@@ -171,6 +190,15 @@ void report_failure(struct report *report, const char *path, const char *message
                                      .message = message,
                                      .kind = CUFLAC_OUTCOME_FAILED,
                                      .status = CUFLAC_ERROR_SYSTEM});
+}
+
+void report_passed_over(struct report *report, const char *path)
+{
+    /* FLAC files are where they belong, unless the outputs go elsewhere. */
+    const struct command *command = report->command;
+    enum name_kind kind = cf_name_kind(path);
+    report->passed_over +=
+        kind >= NAME_LOSSY && (kind != NAME_FLAC || command->output_dir || command->output_prefix);
 }
 
 static void on_warning(void *user, const char *input, const char *message)
@@ -228,13 +256,17 @@ static void summarise(const struct report *report)
 {
     const uint64_t *outcomes = report->outcomes;
     bool dry = command_batch_setting(report->command, CUFLAC_BATCH_DRY_RUN);
-    struct phrase counts;
+    uint64_t made = outcomes[dry ? CUFLAC_OUTCOME_PLANNED : CUFLAC_OUTCOME_DONE] - report->copied;
+    struct phrase counts, copies = {""};
+    if (report->command->mirror && !report->compares)
+        snprintf(copies.text, sizeof copies.text, "%" PRIu64 " %scopied, ", report->copied,
+                 dry ? "to be " : "");
     snprintf(counts.text, sizeof counts.text,
-             "%" PRIu64 " %s%s, %" PRIu64 " skipped, %" PRIu64 " failed",
-             outcomes[dry ? CUFLAC_OUTCOME_PLANNED : CUFLAC_OUTCOME_DONE], dry ? "to be " : "",
-             report->verb, outcomes[CUFLAC_OUTCOME_SKIPPED], outcomes[CUFLAC_OUTCOME_FAILED]);
+             "%" PRIu64 " %s%s, %.40s%" PRIu64 " skipped, %" PRIu64 " failed", made,
+             dry ? "to be " : "", report->verb, copies.text, outcomes[CUFLAC_OUTCOME_SKIPPED],
+             outcomes[CUFLAC_OUTCOME_FAILED]);
     bool saves = report->operation == CUFLAC_OPERATION_RECOMPRESS && !dry;
-    if (outcomes[CUFLAC_OUTCOME_DONE] > 0)
+    if (made > 0 && !dry)
         say_figures(report, counts.text, ": ");
     else
         console_say(&report->command->console, SAY_ALL, "%s%s", counts.text,
@@ -254,11 +286,20 @@ bool report_finish(struct report *report, cuflac_status status)
                         strerror(report->output_error));
     if (status == CUFLAC_ERROR_CANCELLED)
         return COMPLAIN(console, "interrupted, with %" PRIu64 " of %" PRIu64 " files %s",
-                        report->outcomes[CUFLAC_OUTCOME_DONE], report->expected, report->verb);
+                        report->outcomes[CUFLAC_OUTCOME_DONE],
+                        ended > report->expected ? ended : report->expected, report->verb);
     if (status != CUFLAC_OK && (ended < report->expected || ended == 0))
         return COMPLAIN(console, "%s%s", cuflac_batch_message(report->command->batch),
                         advice_for(cuflac_batch_cause(report->command->batch)));
-    if (report->expected != 1)
+    if (!is_alone(report))
         summarise(report);
+    int64_t orphans = command_batch_setting(report->command, CUFLAC_BATCH_ORPHANS);
+    if (orphans > 0)
+        console_say(console, SAY_ALL, "%" PRId64 " %s no source; nothing was deleted", orphans,
+                    orphans == 1 ? "output has" : "outputs have");
+    if (report->passed_over > 0)
+        console_say(console, SAY_ALL,
+                    "%" PRIu64 " other audio %s passed over; --mirror takes every file",
+                    report->passed_over, report->passed_over == 1 ? "file was" : "files were");
     return status == CUFLAC_OK && report->outcomes[CUFLAC_OUTCOME_FAILED] == 0;
 }

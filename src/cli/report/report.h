@@ -17,7 +17,9 @@ struct report {
     bool compares;
     const char *verb; /* for a file that is done */
     double started;
-    uint64_t expected; /* the files in the batch */
+    uint64_t expected;            /* the files in the batch */
+    bool sums_up;                 /* even for one file, which may have many outputs */
+    uint64_t copied, passed_over; /* the copies are among the outcomes too */
     uint64_t outcomes[CUFLAC_OUTCOME_PLANNED + 1];
     struct figures done;
     int output_error; /* an errno, if standard output failed */
@@ -28,6 +30,9 @@ void report_start(struct report *report, struct command *command);
 
 /* A file or a folder that failed before the batch got it. */
 void report_failure(struct report *report, const char *path, const char *message);
+
+/* A file that a walk does not take, which counts if it is audio. */
+void report_passed_over(struct report *report, const char *path);
 
 /* Prints the summary of a batch. Returns whether all went well. */
 bool report_finish(struct report *report, cuflac_status status);

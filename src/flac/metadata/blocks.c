@@ -70,6 +70,13 @@ cuflac_status cf_blocks_tags(struct blocks *blocks, FLAC__StreamMetadata **tags,
     return cf_blocks_append(blocks, *tags, error);
 }
 
+const char *cf_blocks_tag(const struct blocks *blocks, const char *name)
+{
+    const FLAC__StreamMetadata *block = cf_blocks_find(blocks, FLAC__METADATA_TYPE_VORBIS_COMMENT);
+    int at = block ? FLAC__metadata_object_vorbiscomment_find_entry_from(block, 0, name) : -1;
+    return at < 0 ? NULL : (char *)block->data.vorbis_comment.comments[at].entry + strlen(name) + 1;
+}
+
 typedef FLAC__StreamMetadata_VorbisComment_Entry comment;
 
 static bool has_name_of(const comment *comments, uint32_t count, const comment *tag)

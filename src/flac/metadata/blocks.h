@@ -32,6 +32,9 @@ size_t cf_blocks_length(const struct blocks *blocks);
 cuflac_status cf_blocks_tags(struct blocks *blocks, FLAC__StreamMetadata **tags,
                              struct error *error);
 
+/* The first value of a tag, or null. */
+const char *cf_blocks_tag(const struct blocks *blocks, const char *name);
+
 /* Adds NAME=VALUE. An illegal name, or a value that is not UTF-8, is CUFLAC_ERROR_ARGUMENT. */
 cuflac_status cf_blocks_add_tag(struct blocks *blocks, const char *name, const char *value,
                                 struct error *error);

@@ -1,0 +1,27 @@
+/* What the name of a file or a folder says of its content. */
+#ifndef CUFLAC_BASE_NAMES_H
+#define CUFLAC_BASE_NAMES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* From NAME_PCM on, a file may be lossless audio. */
+enum name_kind {
+    NAME_OTHER,
+    NAME_RAW,
+    NAME_CUE_SHEET,
+    NAME_PICTURE,
+    NAME_LOSSY,
+    NAME_PCM,
+    NAME_FLAC,
+    NAME_LOSSLESS, /* another lossless codec */
+    NAME_UNSURE    /* only the content tells */
+};
+
+/* By the extension, in any letter case. */
+enum name_kind cf_name_kind(const char *path);
+
+/* How much of a path is its album's folder: up to the last slash, less a part such as "CD1/". */
+size_t cf_album_folder_length(const char *path);
+
+#endif

@@ -1,0 +1,97 @@
+/* What the parts of the planning share. */
+#ifndef CUFLAC_BATCH_PLAN_PLANNER_H
+#define CUFLAC_BATCH_PLAN_PLANNER_H
+
+#include "batch/batch.h"
+#include "batch/plan/listing.h"
+#include "batch/plan/sheet.h"
+#include "os/file_set.h"
+
+/* It fills one list anew. A lack of memory is only noted, and fails the whole plan at its end. */
+struct planner {
+    cuflac_batch *batch;
+    const struct file_settings *settings;
+    struct list *list;
+    bool starts_album; /* the next entry does */
+    bool out_of_memory;
+    struct file_set shared_outputs; /* hashes of those that two inputs might have */
+
+    /* The folder of the last input. */
+    struct listing listing;
+    bool has_listing;
+    const char *cover;
+    struct sheet *sheets; /* with splitting */
+    size_t sheet_count;
+};
+
+static inline const char *keep_text(struct planner *planner, const char *text)
+{
+    const char *kept = cf_list_keep(planner->list, text, strlen(text) + 1);
+    planner->out_of_memory |= !kept;
+    return kept ? kept : "";
+}
+
+static inline void add_entry(struct planner *planner, struct entry entry)
+{
+    entry.starts_album = planner->starts_album;
+    planner->starts_album = false;
+    planner->out_of_memory |= !cf_list_append(planner->list, entry);
+}
+
+static inline void add_verdict(struct planner *planner, struct entry entry,
+                               const struct error *verdict)
+{
+    entry.verdict = cf_list_keep(planner->list, verdict, sizeof *verdict);
+    planner->out_of_memory |= !entry.verdict;
+    add_entry(planner, entry);
+}
+
+/* Returns whether it was there already. */
+static inline bool note_hash(struct planner *planner, struct file_set *set, uint64_t hash)
+{
+    bool had = cf_file_set_has(set, id_of_hash(hash));
+    planner->out_of_memory |= !cf_file_set_add(set, id_of_hash(hash));
+    return had;
+}
+
+/* Ours and the other shards', so that all of them come to one plan. */
+static inline void for_each_entry(struct planner *planner,
+                                  void (*visit)(struct planner *, struct entry *, void *user),
+                                  void *user)
+{
+    cuflac_batch *batch = planner->batch;
+    for (size_t i = 0; i < batch->list.count; i++)
+        visit(planner, &batch->list.entries[i], user);
+    for (size_t i = 0; i < batch->reserved.count; i++)
+        visit(planner, &batch->reserved.entries[i], user);
+}
+
+/* ---- split.c. `entry` is the one that was added ---- */
+
+/* Reads the sheets in the listing, and reports those that are broken or lack their audio. */
+void cf_read_sheets(struct planner *planner, struct entry entry);
+void cf_forget_sheets(struct planner *planner);
+
+/* Adds the tracks of an entry that is a cue sheet in the listing. */
+void cf_split_sheet(struct planner *planner, struct entry entry);
+
+/* Each adds an image's tracks and returns true, if it has such a sheet. */
+bool cf_split_by_sheet_beside(struct planner *planner, struct entry entry);
+bool cf_split_by_sheet_inside(struct planner *planner, struct entry entry,
+                              const struct input_info *info);
+
+/* Where the tracks of two sheets would clash in a folder, gives each sheet there a folder. */
+void cf_separate_albums(struct planner *planner);
+
+/* ---- mirror.c ---- */
+
+/* Sets the time that an output has in a mirror. `sheet` may be null. */
+void cf_mirror_date(struct entry *entry, const char *sheet);
+
+/* Sets the freshness of a dated entry. Returns whether a current output has a cue sheet. */
+bool cf_mirror_examine(const struct file_settings *settings, struct entry *entry);
+
+/* Once our list is complete: examines its tracks and albums, and counts the orphans. */
+void cf_mirror_finish(struct planner *planner);
+
+#endif

@@ -91,6 +91,14 @@ class Packaging(Case):
         run(PROGRAM, "clip.wav", "-o", "program.flac")
         self.assert_complete("program.flac", PCM)
 
+    @needs("ffmpeg")
+    def test_the_program_finds_its_module(self):
+        if not Path(os.environ["CUFLAC_BUILD"], "libcuflac-libav.la").exists():
+            self.skipTest("configured without it")
+        run("ffmpeg", "-v", "error", "-i", "clip.wav", "module.tta")
+        run(PROGRAM, "module.tta")
+        self.assert_complete("module.flac", PCM)
+
     def test_the_abi_is_the_recorded_one(self):
         """A line that goes or changes breaks programs. A new one is added to abi.txt."""
         symbols = re.findall(r"(?m)\S+$", text("nm", "-D", "--defined-only", LIBRARY))
@@ -109,7 +117,7 @@ class Packaging(Case):
     def test_the_library_is_versioned_and_needs_no_driver(self):
         dynamic = text("readelf", "--dynamic", LIBRARY)
         self.assertIn("[libcuflac.so.1]", dynamic)
-        self.assertNotRegex(dynamic, r"libcuda|libnv|libstdc\+\+")
+        self.assertNotRegex(dynamic, r"libcuda|libnv|libav|libstdc\+\+")
 
     def check_header(self, source, standard, compiler):
         program = "#include <cuflac.h>\nint main(void) { return !*cuflac_version(); }\n"

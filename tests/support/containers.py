@@ -1,4 +1,4 @@
-"""Builds WAV, AIFF, CAF and AU files and ID3 tags byte by byte, well formed or not."""
+"""Builds WAV, AIFF, CAF and AU files and their tags byte by byte, well formed or not."""
 
 from __future__ import annotations
 
@@ -175,6 +175,20 @@ def id3v2(version: int, *frames: bytes, flags: int = 0) -> bytes:
 
 def id3v1(title: bytes, track: int = 0, genre: int = 255) -> bytes:
     return b"TAG" + title.ljust(30) + bytes(60) + b"1984" + bytes(29) + bytes([track, genre])
+
+
+def ape_tag(*items, version=2000):
+    """An item is a name, a value, and whether that is binary."""
+    body = b"".join(struct.pack("<2I", len(value), 2 * any(binary)) + name + b"\0" + value
+                    for name, value, *binary in items)
+
+    def edge(flags):
+        return b"APETAGEX" + struct.pack("<4I8x", version, len(body) + 32, len(items), flags)
+    return edge(0xA0000000) + body + edge(0x80000000) if version == 2000 else body + edge(0)
+
+
+def box(name, *parts):
+    return struct.pack(">I", 8 + sum(map(len, parts))) + name + b"".join(parts)
 
 
 def png(width: int = 3, height: int = 2) -> bytes:

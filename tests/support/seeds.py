@@ -81,8 +81,22 @@ def flac_files():
             yield Path(folder, "out").read_bytes()
 
 
+def module_headers():
+    """No audio: what is read before the module is asked."""
+    def element(name, *parts):
+        body = b"".join(parts)
+        return bytes.fromhex(name) + struct.pack(">H", 0x4000 + len(body)) + body
+
+    yield b"TTA1" + c.ape_tag((b"Artist", b"A\0B"), (b"Cover Art (Back)", b"\0" + c.png(), True))
+    items = c.box(b"ilst", c.box(b"trkn", c.box(b"data", bytes(11), b"\3\0\4")))
+    yield c.box(b"ftyp") + c.box(b"moov", c.box(b"udta", c.box(b"meta", bytes(4), items)))
+    tag = element("7373", element("67c8", element("45a3", b"TITLE"), element("4487", b"T")))
+    yield element("1a45dfa3") + element("18538067", element("1254c367", tag))
+    yield struct.pack("<I12xQ6xI12xQ6H", 0x75B22630, 66, 0xD2D0A440, 36, 1, 2, 65, 0, 2, 66)
+
+
 def input_seeds():
-    for file in (*containers(), *flac_files()):
+    for file in (*containers(), *flac_files(), *module_headers()):
         for options in 0, 3, 8:
             yield bytes([options]) + file
 

@@ -1,8 +1,7 @@
-/* Monkey's Audio, TAK, TTA and Shorten: codecs whose files have only a header before the audio. */
+/* Monkey's Audio, TAK and TTA: codecs whose files have only a header before the audio. */
 #include "formats/libav/file.h"
 
 #include "base/bytes.h"
-#include "formats/chunked/chunked.h"
 
 static cuflac_status check_end(struct libav_file *file)
 {
@@ -27,7 +26,7 @@ static cuflac_status check_ape(struct libav_file *file)
     uint64_t header = file->start + load_le32(descriptor + 8);
     uint64_t body = header + load_le32(descriptor + 12) + load_le32(descriptor + 16);
     uint64_t end =
-        body + original_header + min_u64(load_le64(descriptor + 24), HUGE_SIZE) + trailer;
+        body + original_header + min_u64(load_le64(descriptor + 24), file->end) + trailer;
     cf_libav_note_wrapper(file, original_header, trailer);
     TRY(cf_libav_check_end(file, end));
 
@@ -71,67 +70,3 @@ static cuflac_status read_tak(struct libav_file *file)
 
 const struct family cf_tak_family = {
     "tBaK", "TAK", "tak", .counts_samples = true, .has_speakers = true, read_tak, check_end};
-
-/* ---- Shorten ---- */
-
-struct bits {
-    struct view bytes;
-    size_t used;
-};
-
-/* Gives ones beyond the end, so that every code ends. */
-static uint32_t take_bit(struct bits *bits)
-{
-    size_t at = bits->used++;
-    return at / 8 >= bits->bytes.size || (bits->bytes.data[at / 8] >> (7 - at % 8) & 1);
-}
-
-static uint32_t take_rice(struct bits *bits, uint32_t low_bits)
-{
-    uint32_t value = 0;
-    while (!take_bit(bits))
-        value++;
-    for (uint32_t i = 0; i < low_bits && i < 32; i++)
-        value = value << 1 | take_bit(bits);
-    return value;
-}
-
-static uint32_t take_number(struct bits *bits)
-{
-    return take_rice(bits, take_rice(bits, 2));
-}
-
-/* Shorten has no checksum, and its only length is in the original file's header, which it codes. */
-static cuflac_status read_shorten(struct libav_file *file)
-{
-    enum {
-        MAX_HEADER = 16 << 10,
-        VERBATIM = 9
-    };
-    struct bits bits = {.used = 5 * 8};
-    TRY(cf_source_view(file->source, file->start, 2 * MAX_HEADER, &bits.bytes));
-    /* The type, channels, block size, order, count of means, and bytes to skip. */
-    uint32_t skipped = 0;
-    for (int i = 0; i < 6; i++)
-        skipped = take_number(&bits);
-    uint8_t header[MAX_HEADER];
-    size_t size = skipped == 0 && take_rice(&bits, 2) == VERBATIM ? take_rice(&bits, 5) : 0;
-    size = (size_t)min_u64(size, sizeof header);
-    for (size_t i = 0; i < size; i++)
-        header[i] = (uint8_t)take_rice(&bits, 8);
-
-    /* libavcodec guesses at the byte order of AIFF-C. */
-    struct chunked_file original;
-    if (cf_chunked_parse((struct view){header, size}, &original, &file->input->error) !=
-            CUFLAC_OK ||
-        (original.container != CONTAINER_WAV && original.container != CONTAINER_AIFF))
-        return REFUSE(file->input, "the file is damaged, or was not made from WAV or AIFF and "
-                                   "must be decoded by its own tool");
-    if (original.audio_size < AIFF_PLACEHOLDER)
-        file->input->info.samples = original.audio_size / file_stride(&original);
-    uint64_t end = original.audio_start + original.audio_size;
-    cf_libav_note_wrapper(file, size, original.stated_end > end ? original.stated_end - end : 0);
-    return CUFLAC_OK;
-}
-
-const struct family cf_shorten_family = {"ajkg", "Shorten", "shn", .read_header = read_shorten};

@@ -4,11 +4,13 @@
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
 #include <libavutil/crc.h>
+#include <libavutil/opt.h>
 #include <math.h>
 #include <stdio.h>
 
 enum {
-    BUFFER_SIZE = 64 << 10
+    BUFFER_SIZE = 64 << 10,
+    MAX_FRAME_VALUES = 1 << 24
 };
 
 struct libav_decoder {
@@ -62,9 +64,8 @@ static cuflac_status judge(struct libav_decoder *decoder, int result)
         av_strerror(result, decoder->complaint, sizeof decoder->complaint);
     if (result == AVERROR(ENOMEM))
         return FAIL_MEMORY(error);
-    bool is_unsupported = result == AVERROR_PATCHWELCOME || result == AVERROR(ENOSYS);
-    return FAIL(error, CUFLAC_ERROR_INPUT, "the file is damaged%s (FFmpeg: %s)",
-                is_unsupported ? ", or must be decoded to WAV by its own tool" : " or truncated",
+    return FAIL(error, CUFLAC_ERROR_INPUT,
+                "the file is damaged or truncated, or is beyond libavcodec: %s",
                 decoder->complaint);
 }
 
@@ -105,7 +106,7 @@ static int open_demuxer(struct libav_decoder *decoder, const char *name)
 {
     const AVInputFormat *demuxer = av_find_input_format(name);
     if (!demuxer)
-        return AVERROR(ENOSYS); /* null would have it try them all */
+        return AVERROR_DEMUXER_NOT_FOUND; /* null would have it try them all */
     uint8_t *buffer = av_malloc(BUFFER_SIZE);
     if (buffer)
         decoder->io = avio_alloc_context(buffer, BUFFER_SIZE, 0, decoder, read_bytes, NULL, seek);
@@ -268,6 +269,10 @@ static int open_codec(struct libav_decoder *decoder)
     codec->flags2 |= AV_CODEC_FLAG2_SKIP_MANUAL; /* nothing is trimmed */
     codec->pkt_timebase = decoder->stream->time_base;
     codec->bits_per_raw_sample = 0;
+    codec->max_samples = MAX_FRAME_VALUES;
+    if (coding->codec_id ==
+        AV_CODEC_ID_APE) /* gives no part of a frame before its CRC is checked */
+        av_opt_set(codec->priv_data, "max_samples", "all", 0);
     return avcodec_open2(codec, implementation, NULL);
 }
 

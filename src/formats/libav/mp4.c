@@ -55,20 +55,13 @@ static const char *item_name(const char *type)
     return usual ? usual : own;
 }
 
-static cuflac_status add_text(struct libav_file *file, const char *name, struct view text,
-                              const char *charset)
-{
-    file->speakers.is_from_ffmpeg |= strcmp(name, "ENCODER") == 0 && view_matches(text, "Lavf");
-    return cf_tags_add_named(file->tags, name, text, charset);
-}
-
 static cuflac_status read_value(struct libav_file *file, const char *item, const char *name,
                                 uint32_t type, struct view value)
 {
     if (strcmp(item, "covr") == 0)
         return cf_tags_add_image(file->tags, FRONT_COVER, "", value);
     if (type == TYPE_UTF8 || type == TYPE_UTF16)
-        return add_text(file, name, value, type == TYPE_UTF8 ? "UTF-8" : "UTF-16BE");
+        return cf_tags_add_named(file->tags, name, value, type == TYPE_UTF8 ? "UTF-8" : "UTF-16BE");
 
     char digits[24] = "";
     const char *text = digits;
@@ -117,8 +110,10 @@ static cuflac_status read_items(struct libav_file *file, struct view list)
 struct walk {
     struct libav_file *file;
     uint32_t movie_scale; /* ticks in a second */
+
+    /* Of the present track. */
     double edited_seconds;
-    bool is_sound; /* these two are of the present track */
+    bool is_sound, is_from_ffmpeg;
 };
 
 static bool is_among(const char *type, const char *types)
@@ -146,6 +141,8 @@ static cuflac_status read_small_box(struct walk *walk, const char *type, struct 
         walk->movie_scale = load_be32(body.data + (body.data[0] == 1 ? 20 : 12));
     } else if (strcmp(type, "elst") == 0 && body.size > 0) {
         walk->edited_seconds = read_edits(walk, body);
+    } else if (strcmp(type, "hdlr") == 0) {
+        walk->is_from_ffmpeg |= view_find(body, "SoundHandler", 12) != NULL;
     } else if (strcmp(type, "smhd") == 0) {
         walk->is_sound = true;
         file->edited_seconds = walk->edited_seconds;
@@ -158,6 +155,7 @@ static cuflac_status read_small_box(struct walk *walk, const char *type, struct 
         if (!view_find(body, "alac", 4) &&
             !cf_speakers_parse(view_after(body, (size_t)(layout - body.data) + 8), &file->speakers))
             cf_tags_note_broken(file->tags, "the channel layout");
+        file->speakers.is_from_ffmpeg = walk->is_from_ffmpeg;
     }
     return CUFLAC_OK;
 }
@@ -179,7 +177,7 @@ static cuflac_status read_box(struct walk *walk, const char *parent, const char 
     if (is_among(type, "moov trak edts mdia minf dinf stbl udta meta"))
         return depth < MAX_DEPTH_OF_BOXES ? read_boxes(walk, type, body, end, depth + 1)
                                           : CUFLAC_OK;
-    if (is_among(type, "mvhd elst smhd dref stsd")) {
+    if (is_among(type, "mvhd elst hdlr smhd dref stsd")) {
         TRY(cf_source_view(file->source, body, (size_t)min_u64(end - body, MAX_SMALL_BOX), &view));
         return read_small_box(walk, type, view);
     }
@@ -189,7 +187,7 @@ static cuflac_status read_box(struct walk *walk, const char *parent, const char 
     }
     if (strcmp(parent, "udta") == 0 && (uint8_t)type[0] == 0xA9) { /* a size, a language and text */
         TRY(cf_libav_view_tags(file, body, end, &view));
-        return add_text(file, item_name(type), view_after(view, 4), NULL);
+        return cf_tags_add_named(file->tags, item_name(type), view_after(view, 4), NULL);
     }
     if (strcmp(type, "ftyp") == 0 && body > file->start + 2 * HEADER_SIZE)
         return cf_libav_check_end(file, body - HEADER_SIZE);

@@ -1,0 +1,133 @@
+/*
+ * Shorten: one string of Rice codes, with no checksum. libavcodec reads neither the length in the
+ * original file's header, nor notices a cut in the last block.
+ */
+#include "formats/libav/file.h"
+
+#include "formats/chunked/chunked.h"
+
+enum {
+    MAGIC_SIZE = 5,
+    MAX_HEADER = 16 << 10,
+    READ_STEP = 64 << 10,
+
+    /* The commands. Those below are blocks with a fixed predictor. */
+    QUIT = 4,
+    BLOCK_SIZE = 5,
+    SHIFT = 6,
+    PREDICTED = 7,
+    SILENCE = 8,
+    VERBATIM = 9
+};
+
+struct bits {
+    struct libav_file *file;
+    uint64_t offset; /* behind the window */
+    struct view window;
+    size_t used; /* bits of it */
+    cuflac_status status;
+};
+
+/* Gives ones after a failure, so that every code ends. */
+static inline uint32_t take_bit(struct bits *bits)
+{
+    if (bits->used == 8 * bits->window.size) {
+        struct libav_file *file = bits->file;
+        size_t size = (size_t)min_u64(file->end - min_u64(bits->offset, file->end), READ_STEP);
+        if (bits->status == CUFLAC_OK)
+            bits->status = size > 0
+                               ? cf_source_view(file->source, bits->offset, size, &bits->window)
+                               : TRUNCATED(file);
+        bits->used = 0;
+        bits->window.size = bits->status == CUFLAC_OK ? size : 0;
+        bits->offset += size;
+        if (bits->status != CUFLAC_OK)
+            return 1;
+    }
+    size_t at = bits->used++;
+    return bits->window.data[at / 8] >> (7 - at % 8) & 1;
+}
+
+static uint32_t take_rice(struct bits *bits, uint32_t low_bits)
+{
+    uint32_t value = 0;
+    while (!take_bit(bits))
+        value++;
+    for (uint32_t i = 0; i < low_bits && i < 32; i++)
+        value = value << 1 | take_bit(bits);
+    return value;
+}
+
+static void skip_codes(struct bits *bits, uint32_t count, uint32_t low_bits)
+{
+    while (count-- > 0 && bits->status == CUFLAC_OK)
+        take_rice(bits, low_bits);
+}
+
+static uint32_t take_number(struct bits *bits)
+{
+    return take_rice(bits, take_rice(bits, 2));
+}
+
+/* The type, channels, block size, order, count of means, and spare bytes. Gives the third. */
+static uint32_t take_opening(struct libav_file *file, struct bits *bits)
+{
+    uint32_t fields[6];
+    *bits = (struct bits){.file = file, .offset = file->start + MAGIC_SIZE};
+    for (size_t i = 0; i < 6; i++)
+        fields[i] = take_number(bits);
+    return fields[2];
+}
+
+static cuflac_status read_header(struct libav_file *file)
+{
+    struct bits bits;
+    uint8_t header[MAX_HEADER];
+    take_opening(file, &bits);
+    size_t size = take_rice(&bits, 2) == VERBATIM ? take_rice(&bits, 5) : 0;
+    size = (size_t)min_u64(size, sizeof header);
+    for (size_t i = 0; i < size; i++)
+        header[i] = (uint8_t)take_rice(&bits, 8);
+    TRY(bits.status);
+
+    /* libavcodec guesses at the byte order of AIFF-C. */
+    struct chunked_file original;
+    if (cf_chunked_parse((struct view){header, size}, &original, &file->input->error) !=
+            CUFLAC_OK ||
+        (original.container != CONTAINER_WAV && original.container != CONTAINER_AIFF))
+        return REFUSE(file->input, "the file is damaged, or was not made from WAV or AIFF and "
+                                   "must be decoded by its own tool");
+    if (original.audio_size < AIFF_PLACEHOLDER)
+        file->input->info.samples = original.audio_size / file_stride(&original);
+    uint64_t end = original.audio_start + original.audio_size;
+    cf_libav_note_wrapper(file, size, original.stated_end > end ? original.stated_end - end : 0);
+    return CUFLAC_OK;
+}
+
+/* Follows the codes to the command that ends them, behind which only a seek table may come. */
+static cuflac_status check(struct libav_file *file)
+{
+    struct bits bits;
+    uint32_t block_size = take_opening(file, &bits);
+    for (uint32_t command; bits.status == CUFLAC_OK && (command = take_rice(&bits, 2)) != QUIT;) {
+        if (command == BLOCK_SIZE) {
+            block_size = take_number(&bits);
+        } else if (command == SHIFT) {
+            take_rice(&bits, 2);
+        } else if (command == VERBATIM) {
+            skip_codes(&bits, take_rice(&bits, 5), 8);
+        } else if (command != SILENCE) {
+            uint32_t low_bits = take_rice(&bits, 3) + 1;
+            skip_codes(&bits, command == PREDICTED ? take_rice(&bits, 2) : 0, 6);
+            skip_codes(&bits, block_size, low_bits);
+        }
+    }
+    TRY(bits.status);
+    struct view next;
+    uint64_t end = bits.offset - bits.window.size + (bits.used + 7) / 8;
+    TRY(cf_source_view(file->source, end, 8, &next));
+    return view_find(next, "SEEK", 4) ? CUFLAC_OK : cf_libav_check_end(file, end);
+}
+
+const struct family cf_shorten_family = {"ajkg", "Shorten", "shn", .read_header = read_header,
+                                         check};

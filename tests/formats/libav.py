@@ -1,0 +1,372 @@
+"""The codecs and containers that the module reads, as their own tools and ffmpeg write them."""
+
+import os
+import shutil
+import struct
+import subprocess
+import unittest
+from dataclasses import replace
+from pathlib import Path
+
+import containers as c
+import verdict
+from containers import Sound, ape_tag, box
+from harness import BUILD, PROGRAM, needs, pcm, wave
+from readback import OUTPUT, SOURCE, ReadbackCase
+
+CD = Sound(samples=9001)
+MODULE = BUILD / ".libs/libcuflac-libav.so"
+JMAC = Path("/usr/share/java/jmac.jar")
+CORPUS = Path(os.environ.get("CUFLAC_SHARED", "/nonexistent"), "corpus/formats")
+DAMAGE = "damaged|truncated"
+needs_corpus = unittest.skipUnless(CORPUS.exists(), "needs CUFLAC_SHARED")
+
+
+def flipped(content, at, bits=0x10):
+    return content[:at] + bytes([content[at] ^ bits]) + content[at + 1:]
+
+
+def shorten(sound):
+    """16-bit WAV in blocks of 256 with no prediction, as a string of bits for each part."""
+    def rice(value, bits):
+        return "0" * (value >> bits) + "1" + (f"{value % (1 << bits):0{bits}b}" if bits else "")
+
+    def number(value):
+        return rice(value.bit_length(), 2) + rice(value, value.bit_length())
+
+    header, values = c.wav(sound)[:44], sound.values()
+    parts = ["".join(map(number, (5, sound.channels, 256, 0, 0, 0))) + rice(9, 2) + rice(44, 5) +
+             "".join(rice(byte, 8) for byte in header)]
+    for start in range(0, len(values), 256 * sound.channels):
+        parts.append("".join(
+            rice(0, 2) + rice(14, 3) + "".join(rice(2 * v if v >= 0 else ~(2 * v), 15) for v in
+                                               values[start + channel::sound.channels][:256])
+            for channel in range(sound.channels)))
+    return parts
+
+
+def shorten_file(parts):
+    bits = "".join(parts) + "0100"
+    bits += "0" * (-len(bits) % 32)
+    return b"ajkg\2" + int(bits, 2).to_bytes(len(bits) // 8, "big")
+
+
+@unittest.skipUnless(MODULE.exists(), "configured without the module")
+@needs("ffmpeg")
+class Case(ReadbackCase):
+    def made(self, name, content, *command):
+        """The command turns in.wav into `name`."""
+        self.put("in.wav", content)
+        Path(name).unlink(missing_ok=True)
+        self.tool(*command)
+        return Path(name).read_bytes()
+
+    def ffmpeg(self, content, codec, kind, *options):
+        return self.made("made", content, "ffmpeg", "-v", "error", "-i", "in.wav", *options,
+                         "-bitexact", "-strict", "-2", "-c:a", codec, "-f", kind, "made")
+
+    def wavpack(self, content, *options):
+        return self.made("in.wv", content, "wavpack", "-qy", "--blocksize=2048", *options, "in.wav")
+
+    def mkvmerge(self, content, *options):
+        return self.made("in.mka", content, "mkvmerge", "-q", "-o", "in.mka", *options, "in.wav")
+
+    def assert_fails(self, content, cause, *options):
+        self.assertRegex(self.encode(content, *options, status=1), cause)
+        self.assertFalse(Path(OUTPUT).exists())
+
+    def pictures(self):
+        return [line for line in self.blocks(OUTPUT, "PICTURE")
+                if line.startswith(("type:", "width:")) and "PICTURE" not in line]
+
+
+class Audio(Case):
+    def test_ffmpeg_s_files_keep_their_depth(self):
+        for codec, kind, depths in (
+                ("alac", "ipod", (16, 24)), ("alac", "matroska", (24,)),
+                ("tta", "tta", (8, 16, 24)), ("wavpack", "wv", (8, 16, 32)),
+                ("wavpack", "matroska", (16,)), ("flac", "mp4", (24,)), ("flac", "matroska", (16,)),
+                ("pcm_u8", "matroska", (8,)), ("pcm_s32le", "matroska", (32,)),
+                ("pcm_s24be", "mov", (24,)), ("pcm_s8", "mov", (8,))):
+            for sound in (replace(CD, depth=depth) for depth in depths):
+                with self.subTest(codec, kind=kind, depth=sound.depth):
+                    self.assert_reads(self.ffmpeg(c.wav(sound), codec, kind), sound, pipe=False)
+
+    def test_pipes_and_streamed_files(self):
+        for codec, *kind in (("wavpack", "wv"), ("flac", "matroska"), ("alac", "matroska"),
+                             ("alac", "mp4", "-movflags", "empty_moov", "-frag_duration", "50000")):
+            with self.subTest(codec, kind=kind):
+                self.assert_reads(self.tool("ffmpeg", "-v", "error", "-i", "-", "-c:a", codec, "-f",
+                                            *kind, "-", feed=c.wav(CD)), CD)
+
+    @needs("wavpack")
+    def test_wavpack_s_files(self):
+        for sound, mask in ((Sound(1, 8), None), (Sound(2, 12), 3), (Sound(2, 20, rate=37800), 3),
+                            (Sound(2, 24, spare_bytes=1), 3), (Sound(2, 32), 3),
+                            (Sound(6, 24), 0x3F), (Sound(8), 0x63F)):
+            with self.subTest(sound):
+                sound = replace(sound, samples=2500)
+                self.assert_reads(self.wavpack(c.wav(sound, mask=mask), "-m"), sound, pipe=False,
+                                  tags=["WAVEFORMATEXTENSIBLE_CHANNEL_MASK=0x003F"] * (mask == 63))
+        self.assert_reads(self.wavpack(c.caf(CD), "-m"), CD)
+
+    @needs("java")
+    @unittest.skipUnless(JMAC.exists(), "needs libjmac-java")
+    def test_monkey_s_audio(self):
+        for sound in Sound(1, 8, 5001), Sound(2, 24, 5001):
+            content = self.made("in.ape", c.wav(sound), "java", "-jar", JMAC, "c2", "in.wav",
+                                "in.ape")
+            self.assert_reads(content, sound)
+        self.assert_fails(flipped(content, 73), "MD5")  # in the sample rate
+        self.assert_fails(flipped(content, len(content) // 2), DAMAGE)
+        self.assert_fails(flipped(content, len(content) - 99), DAMAGE, "--until=10")
+        self.assert_fails(content[:-4], DAMAGE)
+
+    def test_shorten(self):
+        sound = Sound(samples=40 * 256)
+        parts = shorten(sound)
+        self.assert_reads(shorten_file(parts), sound)
+        self.assert_fails(shorten_file(parts[:-1]), "9984 of the 10240 samples")
+        self.assert_fails(shorten_file(parts + parts[-1:]), "more audio")
+        self.assert_fails(shorten_file(parts)[:-6], "truncated")
+        self.assert_fails(shorten_file(parts) * 2, "joined")
+        self.assert_reads(shorten_file(parts) + b"SEEK\1\0\0\0" + c.id3v1(b"T"), sound, pipe=False,
+                          tags=["TITLE=T", "DATE=1984"])
+
+    def test_alac_s_channels(self):
+        for channels, mask, order, tag in ((6, 0x3F, (), None), (8, 0xFF, (), "0x00FF"),
+                                           (7, 0x13F, (0, 1, 2, 3, 6, 4, 5), None)):
+            sound = Sound(channels)
+            stored = c.riff(c.chunk(b"fmt ", c.format_body(sound, mask)), c.chunk(
+                b"data", sound.stored(order=tuple(map(order.index, range(len(order)))))))
+            with self.subTest(channels):
+                self.assert_reads(self.ffmpeg(stored, "alac", "ipod"), sound, pipe=False,
+                                  tags=[f"WAVEFORMATEXTENSIBLE_CHANNEL_MASK={tag}"] * bool(tag))
+
+    def test_quicktime_s_channel_layout(self):
+        sound = Sound(6)
+        stored = c.riff(c.chunk(b"fmt ", c.format_body(sound, 0x3F)),
+                        c.chunk(b"data", sound.stored(order=(2, 0, 1, 4, 5, 3))))
+        content = self.ffmpeg(stored, "pcm_s16le", "mov")
+        at = content.rindex(b"chan") + 8
+        self.assert_reads(content[:at] + c.layout(124, 6) + content[at + 12:], sound, tags=[])
+        self.assert_reads(self.ffmpeg(c.wav(Sound(8), mask=0x63F), "pcm_s16le", "mov"), Sound(8),
+                          "--no-input-tags", pipe=False)
+
+    @needs("mkvmerge")
+    def test_flac_in_matroska_keeps_32_bits_and_its_own_metadata(self):
+        sound = replace(CD, depth=32)
+        native = self.tool("flac", "-sc", "-T", "ARTIST=A", "-T", "ARTIST=B", "--picture",
+                           self.put("cover.png", c.png()), self.put("in.wav", c.wav(sound, mask=3)))
+        self.assert_reads(self.mkvmerge(native), sound, tags=["ARTIST=A", "ARTIST=B"])
+        self.assertEqual(self.pictures(), ["type: 3 (Cover (front))", "width: 3"])
+
+    @needs("mkvmerge")
+    def test_tta_in_matroska(self):
+        self.assert_reads(self.mkvmerge(self.ffmpeg(c.wav(CD), "tta", "tta")), CD, pipe=False)
+
+    def test_a_range(self):
+        self.encode(self.ffmpeg(wave(pcm()), "alac", "ipod"), "--skip=4100", "--until=5000")
+        self.assert_holds(OUTPUT, pcm()[4 * 4100:4 * 5000])
+
+    def test_an_edit_list_drops_no_audio(self):
+        content = self.ffmpeg(c.wav(CD), "alac", "ipod")
+        at = content.rindex(b"elst") + 12
+        for edit in struct.pack(">2I", 200, 100), struct.pack(">2I", 50, 0):
+            self.assert_reads(content[:at] + edit + content[at + 8:], CD, warning="edit list")
+
+    @needs_corpus
+    def test_the_corpus(self):
+        for path in CORPUS.iterdir():
+            with self.subTest(path.name):
+                content = path.read_bytes()
+                self.assertNotIn("warning", self.encode(content))
+                self.assert_holds(OUTPUT, self.tool("ffmpeg", "-i", path, "-f", "s16le", "-"))
+                self.assert_fails(content[:len(content) // 2], DAMAGE)
+                if path.suffix in (".ape", ".tak"):
+                    self.assert_fails(flipped(content, 1500), DAMAGE)
+
+
+class Refusals(Case):
+    def test_cuts_at_and_between_packets_and_joined_files(self):
+        sound = Sound(1, samples=30000, rate=8000)
+        for codec, kind, *options in (("alac", "ipod", "-movflags", "faststart"), ("tta", "tta"),
+                                      ("pcm_s16le", "matroska")):
+            content = self.ffmpeg(c.wav(sound), codec, kind, *options)
+            sizes = self.tool("ffprobe", "-show_entries", "packet=size", "-of", "csv=p=0", "made")
+            last = int(sizes.split()[-1].strip(b","))
+            for cut in len(content) - last, len(content) - 100, 30:
+                with self.subTest(codec, cut=cut):
+                    self.assert_fails(content[:cut], DAMAGE)
+            with self.subTest(codec):
+                self.assert_fails(content + content, DAMAGE)
+
+    def test_a_flipped_bit(self):
+        for codec, kind in (("wavpack", "wv"), ("tta", "tta"), ("flac", "mp4"),
+                            ("pcm_s16le", "matroska")):
+            with self.subTest(codec):
+                content = self.ffmpeg(c.wav(CD), codec, kind)
+                self.assert_fails(flipped(content, len(content) // 2), DAMAGE)
+
+    @needs("wavpack")
+    def test_wavpack_s_length_and_sums(self):
+        content = self.wavpack(c.wav(Sound(1, samples=5000)))
+        for broken in content[:content.rindex(b"wvpk")], content[:-9], content * 2:
+            self.assert_fails(broken, DAMAGE)
+
+        content = self.wavpack(c.wav(Sound()), "-m")
+        self.assert_fails(flipped(content, 26, 0x80), "checksum")  # in the sample rate
+        at = content.rindex(b"wvpk")
+        unsummed = content[:at + 4] + struct.pack("<I", 42) + content[at + 8:at + 27] + b"\0"
+        unsummed += content[at + 28:at + 50]
+        self.assert_reads(unsummed, Sound())
+        self.assert_fails(flipped(unsummed, len(unsummed) - 1), "MD5")
+
+    @needs("wavpack")
+    def test_hybrid_dsd_and_floats(self):
+        self.assert_fails(self.wavpack(c.wav(CD), "-b3", "-c"), "hybrid")
+        self.assert_fails(Path("in.wvc").read_bytes(), "hybrid")
+        dsf = (b"DSD " + struct.pack("<3Q", 28, 92 + 4096, 0) + b"fmt " +
+               struct.pack("<Q6IQ2I", 52, 1, 0, 1, 1, 2822400, 1, 8 * 4096, 4096, 0) + b"data" +
+               struct.pack("<Q", 12 + 4096) + b"\x69" * 4096)
+        self.assert_fails(self.wavpack(dsf), "DSD")
+        floats = self.wavpack(self.ffmpeg(c.wav(Sound(depth=24)), "pcm_f32le", "wav"), "-m")
+        self.assert_fails(floats, "floating point.*--exact-float")
+        self.assert_reads(floats, Sound(depth=24), "--exact-float")
+
+    def test_other_content(self):
+        for cause, *line in (
+                ("aac, which is lossy", "aac", "ipod"), ("lossy", "wmav2", "asf"),
+                ("lossy", "pcm_alaw", "matroska"), ("truehd.*cannot be read", "truehd", "matroska"),
+                ("2 audio streams", "alac", "matroska", "-map", "0", "-map", "0"),
+                ("has video", "alac", "mp4", "-f", "lavfi", "-i", "color=d=0.1", "-c:v", "mpeg4")):
+            with self.subTest(cause):
+                self.assert_fails(self.ffmpeg(c.wav(CD), *line), cause)
+        lossy = self.ffmpeg(c.wav(CD), "aac", "ipod", "-movflags", "faststart")
+        self.assert_fails(lossy[:-100], "lossy")
+
+    def test_audio_in_another_file(self):
+        content = self.ffmpeg(c.wav(CD), "pcm_s16le", "mov")
+        self.assert_fails(flipped(content, content.rindex(b"url ") + 7, 1), "refers to another")
+
+    def test_the_module_is_loaded_only_when_needed_and_named_if_missing(self):
+        self.put("a.tta", self.ffmpeg(c.wav(CD), "tta", "tta"))
+        traced = self.cuflac("in.wav", env=self.environment(LD_DEBUG="files")).stderr
+        self.assertIn("libFLAC", traced)
+        self.assertNotIn("libav", traced)
+
+        shutil.copy(BUILD / ".libs/libcuflac.so.1", ".")
+        run = subprocess.run([PROGRAM, "a.tta"], env={**os.environ, "LD_LIBRARY_PATH": "."},
+                             capture_output=True, text=True, check=False)
+        if run.returncode == 0:
+            self.skipTest("an installed module was found")
+        self.assertRegex(run.stderr, "reading TTA needs .* install libavformat-dev")
+
+
+class Tags(Case):
+    def lost(self, content, *options):
+        messages = self.encode(content, "--delete-input-file", *options)
+        self.assertFalse(Path(SOURCE).exists())
+        return messages
+
+    def test_ape_and_id3_tags(self):
+        audio = self.ffmpeg(c.wav(CD), "tta", "tta")
+        first = c.id3v2(4, c.id3_frame(4, b"TALB", b"\3Album"), c.id3_frame(4, b"TIT2", b"\3Old"))
+        last = ape_tag((b"Title", "Noël".encode()), (b"Artist", b"A\0B"), (b"Track", b"3/12"),
+                       (b"Album Artist", b"V"), (b"Cuesheet", b"FILE"), (b"Notes", b"\1", True),
+                       (b"Cover Art (Back)", b"b.png\0" + c.png(), True))
+        content = first + audio + last + c.id3v1(b"")
+        self.assert_reads(content, CD, tags=[
+            "TITLE=Noël", "ARTIST=A", "ARTIST=B", "TRACKNUMBER=3", "TRACKTOTAL=12", "ALBUM=Album",
+            "ALBUMARTIST=V", "CUESHEET=FILE", "DATE=1984"])
+        self.assertEqual(self.pictures(), ["type: 4 (Cover (back))", "width: 3"])
+        self.assertIn("lost with the input: Notes, another TITLE\n", self.lost(content))
+        self.assert_reads(content, CD, "--no-input-tags", tags=[])
+        self.assertIn("APE tag", self.lost(content, "--no-input-tags"))
+
+        old = ape_tag((b"Title", "Ночь".encode("cp1251")), version=1000)
+        self.assert_reads(audio + old, CD, "--charset=CP1251", tags=["TITLE=Ночь"])
+        broken = ape_tag((b"Title", b"T"), (b"Album", b"A")).replace(b"T\1\0\0", b"T\1\1\0")
+        self.assert_reads(audio + broken, CD, tags=["TITLE=T"], warning="APE tag is damaged")
+
+    def test_mp4(self):
+        def item(name, kind, *values):
+            return box(name, *(box(b"data", struct.pack(">2I", kind, 0), v) for v in values))
+
+        content = self.ffmpeg(c.wav(CD), "alac", "ipod")
+        items = box(b"ilst", item(b"\xa9ART", 1, b"A", "李".encode()), item(b"gnre", 0, b"\0\x12"),
+                    item(b"trkn", 0, struct.pack(">4H", 0, 3, 0, 0)), item(b"tmpo", 21, b"\0\x78"),
+                    item(b"covr", 14, c.png(3), c.png(4)),
+                    box(b"----", box(b"mean", bytes(4), b"com.apple.iTunes"),
+                        box(b"name", bytes(4), b"MusicBrainz Artist Id"),
+                        item(b"----", 1, b"1", b"2")[8:]))
+        at = content.rindex(b"moov") - 4
+        content = content[:at] + box(b"moov", content[at + 8:],
+                                     box(b"udta", box(b"meta", bytes(4), items)))
+        self.assert_reads(content, CD, tags=[
+            "ARTIST=A", "ARTIST=李", "GENRE=Rock", "TRACKNUMBER=3", "BPM=120",
+            "MUSICBRAINZ_ARTISTID=1", "MUSICBRAINZ_ARTISTID=2"])
+        self.assertEqual(self.pictures()[1::2], ["width: 3", "width: 4"])
+        self.assertNotIn("warning", self.lost(content))
+
+    @needs("mkvmerge")
+    def test_matroska(self):
+        def level(value, *pairs):
+            return (f"<Tag><Targets><TargetTypeValue>{value}</TargetTypeValue></Targets>" + "".join(
+                "<Simple><Name>{}</Name><String>{}</String></Simple>".format(*pair.split("="))
+                for pair in pairs) + "</Tag>")
+
+        tags = (level(50, "TITLE=Album", "ARTIST=V", "TOTAL_PARTS=9") +
+                level(30, "TITLE=Song", "ARTIST=A", "ARTIST=B", "PART_NUMBER=2"))
+        content = self.mkvmerge(
+            c.wav(CD), "--global-tags", self.put("t.xml", f"<Tags>{tags}</Tags>".encode()),
+            "--attach-file", self.put("cover.png", c.png()), "--attach-file",
+            self.put("a.cue", b"FILE"), "--attach-file", self.put("rip.log", b"log"), "--chapters",
+            self.put("c.txt", b"CHAPTER01=00:00:00.000\nCHAPTER01NAME=One\n"))
+        self.assert_reads(content, CD, tags=[
+            "ALBUM=Album", "ALBUMARTIST=V", "TRACKTOTAL=9", "TITLE=Song", "ARTIST=A", "ARTIST=B",
+            "TRACKNUMBER=2", "CUESHEET=FILE"])
+        self.assertEqual(self.pictures(), ["type: 3 (Cover (front))", "width: 3"])
+        self.assertIn("an attachment, the chapters", self.lost(content))
+
+    def test_ffmpeg_s_names(self):
+        options = [word for tag in ("title=T", "artist=A", "album_artist=V", "track=3/4", "disc=1")
+                   for word in ("-metadata", tag)]
+        for codec, kind in ("alac", "ipod"), ("alac", "matroska"), ("wavpack", "wv"):
+            self.encode(self.ffmpeg(c.wav(CD), codec, kind, *options))
+            self.assertEqual({tag for tag in self.tags(OUTPUT) if not tag.startswith("ENCODER")}, {
+                "TITLE=T", "ARTIST=A", "ALBUMARTIST=V", "TRACKNUMBER=3", "TRACKTOTAL=4",
+                "DISCNUMBER=1"}, kind)
+
+    @needs_corpus
+    def test_wma(self):
+        def text(string):
+            return (string + "\0").encode("utf-16-le")
+
+        picture = b"\4" + struct.pack("<I", len(c.png())) + text("image/png") + text("") + c.png()
+        fields = [("WM/Genre", 0, text("A")), ("WM/Genre", 0, text("李")),
+                  ("WM/Picture", 1, picture), ("WM/TrackNumber", 3, b"\7\0\0\0"),
+                  ("MusicBrainz/Album Id", 0, text("1"))]
+        body = struct.pack("<H", len(fields)) + b"".join(
+            struct.pack("<H", len(text(name))) + text(name) + struct.pack("<2H", kind, len(value)) +
+            value for name, kind, value in fields)
+        added = (bytes.fromhex("40a4d0d207e3d21197f000a0c95ea850") +
+                 struct.pack("<Q", 24 + len(body)) + body)
+        content = bytearray((CORPUS / "taglib-lossless.wma").read_bytes())
+        for at in 16, content.index(bytes.fromhex("a1dcab8c")) + 40:
+            (size,) = struct.unpack_from("<Q", content, at)
+            struct.pack_into("<Q", content, at, size + len(added))
+        content[24] += 1
+        self.assertNotIn("warning", self.lost(bytes(content[:30] + added + content[30:])))
+        self.assertEqual(self.tags(OUTPUT), ["GENRE=A", "GENRE=李", "TRACKNUMBER=7",
+                                             "MUSICBRAINZ_ALBUMID=1"])
+        self.assertEqual(self.pictures(), ["type: 4 (Cover (back))", "width: 3"])
+
+    @needs("wavpack")
+    def test_the_chunks_that_wavpack_stores_are_named_as_lost(self):
+        self.assertNotIn("warning", self.lost(self.wavpack(c.wav(CD), "-m")))
+        self.assertIn("stored chunks", self.lost(self.wavpack(c.wav(CD, after=c.info(INAM=b"T")))))
+
+
+if __name__ == "__main__":
+    verdict.main()

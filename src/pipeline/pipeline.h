@@ -23,4 +23,8 @@ void cf_pipeline_free(struct pipeline *pipeline);
 /* Announces bytes of PCM that are to come, so that a device can start early. From any thread. */
 void cf_pipeline_expect(struct pipeline *pipeline, const struct span_shape *shape, uint64_t bytes);
 
+/* How many streams of a shape to run at once, so that its threads and devices are kept busy. */
+uint32_t cf_pipeline_useful_streams(const struct pipeline *pipeline,
+                                    const struct span_shape *shape);
+
 #endif

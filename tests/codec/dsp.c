@@ -237,6 +237,16 @@ START_TEST(crc16_and_md5)
 }
 END_TEST
 
+START_TEST(checksum)
+{
+    uint32_t size = lengths[_i] + 64 * (uint32_t)_i;
+    uint8_t *data = make_signal(NOISE, &(struct pcm_format){1, 8, 1}, size, 1);
+    ck_assert_uint_eq(fast->checksum(data, size), plain->checksum(data, size));
+    free(data);
+}
+END_TEST
+
+/* The decoder's routines are held against their twins by tests/fuzz/decoder.c. */
 void add_tests(TCase *tests)
 {
     if (cf_cpu_instruction_set() < TESTED_SET)
@@ -253,4 +263,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, peaks, 0, CASES);
     tcase_add_loop_test(tests, put_residual, 0, CASES);
     tcase_add_test(tests, crc16_and_md5);
+    tcase_add_loop_test(tests, checksum, 0, LENGTHS);
 }

@@ -1,5 +1,7 @@
 /* A real GPU gives the CPU's plans, frames and PCM, for every level, depth and kind of signal. */
 #include "pipeline/gpu.h"
+#include "pipeline/cpu_backend.h"
+#include "tests/support/any_frame.h"
 #include "tests/support/spans.h"
 #include "tests/support/suite.h"
 
@@ -52,6 +54,31 @@ START_TEST(random_settings)
 }
 END_TEST
 
+/* Frames that no encoder makes, and in every other span a changed bit with a good CRC-16. */
+START_TEST(any_frames_decode_as_on_the_cpu)
+{
+    uint64_t random = (uint64_t)_i;
+    struct span_shape shape = any_shape(&random);
+    struct span_batch batch = {.stages = STAGE_DECODE, .count = 64};
+    bool sound[64];
+    for (uint32_t i = 0; i < batch.count; i++) {
+        struct span *span = batch.spans[i] = any_frames(&shape, &random);
+        span->data[next_random(&random) % span->sizes->bytes] ^= (uint8_t)(i % 2 << i / 2 % 8);
+        close_frame(span->data, span->sizes->bytes);
+        cf_sum_input(&cf_dsp_c, span);
+        sound[i] = run_on_cpu(STAGE_DECODE, span) == CUFLAC_OK;
+        ck_assert(sound[i] || i % 2);
+        memset(span->pcm, 0x55, span_pcm_size(span));
+    }
+    ck_assert_int_eq(backend->run(gpu, 0, &batch, &(struct error){0}), CUFLAC_OK);
+    for (uint32_t i = 0; i < batch.count; i++) {
+        ck_assert_int_eq(run_on_cpu(STAGE_CHECK | STAGE_LIBFLAC, batch.spans[i]),
+                         sound[i] ? CUFLAC_OK : CUFLAC_ERROR_DEVICE);
+        free(batch.spans[i]);
+    }
+}
+END_TEST
+
 static void close_gpu(void)
 {
     backend->close(gpu);
@@ -70,5 +97,6 @@ void add_tests(TCase *tests)
 
     tcase_add_unchecked_fixture(tests, NULL, close_gpu);
     tcase_add_loop_test(tests, every_level_and_format, 0, 12);
+    tcase_add_loop_test(tests, any_frames_decode_as_on_the_cpu, 0, 100);
     tcase_add_loop_test(tests, random_settings, 0, 300);
 }

@@ -20,13 +20,17 @@ class OnTheGpu(ProgramCase):
         self.put_signals(30000)
         corpus = list(map(str, CORPUS.glob("*/*.flac")))
         for level in range(12):
-            outputs = {}
-            for backend, idle in ("cuda", "cpu_frames"), ("cpu", "gpu_frames"):
+            outputs = []
+            for backend, verifier, idle in (("cuda", "libflac", "cpu_frames"),
+                                            ("cuda", "fast", "cpu_frames"),
+                                            ("cpu", "fast", "gpu_frames")):
                 report = self.cuflac("-f", "--json", f"--backend={backend}", *level_flags(level),
-                                     "--output-dir=out", "in", *corpus).stdout
-                self.assertEqual({json.loads(line)[idle] for line in report.splitlines()}, {0})
-                outputs[backend] = self.tree()
-            self.assertTrue(outputs["cuda"] == outputs["cpu"], level)
+                                     f"--verifier={verifier}", "--output-dir=out", "in", *corpus)
+                self.assertEqual({json.loads(line)[idle] for line in report.stdout.splitlines()},
+                                 {0})
+                self.assertNotIn("GPU gave", report.stderr)
+                outputs.append(self.tree())
+            self.assertTrue(outputs[0] == outputs[1] == outputs[2], level)
 
     def test_an_hour_that_never_repeats(self):
         chance = random.Random(1)
@@ -37,8 +41,10 @@ class OnTheGpu(ProgramCase):
                 hour.write(Signal(kind, samples=samples, seed=seed).make("raw"))
         for level in 8, 9, 10, 11:
             report = self.cuflac("-f", "--json", "--backend=cuda", *level_flags(level), *RAW_CD,
-                                 "hour.raw").stdout
-            self.assertTrue(json.loads(report)["verified"])
+                                 "--verifier=fast", "hour.raw").stdout
+            self.assertEqual(json.loads(report)["cpu_frames"], 0)
+            self.assertNotIn("GPU gave", self.cuflac("-t", "--backend=cuda", "hour.flac").stderr)
+            self.tool("flac", "-stw", "hour.flac")
 
     @needs("compute-sanitizer")
     def test_compute_sanitizer_is_clean(self):
@@ -50,7 +56,7 @@ class OnTheGpu(ProgramCase):
         for tool, folder in ("memcheck", "in"), ("racecheck", "little"):
             runs = [subprocess.Popen(["compute-sanitizer", f"--tool={tool}", "--error-exitcode=1",
                                       PROGRAM, "-sf", "--backend=cuda", *level_flags(level),
-                                      f"--output-dir=out/{level}", folder],
+                                      "--verifier=fast", f"--output-dir=out/{level}", folder],
                                      env=self.environment(), stdout=subprocess.PIPE, text=True)
                     for level in (3, 8, 9, 10, 11)]
             for run in runs:

@@ -1,11 +1,13 @@
 /*
  * Fuzzes the containers, their tags and the exporter. A case is a byte of options and then a file,
  * which must read alike from a pipe, and come back whole where foreign metadata promises that.
+ * FLAC must read alike with the pipeline and with libFLAC alone, whatever its damage.
  */
 #include "tests/fuzz/fuzz.h"
 
 #include "formats/export.h"
 #include "formats/input.h"
+#include "pipeline/pipeline.h"
 
 enum {
     MAX_FILE_SIZE = 1 << 16,
@@ -53,6 +55,22 @@ static void read_all(struct source_io io, struct input_options options, struct r
         }
     }
     REQUIRE(reading->status == CUFLAC_OK || reading->error.message[0]);
+}
+
+static void check_pipeline(struct source_io io, struct input_options options,
+                           const struct reading *expected)
+{
+    static struct pipeline *pipeline;
+    struct reading found = {0};
+    struct pipeline_options alone = {.threads = 1, .backend = CUFLAC_BACKEND_CPU};
+    REQUIRE(pipeline || cf_pipeline_new(&alone, &pipeline, &found.error) == CUFLAC_OK);
+    options.pipeline = pipeline;
+    read_all(io, options, &found);
+    REQUIRE(found.status == expected->status && found.warned == expected->warned);
+    REQUIRE(strcmp(found.error.message, expected->error.message) == 0);
+    REQUIRE(memory_equals(&found.pcm, expected->pcm.data, expected->pcm.size));
+    cf_input_close(found.input);
+    free(found.pcm.data);
 }
 
 static void check_promises(const struct reading *reading, const struct input_options *options)
@@ -123,9 +141,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     supply.size %= MAX_FILE_SIZE;
     struct view bytes = {supply.data, supply.size};
 
+    struct source_io pipe = {read_pipe, &bytes, UNKNOWN_SIZE};
     struct reading filed = {0}, piped = {0};
     read_all(cf_memory_io(&bytes), options, &filed);
-    read_all((struct source_io){read_pipe, &bytes, UNKNOWN_SIZE}, options, &piped);
+    read_all(pipe, options, &piped);
+    check_pipeline(cf_memory_io(&bytes), options, &filed);
+    check_pipeline(pipe, options, &piped);
     if (piped.is_whole) {
         REQUIRE(filed.is_whole && memory_equals(&filed.pcm, piped.pcm.data, piped.pcm.size));
         check_promises(&piped, &options);

@@ -265,6 +265,10 @@ static cuflac_status parse_remark(struct parser *parser)
         if (!next_integer(parser, INT64_MAX, &offset))
             return refuse(parser, "FLAC__lead-in needs a count of samples");
         parser->sheet->lead_in = offset;
+        if (offset < CD_LEAD_IN && !has_track(parser)) { /* so no CD's rules hold for the tracks */
+            parser->sheet->is_cd = false;
+            parser->lead_out_track = LEAD_OUT_TRACK;
+        }
     } else if (strcmp(parser->word, "FLAC__LEAD-OUT") == 0) {
         if (!next_integer(parser, LEAD_OUT_TRACK, &number) || number == 0 ||
             !next_integer(parser, INT64_MAX, &offset))

@@ -46,9 +46,6 @@ struct encoding_options;
 cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder, const struct pcm_format *format,
                                         struct encoding_options *options, struct error *error);
 
-/* Tells the context that about this much PCM is coming, so that it can start the GPU early. */
-void cf_encoder_expect(cuflac_encoder *encoder, uint64_t bytes);
-
 /* What differs from one stream to the next. The rest follows the encoder's settings. */
 struct stream_description {
     struct pcm_format format;

@@ -140,18 +140,6 @@ struct stream_description cf_encoder_description(const cuflac_encoder *encoder)
     };
 }
 
-/* Only a hint: whatever fails here fails again, and is reported, when a stream starts. */
-void cf_encoder_expect(cuflac_encoder *encoder, uint64_t bytes)
-{
-    struct pcm_format format = cf_encoder_description(encoder).format;
-    struct encoding_options options;
-    struct pipeline *pipeline;
-    struct error ignored;
-    if (cf_encoder_stream_options(encoder, &format, &options, &ignored) == CUFLAC_OK &&
-        cf_context_pipeline(encoder->context, &pipeline, &ignored) == CUFLAC_OK)
-        cf_pipeline_expect(pipeline, &options.shape, bytes);
-}
-
 static cuflac_status start_pipeline(cuflac_encoder *encoder, const struct encoding_options *options)
 {
     if (!encoder->stream) {
@@ -175,7 +163,7 @@ static cuflac_status start_muxer(cuflac_encoder *encoder, const struct search_pa
     struct muxer_options options = {
         .header = {.params = *params,
                    .own = &encoder->metadata,
-                   .source = stream->blocks,
+                   .inherited = stream->blocks,
                    .samples = stream->samples,
                    .expected_samples = stream->expected_samples,
                    .padding = (int32_t)settings->padding,

@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 
 enum {
-    MAX_ENCODERS = 64
+    MAX_ENCODERS = 128
 };
 
 struct cuflac_batch {

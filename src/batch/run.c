@@ -10,11 +10,11 @@
 #include "batch/group.h"
 #include "batch/survey.h"
 #include "os/clock.h"
+#include "pipeline/pipeline.h"
 
 #include <stdlib.h>
 
 enum {
-    RUNNERS_PER_THREAD = 4, /* enough streams to hash many at once, and to fill the GPU's batches */
     FILES_PER_RUNNER = 4,
     SPARE_FILES = 64, /* for the caller, and for the GPU's driver */
     PROGRESS_MS = 100
@@ -189,14 +189,39 @@ static bool needs_encoders(const cuflac_batch *batch)
     return cf_writes_flac(&batch->settings) && !batch->settings.dry_run && !batch->settings.compare;
 }
 
+/*
+ * Tells the pipeline what is coming, so that a GPU can start early, and returns how many files it
+ * wants at once. Whatever fails here fails again, and is reported, when a job starts.
+ */
+static uint32_t announce(const cuflac_batch *batch)
+{
+    struct pcm_format format = cf_encoder_description(batch->model).format;
+    struct encoding_options options = {
+        .shape = cf_decoding_shape(&(struct stream_layout){.format = format})};
+    struct pipeline *pipeline;
+    struct error ignored;
+    if ((needs_encoders(batch) &&
+         cf_encoder_stream_options(batch->model, &format, &options, &ignored) != CUFLAC_OK) ||
+        cf_context_pipeline(cf_encoder_context(batch->model), &pipeline, &ignored) != CUFLAC_OK)
+        return 1;
+
+    /* A run that resumes may have next to nothing left to do. FLAC is about half its audio's size.
+     */
+    if (!batch->settings.skip_existing && needs_encoders(batch))
+        cf_pipeline_expect(pipeline, &options.shape, batch->list.bytes);
+    else if (!batch->settings.skip_existing && !batch->settings.delete_input)
+        cf_pipeline_expect(pipeline, &options.shape, 2 * batch->list.bytes);
+    return cf_pipeline_useful_streams(pipeline, &options.shape);
+}
+
 static size_t count_runners(const cuflac_batch *batch)
 {
     int64_t threads = 1;
     cuflac_context_get(cf_encoder_context(batch->model), CUFLAC_CONTEXT_THREADS, &threads);
-    if (threads == 1 || batch->list.in_order || batch->settings.dry_run)
+    uint64_t count = batch->settings.dry_run ? 1 : min_u64(announce(batch), MAX_ENCODERS);
+    if (threads == 1 || batch->list.in_order)
         return 1;
 
-    uint64_t count = min_u64((uint64_t)threads * RUNNERS_PER_THREAD, MAX_ENCODERS);
     uint64_t files = cf_open_file_limit();
     if (needs_encoders(batch)) {
         size_t metadata = cf_blocks_length(&cf_encoder_metadata(batch->model)->blocks);
@@ -305,25 +330,8 @@ static cuflac_status work(struct run *run)
     return batch->error.status;
 }
 
-/* Lets a GPU start early. FLAC is taken to be 16-bit audio at half its size. */
-static void announce(const cuflac_batch *batch)
-{
-    struct span_shape shape = cf_decoding_shape(&(struct stream_layout){.format = {1, 16, 1}});
-    struct pipeline *pipeline;
-    if (needs_encoders(batch))
-        cf_encoder_expect(batch->model, batch->list.bytes);
-    else if (!batch->settings.delete_input &&
-             cf_context_pipeline(cf_encoder_context(batch->model), &pipeline, &(struct error){0}) ==
-                 CUFLAC_OK)
-        cf_pipeline_expect(pipeline, &shape, 2 * batch->list.bytes);
-}
-
 cuflac_status cf_run(cuflac_batch *batch)
 {
-    /* A run that resumes may have next to nothing left to do. */
-    if (!batch->settings.dry_run && !batch->settings.skip_existing)
-        announce(batch);
-
     struct run run = {.batch = batch, .throttle = THROTTLE_INITIALIZER, .lock = MUTEX_INITIALIZER};
     cuflac_status status = prepare(&run);
     if (status == CUFLAC_OK)

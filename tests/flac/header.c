@@ -250,7 +250,7 @@ START_TEST(variable_blocks_warn_once_where_ffmpeg_stops)
 {
     int warnings = 0;
     struct header_options options = {.own = &(struct metadata){0},
-                                     .source = &(struct blocks){0},
+                                     .inherited = &(struct blocks){0},
                                      .warner = {count_ffmpeg_warnings, &warnings}};
     options.params.format = (struct pcm_format){.channels = 1, .depth = 8, .rate = RATE};
     options.params.variable_blocks = _i;
@@ -274,7 +274,7 @@ START_TEST(a_length_beyond_36_bits_is_stored_as_unknown)
         frames[i] = (struct frame_size){.bytes = 20, .samples = 1 << 15};
     struct header header = {0};
     struct header_options options = {.own = &(struct metadata){0},
-                                     .source = &(struct blocks){0},
+                                     .inherited = &(struct blocks){0},
                                      .samples = (uint64_t)_i << 36,
                                      .padding = CUFLAC_AUTO,
                                      .seek_table = true,

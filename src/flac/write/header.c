@@ -26,7 +26,8 @@ static uint32_t default_padding(const struct header_options *options)
 {
     bool is_long = options->samples / options->params.format.rate >= LONG_SECONDS;
     uint32_t length = is_long ? LONG_PADDING : SHORT_PADDING;
-    const FLAC__StreamMetadata *old = cf_blocks_find(options->source, FLAC__METADATA_TYPE_PADDING);
+    const FLAC__StreamMetadata *old =
+        cf_blocks_find(options->inherited, FLAC__METADATA_TYPE_PADDING);
     return old && old->length < length ? old->length : length;
 }
 
@@ -56,7 +57,7 @@ static cuflac_status gather_blocks(struct header *header, const struct header_op
                              options->samples, error));
     }
     TRY(cf_blocks_merge(&header->blocks, &options->own->blocks, error));
-    return cf_blocks_merge(&header->blocks, options->source, error);
+    return cf_blocks_merge(&header->blocks, options->inherited, error);
 }
 
 /* The seek points that half of the padding holds. The other half stays for tags. */

@@ -14,10 +14,10 @@ enum {
 struct header_options {
     struct search_params params;
     const struct metadata *own;
-    const struct blocks *source; /* gives way to `own` */
-    uint64_t samples;            /* the length, or 0 */
-    uint64_t expected_samples;   /* a guess, or 0 */
-    int32_t padding;             /* bytes, or CUFLAC_AUTO */
+    const struct blocks *inherited; /* from the input; gives way to `own` */
+    uint64_t samples;               /* the length, or 0 */
+    uint64_t expected_samples;      /* a guess, or 0 */
+    int32_t padding;                /* bytes, or CUFLAC_AUTO */
     bool seek_table, cued_seek_points;
     bool rewritable; /* the output can seek */
     struct warner warner;

@@ -2,7 +2,7 @@
 #include "flac/metadata/cue_sheet.h"
 
 #include "base/number.h"
-#include "base/text.h"
+#include "flac/metadata/cue_text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -14,10 +14,8 @@ enum {
     CD_LEAD_OUT_TRACK = 170,
     CD_MAX_NUMBER = 99, /* of a track or an index */
     CD_CATALOG_DIGITS = 13,
-    SECTORS_PER_SECOND = 75,
     LEAD_OUT_TRACK = 255,
     MAX_NUMBER = 254,
-    MAX_MINUTES = 1 << 24, /* keeps any time, at any rate, far within 64 bits */
     ISRC_LENGTH = 12,
     ISRC_LETTERS = 5 /* how many at its start may be letters */
 };
@@ -31,43 +29,19 @@ struct parser {
     uint64_t samples;                     /* 0 if unknown */
     struct error *error;
 
-    const char *at; /* within the line, of which `word` is the last that was read */
-    char word[160];
-    size_t line, track_line;
+    struct cue_text text;
+    size_t track_line;
     uint32_t indices; /* in all tracks so far */
     uint64_t last_offset;
     uint8_t lead_out_track;
     bool has_file;
 };
 
-#define REFUSE(parser, format, ...)                                                                \
-    FAIL((parser)->error, CUFLAC_ERROR_ARGUMENT, "cue sheet line %zu: " format, (parser)->line,    \
-         __VA_ARGS__)
+#define REFUSE(parser, ...) CUE_REFUSE(&(parser)->text, (parser)->error, __VA_ARGS__)
 
 static cuflac_status refuse(struct parser *parser, const char *cause)
 {
     return REFUSE(parser, "%s", cause);
-}
-
-/* Reads a word, without quotes and in upper case. At the end of the line it is empty. */
-static const char *next_word(struct parser *parser)
-{
-    parser->at += strspn(parser->at, " \t\"");
-    size_t length = strcspn(parser->at, " \t\"\r\n");
-    size_t kept = length < sizeof parser->word ? length : sizeof parser->word - 1;
-    for (size_t i = 0; i < kept; i++) {
-        char letter = parser->at[i];
-        parser->word[i] = (char)(letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter);
-    }
-    parser->word[kept] = '\0';
-    parser->at += length;
-    return parser->word;
-}
-
-static bool next_integer(struct parser *parser, uint64_t max, uint64_t *value)
-{
-    const char *word = next_word(parser);
-    return read_integer(&word, max, value) && !*word;
 }
 
 static bool has_track(const struct parser *parser)
@@ -99,7 +73,7 @@ static cuflac_status parse_catalog(struct parser *parser)
     char *catalog = parser->sheet->media_catalog_number;
     if (*catalog)
         return refuse(parser, "a second CATALOG");
-    const char *number = parser->at + strspn(parser->at, " \t");
+    const char *number = parser->text.at + strspn(parser->text.at, " \t");
     bool quoted = *number == '"';
     number += quoted;
     size_t length = strcspn(number, quoted ? "\"\r\n" : " \t\r\n");
@@ -118,7 +92,7 @@ static cuflac_status close_track(struct parser *parser)
     if (track->num_indices > 0 &&
         (!parser->sheet->is_cd || track->indices[track->num_indices - 1].number > 0))
         return CUFLAC_OK;
-    parser->line = parser->track_line;
+    parser->text.line = parser->track_line;
     return REFUSE(parser, "TRACK %02u has no INDEX 01", track->number);
 }
 
@@ -136,26 +110,26 @@ static cuflac_status parse_track(struct parser *parser)
     if (has_track(parser))
         TRY(close_track(parser));
     uint64_t number;
-    if (!next_integer(parser, max_number(parser), &number) || number == 0)
+    if (!cf_cue_integer(&parser->text, max_number(parser), &number) || number == 0)
         return REFUSE(parser, "TRACK needs a number from 1 to %" PRIu64, max_number(parser));
     if (has_track(parser) && parser->sheet->is_cd && number != current_track(parser)->number + 1u)
         return REFUSE(parser, "expected TRACK %02u", current_track(parser)->number + 1u);
     for (uint32_t i = 0; i < parser->sheet->num_tracks; i++)
         if (parser->sheet->tracks[i].number == number)
             return REFUSE(parser, "a second TRACK %02" PRIu64, number);
-    if (!*next_word(parser))
+    if (!*cf_cue_word(&parser->text))
         return refuse(parser, "TRACK needs a type, such as AUDIO, after its number");
 
     TRY(append_track(parser, (uint8_t)number));
-    current_track(parser)->type = strcmp(parser->word, "AUDIO") != 0;
-    parser->track_line = parser->line;
+    current_track(parser)->type = strcmp(parser->text.word, "AUDIO") != 0;
+    parser->track_line = parser->text.line;
     return CUFLAC_OK;
 }
 
 static cuflac_status parse_flags(struct parser *parser)
 {
-    while (*next_word(parser))
-        if (strcmp(parser->word, "PRE") == 0)
+    while (*cf_cue_word(&parser->text))
+        if (strcmp(parser->text.word, "PRE") == 0)
             current_track(parser)->pre_emphasis = 1;
     return CUFLAC_OK;
 }
@@ -166,7 +140,7 @@ static cuflac_status parse_isrc(struct parser *parser)
     if (*isrc)
         return refuse(parser, "a second ISRC in one track");
     size_t length = 0;
-    const char *at = next_word(parser);
+    const char *at = cf_cue_word(&parser->text);
     for (; *at && length < ISRC_LENGTH; at++) {
         if (is_digit(*at) || (length < ISRC_LETTERS && *at >= 'A' && *at <= 'Z'))
             isrc[length++] = *at;
@@ -176,17 +150,6 @@ static cuflac_status parse_isrc(struct parser *parser)
     if (*at || length < ISRC_LENGTH)
         return refuse(parser, "an ISRC is 5 letters or digits and then 7 digits");
     return CUFLAC_OK;
-}
-
-static bool read_sectors(const char *word, uint64_t *sectors)
-{
-    uint64_t minutes, seconds, rest;
-    if (!read_integer(&word, MAX_MINUTES, &minutes) || *word++ != ':' ||
-        !read_integer(&word, 59, &seconds) || *word++ != ':' ||
-        !read_integer(&word, SECTORS_PER_SECOND - 1, &rest) || *word)
-        return false;
-    *sectors = (minutes * 60 + seconds) * SECTORS_PER_SECOND + rest;
-    return true;
 }
 
 /* The two forms that flac adds for audio that is not a CD: MM:SS.SS, and a sample's number. */
@@ -207,12 +170,12 @@ static bool read_free_offset(const char *word, uint32_t rate, uint64_t *offset)
 static cuflac_status parse_offset(struct parser *parser, uint64_t *offset)
 {
     uint64_t sectors;
-    if (read_sectors(next_word(parser), &sectors)) {
+    if (cf_cue_sectors(cf_cue_word(&parser->text), &sectors)) {
         *offset = sectors * parser->rate / SECTORS_PER_SECOND;
         if (sectors * parser->rate % SECTORS_PER_SECOND != 0)
             return REFUSE(parser, "%s falls between two samples at %u Hz: give a sample's number",
-                          parser->word, parser->rate);
-    } else if (parser->sheet->is_cd || !read_free_offset(parser->word, parser->rate, offset)) {
+                          parser->text.word, parser->rate);
+    } else if (parser->sheet->is_cd || !read_free_offset(parser->text.word, parser->rate, offset)) {
         return refuse(parser, "INDEX needs a time as MM:SS:FF, with SS under 60 and FF under 75");
     }
     return CUFLAC_OK;
@@ -236,7 +199,7 @@ static cuflac_status parse_index(struct parser *parser)
     cue_track *track = current_track(parser);
     uint32_t count = track->num_indices;
     uint64_t number, offset = 0;
-    if (!next_integer(parser, max_number(parser), &number))
+    if (!cf_cue_integer(&parser->text, max_number(parser), &number))
         return REFUSE(parser, "INDEX needs a number from 0 to %" PRIu64, max_number(parser));
     if (count == 0 && number > 1)
         return refuse(parser, "a track starts with INDEX 00 or INDEX 01");
@@ -261,17 +224,17 @@ static cuflac_status parse_index(struct parser *parser)
 static cuflac_status parse_remark(struct parser *parser)
 {
     uint64_t number, offset;
-    if (strcmp(next_word(parser), "FLAC__LEAD-IN") == 0) {
-        if (!next_integer(parser, INT64_MAX, &offset))
+    if (strcmp(cf_cue_word(&parser->text), "FLAC__LEAD-IN") == 0) {
+        if (!cf_cue_integer(&parser->text, INT64_MAX, &offset))
             return refuse(parser, "FLAC__lead-in needs a count of samples");
         parser->sheet->lead_in = offset;
         if (offset < CD_LEAD_IN && !has_track(parser)) { /* so no CD's rules hold for the tracks */
             parser->sheet->is_cd = false;
             parser->lead_out_track = LEAD_OUT_TRACK;
         }
-    } else if (strcmp(parser->word, "FLAC__LEAD-OUT") == 0) {
-        if (!next_integer(parser, LEAD_OUT_TRACK, &number) || number == 0 ||
-            !next_integer(parser, INT64_MAX, &offset))
+    } else if (strcmp(parser->text.word, "FLAC__LEAD-OUT") == 0) {
+        if (!cf_cue_integer(&parser->text, LEAD_OUT_TRACK, &number) || number == 0 ||
+            !cf_cue_integer(&parser->text, INT64_MAX, &offset))
             return refuse(parser, "FLAC__lead-out needs a track's number and a sample's");
         if (parser->samples && offset != parser->samples)
             return REFUSE(parser,
@@ -294,9 +257,9 @@ static const struct {
 
 static cuflac_status parse_line(struct parser *parser)
 {
-    next_word(parser);
+    cf_cue_word(&parser->text);
     for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
-        if (strcmp(parser->word, commands[i].name) != 0)
+        if (strcmp(parser->text.word, commands[i].name) != 0)
             continue;
         if (commands[i].needs_track && !has_track(parser))
             return REFUSE(parser, "%s comes before any TRACK", commands[i].name);
@@ -308,15 +271,8 @@ static cuflac_status parse_line(struct parser *parser)
 static cuflac_status parse_lines(struct parser *parser)
 {
     do {
-        parser->line++;
         TRY(parse_line(parser));
-        parser->at += strcspn(parser->at, "\r\n");
-        /* A line ends in CR, LF, or LF after the CRs that each conversion to DOS form has added. */
-        size_t returns = strspn(parser->at, "\r");
-        bool has_feed = parser->at[returns] == '\n';
-        parser->at += returns + has_feed;
-        parser->line += has_feed || returns == 0 ? 0 : returns - 1;
-    } while (*parser->at);
+    } while (cf_cue_next_line(&parser->text));
 
     if (!has_track(parser))
         return refuse(parser, "the sheet ends without a TRACK");
@@ -349,7 +305,7 @@ cuflac_status cf_cue_sheet_add(struct blocks *blocks, const char *text,
                             .rate = format->rate,
                             .samples = samples,
                             .error = error,
-                            .at = text,
+                            .text = {.at = text, .line = 1},
                             .lead_out_track = is_cd ? CD_LEAD_OUT_TRACK : LEAD_OUT_TRACK};
     cuflac_status status = parse_lines(&parser);
     if (status != CUFLAC_OK) {
@@ -360,24 +316,12 @@ cuflac_status cf_cue_sheet_add(struct blocks *blocks, const char *text,
     return cf_blocks_append(blocks, block, error);
 }
 
-/* Spaces stand in for nulls, for DOS's end-of-file mark, and for a web page's no-break spaces. */
-static void blank_stray_characters(char *text, size_t length)
-{
-    for (size_t i = 0; i < length; i++) {
-        if (strncmp(text + i, "\xC2\xA0", 2) == 0)
-            memset(text + i, ' ', 2);
-        else if (text[i] == '\0' || text[i] == '\x1A')
-            text[i] = ' ';
-    }
-}
-
 cuflac_status cf_cue_sheet_load(const void *data, size_t size, const char *charset, char **text,
                                 struct error *error)
 {
     struct text converted;
-    TRY(cf_text_convert((struct view){size ? data : "", size}, charset, &converted, error));
+    TRY(cf_cue_convert((struct view){size ? data : "", size}, charset, &converted, error));
     *text = converted.string;
-    blank_stray_characters(*text, converted.length);
 
     struct blocks trial = {0};
     cuflac_status status = cf_cue_sheet_add(&trial, *text, &(struct pcm_format){0}, 0, error);

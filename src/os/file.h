@@ -55,6 +55,11 @@ static inline bool same_time(struct timespec a, struct timespec b)
     return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
 }
 
+static inline bool is_later(struct timespec a, struct timespec b)
+{
+    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
+
 /* Whether two looks at a file, under any of its names, show no sign that it was written between. */
 static inline bool same_version(const struct file_info *a, const struct file_info *b)
 {

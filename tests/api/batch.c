@@ -210,6 +210,24 @@ START_TEST(bad_settings_are_refused)
 }
 END_TEST
 
+START_TEST(a_mirror_splits_and_counts_its_orphans)
+{
+    FILE *sheet = fopen("x.cue", "w");
+    fputs("FILE in WAVE\nTRACK 01 AUDIO\nINDEX 01 00:00:00\n", sheet);
+    ck_assert_int_eq(fclose(sheet), 0);
+    ck_assert_int_eq(cuflac_batch_set_mirror(batch, "."), CUFLAC_OK);
+    for (int run = 1; run <= 2; run++) {
+        int64_t orphans, replaces;
+        ck_assert_int_eq(cuflac_batch_add(batch, "x.cue", "./"), CUFLAC_OK);
+        ck_assert_int_eq(cuflac_batch_run(batch), CUFLAC_OK);
+        cuflac_batch_get(batch, CUFLAC_BATCH_ORPHANS, &orphans);
+        cuflac_batch_get(batch, CUFLAC_BATCH_REPLACE, &replaces);
+        ck_assert(orphans == 2 && !replaces && seen.results[0] == run && seen.done == 1);
+    }
+    ck_assert_int_eq(access("01.flac", F_OK), 0);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
@@ -219,5 +237,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, each_file_is_reported_once_on_the_callers_thread);
     tcase_add_test(tests, cancelled_batch_can_run_again);
     tcase_add_loop_test(tests, another_thread_ends_a_wait_on_a_pipe, 0, 2);
+    tcase_add_test(tests, a_mirror_splits_and_counts_its_orphans);
     tcase_add_test(tests, bad_settings_are_refused);
 }

@@ -41,6 +41,8 @@ class Mirror(ProgramCase):
         self.assertEqual(set(self.changed("--compare").values()), {"compared"})
         self.put("out/README", b"test")
         self.refused("README does not match", "--compare", *MIRROR)
+        self.refused("another program has changed", "-w", *MIRROR)
+        self.assertEqual(self.changed(), {"in/README": "copied"})
 
     def test_refused_audio_fails_every_time(self):
         self.put("in/cut.wav", wave(pcm())[:999])

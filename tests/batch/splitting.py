@@ -68,6 +68,7 @@ class Splitting(ProgramCase):
             self.assertEqual(sorted(os.listdir("out")), NAMES, sheet)
         sheet = self.put_image(SHEET.replace("é", "я").encode("cp1251"))
         self.assertIn("--charset", self.cuflac("--dry-run", sheet).stderr)
+        self.refused("--charset", "-w", sheet)
         self.cuflac("-w", "--charset=CP1251", sheet)
         self.assertTrue(os.path.exists("in/02 Cafя _Noir_.flac"))
 
@@ -94,6 +95,12 @@ class Splitting(ProgramCase):
             self.cuflac("--compare", "x.cue")
             self.cuflac("--skip-existing", DELETE, "x.cue")
             self.assertEqual([os.path.exists("a.wav"), os.path.exists("Sub/b.wav")], [stays] * 2)
+
+    def test_tracks_that_are_there_already_stay(self):
+        self.put_flac("in/01.flac")
+        self.put("in/x.cue", ("FILE 01.wav WAVE\n" + track(1, (1, 0))).encode())
+        self.assertEqual(self.statuses("-f", DELETE, "--split", "in"), {"in/01.flac": "skipped"})
+        self.assert_holds("in/01.flac", pcm())
 
     def test_data_tracks_are_left_out(self):
         audio = "FILE image.wav WAVE\n" + track(1, (1, 0))

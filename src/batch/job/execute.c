@@ -181,6 +181,14 @@ static cuflac_status write_output(struct job *job)
 
 /* ---- The whole job ---- */
 
+/* Our own outputs get their time last, so a write was never the last thing to happen to them. */
+static bool is_edited(const struct job *job)
+{
+    const struct file_info *output = &job->output.found;
+    return same_time(output->written, output->changed) &&
+           is_later(output->written, job->input.found.changed);
+}
+
 static cuflac_status prepare_output(struct job *job)
 {
     const struct file_settings *settings = job->settings;
@@ -209,6 +217,10 @@ static cuflac_status prepare_output(struct job *job)
         return resume(job);
     if (output->kind == OUTPUT_EXISTING && !settings->replace)
         return FAIL(job->error, CUFLAC_ERROR_EXISTS, "%.300s already exists", output->path);
+    if (output->kind == OUTPUT_EXISTING && settings->mirror && !settings->redo_all &&
+        is_edited(job))
+        cf_warn(&job->warner, "replacing %.300s loses what another program has changed in it",
+                output->path);
     return CUFLAC_OK;
 }
 
@@ -224,6 +236,19 @@ static cuflac_status look_behind_audio(struct job *job)
     return job->in_place ? cf_check_in_place(job) : CUFLAC_OK;
 }
 
+/* Once for each image. A strict batch makes none of its tracks. */
+static void warn_of_sheet(struct job *job)
+{
+    const struct part *part = job->entry->part;
+    if (!part || (job->entry->same_input && !job->settings->strict))
+        return;
+    if (part->guessed_text)
+        cf_warn_because(&job->warner, CUFLAC_CAUSE_CHARSET,
+                        "its cue sheet is not Unicode, and was read as Windows-1252");
+    if (part->has_data)
+        cf_warn(&job->warner, "the data track of its cue sheet is left out");
+}
+
 static cuflac_status run_entry(struct job *job)
 {
     const struct file_settings *settings = job->settings;
@@ -233,13 +258,7 @@ static cuflac_status run_entry(struct job *job)
     if (settings->compare)
         return compare_output(job);
 
-    const struct part *part = job->entry->part;
-    if (part && part->guessed_text)
-        cf_warn_because(&job->warner, CUFLAC_CAUSE_CHARSET,
-                        "its cue sheet is not Unicode, and was read as Windows-1252");
-    if (part && part->has_data)
-        cf_warn(&job->warner, "the data track of its cue sheet is left out");
-
+    warn_of_sheet(job);
     bool tests = settings->operation == CUFLAC_OPERATION_TEST;
     if (!tests)
         TRY(prepare_output(job));

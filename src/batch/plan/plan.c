@@ -28,8 +28,6 @@ static void enter_folder(struct planner *planner, const struct entry *entry)
     planner->cover = planner->settings->folder_cover && cf_listing_find_cover(listing, cover)
                          ? keep_text(planner, cover)
                          : NULL;
-    if (planner->settings->split)
-        cf_read_sheets(planner, *entry);
 }
 
 /* A copy keeps its input's extension. */

@@ -18,9 +18,9 @@ struct planner {
 
     /* The folder of the last input. */
     struct listing listing;
-    bool has_listing;
+    bool has_listing, has_sheets;
     const char *cover;
-    struct sheet *sheets; /* with splitting */
+    struct sheet *sheets; /* read when an image first needs them */
     size_t sheet_count;
 };
 
@@ -68,8 +68,6 @@ static inline void for_each_entry(struct planner *planner,
 
 /* ---- split.c. `entry` is the one that was added ---- */
 
-/* Reads the sheets in the listing, and reports those that are broken or lack their audio. */
-void cf_read_sheets(struct planner *planner, struct entry entry);
 void cf_forget_sheets(struct planner *planner);
 
 /* Adds the tracks of an entry that is a cue sheet in the listing. */

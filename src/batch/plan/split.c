@@ -87,51 +87,55 @@ static cuflac_status describe_part(const struct sheet *sheet, const struct sheet
     if (last > track->file + 1 || (last > track->file && !part->sequel))
         return FAIL(error, CUFLAC_ERROR_INPUT, "track %u %s", track->number,
                     part->sequel ? "runs over more than two files" : "ends in a missing file");
-
-    /* The sheet's warnings come with its first track of audio. */
-    bool is_first = true, has_data = false;
-    for (size_t i = 0; i < sheet->track_count; i++) {
-        has_data |= sheet->tracks[i].is_data;
-        is_first &= sheet->tracks[i].is_data || &sheet->tracks[i] >= track;
-    }
-    part->has_data = is_first && has_data;
-    part->guessed_text = is_first && sheet->guessed_text;
     return cf_sheet_tags(sheet, track, &part->blocks, error);
 }
 
-/* Adds the tracks that start in one file, whose path is the entry's input. */
-static void add_tracks(struct planner *planner, struct entry image, const struct sheet *sheet,
-                       size_t file)
+static void add_track(struct planner *planner, struct entry entry, const struct sheet *sheet,
+                      const struct sheet_track *track)
 {
     char path[MAX_PATH_SIZE];
-    const char *name = path_name(sheet->path);
-    make_safe(name, (size_t)(path_extension(name) - name), path);
-    struct part common = {.album = keep_text(planner, *path ? path : "_"),
-                          .reason_to_keep = reason_to_keep(sheet, file)};
-    size_t before = planner->list->count;
-    for (const struct sheet_track *track = sheet->tracks; track; track = next_track(sheet, track)) {
-        struct entry entry = image;
-        struct error error;
-        if (track->file != file || track->is_data || !(entry.part = malloc(sizeof common))) {
-            planner->out_of_memory |= track->file == file && !track->is_data;
-            continue;
-        }
-        *entry.part = common;
-        entry.same_input = planner->list->count > before;
-        int failure =
-            name_track(track, image.output, planner->settings->ogg ? ".oga" : ".flac", path);
-        entry.output = keep_text(planner, path);
-        if (cf_check(&error, failure, "cannot name a track") != CUFLAC_OK ||
-            describe_part(sheet, track, entry.part, &error) != CUFLAC_OK) {
-            add_verdict(planner, entry, &error);
-            continue;
-        }
+    struct error error;
+    int failure = name_track(track, entry.output, planner->settings->ogg ? ".oga" : ".flac", path);
+    entry.output = keep_text(planner, path);
+    if (cf_check(&error, failure, "cannot name a track") != CUFLAC_OK ||
+        describe_part(sheet, track, entry.part, &error) != CUFLAC_OK) {
+        add_verdict(planner, entry, &error);
+    } else if (cf_range_is_whole(&entry.part->range) && !entry.part->sequel &&
+               strcmp(entry.input, entry.output) == 0) {
+        add_verdict(planner, entry, &(struct error){.message = "it is a track already"});
+    } else {
         if (planner->settings->mirror)
             cf_mirror_date(&entry, sheet->path);
         add_entry(planner, entry);
     }
-    if (planner->list->count == before)
-        add_verdict(planner, image, &(struct error){.message = "no track of audio starts in it"});
+}
+
+/* Adds the tracks that start in one file, whose path is the entry's input. */
+static void add_tracks(struct planner *planner, struct entry entry, const struct sheet *sheet,
+                       size_t file)
+{
+    char album[MAX_TITLE + 1];
+    const char *name = path_name(sheet->path);
+    make_safe(name, (size_t)(path_extension(name) - name), album);
+    struct part part = {.album = keep_text(planner, *album ? album : "_"),
+                        .reason_to_keep = reason_to_keep(sheet, file),
+                        .guessed_text = sheet->guessed_text};
+    for (size_t i = 0; i < sheet->track_count; i++)
+        part.has_data |= sheet->tracks[i].is_data;
+
+    for (size_t i = 0; i < sheet->track_count; i++) {
+        if (sheet->tracks[i].file != file || sheet->tracks[i].is_data)
+            continue;
+        entry.part = malloc(sizeof part);
+        planner->out_of_memory |= !entry.part;
+        if (!entry.part)
+            return;
+        *entry.part = part;
+        add_track(planner, entry, sheet, &sheet->tracks[i]);
+        entry.same_input = true;
+    }
+    if (!entry.same_input)
+        add_verdict(planner, entry, &(struct error){.message = "no track of audio starts in it"});
 }
 
 static cuflac_status find_file(struct planner *planner, struct sheet *sheet, size_t file,
@@ -167,9 +171,11 @@ static void load(struct planner *planner, struct entry entry, struct sheet *shee
     }
 }
 
-void cf_read_sheets(struct planner *planner, struct entry entry)
+/* Those that are broken, or lack their audio, are reported. */
+static void read_sheets(struct planner *planner, struct entry entry)
 {
     const struct listing *listing = &planner->listing;
+    planner->has_sheets = true;
     for (size_t i = 0; i < listing->count; i++) {
         char path[MAX_PATH_SIZE];
         struct file_info file;
@@ -193,6 +199,7 @@ void cf_forget_sheets(struct planner *planner)
         cf_sheet_clear(&planner->sheets[--planner->sheet_count]);
     free(planner->sheets);
     planner->sheets = NULL;
+    planner->has_sheets = false;
 }
 
 void cf_split_sheet(struct planner *planner, struct entry entry)
@@ -214,6 +221,8 @@ void cf_split_sheet(struct planner *planner, struct entry entry)
 
 bool cf_split_by_sheet_beside(struct planner *planner, struct entry entry)
 {
+    if (!planner->has_sheets)
+        read_sheets(planner, entry);
     for (size_t i = 0; i < planner->sheet_count; i++) {
         const struct sheet *sheet = &planner->sheets[i];
         for (size_t file = 0; file < sheet->file_count; file++)

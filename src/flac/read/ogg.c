@@ -33,7 +33,8 @@ static cuflac_status start_stream(struct ogg_reader *reader, const ogg_page *pag
         return CUFLAC_OK;
     bool is_flac = view_matches(body, "\177FLAC\1???fLaC");
     if (!reader->has_stream && !is_flac)
-        return FAIL(error, CUFLAC_ERROR_INPUT, "the Ogg file does not start with FLAC audio");
+        return FAIL_BECAUSE(error, CUFLAC_ERROR_INPUT, CUFLAC_CAUSE_NOT_AUDIO,
+                            "the Ogg file does not start with FLAC audio");
     if (reader->has_stream && !(is_flac && reader->has_last_page))
         return FAIL(error, CUFLAC_ERROR_INPUT,
                     "the Ogg file holds more than one stream, and they are not a chain of whole "

@@ -288,6 +288,8 @@ class Tags(Case):
         self.assert_reads(audio + old, CD, "--charset=CP1251", tags=["TITLE=Ночь"])
         broken = ape_tag((b"Title", b"T"), (b"Album", b"A")).replace(b"T\1\0\0", b"T\1\1\0")
         self.assert_reads(audio + broken, CD, tags=["TITLE=T"], warning="APE tag is damaged")
+        self.assert_reads(audio + ape_tag((b"Artist", b"A\0" * 5000)), CD, tags=["ARTIST=A"],
+                          warning="too large", pipe=False)
 
     def test_mp4(self):
         def item(name, kind, *values):

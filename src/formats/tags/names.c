@@ -32,7 +32,11 @@ cuflac_status cf_tags_add_named(struct tags *tags, const char *own, struct view 
     const char *name = cf_tags_usual_name(common_names, own);
     name = name ? name : cf_tags_usual_name(cf_musicbrainz_names, own);
     bool is_wide = charset && strncmp(charset, "UTF-16", 6) == 0;
-    while (text.size > 0) {
+    for (size_t count = 0; text.size > 0; count++) {
+        if (count > MAX_FIELDS) {
+            cf_tags_note_broken(tags, "the text of the tags");
+            break;
+        }
         struct view bytes = is_wide ? text : view_to_null(text);
         text = view_after(text, bytes.size + 1);
         if (bytes.size > 0)

@@ -10,7 +10,6 @@
 #include <string.h>
 
 enum {
-    MAX_FIELDS = 4096,
     MAX_NAME_SIZE = 1024,
     MAX_WARNINGS = 16,
     MAX_TEXT_SIZE = 8 << 20, /* leaves half of a comment block to the user's own tags */

@@ -5,6 +5,10 @@
 #include "base/view.h"
 #include "formats/info.h"
 
+enum {
+    MAX_FIELDS = 4096
+};
+
 /* Where two kinds of tag have a field of one name, the earlier here wins. */
 enum tag_rank {
     RANK_NATIVE, /* those of APE, MP4, ASF and Matroska, in their own files */

@@ -18,7 +18,7 @@ import workloads
 
 CORES = len(os.sched_getaffinity(0))
 SECTIONS = """sizes decode track album one-thread deep library desktop hires clips collection
-              one-thread-test plot push""".split()
+              one-thread-test sox plot push""".split()
 FLAC_LEVELS = [f"-{level}" for level in range(9)] + ["-8pe"]
 LEVELS = [f"-{level}" for level in range(11)] + ["-11 --lax"]
 FAST = "-8 --verifier=fast"
@@ -169,6 +169,19 @@ class Bench:
     def one_thread_test(self) -> None:
         self.race("flac-shelf", "-t", "-t --backend=cpu -j1", threads=1)
 
+    def sox(self) -> None:
+        if not (self.args.with_cuflac and shutil.which("sox")):
+            return
+        command = ["sox", str(self.workloads.path("album")), "-C8", str(self.output / "album.flac")]
+        plain = self.time(command)
+        plain_bytes = self.output_bytes()
+        ours = self.time([self.args.with_cuflac, *command])
+        print(f"{'album':10} {'sox -C8':41} {plain.seconds:7.3f} s {'':7}"
+              f" {plain.cpu_seconds:7.2f} s of CPU")
+        print(f"{'':10} {'with-cuflac sox -C8':41} {ours.seconds:7.3f} s"
+              f" {plain.seconds / ours.seconds:6.2f}x {ours.cpu_seconds:7.2f} s of CPU"
+              f" {self.output_bytes() / plain_bytes - 1:+.2%} in size")
+
     def plot(self) -> None:
         """One run of each level on tracks of the library: enough to keep every core busy."""
         part = self.output.with_name("part")
@@ -205,6 +218,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("sections", nargs="*", metavar="SECTION",
                         help=f"any of {', '.join(SECTIONS)} (default: all)")
     parser.add_argument("--cuflac", default=shutil.which("cuflac"))
+    parser.add_argument("--with-cuflac", default=shutil.which("with-cuflac"), help="once installed")
     parser.add_argument("--flac", default="flac", help="version 1.5 or later")
     parser.add_argument("--push", help="the program built from push.c")
     parser.add_argument("--corpus", type=Path, default=shared and Path(shared, "corpus"),

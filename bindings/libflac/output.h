@@ -1,0 +1,58 @@
+/* Writes a stream to the program's callbacks or file, in the pieces that libFLAC would write. */
+#ifndef CUFLAC_LIBFLAC_OUTPUT_H
+#define CUFLAC_LIBFLAC_OUTPUT_H
+
+#include "libraries.h"
+
+#include <ogg/ogg.h>
+
+enum {
+    MARKER_SIZE = 4,
+    BLOCK_HEADER_SIZE = FLAC__STREAM_METADATA_HEADER_LENGTH,
+    FRONT_SIZE = MARKER_SIZE + BLOCK_HEADER_SIZE + FLAC__STREAM_METADATA_STREAMINFO_LENGTH
+};
+
+/* The arguments of an init_ function: either callbacks, or a file and its progress callback. */
+struct client {
+    FLAC__StreamEncoderWriteCallback write;
+    FLAC__StreamEncoderSeekCallback seek;
+    FLAC__StreamEncoderTellCallback tell;
+    FLAC__StreamEncoderMetadataCallback metadata;
+    FILE *file;
+    FLAC__StreamEncoderProgressCallback progress;
+    void *data;
+    bool ogg;
+};
+
+struct output {
+    /* Set by the owner, which zeroes the rest. */
+    const FLAC__StreamEncoder *encoder;
+    struct client client;
+    int serial_number;
+    FLAC__StreamMetadata_SeekTable *seek_table; /* the program's template, or null */
+
+    uint8_t front[FRONT_SIZE];             /* the marker and STREAMINFO */
+    uint64_t position, bytes;              /* as the program tells it, and as counted here */
+    uint64_t front_at, table_at, audio_at; /* positions */
+    uint64_t samples;
+    uint32_t frames, next_point;
+    uint16_t ogg_headers; /* the packets of metadata after the first */
+    ogg_stream_state ogg;
+};
+
+/* `header` is a whole native header, as libFLAC wrote it. The vendor string becomes cuflac's. */
+bool output_header(struct output *output, uint8_t *header, size_t size);
+
+bool output_frame(struct output *output, const uint8_t *frame, size_t size, uint32_t samples,
+                  bool is_last);
+
+/* Finds out by seeking to where the output is: programs give a seek callback for pipes too. */
+bool output_can_seek(struct output *output);
+
+/* Completes STREAMINFO and the seek table. `front` is cuflac's final marker and STREAMINFO. */
+bool output_complete(struct output *output, const uint8_t front[FRONT_SIZE]);
+
+/* False if a file's last bytes were lost. */
+bool output_close(struct output *output);
+
+#endif

@@ -1,0 +1,236 @@
+/* Turns libFLAC's settings into cuflac's, and passes audio and frames between the two. */
+#include "stream.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Keeps the first failure. Returns whether the stream is still sound. */
+static bool check(struct stream *stream, bool ok, FLAC__StreamEncoderState failure)
+{
+    if (!ok && stream->state == FLAC__STREAM_ENCODER_OK)
+        stream->state = failure;
+    return stream->state == FLAC__STREAM_ENCODER_OK;
+}
+
+static bool check_cuflac(struct stream *stream, cuflac_status status)
+{
+    return check(stream, status != CUFLAC_ERROR_VERIFY,
+                 FLAC__STREAM_ENCODER_VERIFY_MISMATCH_IN_AUDIO_DATA) &&
+           check(stream, status != CUFLAC_ERROR_MEMORY && status != CUFLAC_ERROR_SYSTEM,
+                 FLAC__STREAM_ENCODER_MEMORY_ALLOCATION_ERROR) &&
+           check(stream, status == CUFLAC_OK, FLAC__STREAM_ENCODER_CLIENT_ERROR);
+}
+
+/* ---- Starting ---- */
+
+/* Of cuflac's own header, only STREAMINFO is wanted. It comes again, complete, at the end. */
+static int32_t on_write(void *user, const uint8_t *data, size_t size, int32_t kind,
+                        uint32_t samples)
+{
+    struct stream *stream = user;
+    if (kind == CUFLAC_DATA_METADATA && *data == FLAC__METADATA_TYPE_STREAMINFO)
+        memcpy(stream->front + MARKER_SIZE, data, FRONT_SIZE - MARKER_SIZE);
+    bool is_last = stream->is_ending && stream->output.samples + samples == stream->samples;
+    return kind == CUFLAC_DATA_FRAME &&
+           !output_frame(&stream->output, data, size, samples, is_last);
+}
+
+static int32_t on_seek(void *user, uint64_t offset)
+{
+    (void)user;
+    (void)offset;
+    return 0;
+}
+
+/* libFLAC's settings are limits on the frames. Within them, the level only sets the effort. */
+static bool configure(cuflac_encoder *ours, const FLAC__StreamEncoder *encoder,
+                      const struct hidden_settings *hidden)
+{
+    const struct real_functions *flac = real();
+    uint32_t order = flac->get_max_lpc_order(encoder), block = flac->get_blocksize(encoder);
+    uint32_t precision = flac->get_qlp_coeff_precision(encoder);
+    uint32_t least = flac->get_min_residual_partition_order(encoder);
+    uint32_t most = flac->get_max_residual_partition_order(encoder);
+    bool is_exhaustive = flac->get_do_exhaustive_model_search(encoder) ||
+                         flac->get_do_qlp_coeff_prec_search(encoder);
+    const struct {
+        int32_t setting;
+        int64_t value;
+    } settings[] = {
+        {CUFLAC_CHANNELS, flac->get_channels(encoder)},
+        {CUFLAC_BITS_PER_SAMPLE, flac->get_bits_per_sample(encoder)},
+        {CUFLAC_SAMPLE_RATE, flac->get_sample_rate(encoder)},
+        {CUFLAC_EXPECTED_SAMPLES, (int64_t)flac->get_total_samples_estimate(encoder)},
+        {CUFLAC_LEVEL, order == 0      ? 1
+                       : is_exhaustive ? 10
+                                       : 8},
+        {CUFLAC_LAX, !flac->get_streamable_subset(encoder)},
+        {CUFLAC_BLOCKING, CUFLAC_BLOCKING_FIXED},
+        {CUFLAC_BLOCK_SIZE, block   ? block
+                            : order ? 4096
+                                    : 1152},
+        {CUFLAC_MAX_LPC_ORDER, order},
+        {CUFLAC_MAX_PRECISION, precision ? precision : FLAC__MAX_QLP_COEFF_PRECISION},
+        {CUFLAC_MIN_PARTITION_ORDER, least < most ? least : most},
+        {CUFLAC_MAX_PARTITION_ORDER, most},
+        {CUFLAC_STEREO,
+         flac->get_do_mid_side_stereo(encoder) ? CUFLAC_STEREO_SEARCH : CUFLAC_STEREO_INDEPENDENT},
+        {CUFLAC_LIMIT_MIN_BITRATE, !!flac->get_limit_min_bitrate(encoder)},
+        {CUFLAC_NO_CONSTANT_SUBFRAMES, hidden->no_constant},
+        {CUFLAC_NO_FIXED_SUBFRAMES, hidden->no_fixed},
+        {CUFLAC_NO_VERBATIM_SUBFRAMES, hidden->no_verbatim},
+        {CUFLAC_VERIFY, !!flac->get_verify(encoder)},
+        {CUFLAC_MD5, !!flac->get_do_md5(encoder)},
+        {CUFLAC_SEEK_TABLE, 0},
+        {CUFLAC_PADDING, 0},
+    };
+    for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
+        if (cuflac()->encoder_set(ours, settings[i].setting, settings[i].value))
+            return false;
+    /* cuflac has its own windows, and neither escape codes nor over 256 partitions. */
+    return !hidden->own_windows && !flac->get_do_escape_coding(encoder) &&
+           most <= FLAC__SUBSET_MAX_RICE_PARTITION_ORDER;
+}
+
+/* Each stream has a context of its own, so that no thread outlives it and the program may fork. */
+static bool start_cuflac(struct stream *stream, const FLAC__StreamEncoder *encoder,
+                         const struct hidden_settings *hidden)
+{
+    /* One thread is libFLAC's default, and so tells nothing of the program's wishes. */
+    uint32_t threads = FLAC__stream_encoder_get_num_threads(encoder);
+    cuflac_context *context;
+    bool ok = !cuflac()->context_new(&context) &&
+              !(threads > 1 && cuflac()->context_set(context, CUFLAC_CONTEXT_THREADS, threads)) &&
+              !cuflac()->encoder_new(context, &stream->encoder);
+    cuflac()->context_free(context);
+    return ok && configure(stream->encoder, encoder, hidden) &&
+           !cuflac()->encoder_start(stream->encoder, on_write, on_seek, NULL, stream);
+}
+
+static FLAC__StreamEncoderWriteStatus collect(const FLAC__StreamEncoder *encoder,
+                                              const FLAC__byte data[], size_t size,
+                                              uint32_t samples, uint32_t frame, void *header)
+{
+    (void)encoder;
+    (void)samples;
+    (void)frame;
+    return fwrite(data, 1, size, header) == size ? FLAC__STREAM_ENCODER_WRITE_STATUS_OK
+                                                 : FLAC__STREAM_ENCODER_WRITE_STATUS_FATAL_ERROR;
+}
+
+static bool start_real(struct stream *stream, FLAC__StreamEncoder *encoder)
+{
+    FILE *header = open_memstream(&stream->header, &stream->header_size);
+    if (!header)
+        return false;
+    bool ok = real()->init_stream(encoder, collect, NULL, NULL, NULL, header) ==
+              FLAC__STREAM_ENCODER_INIT_STATUS_OK;
+    check(stream, fclose(header) == 0, FLAC__STREAM_ENCODER_MEMORY_ALLOCATION_ERROR);
+    return ok;
+}
+
+struct stream *stream_new(FLAC__StreamEncoder *encoder, const struct hidden_settings *hidden,
+                          const struct client *client)
+{
+    bool is_recent = real()->get_limit_min_bitrate != NULL; /* 1.4 or later */
+    struct stream *stream = is_recent && cuflac() ? calloc(1, sizeof *stream) : NULL;
+    if (stream && start_cuflac(stream, encoder, hidden) && start_real(stream, encoder)) {
+        stream->output = (struct output){.encoder = encoder,
+                                         .client = *client,
+                                         .serial_number = hidden->serial_number,
+                                         .seek_table = hidden->seek_table};
+        return stream;
+    }
+    stream_free(stream);
+    return NULL;
+}
+
+FLAC__StreamEncoderInitStatus stream_start(struct stream *stream, const char *path)
+{
+    struct output *output = &stream->output;
+    if (path) {
+        output->client.file = fopen(path, "w+b");
+        check(stream, output->client.file, FLAC__STREAM_ENCODER_IO_ERROR);
+    }
+    bool ok = stream->state == FLAC__STREAM_ENCODER_OK &&
+              output_header(output, (uint8_t *)stream->header, stream->header_size);
+    free(stream->header);
+    stream->header = NULL;
+    return check(stream, ok, FLAC__STREAM_ENCODER_CLIENT_ERROR)
+               ? FLAC__STREAM_ENCODER_INIT_STATUS_OK
+               : FLAC__STREAM_ENCODER_INIT_STATUS_ENCODER_ERROR;
+}
+
+/* ---- Audio ---- */
+
+static bool push_held(struct stream *stream)
+{
+    return check_cuflac(stream, cuflac()->encoder_push(stream->encoder, stream->held, CUFLAC_S32,
+                                                       stream->samples > 0));
+}
+
+/* libFLAC ends a frame only once a sample follows it, so that it knows the last one. So do we. */
+static bool hold_last(struct stream *stream, const FLAC__int32 *const *planes,
+                      const FLAC__int32 *interleaved, size_t last)
+{
+    uint32_t channels = real()->get_channels(stream->output.encoder);
+    int64_t limit = (int64_t)1 << (real()->get_bits_per_sample(stream->output.encoder) - 1);
+    bool fits = true;
+    for (uint32_t i = 0; i < channels; i++) {
+        stream->held[i] = planes ? planes[i][last] : interleaved[last * channels + i];
+        fits = fits && stream->held[i] >= -limit && stream->held[i] < limit;
+    }
+    return check(stream, fits, FLAC__STREAM_ENCODER_CLIENT_ERROR);
+}
+
+/*
+ * Someone may be waiting at the other end of an output that cannot seek. The test for that follows
+ * the first frame, since some programs keep the header back until then.
+ */
+static bool deliver_if_awaited(struct stream *stream)
+{
+    if (stream->seeks == SEEKS_UNTRIED && stream->output.frames > 0)
+        stream->seeks = output_can_seek(&stream->output) ? SEEKS_WORK : SEEKS_FAIL;
+    return stream->seeks == SEEKS_WORK ||
+           check_cuflac(stream, cuflac()->encoder_flush(stream->encoder));
+}
+
+bool stream_process(struct stream *stream, const FLAC__int32 *const *planes,
+                    const FLAC__int32 *interleaved, uint32_t samples)
+{
+    if (stream->state != FLAC__STREAM_ENCODER_OK || samples == 0)
+        return stream->state == FLAC__STREAM_ENCODER_OK;
+    if (!push_held(stream))
+        return false;
+    stream->samples += samples;
+    size_t last = samples - 1;
+    cuflac_status status =
+        planes ? cuflac()->encoder_push_planar(stream->encoder, (const void *const *)planes,
+                                               CUFLAC_S32, last)
+               : cuflac()->encoder_push(stream->encoder, interleaved, CUFLAC_S32, last);
+    return check_cuflac(stream, status) && hold_last(stream, planes, interleaved, last) &&
+           deliver_if_awaited(stream);
+}
+
+/* ---- Ending ---- */
+
+bool stream_finish(struct stream *stream)
+{
+    if (stream->state != FLAC__STREAM_ENCODER_OK)
+        return true;
+    stream->is_ending = true;
+    if (push_held(stream) && check_cuflac(stream, cuflac()->encoder_finish(stream->encoder)))
+        check(stream, output_complete(&stream->output, stream->front),
+              FLAC__STREAM_ENCODER_CLIENT_ERROR);
+    return check(stream, output_close(&stream->output), FLAC__STREAM_ENCODER_IO_ERROR);
+}
+
+void stream_free(struct stream *stream)
+{
+    if (!stream)
+        return;
+    cuflac()->encoder_free(stream->encoder);
+    output_close(&stream->output);
+    free(stream->header);
+    free(stream);
+}

@@ -1,0 +1,53 @@
+/*
+ * A stream that cuflac encodes in libFLAC's place. The real encoder is started too: it checks the
+ * settings, lays out the metadata and answers the get_ functions, but is given no audio.
+ */
+#ifndef CUFLAC_LIBFLAC_STREAM_H
+#define CUFLAC_LIBFLAC_STREAM_H
+
+#include "output.h"
+
+/* The settings that libFLAC has no get_ function for. */
+struct hidden_settings {
+    bool own_windows; /* set_apodization was called after any set_compression_level */
+    bool no_constant, no_fixed, no_verbatim;
+    int serial_number;
+    FLAC__StreamMetadata_SeekTable *seek_table;
+};
+
+struct stream {
+    FLAC__StreamEncoderState state;
+    struct output output;
+    cuflac_encoder *encoder;
+    char *header; /* from the real encoder */
+    size_t header_size;
+    uint8_t front[FRONT_SIZE]; /* from cuflac */
+
+    uint64_t samples;                     /* taken from the program */
+    FLAC__int32 held[FLAC__MAX_CHANNELS]; /* the last of them */
+    bool is_ending;
+    enum {
+        SEEKS_UNTRIED,
+        SEEKS_WORK,
+        SEEKS_FAIL
+    } seeks;
+};
+
+/* Null if the stream is one for the real encoder, which is then as it was. Writes nothing yet. */
+struct stream *stream_new(FLAC__StreamEncoder *encoder, const struct hidden_settings *hidden,
+                          const struct client *client);
+
+/* Writes the header: to a new file if there is a `path`, and otherwise to the client. */
+FLAC__StreamEncoderInitStatus stream_start(struct stream *stream, const char *path);
+
+/* The samples are in `planes`, or else in `interleaved`. */
+bool stream_process(struct stream *stream, const FLAC__int32 *const *planes,
+                    const FLAC__int32 *interleaved, uint32_t samples);
+
+/* As in libFLAC, a stream that failed earlier ends without a further error. */
+bool stream_finish(struct stream *stream);
+
+/* Null is allowed. Calls no callback. */
+void stream_free(struct stream *stream);
+
+#endif

@@ -62,12 +62,19 @@ AS_IF([test "$have_cuda" = yes], [
             cuda_summary="$cuda_summary sm_$cuda_arch"
         ])
     done
+
+    # nvcc 12.8 has the tighter mode too, but not all drivers for CUDA 12 can read it.
+    CUDA_COMPRESSION=-Xfatbin=-compress-all
+    cuda_major=$($NVCC --version | sed -n 's/.*release \([[0-9]]*\).*/\1/p')
+    AS_IF([test "${cuda_major:-0}" -ge 13],
+        [CUDA_COMPRESSION="$CUDA_COMPRESSION --compress-mode=size"])
 ], [test "$with_cuda" != no && test "$with_cuda" != auto], [
     AC_MSG_ERROR([CUDA was asked for, but the check says: $cuda_summary])
 ])
 
 AC_SUBST([CUDA_LIBS])
 AC_SUBST([CUDA_TARGETS])
+AC_SUBST([CUDA_COMPRESSION])
 AC_SUBST([CUDA_ARCHS], [$with_cuda_archs])
 AM_CONDITIONAL([HAVE_CUDA], [test "$have_cuda" = yes])
 ])

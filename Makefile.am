@@ -13,7 +13,8 @@ override LDFLAGS := $(call exact,$(LDFLAGS))
 
 bin_PROGRAMS =
 EXTRA_PROGRAMS =
-EXTRA_DIST = COPYING README.md build.sh
+EXTRA_DIST = build.sh
+nobase_dist_doc_DATA = COPYING README.md
 CLEANFILES =
 
 pkgconfigdir = $(libdir)/pkgconfig
@@ -34,6 +35,7 @@ print-lint-flags:
 include src/local.am
 include cuda/local.am
 include bindings/local.am
+include cmake/local.am
 include samples/local.am
 include doc/local.am
 include tests/local.am

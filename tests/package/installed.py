@@ -1,38 +1,15 @@
 """Installs into a scratch folder, and uses only that copy: packaging, the ABI and every sample."""
 
-import hashlib
 import os
 import re
-import shlex
 import shutil
-import subprocess
 import sys
-import tempfile
-import unittest
-import wave
 from pathlib import Path
 
 import verdict
+from installation import CC, SOURCE, Case, flags, install, make_clip, needs, run, text
 
-SOURCE = Path(os.environ["CUFLAC_SOURCE"])
-SAMPLES = SOURCE / "samples"
-CC = shlex.split(os.environ.get("CC", "cc"))
 STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
-
-
-def run(*command, stdin=b""):
-    result = subprocess.run(command, input=stdin, capture_output=True, timeout=300, check=False)
-    if result.returncode != 0:
-        raise AssertionError(f"{command} gave {result.returncode}: {result.stderr.decode()}")
-    return result.stdout
-
-
-def text(*command):
-    return run(*command).decode()
-
-
-def flags(*arguments):
-    return shlex.split(text("pkg-config", "--cflags", "--libs", *arguments))
 
 
 def build(source, *options, compiler=CC):
@@ -45,45 +22,12 @@ def build_sample(name):
     return build(SAMPLES / name, "-std=c99", *STRICT)
 
 
-def needs(*programs):
-    missing = [program for program in programs if not shutil.which(program)]
-    return unittest.skipIf(missing, f"needs {missing}")
-
-
 def setUpModule():
-    global LIBRARY, HEADER, PROGRAM, PCM
-    folder = tempfile.TemporaryDirectory()
-    unittest.addModuleCleanup(folder.cleanup)
-    os.chdir(folder.name)
-    stage = Path(folder.name, "stage")
-    os.environ.pop("MAKEFLAGS", None)
-    run("make", "-C", os.environ["CUFLAC_BUILD"], "install", f"DESTDIR={stage}")
-
-    (description,) = stage.rglob("cuflac.pc")
-    description.write_text(re.sub(r"(?m)^(\w+)=/", rf"\1={stage}/", description.read_text()))
-    (LIBRARY,), (HEADER,) = stage.rglob("libcuflac.so"), stage.rglob("cuflac.h")
-    (PROGRAM,) = stage.rglob("bin/cuflac")
-    for name, path in ("PKG_CONFIG_PATH", description.parent), ("LD_LIBRARY_PATH", LIBRARY.parent):
-        os.environ[name] = os.pathsep.join(filter(None, [str(path), os.environ.get(name)]))
-
-    # Over 128 frames, with a short last one: a header that oggmux cannot read by itself.
-    run(sys.executable, SAMPLES / "make_clip.py", "clip.wav", "12")
-    with wave.open("clip.wav") as clip:
-        PCM = clip.readframes(clip.getnframes())
-
-
-@needs("flac", "metaflac")
-class Case(unittest.TestCase):
-    def assert_decodes(self, path, pcm):
-        raw = ["--force-raw-format", "--endian=little", "--sign=signed"]
-        self.assertTrue(run("flac", "-dcs", *raw, path) == pcm, f"{path} has other audio")
-
-    def assert_complete(self, path, pcm, tag=""):
-        self.assert_decodes(path, pcm)
-        listing = text("metaflac", "--list", "--no-utf8-convert", path)
-        self.assertIn(f"MD5 signature: {hashlib.md5(pcm).hexdigest()}", listing)
-        self.assertIn("point 0: sample_number=0,", listing)
-        self.assertIn(tag, listing)
+    global STAGE, LIBRARY, HEADER, PROGRAM, SAMPLES, PCM
+    STAGE = install()
+    LIBRARY, HEADER, PROGRAM, SAMPLES = (
+        next(STAGE.rglob(name)) for name in ("libcuflac.so", "cuflac.h", "bin/cuflac", "samples"))
+    PCM = make_clip()
 
 
 class Packaging(Case):
@@ -141,6 +85,32 @@ class Packaging(Case):
         run("./static", "clip.wav", "static.flac")
         self.assert_complete("static.flac", PCM)
 
+    @needs("cmake")
+    def test_cmake_finds_a_moved_copy(self):
+        shutil.copytree(STAGE, "moved", symlinks=True)
+        package = next(Path("moved").absolute().rglob("cmake/cuflac"))
+        clean = {name: value for name, value in os.environ.items() if name != "LD_LIBRARY_PATH"}
+        for kind in "shared", "static":
+            run("cmake", "-S", SAMPLES, "-B", f"cmake-{kind}",
+                f"-DCMAKE_PREFIX_PATH={package.parents[2]}")
+            run("cmake", "--build", f"cmake-{kind}", "--target", "encode_file")
+            run(f"cmake-{kind}/encode_file", "clip.wav", f"{kind}.flac", env=clean)
+            self.assert_complete(f"{kind}.flac", PCM)
+            if not LIBRARY.with_suffix(".a").exists():
+                break
+            for shared in package.parents[1].glob("libcuflac.so*"):
+                shared.unlink()
+
+    def test_the_manual_and_the_samples_are_whole(self):
+        for folder in "doc", "samples":
+            installed = {path.name for path in (SAMPLES.parent / folder).iterdir()}
+            self.assertEqual({path.name for path in (SOURCE / folder).glob("*.*")} - installed,
+                             {"local.am", "cuflac.1"} if folder == "doc" else {"local.am"})
+
+    def test_with_cuflac(self):
+        run("with-cuflac", "flac", "-s", "clip.wav", "-o", "with.flac")
+        self.assert_complete("with.flac", PCM, "vendor string: cuflac")
+
     def test_loading_starts_nothing_and_a_fork_works(self):
         run(build(SOURCE / "tests/package/after_load.c"), "clip.wav", "child.flac", "parent.flac")
         self.assert_complete("child.flac", PCM)
@@ -180,56 +150,6 @@ class Samples(Case):
         run("mcs", "-warnaserror", "-out:EncodeRaw.exe", SAMPLES / "EncodeRaw.cs")
         run("mono", "EncodeRaw.exe", "take.raw", "mono.flac")
         self.assert_complete("mono.flac", PCM, "TITLE=take")
-
-
-@needs("gst-launch-1.0")
-class GStreamer(Case):
-    CLIP = "filesrc location=clip.wav ! wavparse ! taginject tags=title=Plucked"
-
-    @classmethod
-    def setUpClass(cls):
-        try:
-            modules = flags("gstreamer-audio-1.0 >= 1.20", "gstreamer-tag-1.0")
-        except AssertionError:
-            raise unittest.SkipTest("needs GStreamer's headers") from None
-        os.mkdir("plugins")
-        plugin = build(SOURCE / "bindings/gstreamer/gstcuflacenc.c", "-shared", "-fPIC", *modules)
-        os.rename(plugin, "plugins/libgstcuflac.so")
-        os.environ.update(GST_PLUGIN_PATH="plugins", GST_REGISTRY="registry")
-        os.environ.update(G_DEBUG="fatal-warnings")
-        if subprocess.run(["gst-inspect-1.0", "--exists", "matroskamux"], check=False).returncode:
-            raise unittest.SkipTest("needs GStreamer's good plug-ins")
-
-    def launch(self, pipeline):
-        run("gst-launch-1.0", "-q", *pipeline.split())
-
-    def test_a_file_is_complete_and_tagged(self):
-        self.launch(f"{self.CLIP} ! cuflacenc ! filesink location=gst.flac")
-        self.assert_complete("gst.flac", PCM, "TITLE=Plucked")
-
-    def test_muxers(self):
-        for level, container in (5, "ogg"), (9, "ogg"), (5, "matroska"), (9, "matroska"):
-            name = f"{level}.{container}"
-            self.launch(
-                f"{self.CLIP} ! cuflacenc level={level} ! {container}mux ! filesink location={name}"
-            )
-            self.launch(
-                f"filesrc location={name} ! {container}demux ! flacparse ! flacdec"
-                " ! filesink location=back.raw"
-            )
-            self.assertTrue(Path("back.raw").read_bytes() == PCM, name)
-        self.assert_decodes("5.ogg", PCM)
-        self.assert_decodes("9.ogg", PCM)
-
-    def test_a_live_source_of_24_bit_surround(self):
-        caps = "audio/x-raw,format=S24LE,rate=48000,channels=6,channel-mask=(bitmask)0xc0f"
-        self.launch(
-            f"audiotestsrc is-live=true num-buffers=10 ! {caps} ! tee name=both"
-            " both. ! queue ! cuflacenc ! filesink location=six.flac"
-            " both. ! queue ! filesink location=six.raw"
-        )
-        pcm = Path("six.raw").read_bytes()
-        self.assert_complete("six.flac", pcm, "WAVEFORMATEXTENSIBLE_CHANNEL_MASK=0x060F")
 
 
 if __name__ == "__main__":

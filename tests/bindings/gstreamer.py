@@ -1,0 +1,232 @@
+"""Pipelines, each with cuflacenc and with flacenc, and then what only cuflacenc does."""
+
+import contextlib
+import ctypes
+import hashlib
+import os
+import re
+import shlex
+import struct
+import subprocess
+import time
+from pathlib import Path
+
+import verdict
+from installation import Case, decoded, install, listing, make_clip, needs, run, text
+
+CLIP = "filesrc location=clip.wav ! wavparse"
+FILE = "filesink location=out.flac"
+RAW = "queue ! filesink location=in.raw"
+NULL, PAUSED, PLAYING = 1, 3, 4
+
+
+def setUpModule():
+    global PCM
+    stage = install()
+    (plugin,) = stage.rglob("libgstcuflac.so")
+    ctypes.CDLL(next(stage.rglob("libcuflac.so")))  # for the pipelines in this process
+    PCM = make_clip()
+    os.environ.update(GST_PLUGIN_PATH=str(plugin.parent), GST_REGISTRY="registry",
+                      G_DEBUG="fatal-warnings")
+
+
+def launch(pipeline, verbosity="-q", **options):
+    return run("timeout", "20", "gst-launch-1.0", verbosity, *shlex.split(pipeline), **options)
+
+
+def shown(*fields):
+    return text("metaflac", *(f"--show-{field}" for field in fields), "out.flac").split()
+
+
+def seconds(clock):
+    hours, minutes, rest = map(float, clock.split(":"))
+    return (hours * 60 + minutes) * 60 + rest
+
+
+@contextlib.contextmanager
+def application(description):
+    """Yields a function that calls gst_element_NAME on the pipeline."""
+    gst = ctypes.CDLL("libgstreamer-1.0.so.0")
+    gst.gst_init(None, None)
+    gst.gst_parse_launch.restype = ctypes.c_void_p
+    pipeline = ctypes.c_void_p(gst.gst_parse_launch(description.encode(), None))
+
+    def call(name, *arguments):
+        return getattr(gst, f"gst_element_{name}")(pipeline, *arguments)
+
+    try:
+        yield call
+    finally:
+        call("set_state", NULL)
+
+
+@needs("gst-launch-1.0")
+class Cuflacenc(Case):
+    ELEMENT = "cuflacenc"
+
+    def setUp(self):
+        if subprocess.run(["gst-inspect-1.0", "--exists", "flacenc"], check=False).returncode:
+            self.skipTest("needs GStreamer's good plug-ins")
+
+    def launch(self, pipeline, *arguments, **options):
+        return launch(pipeline.replace("ENCODER", self.ELEMENT), *arguments, **options)
+
+    def assert_demuxes(self, container, pcm):
+        launch(f"filesrc location=out.flac ! {container}demux ! flacparse ! flacdec !"
+               " filesink location=back.raw")
+        self.assertTrue(Path("back.raw").read_bytes() == pcm, container)
+
+    def test_a_file_is_complete_and_tagged(self):
+        self.launch(f"{CLIP} ! taginject tags=title=Plucked ! ENCODER ! {FILE}")
+        self.assert_complete("out.flac", PCM, "TITLE=Plucked")
+
+    def test_tags_pictures_and_cue_sheets_are_carried(self):
+        launch("videotestsrc num-buffers=1 ! pngenc ! filesink location=cover.png")
+        Path("in.cue").write_text("TRACK 01 AUDIO\nINDEX 01 00:00:00\n"
+                                  "TRACK 02 AUDIO\nISRC USABC2400001\nINDEX 01 00:04:01\n")
+        run("flac", "-sf", "-T", "ARTIST=Zoë", "--picture=4||||cover.png", "--cuesheet=in.cue",
+            "clip.wav", "-o", "in.flac")
+        source = "filesrc location=in.flac ! flacparse ! flacdec ! ENCODER"
+        for sink in FILE, "fdsink":
+            if stream := self.launch(f"{source} ! {sink}"):
+                Path("out.flac").write_bytes(stream)
+            self.assert_decodes("out.flac", PCM)
+            blocks = listing("out.flac")
+            for expected in "ARTIST=Zoë", "image/png", "offset: 176988", "USABC2400001":
+                self.assertIn(expected, blocks)
+            self.assertRegex(blocks, rf"offset: {len(PCM) // 4}\s+number: 255")
+
+    def test_muxers_behind_a_tee(self):
+        for container in "ogg", "matroska":
+            self.launch(f"{CLIP} ! tee name=t ! queue ! fakesink t. ! queue ! ENCODER !"
+                        f" {container}mux ! {FILE}")
+            self.assert_demuxes(container, PCM)
+
+    def test_default_queues_beside_video(self):
+        launch("videotestsrc num-buffers=360 ! video/x-raw,format=I420,width=64,height=64 !"
+               f" matroskamux name=m ! filesink location=in.mkv {CLIP} ! m.")
+        self.launch("filesrc location=in.mkv ! matroskademux name=d"
+                    f" d.video_0 ! queue ! matroskamux name=m ! {FILE}"
+                    " d.audio_0 ! queue ! ENCODER ! m.")
+        self.assert_demuxes("matroska", PCM)
+
+    def test_floats_become_24_bits_at_the_rate_from_downstream(self):
+        self.launch("audiotestsrc num-buffers=20 ! audio/x-raw,format=F32LE,rate=44100 !"
+                    " audioconvert ! audioresample ! ENCODER !"
+                    f" audio/x-flac,rate=48000,channels=2 ! {FILE}")
+        self.assertEqual(shown("bps", "sample-rate", "channels"), ["24", "48000", "2"])
+
+    def test_a_pipe_gets_the_length(self):
+        Path("out.flac").write_bytes(self.launch(f"{CLIP} ! ENCODER ! fdsink"))
+        self.assertEqual(shown("total-samples"), [str(len(PCM) // 4)])
+        self.assert_decodes("out.flac", PCM)
+
+    def test_timestamps_follow_gaps(self):
+        log = self.launch("audiotestsrc num-buffers=60 samplesperbuffer=8820 !"
+                          " identity drop-probability=0.3 ! identity name=in silent=false !"
+                          " ENCODER ! fakesink name=out silent=false", "-v").decode()
+        pattern = r":%s: last-message = chain.*pts: ([\d:.]+), duration: ([\d:.]+)"
+        ends = [sum(map(seconds, re.findall(pattern % name, log)[-1])) for name in ("in", "out")]
+        self.assertAlmostEqual(*ends, places=3)
+
+    def test_live_surround(self):
+        caps = "audio/x-raw,format=S24LE,channels=6,channel-mask=(bitmask)0x3f"
+        self.launch(f"audiotestsrc wave=white-noise is-live=true num-buffers=6 ! {caps} !"
+                    f" tee name=t ! {RAW} t. ! queue ! ENCODER ! {FILE} sync=true")
+        self.assert_decodes("out.flac", Path("in.raw").read_bytes())
+
+    def test_encodebin(self):
+        ranks = {**os.environ, "GST_PLUGIN_FEATURE_RANK": f"{self.ELEMENT}:MAX"}
+        for profile in "application/ogg:audio/x-flac|1", "audio/x-flac":
+            log = launch(f"{CLIP} ! encodebin profile={profile} ! {FILE}", "-v", env=ranks)
+            self.assertIn(f":{self.ELEMENT}0", log.decode())
+            self.assert_decodes("out.flac", PCM)
+        self.assertEqual(shown("total-samples"), [str(len(PCM) // 4)])
+
+    def test_pausing_beside_another_sink(self):
+        with application(f"audiotestsrc ! tee name=t ! queue ! fakesink"
+                         f" t. ! queue ! {self.ELEMENT} ! {FILE}") as call:
+            for state in PLAYING, PAUSED, PLAYING, PAUSED:
+                call("set_state", state)
+                self.assertEqual(call("get_state", None, None, ctypes.c_uint64(20 * 10**9)), 1)
+                time.sleep(0.1)
+
+
+class Flacenc(Cuflacenc):
+    ELEMENT = "flacenc"
+
+
+@needs("gst-launch-1.0")
+class OnlyCuflacenc(Case):
+    setUp = Cuflacenc.setUp
+
+    def test_levels(self):
+        sizes = []
+        for level in 0, 8, 11:
+            launch(f"{CLIP} ! cuflacenc level={level} backend=cpu verify=false ! {FILE}")
+            self.assert_complete("out.flac", PCM)
+            sizes.append(os.stat("out.flac").st_size)
+        self.assertEqual(sizes, sorted(set(sizes), reverse=True))
+        launch(f"{CLIP} ! cuflacenc level=11 ! oggmux ! {FILE}")
+        self.assert_decodes("out.flac", PCM)
+
+    def test_the_header_follows_the_properties(self):
+        launch(f"{CLIP} ! cuflacenc blocksize=1000 padding=77 seekpoints=5 ! {FILE}")
+        self.assertRegex(listing("out.flac"), r"(?s)blocksize: 1000 .*points: 5\n.*length: 77\n")
+
+    def test_a_gpu_that_is_required_and_missing_is_an_error(self):
+        with self.assertRaisesRegex(AssertionError, "ERROR.*(GPU|CUDA)"):
+            launch(f"{CLIP} ! cuflacenc backend=cuda ! fakesink",
+                   env={**os.environ, "CUDA_VISIBLE_DEVICES": ""})
+
+    def test_segments_in_a_row_are_one_stream(self):
+        launch(f"concat name=c ! cuflacenc ! {FILE} {CLIP} ! c. {CLIP} ! c.")
+        self.assert_complete("out.flac", PCM * 2)
+
+    def test_every_depth(self):
+        for name, depth in ("S8", 8), ("S24LE", 24), ("S32LE", 32):
+            launch(f"audiotestsrc num-buffers=9 ! audio/x-raw,format={name} ! audioconvert !"
+                   f" tee name=t ! {RAW} t. ! queue ! cuflacenc ! {FILE}")
+            self.assertEqual(shown("bps"), [str(depth)])
+            self.assert_decodes("out.flac", Path("in.raw").read_bytes())
+
+    def test_any_speakers(self):
+        """GStreamer has the top centre after the top front pair, and WAV has it before."""
+        Path("in.raw").write_bytes(struct.pack("<4h", 1, 2, 3, 4) * 100)
+        caps = "audio/x-raw,format=S16LE,layout=interleaved,rate=44100,channels=4"
+        for ours, theirs, order in (("0x0603", "0xc03", (1, 2, 3, 4)),
+                                    ("0x5801", "0xb001", (1, 4, 2, 3))):
+            launch(f"filesrc location=in.raw ! {caps},channel-mask=(bitmask){theirs} !"
+                   f" cuflacenc ! {FILE}")
+            self.assert_complete("out.flac", struct.pack("<4h", *order) * 100, f"MASK={ours}")
+
+    def test_no_audio_is_an_empty_stream(self):
+        Path("empty.wav").write_bytes(Path("clip.wav").read_bytes()[:40] + bytes(4))
+        launch(f"filesrc location=empty.wav ! wavparse ! cuflacenc ! {FILE}")
+        self.assertEqual(shown("md5sum"), [hashlib.md5().hexdigest()])
+
+    def test_a_doubtful_length_is_not_stated(self):
+        wave = Path("clip.wav").read_bytes()
+        uneven, placeholder = (wave[:40] + struct.pack("<I", size) + wave[44:]
+                               for size in (len(PCM) - 4, 0x7FFFF000))
+        for source, feed in (("fdsrc ! wavparse ! audioresample ! audio/x-raw,rate=48000", uneven),
+                             ("fdsrc ! wavparse", placeholder)):
+            Path("out.flac").write_bytes(launch(f"{source} ! cuflacenc ! fdsink", stdin=feed))
+            self.assertEqual(shown("total-samples"), ["0"])
+            self.assertGreaterEqual(len(decoded("out.flac")), len(PCM))
+
+    def test_a_seek_starts_the_file_again(self):
+        with application(f"{CLIP} ! cuflacenc ! {FILE}") as call:
+            call("set_state", PAUSED)
+            call("get_state", None, None, ctypes.c_uint64(20 * 10**9))
+            call("seek_simple", 3, 3, ctypes.c_int64(10**10))  # in time, flushing and accurate
+            call("set_state", PLAYING)
+            rest, deadline = PCM[10 * 44100 * 4:], time.time() + 20
+            while hashlib.md5(rest).digest() not in Path("out.flac").read_bytes():
+                self.assertLess(time.time(), deadline)
+                time.sleep(0.05)
+        self.assert_complete("out.flac", rest)
+
+
+if __name__ == "__main__":
+    verdict.main()

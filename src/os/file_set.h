@@ -6,7 +6,8 @@
 
 /* All zero is an empty one. */
 struct file_set {
-    void *tree;
+    struct file_slot *slots;
+    size_t count, capacity; /* which is a power of two */
 };
 
 /* So that a set can hold hashes instead. */

@@ -218,6 +218,7 @@ START_TEST(a_mirror_splits_and_counts_its_orphans)
     ck_assert_int_eq(cuflac_batch_set_mirror(batch, "."), CUFLAC_OK);
     for (int run = 1; run <= 2; run++) {
         int64_t orphans, replaces;
+        seen.bytes = seen.files = 0;
         ck_assert_int_eq(cuflac_batch_add(batch, "x.cue", "./"), CUFLAC_OK);
         ck_assert_int_eq(cuflac_batch_run(batch), CUFLAC_OK);
         cuflac_batch_get(batch, CUFLAC_BATCH_ORPHANS, &orphans);

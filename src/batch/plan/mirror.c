@@ -18,22 +18,24 @@ enum {
  * An output of one source has that source's time. One of several has the second of the newest, and
  * a hash of them all as the fraction, so that a change to an older time shows too.
  */
-void cf_mirror_date(struct entry *entry, const char *sheet)
+void cf_mirror_date(const struct planner *planner, struct entry *entry, const char *sheet)
 {
-    const char *sources[] = {entry->input, entry->cover, sheet != entry->input ? sheet : NULL,
-                             entry->part ? entry->part->sequel : NULL};
-    uint64_t hash = HASH_START;
-    for (size_t i = 0; i < sizeof sources / sizeof *sources; i++) {
-        struct file_info file;
-        if (!sources[i] || cf_path_info(sources[i], &file) != 0)
+    struct file_info others[3] = {entry->cover ? planner->cover_file : (struct file_info){0}};
+    if (sheet && sheet != entry->input)
+        cf_path_info(sheet, &others[1]);
+    if (entry->part && entry->part->sequel)
+        cf_path_info(entry->part->sequel, &others[2]);
+
+    uint64_t hash = cf_stamp(&planner->input_file);
+    entry->time = planner->input_file.written;
+    entry->size = planner->input_file.size;
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
+        if (others[i].kind == FILE_MISSING)
             continue;
-        hash = hash_number(hash, cf_stamp(&file));
-        if (i == 0 || file.written.tv_sec > entry->time.tv_sec)
-            entry->time = file.written;
-        if (i == 0)
-            entry->size = file.size;
-        else
-            entry->time.tv_nsec = (long)(hash % 1000000) * MICROSECOND;
+        hash = hash_number(hash, cf_stamp(&others[i]));
+        if (is_later(others[i].written, entry->time))
+            entry->time = others[i].written;
+        entry->time.tv_nsec = (long)(hash % 1000000) * MICROSECOND;
     }
 }
 

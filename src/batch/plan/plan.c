@@ -28,6 +28,8 @@ static void enter_folder(struct planner *planner, const struct entry *entry)
     planner->cover = planner->settings->folder_cover && cf_listing_find_cover(listing, cover)
                          ? keep_text(planner, cover)
                          : NULL;
+    if (planner->cover)
+        cf_path_info(cover, &planner->cover_file);
 }
 
 /* A copy keeps its input's extension. */
@@ -39,7 +41,7 @@ static struct entry as_copy(struct planner *planner, struct entry entry)
     entry.output = keep_text(planner, path);
     entry.is_copy = true;
     entry.cover = NULL;
-    cf_mirror_date(&entry, NULL);
+    cf_mirror_date(planner, &entry, NULL);
     cf_mirror_examine(planner->settings, &entry);
     return entry;
 }
@@ -57,7 +59,7 @@ static void note_output(struct planner *planner, struct entry *entry, void *outp
 static bool add_if_current(struct planner *planner, struct entry *entry, enum name_kind kind)
 {
     uint64_t hash = cf_hash_ignoring_case(HASH_START, entry->output);
-    cf_mirror_date(entry, NULL);
+    cf_mirror_date(planner, entry, NULL);
     bool may_split = cf_mirror_examine(planner->settings, entry) && planner->settings->split;
     struct entry known = *entry;
     if (may_split || cf_file_set_has(&planner->shared_outputs, id_of_hash(hash)))
@@ -112,15 +114,15 @@ static void plan_entry(struct planner *planner, struct entry entry)
         entry.cover = planner->cover;
     }
 
-    struct file_info file;
+    struct file_info *file = &planner->input_file;
     if (is_sheet && (cf_why_partial(settings) || settings->raw_input))
         add_verdict(planner, entry,
                     &(struct error){CUFLAC_ERROR_ARGUMENT, 0,
                                     "splitting cannot take a part, salvage, or raw input"});
     else if (is_sheet)
         cf_split_sheet(planner, entry);
-    else if (examines && !path_is_standard(entry.input) && cf_path_info(entry.input, &file) == 0 &&
-             file.kind == FILE_REGULAR)
+    else if (examines && !path_is_standard(entry.input) && cf_path_info(entry.input, file) == 0 &&
+             file->kind == FILE_REGULAR)
         plan_file(planner, entry, kind);
     else
         add_entry(planner, entry);

@@ -15,11 +15,13 @@ struct planner {
     bool starts_album; /* the next entry does */
     bool out_of_memory;
     struct file_set shared_outputs; /* hashes of those that two inputs might have */
+    struct file_info input_file;    /* of the entry in hand */
 
     /* The folder of the last input. */
     struct listing listing;
     bool has_listing, has_sheets;
     const char *cover;
+    struct file_info cover_file;
     struct sheet *sheets; /* read when an image first needs them */
     size_t sheet_count;
 };
@@ -84,7 +86,7 @@ void cf_separate_albums(struct planner *planner);
 /* ---- mirror.c ---- */
 
 /* Sets the time that an output has in a mirror. `sheet` may be null. */
-void cf_mirror_date(struct entry *entry, const char *sheet);
+void cf_mirror_date(const struct planner *planner, struct entry *entry, const char *sheet);
 
 /* Sets the freshness of a dated entry. Returns whether a current output has a cue sheet. */
 bool cf_mirror_examine(const struct file_settings *settings, struct entry *entry);

@@ -105,7 +105,7 @@ static void add_track(struct planner *planner, struct entry entry, const struct 
         add_verdict(planner, entry, &(struct error){.message = "it is a track already"});
     } else {
         if (planner->settings->mirror)
-            cf_mirror_date(&entry, sheet->path);
+            cf_mirror_date(planner, &entry, sheet->path);
         add_entry(planner, entry);
     }
 }
@@ -210,8 +210,10 @@ void cf_split_sheet(struct planner *planner, struct entry entry)
     for (size_t i = 0; i < sheet.file_count; i++) {
         struct entry image = entry;
         image.input = sheet.files[i].path;
-        if (image.input)
-            add_tracks(planner, image, &sheet, i);
+        if (!image.input)
+            continue;
+        cf_path_info(image.input, &planner->input_file);
+        add_tracks(planner, image, &sheet, i);
     }
     if (planner->list->count == before)
         add_verdict(planner, entry,

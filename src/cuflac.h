@@ -36,6 +36,11 @@ extern "C" {
 #define CUFLAC_API
 #endif
 
+/* The version of this header. cuflac_version gives that of the library which was loaded. */
+#define CUFLAC_VERSION_MAJOR 1
+#define CUFLAC_VERSION_MINOR 0
+#define CUFLAC_VERSION_PATCH 0
+
 /* ---- Status ---- */
 
 typedef int32_t cuflac_status;
@@ -113,7 +118,17 @@ enum {
 /* Threads and the GPU start only when there is work. On failure `*context` is null. */
 CUFLAC_API cuflac_status cuflac_context_new(cuflac_context **context);
 
-/* Null is allowed. Its encoders may be freed later: the context ends with the last of them. */
+/*
+ * Null is allowed. Its encoders may be freed later: the context ends with the last of them.
+ *
+ * That frees its threads and all that it allocated on a GPU. CUDA keeps its own part until the
+ * process exits: the driver and its threads, the kernels, and the device's primary context with
+ * the GPU memory that this takes. The library never resets a device, since others may share it.
+ *
+ * A fault in a kernel, whether ours or another library's, is sticky: CUDA then fails every call on
+ * that device in the whole process, and a new context does not help. CUFLAC_BACKEND_AUTO goes on
+ * with the CPU, and loses nothing. CUFLAC_BACKEND_CUDA fails until the process starts again.
+ */
 CUFLAC_API void cuflac_context_free(cuflac_context *context);
 
 /*
@@ -192,6 +207,11 @@ typedef struct cuflac_encoder cuflac_encoder;
 /* Leaves a setting to the level or the stream. Only settings that default to it accept it. */
 #define CUFLAC_AUTO (-1)
 
+/* Added to a setting's number in a _get call, asks for its value in use, and not as it was set. */
+enum {
+    CUFLAC_IN_USE = 0x10000
+};
+
 enum {
     /* The audio. A file brings its own. */
     CUFLAC_CHANNELS = 2001,         /* 1 to 8; default 2 */
@@ -225,6 +245,7 @@ enum {
     CUFLAC_OGG = 2046,               /* 1 for Ogg FLAC */
     CUFLAC_OGG_SERIAL_NUMBER = 2047, /* 0 to 2^32 - 1; default CUFLAC_AUTO */
     CUFLAC_VERIFIER = 2048,          /* which decoder verifies: a CUFLAC_VERIFIER_ value */
+    CUFLAC_MAX_LATENCY = 2049,       /* in samples: see cuflac_encoder_push; default CUFLAC_AUTO */
 
     /* Figures, which can only be read. They describe the running stream, or else the last one. */
     CUFLAC_SAMPLES_PUSHED = 2060,
@@ -253,14 +274,25 @@ enum {
 };
 
 /*
- * Samples in memory: signed, right-justified, in the machine's byte order and at any alignment. Any
- * type serves any depth, and values are never scaled: 24 bits in 32 are CUFLAC_S32 at depth 24.
+ * Samples in memory, in the machine's byte order and at any alignment. A type modulo 16 is its size
+ * in bytes. Integers are signed and right-justified, and are never scaled: 24 bits in the bottom of
+ * 32 are CUFLAC_S32 at depth 24.
+ *
+ * CUFLAC_S32 + CUFLAC_LEFT_JUSTIFIED has them in the top, and so for each CUFLAC_S type. Bits below
+ * the depth must be zero, so this is lossless too.
+ *
+ * Encoding floats is NOT lossless. Each is multiplied by 2^(depth - 1), rounded to the nearest
+ * integer (ties to even, with no dither) and clipped to the depth, so 1.0 becomes the largest
+ * sample. NaN is refused, like a sample beyond the depth.
  */
 enum {
     CUFLAC_S8 = 1,
     CUFLAC_S16 = 2,
     CUFLAC_S24 = 3, /* three bytes each */
-    CUFLAC_S32 = 4
+    CUFLAC_S32 = 4,
+    CUFLAC_LEFT_JUSTIFIED = 16,
+    CUFLAC_F32 = 36,
+    CUFLAC_F64 = 40
 };
 
 /* What a write callback is given. In Ogg FLAC it is a page, of the header or of the audio. */
@@ -299,7 +331,13 @@ CUFLAC_API void cuflac_encoder_free(cuflac_encoder *encoder);
 CUFLAC_API const char *cuflac_encoder_message(const cuflac_encoder *encoder);
 CUFLAC_API cuflac_cause cuflac_encoder_cause(const cuflac_encoder *encoder);
 
-/* Reads a setting or a figure, also during a stream. CUFLAC_ERROR_ARGUMENT for an unknown one. */
+/*
+ * Reads a setting or a figure, also during a stream. CUFLAC_ERROR_ARGUMENT for an unknown one.
+ *
+ * With CUFLAC_IN_USE it gives what CUFLAC_AUTO comes to in the running stream, or else in the next,
+ * and fails if the settings do not fit together. The block size is then the largest. The padding,
+ * which is what is left of it, and the serial number are worked out only while a stream runs.
+ */
 CUFLAC_API cuflac_status cuflac_encoder_get(cuflac_encoder *encoder, int32_t setting,
                                             int64_t *value);
 
@@ -320,7 +358,13 @@ CUFLAC_API cuflac_status cuflac_encoder_set_progress_callback(cuflac_encoder *en
                                                               cuflac_progress_callback callback,
                                                               void *user);
 
-/* A name is ASCII from space to '}', without '=', and may repeat. The tags share 16 MiB. */
+/*
+ * A name is ASCII from space to '}', without '=', and may repeat. The tags share 16 MiB.
+ *
+ * This may also be called while a native stream with a seek callback runs. The tag is then for that
+ * stream alone, and is written at its finish. It takes 5 bytes more than its name and value from
+ * the padding, and is CUFLAC_ERROR_ARGUMENT if they are not there. The stream goes on either way.
+ */
 CUFLAC_API cuflac_status cuflac_encoder_add_tag(cuflac_encoder *encoder, const char *name,
                                                 const char *value);
 
@@ -383,8 +427,14 @@ CUFLAC_API cuflac_status cuflac_encoder_start(cuflac_encoder *encoder, cuflac_wr
                                               void *user);
 
 /*
- * Takes any number of samples of a CUFLAC_S type, and delivers the frames that are ready. How the
- * audio is cut into pushes has no effect on the bytes.
+ * Takes any number of samples of a CUFLAC_S or CUFLAC_F type, and delivers the frames that are
+ * ready. How the audio is cut into pushes has no effect on the bytes.
+ *
+ * It waits for frames only when it would otherwise hold more than CUFLAC_LATENCY samples. That is
+ * as many as the context has memory for, so it grows if a GPU joins, and Ogg holds an unfinished
+ * page besides. CUFLAC_MAX_LATENCY limits the two together, down to a block less one sample.
+ * It changes the bytes in two ways only: Ogg pages end sooner, and from level 9 a bound of under
+ * 262144 samples turns off the search for block sizes, as CUFLAC_LIVE does.
  *
  * Two errors leave the stream as it was: CUFLAC_ERROR_STATE, if no stream is running or the call
  * comes from a callback, and CUFLAC_ERROR_ARGUMENT for a null pointer or an unknown type.

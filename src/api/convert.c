@@ -4,14 +4,19 @@
  */
 #include "api/convert.h"
 
+#include "api/sample_type.h"
 #include "base/bytes.h"
+#include "base/numbers.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #define SPECIALISED static inline __attribute__((always_inline))
 
 enum {
-    GROUP = 64
+    GROUP = 64,
+    SCALED_SAMPLES = 8 * GROUP + 1 /* a group needs a sample to follow it */
 };
 
 SPECIALISED int32_t load_sample(const uint8_t *from, uint32_t size)
@@ -119,42 +124,84 @@ static uint32_t convert_run(struct run run, uint32_t size, uint32_t width)
 static const uint8_t *locate(const struct pushed *pushed, size_t number, uint32_t channel,
                              uint32_t channels)
 {
+    size_t size = type_size(pushed->type);
     if (pushed->planar)
-        return (const uint8_t *)pushed->planes[channel] + number * pushed->size;
-    return (const uint8_t *)pushed->planes[0] + (number * channels + channel) * pushed->size;
+        return (const uint8_t *)pushed->planes[channel] + number * size;
+    return (const uint8_t *)pushed->planes[0] + (number * channels + channel) * size;
 }
 
-bool cf_convert(const struct pushed *pushed, size_t first, size_t count,
-                const struct pcm_format *format, uint8_t *pcm)
+static bool convert_plain(const struct pushed *pushed, size_t first, size_t count,
+                          const struct pcm_format *format, uint8_t *pcm)
 {
+    uint32_t size = type_size(pushed->type);
     uint32_t channels = format->channels, width = pcm_width(format), magnitudes = 0;
     struct run run = {locate(pushed, first, 0, channels), NULL, pcm, count, pcm_stride(format)};
-    if (!pushed->planar && format->depth == 8 * pushed->size) {
+    if (!pushed->planar && format->depth == 8 * size) {
         memcpy(pcm, run.from, count * run.step);
     } else if (!pushed->planar) {
         run.count *= channels;
         run.step = width;
-        magnitudes = convert_run(run, pushed->size, width);
+        magnitudes = convert_run(run, size, width);
     } else if (channels == 2) {
         run.second = locate(pushed, first, 1, channels);
-        magnitudes = convert_run(run, pushed->size, width);
+        magnitudes = convert_run(run, size, width);
     } else {
         for (uint32_t channel = 0; channel < channels; channel++, run.to += width) {
             run.from = locate(pushed, first, channel, channels);
-            magnitudes |= convert_run(run, pushed->size, width);
+            magnitudes |= convert_run(run, size, width);
         }
     }
     return magnitudes >> (format->depth - 1) == 0;
 }
 
-struct stray_sample cf_find_stray_sample(const struct pushed *pushed, size_t first,
-                                         const struct pcm_format *format)
+/* Goes by way of plain integers, a few at a time so that they stay in the cache. */
+static bool convert_scaled(const struct pushed *pushed, size_t first, size_t count,
+                           const struct pcm_format *format, uint8_t *pcm)
 {
-    for (size_t number = first;; number++)
-        for (uint32_t channel = 0; channel < format->channels; channel++) {
-            int32_t value =
-                load_sample(locate(pushed, number, channel, format->channels), pushed->size);
-            if (magnitude(value) >> (format->depth - 1))
-                return (struct stray_sample){number, channel, value};
+    int32_t values[MAX_CHANNELS * SCALED_SAMPLES];
+    const void *planes[MAX_CHANNELS];
+    struct pushed plain = {planes, pushed->planar, CUFLAC_S32};
+    uint32_t channels = format->channels, plane_count = pushed->planar ? channels : 1;
+    for (size_t done = 0, step; done < count; done += step) {
+        step = (size_t)min_u64(count - done, SCALED_SAMPLES);
+        for (uint32_t i = 0; i < plane_count; i++) {
+            planes[i] = values + i * step;
+            if (!cf_scale_values(locate(pushed, first + done, i, channels), pushed->type,
+                                 step * channels / plane_count, format->depth, values + i * step))
+                return false;
         }
+        convert_plain(&plain, 0, step, format, pcm + done * pcm_stride(format));
+    }
+    return true;
+}
+
+bool cf_convert(const struct pushed *pushed, size_t first, size_t count,
+                const struct pcm_format *format, uint8_t *pcm)
+{
+    return type_is_scaled(pushed->type, format->depth)
+               ? convert_scaled(pushed, first, count, format, pcm)
+               : convert_plain(pushed, first, count, format, pcm);
+}
+
+cuflac_status cf_refuse_stray_sample(const struct pushed *pushed, size_t first, uint64_t place,
+                                     const struct pcm_format *format, struct error *error)
+{
+    struct pcm_format mono = {1, format->depth, format->rate};
+    const void *stray;
+    size_t i = 0;
+    for (uint8_t unused[4];; i++) {
+        stray = locate(pushed, first + i / format->channels, (uint32_t)(i % format->channels),
+                       format->channels);
+        if (!cf_convert(&(struct pushed){&stray, false, pushed->type}, 0, 1, &mono, unused))
+            break;
+    }
+    char which[64];
+    snprintf(which, sizeof which, "sample %" PRIu64 " of channel %zu", place + i / format->channels,
+             i % format->channels);
+    if (type_is_float(pushed->type))
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT, "%s is not a number", which);
+    return FAIL(error, CUFLAC_ERROR_ARGUMENT,
+                "%s is %" PRId32 ", which does not fit in %s%" PRIu32 " bits", which,
+                load_sample(stray, type_size(pushed->type)),
+                pushed->type & CUFLAC_LEFT_JUSTIFIED ? "the top " : "", format->depth);
 }

@@ -1,6 +1,7 @@
 /* An encoder between streams: its making, its settings and its metadata. */
 #include "api/encoder.h"
 
+#include "api/arguments.h"
 #include "api/context.h"
 #include "api/handle.h"
 #include "base/text.h"
@@ -93,9 +94,19 @@ cuflac_status cf_encoder_check_idle(cuflac_encoder *encoder)
 static cuflac_status check_change(cuflac_encoder *encoder, bool all_given)
 {
     TRY(cf_encoder_check_idle(encoder));
-    if (!all_given)
-        return FAIL(&encoder->error, CUFLAC_ERROR_ARGUMENT, "an argument is null");
-    return CUFLAC_OK;
+    return check_given(all_given, &encoder->error);
+}
+
+/* The same for a tag, which a running stream takes too if it is to write its header again. */
+static cuflac_status check_tag(cuflac_encoder *encoder, bool all_given)
+{
+    if (!encoder || encoder->phase != PHASE_RUNNING)
+        return check_change(encoder, all_given);
+    TRY(cf_context_check_fork(encoder->context, &encoder->error));
+    if (!cf_muxer_takes_late(&encoder->muxer))
+        return FAIL(&encoder->error, CUFLAC_ERROR_STATE,
+                    "a stream is running, and only native FLAC that can seek takes a late tag");
+    return check_given(all_given, &encoder->error);
 }
 
 cuflac_status cuflac_encoder_set(cuflac_encoder *encoder, int32_t setting, int64_t value)
@@ -103,13 +114,6 @@ cuflac_status cuflac_encoder_set(cuflac_encoder *encoder, int32_t setting, int64
     TRY(cf_encoder_check_idle(encoder));
     return cf_settings_set(&cf_encoder_settings, &encoder->settings, setting, value,
                            &encoder->error);
-}
-
-cuflac_status cuflac_encoder_get(cuflac_encoder *encoder, int32_t setting, int64_t *value)
-{
-    return encoder ? cf_settings_get(&cf_encoder_settings, &encoder->settings, setting, value,
-                                     &encoder->error)
-                   : CUFLAC_ERROR_ARGUMENT;
 }
 
 cuflac_status cuflac_encoder_set_progress_callback(cuflac_encoder *encoder,
@@ -129,7 +133,9 @@ bool cf_encoder_report(cuflac_encoder *encoder, uint64_t samples, uint64_t total
 
 cuflac_status cuflac_encoder_add_tag(cuflac_encoder *encoder, const char *name, const char *value)
 {
-    TRY(check_change(encoder, name && value));
+    TRY(check_tag(encoder, name && value));
+    if (encoder->phase == PHASE_RUNNING)
+        return cf_header_add_tag(&encoder->muxer.header, name, value, &encoder->error);
     return cf_blocks_add_tag(&encoder->metadata.blocks, name, value, &encoder->error);
 }
 
@@ -153,7 +159,7 @@ const char *cf_encoder_charset(const cuflac_encoder *encoder)
 cuflac_status cuflac_encoder_add_tag_from_text(cuflac_encoder *encoder, const char *name,
                                                const void *text, size_t size)
 {
-    TRY(check_change(encoder, name && (text || size == 0)));
+    TRY(check_tag(encoder, name && (text || size == 0)));
     char *value;
     TRY(cf_text_load(text, size, cf_encoder_charset(encoder), &value, &encoder->error));
     cuflac_status status = cuflac_encoder_add_tag(encoder, name, value);

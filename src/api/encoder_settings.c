@@ -41,6 +41,7 @@ static const struct setting rows[] = {
     SETTING(CUFLAC_CUED_SEEK_POINTS, cued_seek_points, 0, 1, 1),
     SETTING(CUFLAC_OGG, ogg, 0, 1, 0),
     SETTING(CUFLAC_OGG_SERIAL_NUMBER, ogg_serial_number, 0, UINT32_MAX, CUFLAC_AUTO),
+    SETTING(CUFLAC_MAX_LATENCY, max_latency, FLAC__MIN_BLOCK_SIZE - 1, INT32_MAX, CUFLAC_AUTO),
 
     FIGURE(CUFLAC_SAMPLES_PUSHED, figures.samples_pushed),
     FIGURE(CUFLAC_SAMPLES_HELD, figures.samples_held),

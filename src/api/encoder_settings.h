@@ -11,7 +11,7 @@ struct encoder_settings {
     int64_t min_partition_order, max_partition_order, max_precision, stereo, limit_min_bitrate;
     int64_t no_constant_subframes, no_fixed_subframes, no_verbatim_subframes;
     int64_t verify, verifier, md5, live, padding, seek_table, cued_seek_points;
-    int64_t ogg, ogg_serial_number;
+    int64_t ogg, ogg_serial_number, max_latency;
     struct stream_figures {
         int64_t samples_pushed, samples_held, latency, bytes_written, gpu_frames, cpu_frames;
     } figures;

@@ -4,6 +4,7 @@
 #include "api/context.h"
 #include "api/convert.h"
 #include "api/handle.h"
+#include "api/sample_type.h"
 #include "codec/search/levels.h"
 #include "pipeline/encoding.h"
 
@@ -78,6 +79,8 @@ static cuflac_status deliver(void *user, const struct frame_run *run, bool from_
     struct muxer *muxer = &encoder->muxer;
     struct encoder_settings *settings = &encoder->settings;
     TRY(count_bytes(encoder, cf_muxer_write(muxer, run, error)));
+    if (!settings->live && settings->max_latency != CUFLAC_AUTO) /* a live push does it itself */
+        TRY(count_bytes(encoder, cf_muxer_flush(muxer, error)));
     settings->figures.samples_held =
         settings->figures.samples_pushed - (int64_t)muxer->header.samples;
     *(from_device ? &settings->figures.gpu_frames : &settings->figures.cpu_frames) += run->count;
@@ -113,11 +116,13 @@ cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder, const struct pc
         .no_fixed = settings->no_fixed_subframes,
         .no_verbatim = settings->no_verbatim_subframes,
         .live = settings->live,
+        .window = settings->max_latency == CUFLAC_AUTO ? 0 : (uint32_t)settings->max_latency + 1,
     };
     if (request.live && request.blocking == CUFLAC_AUTO)
         request.blocking = CUFLAC_BLOCKING_FIXED;
     struct search_params params;
     TRY(cf_search_params(&request, format, &params, error));
+    options->most_spans = request.window / params.span;
     uint32_t verifier = settings->verifier == CUFLAC_VERIFIER_FAST ? STAGE_VERIFY : STAGE_LIBFLAC;
     options->shape = cf_encoding_shape(&params, settings->verify ? verifier : 0);
     return CUFLAC_OK;
@@ -257,16 +262,6 @@ cuflac_status cf_encoder_commit(cuflac_encoder *encoder, size_t samples)
     return leave(encoder, commit(encoder, samples));
 }
 
-static cuflac_status fail_range(cuflac_encoder *encoder, const struct pushed *pushed, size_t first)
-{
-    struct stray_sample stray = cf_find_stray_sample(pushed, first, &encoder->format);
-    uint64_t number = (uint64_t)encoder->settings.figures.samples_pushed + stray.number - first;
-    return FAIL(&encoder->error, CUFLAC_ERROR_ARGUMENT,
-                "sample %" PRIu64 " of channel %" PRIu32 " is %" PRId32
-                ", which does not fit in %" PRIu32 " bits",
-                number, stray.channel, stray.value, encoder->format.depth);
-}
-
 static cuflac_status take_samples(cuflac_encoder *encoder, const struct pushed *pushed,
                                   size_t samples)
 {
@@ -276,7 +271,9 @@ static cuflac_status take_samples(cuflac_encoder *encoder, const struct pushed *
         if (count > samples - first)
             count = samples - first;
         if (!cf_convert(pushed, first, count, &encoder->format, pcm))
-            return fail_range(encoder, pushed, first);
+            return cf_refuse_stray_sample(pushed, first,
+                                          (uint64_t)encoder->settings.figures.samples_pushed,
+                                          &encoder->format, &encoder->error);
         TRY(commit(encoder, count));
     }
     return CUFLAC_OK;
@@ -286,7 +283,7 @@ static cuflac_status push(cuflac_encoder *encoder, const void *const *planes, bo
                           int32_t type, size_t samples)
 {
     TRY(enter(encoder));
-    const char *fault = type < CUFLAC_S8 || type > CUFLAC_S32 ? "unknown type of sample" : NULL;
+    const char *fault = type_is_known(type) ? NULL : "unknown type of sample";
     for (uint32_t i = 0; samples > 0 && i < (planar ? encoder->format.channels : 1); i++)
         if (!planes || !planes[i])
             fault = "the samples are null";
@@ -294,7 +291,7 @@ static cuflac_status push(cuflac_encoder *encoder, const void *const *planes, bo
         leave(encoder, CUFLAC_OK); /* nothing was taken, so the stream is whole */
         return FAIL(&encoder->error, CUFLAC_ERROR_ARGUMENT, "%s", fault);
     }
-    struct pushed pushed = {.planes = planes, .planar = planar, .size = (uint32_t)type};
+    struct pushed pushed = {.planes = planes, .planar = planar, .type = type};
     return leave(encoder, take_samples(encoder, &pushed, samples));
 }
 

@@ -45,7 +45,7 @@ cuflac_status cf_settings_get(const struct setting_table *table, const void *val
                               int64_t *value, struct error *error)
 {
     const struct setting *row;
-    TRY(find(table, number, &row, error));
+    TRY(find(table, number > 0 ? number & ~CUFLAC_IN_USE : number, &row, error));
     if (!value)
         return FAIL(error, CUFLAC_ERROR_ARGUMENT, "the place for the value is null");
     *value = *(const int64_t *)((const char *)values + row->offset);

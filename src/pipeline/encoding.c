@@ -47,6 +47,12 @@ static bool always(const struct stream *stream)
     return true;
 }
 
+/* Whether the next span can be filled within the bound, with no wait that would come too late. */
+static bool is_within_bound(const struct stream *stream)
+{
+    return stream->encoding.most_spans == 0 || stream->span_count < stream->encoding.most_spans;
+}
+
 /* Locked. Delivers and frees all that it can, and waits for more until the condition holds. */
 static cuflac_status advance_until(struct stream *stream, bool (*condition)(const struct stream *),
                                    struct error *error)
@@ -175,7 +181,7 @@ cuflac_status cf_encoding_commit(struct stream *stream, size_t samples, struct e
     stream->filling->job.samples += (uint32_t)samples;
     if (stream->filling->job.samples < stream->shape.samples)
         return CUFLAC_OK;
-    return send(stream, 0, always, error);
+    return send(stream, 0, is_within_bound, error);
 }
 
 cuflac_status cf_encoding_flush(struct stream *stream, struct error *error)
@@ -197,7 +203,14 @@ cuflac_status cf_encoding_finish(struct stream *stream, uint8_t md5[16], struct 
 
 uint64_t cf_encoding_latency(const struct stream *stream)
 {
-    bool with_device = stream->pipeline->processor_count > FIRST_DEVICE;
-    uint64_t spans = stream->live ? 1 : cf_stream_span_limit(stream, with_device, 1);
-    return spans * stream->shape.samples - stream->live;
+    struct pipeline *pipeline = stream->pipeline;
+    uint64_t span = stream->shape.samples;
+    if (stream->live)
+        return span - 1;
+    cf_mutex_lock(&pipeline->mutex);
+    uint32_t spans = cf_stream_span_limit(stream, has_device(pipeline, STARTING, READY), 1);
+    spans = max_u32(spans, stream->span_count); /* which is more just after a device has failed */
+    cf_mutex_unlock(&pipeline->mutex);
+    uint32_t most = stream->encoding.most_spans;
+    return most > 0 && most <= spans ? most * span - 1 : spans * span;
 }

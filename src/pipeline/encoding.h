@@ -21,7 +21,7 @@ cuflac_status cf_encoding_flush(struct stream *stream, struct error *error);
 /* Delivers all that is left, and stops the stream. The MD5 is zero if none was asked for. */
 cuflac_status cf_encoding_finish(struct stream *stream, uint8_t md5[16], struct error *error);
 
-/* The most samples that a started stream holds when a commit returns. */
+/* The most samples that a started stream holds when a commit returns, with the devices in use. */
 uint64_t cf_encoding_latency(const struct stream *stream);
 
 #endif

@@ -23,6 +23,7 @@ struct encoding_options {
     uint64_t expected_samples; /* a guess, or 0 */
     bool md5;
     bool live; /* each block is encoded on the caller's thread as soon as it is complete */
+    uint32_t most_spans; /* with the one that is filled, or 0 for as many as there is memory for */
 
     /* Gets the frames in order, on the thread that uses the stream. */
     cuflac_status (*deliver)(void *user, const struct frame_run *run, bool from_device,

@@ -54,8 +54,6 @@ START_TEST(calls_out_of_order_change_nothing)
         capture_start(encoder, &capture, true),
         cuflac_encoder_set(encoder, CUFLAC_CHANNELS, 1),
         cuflac_encoder_set_progress_callback(encoder, NULL, NULL),
-        cuflac_encoder_add_tag(encoder, "A", "b"),
-        cuflac_encoder_add_tag_from_text(encoder, "A", "b", 1),
         cuflac_encoder_add_picture(encoder, 3, "image/x", NULL, 1, 1, 1, 0, "x", 1),
         cuflac_encoder_set_cue_sheet(encoder, "", 0),
         cuflac_encoder_add_seek_points(encoder, "X"),
@@ -78,7 +76,9 @@ static int32_t write_and_meddle(void *user, const uint8_t *data, size_t size, in
     ck_assert_int_eq(cuflac_encoder_flush(encoder), CUFLAC_ERROR_STATE);
     ck_assert_int_eq(cuflac_encoder_finish(encoder), CUFLAC_ERROR_STATE);
     ck_assert_int_eq(cuflac_encoder_clear_metadata(encoder), CUFLAC_ERROR_STATE);
+    ck_assert_int_eq(cuflac_encoder_add_tag(encoder, "A", "b"), CUFLAC_ERROR_STATE);
     ck_assert_int_eq(get(encoder, CUFLAC_CHANNELS), 2);
+    ck_assert_int_gt(get(encoder, CUFLAC_LATENCY), 0);
     return capture_write(user, data, size, kind, samples);
 }
 

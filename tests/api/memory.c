@@ -25,6 +25,16 @@ static cuflac_status describe(cuflac_encoder *encoder, int variant)
     return cuflac_encoder_set_cue_sheet(encoder, cue_sheet, sizeof cue_sheet - 1);
 }
 
+static cuflac_status encode(cuflac_encoder *encoder, int variant, struct capture *capture,
+                            const int32_t *audio)
+{
+    TRY(capture_start(encoder, capture, true));
+    TRY(cuflac_encoder_push(encoder, audio, CUFLAC_S32, SAMPLES));
+    if (variant == 0)
+        TRY(cuflac_encoder_add_tag(encoder, "TITLE", "late"));
+    return cuflac_encoder_finish(encoder);
+}
+
 /* From nothing to nothing. It makes no assertion, since those allocate. */
 static cuflac_status whole_life(int variant, struct capture *capture, const int32_t *audio)
 {
@@ -40,7 +50,7 @@ static cuflac_status whole_life(int variant, struct capture *capture, const int3
     if (status == CUFLAC_OK)
         status = cf_encoder_copy(model, &encoder, &error);
     if (status == CUFLAC_OK)
-        status = capture_encode(encoder, capture, true, audio, SAMPLES);
+        status = encode(encoder, variant, capture, audio);
     cuflac_encoder_free(encoder);
     cuflac_encoder_free(model);
     cuflac_context_free(context);

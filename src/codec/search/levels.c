@@ -18,7 +18,9 @@ enum {
      * A span of fixed blocks is long enough to be worth a thread's while, and stays in its cache.
      */
     SPAN_BYTES = 512 << 10,
-    MAX_SPAN_BLOCKS = 128
+    MAX_SPAN_BLOCKS = 128,
+    SPANS_IN_WINDOW = 8, /* where it has the blocks for that, so that threads can share it */
+    LONGEST_GRID_SPAN = 1 << 18
 };
 
 enum {
@@ -142,11 +144,14 @@ static void use_grid(struct search_params *params, const struct grid *grid)
     params->max_block = grid->sizes[params->size_count - 1] * grid->step;
 }
 
-static void use_one_size(struct search_params *params, uint32_t block, bool live)
+static void use_one_size(struct search_params *params, uint32_t block,
+                         const struct search_request *request)
 {
     uint32_t blocks = (uint32_t)(SPAN_BYTES / (block * pcm_stride(&params->format)));
+    if (request->window > 0)
+        blocks = min_u32(blocks, request->window / block / SPANS_IN_WINDOW);
     params->grid = params->max_block = block;
-    params->span = block * (live ? 1 : min_u32(max_u32(blocks, 1), MAX_SPAN_BLOCKS));
+    params->span = block * (request->live ? 1 : min_u32(max_u32(blocks, 1), MAX_SPAN_BLOCKS));
     params->sizes[0] = 1;
     params->size_count = 1;
 }
@@ -199,16 +204,21 @@ cuflac_status cf_search_params(const struct search_request *request,
 
     bool deep = request->level >= FIRST_VARIABLE_LEVEL;
     bool sizes_vary = deep && request->block_size == CUFLAC_AUTO && !request->live &&
+                      (request->window == 0 || request->window > LONGEST_GRID_SPAN) &&
                       request->blocking != CUFLAC_BLOCKING_FIXED;
     if (sizes_vary)
         use_grid(params, &grids[request->level - FIRST_VARIABLE_LEVEL][!low_rate]);
     else if (request->block_size != CUFLAC_AUTO)
-        use_one_size(params, (uint32_t)request->block_size, request->live);
+        use_one_size(params, (uint32_t)request->block_size, request);
     else
         use_one_size(params, deep && !low_rate ? SUBSET_BLOCK : levels[request->level].block,
-                     request->live);
+                     request);
     params->variable_blocks = sizes_vary || request->blocking == CUFLAC_BLOCKING_VARIABLE;
     params->min_block = params->variable_blocks ? MIN_BLOCK : params->max_block;
 
+    if (request->window > 0 && request->window < params->span)
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT,
+                    "a latency of %u samples needs blocks of at most %u, not %u",
+                    request->window - 1, request->window, params->max_block);
     return request->lax ? CUFLAC_OK : check_subset(request, params, error);
 }

@@ -191,6 +191,26 @@ void cf_header_add_frames(struct header *header, const struct frame_run *run)
     }
 }
 
+/* What is left of the padding must be nothing, or have room for its block's header. */
+static cuflac_status check_room(const struct header *header, size_t growth, struct error *error)
+{
+    if (growth != header->padding_size && growth + BLOCK_HEADER_SIZE > header->padding_size)
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT,
+                    "the metadata that followed the audio needs %zu bytes of padding", growth);
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_header_add_tag(struct header *header, const char *name, const char *value,
+                                struct error *error)
+{
+    size_t growth = sizeof(uint32_t) + strlen(name) + strlen("=") + strlen(value);
+    TRY(check_room(header, growth, error));
+    TRY(cf_blocks_add_tag(&header->blocks, name, value, error));
+    header->padding_size -= growth;
+    header->blocks_changed = true;
+    return CUFLAC_OK;
+}
+
 /* Fills `merged`, which the caller clears, and gives the padding that would be left. */
 static cuflac_status try_blocks(const struct header *header, const struct blocks *late,
                                 struct blocks *merged, size_t *padding_size, struct error *error)
@@ -201,9 +221,7 @@ static cuflac_status try_blocks(const struct header *header, const struct blocks
     TRY(measure(&header->blocks, &old_size, error));
     TRY(measure(merged, &new_size, error));
     size_t growth = new_size - old_size;
-    if (growth != header->padding_size && growth + BLOCK_HEADER_SIZE > header->padding_size)
-        return FAIL(error, CUFLAC_ERROR_ARGUMENT,
-                    "the metadata that followed the audio needs %zu bytes of padding", growth);
+    TRY(check_room(header, growth, error));
     *padding_size = header->padding_size - growth;
     return CUFLAC_OK;
 }

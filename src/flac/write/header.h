@@ -59,6 +59,10 @@ void cf_header_add_frames(struct header *header, const struct frame_run *run);
 cuflac_status cf_header_add_blocks(struct header *header, const struct blocks *late,
                                    struct error *error);
 
+/* The same for one tag, which joins any others of its name. */
+cuflac_status cf_header_add_tag(struct header *header, const char *name, const char *value,
+                                struct error *error);
+
 /* Brings the bytes up to date. Returns how many changed, from the start and in whole blocks. */
 size_t cf_header_complete(struct header *header, const uint8_t md5[16]);
 

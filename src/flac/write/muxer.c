@@ -68,10 +68,15 @@ cuflac_status cf_muxer_flush(struct muxer *muxer, struct error *error)
     return muxer->ogg ? cf_ogg_flush(muxer->ogg, error) : CUFLAC_OK;
 }
 
+bool cf_muxer_takes_late(const struct muxer *muxer)
+{
+    return muxer->sink.seek && !muxer->ogg;
+}
+
 cuflac_status cf_muxer_add_blocks(struct muxer *muxer, const struct blocks *late,
                                   struct error *error)
 {
-    if (!muxer->sink.seek || muxer->ogg)
+    if (!cf_muxer_takes_late(muxer))
         return FAIL(error, CUFLAC_ERROR_ARGUMENT, "%s cannot take metadata that follows the audio",
                     muxer->ogg ? "Ogg FLAC" : "an output that does not seek");
     return cf_header_add_blocks(&muxer->header, late, error);

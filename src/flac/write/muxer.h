@@ -27,6 +27,9 @@ cuflac_status cf_muxer_write(struct muxer *muxer, const struct frame_run *run, s
 /* Writes out the frames that wait for an Ogg page to fill. */
 cuflac_status cf_muxer_flush(struct muxer *muxer, struct error *error);
 
+/* Whether metadata can still be added after the start. */
+bool cf_muxer_takes_late(const struct muxer *muxer);
+
 /* CUFLAC_ERROR_ARGUMENT if the header cannot take them, which leaves it as it was. */
 cuflac_status cf_muxer_add_blocks(struct muxer *muxer, const struct blocks *late,
                                   struct error *error);

@@ -73,6 +73,11 @@ void cf_ogg_free(struct ogg_writer *writer)
     free(writer);
 }
 
+uint32_t cf_ogg_serial_number(const struct ogg_writer *writer)
+{
+    return writer->serial_number;
+}
+
 static cuflac_status write_page(struct ogg_writer *writer, const ogg_page *page, int32_t kind,
                                 struct error *error)
 {

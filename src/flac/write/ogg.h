@@ -16,6 +16,8 @@ cuflac_status cf_ogg_new(const struct header *header, int64_t serial_number, str
                          struct ogg_writer **writer, struct error *error);
 void cf_ogg_free(struct ogg_writer *writer);
 
+uint32_t cf_ogg_serial_number(const struct ogg_writer *writer);
+
 /* Writes the first `size` bytes of the header. The same blocks always make the same pages. */
 cuflac_status cf_ogg_write_header(struct ogg_writer *writer, const struct header *header,
                                   size_t size, struct error *error);

@@ -1,0 +1,38 @@
+/* The public types of sample, and their conversion to and from plain integers of a depth. */
+#ifndef CUFLAC_API_SAMPLE_TYPE_H
+#define CUFLAC_API_SAMPLE_TYPE_H
+
+#include "base/pcm.h"
+#include "cuflac.h"
+
+#include <stdbool.h>
+
+static inline bool type_is_float(int32_t type)
+{
+    return type == CUFLAC_F32 || type == CUFLAC_F64;
+}
+
+static inline bool type_is_known(int32_t type)
+{
+    int32_t plain = type & ~CUFLAC_LEFT_JUSTIFIED;
+    return type_is_float(type) || (plain >= CUFLAC_S8 && plain <= CUFLAC_S32);
+}
+
+static inline uint32_t type_size(int32_t type)
+{
+    return (uint32_t)type % 16;
+}
+
+/* Whether its values differ from the integers that FLAC stores. */
+static inline bool type_is_scaled(int32_t type, uint32_t depth)
+{
+    return type_is_float(type) || (type & CUFLAC_LEFT_JUSTIFIED && 8 * type_size(type) != depth);
+}
+
+/*
+ * Turns `count` values of a scaled type into integers of the depth. False if one has no such form:
+ * it is not a number, or has bits set below the depth.
+ */
+bool cf_scale_values(const uint8_t *from, int32_t type, size_t count, uint32_t depth, int32_t *to);
+
+#endif

@@ -1,20 +1,21 @@
 /*
- * libcuflac: a FLAC encoder that searches on a CUDA GPU or on the CPU, with the same result.
+ * libcuflac: a FLAC encoder and decoder that works on a CUDA GPU or on the CPU, with one result.
  *
  * A count of samples is per channel. Text is UTF-8. The library never prints, exits, aborts or
  * installs a signal handler. Loading it starts no thread and touches no driver, so a program may
  * fork after that. In the child, a context that had started returns CUFLAC_ERROR_STATE, and so do
- * its encoders and batches. They may be freed, and a new context works.
+ * its encoders, decoders and batches. They may be freed, and a new context works.
  *
- * Settings: contexts, encoders and batches each have their own range of numbers, so a setting that
- * is given to the wrong kind of handle is refused. The numbers of version 1.0, which are these
+ * Settings: each kind of handle has its own range of numbers, so a setting that is given to the
+ * wrong kind is refused. The numbers of version 1.0, which are these
  * without their thousands, are accepted too.
  *
  * Ownership: what a _new function makes, the matching _free function frees. Nothing else needs to
  * be freed. The library copies whatever it keeps, so an argument need only last for the call.
  *
  * Threads: a context serves any number of threads at once. An encoder is used by one thread at a
- * time, and its callbacks run on that thread, within the call. Any thread may cancel it.
+ * time, and its callbacks run on that thread, within the call. Any thread may cancel it. The
+ * same holds for a decoder, which has no need to be cancelled.
  *
  * Errors: a call that fails returns a status, and leaves the cause in its handle's message. Any
  * call may return CUFLAC_ERROR_ARGUMENT for a null pointer that it does not allow, and
@@ -47,16 +48,17 @@ typedef int32_t cuflac_status;
 
 enum {
     CUFLAC_OK = 0,
-    CUFLAC_ERROR_ARGUMENT = 1,  /* a bad argument or setting, or a sample beyond its depth */
-    CUFLAC_ERROR_STATE = 2,     /* a call out of order */
-    CUFLAC_ERROR_MEMORY = 3,    /* an allocation failed */
-    CUFLAC_ERROR_SYSTEM = 4,    /* the system failed an operation on a file or a thread */
-    CUFLAC_ERROR_INPUT = 5,     /* the input is damaged, or FLAC cannot hold it */
-    CUFLAC_ERROR_EXISTS = 6,    /* the output exists, and is not to be replaced */
-    CUFLAC_ERROR_VERIFY = 7,    /* the output did not decode to the input */
-    CUFLAC_ERROR_DEVICE = 8,    /* the GPU was required, and is missing or failed */
-    CUFLAC_ERROR_CALLBACK = 9,  /* a callback reported a failure */
-    CUFLAC_ERROR_CANCELLED = 10 /* the work was cancelled */
+    CUFLAC_ERROR_ARGUMENT = 1,   /* a bad argument or setting, or a sample beyond its depth */
+    CUFLAC_ERROR_STATE = 2,      /* a call out of order */
+    CUFLAC_ERROR_MEMORY = 3,     /* an allocation failed */
+    CUFLAC_ERROR_SYSTEM = 4,     /* the system failed an operation on a file or a thread */
+    CUFLAC_ERROR_INPUT = 5,      /* the input is damaged, or FLAC cannot hold it */
+    CUFLAC_ERROR_EXISTS = 6,     /* the output exists, and is not to be replaced */
+    CUFLAC_ERROR_VERIFY = 7,     /* the output did not decode to the input */
+    CUFLAC_ERROR_DEVICE = 8,     /* the GPU was required, and is missing or failed */
+    CUFLAC_ERROR_CALLBACK = 9,   /* a callback reported a failure */
+    CUFLAC_ERROR_CANCELLED = 10, /* the work was cancelled */
+    CUFLAC_ERROR_NO_ROOM = 11    /* the output does not fit in the memory that was given */
 };
 
 /*
@@ -472,6 +474,121 @@ CUFLAC_API cuflac_status cuflac_encoder_finish(cuflac_encoder *encoder);
  * cuflac_encoder_finish first withdraws that.
  */
 CUFLAC_API void cuflac_encoder_cancel(cuflac_encoder *encoder);
+
+/* ---- Decoders: one stream at a time, of FLAC or Ogg FLAC ---- */
+
+typedef struct cuflac_decoder cuflac_decoder;
+
+enum {
+    /*
+     * The most samples that the context's threads decode ahead of the reads. The default,
+     * CUFLAC_AUTO, is what the context has memory for. With 0 the caller's thread decodes a frame
+     * at a time, which suits a live source.
+     */
+    CUFLAC_DECODER_READ_AHEAD = 4001,
+    CUFLAC_DECODER_THROUGH_ERRORS = 4002, /* 1: damage is silence, and a warning of the context's */
+    CUFLAC_DECODER_CHAINED_STREAMS = 4003, /* 1 reads Ogg FLAC streams in a row as one */
+
+    /* Figures, which can only be read. They are 0 until a stream has been opened. */
+    CUFLAC_DECODER_CHANNELS = 4020,
+    CUFLAC_DECODER_BITS_PER_SAMPLE = 4021,
+    CUFLAC_DECODER_SAMPLE_RATE = 4022,
+    CUFLAC_DECODER_TOTAL_SAMPLES = 4023, /* as the header states it, or 0 if it is unknown */
+    CUFLAC_DECODER_CHANNEL_MASK = 4024,  /* the speakers, as in WAV */
+    CUFLAC_DECODER_POSITION = 4025       /* the number of the next sample to be read */
+};
+
+/*
+ * Waits for at least one byte, and gives up to `size`. A count of 0 is the end. Returns 0, or
+ * anything else for CUFLAC_ERROR_CALLBACK. It may call only its decoder's _get and _message.
+ */
+typedef int32_t (*cuflac_read_callback)(void *user, uint8_t *data, size_t size, size_t *count);
+
+/* These are as for an encoder, but a setting may change at any time, and holds from the next open.
+ */
+CUFLAC_API cuflac_status cuflac_decoder_new(cuflac_context *context, cuflac_decoder **decoder);
+CUFLAC_API void cuflac_decoder_free(cuflac_decoder *decoder);
+CUFLAC_API const char *cuflac_decoder_message(const cuflac_decoder *decoder);
+CUFLAC_API cuflac_cause cuflac_decoder_cause(const cuflac_decoder *decoder);
+CUFLAC_API cuflac_status cuflac_decoder_set(cuflac_decoder *decoder, int32_t setting,
+                                            int64_t value);
+CUFLAC_API cuflac_status cuflac_decoder_get(cuflac_decoder *decoder, int32_t setting,
+                                            int64_t *value);
+
+/*
+ * Each closes the last stream, and reads a new one's metadata. CUFLAC_ERROR_INPUT if that is
+ * damaged or not FLAC, _SYSTEM for a file that cannot be read, or _CALLBACK. After a failure no
+ * stream is open. The path "-" is standard input.
+ */
+CUFLAC_API cuflac_status cuflac_decoder_open_file(cuflac_decoder *decoder, const char *path);
+
+/* The bytes are not copied: they must last until the next open, or until the decoder is freed. */
+CUFLAC_API cuflac_status cuflac_decoder_open_memory(cuflac_decoder *decoder, const void *data,
+                                                    size_t size);
+
+/* `seek` may be null. With it, the input must be at offset 0, and `size` is its length in bytes. */
+CUFLAC_API cuflac_status cuflac_decoder_open(cuflac_decoder *decoder, cuflac_read_callback read,
+                                             cuflac_seek_callback seek, uint64_t size, void *user);
+
+/*
+ * The stream's tags as "NAME=value", from 0, and then null. They last until the next open. Text is
+ * as the file has it, so it may not be valid UTF-8.
+ */
+CUFLAC_API const char *cuflac_decoder_tag(const cuflac_decoder *decoder, size_t index);
+
+/* The same for the bytes of its pictures. Any of the places for their details may be null. */
+CUFLAC_API const void *cuflac_decoder_picture(const cuflac_decoder *decoder, size_t index,
+                                              size_t *size, uint32_t *type, const char **mime_type,
+                                              const char **description);
+
+/*
+ * Gives `capacity` samples, and fewer only at the end or with a failure. `*samples` counts them in
+ * either case. The read that meets the end checks the length and, if no seek has passed over any
+ * frames, the MD5. Floats are the samples divided by 2^(depth - 1), which CUFLAC_F32 rounds only
+ * above 25 bits.
+ *
+ * CUFLAC_ERROR_STATE if no stream is open, and CUFLAC_ERROR_ARGUMENT for a type with fewer bits
+ * than the depth. Damage is CUFLAC_ERROR_INPUT. Each later read repeats that, or any other failure
+ * of the stream, until a seek succeeds.
+ */
+CUFLAC_API cuflac_status cuflac_decoder_read(cuflac_decoder *decoder, void *interleaved,
+                                             int32_t type, size_t capacity, size_t *samples);
+
+/*
+ * Makes `sample` the next to be read. In Ogg FLAC, with an unknown length, or with
+ * CUFLAC_DECODER_THROUGH_ERRORS, that takes as long as decoding up to there.
+ *
+ * CUFLAC_ERROR_ARGUMENT, which changes nothing, for a sample beyond the stated length, or for going
+ * back in an input that cannot seek. Otherwise it fails as a read does.
+ */
+CUFLAC_API cuflac_status cuflac_decoder_seek(cuflac_decoder *decoder, uint64_t sample);
+
+/* ---- From memory to memory ---- */
+
+/*
+ * The most bytes that cuflac_encode_memory makes of so many samples, with the encoder's present
+ * settings and metadata. Fails as cuflac_encoder_start does.
+ */
+CUFLAC_API cuflac_status cuflac_encoder_bound(cuflac_encoder *encoder, size_t samples,
+                                              size_t *size);
+
+/*
+ * Makes a whole stream, as a start with a seek callback, one push and a finish would, and fails as
+ * they do. `samples` takes the place of CUFLAC_TOTAL_SAMPLES. CUFLAC_ERROR_NO_ROOM if the stream
+ * needs more than `capacity` bytes. After a failure `*size` is 0.
+ */
+CUFLAC_API cuflac_status cuflac_encode_memory(cuflac_encoder *encoder, const void *interleaved,
+                                              int32_t type, size_t samples, void *flac,
+                                              size_t capacity, size_t *size);
+
+/*
+ * Opens a stream, reads all of it and closes it, and fails as those calls do. CUFLAC_ERROR_NO_ROOM
+ * if the audio needs more than `capacity` BYTES, and at once if the header says so. The decoder
+ * keeps the figures, tags and pictures, so a call with no room tells how much is needed.
+ */
+CUFLAC_API cuflac_status cuflac_decode_memory(cuflac_decoder *decoder, const void *flac,
+                                              size_t size, void *interleaved, int32_t type,
+                                              size_t capacity, size_t *samples);
 
 /*
  * ---- Files ----

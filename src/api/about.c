@@ -22,6 +22,7 @@ const char *cuflac_status_text(cuflac_status status)
         [CUFLAC_ERROR_DEVICE] = "no usable GPU",
         [CUFLAC_ERROR_CALLBACK] = "a callback failed",
         [CUFLAC_ERROR_CANCELLED] = "cancelled",
+        [CUFLAC_ERROR_NO_ROOM] = "the output does not fit",
     };
     return (uint32_t)status < sizeof texts / sizeof *texts ? texts[status] : "unknown status";
 }

@@ -24,7 +24,7 @@ static const struct setting rows[] = {
 static const struct setting_table table = {"a context", rows};
 
 struct cuflac_context {
-    atomic_size_t holders;  /* the caller, and each encoder */
+    atomic_size_t holders;  /* the caller, and each encoder and decoder */
     atomic_uint generation; /* of the process in which it started, or 0 */
     struct mutex lock;      /* over all below */
     struct context_settings settings;
@@ -46,10 +46,14 @@ cuflac_status cuflac_context_new(cuflac_context **context)
     return CUFLAC_OK;
 }
 
-cuflac_context *cf_context_hold(cuflac_context *context)
+cuflac_status cf_context_adopt(cuflac_context **context)
 {
-    atomic_fetch_add(&context->holders, 1);
-    return context;
+    if (!*context)
+        return cuflac_context_new(context);
+    if (cf_context_is_forked(*context))
+        return CUFLAC_ERROR_STATE;
+    atomic_fetch_add(&(*context)->holders, 1);
+    return CUFLAC_OK;
 }
 
 bool cf_context_is_forked(const cuflac_context *context)

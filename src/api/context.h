@@ -1,11 +1,11 @@
-/* What an encoder needs from its context. Each call is safe from any thread. */
+/* What an encoder or a decoder needs from its context. Each call is safe from any thread. */
 #ifndef CUFLAC_API_CONTEXT_H
 #define CUFLAC_API_CONTEXT_H
 
 #include "pipeline/pipeline.h"
 
-/* Keeps the context alive until a matching cuflac_context_free. */
-cuflac_context *cf_context_hold(cuflac_context *context);
+/* Keeps the context alive until a matching cuflac_context_free. In place of null, makes one. */
+cuflac_status cf_context_adopt(cuflac_context **context);
 
 /*
  * Whether the context started in a process that this one was forked from. Its threads are gone, and

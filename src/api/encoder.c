@@ -16,13 +16,7 @@ cuflac_status cuflac_encoder_new(cuflac_context *context, cuflac_encoder **encod
     if (!encoder)
         return CUFLAC_ERROR_ARGUMENT;
     *encoder = NULL;
-    if (context && cf_context_is_forked(context))
-        return CUFLAC_ERROR_STATE;
-    if (context)
-        cf_context_hold(context);
-    else
-        TRY(cuflac_context_new(&context));
-
+    TRY(cf_context_adopt(&context));
     *encoder = malloc(sizeof **encoder);
     if (!*encoder) {
         cuflac_context_free(context);

@@ -66,6 +66,14 @@ struct stream_description {
 /* The stream that the encoder's settings describe. */
 struct stream_description cf_encoder_description(const cuflac_encoder *encoder);
 
+/* What the muxer is given for a stream. */
+struct muxer_options;
+struct search_params;
+struct muxer_options cf_encoder_muxer_options(const cuflac_encoder *encoder,
+                                              const struct search_params *params,
+                                              const struct stream_description *stream,
+                                              const struct sink *sink);
+
 /* cuflac_encoder_start for a stream of the caller's description. */
 cuflac_status cf_encoder_start_stream(cuflac_encoder *encoder,
                                       const struct stream_description *stream,

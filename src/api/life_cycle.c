@@ -161,8 +161,10 @@ static cuflac_status start_pipeline(cuflac_encoder *encoder, const struct encodi
     return cf_encoder_take_cancel(encoder) ? FAIL_CANCELLED(&encoder->error) : CUFLAC_OK;
 }
 
-static cuflac_status start_muxer(cuflac_encoder *encoder, const struct search_params *params,
-                                 const struct stream_description *stream, const struct sink *sink)
+struct muxer_options cf_encoder_muxer_options(const cuflac_encoder *encoder,
+                                              const struct search_params *params,
+                                              const struct stream_description *stream,
+                                              const struct sink *sink)
 {
     const struct encoder_settings *settings = &encoder->settings;
     struct muxer_options options = {
@@ -182,7 +184,7 @@ static cuflac_status start_muxer(cuflac_encoder *encoder, const struct search_pa
     /* Padding is room for later edits, which a broadcast never gets. */
     if (settings->live && !sink->seek && options.header.padding == CUFLAC_AUTO)
         options.header.padding = 0;
-    return count_bytes(encoder, cf_muxer_start(&encoder->muxer, &options, &encoder->error));
+    return options;
 }
 
 /* Passes on the stream's last status. */
@@ -209,13 +211,15 @@ cuflac_status cf_encoder_start_stream(cuflac_encoder *encoder,
     options.expected_samples = stream->samples ? stream->samples : stream->expected_samples;
     if (stream->must_verify)
         options.shape = cf_encoding_shape(&options.shape.params, STAGE_LIBFLAC);
+    struct muxer_options muxer =
+        cf_encoder_muxer_options(encoder, &options.shape.params, stream, sink);
     encoder->error = (struct error){0};
     encoder->settings.figures = (struct stream_figures){0};
 
     encoder->phase = PHASE_IN_CALL;
     cuflac_status status = start_pipeline(encoder, &options);
     if (status == CUFLAC_OK)
-        status = start_muxer(encoder, &options.shape.params, stream, sink);
+        status = count_bytes(encoder, cf_muxer_start(&encoder->muxer, &muxer, &encoder->error));
     return status == CUFLAC_OK ? leave(encoder, status) : stop(encoder, status);
 }
 

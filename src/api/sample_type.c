@@ -1,4 +1,4 @@
-/* Scales floats and left-justified integers. */
+/* Scales floats and left-justified integers, in both directions. */
 #include "api/sample_type.h"
 
 #include "base/bytes.h"
@@ -51,4 +51,47 @@ bool cf_scale_values(const uint8_t *from, int32_t type, size_t count, uint32_t d
            : type == CUFLAC_F64   ? round_floats(from, sizeof(double), count, depth, to)
            : type_size(type) == 4 ? shift_down(from, 4, count, depth, to)
                                   : shift_down(from, type_size(type), count, depth, to);
+}
+
+SPECIALISED void widen(const uint8_t *pcm, uint32_t width, uint32_t depth, size_t count,
+                       int32_t type, bool is_left, uint8_t *to)
+{
+    uint32_t size = type_size(type), shift = is_left ? 8 * size - depth : 0;
+    double unit = 1 / (double)(1u << (depth - 1));
+    for (size_t i = 0; i < count; i++, to += size) {
+        int32_t sample = (int32_t)load_top(pcm + i * width, width) >> (32 - 8 * width);
+        float single = (float)sample * (float)unit;
+        double value = sample * unit;
+        if (type == CUFLAC_F32)
+            memcpy(to, &single, sizeof single);
+        else if (type == CUFLAC_F64)
+            memcpy(to, &value, sizeof value);
+        else
+            store_bottom(to, (uint32_t)sample << shift, size);
+    }
+}
+
+/* The usual types each get a loop of their own. */
+SPECIALISED void widen_from(const uint8_t *pcm, uint32_t width, uint32_t depth, size_t count,
+                            int32_t type, uint8_t *to)
+{
+    bool is_left = type & CUFLAC_LEFT_JUSTIFIED;
+    if (type == CUFLAC_F32)
+        widen(pcm, width, depth, count, CUFLAC_F32, false, to);
+    else if (type_size(type) == 4)
+        widen(pcm, width, depth, count, CUFLAC_S32, is_left, to);
+    else
+        widen(pcm, width, depth, count, type, is_left, to);
+}
+
+void cf_widen_values(const uint8_t *pcm, const struct pcm_format *format, size_t count,
+                     int32_t type, uint8_t *to)
+{
+    uint32_t width = pcm_width(format);
+    if (width == 2)
+        widen_from(pcm, 2, format->depth, count, type, to);
+    else if (width == 3)
+        widen_from(pcm, 3, format->depth, count, type, to);
+    else
+        widen_from(pcm, width, format->depth, count, type, to);
 }

@@ -35,4 +35,8 @@ static inline bool type_is_scaled(int32_t type, uint32_t depth)
  */
 bool cf_scale_values(const uint8_t *from, int32_t type, size_t count, uint32_t depth, int32_t *to);
 
+/* Turns `count` values in the form of base/pcm.h into a type that has at least their width. */
+void cf_widen_values(const uint8_t *pcm, const struct pcm_format *format, size_t count,
+                     int32_t type, uint8_t *to);
+
 #endif

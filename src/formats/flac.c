@@ -63,8 +63,9 @@ static void close_stream(struct flac_file *file)
 static cuflac_status open_stream(struct flac_file *file)
 {
     struct input *input = file->input;
-    struct flac_reader_options options = {&input->source, &file->damage, input->options.pipeline,
-                                          native_ends_at, input};
+    struct flac_reader_options options = {&input->source,          &file->damage,
+                                          input->options.pipeline, input->options.read_ahead,
+                                          native_ends_at,          input};
     close_stream(file);
     if (input->info.container == CONTAINER_OGG_FLAC) {
         struct source_io io = cf_ogg_next_stream(&file->ogg);

@@ -42,6 +42,7 @@ struct input_options {
     struct pcm_format raw_format;
     struct raw_layout raw_layout;
     bool raw_refuses_headers; /* with `raw`: an input that starts like a container is an error */
+    bool only_flac;           /* no other format's reader sees the input */
     bool ignore_chunk_sizes;
     bool no_tags;
     bool no_channel_map;        /* the channels keep the file's order, whatever their speakers */
@@ -51,6 +52,7 @@ struct input_options {
     enum foreign_mode foreign;
     const char *charset;       /* of text that declares none, or null for base/text.h's default */
     struct pipeline *pipeline; /* decodes FLAC in parallel. With none, libFLAC decodes it all */
+    uint32_t read_ahead;       /* the most samples that it holds, or 0 for what its memory allows */
     struct warner warner;
 };
 

@@ -41,7 +41,11 @@ static cuflac_status choose_format(struct input *input, const struct format **fo
     if (!options->raw) {
         TRY(cf_loose_tags_read_first(&input->source, &input->tags));
         TRY(identify(input, format, &name));
-        return input->source.size == 0 ? REFUSE(input, "the input is empty") : CUFLAC_OK;
+        if (input->source.size == 0)
+            return REFUSE(input, "the input is empty");
+        return options->only_flac && *format != &cf_flac_format
+                   ? REFUSE(input, "the input is not FLAC")
+                   : CUFLAC_OK;
     }
     if (options->raw_refuses_headers)
         TRY(identify(input, format, &name));

@@ -89,6 +89,54 @@ START_TEST(each_allocation_may_fail)
 }
 END_TEST
 
+/* Reads the second half and then the first, and then all again with one call. */
+static cuflac_status decode(cuflac_decoder *decoder, const struct capture *flac, int32_t *to)
+{
+    size_t count;
+    TRY(cuflac_decoder_open_memory(decoder, flac->data, flac->size));
+    TRY(cuflac_decoder_seek(decoder, SAMPLES / 2));
+    TRY(cuflac_decoder_read(decoder, to + SAMPLES, CUFLAC_S32, SAMPLES / 2, &count));
+    TRY(cuflac_decoder_seek(decoder, 0));
+    TRY(cuflac_decoder_read(decoder, to, CUFLAC_S32, SAMPLES / 2, &count));
+    TRY(cuflac_decode_memory(decoder, flac->data, flac->size, to + 2 * SAMPLES, CUFLAC_S32,
+                             2 * SAMPLES * sizeof *to, &count));
+    bool is_whole = cuflac_decoder_tag(decoder, 1) &&
+                    cuflac_decoder_picture(decoder, 0, NULL, NULL, NULL, NULL);
+    return is_whole ? CUFLAC_OK : CUFLAC_ERROR_VERIFY;
+}
+
+START_TEST(each_allocation_of_a_decoder_may_fail)
+{
+    static int32_t decoded[4 * SAMPLES];
+    int32_t *audio = make_audio(2 * SAMPLES, 16, 1);
+    struct capture flac = capture_new();
+    assert_ok(whole_life(_i, &flac, audio));
+    long failures = 0;
+    for (long failing = 1, calls = 0; failing <= calls + 1; failing++) {
+        cuflac_decoder *decoder;
+        memset(decoded, 0, sizeof decoded);
+        allocator_watch(failing);
+        cuflac_status status = cuflac_decoder_new(NULL, &decoder);
+        if (status == CUFLAC_OK)
+            status = decode(decoder, &flac, decoded);
+        cuflac_decoder_free(decoder);
+        long leaked = allocator_balance();
+        calls = allocator_calls();
+        allocator_watch(0);
+
+        ck_assert_msg(leaked == 0, "failing allocation %ld leaks %ld", failing, leaked);
+        ck_assert_msg(status == CUFLAC_OK || status == CUFLAC_ERROR_MEMORY,
+                      "failing allocation %ld gives status %d", failing, status);
+        for (size_t copy = 0; status == CUFLAC_OK && copy < 2; copy++)
+            ck_assert(memcmp(decoded + copy * 2 * SAMPLES, audio, sizeof decoded / 2) == 0);
+        failures += status != CUFLAC_OK;
+    }
+    ck_assert_int_gt(failures, 50);
+    capture_free(&flac);
+    free(audio);
+}
+END_TEST
+
 START_TEST(a_running_live_stream_allocates_nothing)
 {
     enum {
@@ -130,5 +178,6 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, each_allocation_may_fail, 0, 4);
+    tcase_add_loop_test(tests, each_allocation_of_a_decoder_may_fail, 0, 2);
     tcase_add_loop_test(tests, a_running_live_stream_allocates_nothing, 0, 8);
 }

@@ -27,6 +27,40 @@ cuflac_status cf_blocks_append(struct blocks *blocks, FLAC__StreamMetadata *bloc
     return CUFLAC_OK;
 }
 
+/* Adds each track as soon as it owns its indexes, so that the copy can be deleted at any point. */
+static bool copy_tracks(FLAC__StreamMetadata_CueSheet *to,
+                        const FLAC__StreamMetadata_CueSheet *from)
+{
+    to->tracks = calloc(from->num_tracks, sizeof *to->tracks);
+    for (uint32_t i = 0; to->tracks && i < from->num_tracks; i++) {
+        FLAC__StreamMetadata_CueSheet_Track track = from->tracks[i];
+        size_t size = track.num_indices * sizeof *track.indices;
+        if (size > 0) {
+            track.indices = malloc(size);
+            if (!track.indices)
+                return false;
+            memcpy(track.indices, from->tracks[i].indices, size);
+        }
+        to->tracks[to->num_tracks++] = track;
+    }
+    return to->tracks != NULL;
+}
+
+/* If memory runs out while libFLAC 1.4 copies a cue sheet, it frees a part of the original. */
+FLAC__StreamMetadata *cf_block_clone(const FLAC__StreamMetadata *block)
+{
+    if (block->type != FLAC__METADATA_TYPE_CUESHEET || block->data.cue_sheet.num_tracks == 0)
+        return FLAC__metadata_object_clone(block);
+    FLAC__StreamMetadata bare = *block;
+    bare.data.cue_sheet.num_tracks = 0;
+    bare.data.cue_sheet.tracks = NULL;
+    FLAC__StreamMetadata *copy = FLAC__metadata_object_clone(&bare);
+    if (!copy || copy_tracks(&copy->data.cue_sheet, &block->data.cue_sheet))
+        return copy;
+    FLAC__metadata_object_delete(copy);
+    return NULL;
+}
+
 FLAC__StreamMetadata *cf_blocks_find(const struct blocks *blocks, FLAC__MetadataType type)
 {
     for (size_t i = 0; i < blocks->count; i++)

@@ -22,6 +22,9 @@ struct blocks {
 cuflac_status cf_blocks_append(struct blocks *blocks, FLAC__StreamMetadata *block,
                                struct error *error);
 
+/* Null if memory runs out. */
+FLAC__StreamMetadata *cf_block_clone(const FLAC__StreamMetadata *block);
+
 /* The first block of a type, or null. */
 FLAC__StreamMetadata *cf_blocks_find(const struct blocks *blocks, FLAC__MetadataType type);
 

@@ -33,7 +33,7 @@ cuflac_status cf_blocks_merge(struct blocks *blocks, const struct blocks *extra,
             TRY(cf_blocks_tags(blocks, &tags, error));
             TRY(cf_blocks_join_tags(tags, block, true, error));
         } else if (is_wanted(&(struct blocks){.items = blocks->items, .count = known}, block)) {
-            TRY(cf_blocks_append(blocks, FLAC__metadata_object_clone(block), error));
+            TRY(cf_blocks_append(blocks, cf_block_clone(block), error));
         }
     }
     return CUFLAC_OK;

@@ -206,7 +206,8 @@ static cuflac_status take_block(struct flac_reader *reader, const FLAC__StreamMe
         reader->format = reader->metadata->format =
             (struct pcm_format){info->channels, info->bits_per_sample, info->sample_rate};
         reader->total = info->total_samples;
-        reader->layout = (struct stream_layout){reader->format, info->min_blocksize, info->max_blocksize};
+        reader->layout =
+            (struct stream_layout){reader->format, info->min_blocksize, info->max_blocksize};
         reader->checks_md5 = !view_is_null((struct view){info->md5sum, sizeof info->md5sum});
         memcpy(reader->stated_md5, info->md5sum, sizeof info->md5sum);
         reader->metadata->info = *info;
@@ -225,7 +226,7 @@ static cuflac_status take_block(struct flac_reader *reader, const FLAC__StreamMe
         return CUFLAC_OK;
     }
 
-    FLAC__StreamMetadata *copy = FLAC__metadata_object_clone(block);
+    FLAC__StreamMetadata *copy = cf_block_clone(block);
     TRY(cf_blocks_append(&reader->metadata->blocks, copy, error));
     if (block->type == FLAC__METADATA_TYPE_VORBIS_COMMENT)
         reader->tags = copy;
@@ -313,7 +314,8 @@ static FLAC__StreamDecoderWriteStatus on_frame(const FLAC__StreamDecoder *decode
 static cuflac_status restart_libflac(struct flac_reader *reader)
 {
     reader->cursor = reader->next_frame;
-    return FLAC__stream_decoder_flush(reader->decoder) ? CUFLAC_OK : FAIL_MEMORY(reader->source->error);
+    return FLAC__stream_decoder_flush(reader->decoder) ? CUFLAC_OK
+                                                       : FAIL_MEMORY(reader->source->error);
 }
 
 /* Decodes the frame at `next_frame`. */
@@ -444,6 +446,13 @@ static cuflac_status start_pipeline(struct flac_reader *reader)
         .user = reader,
     };
     reader->tried_pipeline = true;
+    if (reader->options.read_ahead > 0) {
+        uint32_t spans = reader->options.read_ahead / cf_decoding_shape(&reader->layout).samples;
+        if (spans == 0)
+            return CUFLAC_OK;
+        if (options.most_spans == 0 || spans < options.most_spans)
+            options.most_spans = spans;
+    }
     if (!reader->options.pipeline || reader->options.damage->count > 0 ||
         (total > 0 && reader->decoded >= total))
         return CUFLAC_OK;
@@ -477,7 +486,8 @@ static cuflac_status decode_more(struct flac_reader *reader)
     reader->decoded += decoded.samples;
     reader->next_number = number + decoded.samples;
     reader->next_frame += decoded.run.size;
-    return reader->source->seekable ? CUFLAC_OK : cf_source_seek(reader->source, reader->next_frame);
+    return reader->source->seekable ? CUFLAC_OK
+                                    : cf_source_seek(reader->source, reader->next_frame);
 }
 
 /* ---- The calls ---- */
@@ -513,7 +523,10 @@ cuflac_status cf_flac_seek(struct flac_reader *reader, uint64_t samples, uint64_
     *passed = min_u64(samples, total - 1);
     reader->decoded = reader->next_number = *passed;
     reader->checks_md5 = false;
+    errno = 0;
     TRY(end_call(reader, FLAC__stream_decoder_seek_absolute(reader->decoder, *passed)));
+    if (reader->attempt.fault && errno == ENOMEM) /* which libFLAC reports as a failed seek */
+        return FAIL_MEMORY(reader->source->error);
     return reader->attempt.fault ? damage(reader, "it is truncated, or has no valid frame")
                                  : place_frame(reader);
 }
@@ -532,8 +545,7 @@ cuflac_status cf_flac_open(const struct flac_reader_options *options, struct fla
     reader->start = reader->next_frame = reader->cursor = source->position;
     source->read_ahead = READ_AHEAD;
     cf_md5_start(&reader->md5);
-    if (!decoder ||
-        !FLAC__stream_decoder_set_metadata_respond_all(decoder) ||
+    if (!decoder || !FLAC__stream_decoder_set_metadata_respond_all(decoder) ||
         FLAC__stream_decoder_init_stream(decoder, on_read, on_seek, on_tell, on_length, on_eof,
                                          on_frame, on_metadata, on_error,
                                          reader) != FLAC__STREAM_DECODER_INIT_STATUS_OK)

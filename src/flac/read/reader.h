@@ -11,6 +11,7 @@ struct flac_reader_options {
     struct source *source; /* at the stream's start. Every failure goes to its error */
     struct damage *damage;
     struct pipeline *pipeline; /* with none, libFLAC decodes every frame */
+    uint32_t read_ahead;       /* the most samples that it holds, or 0 for what its memory allows */
 
     /* Whether the stream may end at `offset`, since all that follows is tags or padding. */
     cuflac_status (*ends_at)(void *user, uint64_t offset, bool *ends);

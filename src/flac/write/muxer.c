@@ -20,15 +20,33 @@ static cuflac_status write_header(struct muxer *muxer, size_t size, struct error
     return CUFLAC_OK;
 }
 
+static cuflac_status build_header(struct header *built, const struct muxer_options *options,
+                                  struct error *error)
+{
+    struct header_options header = options->header;
+    header.rewritable = options->sink.seek != NULL;
+    /* A seek point's offset means nothing among pages, and players bisect those instead. */
+    header.seek_table = header.seek_table && !options->ogg;
+    return cf_header_build(built, &header, error);
+}
+
+cuflac_status cf_muxer_bound(const struct muxer_options *options, uint64_t frames, uint64_t bytes,
+                             uint64_t *bound, struct error *error)
+{
+    struct header header = {0};
+    cuflac_status status = build_header(&header, options, error);
+    *bound = header.size + bytes;
+    if (options->ogg) /* beside the blocks, STREAMINFO and the padding are packets */
+        *bound = cf_ogg_bound(*bound, header.blocks.count + 2 + frames);
+    cf_header_clear(&header);
+    return status;
+}
+
 cuflac_status cf_muxer_start(struct muxer *muxer, const struct muxer_options *options,
                              struct error *error)
 {
     muxer->sink = options->sink;
-    struct header_options header = options->header;
-    header.rewritable = muxer->sink.seek != NULL;
-    /* A seek point's offset means nothing among pages, and players bisect those instead. */
-    header.seek_table = header.seek_table && !options->ogg;
-    TRY(cf_header_build(&muxer->header, &header, error));
+    TRY(build_header(&muxer->header, options, error));
     if (options->ogg)
         TRY(cf_ogg_new(&muxer->header, options->serial_number, &muxer->sink, &muxer->ogg, error));
     TRY(sink_open(&muxer->sink, error));

@@ -22,6 +22,10 @@ cuflac_status cf_muxer_start(struct muxer *muxer, const struct muxer_options *op
                              struct error *error);
 void cf_muxer_clear(struct muxer *muxer);
 
+/* The most bytes that it would write for so many frames, of at most `bytes` in all. */
+cuflac_status cf_muxer_bound(const struct muxer_options *options, uint64_t frames, uint64_t bytes,
+                             uint64_t *bound, struct error *error);
+
 cuflac_status cf_muxer_write(struct muxer *muxer, const struct frame_run *run, struct error *error);
 
 /* Writes out the frames that wait for an Ogg page to fill. */

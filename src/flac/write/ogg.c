@@ -73,6 +73,16 @@ void cf_ogg_free(struct ogg_writer *writer)
     free(writer);
 }
 
+/*
+ * A packet takes a length byte for each 255 of its own, and one more. A page ends with a packet, or
+ * else after 255 length bytes. The last page may be empty.
+ */
+uint64_t cf_ogg_bound(uint64_t size, uint64_t packets)
+{
+    uint64_t lengths = size / 255 + packets, pages = packets + lengths / 255 + 1;
+    return MAPPING_SIZE + size + lengths + pages * PAGE_HEADER_SIZE;
+}
+
 uint32_t cf_ogg_serial_number(const struct ogg_writer *writer)
 {
     return writer->serial_number;

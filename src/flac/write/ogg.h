@@ -16,6 +16,9 @@ cuflac_status cf_ogg_new(const struct header *header, int64_t serial_number, str
                          struct ogg_writer **writer, struct error *error);
 void cf_ogg_free(struct ogg_writer *writer);
 
+/* The most that a native stream of `size` bytes, in so many blocks and frames, becomes. */
+uint64_t cf_ogg_bound(uint64_t size, uint64_t packets);
+
 uint32_t cf_ogg_serial_number(const struct ogg_writer *writer);
 
 /* Writes the first `size` bytes of the header. The same blocks always make the same pages. */

@@ -217,7 +217,7 @@ cuflac_status cf_tags_take_blocks(struct tags *tags, struct blocks *blocks)
         else if (block->type == FLAC__METADATA_TYPE_PICTURE
                      ? !has_image(tags->blocks, &block->data.picture)
                      : block->type != FLAC__METADATA_TYPE_PADDING)
-            TRY(cf_blocks_append(tags->blocks, FLAC__metadata_object_clone(block), tags->error));
+            TRY(cf_blocks_append(tags->blocks, cf_block_clone(block), tags->error));
     }
     cf_blocks_clear(blocks);
     return CUFLAC_OK;

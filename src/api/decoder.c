@@ -1,0 +1,116 @@
+/* A decoder apart from its reading: its making, its settings and its stream's metadata. */
+#include "api/decoder.h"
+
+#include "api/context.h"
+#include "base/settings.h"
+
+#include <stdlib.h>
+
+#define SETTINGS_STRUCT struct decoder_settings
+
+static const struct setting rows[] = {
+    SETTING(CUFLAC_DECODER_READ_AHEAD, read_ahead, 0, INT32_MAX, CUFLAC_AUTO),
+    SETTING(CUFLAC_DECODER_THROUGH_ERRORS, through_errors, 0, 1, 0),
+    SETTING(CUFLAC_DECODER_CHAINED_STREAMS, chained_streams, 0, 1, 0),
+    FIGURE(CUFLAC_DECODER_CHANNELS, figures.channels),
+    FIGURE(CUFLAC_DECODER_BITS_PER_SAMPLE, figures.bits_per_sample),
+    FIGURE(CUFLAC_DECODER_SAMPLE_RATE, figures.sample_rate),
+    FIGURE(CUFLAC_DECODER_TOTAL_SAMPLES, figures.total_samples),
+    FIGURE(CUFLAC_DECODER_CHANNEL_MASK, figures.channel_mask),
+    FIGURE(CUFLAC_DECODER_POSITION, figures.position),
+    {0},
+};
+
+static const struct setting_table table = {"a decoder", rows};
+
+cuflac_status cuflac_decoder_new(cuflac_context *context, cuflac_decoder **decoder)
+{
+    if (!decoder)
+        return CUFLAC_ERROR_ARGUMENT;
+    *decoder = NULL;
+    TRY(cf_context_adopt(&context));
+    *decoder = malloc(sizeof **decoder);
+    if (!*decoder) {
+        cuflac_context_free(context);
+        return CUFLAC_ERROR_MEMORY;
+    }
+    **decoder = (cuflac_decoder){.context = context};
+    cf_settings_init(&table, &(*decoder)->settings);
+    return CUFLAC_OK;
+}
+
+void cf_decoder_close(cuflac_decoder *decoder)
+{
+    if (!cf_context_is_forked(decoder->context))
+        cf_input_close(decoder->input);
+    decoder->input = NULL;
+    cf_origin_close(&decoder->origin);
+}
+
+void cuflac_decoder_free(cuflac_decoder *decoder)
+{
+    if (!decoder)
+        return;
+    cf_decoder_close(decoder);
+    cf_blocks_clear(&decoder->tags);
+    cf_blocks_clear(&decoder->pictures);
+    cuflac_context_free(decoder->context);
+    free(decoder);
+}
+
+const char *cuflac_decoder_message(const cuflac_decoder *decoder)
+{
+    return decoder ? decoder->error.message : "there is no decoder";
+}
+
+cuflac_cause cuflac_decoder_cause(const cuflac_decoder *decoder)
+{
+    return decoder ? decoder->error.cause : CUFLAC_CAUSE_OTHER;
+}
+
+cuflac_status cf_decoder_check(cuflac_decoder *decoder)
+{
+    if (!decoder)
+        return CUFLAC_ERROR_ARGUMENT;
+    TRY(cf_context_check_fork(decoder->context, &decoder->error));
+    if (decoder->is_in_call)
+        return FAIL(&decoder->error, CUFLAC_ERROR_STATE, "a callback cannot use its decoder");
+    return CUFLAC_OK;
+}
+
+cuflac_status cuflac_decoder_set(cuflac_decoder *decoder, int32_t setting, int64_t value)
+{
+    TRY(cf_decoder_check(decoder));
+    return cf_settings_set(&table, &decoder->settings, setting, value, &decoder->error);
+}
+
+cuflac_status cuflac_decoder_get(cuflac_decoder *decoder, int32_t setting, int64_t *value)
+{
+    return decoder ? cf_settings_get(&table, &decoder->settings, setting, value, &decoder->error)
+                   : CUFLAC_ERROR_ARGUMENT;
+}
+
+const char *cuflac_decoder_tag(const cuflac_decoder *decoder, size_t index)
+{
+    if (!decoder || decoder->tags.count == 0)
+        return NULL;
+    const FLAC__StreamMetadata_VorbisComment *tags = &decoder->tags.items[0]->data.vorbis_comment;
+    return index < tags->num_comments ? (const char *)tags->comments[index].entry : NULL;
+}
+
+const void *cuflac_decoder_picture(const cuflac_decoder *decoder, size_t index, size_t *size,
+                                   uint32_t *type, const char **mime_type, const char **description)
+{
+    if (!decoder || index >= decoder->pictures.count)
+        return NULL;
+    const FLAC__StreamMetadata_Picture *picture = &decoder->pictures.items[index]->data.picture;
+    if (size)
+        *size = picture->data_length;
+    if (type)
+        *type = picture->type;
+    if (mime_type)
+        *mime_type = picture->mime_type;
+    if (description)
+        *description = (const char *)picture->description;
+    return picture->data ? picture->data : (const uint8_t *)"";
+}

@@ -591,6 +591,40 @@ CUFLAC_API cuflac_status cuflac_decode_memory(cuflac_decoder *decoder, const voi
                                               size_t capacity, size_t *samples);
 
 /*
+ * One of many streams in memory. Start it as zeros: later versions add fields at the end, in which
+ * zero will mean what happens today, such as that `pcm` is in the host's memory.
+ */
+typedef struct cuflac_clip {
+    void *pcm, *flac; /* interleaved samples, and their stream: one is read and the other written */
+    size_t capacity;  /* the bytes of the one that is written */
+    size_t flac_size; /* given for decoding, and set by encoding */
+    size_t samples;   /* this and the format are given for encoding, and set by decoding */
+    int32_t channels, bits_per_sample, sample_rate;
+    int32_t type; /* of the samples in `pcm` */
+
+    /* What became of it. */
+    cuflac_status status;
+    cuflac_cause cause;
+    char message[256];
+} cuflac_clip;
+
+/*
+ * cuflac_encode_memory or cuflac_decode_memory for each clip, many at a time, with the handle's
+ * other settings and metadata. `clip_size` is sizeof(cuflac_clip). A clip that fails does not stop
+ * the others. Returns the status of the first that did, and the handle's message has its index.
+ * The clips are left as they were only if the call itself is wrong or out of order.
+ *
+ * With CUFLAC_ERROR_NO_ROOM, encoding sets `flac_size` to the bound, and decoding sets `samples` to
+ * the stated length or 0. So a first call with no capacity quickly tells what to allocate.
+ *
+ * cuflac_encoder_cancel stops encoding. Progress counts the clips that have ended.
+ */
+CUFLAC_API cuflac_status cuflac_encode_clips(cuflac_encoder *encoder, cuflac_clip *clips,
+                                             size_t count, size_t clip_size);
+CUFLAC_API cuflac_status cuflac_decode_clips(cuflac_decoder *decoder, cuflac_clip *clips,
+                                             size_t count, size_t clip_size);
+
+/*
  * ---- Files ----
  *
  * An input is recognised by its content: WAV, RF64, BW64, Wave64, AIFF, AIFF-C, CAF, AU, FLAC,

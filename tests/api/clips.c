@@ -1,0 +1,171 @@
+/* Many streams of mixed formats in one call. */
+#include "tests/support/allocator.h"
+#include "tests/support/capture.h"
+
+#include <stdlib.h>
+
+enum {
+    CLIPS = 40
+};
+
+static cuflac_encoder *encoder;
+static cuflac_decoder *decoder;
+static cuflac_clip clips[CLIPS], back[CLIPS];
+
+static size_t pcm_size(const cuflac_clip *clip)
+{
+    return clip->samples * (size_t)clip->channels * sizeof(int32_t);
+}
+
+/* Sizes each direction's room by a call with none. Leaves the clips encoded. */
+static void set_up(void)
+{
+    encoder = new_encoder();
+    set(encoder, CUFLAC_LEVEL, 3);
+    assert_ok(cuflac_decoder_new(NULL, &decoder));
+    for (int32_t i = 0; i < CLIPS; i++) {
+        cuflac_clip *clip = &clips[i];
+        *clip = (cuflac_clip){.samples = (size_t)(1 + 313 * i),
+                              .type = CUFLAC_S32,
+                              .channels = 1 + i % 3,
+                              .bits_per_sample = 8 + 4 * (i % 7),
+                              .sample_rate = 8000 + 1000 * i};
+        clip->pcm = make_audio(pcm_size(clip) / sizeof(int32_t), (uint32_t)clip->bits_per_sample,
+                               (uint32_t)i);
+    }
+    assert_fails(encoder, cuflac_encode_clips(encoder, clips, CLIPS, sizeof *clips),
+                 CUFLAC_ERROR_NO_ROOM, "clip 0");
+    for (size_t i = 0; i < CLIPS; i++)
+        clips[i].flac = malloc(clips[i].capacity = clips[i].flac_size);
+    assert_ok(cuflac_encode_clips(encoder, clips, CLIPS, sizeof *clips));
+
+    for (size_t i = 0; i < CLIPS; i++)
+        back[i] = (cuflac_clip){
+            .flac = clips[i].flac, .flac_size = clips[i].flac_size, .type = CUFLAC_S32};
+    ck_assert_int_eq(cuflac_decode_clips(decoder, back, CLIPS, sizeof *back), CUFLAC_ERROR_NO_ROOM);
+    for (size_t i = 0; i < CLIPS; i++)
+        back[i].pcm = calloc(1, back[i].capacity = pcm_size(&back[i]));
+}
+
+static void tear_down(void)
+{
+    for (size_t i = 0; i < CLIPS; i++) {
+        free(clips[i].pcm);
+        free(clips[i].flac);
+        free(back[i].pcm);
+    }
+    cuflac_encoder_free(encoder);
+    cuflac_decoder_free(decoder);
+}
+
+static bool came_back(size_t i)
+{
+    return back[i].status == CUFLAC_OK && back[i].samples == clips[i].samples &&
+           back[i].sample_rate == clips[i].sample_rate &&
+           back[i].bits_per_sample == clips[i].bits_per_sample &&
+           memcmp(back[i].pcm, clips[i].pcm, pcm_size(&clips[i])) == 0;
+}
+
+START_TEST(each_clip_is_as_it_would_be_alone)
+{
+    assert_ok(cuflac_decode_clips(decoder, back, CLIPS, sizeof *back));
+    for (size_t i = 0; i < CLIPS; i++) {
+        const cuflac_clip *clip = &clips[i];
+        struct capture alone = capture_new();
+        set(encoder, CUFLAC_CHANNELS, clip->channels);
+        set(encoder, CUFLAC_BITS_PER_SAMPLE, clip->bits_per_sample);
+        set(encoder, CUFLAC_SAMPLE_RATE, clip->sample_rate);
+        set(encoder, CUFLAC_TOTAL_SAMPLES, (int64_t)clip->samples);
+        assert_ok(capture_encode(encoder, &alone, true, clip->pcm, clip->samples));
+        assert_plays(&alone, clip->pcm, clip->samples);
+        ck_assert(
+            captures_equal(&alone, &(struct capture){.data = clip->flac, .size = clip->flac_size}));
+        ck_assert(came_back(i));
+        capture_free(&alone);
+    }
+}
+END_TEST
+
+START_TEST(a_bad_clip_fails_alone)
+{
+    clips[3].channels = 9;
+    ((int32_t *)clips[7].pcm)[0] = 1 << 20;
+    clips[9].capacity = 100;
+    assert_fails(encoder, cuflac_encode_clips(encoder, clips, CLIPS, sizeof *clips),
+                 CUFLAC_ERROR_ARGUMENT, "clip 3: CUFLAC_CHANNELS");
+    ck_assert(clips[7].status == CUFLAC_ERROR_ARGUMENT && strstr(clips[7].message, "does not fit"));
+    ck_assert(clips[9].status == CUFLAC_ERROR_NO_ROOM && clips[9].flac_size > back[9].flac_size);
+    back[20].flac_size--;
+    ck_assert_int_eq(cuflac_decode_clips(decoder, back + 10, CLIPS - 10, sizeof *back),
+                     CUFLAC_ERROR_INPUT);
+    ck_assert(strstr(cuflac_decoder_message(decoder), "clip 10: ") &&
+              back[20].cause == CUFLAC_CAUSE_DAMAGED_FLAC);
+    for (size_t i = 10; i < CLIPS; i++)
+        ck_assert(clips[i].status == CUFLAC_OK && !*clips[i].message && came_back(i) == (i != 20));
+
+    assert_ok(cuflac_encode_clips(encoder, NULL, 0, sizeof *clips));
+    assert_fails(encoder, cuflac_encode_clips(encoder, NULL, 1, sizeof *clips),
+                 CUFLAC_ERROR_ARGUMENT, "null");
+    assert_fails(encoder, cuflac_encode_clips(encoder, clips, 1, sizeof *clips + 8),
+                 CUFLAC_ERROR_ARGUMENT, "version");
+    ck_assert_int_eq(cuflac_decode_clips(NULL, back, 1, sizeof *back), CUFLAC_ERROR_ARGUMENT);
+}
+END_TEST
+
+static int32_t count_down(void *user, uint64_t samples, uint64_t total, uint64_t bytes)
+{
+    (void)bytes;
+    uint64_t *left = user;
+    *left = total - samples;
+    return 0;
+}
+
+static int32_t give_up(void *user, uint64_t samples, uint64_t total, uint64_t bytes)
+{
+    return !count_down(user, samples, total, bytes);
+}
+
+START_TEST(a_cancellation_ends_one_call)
+{
+    uint64_t left = 1;
+    cuflac_encoder_cancel(encoder);
+    ck_assert_int_eq(cuflac_encode_clips(encoder, clips, CLIPS, sizeof *clips),
+                     CUFLAC_ERROR_CANCELLED);
+    ck_assert_int_eq(clips[CLIPS - 1].status, CUFLAC_ERROR_CANCELLED);
+    assert_ok(cuflac_encoder_set_progress_callback(encoder, give_up, &left));
+    ck_assert_int_eq(cuflac_encode_clips(encoder, clips, 1, sizeof *clips), CUFLAC_ERROR_CANCELLED);
+    assert_ok(cuflac_encoder_set_progress_callback(encoder, count_down, &left));
+    assert_ok(cuflac_encode_clips(encoder, clips, CLIPS, sizeof *clips));
+    ck_assert_uint_eq(left, 0);
+}
+END_TEST
+
+START_TEST(each_allocation_may_fail)
+{
+    long failures = 0;
+    for (long failing = 1, calls = 0; failing <= calls + 1; failing++) {
+        for (size_t i = 0; i < 2; i++)
+            memset(clips[i].flac, 0, clips[i].capacity);
+        allocator_watch(failing);
+        cuflac_status status = cuflac_encode_clips(encoder, clips, 2, sizeof *clips);
+        if (status == CUFLAC_OK)
+            status = cuflac_decode_clips(decoder, back, 2, sizeof *back);
+        calls = allocator_calls();
+        allocator_watch(0);
+        ck_assert_msg(status == CUFLAC_OK ? came_back(0) && came_back(1)
+                                          : status == CUFLAC_ERROR_MEMORY,
+                      "failing allocation %ld gives status %d", failing, status);
+        failures += status != CUFLAC_OK;
+    }
+    ck_assert_int_gt(failures, 10);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_checked_fixture(tests, set_up, tear_down);
+    tcase_add_test(tests, each_clip_is_as_it_would_be_alone);
+    tcase_add_test(tests, a_bad_clip_fails_alone);
+    tcase_add_test(tests, a_cancellation_ends_one_call);
+    tcase_add_test(tests, each_allocation_may_fail);
+}

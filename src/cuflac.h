@@ -653,8 +653,8 @@ CUFLAC_API cuflac_status cuflac_encode_file(cuflac_encoder *encoder, const char 
 /*
  * ---- Batches: a list of files, worked on many at a time ----
  *
- * One thread at a time uses a batch, except for cuflac_batch_cancel. Every callback runs on the
- * thread that called cuflac_batch_run, where only _cancel, _get and _cause may be called on the
+ * One thread at a time uses a batch, except to cancel. Every callback runs on the thread that
+ * called cuflac_batch_run, where only _cancel, _cancel_file, _get and _cause may be called on the
  * batch: a change is CUFLAC_ERROR_STATE.
  */
 
@@ -795,6 +795,13 @@ typedef int32_t (*cuflac_batch_progress_callback)(void *user, uint64_t files, ui
                                                   uint64_t bytes, uint64_t total_bytes);
 
 /*
+ * As often, for each file that is under way: its place in the list, and its input bytes read, of a
+ * total that is 0 for a pipe. A short file may have only its result. Non-zero cancels that file.
+ */
+typedef int32_t (*cuflac_batch_file_callback)(void *user, uint64_t index, uint64_t bytes,
+                                              uint64_t total_bytes);
+
+/*
  * The model is an encoder that stands for all the batch's own: files are encoded on its context,
  * with the settings and metadata that it has when the batch runs. The model stays the caller's. It
  * must outlive the batch, and have no stream during a run.
@@ -846,6 +853,11 @@ CUFLAC_API cuflac_status cuflac_batch_set_callbacks(cuflac_batch *batch,
                                                     cuflac_batch_progress_callback progress,
                                                     void *user);
 
+/* The callback may be null. */
+CUFLAC_API cuflac_status cuflac_batch_set_file_callback(cuflac_batch *batch,
+                                                        cuflac_batch_file_callback callback,
+                                                        void *user);
+
 /*
  * The usual extension of this input's output under the present settings, such as ".flac". A static
  * string. Reads the input's header if its foreign metadata decides.
@@ -862,6 +874,17 @@ CUFLAC_API const char *cuflac_batch_extension(const cuflac_batch *batch, const c
  */
 CUFLAC_API cuflac_status cuflac_batch_add(cuflac_batch *batch, const char *input,
                                           const char *output);
+
+/*
+ * As for an encoder, but only for the file that was added last, or CUFLAC_ERROR_STATE if there is
+ * none. They replace the model's and the input's tags of that name, and pictures of that type.
+ */
+CUFLAC_API cuflac_status cuflac_batch_add_tag(cuflac_batch *batch, const char *name,
+                                              const char *value);
+CUFLAC_API cuflac_status cuflac_batch_add_picture(cuflac_batch *batch, uint32_t type,
+                                                  const char *mime_type, const char *description,
+                                                  uint32_t width, uint32_t height, uint32_t depth,
+                                                  uint32_t colors, const void *data, size_t size);
 
 /*
  * Names a file that another process works on, as when a list is shared out among machines. It is
@@ -888,6 +911,13 @@ CUFLAC_API cuflac_status cuflac_batch_run(cuflac_batch *batch);
  * Files that were under way leave nothing behind, but a recording is finished and kept.
  */
 CUFLAC_API void cuflac_batch_cancel(cuflac_batch *batch);
+
+/*
+ * The same for the one file at this place in the list, before the run or during it. Unless it is
+ * already complete, it fails with CUFLAC_ERROR_CANCELLED, and the others go on. A wait for a pipe
+ * is not cut short. An index that is not in the list is ignored.
+ */
+CUFLAC_API void cuflac_batch_cancel_file(cuflac_batch *batch, uint64_t index);
 
 /* ---- Measuring the machine ---- */
 

@@ -1,7 +1,9 @@
 /* The public calls on files and batches. */
 #include "batch/batch.h"
 
+#include "api/arguments.h"
 #include "api/encoder.h"
+#include "base/array.h"
 #include "base/text.h"
 #include "batch/job/steps.h"
 #include "batch/plan/plan.h"
@@ -54,12 +56,23 @@ cuflac_status cuflac_batch_new(cuflac_encoder *model, cuflac_batch **batch)
     return CUFLAC_OK;
 }
 
+static void clear_files(cuflac_batch *batch)
+{
+    cf_list_clear(&batch->list);
+    cf_list_clear(&batch->reserved);
+    cf_mutex_lock(&batch->encoders_lock);
+    while (batch->request_count > 0)
+        cf_blocks_clear(&batch->requests[--batch->request_count].blocks);
+    free(batch->requests);
+    batch->requests = NULL;
+    cf_mutex_unlock(&batch->encoders_lock);
+}
+
 void cuflac_batch_free(cuflac_batch *batch)
 {
     if (!batch)
         return;
-    cf_list_clear(&batch->list);
-    cf_list_clear(&batch->reserved);
+    clear_files(batch);
     free(batch->settings.mirror);
     free(batch);
 }
@@ -133,6 +146,15 @@ cuflac_status cuflac_batch_set_callbacks(cuflac_batch *batch, cuflac_batch_resul
     return CUFLAC_OK;
 }
 
+cuflac_status cuflac_batch_set_file_callback(cuflac_batch *batch,
+                                             cuflac_batch_file_callback callback, void *user)
+{
+    TRY(check_idle(batch));
+    batch->on_file = callback;
+    batch->file_user = user;
+    return CUFLAC_OK;
+}
+
 const char *cuflac_batch_extension(const cuflac_batch *batch, const char *input)
 {
     if (!batch || !input)
@@ -143,11 +165,28 @@ const char *cuflac_batch_extension(const cuflac_batch *batch, const char *input)
     return cf_decoded_extension(settings, input);
 }
 
+/* For the file that is about to be added. One may be left from a file that could not be. */
+static cuflac_status add_request(cuflac_batch *batch)
+{
+    if (batch->request_count > batch->list.count)
+        return CUFLAC_OK;
+    cf_mutex_lock(&batch->encoders_lock);
+    struct request *requests = grow(batch->requests, batch->request_count, sizeof *requests);
+    if (requests) {
+        batch->requests = requests;
+        requests[batch->request_count++] = (struct request){0};
+    }
+    cf_mutex_unlock(&batch->encoders_lock);
+    return requests ? CUFLAC_OK : FAIL_MEMORY(&batch->error);
+}
+
 static cuflac_status add(cuflac_batch *batch, const char *input, const char *output, bool is_ours)
 {
     TRY(check_idle(batch));
     if (!input)
         return FAIL(&batch->error, CUFLAC_ERROR_ARGUMENT, "the input is null");
+    if (is_ours)
+        TRY(add_request(batch));
     return cf_list_add(is_ours ? &batch->list : &batch->reserved, input, output, NULL,
                        &batch->error);
 }
@@ -155,6 +194,35 @@ static cuflac_status add(cuflac_batch *batch, const char *input, const char *out
 cuflac_status cuflac_batch_add(cuflac_batch *batch, const char *input, const char *output)
 {
     return add(batch, input, output, true);
+}
+
+static cuflac_status find_last_blocks(cuflac_batch *batch, bool all_given, struct blocks **blocks)
+{
+    TRY(check_idle(batch));
+    TRY(check_given(all_given, &batch->error));
+    if (batch->list.count == 0)
+        return FAIL(&batch->error, CUFLAC_ERROR_STATE, "no file has been added");
+    *blocks = &batch->requests[batch->list.count - 1].blocks;
+    return CUFLAC_OK;
+}
+
+cuflac_status cuflac_batch_add_tag(cuflac_batch *batch, const char *name, const char *value)
+{
+    struct blocks *blocks;
+    TRY(find_last_blocks(batch, name && value, &blocks));
+    return cf_blocks_add_tag(blocks, name, value, &batch->error);
+}
+
+cuflac_status cuflac_batch_add_picture(cuflac_batch *batch, uint32_t type, const char *mime_type,
+                                       const char *description, uint32_t width, uint32_t height,
+                                       uint32_t depth, uint32_t colors, const void *data,
+                                       size_t size)
+{
+    struct blocks *blocks;
+    TRY(find_last_blocks(batch, data || size == 0, &blocks));
+    struct picture picture = {type,  mime_type, description, width, height,
+                              depth, colors,    data,        size};
+    return cf_blocks_add_picture(blocks, &picture, &batch->error);
 }
 
 cuflac_status cuflac_batch_reserve(cuflac_batch *batch, const char *input, const char *output)
@@ -189,8 +257,7 @@ cuflac_status cuflac_batch_run(cuflac_batch *batch)
     asked.orphans = batch->settings.orphans;
     batch->settings = asked;
     batch->running = false;
-    cf_list_clear(&batch->list);
-    cf_list_clear(&batch->reserved);
+    clear_files(batch);
     if (status == CUFLAC_ERROR_CANCELLED)
         atomic_store(&batch->cancelled, false);
     return status;
@@ -204,5 +271,15 @@ void cuflac_batch_cancel(cuflac_batch *batch)
     atomic_store(&batch->cancelled, true);
     for (size_t i = 0; i < MAX_ENCODERS && batch->encoders[i]; i++)
         cuflac_encoder_cancel(batch->encoders[i]);
+    cf_mutex_unlock(&batch->encoders_lock);
+}
+
+void cuflac_batch_cancel_file(cuflac_batch *batch, uint64_t index)
+{
+    if (!batch)
+        return;
+    cf_mutex_lock(&batch->encoders_lock);
+    if (index < batch->request_count)
+        atomic_store(&batch->requests[index].cancelled, true);
     cf_mutex_unlock(&batch->encoders_lock);
 }

@@ -60,6 +60,7 @@ struct stream_description {
      * a picture of the same type. A padding block among them limits the default padding.
      */
     const struct blocks *blocks;
+    const struct blocks *foremost; /* the encoder's own give way to these; may be null */
     struct warner warner;
 };
 

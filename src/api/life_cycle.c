@@ -169,6 +169,7 @@ struct muxer_options cf_encoder_muxer_options(const cuflac_encoder *encoder,
     const struct encoder_settings *settings = &encoder->settings;
     struct muxer_options options = {
         .header = {.params = *params,
+                   .foremost = stream->foremost,
                    .own = &encoder->metadata,
                    .inherited = stream->blocks,
                    .samples = stream->samples,

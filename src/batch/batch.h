@@ -17,6 +17,9 @@ struct cuflac_batch {
     struct file_settings settings;
     struct list list;
     struct list reserved; /* the files of other processes, which ours must not clash with */
+    struct request
+        *requests; /* one for each file that was added; `encoders_lock` guards its size */
+    size_t request_count;
     struct error error;
     bool running;
 
@@ -24,6 +27,8 @@ struct cuflac_batch {
     cuflac_batch_warning_callback on_warning;
     cuflac_batch_progress_callback on_progress;
     void *user;
+    cuflac_batch_file_callback on_file;
+    void *file_user;
 
     /* A cancellation must also reach these encoders, in which a job may be waiting. */
     atomic_bool cancelled;

@@ -5,6 +5,7 @@
 #include "batch/range.h"
 #include "flac/metadata/blocks.h"
 
+#include <stdatomic.h>
 #include <time.h>
 
 /* What an output has of its own, such as a track of a CD image. */
@@ -17,6 +18,12 @@ struct part {
     const char *album;           /* a folder's name, for when tracks of two sheets would clash */
     const char *reason_to_keep;  /* why the input must not be deleted, or null */
     bool guessed_text, has_data; /* what to warn of in the sheet */
+};
+
+/* What the caller has said of one file. It is found by an entry's index, so tracks share it. */
+struct request {
+    struct blocks blocks; /* go before all other metadata */
+    atomic_bool cancelled;
 };
 
 enum freshness {

@@ -26,6 +26,12 @@ struct runner_thread {
     struct thread thread;
     uint64_t bytes_before, file_size; /* of the inputs that it has ended, and of the present one */
     _Atomic uint64_t bytes;
+
+    /* For the file callback, under the run's lock. */
+    struct file_progress {
+        const struct entry *entry; /* null between jobs */
+        uint64_t bytes, total;
+    } present;
 };
 
 struct run {
@@ -70,15 +76,31 @@ static void deliver(void *user, const struct event *event)
     free(result->warnings);
 }
 
+static void report_files(struct run *run)
+{
+    cuflac_batch *batch = run->batch;
+    for (size_t i = 0; batch->on_file && i < run->thread_count; i++) {
+        cf_mutex_lock(&run->lock);
+        struct file_progress file = run->threads[i].present;
+        cf_mutex_unlock(&run->lock);
+        if (file.entry &&
+            batch->on_file(batch->file_user, file.entry->index, file.bytes, file.total) != 0)
+            cuflac_batch_cancel_file(batch, file.entry->index);
+    }
+}
+
 static void report_progress(struct run *run, bool last)
 {
     cuflac_batch *batch = run->batch;
-    if (!batch->on_progress)
+    if (!batch->on_progress && !batch->on_file)
         return;
     int64_t now_ms = (int64_t)(1000 * seconds_now());
     if (!last && now_ms - run->last_progress_ms < PROGRESS_MS)
         return;
     run->last_progress_ms = now_ms;
+    report_files(run);
+    if (!batch->on_progress)
+        return;
 
     uint64_t bytes = 0;
     for (size_t i = 0; i < run->thread_count; i++)
@@ -107,6 +129,15 @@ static void send_warning(void *user, const char *input, const struct error *warn
                &(struct event){.is_warning = true, .result = {.input = input, .error = *warning}});
 }
 
+static void show(struct runner_thread *self, const struct entry *entry, uint64_t bytes)
+{
+    if (!self->run->batch->on_file)
+        return;
+    cf_mutex_lock(&self->run->lock);
+    self->present = (struct file_progress){entry, bytes, self->file_size};
+    cf_mutex_unlock(&self->run->lock);
+}
+
 static void advance(void *user, uint64_t input_bytes)
 {
     /* A file may be read twice, or grow, and yet the count never falls or passes its total. */
@@ -115,6 +146,7 @@ static void advance(void *user, uint64_t input_bytes)
         input_bytes = self->file_size;
     if (self->bytes_before + input_bytes > self->bytes)
         atomic_store_explicit(&self->bytes, self->bytes_before + input_bytes, memory_order_relaxed);
+    show(self, self->present.entry, self->bytes - self->bytes_before);
     if (!self->run->events)
         report_progress(self->run, false);
 }
@@ -170,7 +202,9 @@ static void *run_jobs(void *user)
         const struct entry *entries = &run->batch->list.entries[first];
         struct record *records = &group->records[first - group->first];
         self->file_size = bytes_to_read(entries, &run->batch->settings);
+        show(self, entries, 0);
         cf_job_run(&self->runner, entries, records, count);
+        show(self, NULL, 0);
         advance(self, self->file_size);
         self->bytes_before = self->bytes;
         self->file_size = 0;
@@ -259,6 +293,7 @@ static cuflac_status prepare(struct run *run)
             .cancelled = &batch->cancelled,
             .encoder = batch->model,
             .throttle = count > 1 ? &run->throttle : NULL,
+            .requests = batch->requests,
             .warn = send_warning,
             .advance = advance,
             .user = thread,

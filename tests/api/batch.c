@@ -229,6 +229,78 @@ START_TEST(a_mirror_splits_and_counts_its_orphans)
 }
 END_TEST
 
+static void assert_tagged(const char *path, const char *title, bool has_picture)
+{
+    cuflac_decoder *decoder;
+    assert_ok(cuflac_decoder_new(NULL, &decoder));
+    assert_ok(cuflac_decoder_open_file(decoder, path));
+    ck_assert_str_eq(cuflac_decoder_tag(decoder, 0), title);
+    ck_assert_str_eq(cuflac_decoder_tag(decoder, 1), "ALBUM=all");
+    ck_assert_ptr_null(cuflac_decoder_tag(decoder, 2));
+    ck_assert(!cuflac_decoder_picture(decoder, 0, NULL, NULL, NULL, NULL) == !has_picture);
+    cuflac_decoder_free(decoder);
+}
+
+START_TEST(each_file_has_its_own_tags_and_pictures)
+{
+    assert_ok(cuflac_encoder_add_tag(encoder, "TITLE", "untitled"));
+    assert_ok(cuflac_encoder_add_tag(encoder, "ALBUM", "all"));
+    ck_assert_int_eq(cuflac_batch_add_tag(batch, "TITLE", "early"), CUFLAC_ERROR_STATE);
+    assert_ok(cuflac_batch_add(batch, "in", "a.flac"));
+    assert_ok(cuflac_batch_add_tag(batch, "TITLE", "one"));
+    assert_ok(cuflac_batch_add(batch, "in", "b.flac"));
+    ck_assert_int_eq(cuflac_batch_add_tag(batch, "TITLE", NULL), CUFLAC_ERROR_ARGUMENT);
+    assert_ok(cuflac_batch_add_picture(batch, 3, "image/x", NULL, 1, 1, 24, 0, "data", 4));
+    assert_ok(cuflac_batch_run(batch));
+    assert_tagged("a.flac", "TITLE=one", false);
+    assert_tagged("b.flac", "TITLE=untitled", true);
+
+    /* A new tag is a reason to replace a file, and what it replaces is no loss. */
+    assert_ok(cuflac_encoder_clear_metadata(encoder));
+    assert_ok(cuflac_batch_set(batch, CUFLAC_BATCH_OPERATION, CUFLAC_OPERATION_RECOMPRESS));
+    assert_ok(cuflac_batch_set(batch, CUFLAC_BATCH_STRICT, 1));
+    assert_ok(cuflac_batch_set_callbacks(batch, NULL, NULL, NULL, NULL));
+    assert_ok(cuflac_batch_add(batch, "a.flac", NULL));
+    assert_ok(cuflac_batch_add_tag(batch, "TITLE", "a longer one"));
+    assert_ok(cuflac_batch_run(batch));
+    assert_tagged("a.flac", "TITLE=a longer one", false);
+}
+END_TEST
+
+static int32_t stop_the_long_file(void *user, uint64_t index, uint64_t bytes, uint64_t total)
+{
+    ck_assert(pthread_equal(pthread_self(), seen.caller));
+    ck_assert(bytes <= total && seen.results[index] == 0);
+    *(uint64_t *)user = index == 1 ? total : *(uint64_t *)user;
+    return index == 1 && bytes > 0;
+}
+
+START_TEST(one_file_can_be_followed_and_cancelled)
+{
+    const uint64_t size = (uint64_t)1 << 33;
+    uint64_t total = 0;
+    put_audio("long");
+    put_audio("unwanted");
+    ck_assert_int_eq(truncate("long", (off_t)size), 0);
+    assert_ok(cuflac_batch_set(batch, CUFLAC_BATCH_DELETE_INPUT, 1));
+    assert_ok(cuflac_batch_set_file_callback(batch, stop_the_long_file, &total));
+    assert_ok(cuflac_batch_add(batch, "unwanted", "unwanted.flac"));
+    assert_ok(cuflac_batch_add(batch, "long", "long.flac"));
+    assert_ok(cuflac_batch_add(batch, "in", "in.flac"));
+    cuflac_batch_cancel_file(batch, 0);
+    cuflac_batch_cancel_file(batch, 3);
+    ck_assert_int_eq(cuflac_batch_run(batch), CUFLAC_ERROR_CANCELLED);
+    ck_assert(total >= size && seen.done == 1 && seen.results[0] == 1 && seen.results[1] == 1);
+    ck_assert(access("long.flac", F_OK) && access("unwanted.flac", F_OK) && access("in", F_OK));
+
+    assert_ok(cuflac_batch_set_callbacks(batch, NULL, NULL, NULL, NULL));
+    assert_ok(cuflac_batch_set_file_callback(batch, NULL, NULL));
+    assert_ok(cuflac_batch_add(batch, "unwanted", "unwanted.flac"));
+    assert_ok(cuflac_batch_run(batch));
+    ck_assert_int_eq(access("long", F_OK), 0);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
@@ -239,5 +311,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, cancelled_batch_can_run_again);
     tcase_add_loop_test(tests, another_thread_ends_a_wait_on_a_pipe, 0, 2);
     tcase_add_test(tests, a_mirror_splits_and_counts_its_orphans);
+    tcase_add_test(tests, each_file_has_its_own_tags_and_pictures);
+    tcase_add_test(tests, one_file_can_be_followed_and_cancelled);
     tcase_add_test(tests, bad_settings_are_refused);
 }

@@ -139,6 +139,7 @@ static struct stream_description describe_stream(const struct job *job)
         .serial_number = serial_number(job),
         .must_verify = job->in_place || job->record->to_delete,
         .blocks = &info->blocks,
+        .foremost = &cf_job_request(job)->blocks,
         .warner = job->warner,
     };
 }

@@ -120,6 +120,7 @@ static cuflac_status publish(struct job *job)
 
     /* After the sync, which can take long. */
     TRY(check_cancelled(job->runner->cancelled, job->error));
+    TRY(check_cancelled(&cf_job_request(job)->cancelled, job->error));
     TRY(cf_input_file_check_unchanged(input, &input->found, job->in_place, job->error));
     if (job->sequel.info)
         TRY(cf_input_file_check_unchanged(&job->sequel, &job->sequel.found, false, job->error));

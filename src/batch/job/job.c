@@ -82,12 +82,19 @@ static cuflac_status open_sequel(struct job *job, const struct part *part)
                                       part->sequel, job->error->message);
 }
 
+const struct request *cf_job_request(const struct job *job)
+{
+    static const struct request none;
+    return job->runner->requests ? &job->runner->requests[job->entry->index] : &none;
+}
+
 cuflac_status cf_job_turn_to(struct job *job, const struct entry *entry, struct record *record)
 {
     job->entry = entry;
     job->record = record;
     job->error = &record->result.error;
     job->range = entry->part ? &entry->part->range : &job->settings->range;
+    TRY(check_cancelled(&cf_job_request(job)->cancelled, job->error));
     if (entry->is_copy)
         return cf_input_file_open_bytes(&job->input, job->error);
     if (!job->input.info)
@@ -106,6 +113,7 @@ uint64_t cf_job_samples(const struct job *job)
 cuflac_status cf_job_read(struct job *job, uint8_t *pcm, size_t capacity, size_t *samples)
 {
     struct runner *runner = job->runner;
+    TRY(check_cancelled(&cf_job_request(job)->cancelled, job->error));
     TRY(cf_input_file_read(&job->input, pcm, capacity, samples, job->error));
     if (*samples == 0 && job->sequel.info)
         TRY(cf_input_file_read(&job->sequel, pcm, capacity, samples, job->error));

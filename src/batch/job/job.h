@@ -14,6 +14,7 @@ struct runner {
     const atomic_bool *cancelled;
     cuflac_encoder *encoder; /* only looked at, unless the job encodes */
     struct throttle *throttle;
+    const struct request *requests;
     void (*warn)(void *user, const char *input, const struct error *warning);
     void (*advance)(void *user, uint64_t input_bytes); /* how far into its input the job is */
     void *user;
@@ -55,6 +56,9 @@ void cf_job_start(struct job *job, struct runner *runner, const struct entry *en
 
 /* Turns to an entry: opens the input if need be, and goes to the start of the entry's range. */
 cuflac_status cf_job_turn_to(struct job *job, const struct entry *entry, struct record *record);
+
+/* What the caller has said of the entry's file. */
+const struct request *cf_job_request(const struct job *job);
 
 /* Of the entry, or 0 if that is unknown. */
 uint64_t cf_job_samples(const struct job *job);

@@ -108,8 +108,10 @@ static cuflac_status add_replacements(struct items *items, const struct job *job
         TRY(add_tag(items, names[i], strlen(names[i]), job->error));
 
     const struct metadata *own = cf_encoder_metadata(job->runner->encoder);
-    if (cf_writes_flac(job->settings))
+    if (cf_writes_flac(job->settings)) {
         TRY(add_blocks(items, &own->blocks, job->error));
+        TRY(add_blocks(items, &cf_job_request(job)->blocks, job->error));
+    }
     if (cf_writes_flac(job->settings) && own->cue_sheet)
         TRY(add_item(items, (struct item){.role = FLAC__METADATA_TYPE_CUESHEET}, job->error));
     if (job->entry->part)

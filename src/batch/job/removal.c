@@ -145,9 +145,9 @@ static bool asks_for_changes(const struct job *job)
     int64_t padding_size = cf_encoder_setting(encoder, CUFLAC_PADDING);
     bool is_fixed = info->min_block == info->max_block;
 
-    return own->blocks.count > 0 || own->cue_sheet || own->seek_points.count > 0 ||
-           (job->settings->replay_gain && job->in_place) || cf_wants_cover(job) ||
-           info->lost_tags || info->lost_pictures ||
+    return own->blocks.count > 0 || cf_job_request(job)->blocks.count > 0 || own->cue_sheet ||
+           own->seek_points.count > 0 || (job->settings->replay_gain && job->in_place) ||
+           cf_wants_cover(job) || info->lost_tags || info->lost_pictures ||
            (job->settings->ogg && info->container != CONTAINER_OGG_FLAC) ||
            (block_size != CUFLAC_AUTO && (!is_fixed || block_size != info->max_block)) ||
            (cf_encoder_setting(encoder, CUFLAC_BLOCKING) == CUFLAC_BLOCKING_FIXED && !is_fixed) ||

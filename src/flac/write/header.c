@@ -56,6 +56,8 @@ static cuflac_status gather_blocks(struct header *header, const struct header_op
         TRY(cf_cue_sheet_add(&header->blocks, options->own->cue_sheet, &options->params.format,
                              options->samples, error));
     }
+    if (options->foremost)
+        TRY(cf_blocks_merge(&header->blocks, options->foremost, error));
     TRY(cf_blocks_merge(&header->blocks, &options->own->blocks, error));
     return cf_blocks_merge(&header->blocks, options->inherited, error);
 }

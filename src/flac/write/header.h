@@ -13,7 +13,8 @@ enum {
 
 struct header_options {
     struct search_params params;
-    const struct metadata *own;
+    const struct blocks *foremost;  /* may be null */
+    const struct metadata *own;     /* gives way to `foremost` */
     const struct blocks *inherited; /* from the input; gives way to `own` */
     uint64_t samples;               /* the length, or 0 */
     uint64_t expected_samples;      /* a guess, or 0 */

@@ -103,7 +103,8 @@ class Mirror(ProgramCase):
         self.put("in/A/CD1/a.log", b"")
         self.cuflac(*MIRROR)
         for shard in "1/3", "2/3", "3/3":
-            self.assertNotIn("no source", self.cuflac("--replay-gain", "--shard", shard, *MIRROR).stderr)
+            said = self.cuflac("--replay-gain", "--shard", shard, *MIRROR).stderr
+            self.assertNotIn("no source", said)
         before = self.album_gains()
         self.assertTrue(before["a"] == before["b"] != before["c"])
         self.assertEqual(self.changed("--replay-gain"), {})

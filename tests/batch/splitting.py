@@ -41,7 +41,8 @@ class Splitting(ProgramCase):
         return self.put(f"{folder}/{stem}.cue", sheet.encode() if isinstance(sheet, str) else sheet)
 
     def rows(self, *arguments, **options):
-        return list(map(json.loads, self.cuflac("--json", *arguments, **options).stdout.splitlines()))
+        lines = self.cuflac("--json", *arguments, **options).stdout.splitlines()
+        return list(map(json.loads, lines))
 
     def assert_tracks(self, folder, sectors, audio=AUDIO):
         tracks = [self.decoded(str(path)) for path in sorted(Path(folder).glob("[0-9]*.flac"))]
@@ -107,7 +108,8 @@ class Splitting(ProgramCase):
         for data, sectors in ((track(2, (1, 9), kind="MODE1/2352"), 9),
                               (track(2, (1, 70), kind="MODEx/2xxx"), 12),
                               ("FILE no.iso BINARY\n" + track(2, (1, 0), kind="MODE1/2048"), 12)):
-            self.assertIn("data track", self.cuflac("-f", DELETE, self.put_image(audio + data)).stderr)
+            sheet = self.put_image(audio + data)
+            self.assertIn("data track", self.cuflac("-f", DELETE, sheet).stderr)
             self.assert_tracks("in", [sectors], AUDIO[:sectors * SECTOR])
             self.assertEqual(os.path.exists("in/image.wav"), "FILE" not in data)
 
@@ -116,9 +118,11 @@ class Splitting(ProgramCase):
         self.put("in/twice.aiff", b"")
         self.put("in/twice.ape", b"")
         os.symlink("../outside.wav", "in/link.wav")
-        for old, new, cause in (("image", "../outside", "not found"), ("image", "link", "not found"),
+        for old, new, cause in (("image", "../outside", "not found"),
+                                ("image", "link", "not found"),
                                 ("image", os.path.abspath("outside"), "not found"),
-                                ("image", "twice", "several files"), ("00:00:05", "5:61:0", "line 15"),
+                                ("image", "twice", "several files"),
+                                ("00:00:05", "5:61:0", "line 15"),
                                 ("00:00:05", "00:00:00", "does not start after"),
                                 ("INDEX 01 00:00:05", "", "without an INDEX 01"),
                                 ("00:00:05", "09:00:00", "there are only"),
@@ -169,8 +173,8 @@ class Splitting(ProgramCase):
         self.cuflac(*command)
         self.assertEqual(sorted(os.listdir("out")), NAMES + ["image.cue"])
         os.remove("out/" + NAMES[1])
-        self.assertEqual([row["output"] for row in self.rows(*command) if row["status"] != "skipped"],
-                         ["out/" + NAMES[1]])
+        redone = [row["output"] for row in self.rows(*command) if row["status"] != "skipped"]
+        self.assertEqual(redone, ["out/" + NAMES[1]])
         os.utime(self.put("in/image.cue", SHEET.replace(":05", ":06").encode()), (9, 9))
         self.cuflac(*command)
         self.assert_tracks("out", [6, 6])

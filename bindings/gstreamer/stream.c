@@ -263,7 +263,8 @@ GstFlowReturn stream_push(GstCuflacEnc *self, GstBuffer *buffer)
         return self->flow;
     g_autoptr(GstBuffer) reordered = NULL;
     if (memcmp(self->order, info->position, (gsize)info->channels * sizeof *self->order) != 0) {
-        buffer = reordered = gst_buffer_copy_deep(buffer);
+        reordered = gst_buffer_copy_deep(buffer);
+        buffer = reordered;
         gst_audio_buffer_reorder_channels(buffer, info->finfo->format, info->channels,
                                           info->position, self->order);
     }

@@ -103,7 +103,10 @@ static bool start_cuflac(struct stream *stream, const FLAC__StreamEncoder *encod
               !(threads > 1 && cuflac()->context_set(context, CUFLAC_CONTEXT_THREADS, threads)) &&
               !cuflac()->encoder_new(context, &stream->encoder);
     cuflac()->context_free(context);
+    /* Where each frame is sure to be awaited, waking another thread for it would only delay it. */
+    const struct client *client = &stream->output.client;
     return ok && configure(stream->encoder, encoder, hidden) &&
+           !cuflac()->encoder_set(stream->encoder, CUFLAC_LIVE, client->write && !client->seek) &&
            !cuflac()->encoder_start(stream->encoder, on_write, on_seek, NULL, stream);
 }
 
@@ -134,13 +137,15 @@ struct stream *stream_new(FLAC__StreamEncoder *encoder, const struct hidden_sett
 {
     bool is_recent = real()->get_limit_min_bitrate != NULL; /* 1.4 or later */
     struct stream *stream = is_recent && cuflac() ? calloc(1, sizeof *stream) : NULL;
-    if (stream && start_cuflac(stream, encoder, hidden) && start_real(stream, encoder)) {
-        stream->output = (struct output){.encoder = encoder,
-                                         .client = *client,
-                                         .serial_number = hidden->serial_number,
-                                         .seek_table = hidden->seek_table};
+    if (!stream)
+        return NULL;
+    stream->output = (struct output){.encoder = encoder,
+                                     .client = *client,
+                                     .serial_number = hidden->serial_number,
+                                     .seek_table = hidden->seek_table};
+    if (start_cuflac(stream, encoder, hidden) && start_real(stream, encoder))
         return stream;
-    }
+    stream->output.client.file = NULL; /* it is the real encoder's to close */
     stream_free(stream);
     return NULL;
 }

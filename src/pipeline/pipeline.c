@@ -97,12 +97,14 @@ void cf_pipeline_expect(struct pipeline *pipeline, const struct span_shape *shap
 }
 
 /*
- * Each stream's MD5 is serial, so a GPU's speed takes many. Each needs three spans: one to fill,
- * one at work and one to deliver.
+ * Each stream's MD5 is serial, so encoding at a GPU's speed takes many. Each needs three spans: one
+ * to fill, one at work and one to deliver.
  */
 uint32_t cf_pipeline_useful_streams(const struct pipeline *pipeline, const struct span_shape *shape)
 {
-    uint32_t for_each_thread = pipeline->processor_count > FIRST_DEVICE ? 8 : 4;
+    bool encodes_on_device =
+        pipeline->processor_count > FIRST_DEVICE && direction_of(shape) == ENCODING;
+    uint32_t for_each_thread = encodes_on_device ? 8 : 4;
     size_t for_memory = ARENA_BYTES / (3 * arena_size_of(cf_span_bytes(shape)));
     return min_u32(for_each_thread * pipeline->options.threads, (uint32_t)for_memory);
 }

@@ -86,8 +86,36 @@ START_TEST(a_started_context_is_refused_in_the_child_alone)
 }
 END_TEST
 
+START_TEST(a_decoder_that_reads_ahead_is_refused_in_the_child_alone)
+{
+    static int32_t decoded[2 * SAMPLES];
+    int32_t *audio = make_audio(2 * SAMPLES, 16, 1);
+    struct capture capture = capture_new();
+    cuflac_encoder *encoder = new_encoder();
+    cuflac_decoder *decoder;
+    size_t count;
+    assert_ok(capture_encode(encoder, &capture, true, audio, SAMPLES));
+    assert_ok(cuflac_decoder_new(NULL, &decoder));
+    assert_ok(cuflac_decoder_open_memory(decoder, capture.data, capture.size));
+    assert_ok(cuflac_decoder_read(decoder, decoded, CUFLAC_S32, 1, &count));
+
+    pid_t child = fork();
+    cuflac_status read = cuflac_decoder_read(decoder, decoded + 2, CUFLAC_S32, SAMPLES - 1, &count);
+    cuflac_decoder_free(decoder);
+    if (child == 0)
+        _exit(read != CUFLAC_ERROR_STATE);
+    int status;
+    ck_assert(waitpid(child, &status, 0) == child && status == 0);
+    ck_assert(read == CUFLAC_OK && memcmp(decoded, audio, sizeof decoded) == 0);
+    capture_free(&capture);
+    cuflac_encoder_free(encoder);
+    free(audio);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     skip_under_thread_sanitizer("ThreadSanitizer allows no new threads after such a fork");
     tcase_add_loop_test(tests, a_started_context_is_refused_in_the_child_alone, 0, 2);
+    tcase_add_test(tests, a_decoder_that_reads_ahead_is_refused_in_the_child_alone);
 }

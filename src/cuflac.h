@@ -7,15 +7,16 @@
  * its encoders, decoders and batches. They may be freed, and a new context works.
  *
  * Settings: each kind of handle has its own range of numbers, so a setting that is given to the
- * wrong kind is refused. The numbers of version 1.0, which are these
- * without their thousands, are accepted too.
+ * wrong kind is refused. The numbers of version 1.0, which are these without their thousands, are
+ * accepted too.
  *
  * Ownership: what a _new function makes, the matching _free function frees. Nothing else needs to
- * be freed. The library copies whatever it keeps, so an argument need only last for the call.
+ * be freed. The library copies whatever it keeps, so an argument need only last for the call. The
+ * one exception is the bytes that cuflac_decoder_open_memory is given.
  *
- * Threads: a context serves any number of threads at once. An encoder is used by one thread at a
- * time, and its callbacks run on that thread, within the call. Any thread may cancel it. The
- * same holds for a decoder, which has no need to be cancelled.
+ * Threads: a context serves any number of threads at once. An encoder or a decoder is used by one
+ * thread at a time, and its callbacks run on that thread, within the call. Any thread may cancel an
+ * encoder.
  *
  * Errors: a call that fails returns a status, and leaves the cause in its handle's message. Any
  * call may return CUFLAC_ERROR_ARGUMENT for a null pointer that it does not allow, and

@@ -505,8 +505,7 @@ enum {
  */
 typedef int32_t (*cuflac_read_callback)(void *user, uint8_t *data, size_t size, size_t *count);
 
-/* These are as for an encoder, but a setting may change at any time, and holds from the next open.
- */
+/* These are as for an encoder. A setting may change at any time, and holds from the next open. */
 CUFLAC_API cuflac_status cuflac_decoder_new(cuflac_context *context, cuflac_decoder **decoder);
 CUFLAC_API void cuflac_decoder_free(cuflac_decoder *decoder);
 CUFLAC_API const char *cuflac_decoder_message(const cuflac_decoder *decoder);

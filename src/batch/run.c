@@ -239,8 +239,7 @@ static uint32_t announce(const cuflac_batch *batch)
         cf_context_pipeline(cf_encoder_context(batch->model), &pipeline, &ignored) != CUFLAC_OK)
         return 1;
 
-    /* A run that resumes may have next to nothing left to do. FLAC is about half its audio's size.
-     */
+    /* A run that resumes may have little left to do. FLAC is about half its audio's size. */
     if (!batch->settings.skip_existing && needs_encoders(batch))
         cf_pipeline_expect(pipeline, &options.shape, batch->list.bytes);
     else if (!batch->settings.skip_existing && !batch->settings.delete_input)

@@ -1,6 +1,6 @@
 /*
- * The kernels' own source, under the emulator, gives the CPU's results. Built with PLANTED_BUG, from
- * kernels that the Makefile has damaged, it must not.
+ * The kernels' own source, under the emulator, gives the CPU's results. Built with PLANTED_BUG,
+ * from kernels that the Makefile has damaged, it must not.
  */
 #include "tests/cuda/emulator/emulator.h"
 #include "tests/support/spans.h"
@@ -87,7 +87,8 @@ void add_tests(TCase *tests)
 #ifdef PLANTED_BUG
     tcase_add_test(tests, the_planted_bug_is_found);
 #else
-    tcase_add_loop_test(tests, kernels_give_the_cpus_results, 0, 2 * sizeof trials / sizeof *trials);
+    tcase_add_loop_test(tests, kernels_give_the_cpus_results, 0,
+                        2 * sizeof trials / sizeof *trials);
     tcase_add_test(tests, a_full_gpu_is_refused);
 #endif
 }

@@ -29,9 +29,11 @@ struct span_shape any_shape(uint64_t *random)
     static const uint32_t depths[] = {8, 16, 16, 20, 24, 32, 32};
     struct stream_layout layout;
     layout.format.channels = below(random, 2) ? 2 : 1 + below(random, MAX_CHANNELS);
-    layout.format.depth = below(random, 4) ? depths[below(random, 7)] : MIN_DEPTH + below(random, 29);
+    layout.format.depth =
+        below(random, 4) ? depths[below(random, 7)] : MIN_DEPTH + below(random, 29);
     layout.format.rate = below(random, 2) ? 44100 : 1 + below(random, MAX_RATE);
-    layout.max_block = below(random, 2) ? 64U << below(random, 3) : MIN_BLOCK + below(random, LONGEST - 15);
+    layout.max_block =
+        below(random, 2) ? 64U << below(random, 3) : MIN_BLOCK + below(random, LONGEST - 15);
     layout.min_block = below(random, 2) ? MIN_BLOCK : layout.max_block;
 
     /* With these, libFLAC can verify it. */
@@ -47,7 +49,8 @@ static uint32_t signed_width(const int64_t *values, uint32_t first, uint32_t end
     uint32_t width = 0;
     for (uint32_t i = first; i < end; i++)
         if (values[i] != 0)
-            width = max_u32(width, 1 + bit_length((uint64_t)(values[i] < 0 ? ~values[i] : values[i])));
+            width =
+                max_u32(width, 1 + bit_length((uint64_t)(values[i] < 0 ? ~values[i] : values[i])));
     return width;
 }
 
@@ -60,7 +63,8 @@ static void put_values(struct draft *draft, const int64_t *values, uint32_t firs
 
 static void put_partitions(struct draft *draft, uint32_t order)
 {
-    uint32_t is_long = signed_width(draft->residual, order, draft->count) > 20 || below(draft->random, 2);
+    uint32_t is_long =
+        signed_width(draft->residual, order, draft->count) > 20 || below(draft->random, 2);
     uint32_t partition_order = below(draft->random, trailing_zeros(draft->count) + 1);
     while (draft->count >> partition_order < order)
         partition_order--;
@@ -88,9 +92,11 @@ static bool pick_predictor(struct draft *draft, struct predictor *predictor)
     if (below(draft->random, 3)) {
         predictor->order = (uint8_t)(1 + below(draft->random, 8U << below(draft->random, 3)));
         predictor->precision = (uint8_t)(1 + below(draft->random, MAX_PRECISION));
-        predictor->shift = (uint8_t)min_u32(predictor->precision + below(draft->random, 5) - 1, MAX_SHIFT);
+        predictor->shift =
+            (uint8_t)min_u32(predictor->precision + below(draft->random, 5) - 1, MAX_SHIFT);
         for (uint32_t i = 0; i < predictor->order; i++)
-            predictor->coefficients[i] = (int16_t)((int32_t)next_random(draft->random) >> (32 - predictor->precision));
+            predictor->coefficients[i] =
+                (int16_t)((int32_t)next_random(draft->random) >> (32 - predictor->precision));
     }
     for (uint32_t i = predictor->order; i < draft->count; i++) {
         int64_t sum = 0;
@@ -116,14 +122,18 @@ static void put_subframe(struct draft *draft, uint32_t depth)
         draft->samples[i] >>= wasted;
 
     struct predictor predictor;
-    uint32_t type = !pick_predictor(draft, &predictor) || below(draft->random, 8) == 0 ? SUBFRAME_VERBATIM
-                    : predictor.precision ? SUBFRAME_LPC : SUBFRAME_FIXED;
+    uint32_t type = !pick_predictor(draft, &predictor) || below(draft->random, 8) == 0
+                        ? SUBFRAME_VERBATIM
+                    : predictor.precision ? SUBFRAME_LPC
+                                          : SUBFRAME_FIXED;
     type = constant && below(draft->random, 2) ? SUBFRAME_CONSTANT : type;
     put_bits(&draft->writer, subframe_header(type, predictor.order, wasted), 8);
     if (wasted > 0)
         put_bits(&draft->writer, 1, wasted);
     put_values(draft, draft->samples, 0,
-               type == SUBFRAME_CONSTANT ? 1 : type == SUBFRAME_VERBATIM ? draft->count : predictor.order,
+               type == SUBFRAME_CONSTANT   ? 1
+               : type == SUBFRAME_VERBATIM ? draft->count
+                                           : predictor.order,
                depth - wasted);
     if (type == SUBFRAME_LPC) {
         put_bits(&draft->writer, (uint32_t)(predictor.precision - 1) << 5 | predictor.shift, 9);
@@ -144,7 +154,8 @@ static void add_frame(struct span *span, uint32_t samples, uint64_t *random)
     const struct stream_layout *layout = &span->shape->layout;
     const struct pcm_format *format = &layout->format;
     uint8_t *start = span->data + span->size, *pcm = span->pcm + span_pcm_size(span);
-    uint8_t *signal = make_signal(below(random, SIGNAL_KINDS), format, samples, next_random(random));
+    uint8_t *signal =
+        make_signal(below(random, SIGNAL_KINDS), format, samples, next_random(random));
     memcpy(pcm, signal, samples * pcm_stride(format));
     free(signal);
 
@@ -156,7 +167,8 @@ static void add_frame(struct span *span, uint32_t samples, uint64_t *random)
     for (uint32_t channel = 0; channel < format->channels; channel++) {
         uint32_t coded = coded_signal(plan.mode, channel);
         for (uint32_t i = 0; i < samples; i++)
-            draft.samples[i] = signal_sample(pcm + i * pcm_stride(format), pcm_width(format), format->channels, coded);
+            draft.samples[i] = signal_sample(pcm + i * pcm_stride(format), pcm_width(format),
+                                             format->channels, coded);
         put_subframe(&draft, signal_depth(format, coded));
     }
     pad_to_byte(&draft.writer);
@@ -175,9 +187,13 @@ struct span *any_frames(const struct span_shape *shape, uint64_t *random)
     if (!memory)
         abort();
     struct span *span = cf_span_place(memory, shape);
-    span->first_sample = (uint64_t)layout->max_block * (next_random(random) >> (6 + below(random, 26)));
+    span->first_sample =
+        (uint64_t)layout->max_block * (next_random(random) >> (6 + below(random, 26)));
     for (uint32_t left = below(random, FRAMES); left > 0; left--)
-        add_frame(span, layout->min_block + below(random, layout->max_block - layout->min_block + 1), random);
-    add_frame(span, below(random, 2) ? layout->max_block : 1 + below(random, layout->max_block), random);
+        add_frame(span,
+                  layout->min_block + below(random, layout->max_block - layout->min_block + 1),
+                  random);
+    add_frame(span, below(random, 2) ? layout->max_block : 1 + below(random, layout->max_block),
+              random);
     return span;
 }

@@ -1,4 +1,5 @@
-/* Writes valid frames in every way that the format allows, most of which no encoder would choose. */
+/* Writes valid frames in every way that the format allows, most of which no encoder would choose.
+ */
 #ifndef CUFLAC_TESTS_SUPPORT_ANY_FRAME_H
 #define CUFLAC_TESTS_SUPPORT_ANY_FRAME_H
 

@@ -35,10 +35,12 @@ static cuflac_status feed(struct stream *stream, const struct encoding_options *
     return cf_encoding_finish(stream, encoded->digests[1], &encoded->error);
 }
 
-struct encoded encode_notes(struct pipeline *pipeline, const struct span_shape *shape, uint32_t samples)
+struct encoded encode_notes(struct pipeline *pipeline, const struct span_shape *shape,
+                            uint32_t samples)
 {
     struct encoded encoded = {.data = malloc((samples / shape->samples + 1) * shape->data_bytes)};
-    struct encoding_options options = {.shape = *shape, .md5 = true, .deliver = keep_frames, .user = &encoded};
+    struct encoding_options options = {
+        .shape = *shape, .md5 = true, .deliver = keep_frames, .user = &encoded};
     struct stream *stream;
     ck_assert_int_eq(cf_stream_new(pipeline, &stream, &encoded.error), CUFLAC_OK);
     uint8_t *pcm = make_signal(NOTES, &shape->layout.format, samples, 1);
@@ -74,7 +76,8 @@ bool decodes_whole(struct pipeline *pipeline, const struct stream_layout *layout
                    const struct encoded *encoded)
 {
     struct encoded left = *encoded;
-    struct decoding_options options = {.layout = *layout, .md5 = true, .read = read_frames, .user = &left};
+    struct decoding_options options = {
+        .layout = *layout, .md5 = true, .read = read_frames, .user = &left};
     struct stream *stream;
     ck_assert_int_eq(cf_stream_new(pipeline, &stream, &left.error), CUFLAC_OK);
     ck_assert_int_eq(cf_decoding_start(stream, &options, &left.error), CUFLAC_OK);

@@ -15,7 +15,8 @@ static const double backend_seconds = 0.7;
 /* The CPU may be what holds a GPU back, and then the GPU gains about this much. */
 static const double most_gain = 4;
 
-static cuflac_status discard(void *user, const struct frame_run *run, bool from_device, struct error *error)
+static cuflac_status discard(void *user, const struct frame_run *run, bool from_device,
+                             struct error *error)
 {
     (void)user;
     (void)run;

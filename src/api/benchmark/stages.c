@@ -37,7 +37,8 @@ static cuflac_status fill_rig(struct rig *rig, uint64_t spans)
     if (!rig->memory)
         return FAIL_MEMORY(benchmark->error);
     for (size_t i = 0; i < rig->batch.count; i++) {
-        struct span *span = rig->batch.spans[i] = cf_span_place(rig->memory + i * each, &rig->shape);
+        struct span *span = rig->batch.spans[i] =
+            cf_span_place(rig->memory + i * each, &rig->shape);
         span->job.samples = rig->shape.samples;
         memcpy(span->pcm, benchmark->pcm, benchmark->pcm_bytes);
     }
@@ -128,7 +129,8 @@ static cuflac_status time_gpu(struct rig *rig)
     benchmark->report(benchmark->user, "GPU: transfer to it", up / 1e6, "MB/s");
     benchmark->report(benchmark->user, "GPU: transfer back", down / 1e6, "MB/s");
     TRY(time_stages(rig, stages, &benchmark->gpu_rate));
-    return time_stage(rig, (struct timed_stage){"GPU, one batch: decoding", STAGE_DECODE}, &decoding);
+    return time_stage(rig, (struct timed_stage){"GPU, one batch: decoding", STAGE_DECODE},
+                      &decoding);
 }
 
 cuflac_status cf_time_gpu_stages(struct benchmark *benchmark)

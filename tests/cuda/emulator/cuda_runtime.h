@@ -127,6 +127,15 @@ struct cudaFuncAttributes {
     int unused;
 };
 
+/* A test may link the real run time too. */
+#define cudaMalloc emulated_malloc
+#define cudaHostAlloc emulated_host_alloc
+#define cudaFree emulated_free
+#define cudaMemcpyAsync emulated_copy
+#define cudaMemsetAsync emulated_fill
+#define cudaLaunchKernel emulated_launch
+#define cudaGetErrorString emulated_error_text
+
 cudaError_t cudaMalloc(void **memory, size_t size);
 cudaError_t cudaHostAlloc(void **memory, size_t size, int flags);
 void cudaFree(void *memory);

@@ -140,8 +140,9 @@ cuflac_status cf_coder_run(struct coder *coder, uint32_t stages, struct span *sp
 {
     static cuflac_status (*const in_order[])(struct coder *, struct span *) = {
         decode, search, pack, verify, check, verify_by_libflac};
-    for (; stages != 0; stages &= stages - 1)
-        TRY(in_order[trailing_zeros(stages)](coder, span));
+    for (size_t i = 0; i < sizeof in_order / sizeof *in_order; i++)
+        if (stages >> i & 1)
+            TRY(in_order[i](coder, span));
     return CUFLAC_OK;
 }
 

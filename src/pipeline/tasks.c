@@ -87,8 +87,12 @@ void cf_tasks_drop(struct pipeline *pipeline, struct stream *stream)
 {
     stream->tasks -= queue_drop(&pipeline->waiting[direction_of(&stream->shape)], stream);
     stream->tasks -= queue_drop(&pipeline->to_finish, stream);
-    for (uint32_t left = pipeline->to_hash; left > 0; left--) {
-        struct stream *other = cf_tasks_take_to_hash(pipeline);
+    struct stream *next = pipeline->first_to_hash;
+    pipeline->first_to_hash = pipeline->last_to_hash = NULL;
+    pipeline->to_hash = 0;
+    while (next) {
+        struct stream *other = next;
+        next = other->next_to_hash;
         if (other != stream) {
             push_to_hash(pipeline, other);
         } else {

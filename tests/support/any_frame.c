@@ -24,6 +24,11 @@ static uint32_t below(uint64_t *random, uint32_t limit)
     return next_random(random) % limit;
 }
 
+static uint32_t up_to(uint64_t *random, uint32_t most)
+{
+    return (uint32_t)(next_random(random) % (most + 1ULL));
+}
+
 struct span_shape any_shape(uint64_t *random)
 {
     static const uint32_t depths[] = {8, 16, 16, 20, 24, 32, 32};
@@ -65,7 +70,7 @@ static void put_partitions(struct draft *draft, uint32_t order)
 {
     uint32_t is_long =
         signed_width(draft->residual, order, draft->count) > 20 || below(draft->random, 2);
-    uint32_t partition_order = below(draft->random, trailing_zeros(draft->count) + 1);
+    uint32_t partition_order = up_to(draft->random, trailing_zeros(draft->count));
     while (draft->count >> partition_order < order)
         partition_order--;
     put_bits(&draft->writer, is_long << 4 | partition_order, 6);
@@ -117,7 +122,7 @@ static void put_subframe(struct draft *draft, uint32_t depth)
         set |= (uint64_t)draft->samples[i];
         constant &= draft->samples[i] == draft->samples[0];
     }
-    uint32_t wasted = below(draft->random, trailing_zeros(set) + 1);
+    uint32_t wasted = up_to(draft->random, trailing_zeros(set));
     for (uint32_t i = 0; i < draft->count; i++)
         draft->samples[i] >>= wasted;
 

@@ -1,5 +1,4 @@
-/* Writes valid frames in every way that the format allows, most of which no encoder would choose.
- */
+/* Writes valid frames in every way that the format allows, though no encoder would choose most. */
 #ifndef CUFLAC_TESTS_SUPPORT_ANY_FRAME_H
 #define CUFLAC_TESTS_SUPPORT_ANY_FRAME_H
 

@@ -15,8 +15,7 @@ struct encoded {
 struct encoded encode_notes(struct pipeline *pipeline, const struct span_shape *shape,
                             uint32_t samples);
 
-/* Whether the frames decode to their audio, by its MD5 both as it comes and as the pipeline has it.
- */
+/* Whether the frames decode to their audio, by its MD5 as it comes and as the pipeline has it. */
 bool decodes_whole(struct pipeline *pipeline, const struct stream_layout *layout,
                    const struct encoded *encoded);
 

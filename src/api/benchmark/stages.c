@@ -50,9 +50,10 @@ static cuflac_status time_stage(struct rig *rig, struct timed_stage stage, doubl
 {
     double start = seconds_now(), seconds = 0, done = 0;
     rig->batch.stages = rig->shape.stages = stage.stages;
-    for (; seconds < stage_seconds; seconds = seconds_now() - start) {
+    while (seconds < stage_seconds) {
         TRY(rig->backend->run(rig->state, 0, &rig->batch, rig->benchmark->error));
         done += rig->batch.count;
+        seconds = seconds_now() - start;
     }
     *rate = done / seconds;
     if (stage.name)
@@ -72,7 +73,7 @@ static void time_md5(const struct benchmark *benchmark, const struct dsp *dsp, c
                      uint32_t streams)
 {
     double start = seconds_now(), seconds = 0, done = 0;
-    for (; seconds < stage_seconds; seconds = seconds_now() - start) {
+    while (seconds < stage_seconds) {
         struct md5 sums[MAX_LANES];
         struct md5_input inputs[MAX_LANES];
         for (uint32_t i = 0; i < streams; i++) {
@@ -81,6 +82,7 @@ static void time_md5(const struct benchmark *benchmark, const struct dsp *dsp, c
         }
         cf_md5_add_many(dsp, inputs, streams);
         done += streams;
+        seconds = seconds_now() - start;
     }
     report_spans(benchmark, name, done / seconds);
 }

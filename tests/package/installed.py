@@ -140,6 +140,12 @@ class Samples(Case):
             Path(name).write_bytes(run(program, *options, stdin=PCM))
             self.assert_decodes(name, PCM)
 
+    def test_play(self):
+        run("flac", "-s", "clip.wav", "-o", "song.flac")
+        floats = memoryview(run(build_sample("play.c"), "song.flac", "11")).cast("f")
+        last_second = memoryview(PCM).cast("h")[-2 * 44100:]
+        self.assertTrue([value * 32768 for value in floats] == list(last_second))
+
     def test_python(self):
         run(sys.executable, SAMPLES / "encode_wav.py", "clip.wav", "python.flac")
         self.assert_complete("python.flac", PCM, "TITLE=clip")

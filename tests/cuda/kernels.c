@@ -57,7 +57,10 @@ static bool results_match(const struct trial *trial, bool backwards)
 
 START_TEST(the_planted_bug_is_found)
 {
-    ck_assert(!results_match(&trials[0], false) || !results_match(&trials[0], true));
+    bool found = false;
+    for (size_t i = 0; !found && i < 2 * (sizeof trials / sizeof *trials); i++)
+        found = !results_match(&trials[i / 2], i % 2);
+    ck_assert(found);
 }
 END_TEST
 

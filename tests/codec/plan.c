@@ -241,7 +241,7 @@ START_TEST(leaving_the_subset_needs_lax)
     ck_assert_int_eq(
         cf_search_params(&request, &(struct pcm_format){2, 16, 48000}, &params, &error),
         CUFLAC_ERROR_ARGUMENT);
-    ck_assert_ptr_nonnull(strstr(error.message, "--lax"));
+    ck_assert_int_eq(error.cause, CUFLAC_CAUSE_OUTSIDE_SUBSET);
 }
 END_TEST
 

@@ -99,15 +99,26 @@ START_TEST(a_named_charset_holds_until_it_is_reset)
 }
 END_TEST
 
+/* A sanitizer's realloc copies even when the size stays the same, so it gets a short list. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+enum {
+    MANY_TAGS = 3000
+};
+#else
+enum {
+    MANY_TAGS = 300000
+};
+#endif
+
 /* In quadratic time, this would take minutes. */
 START_TEST(many_tags_are_quick_to_add)
 {
     struct blocks blocks = {0};
     cuflac_status status = CUFLAC_OK;
-    for (int i = 0; i < 300000 && status == CUFLAC_OK; i++)
+    for (int i = 0; i < MANY_TAGS && status == CUFLAC_OK; i++)
         status = cf_blocks_add_tag(&blocks, "A", "x", &error);
     assert_ok(status);
-    ck_assert_uint_eq(blocks.items[0]->data.vorbis_comment.num_comments, 300000);
+    ck_assert_uint_eq(blocks.items[0]->data.vorbis_comment.num_comments, MANY_TAGS);
     cf_blocks_clear(&blocks);
 }
 END_TEST

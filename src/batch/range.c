@@ -1,7 +1,7 @@
 /* Parses positions, and turns them into sample numbers. */
 #include "batch/range.h"
 
-#include "base/number.h"
+#include "base/digits.h"
 #include "base/numbers.h"
 #include "flac/metadata/cue_text.h"
 

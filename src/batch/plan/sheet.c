@@ -2,7 +2,7 @@
 #include "batch/plan/sheet.h"
 
 #include "base/array.h"
-#include "base/number.h"
+#include "base/digits.h"
 #include "flac/metadata/cue_text.h"
 #include "flac/metadata/metadata.h"
 #include "os/pipe.h"

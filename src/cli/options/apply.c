@@ -1,7 +1,7 @@
 /* Carries out one option: reads its argument, and puts the value where the table says. */
 #include "cli/options/options.h"
 
-#include "base/number.h"
+#include "base/digits.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -4,7 +4,7 @@
  */
 #include "cli/options/options.h"
 
-#include "base/number.h"
+#include "base/digits.h"
 #include "os/path.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Parses the specification of a picture. */
 #include "cli/options/picture.h"
 
-#include "base/number.h"
+#include "base/digits.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Parses cue sheets. Commands that the block has no field for, such as TITLE, are passed over. */
 #include "flac/metadata/cue_sheet.h"
 
-#include "base/number.h"
+#include "base/digits.h"
 #include "flac/metadata/cue_text.h"
 
 #include <inttypes.h>

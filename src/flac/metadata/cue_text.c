@@ -1,7 +1,7 @@
 /* Reads cue sheets as rippers, editors and web pages leave them. */
 #include "flac/metadata/cue_text.h"
 
-#include "base/number.h"
+#include "base/digits.h"
 
 /* Spaces stand in for nulls, for DOS's end-of-file mark, and for a web page's no-break spaces. */
 static void blank_stray_characters(char *text, size_t length)

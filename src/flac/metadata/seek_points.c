@@ -1,7 +1,7 @@
 /* Parses flac's notation for seek points. */
 #include "flac/metadata/seek_points.h"
 
-#include "base/number.h"
+#include "base/digits.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -5,7 +5,7 @@
 #include "formats/chunked/file.h"
 
 #include "base/bytes.h"
-#include "base/number.h"
+#include "base/digits.h"
 #include "formats/sound.h"
 
 enum {

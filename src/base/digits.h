@@ -1,6 +1,6 @@
 /* Reads unsigned decimal numbers, whatever the locale of the program that hosts the library. */
-#ifndef CUFLAC_BASE_NUMBER_H
-#define CUFLAC_BASE_NUMBER_H
+#ifndef CUFLAC_BASE_DIGITS_H
+#define CUFLAC_BASE_DIGITS_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,11 +1,11 @@
 /* The table of vector routines. This file is compiled once for AVX2 and once for AVX-512. */
-#include "codec/dsp/x86/correlate.h"
-#include "codec/dsp/x86/decode.h"
-#include "codec/dsp/x86/load.h"
-#include "codec/dsp/x86/md5.h"
-#include "codec/dsp/x86/pack.h"
-#include "codec/dsp/x86/residual.h"
-#include "codec/dsp/x86/restore.h"
+#include "codec/dsp/vector/correlate.h"
+#include "codec/dsp/vector/decode.h"
+#include "codec/dsp/vector/load.h"
+#include "codec/dsp/vector/md5.h"
+#include "codec/dsp/vector/pack.h"
+#include "codec/dsp/vector/residual.h"
+#include "codec/dsp/vector/restore.h"
 
 #if VECTOR_BYTES == 64
 #define TABLE cf_dsp_avx512

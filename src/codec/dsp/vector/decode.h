@@ -1,9 +1,9 @@
 /* The decoder's routines for its two ends: reading Rice codes, and writing PCM. */
-#ifndef CUFLAC_CODEC_DSP_X86_DECODE_H
-#define CUFLAC_CODEC_DSP_X86_DECODE_H
+#ifndef CUFLAC_CODEC_DSP_VECTOR_DECODE_H
+#define CUFLAC_CODEC_DSP_VECTOR_DECODE_H
 
 #include "base/bytes.h"
-#include "codec/dsp/x86/vector.h"
+#include "codec/dsp/vector/vector.h"
 
 /*
  * Reads codes, folded, in groups of `size` that fit in 56 bits, and returns how many. It stops

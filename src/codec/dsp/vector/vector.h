@@ -3,8 +3,8 @@
  * The routines in this folder are written once on top of these, and compiled for each. The build
  * sets VECTOR_BYTES, since the user's own flags may allow AVX-512 in both.
  */
-#ifndef CUFLAC_CODEC_DSP_X86_VECTOR_H
-#define CUFLAC_CODEC_DSP_X86_VECTOR_H
+#ifndef CUFLAC_CODEC_DSP_VECTOR_VECTOR_H
+#define CUFLAC_CODEC_DSP_VECTOR_VECTOR_H
 
 #include "codec/dsp/dsp.h"
 

@@ -1,8 +1,8 @@
 /* Vector routines for the sums that predictors are solved from. */
-#ifndef CUFLAC_CODEC_DSP_X86_CORRELATE_H
-#define CUFLAC_CODEC_DSP_X86_CORRELATE_H
+#ifndef CUFLAC_CODEC_DSP_VECTOR_CORRELATE_H
+#define CUFLAC_CODEC_DSP_VECTOR_CORRELATE_H
 
-#include "codec/dsp/x86/vector.h"
+#include "codec/dsp/vector/vector.h"
 
 INLINE void add_fixed_lanes(const int32_t *x, i32s mask, u32s sums[MAX_FIXED_ORDER + 1])
 {

@@ -1,8 +1,8 @@
 /* Vector routines for a frame's bytes: Rice codes and the checksum. */
-#ifndef CUFLAC_CODEC_DSP_X86_PACK_H
-#define CUFLAC_CODEC_DSP_X86_PACK_H
+#ifndef CUFLAC_CODEC_DSP_VECTOR_PACK_H
+#define CUFLAC_CODEC_DSP_VECTOR_PACK_H
 
-#include "codec/dsp/x86/vector.h"
+#include "codec/dsp/vector/vector.h"
 
 /* Strings of bits, one in each 64-bit lane. */
 struct codes {

@@ -1,9 +1,9 @@
 /* MD5 of several messages at once, one in each lane. */
-#ifndef CUFLAC_CODEC_DSP_X86_MD5_H
-#define CUFLAC_CODEC_DSP_X86_MD5_H
+#ifndef CUFLAC_CODEC_DSP_VECTOR_MD5_H
+#define CUFLAC_CODEC_DSP_VECTOR_MD5_H
 
 #include "codec/dsp/md5_rounds.h"
-#include "codec/dsp/x86/vector.h"
+#include "codec/dsp/vector/vector.h"
 
 #define SETTLE(value) __asm__("" : "+v"(value))
 

@@ -1,8 +1,8 @@
 /* Vector routines that take signals out of PCM. */
-#ifndef CUFLAC_CODEC_DSP_X86_LOAD_H
-#define CUFLAC_CODEC_DSP_X86_LOAD_H
+#ifndef CUFLAC_CODEC_DSP_VECTOR_LOAD_H
+#define CUFLAC_CODEC_DSP_VECTOR_LOAD_H
 
-#include "codec/dsp/x86/vector.h"
+#include "codec/dsp/vector/vector.h"
 
 enum layout {
     MONO_16,

@@ -2,10 +2,10 @@
  * Restores several subframes at once, one in each lane. Within a subframe each sample waits for the
  * one before, so that is the only way to fill a vector.
  */
-#ifndef CUFLAC_CODEC_DSP_X86_RESTORE_H
-#define CUFLAC_CODEC_DSP_X86_RESTORE_H
+#ifndef CUFLAC_CODEC_DSP_VECTOR_RESTORE_H
+#define CUFLAC_CODEC_DSP_VECTOR_RESTORE_H
 
-#include "codec/dsp/x86/vector.h"
+#include "codec/dsp/vector/vector.h"
 
 enum {
     STRETCH = 128 /* samples between moves of the history */

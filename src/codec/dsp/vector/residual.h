@@ -1,8 +1,8 @@
 /* Vector routines that compute a residual and sum it. */
-#ifndef CUFLAC_CODEC_DSP_X86_RESIDUAL_H
-#define CUFLAC_CODEC_DSP_X86_RESIDUAL_H
+#ifndef CUFLAC_CODEC_DSP_VECTOR_RESIDUAL_H
+#define CUFLAC_CODEC_DSP_VECTOR_RESIDUAL_H
 
-#include "codec/dsp/x86/vector.h"
+#include "codec/dsp/vector/vector.h"
 
 /*
  * A lane holds two neighbouring samples, which meet two coefficients in one multiply-add. So one

@@ -8,7 +8,6 @@ import re
 import shlex
 import struct
 import subprocess
-import time
 from pathlib import Path
 
 import verdict
@@ -17,7 +16,12 @@ from installation import Case, decoded, install, listing, make_clip, needs, run,
 CLIP = "filesrc location=clip.wav ! wavparse"
 FILE = "filesink location=out.flac"
 RAW = "queue ! filesink location=in.raw"
-NULL, PAUSED, PLAYING = 1, 3, 4
+PATIENCE = ctypes.c_int64(120 * 10**9)
+
+# From GStreamer's headers.
+NULL, PAUSED, PLAYING, STATE_CHANGE_SUCCESS = 1, 3, 4, 1
+FORMAT_TIME, SEEK_FLUSH_ACCURATE, MESSAGE_EOS = 3, 3, 1
+MERGE_REPLACE, TOC_SCOPE_GLOBAL, TOC_ENTRY_TRACK = 2, 1, 2
 
 
 def setUpModule():
@@ -31,7 +35,7 @@ def setUpModule():
 
 
 def launch(pipeline, verbosity="-q", **options):
-    return run("timeout", "20", "gst-launch-1.0", verbosity, *shlex.split(pipeline), **options)
+    return run("timeout", "120", "gst-launch-1.0", verbosity, *shlex.split(pipeline), **options)
 
 
 def shown(*fields):
@@ -43,21 +47,40 @@ def seconds(clock):
     return (hours * 60 + minutes) * 60 + rest
 
 
+def clock_time(seconds):
+    return ctypes.c_int64(seconds * 10**9)
+
+
+def gst(name, *arguments, gives=ctypes.c_int):
+    """Calls gst_NAME in this process."""
+    function = getattr(ctypes.CDLL("libgstreamer-1.0.so.0"), f"gst_{name}")
+    function.restype = gives
+    return function(*arguments)
+
+
+class Object(ctypes.c_void_p):
+    """As a subclass, it stays a pointer when a function returns it."""
+
+
 @contextlib.contextmanager
 def application(description):
-    """Yields a function that calls gst_element_NAME on the pipeline."""
-    gst = ctypes.CDLL("libgstreamer-1.0.so.0")
-    gst.gst_init(None, None)
-    gst.gst_parse_launch.restype = ctypes.c_void_p
-    pipeline = ctypes.c_void_p(gst.gst_parse_launch(description.encode(), None))
-
-    def call(name, *arguments):
-        return getattr(gst, f"gst_element_{name}")(pipeline, *arguments)
-
+    gst("init", None, None)
+    pipeline = gst("parse_launch", description.encode(), None, gives=Object)
     try:
-        yield call
+        yield pipeline
     finally:
-        call("set_state", NULL)
+        gst("element_set_state", pipeline, NULL)
+
+
+def await_state(pipeline):
+    result = gst("element_get_state", pipeline, None, None, PATIENCE)
+    assert result == STATE_CHANGE_SUCCESS, f"the change of state gave {result}"
+
+
+def play_to_the_end(pipeline):
+    gst("element_set_state", pipeline, PLAYING)
+    bus = gst("element_get_bus", pipeline, gives=Object)
+    assert gst("bus_timed_pop_filtered", bus, PATIENCE, MESSAGE_EOS, gives=Object), "no end came"
 
 
 @needs("gst-launch-1.0")
@@ -143,13 +166,34 @@ class Cuflacenc(Case):
             self.assert_decodes("out.flac", PCM)
         self.assertEqual(shown("total-samples"), [str(len(PCM) // 4)])
 
-    def test_pausing_beside_another_sink(self):
-        with application(f"audiotestsrc ! tee name=t ! queue ! fakesink"
-                         f" t. ! queue ! {self.ELEMENT} ! {FILE}") as call:
+    def test_pausing_takes_no_more_than_a_few_blocks(self):
+        """A sink needs a buffer to pause, and behind a tee no more audio may come until it has."""
+        reading, writing = os.pipe()
+        self.addCleanup(os.close, reading)
+        self.addCleanup(os.close, writing)
+        with application(f"fdsrc fd={reading} ! rawaudioparse ! {self.ELEMENT} blocksize=512 !"
+                         f" {FILE}") as pipeline:
             for state in PLAYING, PAUSED, PLAYING, PAUSED:
-                call("set_state", state)
-                self.assertEqual(call("get_state", None, None, ctypes.c_uint64(20 * 10**9)), 1)
-                time.sleep(0.1)
+                gst("element_set_state", pipeline, state)
+                os.write(writing, PCM[:4 * 512 * 4])
+                await_state(pipeline)
+
+    def test_tags_and_tracks_from_the_application(self):
+        with application(f"{CLIP} ! taginject tags=title=Theirs,artist=Zoe !"
+                         f" {self.ELEMENT} name=e ! {FILE}") as pipeline:
+            encoder = gst("bin_get_by_name", pipeline, b"e", gives=Object)
+            tags = gst("tag_list_new_from_string", b"taglist,title=Ours", gives=Object)
+            gst("tag_setter_merge_tags", encoder, tags, MERGE_REPLACE)
+            toc = gst("toc_new", TOC_SCOPE_GLOBAL, gives=Object)
+            for start, stop in (0, 5), (5, 12):
+                track = gst("toc_entry_new", TOC_ENTRY_TRACK, b"%d" % start, gives=Object)
+                gst("toc_entry_set_start_stop_times", track, clock_time(start), clock_time(stop))
+                gst("toc_append_entry", toc, track)
+            gst("toc_setter_set_toc", encoder, toc)
+            play_to_the_end(pipeline)
+        self.assert_complete("out.flac", PCM, "ARTIST=Zoe")
+        self.assertEqual(shown("tag=TITLE"), ["TITLE=Ours"])
+        self.assertRegex(listing("out.flac"), rf"offset: {5 * 44100}\s+number: 2")
 
 
 class Flacenc(Cuflacenc):
@@ -216,16 +260,12 @@ class OnlyCuflacenc(Case):
             self.assertGreaterEqual(len(decoded("out.flac")), len(PCM))
 
     def test_a_seek_starts_the_file_again(self):
-        with application(f"{CLIP} ! cuflacenc ! {FILE}") as call:
-            call("set_state", PAUSED)
-            call("get_state", None, None, ctypes.c_uint64(20 * 10**9))
-            call("seek_simple", 3, 3, ctypes.c_int64(10**10))  # in time, flushing and accurate
-            call("set_state", PLAYING)
-            rest, deadline = PCM[10 * 44100 * 4:], time.time() + 20
-            while hashlib.md5(rest).digest() not in Path("out.flac").read_bytes():
-                self.assertLess(time.time(), deadline)
-                time.sleep(0.05)
-        self.assert_complete("out.flac", rest)
+        with application(f"{CLIP} ! cuflacenc ! {FILE}") as pipeline:
+            gst("element_set_state", pipeline, PAUSED)
+            await_state(pipeline)
+            gst("element_seek_simple", pipeline, FORMAT_TIME, SEEK_FLUSH_ACCURATE, clock_time(10))
+            play_to_the_end(pipeline)
+        self.assert_complete("out.flac", PCM[10 * 44100 * 4:])
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import sys
 from pathlib import Path
 
 import verdict
@@ -145,10 +144,6 @@ class Samples(Case):
         floats = memoryview(run(build_sample("play.c"), "song.flac", "11")).cast("f")
         last_second = memoryview(PCM).cast("h")[-2 * 44100:]
         self.assertTrue([value * 32768 for value in floats] == list(last_second))
-
-    def test_python(self):
-        run(sys.executable, SAMPLES / "encode_wav.py", "clip.wav", "python.flac")
-        self.assert_complete("python.flac", PCM, "TITLE=clip")
 
     @needs("mcs", "mono")
     def test_c_sharp(self):

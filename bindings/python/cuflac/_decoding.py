@@ -1,0 +1,260 @@
+"""From FLAC to arrays."""
+
+from __future__ import annotations
+
+import itertools
+import os
+from collections.abc import Iterable
+from ctypes import byref, c_char_p, c_size_t
+from dataclasses import dataclass
+from typing import Any, Literal, Union, overload
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _library as c
+from ._arrays import TYPES, sample_type
+from ._handles import Backend, Error, Handle, shared_context
+from ._library import lib
+from ._waves import Clips, Errors, Wave, code_clips, failure, groups, run_waves
+
+Source = Union[bytes, bytearray, memoryview, str, "os.PathLike[str]"]
+Decoded = tuple[Any, int]
+
+PIECE_SAMPLES = 1 << 20  # between two looks for Ctrl+C
+INTEGERS: list[np.dtype[Any]] = [np.dtype("i1" if depth <= 8 else "i2" if depth <= 16 else "i4")
+                                 for depth in range(33)]
+
+
+@dataclass(frozen=True)
+class Info:
+    """What a stream's header says. `samples` is per channel, and 0 if the header does not say.
+
+    `tags` has each name in capitals, with all its values.
+    """
+
+    sample_rate: int
+    channels: int
+    bits_per_sample: int
+    samples: int
+    tags: dict[str, list[str]]
+
+
+class Reader(Handle):
+    """A decoder with an open stream."""
+
+    def __init__(self, source: Source, context: Handle) -> None:
+        super().__init__("decoder", context)
+        self.name = ""
+        if isinstance(source, (str, os.PathLike)):
+            os.stat(source)  # for the exception that Python gives a bad path
+            self.name = f"{os.fsdecode(source)}: "
+            self.call("open_file", os.path.join(b".", os.fsencode(source)))  # "-" is a file too
+        else:
+            self.flac = np.frombuffer(source, np.uint8)
+            self.call("open_memory", self.flac.ctypes.data, self.flac.size)
+        self.rate = self.get(c.DECODER_SAMPLE_RATE)
+        self.channels = self.get(c.DECODER_CHANNELS)
+        self.depth = self.get(c.DECODER_BITS_PER_SAMPLE)
+        self.samples = self.get(c.DECODER_TOTAL_SAMPLES)
+
+    def check(self, status: int) -> None:
+        try:
+            super().check(status)
+        except Error as error:
+            raise Error(self.name + error.cause) from None
+
+    def fill(self, audio: NDArray[Any], type: int) -> int:
+        """Returns the number of samples, which falls short only at the end."""
+        count = c_size_t()
+        for first in range(0, len(audio), PIECE_SAMPLES):
+            piece = audio[first:first + PIECE_SAMPLES]
+            self.call("read", piece.ctypes.data, type, len(piece), byref(count))
+            if count.value < len(piece):
+                return first + count.value
+        return len(audio)
+
+
+@dataclass
+class Options:
+    """What all the clips of a batch share. `decode` describes each."""
+
+    dtype: DTypeLike = None
+    left_justified: bool = False
+    always_2d: bool = False
+    max_bytes: int | None = None
+    backend: Backend = "auto"
+    threads: int | None = None
+
+    def __post_init__(self) -> None:
+        asked = None if self.dtype is None else np.dtype(self.dtype)
+        if asked is not None and asked not in TYPES:
+            raise Error(f"dtype must be one of {', '.join(map(str, TYPES))}, not {asked}")
+        self.dtypes = INTEGERS if asked is None else [asked] * len(INTEGERS)
+        self.context = shared_context(self.backend, self.threads, 0)
+
+    def shape(self, samples: int, channels: int) -> tuple[int, ...]:
+        return (samples, channels) if channels > 1 or self.always_2d else (samples,)
+
+    def check_size(self, size: int) -> None:
+        if self.max_bytes is not None and size > self.max_bytes:
+            raise Error(f"the audio needs more than the {self.max_bytes} bytes of max_bytes")
+
+    def allocate(self, samples: int, channels: int, depth: int) -> NDArray[Any]:
+        dtype = self.dtypes[depth]
+        self.check_size(samples * channels * dtype.itemsize)
+        try:
+            return np.empty(self.shape(samples, channels), dtype)
+        except MemoryError:
+            raise Error(f"there is no memory for {samples} samples") from None
+
+
+def _read_stated(reader: Reader, start: int, stop: int | None, options: Options) -> NDArray[Any]:
+    start, stop, _ = slice(start, stop).indices(reader.samples)
+    audio = options.allocate(max(stop - start, 0), reader.channels, reader.depth)
+    type = sample_type(audio.dtype, options.left_justified)
+    if start:
+        reader.call("seek", start)
+    count = reader.fill(audio, type)
+    if start + count == reader.samples:  # the read that meets the end checks the length and MD5
+        reader.fill(np.empty((1, reader.channels), audio.dtype), type)
+    return audio[:count] if count < len(audio) else audio
+
+
+def _read_unstated(reader: Reader, start: int, stop: int | None, options: Options) -> NDArray[Any]:
+    if start < 0 or stop is not None and stop < 0:
+        raise Error("the stream does not state its length, so a range cannot count from its end")
+    dtype = options.dtypes[reader.depth]
+    piece = np.empty(options.shape(PIECE_SAMPLES // 16, reader.channels), dtype)
+    kept = [piece[:0]]
+    position = size = 0
+    while stop is None or position < stop:
+        count = reader.fill(piece if stop is None else piece[:stop - position],
+                            sample_type(dtype, options.left_justified))
+        if count == 0:
+            break
+        kept.append(piece[max(start - position, 0):count].copy())
+        position += count
+        size += kept[-1].nbytes
+        options.check_size(size)
+    return np.concatenate(kept)
+
+
+def _decode(source: Source, start: int, stop: int | None, options: Options) -> Decoded:
+    reader = Reader(source, options.context)
+    read = _read_stated if reader.samples else _read_unstated
+    return read(reader, start, stop, options), reader.rate
+
+
+def decode(source: Source, *, start: int = 0, stop: int | None = None, **options: Any) -> Decoded:
+    """Decodes FLAC or Ogg FLAC, and returns the audio and its sample rate.
+
+    source: the stream's bytes, or a path.
+    start, stop: a range of samples, as in a slice. Only the whole can be checked against its MD5.
+    dtype=None: int8, int16, int32, or float32 or float64 from -1 to 1. The default is the smallest
+        of those integers that holds the samples. Integers are never scaled.
+    left_justified=False: whether integers get the samples in their top bits, as soundfile's do.
+    always_2d=False: whether one channel gives (samples, 1) in place of (samples,).
+    max_bytes=None: refuses audio that needs more. A few bytes of FLAC can hold gigabytes.
+    backend="auto", threads=None: as for `encode`.
+    """
+    return _decode(source, start, stop, Options(**options))
+
+
+def info(source: Source) -> Info:
+    """Reads the format and the tags of a stream's bytes, or of a path, and none of the audio."""
+    reader = Reader(source, shared_context("cpu", 1, 0))
+    tags: dict[str, list[str]] = {}
+    for index in itertools.count():
+        tag = lib.cuflac_decoder_tag(reader, index)
+        if tag is None:
+            break
+        name, _, value = tag.decode(errors="replace").partition("=")
+        tags.setdefault(name.upper(), []).append(value)
+    return Info(reader.rate, reader.channels, reader.depth, reader.samples, tags)
+
+
+# ---- Batches ----
+
+
+def _load(source: Source) -> bytes | Error:
+    if isinstance(source, bytes):
+        return source
+    try:
+        if isinstance(source, (str, os.PathLike)):
+            with open(source, "rb") as file:
+                return file.read()
+        return bytes(memoryview(source))
+    except (OSError, TypeError, ValueError) as error:
+        return Error(str(error))
+
+
+def _measure(streams: list[bytes | Error], options: Options) -> Clips:
+    """Clips with the format and length that each header states, and the room that this takes."""
+    sound = [b"" if isinstance(stream, Error) else stream for stream in streams]
+    clips = np.zeros(len(sound), c.Clip)
+    clips["flac"] = np.frombuffer(bytes((c_char_p * len(sound))(*sound)), np.uintp)
+    clips["flac_size"] = list(map(len, sound))
+    clips["type"] = c.S32
+    code_clips(Handle("decoder", options.context), clips)
+    types = np.array([sample_type(dtype, options.left_justified) for dtype in options.dtypes])
+    clips["type"] = types[clips["bits_per_sample"]]
+    clips["capacity"] = clips["samples"] * (clips["channels"] * (clips["type"] % 16)).astype("u8")
+    return clips
+
+
+def _wave(streams: list[bytes | Error], measured: Clips, options: Options) -> Wave[Decoded]:
+    results: list[Decoded | Error] = []
+    places, addresses = [], []
+    formats = measured[["samples", "channels", "bits_per_sample", "sample_rate"]].tolist()
+    for stream, (samples, channels, depth, rate) in zip(streams, formats):
+        try:
+            if isinstance(stream, Error):
+                results.append(stream)
+            elif samples == 0:  # its header is bad, or does not tell how much room it needs
+                results.append(_decode(stream, 0, None, options))
+            else:
+                audio = options.allocate(samples, channels, depth)
+                places.append(len(results))
+                addresses.append(audio.ctypes.data)
+                results.append((audio, rate))
+        except Error as error:
+            results.append(error)
+    clips = measured[places]
+    clips["pcm"] = addresses
+
+    def collect() -> list[Decoded | Error]:
+        for i in np.flatnonzero(clips["status"]).tolist():
+            results[places[i]] = failure(clips[i])
+        return results
+
+    return Wave(Handle("decoder", options.context), clips, (streams, results), collect)
+
+
+@overload
+def decode_batch(sources: Iterable[Source], *, errors: Literal["raise"] = ...,
+                 **options: Any) -> list[Decoded]: ...
+
+
+@overload
+def decode_batch(sources: Iterable[Source], *, errors: Literal["return"],
+                 **options: Any) -> list[Decoded | Error]: ...
+
+
+def decode_batch(sources: Iterable[Source], *, errors: Errors = "raise",
+                 **options: Any) -> list[Decoded] | list[Decoded | Error]:
+    """Decodes many streams at a time, and returns what `decode` would for each.
+
+    errors: "raise" raises the Error of the first bad clip. "return" puts each in its clip's place.
+
+    The other options are those of `decode`, but for the range. max_bytes holds for each clip.
+    """
+    if isinstance(sources, (str, bytes)):
+        raise TypeError("decode_batch takes a list of streams: for one, call decode")
+    shared = Options(**options)
+    streams = list(map(_load, sources))
+    clips = _measure(streams, shared)
+    sizes = clips["capacity"].tolist()
+    waves = (_wave([streams[i] for i in group], clips[group], shared)
+             for group in groups(range(len(sizes)), sizes.__getitem__))
+    return run_waves(waves, shared.threads, errors)

@@ -1,0 +1,115 @@
+"""Runs a batch in waves, each one call of the library on a thread of its own.
+
+The caller's thread thus stays free to hear Ctrl+C, and to prepare the next wave and collect the
+last one meanwhile. Waves also bound the memory that is set aside for streams of unknown size.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Generic, Literal, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _library as c
+from ._handles import Error, Handle, choose
+from ._library import lib
+
+T = TypeVar("T")
+Errors = Literal["raise", "return"]
+Clips = NDArray[np.void]
+
+WAVE_BYTES = 256 << 20  # of PCM, unless one clip has more
+WAVE_CLIPS = 4096
+BRIEF_BYTES = 1 << 20  # so little is done on the caller's thread
+
+
+def code_clips(handle: Handle, clips: Clips) -> None:
+    """Each clip gets a status of its own."""
+    code = lib.cuflac_encode_clips if handle.kind == "encoder" else lib.cuflac_decode_clips
+    clips["status"] = -1
+    status = code(handle, clips.ctypes.data, len(clips), clips.itemsize)
+    if len(clips) and clips["status"][0] == -1:  # the call itself was refused
+        handle.check(status)
+
+
+def failure(clip: Any) -> Error:
+    advice = "; allow that with lax=True" if clip["cause"] == c.CAUSE_OUTSIDE_SUBSET else ""
+    return Error(clip["message"].partition(b"\0")[0].decode(errors="replace") + advice)
+
+
+def groups(items: Iterable[T], pcm_bytes: Callable[[T], int]) -> Iterator[list[T]]:
+    """The items of each wave."""
+    group: list[T] = []
+    total = 0
+    for item in items:
+        size = pcm_bytes(item)
+        if group and (total + size > WAVE_BYTES or len(group) == WAVE_CLIPS):
+            yield group
+            group, total = [], 0
+        group.append(item)
+        total += size
+    if group:
+        yield group
+
+
+class Wave(Generic[T]):
+    """`memory` is all that the clips point to. `collect` gives the results, once it is done."""
+
+    def __init__(self, handle: Handle, clips: Clips, memory: object,
+                 collect: Callable[[], Iterable[T | Error]]) -> None:
+        self.handle, self.clips, self.memory, self.collect = handle, clips, memory, collect
+        self.done = threading.Event()
+
+    def run(self) -> None:
+        try:
+            code_clips(self.handle, self.clips)
+        finally:
+            self.done.set()
+
+    def start(self) -> None:
+        if self.clips["capacity"].sum() <= BRIEF_BYTES:
+            self.run()
+        else:
+            threading.Thread(target=self.run, name="cuflac").start()
+
+    def cancel(self) -> None:
+        if self.handle.kind == "encoder":
+            lib.cuflac_encoder_cancel(self.handle)
+
+
+def run_waves(waves: Iterable[Wave[T]], threads: int | None, errors: Errors) -> list[T | Error]:
+    """The results in order. Two waves run at once, so that no core waits for a wave's last clip."""
+    raises = choose("errors", errors, {"raise": True, "return": False})
+    most_running = 1 if threads == 1 else 2
+    running: deque[Wave[T]] = deque()
+    results: list[T | Error] = []
+
+    def ended() -> Iterator[Wave[T]]:
+        for wave in waves:
+            is_full = len(running) == most_running
+            if is_full:
+                running[0].done.wait()
+            running.append(wave)
+            wave.start()
+            if is_full:
+                yield running.popleft()
+        while running:
+            running[0].done.wait()
+            yield running.popleft()
+
+    try:
+        for wave in ended():
+            for result in wave.collect():
+                if isinstance(result, Error):
+                    result = Error(result.cause, len(results))
+                    if raises:
+                        raise result
+                results.append(result)
+    finally:
+        for wave in running:  # each one's thread keeps its memory alive until it has stopped
+            wave.cancel()
+    return results

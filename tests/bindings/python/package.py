@@ -1,0 +1,49 @@
+"""Imports the package from the source tree, over the library that was built, and makes audio."""
+
+import ctypes
+import os
+import re
+import sys
+from pathlib import Path
+
+import verdict
+from installation import SOURCE, search_first
+
+SYSTEM_PYTHON = "/usr/bin/python3"  # the one that the system's NumPy is for
+
+try:
+    import numpy as np
+except ImportError:
+    if sys.executable != SYSTEM_PYTHON and os.path.exists(SYSTEM_PYTHON):
+        os.execv(SYSTEM_PYTHON, [SYSTEM_PYTHON, "-B", *sys.argv])
+    verdict.skip("needs NumPy")
+
+# Without a build folder, as on a GPU host, the library is the one that the system finds.
+if "CUFLAC_BUILD" in os.environ:
+    libraries = Path(os.environ["CUFLAC_BUILD"], ".libs")
+    ctypes.CDLL(libraries / "libcuflac.so.1")
+    search_first("LD_LIBRARY_PATH", libraries)
+sys.path.insert(0, str(SOURCE / "bindings/python"))
+search_first("PYTHONPATH", sys.path[0])
+
+import cuflac  # noqa: E402, F401
+
+
+def signal(samples=5000, channels=2, depth=16, seed=0):
+    """A tone with noise that reaches both ends of the depth, in the type that decode gives."""
+    top = 1 << depth - 1
+    tone = np.sin(np.arange(samples)[:, None] * (0.02 + seed % 7 / 50) + np.arange(channels))
+    noise = np.random.default_rng(seed).normal(0, 0.01, tone.shape)
+    audio = np.clip((tone + noise) * top, -top, top - 1)
+    audio = audio.astype(np.int8 if depth <= 8 else np.int16 if depth <= 16 else np.int32)
+    return audio[:, 0].copy() if channels == 1 else audio
+
+
+def assert_same(found, expected):
+    np.testing.assert_array_equal(found, expected, strict=True)
+
+
+def examples(on_gpu):
+    """The manual's examples, of those that need a GPU or of the others."""
+    blocks = re.findall(r"(?s)```python\n(.*?)```", (SOURCE / "doc/python.md").read_text())
+    return [block for block in blocks if ('"cuda"' in block) == on_gpu]

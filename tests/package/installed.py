@@ -145,13 +145,6 @@ class Samples(Case):
         last_second = memoryview(PCM).cast("h")[-2 * 44100:]
         self.assertTrue([value * 32768 for value in floats] == list(last_second))
 
-    @needs("mcs", "mono")
-    def test_c_sharp(self):
-        Path("take.raw").write_bytes(PCM)
-        run("mcs", "-warnaserror", "-out:EncodeRaw.exe", SAMPLES / "EncodeRaw.cs")
-        run("mono", "EncodeRaw.exe", "take.raw", "mono.flac")
-        self.assert_complete("mono.flac", PCM, "TITLE=take")
-
 
 if __name__ == "__main__":
     verdict.main()

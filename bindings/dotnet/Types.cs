@@ -1,0 +1,80 @@
+// The values that the encoder and the decoder have in common.
+using System;
+using System.IO;
+using System.Threading;
+
+namespace Cuflac
+{
+    /// <summary>FLAC holds 1 to 1048575 Hz, 1 to 8 channels, and 4 to 32 bits.</summary>
+    public struct AudioFormat
+    {
+        public AudioFormat(int sampleRate, int channels, int bitsPerSample)
+        {
+            SampleRate = sampleRate;
+            Channels = channels;
+            BitsPerSample = bitsPerSample;
+        }
+
+        public int SampleRate { get; }
+        public int Channels { get; }
+        public int BitsPerSample { get; }
+
+        /// <summary>The bytes of raw PCM that hold one sample of every channel.</summary>
+        public int BlockAlign => Channels * (int)RawType;
+
+        internal SampleType RawType => (SampleType)((BitsPerSample + 7) / 8);
+    }
+
+    public sealed class FlacPicture
+    {
+        /// <summary>As in ID3v2. The default, 3, is the front cover.</summary>
+        public int Type { get; set; } = 3;
+
+        /// <summary>If it is null, the encoder reads it from the image.</summary>
+        public string MimeType { get; set; }
+
+        public string Description { get; set; }
+        public byte[] Data { get; set; }
+    }
+
+    public struct FlacProgress
+    {
+        /// <summary>The samples that are done, per channel.</summary>
+        public long Samples { get; internal set; }
+
+        /// <summary>0 if the length is unknown.</summary>
+        public long TotalSamples { get; internal set; }
+    }
+
+    public abstract class FlacOptions
+    {
+        /// <summary>With null, the stream has one of its own, with the default settings.</summary>
+        public FlacContext Context { get; set; }
+
+        /// <summary>Works on one frame at a time, for the least delay.</summary>
+        public bool Live { get; set; }
+
+        /// <summary>Is told on the calling thread, within the calls that write or read.</summary>
+        public IProgress<FlacProgress> Progress { get; set; }
+
+        /// <summary>Makes the present call, and later ones, throw.</summary>
+        public CancellationToken Cancellation { get; set; }
+    }
+
+    /// <summary>The statuses of cuflac.h.</summary>
+    public enum FlacStatus
+    {
+        Ok, Argument, State, Memory, System, Input, Exists, Verify, Device, Callback, Cancelled
+    }
+
+    /// <summary>Damaged input, a failed verification, or a failure of the GPU or system.</summary>
+    public sealed class FlacException : IOException
+    {
+        internal FlacException(FlacStatus status, string message) : base(message)
+        {
+            Status = status;
+        }
+
+        public FlacStatus Status { get; }
+    }
+}

@@ -60,6 +60,7 @@ AM_CONDITIONAL([HAVE_LIBAV], [test "$have_libav" = yes])
 AC_SEARCH_LIBS([dlopen], [dl])
 
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
+AM_CONDITIONAL([AARCH64], [test "$host_cpu" = aarch64])
 CUFLAC_CUDA
 
 AC_CONFIG_FILES([Makefile cuflac.pc])

@@ -12,7 +12,7 @@
 
 static cuflac_status run_with(enum instruction_set set, uint32_t stages, struct span *span)
 {
-    static struct coder coders[ISA_AVX512 + 1];
+    static struct coder coders[ISA_COUNT];
     coders[set].dsp = cf_dsp(set);
     return cf_coder_run(&coders[set], stages, span);
 }

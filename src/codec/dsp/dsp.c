@@ -6,10 +6,15 @@
 
 static const struct {
     const char *name, *setting;
-} sets[] = {
-    [ISA_C] = {"plain C", "c"},
-    [ISA_AVX2] = {"AVX2", "avx2"},
-    [ISA_AVX512] = {"AVX-512", "avx512"},
+    const struct dsp *routines;
+} sets[ISA_COUNT] = {
+    [ISA_C] = {"plain C", "c", &cf_dsp_c},
+#if defined(__x86_64__)
+    [ISA_AVX2] = {"AVX2", "avx2", &cf_dsp_avx2},
+    [ISA_AVX512] = {"AVX-512", "avx512", &cf_dsp_avx512},
+#elif defined(__aarch64__)
+    [ISA_NEON] = {"NEON", "neon", &cf_dsp_neon},
+#endif
 };
 
 /* Every processor with BMI2 also has LZCNT and MOVBE, which not every compiler can ask about. */
@@ -22,10 +27,8 @@ static enum instruction_set supported_set(void)
     if (!__builtin_cpu_supports("avx512bw") || !__builtin_cpu_supports("avx512dq") ||
         !__builtin_cpu_supports("avx512vl") || !__builtin_cpu_supports("avx512vnni"))
         return ISA_AVX2;
-    return ISA_AVX512;
-#else
-    return ISA_C;
 #endif
+    return ISA_COUNT - 1;
 }
 
 enum instruction_set cf_cpu_instruction_set(void)
@@ -45,12 +48,5 @@ const char *cf_instruction_set_name(enum instruction_set set)
 
 const struct dsp *cf_dsp(enum instruction_set set)
 {
-#ifdef __x86_64__
-    if (set == ISA_AVX512)
-        return &cf_dsp_avx512;
-    if (set == ISA_AVX2)
-        return &cf_dsp_avx2;
-#endif
-    (void)set;
-    return &cf_dsp_c;
+    return sets[set].routines;
 }

@@ -72,8 +72,7 @@ struct dsp {
     void (*read_residual)(struct bit_reader *reader, uint32_t parameter, int32_t *residual,
                           uint32_t count);
 
-    /* restore_samples for up to `lanes` or 8 subframes, whose arrays all have room for the longest.
-     */
+    /* restore_samples for subframes whose arrays all have room for the longest. */
     void (*restore)(const struct subframe *subframes, uint32_t count);
 
     /* write_instant for all of a frame. May change the subframes' values. */
@@ -83,21 +82,27 @@ struct dsp {
     uint32_t lanes; /* 32-bit values in a vector */
 };
 
+/* A processor that runs one of these also runs those before it. */
 enum instruction_set {
     ISA_C,
+#if defined(__x86_64__)
     ISA_AVX2,
-    ISA_AVX512
+    ISA_AVX512,
+#elif defined(__aarch64__)
+    ISA_NEON,
+#endif
+    ISA_COUNT
 };
 
 /* The best that this processor runs. CUFLAC_ISA in the environment, "c" or "avx2", lowers it. */
 enum instruction_set cf_cpu_instruction_set(void);
 
-/* "plain C", "AVX2" or "AVX-512". */
+/* "plain C", "AVX2", "AVX-512" or "NEON". */
 const char *cf_instruction_set_name(enum instruction_set set);
 
 /* The processor must run the set. */
 const struct dsp *cf_dsp(enum instruction_set set);
 
-extern const struct dsp cf_dsp_c, cf_dsp_avx2, cf_dsp_avx512;
+extern const struct dsp cf_dsp_c, cf_dsp_avx2, cf_dsp_avx512, cf_dsp_neon;
 
 #endif

@@ -45,17 +45,16 @@ static void window(const int32_t *samples, const struct window *window, int32_t 
     i32s limit = splat((1 << shape.bits) - 1);
     uint32_t flat = (uint32_t)(1 / shape.slope) + 2;
     for (uint32_t i = 0; i < shape.samples; i += LANES) {
-        floats height = (floats)NATIVE(set1_ps)(1);
+        floats height = (floats){0} + 1;
         if (i < flat || i + LANES + flat > shape.samples) {
             i32s position = lane_numbers() + (int32_t)i;
             i32s from_end = least(position + 1, (int32_t)shape.samples - position);
             floats t = __builtin_convertvector(from_end, floats) * shape.slope;
-            t = (floats)NATIVE(min_ps)((native_float)t, (native_float)height);
+            t = least_floats(t, height);
             height = t * t * (3 - 2 * t);
         }
         floats scaled = __builtin_convertvector(load(samples + i), floats) * (height * shape.gain);
-        i32s rounded = (i32s)NATIVE(cvtps_epi32)((native_float)scaled);
-        store(windowed + i, most(least(rounded, limit), -limit));
+        store(windowed + i, most(least(round_to_nearest(scaled), limit), -limit));
     }
 }
 
@@ -79,7 +78,7 @@ INLINE void add_narrow_lanes(const int16_t *x, i32s current, int lags, i32s *hig
 INLINE void narrow_lag_group(const int16_t *x, uint32_t count, uint32_t first, int lags,
                              int64_t *sums)
 {
-    __m256i totals = _mm256_setzero_si256();
+    four_words totals = {0}, tops, bottoms;
     for (uint32_t i = 0; i < count;) {
         uint32_t end = min_u32(i + NARROW_RUN, count);
         i32s high[LAG_GROUP] = {{0}}, low[LAG_GROUP] = {{0}};
@@ -89,8 +88,9 @@ INLINE void narrow_lag_group(const int16_t *x, uint32_t count, uint32_t first, i
             add_narrow_lanes(x + i - first, load(x + i) & first_bytes(2 * (end - i)), lags, high,
                              low);
         i = end;
-        totals = _mm256_add_epi64(totals, _mm256_slli_epi64(four_totals(high), 8));
-        totals = _mm256_add_epi64(totals, four_totals(low));
+        four_totals(high, &tops);
+        four_totals(low, &bottoms);
+        totals += (tops << 8) + bottoms;
     }
     memcpy(sums + first, &totals, (size_t)lags * sizeof *sums);
 }

@@ -25,7 +25,7 @@ INLINE uint32_t read_groups(struct bit_reader *reader, uint32_t parameter, uint3
         uint64_t used = size * (parameter + 1);
 #pragma GCC unroll 4
         for (uint32_t i = 0; i < size; i++) {
-            uint64_t zeros = _lzcnt_u64(bits);
+            uint64_t zeros = count_zeros(bits);
             to[i] = (uint32_t)((zeros << parameter) + (bits << (zeros & 63) >> (63 - parameter)));
             bits <<= parameter + 1;
             __asm__("" : "+r"(bits)); /* keeps this shift beside the count, not behind it */
@@ -132,8 +132,8 @@ static uint64_t checksum(const uint8_t *data, uint32_t size)
     for (size_t i = 0; i < whole; i += LANES, factors += 2 * LANES * CHECKSUM_FACTOR) {
         fetch_ahead(data + 4 * i);
         u64s pairs = (u64s)load(data + 4 * i);
-        sums += (u64s)NATIVE(mul_epu32)((native)pairs, (native)factors) +
-                (u64s)NATIVE(mul_epu32)((native)(pairs >> 32), (native)((u64s)factors >> 32));
+        sums += multiply_even_unsigned((u32s)pairs, factors) +
+                multiply_even_unsigned((u32s)(pairs >> 32), (u32s)((u64s)factors >> 32));
     }
     uint64_t sum = total(sums) + checksum_tail(data, size);
     for (uint32_t i = whole; i < words; i++)

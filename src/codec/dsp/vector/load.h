@@ -18,11 +18,11 @@ INLINE i32s stereo_24(const uint8_t *pcm, uint32_t signal)
         quarters[i] = pcm + 24 * i;
     static const int8_t spread[16] = {-1, 0, 1, 2, -1, 6, 7, 8, -1, 3, 4, 5, -1, 9, 10, 11};
     const uint8_t *const spreads[1] = {(const uint8_t *)spread};
-    native order = (native)load_quarters(spreads, 0, 0);
-    native first = NATIVE(shuffle_epi8)((native)load_quarters(quarters, 1, 0), order);
-    native second = NATIVE(shuffle_epi8)((native)load_quarters(quarters, 1, 12), order);
-    i32s left = (i32s)NATIVE(unpacklo_epi64)(first, second) >> 8;
-    i32s right = (i32s)NATIVE(unpackhi_epi64)(first, second) >> 8;
+    i32s order = load_quarters(spreads, 0, 0);
+    i32s first = shuffle_bytes(load_quarters(quarters, 1, 0), order);
+    i32s second = shuffle_bytes(load_quarters(quarters, 1, 12), order);
+    i32s left = zip_low_words(first, second) >> 8;
+    i32s right = zip_high_words(first, second) >> 8;
     if (signal < 2)
         return signal == 0 ? left : right;
     return signal == SIGNAL_MID ? (left + right) >> 1 : left - right;
@@ -45,7 +45,7 @@ INLINE struct survey load_layout(const uint8_t *pcm, const struct pcm_format *fo
                  : layout == STEREO_16 ? add_products(splat(0), load(pcm), mix) >> halve
                                        : stereo_24(pcm, signal);
         /* A block is loaded once for each signal. The later ones fetch the next block meanwhile. */
-        _mm_prefetch((const char *)pcm + ahead, _MM_HINT_T1);
+        fetch(pcm + ahead);
         set |= x;
         common &= x;
         magnitude |= x ^ x >> 31;

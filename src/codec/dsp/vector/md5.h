@@ -5,8 +5,6 @@
 #include "codec/dsp/md5_rounds.h"
 #include "codec/dsp/vector/vector.h"
 
-#define SETTLE(value) __asm__("" : "+v"(value))
-
 static void md5_blocks(uint32_t *const states[], const uint8_t *const data[], size_t blocks)
 {
     u32s state[4] = {{0}}, words[16];
@@ -16,7 +14,7 @@ static void md5_blocks(uint32_t *const states[], const uint8_t *const data[], si
 
     for (size_t offset = 0; offset < blocks * MD5_BLOCK; offset += MD5_BLOCK) {
         for (int lane = 0; lane < LANES; lane++)
-            _mm_prefetch((const char *)data[lane] + offset + 4 * MD5_BLOCK, _MM_HINT_T1);
+            fetch(data[lane] + offset + 4 * MD5_BLOCK);
 #pragma GCC unroll 4
         for (size_t i = 0; i < 4; i++)
             load_columns(data, offset + 16 * i, words + 4 * i);

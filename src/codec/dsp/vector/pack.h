@@ -11,7 +11,7 @@ struct codes {
 
 INLINE struct codes join(struct codes first, struct codes second)
 {
-    u64s moved = (u64s)NATIVE(sllv_epi64)((native)first.bits, (native)second.lengths);
+    u64s moved = shift_words(first.bits, second.lengths);
     return (struct codes){moved | second.bits, first.lengths + second.lengths};
 }
 
@@ -19,7 +19,7 @@ INLINE struct codes join(struct codes first, struct codes second)
 INLINE struct codes code_pairs(const int32_t *residual, u32s parameter, u32s stop)
 {
     u32s folded = fold_lanes(load(residual));
-    u32s zeros = (u32s)NATIVE(min_epu32)((native)(folded >> parameter), (native)splat(64));
+    u32s zeros = least_unsigned(folded >> parameter, (u32s)splat(64));
     u64s bits = (u64s)((folded & (stop - 1)) | stop), lengths = (u64s)(zeros + (parameter + 1));
     return join((struct codes){bits & UINT32_MAX, lengths & UINT32_MAX},
                 (struct codes){bits >> 32, lengths >> 32});
@@ -46,7 +46,7 @@ INLINE void put_codes(struct bit_writer *writer, struct codes codes)
     u64s starts = ends - codes.lengths + writer->count;
     struct codes before = {words_before(codes.bits, writer->bits), starts & 7};
     struct codes words = join(before, codes);
-    words.bits = (u64s)NATIVE(sllv_epi64)((native)words.bits, (native)(64 - words.lengths));
+    words.bits = shift_words(words.bits, 64 - words.lengths);
     __builtin_prefetch(writer->next + 1024, 1); /* a span's output is seldom in the cache */
     scatter_big_endian(writer->next, starts >> 3, words.bits);
 
@@ -89,20 +89,25 @@ static void put_residual(struct bit_writer *writer, const int32_t *residual, uin
     *writer = local;
 }
 
-INLINE __m128i reverse_bytes(__m128i a)
+INLINE polynomial load_polynomial(const uint8_t *data)
 {
-    return _mm_shuffle_epi8(a, _mm_set_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
+    polynomial bytes;
+    memcpy(&bytes, data, sizeof bytes);
+    return reverse_bytes(bytes);
 }
 
-INLINE __m128i load_polynomial(const uint8_t *data)
+/*
+ * These two give a polynomial with the remainder of a * x^n + next. Their factors are the
+ * remainders of x^n and x^(n + 64).
+ */
+INLINE polynomial fold_512(polynomial a, polynomial next)
 {
-    return reverse_bytes(_mm_loadu_si128((const void *)data));
+    return multiply_halves(a, 0x8107, 0x1446) ^ next;
 }
 
-/* A polynomial with the remainder of a * x^n + next. `powers` has those of x^(n + 64) and x^n. */
-INLINE __m128i fold_onto(__m128i a, __m128i powers, __m128i next)
+INLINE polynomial fold_128(polynomial a, polynomial next)
 {
-    return _mm_clmulepi64_si128(a, powers, 0x00) ^ _mm_clmulepi64_si128(a, powers, 0x11) ^ next;
+    return multiply_halves(a, 0x0106, 0x1666) ^ next;
 }
 
 /* Folds the data to 16 bytes with the same remainder, and leaves those and the tail to plain C. */
@@ -110,8 +115,7 @@ static uint16_t crc16(const uint8_t *data, size_t size)
 {
     if (size < 64)
         return cf_dsp_c.crc16(data, size);
-    const __m128i by_512 = _mm_set_epi64x(0x1446, 0x8107), by_128 = _mm_set_epi64x(0x1666, 0x0106);
-    __m128i parts[4];
+    polynomial parts[4];
     for (size_t j = 0; j < 4; j++)
         parts[j] = load_polynomial(data + 16 * j);
     size_t done = 64;
@@ -119,17 +123,18 @@ static uint16_t crc16(const uint8_t *data, size_t size)
         fetch_ahead(data + done);
 #pragma GCC unroll 4
         for (size_t j = 0; j < 4; j++)
-            parts[j] = fold_onto(parts[j], by_512, load_polynomial(data + done + 16 * j));
+            parts[j] = fold_512(parts[j], load_polynomial(data + done + 16 * j));
     }
 
-    __m128i all = parts[0];
+    polynomial all = parts[0];
     for (size_t j = 1; j < 4; j++)
-        all = fold_onto(all, by_128, parts[j]);
+        all = fold_128(all, parts[j]);
     for (; done + 16 <= size; done += 16)
-        all = fold_onto(all, by_128, load_polynomial(data + done));
+        all = fold_128(all, load_polynomial(data + done));
 
     uint8_t rest[32];
-    _mm_storeu_si128((void *)rest, reverse_bytes(all));
+    all = reverse_bytes(all);
+    memcpy(rest, &all, sizeof all);
     memcpy(rest + 16, data + done, size - done);
     return cf_dsp_c.crc16(rest, 16 + size - done);
 }

@@ -113,7 +113,9 @@ INLINE u32s sum_four_cells(const int32_t *residual, uint32_t length, bool shifte
             lanes[cell] = (i32s)((u32s)lanes[cell] + term);
         }
     }
-    _mm256_storeu_si256((void *)sums, four_totals(lanes));
+    four_words totals;
+    four_totals(lanes, &totals);
+    memcpy(sums, &totals, sizeof totals);
     return all;
 }
 
@@ -148,8 +150,7 @@ static void peaks(const int32_t *residual, uint32_t count, uint32_t length, uint
             high = most(high, load(residual + i));
             low = least(low, load(residual + i));
         }
-        *peaks++ =
-            largest((u32s)NATIVE(max_epu32)((native)fold_lanes(high), (native)fold_lanes(low)));
+        *peaks++ = largest(most_unsigned(fold_lanes(high), fold_lanes(low)));
     }
     cf_dsp_c.peaks(residual, count, length, peaks);
 }

@@ -25,7 +25,7 @@ INLINE u32s predict_narrow(const struct subframe_lanes *lanes, const i32s *x, in
 #pragma GCC unroll 32
     for (int j = order - 1; j >= 0; j--) {
         sum += (u32s)lanes->coefficients[j] * (u32s)x[-1 - j];
-        __asm__("" : "+v"(sum));
+        SETTLE(sum);
     }
     return (u32s)((i32s)sum >> lanes->shifts);
 }
@@ -39,7 +39,8 @@ INLINE u32s predict_wide(const struct subframe_lanes *lanes, const i32s *x, int 
         i32s coefficients = lanes->coefficients[j];
         even += multiply_even(coefficients, x[-1 - j]);
         odd += multiply_even((i32s)((u64s)coefficients >> 32), (i32s)((u64s)x[-1 - j] >> 32));
-        __asm__("" : "+v"(even), "+v"(odd));
+        SETTLE(even);
+        SETTLE(odd);
     }
     return (u32s)((even >> (shifts & UINT32_MAX) & UINT32_MAX) | odd >> (shifts >> 32) << 32);
 }
@@ -79,7 +80,7 @@ INLINE void restore_by_order(struct subframe_lanes *lanes, uint32_t order, bool 
         restore_lanes(lanes, MAX_CODED_ORDER, wide);
 }
 
-static void restore(const struct subframe *subframes, uint32_t count)
+static void restore_group(const struct subframe *subframes, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++) {
         if (subframes[i].depth == WIDEST_SIDE) {
@@ -108,6 +109,12 @@ static void restore(const struct subframe *subframes, uint32_t count)
         restore_by_order(&lanes, order, true);
     else
         restore_by_order(&lanes, order, false);
+}
+
+static void restore(const struct subframe *subframes, uint32_t count)
+{
+    for (uint32_t first = 0; first < count; first += LANES)
+        restore_group(subframes + first, min_u32(count - first, LANES));
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* The table of vector routines. This file is compiled once for AVX2 and once for AVX-512. */
+/* The table of vector routines. This file is compiled once for each instruction set. */
 #include "codec/dsp/vector/correlate.h"
 #include "codec/dsp/vector/decode.h"
 #include "codec/dsp/vector/load.h"
@@ -6,12 +6,6 @@
 #include "codec/dsp/vector/pack.h"
 #include "codec/dsp/vector/residual.h"
 #include "codec/dsp/vector/restore.h"
-
-#if VECTOR_BYTES == 64
-#define TABLE cf_dsp_avx512
-#else
-#define TABLE cf_dsp_avx2
-#endif
 
 const struct dsp TABLE = {
     .load_signal = load_signal,

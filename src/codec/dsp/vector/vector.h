@@ -1,71 +1,33 @@
 /*
- * The vector types and the few operations that C's operators do not give, for AVX2 and AVX-512.
- * The routines in this folder are written once on top of these, and compiled for each. The build
- * sets VECTOR_BYTES, since the user's own flags may allow AVX-512 in both.
+ * What the routines of this folder are written on, once for every instruction set. Besides the
+ * operations, a set names its TABLE and gives SETTLE, which keeps the compiler from reordering the
+ * arithmetic that led to a vector.
  */
 #ifndef CUFLAC_CODEC_DSP_VECTOR_VECTOR_H
 #define CUFLAC_CODEC_DSP_VECTOR_VECTOR_H
 
-#include "codec/dsp/dsp.h"
-
-#include <immintrin.h>
-
-#define INLINE static inline __attribute__((always_inline))
-
-#if VECTOR_BYTES == 64
-#define NATIVE(operation) _mm512_##operation
-typedef __m512i native;
-typedef __m512 native_float;
+#ifdef __aarch64__
+#include "codec/dsp/vector/neon.h"
 #else
-#define NATIVE(operation) _mm256_##operation
-typedef __m256i native;
-typedef __m256 native_float;
+#include "codec/dsp/vector/x86.h"
 #endif
 
-enum {
-    LANES = VECTOR_BYTES / 4
-};
-
-typedef int16_t i16s __attribute__((vector_size(VECTOR_BYTES)));
-typedef int32_t i32s __attribute__((vector_size(VECTOR_BYTES)));
-typedef uint32_t u32s __attribute__((vector_size(VECTOR_BYTES)));
-typedef uint64_t u64s __attribute__((vector_size(VECTOR_BYTES)));
-typedef float floats __attribute__((vector_size(VECTOR_BYTES)));
-
-INLINE i32s load(const void *from)
+/* Into the second cache. */
+INLINE void fetch(const uint8_t *at)
 {
-    i32s vector;
-    memcpy(&vector, from, sizeof vector);
-    return vector;
+    __builtin_prefetch(at, 0, 2);
 }
 
-INLINE void store(void *to, i32s vector)
-{
-    memcpy(to, &vector, sizeof vector);
-}
-
-/* For a pass over memory that is in no cache. The processor's own prefetching stops at each page.
- */
+/* For a pass over memory that is in no cache. A processor's own prefetching stops at each page. */
 INLINE void fetch_ahead(const uint8_t *at)
 {
-    _mm_prefetch((const char *)at + 4096, _MM_HINT_T1);
-}
-
-INLINE i32s splat(int32_t value)
-{
-    return (i32s)NATIVE(set1_epi32)(value);
+    fetch(at + 4096);
 }
 
 /* Two 16-bit values in every lane. */
 INLINE i32s splat_pair(int32_t low, int32_t high)
 {
     return splat((int32_t)((uint32_t)high << 16 | ((uint32_t)low & 0xFFFF)));
-}
-
-INLINE i32s lane_numbers(void)
-{
-    static const int32_t numbers[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    return load(numbers);
 }
 
 /* All ones in the first `bytes` bytes, at most a vector's. */
@@ -75,30 +37,9 @@ INLINE i32s first_bytes(uint32_t bytes)
     return load((const uint8_t *)edge + 64 - bytes);
 }
 
-INLINE i32s absolute(i32s a)
-{
-    return (i32s)NATIVE(abs_epi32)((native)a);
-}
-
-INLINE i32s least(i32s a, i32s b)
-{
-    return (i32s)NATIVE(min_epi32)((native)a, (native)b);
-}
-
-INLINE i32s most(i32s a, i32s b)
-{
-    return (i32s)NATIVE(max_epi32)((native)a, (native)b);
-}
-
 INLINE u32s fold_lanes(i32s residual)
 {
     return (u32s)residual << 1 ^ (u32s)(residual >> 31);
-}
-
-/* The signed 64-bit products of the even lanes. */
-INLINE u64s multiply_even(i32s a, i32s b)
-{
-    return (u64s)NATIVE(mul_epi32)((native)a, (native)b);
 }
 
 /* Adds neighbouring lanes, without overflow. */
@@ -107,247 +48,34 @@ INLINE u64s widen_pairs(u32s a)
     return ((u64s)a & UINT32_MAX) + ((u64s)a >> 32);
 }
 
-#if VECTOR_BYTES == 64
-
-/* Adds to each lane the products of its two 16-bit halves in `a` and `b`. */
-INLINE i32s add_products(i32s sum, i32s a, i32s b)
+/* Transposes four vectors within each quarter. */
+INLINE void transpose_quarters(const i32s from[4], i32s to[4])
 {
-    return (i32s)_mm512_dpwssd_epi32((native)sum, (native)a, (native)b);
-}
-
-INLINE bool any_bits(i32s a, i32s mask)
-{
-    return _mm512_test_epi32_mask((native)a, (native)mask) != 0;
-}
-
-/* The 256-bit halves of a vector, added. */
-INLINE __m256i add_halves_32(i32s a)
-{
-    return _mm256_add_epi32(_mm512_castsi512_si256((native)a),
-                            _mm512_extracti64x4_epi64((native)a, 1));
-}
-
-INLINE __m256i add_halves_64(u64s a)
-{
-    return _mm256_add_epi64(_mm512_castsi512_si256((native)a),
-                            _mm512_extracti64x4_epi64((native)a, 1));
-}
-
-INLINE i32s load_widened(const void *from)
-{
-    return (i32s)_mm512_cvtepi16_epi32(_mm256_loadu_si256(from));
-}
-
-/* The lanes of `a` and then of `b`, as 16-bit values. */
-INLINE i32s pack(i32s a, i32s b)
-{
-    return (i32s)_mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7),
-                                          _mm512_packs_epi32((native)a, (native)b));
-}
-
-INLINE void store_interleaved(int32_t *to, i32s even, i32s odd)
-{
-    i32s order = lane_numbers() >> 1 | (lane_numbers() & 1) << 4;
-    store(to, (i32s)_mm512_permutex2var_epi32((native)even, (native)order, (native)odd));
-    store(to + LANES,
-          (i32s)_mm512_permutex2var_epi32((native)even, (native)(order + 8), (native)odd));
-}
-
-/* A word is a 64-bit lane. These two take every other word of `a` and then of `b`. */
-INLINE u64s even_words(u64s a, u64s b)
-{
-    return (u64s)_mm512_permutex2var_epi64((native)a, _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14),
-                                           (native)b);
-}
-
-INLINE u64s odd_words(u64s a, u64s b)
-{
-    return (u64s)_mm512_permutex2var_epi64((native)a, _mm512_setr_epi64(1, 3, 5, 7, 9, 11, 13, 15),
-                                           (native)b);
-}
-
-/* Each word's predecessor, with `first` for the first's. */
-INLINE u64s words_before(u64s a, uint64_t first)
-{
-    return (u64s)_mm512_alignr_epi64((native)a, _mm512_set1_epi64((long long)first), 7);
-}
-
-INLINE u64s running_totals(u64s a)
-{
-    a += words_before(a, 0);
-    a += (u64s)_mm512_alignr_epi64((native)a, _mm512_setzero_si512(), 6);
-    return a + (u64s)_mm512_alignr_epi64((native)a, _mm512_setzero_si512(), 4);
-}
-
-/* Stores the words in order, so that a later one may overwrite the end of an earlier one. */
-INLINE void scatter_big_endian(uint8_t *base, u64s offsets, u64s words)
-{
-    native swap = _mm512_broadcast_i32x4(_mm_set_epi64x(0x08090A0B0C0D0E0F, 0x0001020304050607));
-    _mm512_mask_i64scatter_epi64(base, 0xFF, (native)offsets,
-                                 _mm512_shuffle_epi8((native)words, swap), 1);
-}
-
-/* Sixteen bytes from each of a quarter as many places as there are lanes. */
-INLINE i32s load_quarters(const uint8_t *const from[], size_t step, size_t offset)
-{
-    native all = _mm512_castsi128_si512(_mm_loadu_si128((const void *)(from[0] + offset)));
-    all = _mm512_inserti32x4(all, _mm_loadu_si128((const void *)(from[step] + offset)), 1);
-    all = _mm512_inserti32x4(all, _mm_loadu_si128((const void *)(from[2 * step] + offset)), 2);
-    return (i32s)_mm512_inserti32x4(all, _mm_loadu_si128((const void *)(from[3 * step] + offset)),
-                                    3);
-}
-
-INLINE void store_quarters(uint8_t *const to[], size_t step, size_t offset, native all)
-{
-    _mm_storeu_si128((void *)(to[0] + offset), _mm512_castsi512_si128(all));
-    _mm_storeu_si128((void *)(to[step] + offset), _mm512_extracti32x4_epi32(all, 1));
-    _mm_storeu_si128((void *)(to[2 * step] + offset), _mm512_extracti32x4_epi32(all, 2));
-    _mm_storeu_si128((void *)(to[3 * step] + offset), _mm512_extracti32x4_epi32(all, 3));
-}
-
-#else
-
-INLINE i32s add_products(i32s sum, i32s a, i32s b)
-{
-    return sum + (i32s)_mm256_madd_epi16((native)a, (native)b);
-}
-
-INLINE bool any_bits(i32s a, i32s mask)
-{
-    return !_mm256_testz_si256((native)a, (native)mask);
-}
-
-INLINE __m256i add_halves_32(i32s a)
-{
-    return (native)a;
-}
-
-INLINE __m256i add_halves_64(u64s a)
-{
-    return (native)a;
-}
-
-INLINE i32s load_widened(const void *from)
-{
-    return (i32s)_mm256_cvtepi16_epi32(_mm_loadu_si128(from));
-}
-
-INLINE i32s pack(i32s a, i32s b)
-{
-    return (i32s)_mm256_permute4x64_epi64(_mm256_packs_epi32((native)a, (native)b), 0xD8);
-}
-
-INLINE void store_interleaved(int32_t *to, i32s even, i32s odd)
-{
-    native low = _mm256_unpacklo_epi32((native)even, (native)odd);
-    native high = _mm256_unpackhi_epi32((native)even, (native)odd);
-    store(to, (i32s)_mm256_permute2x128_si256(low, high, 0x20));
-    store(to + LANES, (i32s)_mm256_permute2x128_si256(low, high, 0x31));
-}
-
-INLINE u64s even_words(u64s a, u64s b)
-{
-    return (u64s)_mm256_permute4x64_epi64(_mm256_unpacklo_epi64((native)a, (native)b), 0xD8);
-}
-
-INLINE u64s odd_words(u64s a, u64s b)
-{
-    return (u64s)_mm256_permute4x64_epi64(_mm256_unpackhi_epi64((native)a, (native)b), 0xD8);
-}
-
-INLINE u64s words_before(u64s a, uint64_t first)
-{
-    return (u64s)_mm256_blend_epi32(_mm256_permute4x64_epi64((native)a, 0x90),
-                                    _mm256_set1_epi64x((long long)first), 0x03);
-}
-
-INLINE u64s running_totals(u64s a)
-{
-    a += words_before(a, 0);
-    return a + (u64s)_mm256_permute2x128_si256((native)a, (native)a, 0x08);
-}
-
-INLINE void scatter_big_endian(uint8_t *base, u64s offsets, u64s words)
-{
-#pragma GCC unroll 4
-    for (int i = 0; i < 4; i++) {
-        uint64_t word = __builtin_bswap64(words[i]);
-        memcpy(base + offsets[i], &word, sizeof word);
-    }
-}
-
-INLINE i32s load_quarters(const uint8_t *const from[], size_t step, size_t offset)
-{
-    return (i32s)_mm256_loadu2_m128i((const void *)(from[step] + offset),
-                                     (const void *)(from[0] + offset));
-}
-
-INLINE void store_quarters(uint8_t *const to[], size_t step, size_t offset, native all)
-{
-    _mm256_storeu2_m128i((void *)(to[step] + offset), (void *)(to[0] + offset), all);
-}
-
-#endif
-
-/* Transposes four vectors within each 128 bits. */
-INLINE void transpose_quarters(const native from[4], native to[4])
-{
-    native low01 = NATIVE(unpacklo_epi32)(from[0], from[1]);
-    native low23 = NATIVE(unpacklo_epi32)(from[2], from[3]);
-    native high01 = NATIVE(unpackhi_epi32)(from[0], from[1]);
-    native high23 = NATIVE(unpackhi_epi32)(from[2], from[3]);
-    to[0] = NATIVE(unpacklo_epi64)(low01, low23);
-    to[1] = NATIVE(unpackhi_epi64)(low01, low23);
-    to[2] = NATIVE(unpacklo_epi64)(high01, high23);
-    to[3] = NATIVE(unpackhi_epi64)(high01, high23);
+    i32s low01 = zip_low_lanes(from[0], from[1]), low23 = zip_low_lanes(from[2], from[3]);
+    i32s high01 = zip_high_lanes(from[0], from[1]), high23 = zip_high_lanes(from[2], from[3]);
+    to[0] = zip_low_words(low01, low23);
+    to[1] = zip_high_words(low01, low23);
+    to[2] = zip_low_words(high01, high23);
+    to[3] = zip_high_words(high01, high23);
 }
 
 /* Each lane has an array of its own. These two move four 32-bit values of each, from `offset`. */
 INLINE void load_columns(const uint8_t *const arrays[], size_t offset, u32s columns[4])
 {
-    native rows[4];
+    i32s rows[4];
 #pragma GCC unroll 4
     for (size_t i = 0; i < 4; i++)
-        rows[i] = (native)load_quarters(arrays + i, 4, offset);
-    transpose_quarters(rows, (native *)columns);
+        rows[i] = load_quarters(arrays + i, 4, offset);
+    transpose_quarters(rows, (i32s *)columns);
 }
 
 INLINE void store_columns(uint8_t *const arrays[], size_t offset, const u32s columns[4])
 {
-    native rows[4];
-    transpose_quarters((const native *)columns, rows);
+    i32s rows[4];
+    transpose_quarters((const i32s *)columns, rows);
 #pragma GCC unroll 4
     for (size_t i = 0; i < 4; i++)
         store_quarters(arrays + i, 4, offset, rows[i]);
-}
-
-INLINE uint64_t total(u64s a)
-{
-    __m256i four = add_halves_64(a);
-    __m128i two = _mm_add_epi64(_mm256_castsi256_si128(four), _mm256_extracti128_si256(four, 1));
-    return (uint64_t)_mm_cvtsi128_si64(_mm_add_epi64(two, _mm_unpackhi_epi64(two, two)));
-}
-
-/* The totals of four vectors, which must fit 32 bits, widened to 64. */
-INLINE __m256i four_totals(const i32s a[4])
-{
-    __m256i first = _mm256_hadd_epi32(add_halves_32(a[0]), add_halves_32(a[1]));
-    __m256i second = _mm256_hadd_epi32(add_halves_32(a[2]), add_halves_32(a[3]));
-    __m256i both = _mm256_hadd_epi32(first, second);
-    return _mm256_cvtepi32_epi64(
-        _mm_add_epi32(_mm256_castsi256_si128(both), _mm256_extracti128_si256(both, 1)));
-}
-
-INLINE uint32_t largest(u32s a)
-{
-    __m128i quarters[LANES / 4];
-    memcpy(quarters, &a, sizeof quarters);
-    __m128i four = quarters[0];
-#pragma GCC unroll 3
-    for (int i = 1; i < LANES / 4; i++)
-        four = _mm_max_epu32(four, quarters[i]);
-    __m128i two = _mm_max_epu32(four, _mm_unpackhi_epi64(four, four));
-    return (uint32_t)_mm_cvtsi128_si32(_mm_max_epu32(two, _mm_srli_epi64(two, 32)));
 }
 
 INLINE uint32_t or_lanes(i32s a)

@@ -2,7 +2,8 @@
  * Each vector routine against its plain C twin, at the extremes of its range. Built for each set.
  */
 #include "codec/dsp/samples.h"
-#include "tests/support/signals.h"
+#include "pipeline/cpu_backend.h"
+#include "tests/support/any_frame.h"
 #include "tests/support/suite.h"
 
 #include <stdlib.h>
@@ -15,7 +16,8 @@ static const uint32_t lengths[] = {1, 4, 5, 15, 16, 17, 31, 33, 64, 255, 257, 11
 
 enum {
     LENGTHS = sizeof lengths / sizeof *lengths,
-    CASES = LENGTHS * SIGNAL_KINDS
+    CASES = LENGTHS * SIGNAL_KINDS,
+    SHORT_CASES = CASES - SIGNAL_KINDS /* the longest only test that sums do not overflow */
 };
 
 static const struct dsp *const plain = &cf_dsp_c, *fast;
@@ -47,8 +49,8 @@ static void release(void)
 static uint32_t load_case(int index, uint32_t depth)
 {
     struct pcm_format format = {1, depth, 44100};
-    uint32_t count = lengths[index % LENGTHS];
-    uint8_t *pcm = make_signal((enum signal_kind)(index / LENGTHS), &format, count, depth);
+    uint32_t count = lengths[index / SIGNAL_KINDS];
+    uint8_t *pcm = make_signal((enum signal_kind)(index % SIGNAL_KINDS), &format, count, depth);
     plain->load_signal(pcm, &format, 0, 0, count, input.wide);
     cf_samples_set(plain, &input, count, depth - 1);
     memset(input.wide + count, 0x7B, DSP_MARGIN * sizeof *input.wide);
@@ -61,10 +63,10 @@ static uint32_t load_case(int index, uint32_t depth)
 
 START_TEST(load_signal_and_narrow)
 {
-    uint32_t count = lengths[_i % LENGTHS];
+    uint32_t count = lengths[_i / SIGNAL_KINDS];
     for (uint32_t variant = 0; variant < 12; variant++) {
         struct pcm_format format = {1 + variant % 3, 8 + variant / 3 * 8, 44100};
-        uint8_t *pcm = make_signal((enum signal_kind)(_i / LENGTHS), &format, count, variant);
+        uint8_t *pcm = make_signal((enum signal_kind)(_i % SIGNAL_KINDS), &format, count, variant);
         for (uint32_t signal = 0; signal < (format.channels == 2 ? 4 : format.channels); signal++) {
             uint32_t shift = (uint32_t)_i % 3;
             struct survey a = plain->load_signal(pcm, &format, signal, shift, count, expected);
@@ -104,13 +106,15 @@ END_TEST
 START_TEST(lags)
 {
     int64_t a[MAX_ORDER + 1], b[MAX_ORDER + 1];
+    uint32_t count = load_case(_i, 16);
     for (uint32_t order = 2; order <= MAX_ORDER; order += 5) {
-        uint32_t count = load_case(_i, 16);
         plain->lags_narrow(input.narrow, count, order, a);
         fast->lags_narrow(input.narrow, count, order, b);
         assert_same(a, b, order + 1);
+    }
 
-        load_case(_i, count < LONGEST ? ANALYSIS_BITS + 1 : WIDE_BITS + 1);
+    load_case(_i, count < LONGEST ? ANALYSIS_BITS + 1 : WIDE_BITS + 1);
+    for (uint32_t order = 2; order <= MAX_ORDER; order += 5) {
         plain->lags_wide(input.wide, count, order, a);
         fast->lags_wide(input.wide, count, order, b);
         assert_same(a, b, order + 1);
@@ -201,7 +205,7 @@ END_TEST
 START_TEST(put_residual)
 {
     for (uint32_t depth = 4; depth <= 32; depth += 4) {
-        uint32_t count = min_u32(load_case(_i, depth), 4099);
+        uint32_t count = load_case(_i, depth);
         for (uint32_t under = 0; under <= 8 && under <= depth; under += 2) {
             uint32_t parameter = min_u32(depth - under, MAX_RICE);
             struct bit_writer a = {(uint8_t *)expected, 5, 3}, b = {(uint8_t *)found, 5, 3};
@@ -246,7 +250,27 @@ START_TEST(checksum)
 }
 END_TEST
 
-/* The decoder's routines are held against their twins by tests/fuzz/decoder.c. */
+/* On valid frames of every kind. tests/fuzz/decoder.c also has damaged ones. */
+START_TEST(the_decoders_routines)
+{
+    uint64_t random = (uint64_t)_i;
+    struct span_shape shape = any_shape(&random);
+    struct span *span = any_frames(&shape, &random);
+    size_t size = span_pcm_size(span);
+    uint8_t *original = memcpy(malloc(size), span->pcm, size);
+    const struct dsp *const twins[] = {plain, fast};
+    for (size_t i = 0; i < 2; i++) {
+        struct coder coder = {.dsp = twins[i]};
+        memset(span->pcm, 0x55, size);
+        ck_assert_int_eq(cf_coder_run(&coder, STAGE_DECODE, span), CUFLAC_OK);
+        assert_same(original, span->pcm, size);
+        cf_coder_release(&coder);
+    }
+    free(original);
+    free(span);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     if (cf_cpu_instruction_set() < TESTED_SET)
@@ -254,14 +278,15 @@ void add_tests(TCase *tests)
     skip_under_thread_sanitizer("one thread leaves ThreadSanitizer nothing to find");
     fast = cf_dsp(TESTED_SET);
     tcase_add_checked_fixture(tests, allocate, release);
-    tcase_add_loop_test(tests, load_signal_and_narrow, 0, CASES);
+    tcase_add_loop_test(tests, load_signal_and_narrow, 0, SHORT_CASES);
     tcase_add_loop_test(tests, fixed_sums_and_window, 0, CASES);
     tcase_add_loop_test(tests, lags, 0, CASES);
-    tcase_add_loop_test(tests, residuals, 0, CASES);
+    tcase_add_loop_test(tests, residuals, 0, SHORT_CASES);
     tcase_add_loop_test(tests, the_limits_of_a_legal_residual, 0, 18);
     tcase_add_loop_test(tests, sum_cells, 0, CASES);
-    tcase_add_loop_test(tests, peaks, 0, CASES);
-    tcase_add_loop_test(tests, put_residual, 0, CASES);
+    tcase_add_loop_test(tests, peaks, 0, SHORT_CASES);
+    tcase_add_loop_test(tests, put_residual, 0, SHORT_CASES);
     tcase_add_test(tests, crc16_and_md5);
     tcase_add_loop_test(tests, checksum, 0, LENGTHS);
+    tcase_add_loop_test(tests, the_decoders_routines, 0, 200);
 }

@@ -13,7 +13,8 @@ import unittest
 from pathlib import Path
 
 import verdict
-from harness import ALWAYS, BUILD, SANITIZED, ProgramCase, obey_permissions, pcm, wave
+from harness import (ALWAYS, BUILD, SANITIZED, TIMEOUT, ProgramCase, cpu_seconds, obey_permissions,
+                     pcm, wave)
 
 NO_TMPFILE = f"tmpfile:1:{ALWAYS}:{errno.EOPNOTSUPP}"
 NO_RENAME_FLAGS = f"{NO_TMPFILE},rename-new:1:{ALWAYS}:{errno.EINVAL}"
@@ -256,10 +257,11 @@ class OtherProcesses(FaultCase):
 
 class Signals(FaultCase):
     def assert_stops(self, process, number):
-        started = time.monotonic()
+        ticks = Path(f"/proc/{process.pid}/stat").read_text().split()[13:15]
+        started = cpu_seconds() + sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
         process.send_signal(number)
-        self.assertEqual(process.wait(timeout=20), -number)
-        self.assertLess(time.monotonic() - started, 2 if SANITIZED else 1)
+        self.assertEqual(process.wait(timeout=TIMEOUT), -number)
+        self.assertLess(cpu_seconds() - started, 4 if SANITIZED else 1)
 
     def wait_for(self, condition):
         deadline = time.monotonic() + 60

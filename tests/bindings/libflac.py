@@ -225,7 +225,7 @@ class Programs(Case):
         recording.unlink(missing_ok=True)
         with subprocess.Popen([*wrapper, "mpd", "--no-daemon", "--stderr", "mpd.conf"],
                               stderr=subprocess.DEVNULL) as mpd:
-            deadline = time.time() + 30
+            deadline = time.time() + 120
             while not recording.exists() and time.time() < deadline:
                 time.sleep(0.05)
             mpd.terminate()

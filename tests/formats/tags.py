@@ -1,10 +1,10 @@
 """Tags in other containers become Vorbis comments and pictures, and never cost audio."""
 
 import struct
-import time
 
 import containers as c
 import verdict
+from harness import cpu_seconds
 from readback import OUTPUT, ReadbackCase
 
 CD = c.Sound()
@@ -141,9 +141,9 @@ class Id3(ReadbackCase):
                             "credits": (b"TIPL", b"\0" + b"a\0" * size),
                             "padding": (b"TIT2", b"\0a" + bytes(size) + b"b")}.items():
             with self.subTest(name):
-                start = time.monotonic()
+                start = cpu_seconds()
                 self.encode(with_id3(4, frame))
-                self.assertLess(time.monotonic() - start, 10)
+                self.assertLess(cpu_seconds() - start, 10)
 
     def test_cover_art_under_every_framing(self):
         image = c.png(40, 30)

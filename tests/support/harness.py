@@ -46,6 +46,11 @@ def needs(*tools: str) -> Any:
     return unittest.skipUnless(all(map(shutil.which, tools)), "needs " + " and ".join(tools))
 
 
+def cpu_seconds() -> float:
+    """Used so far by the programs that have ended. Other work moves the clock, but not this."""
+    return os.times().children_user + os.times().children_system
+
+
 def obey_permissions() -> None:
     """In a child of root: gives up the right to override a file's mode."""
     for capability in 1, 2:  # CAP_DAC_OVERRIDE and CAP_DAC_READ_SEARCH

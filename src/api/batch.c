@@ -171,13 +171,9 @@ static cuflac_status add_request(cuflac_batch *batch)
     if (batch->request_count > batch->list.count)
         return CUFLAC_OK;
     cf_mutex_lock(&batch->encoders_lock);
-    struct request *requests = grow(batch->requests, batch->request_count, sizeof *requests);
-    if (requests) {
-        batch->requests = requests;
-        requests[batch->request_count++] = (struct request){0};
-    }
+    bool added = APPEND(batch->requests, batch->request_count, (struct request){0});
     cf_mutex_unlock(&batch->encoders_lock);
-    return requests ? CUFLAC_OK : FAIL_MEMORY(&batch->error);
+    return added ? CUFLAC_OK : FAIL_MEMORY(&batch->error);
 }
 
 static cuflac_status add(cuflac_batch *batch, const char *input, const char *output, bool is_ours)

@@ -30,14 +30,10 @@ const void *cf_list_keep(struct list *list, const void *data, size_t size)
 
 bool cf_list_append(struct list *list, struct entry entry)
 {
-    struct entry *entries = grow(list->entries, list->count, sizeof *entries);
-    if (entries) {
-        list->entries = entries;
-        entries[list->count++] = entry;
-    } else {
-        free_part(entry.part);
-    }
-    return entries != NULL;
+    if (APPEND(list->entries, list->count, entry))
+        return true;
+    free_part(entry.part);
+    return false;
 }
 
 cuflac_status cf_list_add(struct list *list, const char *input, const char *output,

@@ -9,12 +9,8 @@
 
 bool strings_add(struct command *command, struct strings *strings, const char *item)
 {
-    const char **items = grow(strings->items, strings->count, sizeof *items);
-    if (!items)
-        return COMPLAIN(&command->console, "out of memory");
-    strings->items = items;
-    strings->items[strings->count++] = item;
-    return true;
+    return APPEND(strings->items, strings->count, item) ||
+           COMPLAIN(&command->console, "out of memory");
 }
 
 int64_t command_batch_setting(const struct command *command, int32_t setting)

@@ -13,12 +13,9 @@ static void give_warning(struct runner *runner, struct cuflac_result *result,
                          const struct error *warning)
 {
     runner->warn(runner->user, result->input, warning);
-    char **all = grow(result->warnings, result->warning_count, sizeof *all);
-    if (!all)
-        return;
-    result->warnings = all;
-    all[result->warning_count] = cf_text_copy(warning->message, strlen(warning->message));
-    result->warning_count += all[result->warning_count] != NULL;
+    char *message = cf_text_copy(warning->message, strlen(warning->message));
+    if (message && !APPEND(result->warnings, result->warning_count, message))
+        free(message);
 }
 
 static void warn(void *user, const struct error *warning)

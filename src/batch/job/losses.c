@@ -26,12 +26,7 @@ struct items {
 
 static cuflac_status add_item(struct items *items, struct item item, struct error *error)
 {
-    struct item *all = grow(items->all, items->count, sizeof *all);
-    if (!all)
-        return FAIL_MEMORY(error);
-    items->all = all;
-    items->all[items->count++] = item;
-    return CUFLAC_OK;
+    return APPEND(items->all, items->count, item) ? CUFLAC_OK : FAIL_MEMORY(error);
 }
 
 static cuflac_status add_tag(struct items *items, const char *text, size_t size,

@@ -21,13 +21,12 @@ static bool add_name(void *user, const char *path, enum file_kind kind)
     struct listing *listing = user;
     if (kind == FILE_PIPE || kind == FILE_DEVICE)
         return true;
-    struct listed *items = grow(listing->items, listing->count, sizeof *items);
-    char *name = items ? cf_text_copy(path_name(path), strlen(path_name(path))) : NULL;
-    listing->items = items ? items : listing->items;
-    if (name)
-        items[listing->count++] = describe(name);
-    listing->out_of_memory |= !name;
-    return name != NULL;
+    char *name = cf_text_copy(path_name(path), strlen(path_name(path)));
+    if (name && APPEND(listing->items, listing->count, describe(name)))
+        return true;
+    free(name);
+    listing->out_of_memory = true;
+    return false;
 }
 
 void cf_listing_read(struct listing *listing, const char *path)

@@ -34,22 +34,16 @@ static struct sheet_track *last_track(const struct sheet *sheet)
 
 static cuflac_status add_track(struct sheet *sheet, struct sheet_track track, struct error *error)
 {
-    struct sheet_track *tracks = grow(sheet->tracks, sheet->track_count, sizeof *tracks);
-    if (!tracks)
-        return FAIL_MEMORY(error);
-    sheet->tracks = tracks;
-    tracks[sheet->track_count++] = track;
-    return CUFLAC_OK;
+    return APPEND(sheet->tracks, sheet->track_count, track) ? CUFLAC_OK : FAIL_MEMORY(error);
 }
 
 static cuflac_status add_file(struct sheet *sheet, struct view name, struct error *error)
 {
-    struct sheet_file *files = grow(sheet->files, sheet->file_count, sizeof *files);
-    if (!files)
-        return FAIL_MEMORY(error);
-    sheet->files = files;
-    files[sheet->file_count] = (struct sheet_file){.name = cf_text_copy(name.data, name.size)};
-    return files[sheet->file_count++].name ? CUFLAC_OK : FAIL_MEMORY(error);
+    struct sheet_file file = {.name = cf_text_copy(name.data, name.size)};
+    if (file.name && APPEND(sheet->files, sheet->file_count, file))
+        return CUFLAC_OK;
+    free(file.name);
+    return FAIL_MEMORY(error);
 }
 
 /* The rest of the line, or what is between its outermost quotes: titles have quotes within. */

@@ -183,13 +183,11 @@ static void read_sheets(struct planner *planner, struct entry entry)
             cf_path_beside(listing->folder, listing->items[i].name, path) != 0 ||
             cf_path_info(path, &file) != 0 || file.kind != FILE_REGULAR)
             continue;
-        struct sheet *sheets = grow(planner->sheets, planner->sheet_count, sizeof *sheets);
-        planner->out_of_memory |= !sheets;
-        if (!sheets)
-            return;
-        planner->sheets = sheets;
-        load(planner, (struct entry){.index = entry.index, .input = keep_text(planner, path)},
-             &sheets[planner->sheet_count++], false);
+        if (APPEND(planner->sheets, planner->sheet_count, (struct sheet){0}))
+            load(planner, (struct entry){.index = entry.index, .input = keep_text(planner, path)},
+                 &planner->sheets[planner->sheet_count - 1], false);
+        else
+            planner->out_of_memory = true;
     }
 }
 

@@ -1,9 +1,9 @@
 /* Parses flac's notation for seek points. */
 #include "flac/metadata/seek_points.h"
 
+#include "base/array.h"
 #include "base/digits.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static bool parse(const char *text, struct seek_request *request)
@@ -33,10 +33,5 @@ cuflac_status cf_seek_requests_add(struct seek_requests *requests, const char *t
                     "'%.40s' is not a seek point: give a sample's number, 1x to %dx for a count, "
                     "an interval such as 9.5s, or X for a placeholder",
                     text, MAX_SEEK_POINTS);
-    struct seek_request *items = realloc(requests->items, (requests->count + 1) * sizeof *items);
-    if (!items)
-        return FAIL_MEMORY(error);
-    items[requests->count++] = request;
-    requests->items = items;
-    return CUFLAC_OK;
+    return APPEND(requests->items, requests->count, request) ? CUFLAC_OK : FAIL_MEMORY(error);
 }

@@ -1,6 +1,7 @@
 /* Holds tags until all are known, then settles which of the same name to keep. */
 #include "formats/tags/tags.h"
 
+#include "base/array.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "formats/speakers.h"
@@ -104,16 +105,13 @@ static cuflac_status add_field(struct tags *tags, enum tag_rank rank, const char
         return CUFLAC_OK;
     }
 
-    struct field *fields = realloc(tags->fields, (tags->count + 1) * sizeof *fields);
-    if (!fields)
-        return FAIL_MEMORY(tags->error);
-    tags->fields = fields;
     char *text = calloc(1, name_size + value_size);
-    if (!text)
+    if (!text || !APPEND(tags->fields, tags->count, (struct field){rank, text, text + name_size})) {
+        free(text);
         return FAIL_MEMORY(tags->error);
+    }
     memcpy(text, legal, name_size);
     memcpy(text + name_size, value, length);
-    fields[tags->count++] = (struct field){rank, text, text + name_size};
     tags->text_size += name_size + value_size;
     return CUFLAC_OK;
 }

@@ -31,7 +31,7 @@ static cuflac_status copy_metadata(cuflac_decoder *decoder, const struct blocks 
     for (size_t i = 0; i < blocks->count; i++) {
         FLAC__StreamMetadata *block = blocks->items[i];
         if (block->type == FLAC__METADATA_TYPE_VORBIS_COMMENT)
-            TRY(cf_blocks_merge(&decoder->tags, &(struct blocks){&block, 1, 1}, error));
+            TRY(cf_blocks_join_tags(&decoder->tags, block, false, error));
         if (block->type == FLAC__METADATA_TYPE_PICTURE)
             TRY(cf_blocks_append(&decoder->pictures, cf_block_clone(block), error));
     }

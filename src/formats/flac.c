@@ -7,6 +7,7 @@
 #include "formats/tags/loose.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 enum {
     OGG_FIRST_PACKET = 28, /* behind a page's header with one segment */
@@ -106,34 +107,36 @@ static cuflac_status refuse_lossy_ogg(struct input *input)
     return CUFLAC_OK;
 }
 
+/* False if the tags state no mask. */
+static bool read_channel_mask(const struct blocks *blocks, uint32_t *mask)
+{
+    const char *value = cf_blocks_tag(blocks, CHANNEL_MASK_TAG);
+    if (!value || !*value)
+        return false;
+    char *end;
+    uint32_t tagged = (uint32_t)strtoul(value, &end, 16);
+    if (*end == '\0')
+        *mask = tagged;
+    return *end == '\0';
+}
+
 /* Moves the stream's blocks to the input. Without its tags, the channel mask still stays. */
 static cuflac_status take_blocks(struct input *input, struct blocks *blocks)
 {
     struct input_info *info = &input->info;
-    uint32_t mask = cf_speakers_default_mask(info->format.channels);
-    bool has_mask =
-        cf_speakers_tagged_mask(cf_blocks_find(blocks, FLAC__METADATA_TYPE_VORBIS_COMMENT), &mask);
-    info->channel_mask = mask;
+    info->channel_mask = cf_speakers_default_mask(info->format.channels);
+    bool has_mask = read_channel_mask(blocks, &info->channel_mask);
     cf_blocks_clear(&info->blocks);
     info->blocks = *blocks;
     *blocks = (struct blocks){0};
     if (input->tags.wanted)
         return CUFLAC_OK;
 
-    size_t kept = 0;
-    for (size_t i = 0; i < info->blocks.count; i++) {
-        FLAC__StreamMetadata *block = info->blocks.items[i];
-        bool is_tags = block->type == FLAC__METADATA_TYPE_VORBIS_COMMENT;
-        bool is_picture = block->type == FLAC__METADATA_TYPE_PICTURE;
-        info->lost_tags |= is_tags && block->data.vorbis_comment.num_comments > has_mask;
-        info->lost_pictures |= is_picture;
-        if (is_tags || is_picture)
-            FLAC__metadata_object_delete(block);
-        else
-            info->blocks.items[kept++] = block;
-    }
-    info->blocks.count = kept;
-    return cf_set_channel_mask(input, mask);
+    const FLAC__StreamMetadata *tags = info->blocks.tags;
+    info->lost_tags = tags && tags->data.vorbis_comment.num_comments > has_mask;
+    cf_blocks_remove(&info->blocks, FLAC__METADATA_TYPE_VORBIS_COMMENT);
+    info->lost_pictures = cf_blocks_remove(&info->blocks, FLAC__METADATA_TYPE_PICTURE);
+    return cf_set_channel_mask(input, info->channel_mask);
 }
 
 static cuflac_status open_flac(void *state, struct input *input)

@@ -3,8 +3,6 @@
 
 #include "base/bytes.h"
 
-#include <stdlib.h>
-
 /* Core Audio's channel labels. Those from 1 to 18 are the bits of a WAV mask, counted from 1. */
 enum label {
     L = 1,
@@ -93,24 +91,6 @@ uint32_t cf_speakers_default_mask(uint32_t channels)
 {
     static const uint32_t masks[MAX_CHANNELS] = {0x4, 0x3, 0x7, 0x33, 0x607, 0x60F, 0x70F, 0x63F};
     return masks[(channels - 1) % MAX_CHANNELS];
-}
-
-bool cf_speakers_tagged_mask(const FLAC__StreamMetadata *comments, uint32_t *mask)
-{
-    int index = comments ? FLAC__metadata_object_vorbiscomment_find_entry_from(comments, 0,
-                                                                               CHANNEL_MASK_TAG)
-                         : -1;
-    if (index < 0)
-        return false;
-    /* libFLAC terminates every entry. The size of the name takes in the '='. */
-    const char *value =
-        (const char *)comments->data.vorbis_comment.comments[index].entry + sizeof CHANNEL_MASK_TAG;
-    char *end;
-    uint32_t tagged = (uint32_t)strtoul(value, &end, 16);
-    if (end == value || *end != '\0')
-        return false;
-    *mask = tagged;
-    return true;
 }
 
 static bool parse_descriptions(struct view layout, struct speakers *speakers)

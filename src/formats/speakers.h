@@ -5,15 +5,10 @@
 #include "base/view.h"
 #include "formats/storage.h"
 
-#include <FLAC/metadata.h>
-
 #define CHANNEL_MASK_TAG "WAVEFORMATEXTENSIBLE_CHANNEL_MASK"
 
 /* The mask that FLAC implies for 1 to 8 channels. */
 uint32_t cf_speakers_default_mask(uint32_t channels);
-
-/* The mask in a Vorbis comment block, which may be null. False if there is none. */
-bool cf_speakers_tagged_mask(const FLAC__StreamMetadata *comments, uint32_t *mask);
 
 /* The speakers of a Core Audio layout in stored order, as its channel labels. */
 struct speakers {

@@ -129,6 +129,17 @@ class ReplayGain(ProgramCase):
                 (-1.49, 0x60F, 0, 0, 0, 1, 1, 1), (0, 0x633, 0, 0, 1, 1, 0, 0)]:
             self.assertAlmostEqual(gain(mask, *playing), pair + decibels, delta=0.02, msg=mask)
 
+    def test_kept_output_whose_tags_do_not_fill_their_block(self):
+        self.cuflac("--no-seektable", "-TA=1", self.put_track("a.wav", 0.5))
+        old = self.tree()["a.flac"]
+        size = int.from_bytes(old[43:46], "big")
+        for spare in 1, 30:
+            self.put("a.flac", old[:43] + (size + spare).to_bytes(3, "big") + old[46:46 + size] +
+                     bytes(spare) + old[46 + size:])
+            self.cuflac("--replay-gain", "--skip-existing", "a.wav")
+            self.assertEqual((self.tags("a.flac")[0], len(self.gains("a.flac"))), ("A=1", 4))
+            self.assert_holds("a.flac", pcm(3, level=0.5) * 15)
+
     def test_not_to_a_pipe(self):
         self.refused("ReplayGain", "--replay-gain", "-c", self.put_wav("a.wav"))
 

@@ -99,26 +99,24 @@ START_TEST(a_named_charset_holds_until_it_is_reset)
 }
 END_TEST
 
-/* A sanitizer's realloc copies even when the size stays the same, so it gets a short list. */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-enum {
-    MANY_TAGS = 3000
-};
-#else
 enum {
     MANY_TAGS = 300000
 };
-#endif
 
 /* In quadratic time, this would take minutes. */
-START_TEST(many_tags_are_quick_to_add)
+START_TEST(many_tags_are_quick_to_add_and_to_remove)
 {
     struct blocks blocks = {0};
     cuflac_status status = CUFLAC_OK;
     for (int i = 0; i < MANY_TAGS && status == CUFLAC_OK; i++)
         status = cf_blocks_add_tag(&blocks, "A", "x", &error);
     assert_ok(status);
-    ck_assert_uint_eq(blocks.items[0]->data.vorbis_comment.num_comments, MANY_TAGS);
+    ck_assert_uint_eq(blocks.tags->data.vorbis_comment.num_comments, MANY_TAGS);
+    assert_ok(cf_blocks_add_tag(&blocks, "B", "y", &error));
+    uint32_t length = blocks.tags->length;
+    ck_assert(cf_blocks_remove_tag(&blocks, "a") && !cf_blocks_remove_tag(&blocks, "a"));
+    ck_assert_str_eq(cf_blocks_tag(&blocks, "B"), "y");
+    ck_assert_uint_eq(length - blocks.tags->length, MANY_TAGS * (4 + strlen("A=x")));
     cf_blocks_clear(&blocks);
 }
 END_TEST
@@ -229,7 +227,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, text_becomes_utf8);
-    tcase_add_test(tests, many_tags_are_quick_to_add);
+    tcase_add_test(tests, many_tags_are_quick_to_add_and_to_remove);
     tcase_add_test(tests, a_named_charset_holds_until_it_is_reset);
     tcase_add_test(tests, invalid_utf8_is_recognised);
     tcase_add_test(tests, bad_tags_are_refused);

@@ -37,14 +37,10 @@ struct gain_text cf_gain_text(struct gain gain)
 cuflac_status cf_set_gain_tags(struct blocks *blocks, const struct gain_tags *tags,
                                struct error *error)
 {
-    FLAC__StreamMetadata *block;
-    TRY(cf_blocks_tags(blocks, &block, error));
-    for (size_t i = 0; i <= FIELDS; i++)
-        if (FLAC__metadata_object_vorbiscomment_remove_entries_matching(
-                block, i < FIELDS ? fields[i].name : "REPLAYGAIN_REFERENCE_LOUDNESS") < 0)
-            return FAIL_MEMORY(error);
+    cf_blocks_remove_tag(blocks, "REPLAYGAIN_REFERENCE_LOUDNESS");
     for (size_t i = 0; i < FIELDS; i++) {
         const char *value = (const char *)tags + fields[i].offset;
+        cf_blocks_remove_tag(blocks, fields[i].name);
         if (*value)
             TRY(cf_blocks_add_tag(blocks, fields[i].name, value, error));
     }
@@ -53,7 +49,7 @@ cuflac_status cf_set_gain_tags(struct blocks *blocks, const struct gain_tags *ta
 
 static void summarise_tags(FLAC__StreamMetadata *block, struct flac_summary *summary)
 {
-    struct blocks tags = {.items = &block, .count = 1};
+    struct blocks tags = {.tags = block};
     for (size_t i = 0; i < FIELDS; i++) {
         const char *value = cf_blocks_tag(&tags, fields[i].name);
         sscanf(value ? value : "", "%31[ -~]", (char *)&summary->gain + fields[i].offset);
@@ -198,7 +194,9 @@ static cuflac_status set_tags(struct old_file *old, const struct gain_tags *tags
                               struct error *error)
 {
     FLAC__StreamMetadata *block = FLAC__metadata_iterator_get_block(old->iterator);
-    TRY(cf_set_gain_tags(&(struct blocks){.items = &block, .count = 1}, tags, error));
+    /* libFLAC would write the length that it read, but not the spare bytes that it counts. */
+    block->length = cf_block_tags_length(block);
+    TRY(cf_set_gain_tags(&(struct blocks){.tags = block}, tags, error));
 
     /* libFLAC copies only if the header's size has changed. */
     if (!FLAC__metadata_chain_check_if_tempfile_needed(old->chain, false))

@@ -36,34 +36,21 @@ static cuflac_status from_encoder(struct job *job, cuflac_status status)
 
 /* ---- The stream's metadata ---- */
 
-static int drop_tag(struct blocks *blocks, const char *name)
-{
-    FLAC__StreamMetadata *tags = cf_blocks_find(blocks, FLAC__METADATA_TYPE_VORBIS_COMMENT);
-    return tags ? FLAC__metadata_object_vorbiscomment_remove_entries_matching(tags, name) : 0;
-}
-
 /* What says where things are in the whole audio would be wrong for a part of it. */
 static void drop_positions(struct job *job, struct blocks *blocks)
 {
-    bool had_cue_sheet = drop_tag(blocks, "CUESHEET") > 0;
+    bool had_cue_sheet = cf_blocks_remove_tag(blocks, "CUESHEET");
+    had_cue_sheet |= cf_blocks_remove(blocks, FLAC__METADATA_TYPE_CUESHEET);
     if (job->input.first > 0)
-        drop_tag(blocks, "TIME_REFERENCE");
+        cf_blocks_remove_tag(blocks, "TIME_REFERENCE");
     const struct part *part = job->entry->part;
     if (part && !cf_range_is_whole(&part->range) &&
         !cf_blocks_tag(&part->blocks, "REPLAYGAIN_TRACK_GAIN")) {
-        drop_tag(blocks, "REPLAYGAIN_TRACK_GAIN");
-        drop_tag(blocks, "REPLAYGAIN_TRACK_PEAK");
+        cf_blocks_remove_tag(blocks, "REPLAYGAIN_TRACK_GAIN");
+        cf_blocks_remove_tag(blocks, "REPLAYGAIN_TRACK_PEAK");
     }
-    size_t kept = 0;
-    for (size_t i = 0; i < blocks->count; i++) {
-        if (blocks->items[i]->type == FLAC__METADATA_TYPE_CUESHEET)
-            FLAC__metadata_object_delete(blocks->items[i]);
-        else
-            blocks->items[kept++] = blocks->items[i];
-    }
-    if ((had_cue_sheet || kept < blocks->count) && !part)
+    if (had_cue_sheet && !part)
         cf_warn(&job->warner, "the cue sheet is left out, since only a part of the audio is taken");
-    blocks->count = kept;
 }
 
 static bool is_cut(const struct job *job)

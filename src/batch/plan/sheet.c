@@ -70,7 +70,7 @@ static cuflac_status parse_field(struct sheet *sheet, const struct cue_text *tex
     struct view value = read_value(text, false);
     if (!name || value.size == 0 || !FLAC__format_vorbiscomment_entry_name_is_legal(name))
         return CUFLAC_OK;
-    if (tags->count > 0 && tags->items[0]->data.vorbis_comment.num_comments == MAX_FIELDS)
+    if (tags->tags && tags->tags->data.vorbis_comment.num_comments == MAX_FIELDS)
         return REFUSE(text, "over %d fields for the album, or for one track", MAX_FIELDS);
     if (tags == &sheet->tags && cf_blocks_length(tags) + value.size > MAX_ALBUM_TAGS_SIZE)
         return REFUSE(text, "the album's fields are over %d KiB", MAX_ALBUM_TAGS_SIZE >> 10);

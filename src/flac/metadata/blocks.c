@@ -1,6 +1,7 @@
 /* Builds libFLAC metadata objects from tags, pictures and application data, and lists them. */
 #include "flac/metadata/blocks.h"
 
+#include "base/array.h"
 #include "base/text.h"
 #include "flac/metadata/image.h"
 
@@ -13,17 +14,12 @@ cuflac_status cf_blocks_append(struct blocks *blocks, FLAC__StreamMetadata *bloc
 {
     if (!block)
         return FAIL_MEMORY(error);
-    if (blocks->count == blocks->capacity) {
-        size_t capacity = 2 * blocks->capacity + 4;
-        void *items = realloc(blocks->items, capacity * sizeof(FLAC__StreamMetadata *));
-        if (!items) {
-            FLAC__metadata_object_delete(block);
-            return FAIL_MEMORY(error);
-        }
-        blocks->items = items;
-        blocks->capacity = capacity;
+    if (!APPEND(blocks->items, blocks->count, block)) {
+        FLAC__metadata_object_delete(block);
+        return FAIL_MEMORY(error);
     }
-    blocks->items[blocks->count++] = block;
+    if (block->type == FLAC__METADATA_TYPE_VORBIS_COMMENT)
+        blocks->tags = block;
     return CUFLAC_OK;
 }
 
@@ -69,6 +65,20 @@ FLAC__StreamMetadata *cf_blocks_find(const struct blocks *blocks, FLAC__Metadata
     return NULL;
 }
 
+bool cf_blocks_remove(struct blocks *blocks, FLAC__MetadataType type)
+{
+    size_t count = blocks->count;
+    blocks->count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (blocks->items[i]->type == type)
+            FLAC__metadata_object_delete(blocks->items[i]);
+        else
+            blocks->items[blocks->count++] = blocks->items[i];
+    if (type == FLAC__METADATA_TYPE_VORBIS_COMMENT)
+        *blocks = (struct blocks){.items = blocks->items, .count = blocks->count};
+    return blocks->count < count;
+}
+
 size_t cf_blocks_length(const struct blocks *blocks)
 {
     size_t length = 0;
@@ -94,19 +104,26 @@ static cuflac_status append_filled(struct blocks *blocks, FLAC__StreamMetadata *
     return cf_blocks_append(blocks, filled ? block : NULL, error);
 }
 
-cuflac_status cf_blocks_tags(struct blocks *blocks, FLAC__StreamMetadata **tags,
-                             struct error *error)
+cuflac_status cf_blocks_start_tags(struct blocks *blocks, struct error *error)
 {
-    *tags = cf_blocks_find(blocks, FLAC__METADATA_TYPE_VORBIS_COMMENT);
-    if (*tags)
+    if (blocks->tags)
         return CUFLAC_OK;
-    *tags = FLAC__metadata_object_new(FLAC__METADATA_TYPE_VORBIS_COMMENT);
-    return cf_blocks_append(blocks, *tags, error);
+    return cf_blocks_append(blocks, FLAC__metadata_object_new(FLAC__METADATA_TYPE_VORBIS_COMMENT),
+                            error);
+}
+
+uint32_t cf_block_tags_length(const FLAC__StreamMetadata *block)
+{
+    const FLAC__StreamMetadata_VorbisComment *tags = &block->data.vorbis_comment;
+    uint32_t length = 8 + tags->vendor_string.length;
+    for (uint32_t i = 0; i < tags->num_comments; i++)
+        length += 4 + tags->comments[i].length;
+    return length;
 }
 
 const char *cf_blocks_tag(const struct blocks *blocks, const char *name)
 {
-    const FLAC__StreamMetadata *block = cf_blocks_find(blocks, FLAC__METADATA_TYPE_VORBIS_COMMENT);
+    const FLAC__StreamMetadata *block = blocks->tags;
     int at = block ? FLAC__metadata_object_vorbiscomment_find_entry_from(block, 0, name) : -1;
     return at < 0 ? NULL : (char *)block->data.vorbis_comment.comments[at].entry + strlen(name) + 1;
 }
@@ -127,35 +144,57 @@ static bool has_name_of(const comment *comments, uint32_t count, const comment *
  * Makes room for a comment of `length` bytes, and gives its place, or null. libFLAC's own calls
  * take quadratic time, and refuse the malformed comments that an old file may have and is to keep.
  */
-static char *append_comment(FLAC__StreamMetadata *block, size_t length)
+static char *append_comment(struct blocks *blocks, size_t length)
 {
-    FLAC__StreamMetadata_VorbisComment *tags = &block->data.vorbis_comment;
-    /* Sizes grow in steps, so that most calls find the room there already. */
-    size_t capacity = 4;
-    while (capacity <= tags->num_comments)
-        capacity *= 2;
-    comment *all = realloc(tags->comments, capacity * sizeof *all);
-    if (!all)
-        return NULL;
-    tags->comments = all;
+    FLAC__StreamMetadata_VorbisComment *tags = &blocks->tags->data.vorbis_comment;
+    if (blocks->spare_tags == 0) {
+        size_t spare = tags->num_comments + 4;
+        comment *all = realloc(tags->comments, (tags->num_comments + spare) * sizeof *all);
+        if (!all)
+            return NULL;
+        tags->comments = all;
+        blocks->spare_tags = spare;
+    }
     uint8_t *entry = calloc(length + 1, 1);
     if (entry) {
-        all[tags->num_comments++] = (comment){(uint32_t)length, entry};
-        block->length += (uint32_t)(sizeof(uint32_t) + length);
+        tags->comments[tags->num_comments++] = (comment){(uint32_t)length, entry};
+        blocks->spare_tags--;
+        blocks->tags->length += (uint32_t)(sizeof(uint32_t) + length);
     }
     return (char *)entry;
 }
 
-cuflac_status cf_blocks_join_tags(FLAC__StreamMetadata *block, const FLAC__StreamMetadata *extra,
+/* libFLAC's call for this takes quadratic time too. */
+bool cf_blocks_remove_tag(struct blocks *blocks, const char *name)
+{
+    if (!cf_blocks_tag(blocks, name))
+        return false;
+    FLAC__StreamMetadata_VorbisComment *tags = &blocks->tags->data.vorbis_comment;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < tags->num_comments; i++) {
+        comment tag = tags->comments[i];
+        if (FLAC__metadata_object_vorbiscomment_entry_matches(tag, name, (uint32_t)strlen(name))) {
+            blocks->tags->length -= (uint32_t)sizeof(uint32_t) + tag.length;
+            free(tag.entry);
+        } else {
+            tags->comments[kept++] = tag;
+        }
+    }
+    tags->num_comments = kept;
+    return true;
+}
+
+cuflac_status cf_blocks_join_tags(struct blocks *blocks, const FLAC__StreamMetadata *extra,
                                   bool only_new_names, struct error *error)
 {
-    const FLAC__StreamMetadata_VorbisComment *tags = &block->data.vorbis_comment;
+    TRY(cf_blocks_start_tags(blocks, error));
+    const FLAC__StreamMetadata_VorbisComment *tags = &blocks->tags->data.vorbis_comment;
     uint32_t known = only_new_names ? tags->num_comments : 0;
     for (uint32_t i = 0; i < extra->data.vorbis_comment.num_comments; i++) {
         const comment *tag = &extra->data.vorbis_comment.comments[i];
         if (tag->length == 0 || has_name_of(tags->comments, known, tag))
             continue;
-        char *entry = append_comment(block, tag->length);
+        char *entry = append_comment(blocks, tag->length);
         if (!entry)
             return FAIL_MEMORY(error);
         memcpy(entry, tag->entry, tag->length);
@@ -173,13 +212,12 @@ cuflac_status cf_blocks_add_tag(struct blocks *blocks, const char *name, const c
     if (!cf_text_is_utf8(value, strlen(value)))
         return FAIL(error, CUFLAC_ERROR_ARGUMENT, "the value of tag %s is not UTF-8", name);
 
-    FLAC__StreamMetadata *block;
-    TRY(cf_blocks_tags(blocks, &block, error));
+    TRY(cf_blocks_start_tags(blocks, error));
     size_t length = strlen(name) + 1 + strlen(value);
-    if (block->length + sizeof(uint32_t) + length > MAX_BLOCK_LENGTH)
+    if (blocks->tags->length + sizeof(uint32_t) + length > MAX_BLOCK_LENGTH)
         return FAIL(error, CUFLAC_ERROR_ARGUMENT,
                     "with %s, the tags are over FLAC's limit of 16 MiB", name);
-    char *entry = append_comment(block, length);
+    char *entry = append_comment(blocks, length);
     if (!entry)
         return FAIL_MEMORY(error);
     snprintf(entry, length + 1, "%s=%s", name, value);

@@ -15,7 +15,9 @@ enum {
 /* All zero is an empty list. It has at most one Vorbis comment block. */
 struct blocks {
     FLAC__StreamMetadata **items;
-    size_t count, capacity;
+    size_t count;
+    FLAC__StreamMetadata *tags; /* that block, or null. Only the functions below may change it */
+    size_t spare_tags;          /* how many more its array has room for */
 };
 
 /* Takes `block`, also on failure. A null one counts as a failed allocation. */
@@ -28,12 +30,17 @@ FLAC__StreamMetadata *cf_block_clone(const FLAC__StreamMetadata *block);
 /* The first block of a type, or null. */
 FLAC__StreamMetadata *cf_blocks_find(const struct blocks *blocks, FLAC__MetadataType type);
 
+/* Frees the blocks of a type, and says whether there were any. */
+bool cf_blocks_remove(struct blocks *blocks, FLAC__MetadataType type);
+
 /* The bytes of all their contents. */
 size_t cf_blocks_length(const struct blocks *blocks);
 
-/* The Vorbis comment block, which is appended if there is none. */
-cuflac_status cf_blocks_tags(struct blocks *blocks, FLAC__StreamMetadata **tags,
-                             struct error *error);
+/* Appends an empty Vorbis comment block, if there is none. */
+cuflac_status cf_blocks_start_tags(struct blocks *blocks, struct error *error);
+
+/* The bytes that a Vorbis comment block's texts take. One from a file may state more. */
+uint32_t cf_block_tags_length(const FLAC__StreamMetadata *block);
 
 /* The first value of a tag, or null. */
 const char *cf_blocks_tag(const struct blocks *blocks, const char *name);
@@ -42,8 +49,11 @@ const char *cf_blocks_tag(const struct blocks *blocks, const char *name);
 cuflac_status cf_blocks_add_tag(struct blocks *blocks, const char *name, const char *value,
                                 struct error *error);
 
-/* Appends the tags of one Vorbis comment block to another: all, or those of names that it lacks. */
-cuflac_status cf_blocks_join_tags(FLAC__StreamMetadata *block, const FLAC__StreamMetadata *extra,
+/* Removes every tag of a name, and says whether there were any. */
+bool cf_blocks_remove_tag(struct blocks *blocks, const char *name);
+
+/* Adds the tags of another Vorbis comment block: all, or those of names that the list lacks. */
+cuflac_status cf_blocks_join_tags(struct blocks *blocks, const FLAC__StreamMetadata *extra,
                                   bool only_new_names, struct error *error);
 
 /*

@@ -1,6 +1,7 @@
 /* Copies and merges metadata. */
 #include "flac/metadata/metadata.h"
 
+#include "base/array.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -28,13 +29,10 @@ cuflac_status cf_blocks_merge(struct blocks *blocks, const struct blocks *extra,
     size_t known = blocks->count;
     for (size_t i = 0; i < extra->count; i++) {
         const FLAC__StreamMetadata *block = extra->items[i];
-        if (block->type == FLAC__METADATA_TYPE_VORBIS_COMMENT) {
-            FLAC__StreamMetadata *tags;
-            TRY(cf_blocks_tags(blocks, &tags, error));
-            TRY(cf_blocks_join_tags(tags, block, true, error));
-        } else if (is_wanted(&(struct blocks){.items = blocks->items, .count = known}, block)) {
+        if (block->type == FLAC__METADATA_TYPE_VORBIS_COMMENT)
+            TRY(cf_blocks_join_tags(blocks, block, true, error));
+        else if (is_wanted(&(struct blocks){.items = blocks->items, .count = known}, block))
             TRY(cf_blocks_append(blocks, cf_block_clone(block), error));
-        }
     }
     return CUFLAC_OK;
 }
@@ -47,14 +45,9 @@ cuflac_status cf_metadata_copy(struct metadata *copy, const struct metadata *mod
         if (!copy->cue_sheet)
             return FAIL_MEMORY(error);
     }
-    size_t size = model->seek_points.count * sizeof *model->seek_points.items;
-    if (size > 0) {
-        copy->seek_points.items = malloc(size);
-        if (!copy->seek_points.items)
+    for (size_t i = 0; i < model->seek_points.count; i++)
+        if (!APPEND(copy->seek_points.items, copy->seek_points.count, model->seek_points.items[i]))
             return FAIL_MEMORY(error);
-        memcpy(copy->seek_points.items, model->seek_points.items, size);
-        copy->seek_points.count = model->seek_points.count;
-    }
     return cf_blocks_merge(&copy->blocks, &model->blocks, error);
 }
 

@@ -43,8 +43,8 @@ struct flac_reader {
     uint64_t next_frame; /* where the last good frame ended */
     uint64_t cursor;     /* of the next byte that a decoder gets */
 
-    struct flac_metadata *metadata;       /* null once it has been read */
-    FLAC__StreamMetadata *tags, *padding; /* among its blocks, or null */
+    struct flac_metadata *metadata; /* null once it has been read */
+    FLAC__StreamMetadata *padding;  /* among its blocks, or null */
     size_t block_count;
     struct pcm_format format;
     uint64_t total; /* the stated length, or 0 */
@@ -184,16 +184,6 @@ static cuflac_status end_call(struct flac_reader *reader, bool succeeded)
 
 /* ---- Metadata ---- */
 
-/* Whether the tags fill their block, but for less than another would need. */
-static bool has_all_tags(const FLAC__StreamMetadata *block)
-{
-    const FLAC__StreamMetadata_VorbisComment *tags = &block->data.vorbis_comment;
-    size_t length = 8 + (size_t)tags->vendor_string.length;
-    for (uint32_t i = 0; i < tags->num_comments; i++)
-        length += 4 + (size_t)tags->comments[i].length;
-    return length + 4 >= block->length;
-}
-
 static cuflac_status take_block(struct flac_reader *reader, const FLAC__StreamMetadata *block)
 {
     struct error *error = reader->source->error;
@@ -216,9 +206,10 @@ static cuflac_status take_block(struct flac_reader *reader, const FLAC__StreamMe
     if (block->type == FLAC__METADATA_TYPE_SEEKTABLE)
         return CUFLAC_OK;
     if (block->type == FLAC__METADATA_TYPE_VORBIS_COMMENT) {
-        reader->metadata->has_broken_tags |= !has_all_tags(block);
-        if (reader->tags)
-            return cf_blocks_join_tags(reader->tags, block, false, error);
+        /* Four spare bytes or fewer cannot hold another tag. */
+        reader->metadata->has_broken_tags |= cf_block_tags_length(block) + 4 < block->length;
+        if (reader->metadata->blocks.tags)
+            return cf_blocks_join_tags(&reader->metadata->blocks, block, false, error);
     }
     if (block->type == FLAC__METADATA_TYPE_PADDING && reader->padding) {
         reader->padding->length =
@@ -228,8 +219,6 @@ static cuflac_status take_block(struct flac_reader *reader, const FLAC__StreamMe
 
     FLAC__StreamMetadata *copy = cf_block_clone(block);
     TRY(cf_blocks_append(&reader->metadata->blocks, copy, error));
-    if (block->type == FLAC__METADATA_TYPE_VORBIS_COMMENT)
-        reader->tags = copy;
     if (block->type == FLAC__METADATA_TYPE_PADDING)
         reader->padding = copy;
     return CUFLAC_OK;

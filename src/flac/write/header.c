@@ -46,8 +46,7 @@ static cuflac_status measure(const struct blocks *blocks, size_t *total, struct 
 static cuflac_status gather_blocks(struct header *header, const struct header_options *options,
                                    struct error *error)
 {
-    FLAC__StreamMetadata *tags;
-    TRY(cf_blocks_tags(&header->blocks, &tags, error));
+    TRY(cf_blocks_start_tags(&header->blocks, error));
     if (options->own->cue_sheet) {
         if (!options->samples && !options->rewritable)
             return FAIL(error, CUFLAC_ERROR_ARGUMENT,

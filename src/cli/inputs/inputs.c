@@ -1,9 +1,9 @@
 /* Reads lists of files, picks this shard's share, and names each output. */
 #include "cli/inputs/inputs.h"
 
-#include "base/names.h"
 #include "cli/inputs/name_list.h"
 #include "cli/inputs/walk.h"
+#include "os/names.h"
 #include "os/path.h"
 
 #include <stdio.h>

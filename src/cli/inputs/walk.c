@@ -5,9 +5,9 @@
 #include "cli/inputs/walk.h"
 
 #include "base/hash.h"
-#include "base/names.h"
 #include "os/file_set.h"
 #include "os/folder.h"
+#include "os/names.h"
 
 #include <stdio.h>
 #include <stdlib.h>

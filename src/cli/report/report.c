@@ -1,11 +1,11 @@
 /* Prints results as lines and as JSON, the progress bar's text, and the summary. */
 #include "cli/report/report.h"
 
-#include "base/names.h"
 #include "cli/report/advice.h"
 #include "cli/report/json.h"
 #include "cli/report/text.h"
 #include "os/clock.h"
+#include "os/names.h"
 #include "os/path.h"
 
 #include <errno.h>

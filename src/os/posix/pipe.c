@@ -1,8 +1,8 @@
 /* Waits in short steps, and then reads or writes only what cannot block. */
 #include "os/pipe.h"
 
-#include "os/linux.h"
 #include "os/path.h"
+#include "os/posix/linux.h"
 
 #include <fcntl.h>
 #include <limits.h>

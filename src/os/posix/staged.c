@@ -3,8 +3,8 @@
 
 #include "base/hash.h"
 #include "os/folder.h"
-#include "os/linux.h"
 #include "os/pipe.h"
+#include "os/posix/linux.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

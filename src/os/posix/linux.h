@@ -2,8 +2,8 @@
  * What Linux adds to POSIX's files, for the rest of src/os. Each caller also has a way without it,
  * which it takes on other systems and on the disks that refuse.
  */
-#ifndef CUFLAC_OS_LINUX_H
-#define CUFLAC_OS_LINUX_H
+#ifndef CUFLAC_OS_POSIX_LINUX_H
+#define CUFLAC_OS_POSIX_LINUX_H
 
 #include "os/file.h"
 

@@ -1,5 +1,5 @@
 /* Linux's extras for files. The second half stands in for them on any other POSIX system. */
-#include "os/linux.h"
+#include "os/posix/linux.h"
 
 #if defined(__linux__) && !defined(CUFLAC_PLAIN_POSIX)
 

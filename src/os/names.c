@@ -1,5 +1,5 @@
 /* The table of extensions, and the names of discs' folders. */
-#include "base/names.h"
+#include "os/names.h"
 
 #include "base/text.h"
 

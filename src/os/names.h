@@ -1,6 +1,6 @@
 /* What the name of a file or a folder says of its content. */
-#ifndef CUFLAC_BASE_NAMES_H
-#define CUFLAC_BASE_NAMES_H
+#ifndef CUFLAC_OS_NAMES_H
+#define CUFLAC_OS_NAMES_H
 
 #include <stdbool.h>
 #include <stddef.h>

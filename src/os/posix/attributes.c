@@ -1,7 +1,7 @@
 /* Copies times, modes and owners. */
 #include "os/attributes.h"
 
-#include "os/linux.h"
+#include "os/posix/linux.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

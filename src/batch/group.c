@@ -2,23 +2,9 @@
 #include "batch/group.h"
 
 #include "batch/gain/album.h"
+#include "os/staged.h"
 
 #include <stdlib.h>
-
-/*
- * Two runs that shared out an album's tracks could neither of them measure it. The lock is on the
- * last input, which is the last to be deleted. On SMB a lock would bar our own reading.
- */
-static file_handle lock_album(const struct entry *last, const atomic_bool *cancelled)
-{
-    struct file_info info;
-    file_handle file = NO_FILE;
-    if (cf_path_info(last->input, &info) == 0 && info.kind == FILE_REGULAR &&
-        cf_file_open(last->input, &file) == 0 && !cf_file_is_remote(file))
-        while (cf_file_try_lock(file) == EWOULDBLOCK && cf_wait_step(cancelled) == 0)
-            continue;
-    return file;
-}
 
 struct group *cf_group_new(cuflac_batch *batch, size_t first)
 {
@@ -36,8 +22,12 @@ struct group *cf_group_new(cuflac_batch *batch, size_t first)
     bool has_work = false;
     for (size_t i = first; i < first + count; i++)
         has_work |= list->entries[i].freshness != CURRENT;
+    /*
+     * Two runs that shared out an album's tracks could neither of them measure it. The lock is on
+     * the last input, which is the last to be deleted.
+     */
     group->lock = is_album && count > 1 && has_work
-                      ? lock_album(&list->entries[first + count - 1], &batch->cancelled)
+                      ? cf_path_lock(list->entries[first + count - 1].input, &batch->cancelled)
                       : NO_FILE;
     return group;
 }
@@ -75,7 +65,6 @@ size_t cf_group_delete_inputs(struct group *group, struct runner *runner,
                             count);
     }
     /* Nobody should wait for a group that itself waits for the end of the run. */
-    cf_file_close(group->lock);
-    group->lock = NO_FILE;
+    file_let_go(&group->lock);
     return left;
 }

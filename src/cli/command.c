@@ -23,6 +23,8 @@ int64_t command_batch_setting(const struct command *command, int32_t setting)
 bool command_read_file(struct command *command, const char *path, size_t limit, char **data,
                        size_t *size)
 {
+    char room[MAX_FAILURE_TEXT];
     int failure = cf_read_all(path, limit, data, size);
-    return !failure || COMPLAIN(&command->console, "%s: cannot read: %s", path, strerror(failure));
+    return !failure ||
+           COMPLAIN(&command->console, "%s: cannot read: %s", path, cf_failure_text(failure, room));
 }

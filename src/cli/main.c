@@ -74,7 +74,7 @@ static bool create_handles(struct command *command)
 
 int main(int argc, char **argv)
 {
-    if (!cf_prepare_process())
+    if (!cf_prepare_process(&argc, &argv))
         return EXIT_FAILURE;
     setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
 

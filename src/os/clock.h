@@ -2,6 +2,12 @@
 #ifndef CUFLAC_OS_CLOCK_H
 #define CUFLAC_OS_CLOCK_H
 
+#ifdef _WIN32
+
+double seconds_now(void);
+
+#else
+
 #include <time.h>
 
 static inline double seconds_now(void)
@@ -10,5 +16,7 @@ static inline double seconds_now(void)
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
+
+#endif
 
 #endif

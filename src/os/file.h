@@ -1,6 +1,6 @@
 /*
  * Files by handle, and what a path names. Here and in the rest of src/os, a function that returns
- * an int returns 0, or the errno value of its failure.
+ * an int returns 0, or the errno value of its failure. One that errno has no name for is negative.
  */
 #ifndef CUFLAC_OS_FILE_H
 #define CUFLAC_OS_FILE_H
@@ -11,14 +11,15 @@
 #include <stdbool.h>
 #include <time.h>
 
-/* The number that the C run time gives to an open file. */
+/* The system's number for an open file. */
 typedef int file_handle;
 
 enum {
     NO_FILE = -1,
     STANDARD_INPUT = 0,
     STANDARD_OUTPUT = 1,
-    STANDARD_ERROR = 2
+    STANDARD_ERROR = 2,
+    MAX_FAILURE_TEXT = 256
 };
 
 enum file_kind {
@@ -66,6 +67,9 @@ static inline bool same_version(const struct file_info *a, const struct file_inf
     return a->kind == b->kind && a->size == b->size && same_time(a->written, b->written);
 }
 
+/* Writes the system's words for a failure, and returns them. */
+const char *cf_failure_text(int failure, char room[MAX_FAILURE_TEXT]);
+
 /*
  * Turns the result of one of these functions into a status. A failure's message is the formatted
  * text and then the system's. ECANCELED is CUFLAC_ERROR_CANCELLED.
@@ -86,6 +90,13 @@ int cf_file_open_scratch(file_handle *file);
 
 /* NO_FILE is allowed. */
 int cf_file_close(file_handle file);
+
+/* Closes a file that was only read, and leaves NO_FILE. */
+static inline void file_let_go(file_handle *file)
+{
+    cf_file_close(*file);
+    *file = NO_FILE;
+}
 
 /* These are for regular files. A read is short only at the end, and a write never. */
 int cf_file_read_at(file_handle file, uint64_t offset, void *to, size_t size, size_t *count);
@@ -108,20 +119,13 @@ int cf_file_sync(file_handle file);
 /* Has a stretch read into the system's cache, and returns when it is there. */
 void cf_file_prefetch(file_handle file, uint64_t start, uint64_t end);
 
-/*
- * Takes a lock that lasts until the file is closed, and that only other callers of this function
- * notice. EWOULDBLOCK if one of them has it, and another failure if the disk has no such locks.
- */
-int cf_file_try_lock(file_handle file);
-
 /* How many files this process may have open at once. */
 uint64_t cf_open_file_limit(void);
 
 /* Whether any program has the file open for writing. False where the system cannot tell. */
 bool cf_file_has_writer(file_handle file);
 
-/* Whether the file is on another machine, or on a disk that has to seek. False if unknown. */
-bool cf_file_is_remote(file_handle file);
+/* Whether a disk has to seek. False if unknown. */
 bool cf_disk_spins(uint64_t disk);
 
 #endif

@@ -6,10 +6,18 @@
 
 /*
  * Visits each entry, in the order of the names' bytes, until a visit returns false. `folder` ends
- * with a slash. The kind is the entry's own, or FILE_MISSING if it could not be examined.
+ * with a separator. The kind is the entry's own, or FILE_MISSING if it could not be examined.
  */
 int cf_folder_list(const char *folder,
                    bool (*visit)(void *user, const char *path, enum file_kind kind), void *user);
+
+/*
+ * Visits the paths that a program's argument stands for: itself, unless it has wildcards that match
+ * and that the system's shells leave to the program. Each lasts as long as the process. False if a
+ * visit was.
+ */
+bool cf_expand_argument(const char *argument, bool (*visit)(void *user, const char *path),
+                        void *user);
 
 /*
  * Whether a new file beside one path shows beside the other too, if asked to under its name in

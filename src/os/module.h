@@ -9,4 +9,7 @@
  */
 const void *cf_module_symbol(const char *name, const char *symbol, const char **reason);
 
+/* The same for NVIDIA's driver, which is sought only where the system keeps it. */
+const void *cf_cuda_driver_symbol(const char *symbol, const char **reason);
+
 #endif

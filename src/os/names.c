@@ -2,6 +2,7 @@
 #include "os/names.h"
 
 #include "base/text.h"
+#include "os/path.h"
 
 #include <stdio.h>
 
@@ -26,8 +27,7 @@ static void to_lower_case(char *text)
 enum name_kind cf_name_kind(const char *path)
 {
     /* macOS leaves a "._" file beside each real one on a foreign disk. */
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    const char *dot = strrchr(name, '.');
+    const char *name = path_name(path), *dot = strrchr(name, '.');
     char word[8];
     if (!dot || strncmp(name, "._", 2) == 0 || strchr(dot, ' ') ||
         snprintf(word, sizeof word, " %s ", dot + 1) >= (int)sizeof word)
@@ -55,10 +55,21 @@ static bool is_disc(const char *name)
 
 size_t cf_album_folder_length(const char *path)
 {
-    const char *slash = strrchr(path, '/'), *name = slash;
-    if (!slash)
-        return 0;
-    while (name > path && name[-1] != '/')
+    const char *end = path_name(path), *name = end - (end > path);
+    while (name > path && !is_separator(name[-1]))
         name--;
-    return (size_t)((is_disc(name) ? name : slash + 1) - path);
+    return (size_t)((is_disc(name) ? name : end) - path);
+}
+
+bool cf_name_is_reserved(const char *name)
+{
+    char stem[16];
+    int length = (int)strcspn(name, ".");
+    while (length > 0 && name[length - 1] == ' ')
+        length--;
+    snprintf(stem, sizeof stem, " %.*s ", length, name);
+    to_lower_case(stem);
+    if (length == 4 && stem[4] >= '0' && stem[4] <= '9')
+        stem[4] = '0';
+    return strstr(" con | prn | aux | nul | com0 | lpt0 | conin$ | conout$ ", stem) != NULL;
 }

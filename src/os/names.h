@@ -21,7 +21,10 @@ enum name_kind {
 /* By the extension, in any letter case. */
 enum name_kind cf_name_kind(const char *path);
 
-/* How much of a path is its album's folder: up to the last slash, less a part such as "CD1/". */
+/* How much of a path is its album's folder: all but the name, less a part such as "CD1/". */
 size_t cf_album_folder_length(const char *path);
+
+/* Whether Windows takes a name, which has no bar in it, for a device: "CON", or "aux.live". */
+bool cf_name_is_reserved(const char *name);
 
 #endif

@@ -3,6 +3,7 @@
 #define CUFLAC_OS_PATH_H
 
 #include "os/file.h"
+#include "os/system.h"
 
 #include <string.h>
 
@@ -17,11 +18,20 @@ static inline bool path_is_standard(const char *path)
     return strcmp(path, "-") == 0;
 }
 
-/* What follows the last slash. */
+static inline bool is_separator(char byte)
+{
+    return byte && strchr(SEPARATORS, byte);
+}
+
+/* What follows the last separator, or else the drive. */
 static inline const char *path_name(const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    if (HAS_DRIVE_LETTERS && path[0] && path[1] == ':')
+        path += 2;
+    for (const char *separator = SEPARATORS, *last; *separator; separator++)
+        if ((last = strrchr(path, *separator)))
+            path = last + 1;
+    return path;
 }
 
 /* The extension with its dot, or else the end of the path. */
@@ -34,10 +44,14 @@ static inline const char *path_extension(const char *path)
 /* The path of `name` in the folder of `path`. */
 int cf_path_beside(const char *path, const char *name, char beside[MAX_PATH_SIZE]);
 
+/* What goes between a folder and a name in it: nothing, or a separator in the folder's own style.
+ */
+const char *cf_path_separator(const char *folder);
+
 /* The absolute path, with no links and no dots, of something that exists. */
 int cf_path_resolve(const char *path, char resolved[MAX_PATH_SIZE]);
 
-/* The same for the folder of `path`, whose last parts need not exist yet. It ends with a slash. */
+/* The same for the folder of `path`, whose last parts need not exist yet. A separator ends it. */
 int cf_path_resolve_folder(const char *path, char folder[MAX_PATH_SIZE]);
 
 /* The path that a symbolic link names, which may be another link. */
@@ -45,6 +59,9 @@ int cf_link_target(const char *path, char target[MAX_PATH_SIZE]);
 
 /* Goes on with a hash of base/hash.h, so that texts which differ only in letter case agree. */
 uint64_t cf_hash_ignoring_case(uint64_t hash, const char *text);
+
+/* Writes the spelling in which another library's fopen takes a path of any length. */
+int cf_path_for_fopen(const char *path, char spelling[MAX_PATH_SIZE]);
 
 int cf_path_delete(const char *path);
 

@@ -7,7 +7,8 @@
 #include <stdatomic.h>
 
 enum {
-    WAIT_STEP_MS = 20 /* between two looks at the flag */
+    WAIT_STEP_MS = 20,                  /* between two looks at the flag */
+    PATIENCE_STEPS = 400 / WAIT_STEP_MS /* for a reader, after a cancellation */
 };
 
 static inline cuflac_status check_cancelled(const atomic_bool *cancelled, struct error *error)

@@ -9,9 +9,10 @@
 
 /*
  * First in a program. Makes a closed pipe, a limit on file size and a closed standard file into
- * errors to report like any other. False if it cannot.
+ * errors to report like any other. Where the system has the arguments in UTF-16, puts them in
+ * UTF-8, and the program's name without its extension. False if it cannot.
  */
-bool cf_prepare_process(void);
+bool cf_prepare_process(int *argc, char ***argv);
 
 /* Sets a variable of the environment, unless the user has. Before any thread starts. */
 void cf_default_environment(const char *name, const char *value);

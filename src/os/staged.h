@@ -7,8 +7,11 @@
 #define CUFLAC_OS_STAGED_H
 
 #include "os/path.h"
+#include "os/pipe.h"
 
-#include <stdatomic.h>
+enum {
+    NAME_WAIT_STEPS = 2000 / WAIT_STEP_MS /* for another writer to give up the hidden name */
+};
 
 struct staged {
     const char *path; /* these two are set by the caller */
@@ -17,6 +20,9 @@ struct staged {
     file_handle file;              /* open to read and write; the caller closes it */
     char temporary[MAX_PATH_SIZE]; /* the name that it has for now, or empty */
 };
+
+/* For the systems' own files. */
+int cf_staged_hidden_name(const char *path, char hidden[MAX_PATH_SIZE]);
 
 /* A private file can be read by its owner alone. */
 cuflac_status cf_staged_create(struct staged *staged, bool is_private, bool make_folders,
@@ -28,7 +34,7 @@ int cf_staged_create_visible(struct staged *staged);
 /* Gives it its name, or fails with CUFLAC_ERROR_EXISTS. */
 cuflac_status cf_staged_publish(struct staged *staged, struct error *error);
 
-/* Gives it its name, in place of the file that has it. */
+/* Gives it its name, in place of the file that has it. On Windows, nobody may have that open. */
 cuflac_status cf_staged_replace(struct staged *staged, struct error *error);
 
 /* Removes the temporary name, if it has one. Before the file is closed. */
@@ -36,5 +42,11 @@ void cf_staged_discard(struct staged *staged);
 
 /* Removes what a killed run left of the file at `path`. */
 void cf_staged_sweep(const char *path);
+
+/*
+ * Waits for a lock on a regular file, which only other callers of this function notice. It lasts
+ * until the result is closed. Where there are no such locks, it does not wait.
+ */
+file_handle cf_path_lock(const char *path, const atomic_bool *cancelled);
 
 #endif

@@ -3,11 +3,10 @@
 #define CUFLAC_OS_THREAD_H
 
 #include "base/error.h"
-
-#include <pthread.h>
+#include "os/system.h"
 
 struct thread {
-    pthread_t handle;
+    system_thread handle;
 };
 
 /* The thread takes no signals, which belong to the program that hosts the library. */
@@ -26,17 +25,17 @@ void cf_process_lock(void);
 void cf_process_unlock(void);
 
 struct mutex {
-    pthread_mutex_t handle;
+    system_mutex handle;
 };
 
 struct condition {
-    pthread_cond_t handle;
+    system_condition handle;
 };
 
 /* What is made with these needs no _destroy. cf_condition_wait_for needs cf_condition_init. */
 /* clang-format off */
-#define MUTEX_INITIALIZER {PTHREAD_MUTEX_INITIALIZER}
-#define CONDITION_INITIALIZER {PTHREAD_COND_INITIALIZER}
+#define MUTEX_INITIALIZER {SYSTEM_MUTEX_INITIALIZER}
+#define CONDITION_INITIALIZER {SYSTEM_CONDITION_INITIALIZER}
 /* clang-format on */
 
 void cf_mutex_init(struct mutex *mutex);

@@ -167,6 +167,13 @@ class Splitting(ProgramCase):
         self.assert_tracks("in/a", [5, 7])
         self.assert_tracks("in/b", [5, 7])
 
+    def test_no_folder_gets_a_name_that_windows_reserves(self):
+        folders = {"Con": "_Con", "lpt1 .live": "_lpt1 .live", "Conga": "Conga", "etc..": "etc"}
+        for stem in folders:
+            self.put_image(SHEET.replace("image", stem), stem=stem)
+        self.cuflac("--split", "in", "--output-dir=out")
+        self.assertCountEqual(os.listdir("out"), folders.values())
+
     def test_a_mirror_follows_the_sheet(self):
         command = "--mirror", "--split", "in", "--output-dir", "out"
         self.put_image()

@@ -64,7 +64,7 @@ START_TEST(a_file_gets_its_name_only_when_published_and_replaces_only_on_request
     struct file_info old = {
         .permissions = 0640, .user = getuid(), .group = getgid(), .written = {5}};
     stage(&second, "three");
-    ck_assert_int_eq(cf_copy_all_attributes(first.file, &old, second.file, &error), CUFLAC_OK);
+    ck_assert_int_eq(cf_copy_all_attributes(first.file, &old, &second, &error), CUFLAC_OK);
     ck_assert_int_eq(cf_staged_publish(&second, &error), CUFLAC_ERROR_EXISTS);
     ck_assert_uint_eq(size_of_output(), 3);
     ck_assert_int_eq(cf_staged_replace(&second, &error), CUFLAC_OK);

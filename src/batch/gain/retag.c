@@ -62,8 +62,10 @@ static void summarise_tags(FLAC__StreamMetadata *block, struct flac_summary *sum
 struct flac_summary cf_summarise_flac(const char *path)
 {
     struct flac_summary summary = {0};
-    FLAC__Metadata_SimpleIterator *blocks = FLAC__metadata_simple_iterator_new();
-    for (bool more = blocks && FLAC__metadata_simple_iterator_init(blocks, path, true, false); more;
+    char name[MAX_PATH_SIZE];
+    FLAC__Metadata_SimpleIterator *blocks =
+        cf_path_for_fopen(path, name) == 0 ? FLAC__metadata_simple_iterator_new() : NULL;
+    for (bool more = blocks && FLAC__metadata_simple_iterator_init(blocks, name, true, false); more;
          more = FLAC__metadata_simple_iterator_next(blocks)) {
         FLAC__MetadataType type = FLAC__metadata_simple_iterator_get_block_type(blocks);
         FLAC__StreamMetadata *tags;
@@ -126,7 +128,8 @@ static cuflac_status fail_chain(const struct old_file *old, struct error *error)
     if (FLAC__metadata_chain_status(old->chain) ==
         FLAC__METADATA_CHAIN_STATUS_MEMORY_ALLOCATION_ERROR)
         return FAIL_MEMORY(error);
-    return FAIL_SYSTEM(error, old->failure, "cannot read the output back");
+    TRY(cf_check(error, old->failure, "cannot read the output back"));
+    return FAIL_SYSTEM(error, 0, "cannot read the output back");
 }
 
 /* Adds an empty block after the iterator's, and moves the iterator to it. */
@@ -215,7 +218,8 @@ static cuflac_status write_and_replace(struct copy *copy, struct old_file *old, 
         return copy->written != CUFLAC_OK ? copy->written : fail_chain(old, error);
 
     TRY(cf_output_flush(output, error));
-    TRY(cf_copy_all_attributes(old->file, &old->info, output->staged.file, error));
+    TRY(cf_copy_all_attributes(old->file, &old->info, &output->staged, error));
+    file_let_go(&old->file);
     TRY(cf_output_seal(output, true, error));
     TRY(cf_output_publish(output, true, error));
     return cf_sync_name(output->path, false, error);

@@ -105,15 +105,14 @@ static cuflac_status publish(struct job *job)
     struct input_file *input = &job->input;
     struct output *output = &job->output;
     struct record *record = job->record;
-    file_handle file = output->staged.file;
     struct file_info source = input->found;
     if (job->settings->mirror)
         source.written = job->entry->time;
 
     if (job->in_place)
-        TRY(cf_copy_all_attributes(input->file, &input->found, file, job->error));
+        TRY(cf_copy_all_attributes(input->file, &input->found, &output->staged, job->error));
     else if (copies_mode(job))
-        TRY(cf_copy_time_and_mode(&source, file, job->error));
+        TRY(cf_copy_time_and_mode(&source, output->staged.file, job->error));
     TRY(cf_output_seal(
         output, record->to_delete || output->kind == OUTPUT_EXISTING || output->has_recording,
         job->error));
@@ -128,10 +127,12 @@ static cuflac_status publish(struct job *job)
         TRY(cf_check_in_place(job));
     if (record->result.outcome == CUFLAC_OUTCOME_SKIPPED)
         return CUFLAC_OK;
+    if (job->in_place && !input->is_borrowed)
+        file_let_go(&input->file);
     TRY(name_output(job));
     record->result.figures.output_bytes = output->size;
     if (record->to_delete)
-        cf_file_info(file, &record->output);
+        cf_file_info(output->staged.file, &record->output);
     return job->in_place ? cf_sync_name(output->path, false, job->error) : CUFLAC_OK;
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/hash.h"
+#include "os/names.h"
 
 #include <stdio.h>
 
@@ -114,10 +115,11 @@ static void add_track(struct planner *planner, struct entry entry, const struct 
 static void add_tracks(struct planner *planner, struct entry entry, const struct sheet *sheet,
                        size_t file)
 {
-    char album[MAX_TITLE + 1];
+    char album[MAX_TITLE + 2] = "_", *safe = album + 1;
     const char *name = path_name(sheet->path);
-    make_safe(name, (size_t)(path_extension(name) - name), album);
-    struct part part = {.album = keep_text(planner, *album ? album : "_"),
+    make_safe(name, (size_t)(path_extension(name) - name), safe);
+    struct part part = {.album =
+                            keep_text(planner, *safe && !cf_name_is_reserved(safe) ? safe : album),
                         .reason_to_keep = reason_to_keep(sheet, file),
                         .guessed_text = sheet->guessed_text};
     for (size_t i = 0; i < sheet->track_count; i++)

@@ -28,7 +28,7 @@ static bool in_shard(const struct command *command, const char *name, bool walke
 {
     if (command->shards == 0)
         return true;
-    while (strncmp(name, "./", 2) == 0)
+    while (name[0] == '.' && is_separator(name[1]))
         name += 2;
     size_t length = (size_t)(path_extension(name) - name);
     if (command_batch_setting(command, CUFLAC_BATCH_REPLAY_GAIN))
@@ -38,7 +38,7 @@ static bool in_shard(const struct command *command, const char *name, bool walke
 
     uint64_t hash = 0;
     for (size_t i = 0; i < length; i++) {
-        hash = (hash + (unsigned char)name[i]) * 0x9E3779B97F4A7C15;
+        hash = (hash + (unsigned char)(is_separator(name[i]) ? '/' : name[i])) * 0x9E3779B97F4A7C15;
         hash ^= hash >> 29;
     }
     return (int64_t)(hash % (uint64_t)command->shards) == command->shard - 1;
@@ -52,7 +52,7 @@ static char *default_output(const struct command *command, const char *input, co
     const char *name = command->output_prefix && command->is_called_flac ? relative : input;
     if (command->output_dir) {
         front = command->output_dir;
-        slash = front[strlen(front) - 1] == '/' ? "" : "/";
+        slash = cf_path_separator(front);
         name = relative;
     }
     const char *end = as_tracks ? path_name(name) : path_extension(name);

@@ -16,7 +16,7 @@ struct folder {
     struct folder *next;
     size_t root_length;
     bool is_output;
-    char path[]; /* ends with a slash */
+    char path[]; /* ends with a separator */
 };
 
 struct queue {
@@ -49,7 +49,7 @@ static void enqueue(struct state *state, struct queue *queue, const char *path)
         out_of_memory(state);
         return;
     }
-    snprintf(folder->path, length + 2, "%s%s", path, path[length - 1] == '/' ? "" : "/");
+    snprintf(folder->path, length + 2, "%s%s", path, cf_path_separator(path));
     folder->root_length = state->root_length ? state->root_length : strlen(folder->path);
     folder->is_output = state->is_output;
     if (state->report->command->mirror && folder->path[cf_album_folder_length(folder->path)] &&
@@ -73,9 +73,9 @@ static void mark_ancestors(struct state *state, const char *root)
 {
     char path[MAX_PATH_SIZE];
     int failure = cf_path_resolve(root, path);
-    for (char *slash; !failure && (slash = strrchr(path, '/')); *slash = '\0') {
+    for (size_t end; !failure && (end = (size_t)(path_name(path) - path)); path[end - 1] = '\0') {
         struct file_info folder;
-        slash[1] = '\0';
+        path[end] = '\0';
         if (cf_path_info(path, &folder) == 0 && !cf_file_set_add(&state->seen, folder.id))
             failure = ENOMEM;
     }

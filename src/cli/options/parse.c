@@ -5,7 +5,7 @@
 #include "cli/options/options.h"
 
 #include "base/digits.h"
-#include "os/path.h"
+#include "os/folder.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -150,6 +150,12 @@ static bool parse_short(struct command *command, const char *flags, struct argum
     return true;
 }
 
+static bool add_input(void *user, const char *path)
+{
+    struct command *command = user;
+    return strings_add(command, &command->inputs, path);
+}
+
 bool command_parse(struct command *command, int argc, char **argv)
 {
     struct arguments arguments = {argv + 1, argv + argc,
@@ -162,7 +168,7 @@ bool command_parse(struct command *command, int argc, char **argv)
            command->action != ACTION_VERSION) {
         const char *word = *arguments.next++;
         if (only_inputs || word[0] != '-' || word[1] == '\0')
-            fine = strings_add(command, &command->inputs, word);
+            fine = cf_expand_argument(word, add_input, command);
         else if (strcmp(word, "--") == 0)
             only_inputs = true;
         else if (word[1] == '-')

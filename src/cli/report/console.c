@@ -13,14 +13,12 @@ enum {
     MAX_BAR = 40
 };
 
-#define ERASE_LINE "\r\033[K"
-
 /* Takes the lock, and the bar off the screen. */
 static void enter(struct console *console)
 {
     cf_mutex_lock(&console->lock);
     if (console->bar_shown)
-        fputs(ERASE_LINE, stderr);
+        cf_terminal_erase_line(stderr);
     console->bar_shown = false;
 }
 
@@ -65,7 +63,7 @@ void console_draw_bar(struct console *console, double fraction, const char *text
     width = width < MAX_BAR ? width : MAX_BAR;
 
     cf_mutex_lock(&console->lock);
-    fputs(ERASE_LINE, stderr);
+    cf_terminal_erase_line(stderr);
     if (fraction >= 0 && width >= MIN_BAR) {
         fputc('[', stderr);
         for (int i = 0; i < width; i++)

@@ -2,6 +2,7 @@
 #include "cli/report/text.h"
 
 #include "base/text.h"
+#include "os/terminal.h"
 
 /* The C0 and C1 controls, the line separators, and the marks that reorder a line. */
 static bool is_control(uint32_t code)
@@ -18,7 +19,7 @@ void text_print(FILE *file, const char *text)
         if (length == 0 || is_control(code)) {
             fprintf(file, "\\x%02x", (unsigned char)*text++);
         } else {
-            fwrite(text, 1, length, file);
+            cf_put_character(file, text, length);
             text += length;
         }
     }
@@ -41,7 +42,7 @@ void text_print_json(FILE *file, const char *text)
         else if (code == '"' || code == '\\')
             fprintf(file, "\\%c", *text);
         else
-            fwrite(text, 1, length, file);
+            cf_put_character(file, text, length);
         text += length ? length : 1;
     }
     fputc('"', file);

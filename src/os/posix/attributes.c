@@ -27,9 +27,10 @@ cuflac_status cf_copy_time_and_mode(const struct file_info *old, file_handle to,
     return CUFLAC_OK;
 }
 
-cuflac_status cf_copy_all_attributes(file_handle from, const struct file_info *old, file_handle to,
-                                     struct error *error)
+cuflac_status cf_copy_all_attributes(file_handle from, const struct file_info *old,
+                                     const struct staged *staged, struct error *error)
 {
+    file_handle to = staged->file;
     struct file_info now;
     TRY(cf_check(error, cf_file_info(to, &now), "cannot examine the output"));
 

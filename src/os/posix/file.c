@@ -3,10 +3,9 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/file.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,18 +14,10 @@ enum {
     PREFETCH_STEP = 128 << 10 /* the kernel cuts a larger request to its read-ahead size */
 };
 
-cuflac_status cf_check(struct error *error, int failure, const char *format, ...)
+const char *cf_failure_text(int failure, char room[MAX_FAILURE_TEXT])
 {
-    if (failure == 0)
-        return CUFLAC_OK;
-    if (failure == ECANCELED)
-        return FAIL_CANCELLED(error);
-    char action[sizeof error->message];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(action, sizeof action, format, arguments);
-    va_end(arguments);
-    return FAIL_SYSTEM(error, failure, "%s", action);
+    snprintf(room, MAX_FAILURE_TEXT, "%s", strerror(failure));
+    return room;
 }
 
 static enum file_kind kind_of(mode_t mode)
@@ -177,11 +168,6 @@ void cf_file_prefetch(file_handle file, uint64_t start, uint64_t end)
     char last;
     size_t count;
     cf_file_read_at(file, end - 1, &last, 1, &count);
-}
-
-int cf_file_try_lock(file_handle file)
-{
-    return flock(file, LOCK_EX | LOCK_NB) != 0 ? errno : 0;
 }
 
 uint64_t cf_open_file_limit(void)

@@ -47,6 +47,12 @@ int cf_folder_list(const char *folder,
     return 0;
 }
 
+bool cf_expand_argument(const char *argument, bool (*visit)(void *user, const char *path),
+                        void *user)
+{
+    return visit(user, argument);
+}
+
 bool cf_shows_beside(const char *path, const char *other, bool in_other_case)
 {
     char made[MAX_PATH_SIZE], sought[MAX_PATH_SIZE];

@@ -87,7 +87,7 @@ cuflac_status cf_linux_copy_extended_attributes(file_handle from, file_handle to
     return status;
 }
 
-bool cf_file_is_remote(file_handle file)
+bool cf_linux_is_remote(file_handle file)
 {
     struct statfs disk;
     uint32_t type = fstatfs(file, &disk) == 0 ? (uint32_t)disk.f_type : 0;
@@ -104,7 +104,7 @@ bool cf_file_has_writer(file_handle file)
     if (fcntl(file, F_SETSIG, SIGURG) != 0)
         return false;
     if (fcntl(file, F_SETLEASE, F_RDLCK) != 0)
-        return errno == EAGAIN && !cf_file_is_remote(file);
+        return errno == EAGAIN && !cf_linux_is_remote(file);
     fcntl(file, F_SETLEASE, F_UNLCK);
     return false;
 }
@@ -138,7 +138,7 @@ int cf_linux_name(file_handle file, const char *path) { return ENOSYS; }
 int cf_linux_rename_unless_taken(const char *from, const char *to) { return ENOSYS; }
 cuflac_status cf_linux_copy_extended_attributes(file_handle from, file_handle to,
                                                 struct error *error) { return CUFLAC_OK; }
-bool cf_file_is_remote(file_handle file) { return false; }
+bool cf_linux_is_remote(file_handle file) { return false; }
 bool cf_file_has_writer(file_handle file) { return false; }
 bool cf_disk_spins(uint64_t disk) { return false; }
 /* clang-format on */

@@ -17,6 +17,8 @@ int cf_linux_name(file_handle file, const char *path);
 /* Renames in one step, unless the name is taken. ENOSYS where that cannot be done. */
 int cf_linux_rename_unless_taken(const char *from, const char *to);
 
+bool cf_linux_is_remote(file_handle file);
+
 cuflac_status cf_linux_copy_extended_attributes(file_handle from, file_handle to,
                                                 struct error *error);
 

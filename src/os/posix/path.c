@@ -14,13 +14,6 @@
 
 _Static_assert(MAX_PATH_SIZE >= PATH_MAX, "realpath needs this much room");
 
-int cf_path_beside(const char *path, const char *name, char beside[MAX_PATH_SIZE])
-{
-    int folder = (int)(path_name(path) - path);
-    int length = snprintf(beside, MAX_PATH_SIZE, "%.*s%s", folder, path, name);
-    return length < MAX_PATH_SIZE ? 0 : ENAMETOOLONG;
-}
-
 int cf_path_resolve(const char *path, char resolved[MAX_PATH_SIZE])
 {
     return realpath(path, resolved) ? 0 : errno;
@@ -102,6 +95,11 @@ uint64_t cf_hash_ignoring_case(uint64_t hash, const char *text)
         hash = hash_bytes(hash, &character, sizeof character);
     }
     return hash;
+}
+
+int cf_path_for_fopen(const char *path, char spelling[MAX_PATH_SIZE])
+{
+    return cf_path_beside("", path, spelling);
 }
 
 int cf_path_delete(const char *path)

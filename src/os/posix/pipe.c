@@ -1,21 +1,18 @@
 /* Waits in short steps, and then reads or writes only what cannot block. */
 #include "os/pipe.h"
 
-#include "os/path.h"
 #include "os/posix/linux.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    PIPE_CAPACITY = 1 << 20,
-    PATIENCE_STEPS = 400 / WAIT_STEP_MS /* for a reader, after a cancellation */
+    PIPE_CAPACITY = 1 << 20
 };
 
 int cf_wait_step(const atomic_bool *cancelled)
@@ -111,43 +108,5 @@ int cf_pipe_write(file_handle file, const void *data, size_t size, const atomic_
     if (failure && !sigismember(&before, SIGPIPE))
         sigtimedwait(&broken_pipe, NULL, &(struct timespec){0});
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return failure;
-}
-
-static int read_to_end(file_handle file, size_t limit, char **data, size_t *size)
-{
-    struct pipe_reader reader = cf_pipe_reader(file, NULL);
-    for (size_t capacity = 0; *size <= limit;) {
-        if (*size == capacity) {
-            capacity = capacity ? 2 * capacity : 1 << 16;
-            char *grown = realloc(*data, capacity);
-            if (!grown)
-                return ENOMEM;
-            *data = grown;
-        }
-        size_t count;
-        int failure = cf_pipe_read(&reader, *data + *size, capacity - *size, &count);
-        if (failure || count == 0) {
-            (*data)[*size] = '\0';
-            return failure;
-        }
-        *size += count;
-    }
-    return EFBIG;
-}
-
-int cf_read_all(const char *path, size_t limit, char **data, size_t *size)
-{
-    file_handle file = STANDARD_INPUT;
-    *data = NULL;
-    *size = 0;
-    int failure = path_is_standard(path) ? 0 : cf_file_open(path, &file);
-    failure = failure ? failure : read_to_end(file, limit, data, size);
-    if (!path_is_standard(path))
-        cf_file_close(file);
-    if (failure) {
-        free(*data);
-        *data = NULL;
-    }
     return failure;
 }

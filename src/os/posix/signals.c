@@ -11,8 +11,9 @@
 #include <malloc.h>
 #endif
 
-bool cf_prepare_process(void)
+bool cf_prepare_process(int *argc, char ***argv)
 {
+    (void)argc, (void)argv;
 #ifdef __GLIBC__
     /* Left to adapt, each thread's heap would keep the room of the largest picture that it saw. */
     mallopt(M_MMAP_THRESHOLD, 4 << 20);

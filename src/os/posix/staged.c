@@ -1,33 +1,20 @@
 /* Creates a file out of sight, and names it in one step. */
 #include "os/staged.h"
 
-#include "base/hash.h"
 #include "os/folder.h"
-#include "os/pipe.h"
 #include "os/posix/linux.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 enum {
-    NAME_WAIT_STEPS = 2000 / WAIT_STEP_MS, /* for another writer to give up the hidden name */
-    STALE_SECONDS = 600,                   /* marks a leftover where there are no locks */
+    STALE_SECONDS = 600, /* marks a leftover where there are no locks */
     CREATE = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
     PRIVATE_MODE = 0600,
     USUAL_MODE = 0666
 };
-
-/* A hash of the name, since the name itself may leave no room for a suffix. */
-static int hidden_name(const char *path, char hidden[MAX_PATH_SIZE])
-{
-    char name[32];
-    snprintf(name, sizeof name, ".cuflac-%016" PRIx64 ".tmp",
-             hash_text(HASH_START, path_name(path)));
-    return cf_path_beside(path, name, hidden);
-}
 
 static bool is_name_of(const char *path, file_handle file)
 {
@@ -36,9 +23,27 @@ static bool is_name_of(const char *path, file_handle file)
            same_id(opened.id, named.id);
 }
 
+/* EWOULDBLOCK if another has it, and any other failure if the disk has no such locks. */
+static int try_lock(file_handle file)
+{
+    return flock(file, LOCK_EX | LOCK_NB) != 0 ? errno : 0;
+}
+
+file_handle cf_path_lock(const char *path, const atomic_bool *cancelled)
+{
+    struct file_info info;
+    file_handle file = NO_FILE;
+    /* On SMB a lock would bar our own reading. */
+    if (cf_path_info(path, &info) == 0 && info.kind == FILE_REGULAR &&
+        cf_file_open(path, &file) == 0 && !cf_linux_is_remote(file))
+        while (try_lock(file) == EWOULDBLOCK && cf_wait_step(cancelled) == 0)
+            continue;
+    return file;
+}
+
 static bool is_leftover(file_handle file)
 {
-    int failure = cf_file_try_lock(file);
+    int failure = try_lock(file);
     if (failure == 0 || failure == EWOULDBLOCK)
         return failure == 0;
     struct file_info info;
@@ -63,7 +68,7 @@ static bool sweep(const char *hidden)
 void cf_staged_sweep(const char *path)
 {
     char hidden[MAX_PATH_SIZE];
-    if (hidden_name(path, hidden) == 0)
+    if (cf_staged_hidden_name(path, hidden) == 0)
         sweep(hidden);
 }
 
@@ -86,7 +91,7 @@ static int create_hidden(struct staged *staged, const char *hidden, unsigned mod
 static cuflac_status take_hidden_name(struct staged *staged, unsigned mode, struct error *error)
 {
     char hidden[MAX_PATH_SIZE];
-    int failure = hidden_name(staged->path, hidden);
+    int failure = cf_staged_hidden_name(staged->path, hidden);
     if (staged->file != NO_FILE)
         flock(staged->file, LOCK_EX);
 

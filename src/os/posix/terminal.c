@@ -3,7 +3,6 @@
 
 #include <langinfo.h>
 #include <locale.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -19,6 +18,16 @@ int cf_terminal_columns(file_handle file)
         return 0;
     struct winsize size;
     return ioctl(file, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : DEFAULT_COLUMNS;
+}
+
+void cf_terminal_erase_line(FILE *terminal)
+{
+    fputs("\r\033[K", terminal);
+}
+
+void cf_put_character(FILE *stream, const char *bytes, size_t size)
+{
+    fwrite(bytes, 1, size, stream);
 }
 
 bool cf_locale_charset(char *name, size_t size)

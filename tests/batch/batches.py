@@ -235,12 +235,21 @@ class Shards(ProgramCase):
         self.assertEqual(
             self.run_script("parallel_shards.sh", "it's $(here) {}", "out {#}", "3").returncode, 1)
 
-    def test_slurm_script_under_the_variables_that_slurm_sets(self):
-        for task in "0", "1":
-            run = self.run_script("slurm_shards.sh", "in", "out", SLURM_ARRAY_TASK_ID=task,
-                                  SLURM_ARRAY_TASK_COUNT="2")
-            self.assertEqual(run.returncode, 0, run.stderr)
-        self.assertEqual(len(list(Path("out").rglob("*.flac"))), 48)
+    def slurm_array(self, output, *tasks, **names):
+        """The exit statuses of the script, under the variables that Slurm sets for each task."""
+        names.update(SLURM_ARRAY_TASK_MIN=str(min(tasks)), SLURM_ARRAY_TASK_MAX=str(max(tasks)),
+                     SLURM_ARRAY_TASK_COUNT=str(len(tasks)), SLURM_CPUS_PER_TASK="2")
+        return [self.run_script("slurm_shards.sh", "in", output, SLURM_ARRAY_TASK_ID=str(task),
+                                **names).returncode for task in tasks]
+
+    def test_slurm_arrays_leave_no_shard_out(self):
+        self.assertEqual(self.slurm_array("from 0", 0, 1), [0, 0])
+        self.assertEqual(self.slurm_array("from 1", 1, 2), [0, 0])
+        self.assertEqual(self.slurm_array("gaps", 1, 3), [1, 1])
+        self.assertEqual(self.slurm_array("gaps", 1, 3, SHARDS="3"), [0, 0])
+        self.assertEqual(self.slurm_array("gaps", 2, SHARDS="3"), [0])
+        for output in "from 0", "from 1", "gaps":
+            self.assertEqual(len(list(Path(output).rglob("*.flac"))), 48)
 
 
 class Testing(ProgramCase):

@@ -177,16 +177,16 @@ static cuflac_status make_encoders(struct run *run, struct runner *runners, size
                       : 0;
     }
     /* The work is weighed as CD audio. Settings that do not suit that may still suit the clips. */
-    struct pcm_format usual = {2, 16, 44100};
+    struct stream_description usual = {.format = {2, 16, 44100}};
     struct encoding_options options = {
-        .shape = cf_decoding_shape(&(struct stream_layout){.format = usual})};
+        .shape = cf_decoding_shape(&(struct stream_layout){.format = usual.format})};
     struct encoding_options asked;
     if (cf_encoder_stream_options(run->model, &usual, &asked, &(struct error){0}) == CUFLAC_OK)
         options = asked;
     size_t metadata = cf_blocks_length(&cf_encoder_metadata(run->model)->blocks);
     size_t count = (size_t)min_u64(run->count, 1 + METADATA_BYTES / (metadata + 1));
-    TRY(count_runners(cf_encoder_context(run->model), &options.shape, values * pcm_width(&usual),
-                      &count, error));
+    TRY(count_runners(cf_encoder_context(run->model), &options.shape,
+                      values * pcm_width(&usual.format), &count, error));
     for (; *made < count; ++*made) {
         struct runner *runner = &runners[*made];
         *runner = (struct runner){.run = run, .is_caller = *made == 0};

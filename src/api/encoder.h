@@ -41,11 +41,6 @@ const uint8_t *cf_encoder_md5(const cuflac_encoder *encoder);
 /* Calls the progress callback, if there is one. False if it cancels. */
 bool cf_encoder_report(cuflac_encoder *encoder, uint64_t samples, uint64_t total, uint64_t bytes);
 
-/* What the pipeline is given for a stream of this format, under the encoder's other settings. */
-struct encoding_options;
-cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder, const struct pcm_format *format,
-                                        struct encoding_options *options, struct error *error);
-
 /* What differs from one stream to the next. The rest follows the encoder's settings. */
 struct stream_description {
     struct pcm_format format;
@@ -61,11 +56,18 @@ struct stream_description {
      */
     const struct blocks *blocks;
     const struct blocks *foremost; /* the encoder's own give way to these; may be null */
+    bool expects_late_blocks;      /* see cf_encoder_add_late */
     struct warner warner;
 };
 
 /* The stream that the encoder's settings describe. */
 struct stream_description cf_encoder_description(const cuflac_encoder *encoder);
+
+/* What the pipeline is given for a stream. Of its description, only the audio's shape counts. */
+struct encoding_options;
+cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder,
+                                        const struct stream_description *stream,
+                                        struct encoding_options *options, struct error *error);
 
 /* What the muxer is given for a stream. */
 struct muxer_options;

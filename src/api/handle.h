@@ -28,9 +28,9 @@ struct cuflac_encoder {
     struct stream *_Atomic stream;
 
     enum phase phase;
-    struct error failure; /* the cause of PHASE_FAILED, which later errors must not hide */
-    struct pcm_format format;
-    uint64_t total_samples; /* of the running stream, or 0 */
+    struct error failure;        /* the cause of PHASE_FAILED, which later errors must not hide */
+    struct search_params params; /* of the running stream */
+    uint64_t total_samples;      /* the same, or 0 */
     struct muxer muxer;
     uint8_t md5[16]; /* of the last stream */
 };

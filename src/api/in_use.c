@@ -34,14 +34,15 @@ cuflac_status cuflac_encoder_get(cuflac_encoder *encoder, int32_t setting, int64
     struct encoder_settings settings = encoder->settings;
     if (is_running && !cf_context_is_forked(encoder->context))
         settings.figures.latency = (int64_t)cf_encoding_latency(encoder->stream);
-    if (setting > 0 && setting & CUFLAC_IN_USE) {
-        struct pcm_format format =
-            is_running ? encoder->format : cf_encoder_description(encoder).format;
+    bool resolves = setting > 0 && setting & CUFLAC_IN_USE;
+    if (resolves && is_running) {
+        resolve_search(&encoder->params, &settings);
+        resolve_header(&encoder->muxer, &settings);
+    } else if (resolves) {
+        struct stream_description stream = cf_encoder_description(encoder);
         struct encoding_options options;
-        TRY(cf_encoder_stream_options(encoder, &format, &options, &encoder->error));
+        TRY(cf_encoder_stream_options(encoder, &stream, &options, &encoder->error));
         resolve_search(&options.shape.params, &settings);
-        if (is_running)
-            resolve_header(&encoder->muxer, &settings);
     }
     return cf_settings_get(&cf_encoder_settings, &settings, setting, value, &encoder->error);
 }

@@ -91,11 +91,13 @@ static cuflac_status deliver(void *user, const struct frame_run *run, bool from_
     return CUFLAC_OK;
 }
 
-cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder, const struct pcm_format *format,
+cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder,
+                                        const struct stream_description *stream,
                                         struct encoding_options *options, struct error *error)
 {
     const struct encoder_settings *settings = &encoder->settings;
     *options = (struct encoding_options){
+        .expected_samples = stream->samples ? stream->samples : stream->expected_samples,
         .md5 = settings->md5,
         .live = settings->live,
         .deliver = deliver,
@@ -115,13 +117,12 @@ cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder, const struct pc
         .no_constant = settings->no_constant_subframes,
         .no_fixed = settings->no_fixed_subframes,
         .no_verbatim = settings->no_verbatim_subframes,
+        .samples = options->expected_samples,
         .live = settings->live,
         .window = settings->max_latency == CUFLAC_AUTO ? 0 : (uint32_t)settings->max_latency + 1,
     };
-    if (request.live && request.blocking == CUFLAC_AUTO)
-        request.blocking = CUFLAC_BLOCKING_FIXED;
     struct search_params params;
-    TRY(cf_search_params(&request, format, &params, error));
+    TRY(cf_search_params(&request, &stream->format, &params, error));
     options->most_spans = request.window / params.span;
     uint32_t verifier = settings->verifier == CUFLAC_VERIFIER_FAST ? STAGE_VERIFY : STAGE_LIBFLAC;
     options->shape = cf_encoding_shape(&params, settings->verify ? verifier : 0);
@@ -177,6 +178,7 @@ struct muxer_options cf_encoder_muxer_options(const cuflac_encoder *encoder,
                    .padding = (int32_t)settings->padding,
                    .seek_table = settings->seek_table,
                    .cued_seek_points = settings->cued_seek_points,
+                   .expects_late_blocks = stream->expects_late_blocks,
                    .warner = stream->warner},
         .sink = *sink,
         .ogg = stream->ogg,
@@ -206,10 +208,9 @@ cuflac_status cf_encoder_start_stream(cuflac_encoder *encoder,
     if (!sink->write)
         return FAIL(&encoder->error, CUFLAC_ERROR_ARGUMENT, "the write callback is null");
     struct encoding_options options;
-    encoder->format = stream->format;
+    TRY(cf_encoder_stream_options(encoder, stream, &options, &encoder->error));
+    encoder->params = options.shape.params;
     encoder->total_samples = stream->samples;
-    TRY(cf_encoder_stream_options(encoder, &encoder->format, &options, &encoder->error));
-    options.expected_samples = stream->samples ? stream->samples : stream->expected_samples;
     if (stream->must_verify)
         options.shape = cf_encoding_shape(&options.shape.params, STAGE_LIBFLAC);
     struct muxer_options muxer =
@@ -275,10 +276,10 @@ static cuflac_status take_samples(cuflac_encoder *encoder, const struct pushed *
         TRY(cf_encoding_buffer(encoder->stream, &pcm, &count, &encoder->error));
         if (count > samples - first)
             count = samples - first;
-        if (!cf_convert(pushed, first, count, &encoder->format, pcm))
+        if (!cf_convert(pushed, first, count, &encoder->params.format, pcm))
             return cf_refuse_stray_sample(pushed, first,
                                           (uint64_t)encoder->settings.figures.samples_pushed,
-                                          &encoder->format, &encoder->error);
+                                          &encoder->params.format, &encoder->error);
         TRY(commit(encoder, count));
     }
     return CUFLAC_OK;
@@ -289,7 +290,7 @@ static cuflac_status push(cuflac_encoder *encoder, const void *const *planes, bo
 {
     TRY(enter(encoder));
     const char *fault = type_is_known(type) ? NULL : "unknown type of sample";
-    for (uint32_t i = 0; samples > 0 && i < (planar ? encoder->format.channels : 1); i++)
+    for (uint32_t i = 0; samples > 0 && i < (planar ? encoder->params.format.channels : 1); i++)
         if (!planes || !planes[i])
             fault = "the samples are null";
     if (fault) {

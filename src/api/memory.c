@@ -49,7 +49,7 @@ cuflac_status cuflac_encoder_bound(cuflac_encoder *encoder, size_t samples, size
     TRY(check_given(size, error));
     struct stream_description stream = describe(encoder, samples);
     struct encoding_options options;
-    TRY(cf_encoder_stream_options(encoder, &stream.format, &options, error));
+    TRY(cf_encoder_stream_options(encoder, &stream, &options, error));
     const struct search_params *params = &options.shape.params;
     if (samples > max_stream_samples(params))
         return FAIL(error, CUFLAC_ERROR_ARGUMENT, "one stream cannot hold %zu samples", samples);

@@ -229,13 +229,13 @@ static bool needs_encoders(const cuflac_batch *batch)
  */
 static uint32_t announce(const cuflac_batch *batch)
 {
-    struct pcm_format format = cf_encoder_description(batch->model).format;
+    struct stream_description stream = cf_encoder_description(batch->model);
     struct encoding_options options = {
-        .shape = cf_decoding_shape(&(struct stream_layout){.format = format})};
+        .shape = cf_decoding_shape(&(struct stream_layout){.format = stream.format})};
     struct pipeline *pipeline;
     struct error ignored;
     if ((needs_encoders(batch) &&
-         cf_encoder_stream_options(batch->model, &format, &options, &ignored) != CUFLAC_OK) ||
+         cf_encoder_stream_options(batch->model, &stream, &options, &ignored) != CUFLAC_OK) ||
         cf_context_pipeline(cf_encoder_context(batch->model), &pipeline, &ignored) != CUFLAC_OK)
         return 1;
 

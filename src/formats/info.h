@@ -64,6 +64,7 @@ struct input_info {
     uint64_t expected_samples; /* a guess where there is no promise, or 0 */
     struct blocks blocks; /* to carry over; of a FLAC file, all but STREAMINFO and seek table */
     struct blocks late_blocks; /* found behind the audio of a pipe, once reading has ended */
+    bool expects_late_blocks;  /* the header leaves room for some */
 
     /* What the blocks do not keep. On a pipe, more may turn up until reading has ended. */
     char lost_chunks[128];         /* a list of names for a message, or empty */

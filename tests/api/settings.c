@@ -13,6 +13,21 @@ START_TEST(the_version_macros_are_the_library_s)
 }
 END_TEST
 
+START_TEST(a_stream_too_long_for_ffmpeg_gets_fixed_blocks)
+{
+    cuflac_encoder *encoder = new_encoder();
+    int32_t length = _i ? CUFLAC_EXPECTED_SAMPLES : CUFLAC_TOTAL_SAMPLES;
+    set(encoder, CUFLAC_LEVEL, 10);
+    set(encoder, length, INT64_C(1) << 31);
+    ck_assert_int_eq(get(encoder, CUFLAC_BLOCKING + CUFLAC_IN_USE), CUFLAC_BLOCKING_VARIABLE);
+    set(encoder, length, (INT64_C(1) << 31) + 1);
+    ck_assert_int_eq(get(encoder, CUFLAC_BLOCKING + CUFLAC_IN_USE), CUFLAC_BLOCKING_FIXED);
+    set(encoder, CUFLAC_BLOCKING, CUFLAC_BLOCKING_VARIABLE);
+    ck_assert_int_eq(get(encoder, CUFLAC_BLOCKING + CUFLAC_IN_USE), CUFLAC_BLOCKING_VARIABLE);
+    cuflac_encoder_free(encoder);
+}
+END_TEST
+
 START_TEST(values_in_use_are_given_only_on_request)
 {
     int32_t *audio = make_audio(200, 16, 1);
@@ -166,6 +181,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, the_version_macros_are_the_library_s);
+    tcase_add_loop_test(tests, a_stream_too_long_for_ffmpeg_gets_fixed_blocks, 0, 2);
     tcase_add_test(tests, values_in_use_are_given_only_on_request);
     tcase_add_loop_test(tests, a_bound_holds_and_changes_bytes_only_as_stated, 0, 7);
     tcase_add_test(tests, the_stated_latency_is_reached);

@@ -10,6 +10,7 @@ from pathlib import Path
 import verdict
 from containers import Sound, aiff, aiff_chunk, chunk, png, rf64, wav
 from harness import PROGRAM, ProgramCase, needs, pcm, wave
+from synthesis import Signal
 
 SECTOR = 588
 AUDIO = pcm(samples=10 * SECTOR) * 20
@@ -65,6 +66,9 @@ class DropInCase(ProgramCase):
                 self.put(output, run.stdout)
         return "ours" + extension, "theirs" + extension
 
+    def seek_points(self, path):
+        return re.findall(r"sample_number=(\d+)", " ".join(self.blocks(path, "SEEKTABLE")))
+
     def assert_same(self, line, *kinds):
         ours, theirs = self.run_both(line, ".oga" if "--ogg" in line else ".flac")
         self.assert_holds(ours, self.decoded(theirs))
@@ -78,8 +82,13 @@ class Encoding(DropInCase):
     def test_callers(self):
         for caller, line in CALLERS.items():
             with self.subTest(caller):
-                knows_length = "OUT" in line and not re.search("raw|ignore", line)
-                self.assert_same(line, *(["PADDING"] if knows_length else []))
+                self.assert_same(line, *(["PADDING"] if "-P" in line else []))
+
+    def test_a_song_gets_flacs_padding_and_seek_table(self):
+        self.put("song.wav", Signal(channels=1, rate=8000, samples=31 * 8000).make())
+        ours, theirs = self.run_both("-b 4096 song.wav -o OUT")
+        self.assertEqual(self.blocks(ours, "PADDING"), self.blocks(theirs, "PADDING"))
+        self.assertEqual(self.seek_points(ours), self.seek_points(theirs))
 
     def test_ranges(self):
         for options in ("--skip=100", "--until=100", "--skip=7 --until=+0:01", "--until=-0:00.57",
@@ -98,11 +107,10 @@ class Encoding(DropInCase):
             self.refused(cause, "--picture", picture, "a.wav")
 
     def test_seek_tables(self):
-        for options in ("", "-S 4x", "-S 0.5s -S X", "-S 50000", "-S-", "--no-seektable",
-                        "--cuesheet=a.cue", "--cuesheet=a.cue --no-cued-seekpoints"):
-            points = [re.findall(r"sample_number=(\d+)", " ".join(self.blocks(path, "SEEKTABLE")))
-                      for path in self.run_both(f"-b 4096 {options} a.wav -o OUT")]
-            self.assertEqual(*points, options)
+        for options in ("-S 10s", "-S 4x", "-S 0.5s -S X", "-S 50000", "-S-", "--no-seektable",
+                        "--cuesheet=a.cue", "--cuesheet=a.cue --no-cued-seekpoints -S 10s"):
+            outputs = self.run_both(f"-b 4096 {options} a.wav -o OUT")
+            self.assertEqual(*map(self.seek_points, outputs), options)
 
     def test_text_files_as_people_save_them(self):
         ours = self.run_both("--cuesheet=a.cue a.wav -o OUT")[0]

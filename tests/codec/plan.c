@@ -245,6 +245,19 @@ START_TEST(leaving_the_subset_needs_lax)
 }
 END_TEST
 
+START_TEST(a_default_block_is_under_an_eighth_of_a_second)
+{
+    static const uint32_t rates[] = {1, 8000, 16000, 22050, 32000, 40000, 44100, 192000};
+    static const uint32_t blocks[] = {1024, 1024, 1024, 2048, 2048, 4096, 4096, 4096};
+    for (int32_t level = 0; level <= 8; level++) {
+        struct search_request request = level_request(level);
+        struct search_params params = params_for(&request, &(struct pcm_format){1, 16, rates[_i]});
+        ck_assert_uint_eq(params.max_block, level < 3 ? 1152 : blocks[_i]);
+        ck_assert(!params.variable_blocks);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, the_logarithm_is_close);
@@ -254,5 +267,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, an_autocorrelation_factors_as_its_whole_matrix_does);
     tcase_add_loop_test(tests, exact_counting_finds_the_best_partitions, 0, 3);
     tcase_add_loop_test(tests, the_path_is_the_shortest, 0, 5);
+    tcase_add_loop_test(tests, a_default_block_is_under_an_eighth_of_a_second, 0, 8);
     tcase_add_loop_test(tests, leaving_the_subset_needs_lax, 0, 4);
 }

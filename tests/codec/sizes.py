@@ -18,7 +18,7 @@ PINNED = {
     Signal("notes", 1, 24, 96000, 30000):
         [71192, 71192, 61713, 61290, 60978, 60837, 60295, 60296, 60290, 58096, 57971, 57840],
     Signal("bursts", 2, 8, 11025, 10000):
-        [11118, 10450, 10411, 9891, 9891, 9891, 9815, 9815, 9817, 9452, 8818, 8747],
+        [11118, 10450, 10411, 9191, 9191, 9191, 9019, 9019, 9019, 9452, 8818, 8747],
 }
 
 
@@ -95,11 +95,32 @@ class Sizes(ProgramCase):
                     self.assertLessEqual(frame_bytes(f"ours/{name}.flac"),
                                          frame_bytes(f"in/{name}.flac"))
 
+    def test_a_clip_from_a_pipe_keeps_room_only_for_the_tags_that_follow(self):
+        front = chunk(b"fmt ", format_body(Sound())), chunk(b"data", bytes(4000))
+        self.cuflac("-", "-o", "plain.flac", feed=riff(*front))
+        self.assertLess(Path("plain.flac").stat().st_size, 400)
+        comment = chunk(b"LIST", b"INFO" + chunk(b"ICMT", b"x" * 4000))
+        self.cuflac("-", "-o", "tagged.flac", feed=riff(*front, comment))
+        self.assertIn(b"COMMENT=" + b"x" * 4000, Path("tagged.flac").read_bytes())
+
+    def unpack_corpus(self, pattern, folder):
+        Path(folder).mkdir()
+        for source in CORPUS.glob(pattern):
+            self.tool("flac", "-sd", str(source), "-o", f"{folder}/{source.stem}.wav")
+
+    @unittest.skipUnless(CORPUS.is_dir() and not SANITIZED, "needs the corpus, and a fast build")
+    def test_speech(self):
+        for folder, pattern, gain in ("8", "speech/fsdd-*", 0.046), ("16", "speech/a*", 0.028):
+            self.unpack_corpus(pattern, folder)
+            base = self.flac_size(folder, "-8")
+            self.assertLess(sum(self.sizes(folder, 8)), base * (1 - gain))
+        whole = [sum(path.stat().st_size for path in Path("8").glob(pattern))
+                 for pattern in ("*.flac", "*.wav")]
+        self.assertLess(whole[0], 0.66 * whole[1])
+
     @unittest.skipUnless(CORPUS.is_dir() and not SANITIZED, "needs the corpus, and a fast build")
     def test_the_corpus_shrinks_with_each_level(self):
-        Path("cd").mkdir()
-        for source in CORPUS.glob("cd/*.flac"):
-            self.tool("flac", "-sd", str(source), "-o", f"cd/{source.stem}.wav")
+        self.unpack_corpus("cd/*.flac", "cd")
         base = self.flac_size("cd", "-8")
         below = self.sizes("cd", 8)
 

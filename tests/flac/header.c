@@ -146,23 +146,28 @@ START_TEST(a_pipe_gets_only_what_is_certain)
 }
 END_TEST
 
-/* flac's header has a point for each ten seconds begun, and a longer vendor string. */
-START_TEST(the_defaults_are_those_of_flac)
+/* From 30 seconds on they are flac's, which has a point for each ten seconds begun. */
+START_TEST(the_defaults_fit_the_length)
 {
     static const struct {
         int64_t seconds;
         long points, padding;
-    } cases[] = {{1, 1, 8192},      {10, 1, 8192},      {11, 2, 8192},
-                 {1199, 120, 8192}, {1200, 120, 65536}, {1000000, 32768, 65536}};
+    } cases[] = {{1, 0, 256},   {10, 0, 256},      {11, 2, 256},       {29, 3, 256},
+                 {30, 3, 8192}, {1199, 120, 8192}, {1200, 120, 65536}, {1000000, 32768, 65536}};
     set(encoder, CUFLAC_TOTAL_SAMPLES, cases[_i].seconds * RATE);
     assert_ok(capture_start(encoder, &capture, true));
     played = play(&capture, audio, 0);
-    ck_assert_uint_eq(played.blocks.count, 4);
-    ck_assert_int_eq(length_of(FLAC__METADATA_TYPE_SEEKTABLE), 18 * cases[_i].points);
+    bool has_table = cases[_i].points > 0;
+    ck_assert_uint_eq(played.blocks.count, 3U + has_table);
+    ck_assert_int_eq(length_of(FLAC__METADATA_TYPE_SEEKTABLE),
+                     has_table ? 18 * cases[_i].points : -1);
     ck_assert_int_eq(length_of(FLAC__METADATA_TYPE_PADDING), cases[_i].padding);
-    ck_assert_str_eq((char *)played.blocks.items[2]->data.vorbis_comment.vendor_string.entry,
-                     "cuflac " PACKAGE_VERSION);
-    assert_points(NULL, 0, (uint32_t)cases[_i].points); /* none is false while the stream runs */
+    ck_assert_str_eq(
+        (char *)played.blocks.items[1 + has_table]->data.vorbis_comment.vendor_string.entry,
+        "cuflac " PACKAGE_VERSION);
+    if (has_table)
+        assert_points(NULL, 0,
+                      (uint32_t)cases[_i].points); /* none is false while the stream runs */
 }
 END_TEST
 
@@ -392,7 +397,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, stream_info_is_complete, 0, 2);
     tcase_add_test(tests, variable_bounds_leave_out_the_last_block);
     tcase_add_test(tests, a_pipe_gets_only_what_is_certain);
-    tcase_add_loop_test(tests, the_defaults_are_those_of_flac, 0, 6);
+    tcase_add_loop_test(tests, the_defaults_fit_the_length, 0, 8);
     tcase_add_test(tests, requested_points_are_sorted_and_unique);
     tcase_add_test(tests, an_unknown_length_takes_its_table_from_the_padding);
     tcase_add_test(tests, stated_padding_is_exact);

@@ -53,8 +53,8 @@ cuflac_status cuflac_benchmark(cuflac_encoder *encoder, cuflac_benchmark_callbac
     if (!report)
         return FAIL(benchmark.error, CUFLAC_ERROR_ARGUMENT, "a benchmark needs a callback");
     benchmark.pipeline = cf_context_options(cf_encoder_context(encoder));
-    TRY(cf_encoder_stream_options(encoder, &(struct pcm_format){2, 16, 44100}, &benchmark.stream,
-                                  benchmark.error));
+    struct stream_description cd = {.format = {2, 16, 44100}};
+    TRY(cf_encoder_stream_options(encoder, &cd, &benchmark.stream, benchmark.error));
 
     const struct span_shape *shape = &benchmark.stream.shape;
     benchmark.pcm_bytes = shape->samples * pcm_stride(&shape->layout.format);

@@ -127,6 +127,7 @@ static struct stream_description describe_stream(const struct job *job)
         .must_verify = job->in_place || job->record->to_delete,
         .blocks = &info->blocks,
         .foremost = &cf_job_request(job)->blocks,
+        .expects_late_blocks = info->expects_late_blocks,
         .warner = job->warner,
     };
 }

@@ -13,6 +13,9 @@ enum {
     MAX_BLOCK_SIZES = 24
 };
 
+/* ffmpeg reads a frame's number in at most 31 bits, and ends the stream at a longer one. */
+#define FFMPEG_VARIABLE_SAMPLES ((uint64_t)1 << 31)
+
 /* How hard one block is searched. */
 struct effort {
     uint8_t max_order; /* of LPC; 0 leaves it out */

@@ -14,6 +14,8 @@ enum {
     LAX_LEVEL = 11,
     EXTRA_PASSES = 4,
 
+    SHORTEST_FITTED_BLOCK = 1024, /* below this, a frame's overhead outweighs a closer fit */
+
     /*
      * A span of fixed blocks is long enough to be worth a thread's while, and stays in its cache.
      */
@@ -34,7 +36,7 @@ enum {
  * from 3 has more orders or passes than flac's has. Above 8, the order is cut to the subset's.
  */
 static const struct level {
-    uint16_t block; /* where sizes are not searched */
+    uint16_t block; /* where sizes are not searched, at CD's rate */
     uint8_t order, partition_order, stereo, passes, reduction, finalists, stereo_margin;
     bool exact;
 } levels[] = {
@@ -144,6 +146,29 @@ static void use_grid(struct search_params *params, const struct grid *grid)
     params->max_block = grid->sizes[params->size_count - 1] * grid->step;
 }
 
+/*
+ * A predictor suits a stretch of time, not a count of samples: a voice or a note has moved on after
+ * an eighth of a second. So a low rate halves the level's block, as often as it takes to bring
+ * 4096 samples under that.
+ */
+static uint32_t default_block(int32_t level, uint32_t rate)
+{
+    if (level >= FIRST_VARIABLE_LEVEL && rate > SUBSET_LOW_RATE)
+        return SUBSET_BLOCK;
+    uint32_t block = levels[level].block;
+    for (uint32_t usual = 4096; 8 * usual >= rate && block >= 2 * SHORTEST_FITTED_BLOCK; usual /= 2)
+        block /= 2;
+    return block;
+}
+
+static bool sizes_vary(const struct search_request *request)
+{
+    return request->level >= FIRST_VARIABLE_LEVEL && request->block_size == CUFLAC_AUTO &&
+           !request->live && (request->window == 0 || request->window > LONGEST_GRID_SPAN) &&
+           (request->blocking == CUFLAC_AUTO ? request->samples <= FFMPEG_VARIABLE_SAMPLES
+                                             : request->blocking == CUFLAC_BLOCKING_VARIABLE);
+}
+
 static void use_one_size(struct search_params *params, uint32_t block,
                          const struct search_request *request)
 {
@@ -202,18 +227,13 @@ cuflac_status cf_search_params(const struct search_request *request,
     params->estimate = estimate_effort(&params->final);
     params->review = review_effort(&params->final);
 
-    bool deep = request->level >= FIRST_VARIABLE_LEVEL;
-    bool sizes_vary = deep && request->block_size == CUFLAC_AUTO && !request->live &&
-                      (request->window == 0 || request->window > LONGEST_GRID_SPAN) &&
-                      request->blocking != CUFLAC_BLOCKING_FIXED;
-    if (sizes_vary)
+    if (sizes_vary(request))
         use_grid(params, &grids[request->level - FIRST_VARIABLE_LEVEL][!low_rate]);
     else if (request->block_size != CUFLAC_AUTO)
         use_one_size(params, (uint32_t)request->block_size, request);
     else
-        use_one_size(params, deep && !low_rate ? SUBSET_BLOCK : levels[request->level].block,
-                     request);
-    params->variable_blocks = sizes_vary || request->blocking == CUFLAC_BLOCKING_VARIABLE;
+        use_one_size(params, default_block(request->level, format->rate), request);
+    params->variable_blocks = sizes_vary(request) || request->blocking == CUFLAC_BLOCKING_VARIABLE;
     params->min_block = params->variable_blocks ? MIN_BLOCK : params->max_block;
 
     if (request->window > 0 && request->window < params->span)

@@ -13,8 +13,9 @@ struct search_request {
     int32_t stereo;
     bool lax, limit_min_bitrate;
     bool no_constant, no_fixed, no_verbatim;
-    bool live;       /* no block may wait for later audio */
-    uint32_t window; /* the samples that the stream's spans may have in all, or 0 for any */
+    uint64_t samples; /* the stream's length or a guess at it, or 0 */
+    bool live;        /* no block may wait for later audio */
+    uint32_t window;  /* the samples that the stream's spans may have in all, or 0 for any */
 };
 
 /* Fails if the request leaves the streamable subset without `lax`, or contradicts itself. */

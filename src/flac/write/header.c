@@ -8,7 +8,10 @@
 #include <string.h>
 
 enum {
-    SHORT_PADDING = 8192,
+    /* flac's padding can be more than a clip's audio. This holds ReplayGain's tags, or ID3v1's. */
+    CLIP_PADDING = 256,
+    SONG_PADDING = 8192,
+    SONG_SECONDS = 30,
     LONG_PADDING = 65536,
     LONG_SECONDS = 20 * 60,
     OPEN_SEEK_POINTS = 128, /* for an unknown length, where the padding cannot lend room */
@@ -24,8 +27,10 @@ static uint64_t stated_length(uint64_t samples)
 /* Like flac, this does not enlarge the padding that a source has. */
 static uint32_t default_padding(const struct header_options *options)
 {
-    bool is_long = options->samples / options->params.format.rate >= LONG_SECONDS;
-    uint32_t length = is_long ? LONG_PADDING : SHORT_PADDING;
+    uint64_t seconds = options->samples / options->params.format.rate;
+    bool is_clip = options->samples > 0 && seconds < SONG_SECONDS &&
+                   !(options->expects_late_blocks && options->rewritable);
+    uint32_t length = is_clip ? CLIP_PADDING : seconds < LONG_SECONDS ? SONG_PADDING : LONG_PADDING;
     const FLAC__StreamMetadata *old =
         cf_blocks_find(options->inherited, FLAC__METADATA_TYPE_PADDING);
     return old && old->length < length ? old->length : length;
@@ -170,14 +175,10 @@ static void extend(struct bounds *bounds, uint32_t value)
 
 void cf_header_add_frames(struct header *header, const struct frame_run *run)
 {
-    /*
-     * ffmpeg reads a frame's number as UTF-8 of up to six bytes, and ends the stream at a longer.
-     */
-    const uint64_t seven_bytes = (uint64_t)1 << 31;
     for (uint32_t i = 0; i < run->count; i++) {
         struct frame_size frame = run->frames[i];
-        if (header->variable_blocks && header->samples >= seven_bytes &&
-            header->samples - header->last_block < seven_bytes)
+        if (header->variable_blocks && header->samples >= FFMPEG_VARIABLE_SAMPLES &&
+            header->samples - header->last_block < FFMPEG_VARIABLE_SAMPLES)
             cf_warn_because(&header->warner, CUFLAC_CAUSE_LONG_FOR_FFMPEG,
                             "with variable blocks, ffmpeg decodes only the first 2^31 "
                             "samples, though libFLAC decodes all");

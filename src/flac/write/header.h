@@ -20,6 +20,7 @@ struct header_options {
     uint64_t expected_samples;      /* a guess, or 0 */
     int32_t padding;                /* bytes, or CUFLAC_AUTO */
     bool seek_table, cued_seek_points;
+    bool expects_late_blocks;
     bool rewritable; /* the output can seek */
     struct warner warner;
 };

@@ -102,7 +102,9 @@ static struct plan make_plan(const struct seek_table_options *options, uint64_t 
     if (options->requests->count == 0) {
         /* At a very low rate a block is longer than that, and can have only one point. */
         uint32_t interval = DEFAULT_SECONDS * options->rate;
-        plan_interval(&plan, interval > options->max_block ? interval : options->max_block);
+        interval = interval > options->max_block ? interval : options->max_block;
+        if (!options->samples || options->samples > interval) /* a lone point at 0 tells nothing */
+            plan_interval(&plan, interval);
     }
     if (options->cue_sheet)
         plan_cue_sheet(&plan, &options->cue_sheet->data.cue_sheet);

@@ -207,6 +207,9 @@ cuflac_status cf_extent_open(struct chunked_file *file, struct extent *extent)
         file->input->info.expected_samples = file->audio_size / stride_of(file);
     if (source->seekable && file->dialect)
         TRY(cf_walk_trailer(file, extent->chunk_end));
+    else if (file->dialect && file->dialect->audio_id) /* CAF states no end of its own */
+        file->input->info.expects_late_blocks =
+            file->stated_end == 0 || file->stated_end > stated_end + file->dialect->alignment;
     return cf_source_seek(source, extent->start);
 }
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import containers as c
 import verdict
 from containers import Sound
+from harness import cpu_seconds
 from readback import OUTPUT, SOURCE, ReadbackCase
 
 CD = Sound(samples=2000)
@@ -184,6 +185,15 @@ class Salvage(MadeByFlac):
     def test_junk_between_frames_costs_nothing(self):
         start = self.starts[7]
         self.assert_salvages(self.whole[:start] + b"junk" + self.whole[start:], self.SOUND.pcm())
+
+    def test_junk_of_frame_headers_takes_linear_time(self):
+        """Each header starts two megabytes of verbatim samples, or a Rice code of any length."""
+        start = self.starts[7]
+        for junk in (bytes.fromhex("fff8797e01fffe6f02") * 50000,
+                     (self.whole[start:start + 6] + b"\x10\0\0") * 10000 + bytes(1 << 20)):
+            before = cpu_seconds()
+            self.assert_salvages(self.whole[:start] + junk + self.whole[start:], self.SOUND.pcm())
+            self.assertLess(cpu_seconds() - before, 10)
 
     def test_frames_beyond_the_stated_end(self):
         for length in 512, 1000:

@@ -20,6 +20,8 @@ enum {
     READ_AHEAD = 32 << 10,
     MAX_FRAME_HEADER_SIZE = 16,
     SCAN_SIZE = 4096,
+    MAX_REREADING = 32, /* times the bytes so far, beyond a first MiB */
+    MAX_SYNC_CODES = 8,
     PIPE_SPANS = 8 /* to read ahead: a pipe holds their bytes too, in case libFLAC needs them */
 };
 
@@ -27,6 +29,7 @@ enum {
 struct attempt {
     const char *fault; /* the first damage that it met, or null */
     bool is_trial;     /* at a sync code that may be no frame, so it reads only a little at first */
+    size_t sync_codes; /* in what it has read, while those are counted */
     size_t frames;
     FLAC__FrameHeader frame; /* the last, whose samples are in `pcm` */
 };
@@ -42,6 +45,7 @@ struct flac_reader {
     uint64_t start;      /* of the stream */
     uint64_t next_frame; /* where the last good frame ended */
     uint64_t cursor;     /* of the next byte that a decoder gets */
+    uint64_t supplied;   /* bytes that libFLAC has got, each time that it got them */
 
     struct flac_metadata *metadata; /* null once it has been read */
     FLAC__StreamMetadata *padding;  /* among its blocks, or null */
@@ -81,21 +85,53 @@ static cuflac_status refuse_metadata(struct flac_reader *reader, const char *wha
                 what);
 }
 
+/* The offset of the first sync code, or else the view's size. */
+static size_t find_sync_code(struct view view)
+{
+    for (size_t at = 0; at + 1 < view.size; at++)
+        if (load_be16(view.data + at) >> 1 == 0xFFF8 >> 1)
+            return at;
+    return view.size;
+}
+
+static size_t count_sync_codes(struct view view)
+{
+    size_t count = 0;
+    for (size_t at; (at = find_sync_code(view)) < view.size; view = view_after(view, at + 2))
+        count++;
+    return count;
+}
+
+/*
+ * Junk can be all frame headers, each of which has libFLAC read through all the others. Once that
+ * has cost too much, a frame is given up as soon as it has run over a few sync codes.
+ */
+static bool has_reread_too_much(const struct flac_reader *reader)
+{
+    return !reader->metadata && reader->options.damage->count > 0 &&
+           reader->supplied > MAX_REREADING * reader->next_frame + (1 << 20);
+}
+
 static cuflac_status supply(struct flac_reader *reader, uint8_t *to, size_t *size)
 {
     uint64_t used = reader->cursor - reader->next_frame;
     if (reader->metadata && used > MAX_METADATA_SIZE)
         return refuse_metadata(reader, "is over the limit of 128 MiB");
-    if (reader->attempt.is_trial)
+    bool is_wary = has_reread_too_much(reader);
+    if (reader->attempt.is_trial || is_wary)
         *size = (size_t)min_u64(*size, used + MAX_FRAME_HEADER_SIZE);
     struct view view;
     TRY(cf_source_view(reader->source, reader->cursor, *size, &view));
     memcpy(to, view.data, view.size);
     reader->cursor += view.size;
+    reader->supplied += view.size;
     *size = view.size;
     /* A pipe holds all of a frame in memory, in case it is a bad one. */
-    if (!reader->metadata && !reader->source->seekable && used > MAX_LOOKAHEAD)
+    if ((!reader->metadata && !reader->source->seekable && used > MAX_LOOKAHEAD) ||
+        reader->attempt.sync_codes > MAX_SYNC_CODES)
         reader->attempt.fault = "a frame is missing or invalid";
+    if (is_wary)
+        reader->attempt.sync_codes += count_sync_codes(view);
     return CUFLAC_OK;
 }
 
@@ -329,11 +365,9 @@ static cuflac_status find_good_frame(struct flac_reader *reader)
         TRY(cf_source_view(reader->source, reader->next_frame, SCAN_SIZE, &view));
         if (view.size < 2)
             return CUFLAC_OK;
-        size_t at = 0;
-        while (at + 1 < view.size && load_be16(view.data + at) >> 1 != 0xFFF8 >> 1)
-            at++;
-        reader->next_frame += at;
-        if (at + 1 == view.size)
+        size_t at = find_sync_code(view);
+        reader->next_frame += min_u64(at, view.size - 1); /* the last byte may start one */
+        if (at == view.size)
             continue;
 
         TRY(attempt_frame(reader, true));

@@ -49,6 +49,7 @@ struct stream_description {
     bool ogg;
     int64_t serial_number; /* or CUFLAC_AUTO */
     bool must_verify;      /* with libFLAC, whatever the settings: it will be the only copy */
+    bool is_recording;     /* a cancellation only sets the flag, so that it can still be finished */
 
     /*
      * These join the encoder's own blocks, and give way to a tag of the same name, a cue sheet, or

@@ -23,8 +23,8 @@ struct cuflac_encoder {
     void *progress_user;
     struct error error;
 
-    /* The two that cuflac_encoder_cancel touches. The first start makes the stream. */
-    atomic_bool cancelled;
+    /* What cuflac_encoder_cancel touches. The first start makes the stream. */
+    atomic_bool cancelled, is_recording;
     struct stream *_Atomic stream;
 
     enum phase phase;

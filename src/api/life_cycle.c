@@ -18,8 +18,13 @@ void cuflac_encoder_cancel(cuflac_encoder *encoder)
         return;
     encoder->cancelled = true;
     struct stream *stream = encoder->stream;
-    if (stream)
+    if (stream && !encoder->is_recording)
         cf_stream_cancel(stream);
+}
+
+static bool must_stop(const cuflac_encoder *encoder)
+{
+    return encoder->cancelled && !encoder->is_recording;
 }
 
 bool cf_encoder_take_cancel(cuflac_encoder *encoder)
@@ -57,7 +62,7 @@ static cuflac_status enter(cuflac_encoder *encoder)
         *error = encoder->failure;
         return error->status;
     }
-    if (encoder->cancelled)
+    if (must_stop(encoder))
         return leave(encoder, FAIL_CANCELLED(error));
     encoder->phase = PHASE_IN_CALL;
     return CUFLAC_OK;
@@ -85,10 +90,9 @@ static cuflac_status deliver(void *user, const struct frame_run *run, bool from_
         settings->figures.samples_pushed - (int64_t)muxer->header.samples;
     *(from_device ? &settings->figures.gpu_frames : &settings->figures.cpu_frames) += run->count;
     if (!cf_encoder_report(encoder, muxer->header.samples, encoder->total_samples,
-                           muxer->sink.size) ||
-        encoder->cancelled)
-        return FAIL_CANCELLED(error);
-    return CUFLAC_OK;
+                           muxer->sink.size))
+        encoder->cancelled = true;
+    return must_stop(encoder) ? FAIL_CANCELLED(error) : CUFLAC_OK;
 }
 
 cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder,
@@ -159,7 +163,8 @@ static cuflac_status start_pipeline(cuflac_encoder *encoder, const struct encodi
     encoder->settings.figures.latency = (int64_t)cf_encoding_latency(encoder->stream);
 
     /* Asked only now, since the pipeline has just forgotten any cancellation. */
-    return cf_encoder_take_cancel(encoder) ? FAIL_CANCELLED(&encoder->error) : CUFLAC_OK;
+    return must_stop(encoder) && cf_encoder_take_cancel(encoder) ? FAIL_CANCELLED(&encoder->error)
+                                                                 : CUFLAC_OK;
 }
 
 struct muxer_options cf_encoder_muxer_options(const cuflac_encoder *encoder,
@@ -211,6 +216,7 @@ cuflac_status cf_encoder_start_stream(cuflac_encoder *encoder,
     TRY(cf_encoder_stream_options(encoder, stream, &options, &encoder->error));
     encoder->params = options.shape.params;
     encoder->total_samples = stream->samples;
+    encoder->is_recording = stream->is_recording;
     if (stream->must_verify)
         options.shape = cf_encoding_shape(&options.shape.params, STAGE_LIBFLAC);
     struct muxer_options muxer =

@@ -268,9 +268,8 @@ static size_t count_runners(const cuflac_batch *batch)
 static cuflac_status add_encoder(cuflac_batch *batch, size_t index, cuflac_encoder **encoder)
 {
     TRY(cf_encoder_copy(batch->model, encoder, &batch->error));
-    /* A recording is finished after a cancellation, so then only the reading may stop. */
     cf_mutex_lock(&batch->encoders_lock);
-    batch->encoders[index] = batch->list.has_pipe ? NULL : *encoder;
+    batch->encoders[index] = *encoder;
     cf_mutex_unlock(&batch->encoders_lock);
     return CUFLAC_OK;
 }

@@ -2,6 +2,7 @@
 #include "tests/support/capture.h"
 #include "tests/support/suite.h"
 
+#include <FLAC/metadata.h>
 #include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -196,6 +197,38 @@ START_TEST(another_thread_ends_a_wait_on_a_pipe)
 }
 END_TEST
 
+static int32_t cancel_on_progress(void *user, uint64_t samples, uint64_t total, uint64_t bytes)
+{
+    (void)user, (void)samples, (void)total, (void)bytes;
+    return 1;
+}
+
+/* The pipe's writer stays, so only the cancellation ends it. */
+START_TEST(a_cancelled_recording_is_finished)
+{
+    static const uint8_t silence[200000];
+    ck_assert_int_eq(mkfifo("pipe", 0600), 0);
+    int pipe = open("pipe", O_RDWR);
+    ck_assert_int_ge(fcntl(pipe, F_SETPIPE_SZ, 2 * sizeof silence), 0);
+    put_audio("pipe");
+    ck_assert_int_eq(write(pipe, silence, sizeof silence), sizeof silence);
+
+    if (_i)
+        cuflac_encoder_cancel(encoder);
+    cuflac_encoder_set(encoder, CUFLAC_LIVE, 1);
+    cuflac_encoder_set_progress_callback(encoder, cancel_on_progress, NULL);
+    ck_assert_int_eq(cuflac_encode_file(encoder, "pipe", "out.flac"), CUFLAC_ERROR_CANCELLED);
+    ck_assert_int_eq(cuflac_encoder_cause(encoder), CUFLAC_CAUSE_PARTIAL_RECORDING);
+    close(pipe);
+
+    FLAC__StreamMetadata info;
+    ck_assert(FLAC__metadata_get_streaminfo("out.partial.flac", &info));
+    ck_assert_uint_eq(info.data.stream_info.total_samples, SAMPLES + sizeof silence / 2);
+    cuflac_encoder_set_progress_callback(encoder, NULL, NULL);
+    ck_assert_int_eq(cuflac_encode_file(encoder, "out.partial.flac", "out"), CUFLAC_OK);
+}
+END_TEST
+
 START_TEST(bad_settings_are_refused)
 {
     int64_t value;
@@ -310,6 +343,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, each_file_is_reported_once_on_the_callers_thread);
     tcase_add_test(tests, cancelled_batch_can_run_again);
     tcase_add_loop_test(tests, another_thread_ends_a_wait_on_a_pipe, 0, 2);
+    tcase_add_loop_test(tests, a_cancelled_recording_is_finished, 0, 2);
     tcase_add_test(tests, a_mirror_splits_and_counts_its_orphans);
     tcase_add_test(tests, each_file_has_its_own_tags_and_pictures);
     tcase_add_test(tests, one_file_can_be_followed_and_cancelled);

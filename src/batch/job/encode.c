@@ -118,13 +118,15 @@ static struct stream_description describe_stream(const struct job *job)
 {
     const struct input_info *info = job->input.info;
     uint64_t samples = cf_job_samples(job);
+    bool is_recording = cf_input_file_is_recording(&job->input);
     return (struct stream_description){
         .format = info->format,
-        .samples = cf_input_file_is_recording(&job->input) ? 0 : samples,
+        .samples = is_recording ? 0 : samples,
         .expected_samples = samples ? samples : info->expected_samples,
         .ogg = job->settings->ogg || (job->in_place && info->container == CONTAINER_OGG_FLAC),
         .serial_number = serial_number(job),
         .must_verify = job->in_place || job->record->to_delete,
+        .is_recording = is_recording,
         .blocks = &info->blocks,
         .foremost = &cf_job_request(job)->blocks,
         .expects_late_blocks = info->expects_late_blocks,
@@ -138,7 +140,7 @@ static cuflac_status start(struct job *job, struct stream_description stream)
         .write = write_output,
         .seek = job->output.seekable ? seek_output : NULL,
         .user = job,
-        .takes_many = !cf_input_file_is_recording(&job->input), /* a full disk costs one frame */
+        .takes_many = !stream.is_recording, /* a full disk costs one frame */
     };
     struct blocks edited = {0};
     cuflac_status status = CUFLAC_OK;
@@ -187,7 +189,7 @@ cuflac_status cf_encode(struct job *job)
 
     /* However a recording ends, all that was read of it becomes a finished stream. */
     cuflac_status fed = feed(job);
-    if (fed != CUFLAC_OK && !cf_input_file_is_recording(&job->input))
+    if (fed != CUFLAC_OK && !stream.is_recording)
         cuflac_encoder_cancel(encoder);
     cuflac_status finished = cuflac_encoder_finish(encoder);
     if (fed != CUFLAC_OK && !job->write_failed)

@@ -64,6 +64,14 @@ class FaultCase(ProgramCase):
             self.assertNotIn(path, self.after)
             self.assertIn(path.replace(".wav", ".flac"), now)
 
+    def assert_failed_or_done(self, run, cause):
+        self.assert_nothing_lost()
+        if run.returncode == 0:
+            self.assertEqual(self.tree(), self.after)
+        else:
+            self.assertEqual(run.returncode, 1, run.stderr)
+            self.assertRegex(run.stderr, cause)
+
     def stopped(self, *arguments, faults):
         """Starts the program, and waits until a fault has stopped it."""
         process = self.spawn(*arguments, faults=faults)
@@ -146,14 +154,6 @@ class FailedCalls(FaultCase):
             # A job needs its input, its output, and one more for a moment.
             self.assertEqual(statuses, [1, 1, 0, 0, 0], name)
 
-    def assert_failed_or_done(self, run, cause):
-        self.assert_nothing_lost()
-        if run.returncode == 0:
-            self.assertEqual(self.tree(), self.after)
-        else:
-            self.assertEqual(run.returncode, 1, run.stderr)
-            self.assertRegex(run.stderr, cause)
-
     def test_too_few_threads(self):
         for name in COMMANDS:
             for first in range(1, 7):
@@ -162,26 +162,40 @@ class FailedCalls(FaultCase):
                 self.assertTrue(first > 1 or "thread!" in self.calls())
                 self.assert_failed_or_done(run, "thread")
 
-    @unittest.skipIf(SANITIZED, "the sanitizers replace the allocator")
-    def test_each_allocation_fails_in_turn(self):
-        def starved(name, failing):
-            arguments = self.arrange(name)
-            run = self.cuflac("-j1", "-T", "A=b", *arguments, status=None, env=self.environment(
+
+@unittest.skipIf(SANITIZED, "the sanitizers replace the allocator")
+class Memory(FaultCase):
+    def starved_runs(self, arrange):
+        """Fails each allocation in turn, and checks that nothing leaks."""
+        def starved(failing):
+            run = self.cuflac("-j1", "-T", "A=b", *arrange(), status=None, env=self.environment(
                 LD_PRELOAD=str(BUILD / "tests/starve.so"), FAIL_ALLOCATION=str(failing),
                 LC_ALL="C"))
             counts = re.search(r"allocations: (\d+) (-?\d+)", run.stderr)
-            self.assertTrue(counts, f"{name}, allocation {failing}: status {run.returncode}")
+            self.assertTrue(counts, f"allocation {failing}: status {run.returncode}")
             return run, int(counts[1]), int(counts[2])
 
+        _, total, kept_by_libc = starved(0)
+        after = self.tree()
+        for failing in range(1, total + 1):
+            run, _, kept = starved(failing)
+            self.assertLessEqual(kept, kept_by_libc, f"allocation {failing}")
+            self.after = after
+            yield run
+
+    def test_each_allocation_fails_in_turn(self):
         for name in "replace", "delete", "recompress":
-            _, total, kept_by_libc = starved(name, 0)
-            after = self.tree()
-            for failing in range(1, total + 1):
-                with self.subTest(name=name, failing=failing):
-                    run, _, kept = starved(name, failing)
-                    self.after = after
-                    self.assert_failed_or_done(run, "memory")
-                    self.assertLessEqual(kept, kept_by_libc)
+            for run in self.starved_runs(lambda: self.arrange(name)):
+                self.assert_failed_or_done(run, "memory")
+
+    def test_replay_gain(self):
+        """A failure may leave the output complete, but without its gain."""
+        self.put_wav("a.wav", samples=22050)
+        for run in self.starved_runs(lambda: ["-f0", "--replay-gain", "a.wav"]):
+            if run.returncode == 0:
+                self.assertEqual(self.tree(), self.after)
+            else:
+                self.assertIn("memory", run.stderr)
 
 
 class OtherProcesses(FaultCase):

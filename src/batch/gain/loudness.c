@@ -15,6 +15,7 @@
 enum {
     MIN_RATE = 8000, /* the filter is not made for less */
     IDLE_RATE = 100,
+    HIGH_RATE = 192000, /* at which a meter has no resampler for true peaks */
     REFERENCE_LUFS = -18,
     STEP = 512, /* samples converted at a time */
 
@@ -50,23 +51,23 @@ cuflac_status cf_loudness_new(const struct pcm_format *format, uint32_t mask,
     if (format->rate < MIN_RATE)
         return FAIL(error, CUFLAC_ERROR_INPUT, "ReplayGain needs a rate of %d Hz or more",
                     MIN_RATE);
-    struct loudness *made = calloc(1, sizeof *made);
-    if (made)
-        made->meter =
-            ebur128_init(format->channels, format->rate, EBUR128_MODE_I | EBUR128_MODE_SAMPLE_PEAK);
-    if (!made || !made->meter) {
-        free(made);
+    struct loudness *made = *loudness = calloc(1, sizeof *made);
+    if (!made)
         return FAIL_MEMORY(error);
-    }
     made->format = *format;
+
+    /* libebur128 1.2.6 leaks its resampler if memory runs out in the first call, but not later. */
+    made->meter = ebur128_init(1, HIGH_RATE, EBUR128_MODE_I | EBUR128_MODE_SAMPLE_PEAK);
+    if (!made->meter || ebur128_change_parameters(made->meter, format->channels, format->rate) ==
+                            EBUR128_ERROR_NOMEM)
+        return FAIL_MEMORY(error);
     name_speakers(made->meter, mask);
-    *loudness = made;
     return CUFLAC_OK;
 }
 
 void cf_loudness_free(struct loudness *loudness)
 {
-    if (loudness)
+    if (loudness && loudness->meter)
         ebur128_destroy(&loudness->meter);
     free(loudness);
 }

@@ -13,7 +13,7 @@ struct gain {
 /* It takes about a megabyte for each hour of audio. */
 struct loudness;
 
-/* `mask` says which speakers the channels feed, as in a WAV file. */
+/* `mask` says which speakers the channels feed, as in a WAV file. Free it even if this fails. */
 cuflac_status cf_loudness_new(const struct pcm_format *format, uint32_t mask,
                               struct loudness **loudness, struct error *error);
 void cf_loudness_free(struct loudness *loudness);

@@ -5,6 +5,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "base/text.h"
+#include "batch/plan/sheet.h"
 #include "batch/range.h"
 #include "cli/inputs/name_list.h"
 #include "cli/options/picture.h"
@@ -57,6 +58,37 @@ static void parse_cue_sheet(cuflac_encoder *encoder, struct supply bytes, char *
             REQUIRE(FLAC__metadata_object_cuesheet_is_legal(blocks.items[0], false, NULL));
         cf_blocks_clear(&blocks);
     }
+}
+
+/* Splitting relies on the tracks being in order, and on the first one starting with the audio. */
+static void check_track(const struct sheet *sheet, const struct sheet_track *track)
+{
+    REQUIRE(track->file < sheet->file_count);
+    if (track == sheet->tracks)
+        REQUIRE(track->is_data || (track->file == 0 && is_start(&track->start)));
+    else
+        REQUIRE(track[-1].number < track->number && track[-1].file <= track->file);
+    struct blocks tags = {0};
+    REQUIRE(cf_sheet_tags(sheet, track, &tags, &(struct error){0}) == CUFLAC_OK);
+    const FLAC__StreamMetadata_VorbisComment *all = &tags.tags->data.vorbis_comment;
+    for (uint32_t i = 0; i < all->num_comments; i++)
+        REQUIRE(FLAC__format_vorbiscomment_entry_is_legal(all->comments[i].entry,
+                                                          all->comments[i].length));
+    cf_blocks_clear(&tags);
+}
+
+static void parse_sheet_to_split(cuflac_encoder *encoder, struct supply bytes, char *string)
+{
+    (void)encoder;
+    (void)string;
+    struct sheet sheet = {0};
+    struct error error;
+    cuflac_status status =
+        cf_sheet_parse(&sheet, (struct view){bytes.data, bytes.size}, NULL, &error);
+    REQUIRE(status == CUFLAC_OK ? sheet.track_count > 0 : status == CUFLAC_ERROR_INPUT);
+    for (size_t i = 0; status == CUFLAC_OK && i < sheet.track_count; i++)
+        check_track(&sheet, &sheet.tracks[i]);
+    cf_sheet_clear(&sheet);
 }
 
 static void parse_image(cuflac_encoder *encoder, struct supply bytes, char *string)
@@ -143,8 +175,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     /* Each gets the input as bytes, and as a copy with a null behind it. */
     static void (*const parsers[])(cuflac_encoder *, struct supply, char *) = {
-        parse_cue_sheet, parse_image, parse_seek_points, parse_tag_file,
-        parse_name_list, parse_range, print_name,        parse_specification};
+        parse_cue_sheet, parse_image, parse_seek_points,   parse_tag_file,      parse_name_list,
+        parse_range,     print_name,  parse_specification, parse_sheet_to_split};
     struct supply supply = {data, size};
     size_t choice = take_byte(&supply) % (sizeof parsers / sizeof *parsers);
     char *string = calloc(1, supply.size + 1);

@@ -26,6 +26,21 @@ FILE "tape.wav" WAVE
 REM FLAC__lead-in 88200
 REM FLAC__lead-out 170 441000
 '''
+SHEET_OF_FILES = '''PERFORMER "Zoë"
+TITLE "Say "when""
+FILE data.bin BINARY
+  TRACK 01 MODE1/2352
+    INDEX 01 00:00:00
+FILE "C:\\rips\\a.wav" WAVE
+  TRACK 02 AUDIO
+    SONGWRITER Ann
+    REM date 1984
+    INDEX 01 00:02:00
+  TRACK 03 AUDIO
+    INDEX 00 01:00:00
+FILE b.wav WAVE
+    INDEX 01 588
+'''
 
 
 def id3_tags():
@@ -115,6 +130,7 @@ def text_seeds():
         [b"1:02.5 -0:01", b"100 +2000"],
         [words],
         [b"3|image/png|cover|32x32x8/256|a|b.png"],
+        [CUE_SHEET.encode(), SHEET_OF_FILES.encode("cp1252"), SHEET_OF_FILES.encode("utf-16")],
     ]
     for parser, cases in enumerate(by_parser):
         for case in cases:

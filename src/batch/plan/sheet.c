@@ -196,8 +196,8 @@ static cuflac_status parse_lines(struct sheet *sheet, const char *string, struct
     return cover_gaps(sheet, error);
 }
 
-static cuflac_status parse(struct sheet *sheet, struct view bytes, const char *charset,
-                           struct error *error)
+cuflac_status cf_sheet_parse(struct sheet *sheet, struct view bytes, const char *charset,
+                             struct error *error)
 {
     struct text text;
     TRY(cf_cue_convert(bytes, charset, &text, error));
@@ -223,7 +223,8 @@ cuflac_status cf_sheet_read(struct sheet *sheet, const char *path, const char *c
     if (failure == EFBIG)
         return FAIL(error, CUFLAC_ERROR_INPUT, "the cue sheet is over the limit of 1 MiB");
     TRY(cf_check(error, failure, "cannot read"));
-    cuflac_status status = parse(sheet, (struct view){(uint8_t *)data, size}, charset, error);
+    cuflac_status status =
+        cf_sheet_parse(sheet, (struct view){(uint8_t *)data, size}, charset, error);
     free(data);
     return status;
 }
@@ -252,7 +253,7 @@ cuflac_status cf_sheet_from_input(struct sheet *sheet, const struct input_info *
     const char *text = cf_blocks_tag(&info->blocks, "CUESHEET");
     const FLAC__StreamMetadata *block = cf_blocks_find(&info->blocks, FLAC__METADATA_TYPE_CUESHEET);
     if (text && *text)
-        TRY(parse(sheet, (struct view){(const uint8_t *)text, strlen(text)}, NULL, error));
+        TRY(cf_sheet_parse(sheet, (struct view){(const uint8_t *)text, strlen(text)}, NULL, error));
     else if (block)
         TRY(from_block(sheet, &block->data.cue_sheet, error));
 

@@ -28,6 +28,8 @@ struct sheet {
 };
 
 /* Each fills an empty sheet, which the caller clears also after a failure. */
+cuflac_status cf_sheet_parse(struct sheet *sheet, struct view bytes, const char *charset,
+                             struct error *error);
 cuflac_status cf_sheet_read(struct sheet *sheet, const char *path, const char *charset,
                             struct error *error);
 

@@ -81,8 +81,22 @@ class Mirror(ProgramCase):
         self.refused("--output-dir", "--mirror", "in")
         self.refused("never deletes", "--delete-input-file", *MIRROR)
         self.refused("only encode", "-d", *MIRROR)
-        self.put_wav("in/a.wav")
-        self.refused("also the output", *MIRROR)
+        self.refused("also the output", self.put_flac("other/a.flac"), *MIRROR)
+
+    def test_files_that_differ_only_in_extension(self):
+        self.put_wav("in/a.wav", 1)
+        self.put("in/a.ogg", b"not audio")
+        self.cuflac(*MIRROR)
+        self.assert_holds("out/a.flac", pcm(1))
+        os.utime(self.put_flac("in/a.flac", 2), (9, 9))
+        self.put_wav("in/a.bwf", 3)
+        for shard in "1/2", "2/2":
+            self.cuflac("-w", "--shard", shard, *MIRROR)
+        for name, seed in ("a.wav.flac", 1), ("a.flac", 2), ("a.bwf.flac", 3):
+            self.assert_holds("out/" + name, pcm(seed))
+        self.assertEqual(len(os.listdir("out")), 4)
+        self.assertEqual(self.changed(), {})
+        self.assertEqual(set(self.changed("--compare").values()), {"compared"})
 
     def test_covers(self):
         self.put_wav("in/CD1/a.wav")

@@ -226,6 +226,11 @@ class Refusals(Case):
     def test_hybrid_dsd_and_floats(self):
         self.assert_fails(self.wavpack(c.wav(CD), "-b3", "-c"), "hybrid")
         self.assert_fails(Path("in.wvc").read_bytes(), "hybrid")
+        pair = [self.put("in/a.wv", self.wavpack(c.wav(CD), "-b3", "-c")),
+                self.put("in/a.wvc", Path("in.wvc").read_bytes())]
+        for status in "copied", "skipped":
+            self.assertEqual(self.statuses("--mirror", "in", "--output-dir", "mirror"),
+                             dict.fromkeys(pair, status))
         dsf = (b"DSD " + struct.pack("<3Q", 28, 92 + 4096, 0) + b"fmt " +
                struct.pack("<Q6IQ2I", 52, 1, 0, 1, 1, 2822400, 1, 8 * 4096, 4096, 0) + b"data" +
                struct.pack("<Q", 12 + 4096) + b"\x69" * 4096)

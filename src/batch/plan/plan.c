@@ -158,7 +158,7 @@ cuflac_status cf_plan(cuflac_batch *batch)
 
     plan_list(&planner, &batch->reserved);
     plan_list(&planner, &batch->list);
-    cf_separate_albums(&planner);
+    cf_separate_rivals(&planner);
     if (batch->settings.mirror)
         cf_mirror_finish(&planner);
 

@@ -80,8 +80,10 @@ bool cf_split_by_sheet_beside(struct planner *planner, struct entry entry);
 bool cf_split_by_sheet_inside(struct planner *planner, struct entry entry,
                               const struct input_info *info);
 
-/* Where the tracks of two sheets would clash in a folder, gives each sheet there a folder. */
-void cf_separate_albums(struct planner *planner);
+/* ---- rivals.c ---- */
+
+/* Once both lists are complete: renames the outputs that would clash, where that is ours to do. */
+void cf_separate_rivals(struct planner *planner);
 
 /* ---- mirror.c ---- */
 

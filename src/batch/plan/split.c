@@ -2,8 +2,6 @@
 #include "batch/plan/planner.h"
 
 #include "base/array.h"
-#include "base/hash.h"
-#include "os/names.h"
 
 #include <stdio.h>
 
@@ -249,46 +247,4 @@ bool cf_split_by_sheet_inside(struct planner *planner, struct entry entry,
         add_tracks(planner, entry, &sheet, 0);
     cf_sheet_clear(&sheet);
     return splits;
-}
-
-static uint64_t hash_folder(const char *path)
-{
-    return hash_bytes(HASH_START, path, (size_t)(path_name(path) - path));
-}
-
-struct crowding {
-    struct file_set names, owned_names, folders;
-};
-
-static void note_name(struct planner *planner, struct entry *entry, void *user)
-{
-    struct crowding *crowding = user;
-    if (!entry->part || !entry->part->album)
-        return;
-    uint64_t hash = cf_hash_ignoring_case(HASH_START, entry->output);
-    if (!note_hash(planner, &crowding->owned_names, hash_text(hash, entry->part->album)) &&
-        note_hash(planner, &crowding->names, hash))
-        note_hash(planner, &crowding->folders, hash_folder(entry->output));
-}
-
-static void move_if_crowded(struct planner *planner, struct entry *entry, void *user)
-{
-    const struct crowding *crowding = user;
-    char name[2 * MAX_NAME_SIZE], path[MAX_PATH_SIZE];
-    if (!entry->part || !entry->part->album ||
-        !cf_file_set_has(&crowding->folders, id_of_hash(hash_folder(entry->output))))
-        return;
-    snprintf(name, sizeof name, "%s/%s", entry->part->album, path_name(entry->output));
-    if (cf_path_beside(entry->output, name, path) == 0)
-        entry->output = keep_text(planner, path);
-}
-
-void cf_separate_albums(struct planner *planner)
-{
-    struct crowding crowding = {0};
-    for_each_entry(planner, note_name, &crowding);
-    for_each_entry(planner, move_if_crowded, &crowding);
-    cf_file_set_clear(&crowding.names);
-    cf_file_set_clear(&crowding.owned_names);
-    cf_file_set_clear(&crowding.folders);
 }

@@ -31,9 +31,10 @@ cuflac_status cf_wavpack_inspect(struct libav_file *file, struct view packet, bo
     if (flags >> 31)
         return cf_refuse_dsd(file->input);
     if (flags & FLAG_HYBRID)
-        return REFUSE(file->input,
-                      "hybrid WavPack is lossy without its correction file, which cannot be read; "
-                      "decode the two with wvunpack first");
+        return REFUSE_BECAUSE(
+            file->input, CUFLAC_CAUSE_LOSSY,
+            "hybrid WavPack is lossy without its correction file, which cannot be read; "
+            "decode the two with wvunpack first");
     *depth = 8 * ((flags & 3) + 1) - (flags >> 13 & 31);
     return CUFLAC_OK;
 }

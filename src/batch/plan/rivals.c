@@ -1,0 +1,73 @@
+/*
+ * Gives new names to outputs that would have one, where the caller did not choose it: the tracks of
+ * two cue sheets, and in a mirror, files that differ only in their extensions.
+ */
+#include "batch/plan/planner.h"
+
+#include "base/hash.h"
+#include "base/text.h"
+
+#include <stdio.h>
+
+/* Sets of hashes. */
+struct rivalry {
+    struct file_set names, owned_names;
+    struct file_set contested;
+};
+
+/* What tells an entry from its rivals, or null if its output is never renamed. */
+static const char *owner_of(const struct planner *planner, const struct entry *entry)
+{
+    if (entry->part)
+        return entry->part->album;
+    bool is_encoded = entry->output && !entry->is_copy && !entry->verdict;
+    return planner->settings->mirror && is_encoded ? path_extension(entry->input) : NULL;
+}
+
+/* The tracks in a folder move together. */
+static uint64_t hash_contest(const struct entry *entry)
+{
+    const char *path = entry->output;
+    return entry->part ? hash_bytes(HASH_START, path, (size_t)(path_name(path) - path))
+                       : cf_hash_ignoring_case(HASH_START, path);
+}
+
+static void note_name(struct planner *planner, struct entry *entry, void *user)
+{
+    struct rivalry *rivalry = user;
+    const char *owner = owner_of(planner, entry);
+    if (!owner)
+        return;
+    uint64_t name = cf_hash_ignoring_case(hash_number(HASH_START, !entry->part), entry->output);
+    if (!note_hash(planner, &rivalry->owned_names, hash_text(name, owner)) &&
+        note_hash(planner, &rivalry->names, name))
+        note_hash(planner, &rivalry->contested, hash_contest(entry));
+}
+
+/* A track goes to ALBUM/NAME.flac, and NAME.wav becomes NAME.wav.flac. NAME.flac stays. */
+static void rename_if_contested(struct planner *planner, struct entry *entry, void *user)
+{
+    const struct rivalry *rivalry = user;
+    const char *owner = owner_of(planner, entry);
+    if (!owner || !cf_file_set_has(&rivalry->contested, id_of_hash(hash_contest(entry))))
+        return;
+    const char *rest = entry->part ? path_name(entry->output) : path_extension(entry->output);
+    if (!entry->part && cf_text_equal_ignoring_case(owner, rest))
+        return;
+    char path[2 * MAX_PATH_SIZE];
+    snprintf(path, sizeof path, "%.*s%s%s%s", (int)(rest - entry->output), entry->output, owner,
+             entry->part ? "/" : "", rest);
+    entry->output = keep_text(planner, path);
+    if (!entry->part)
+        cf_mirror_examine(planner->settings, entry);
+}
+
+void cf_separate_rivals(struct planner *planner)
+{
+    struct rivalry rivalry = {0};
+    for_each_entry(planner, note_name, &rivalry);
+    for_each_entry(planner, rename_if_contested, &rivalry);
+    cf_file_set_clear(&rivalry.names);
+    cf_file_set_clear(&rivalry.owned_names);
+    cf_file_set_clear(&rivalry.contested);
+}

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <iconv.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -64,6 +65,23 @@ char *cf_text_copy(const void *data, size_t size)
 {
     char *copy = calloc(size + 1, 1);
     return copy && size > 0 ? memcpy(copy, data, size) : copy;
+}
+
+static bool is_listed(const char *list, const char *name)
+{
+    size_t length = strlen(name);
+    for (const char *at = list; (at = strstr(at, name)) != NULL; at++)
+        if ((at == list || (at - list >= 2 && at[-2] == ',')) && (!at[length] || at[length] == ','))
+            return true;
+    return false;
+}
+
+void cf_text_list(char *list, size_t size, const char *name)
+{
+    size_t used = strlen(list), room = size - used;
+    if (!is_listed(list, name) && !is_listed(list, "..."))
+        snprintf(list + used, room, "%s%s", used > 0 ? ", " : "",
+                 strlen(name) + sizeof ", , ..." <= room ? name : "...");
 }
 
 /* Takes a byte order mark off the bytes, and gives the encoding that it declares, or null. */

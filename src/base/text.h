@@ -17,6 +17,9 @@ bool cf_text_equal_ignoring_case(const char *a, const char *b);
 /* A terminated copy of so many bytes, which the caller frees. Null if there is no memory. */
 char *cf_text_copy(const void *data, size_t size);
 
+/* Adds a name to a list for a message: each name once, and "..." for those that do not fit. */
+void cf_text_list(char *list, size_t size, const char *name);
+
 struct text {
     char *string;        /* terminated UTF-8, with no byte order mark. The caller frees it */
     size_t length;       /* counts past any nulls within */

@@ -4,6 +4,7 @@
 #include "api/encoder.h"
 #include "base/array.h"
 #include "base/hash.h"
+#include "base/text.h"
 #include "flac/write/serialise.h"
 #include "formats/speakers.h"
 
@@ -11,6 +12,10 @@
 #include <stdlib.h>
 
 #define LOST "lost with the input: "
+
+enum {
+    LIST_SIZE = 300
+};
 
 /* One tag, or one block of any other kind. */
 struct item {
@@ -128,24 +133,8 @@ static bool has(const struct items *sorted, uint64_t hash)
     return bsearch(&hash, sorted->all, sorted->count, sizeof *sorted->all, compare_hashes);
 }
 
-struct name_list {
-    char text[300];
-};
-
-/* Each name once, and "..." for those that do not fit. */
-static void add_name(struct name_list *list, const char *name)
-{
-    size_t used = strlen(list->text), room = sizeof list->text - used, length = strlen(name);
-    for (const char *at = list->text; (at = strstr(at, name)); at++)
-        if (at[length] == ',' || at[length] == '\0')
-            return;
-    if (!strstr(list->text, "..."))
-        snprintf(list->text + used, room, "%s%s", used > 0 ? ", " : "",
-                 length + sizeof ", , ..." <= room ? name : "...");
-}
-
 static cuflac_status list_missing(struct job *job, const struct input_info *output,
-                                  struct name_list *list)
+                                  char list[LIST_SIZE])
 {
     struct items kept = {0}, wanted = {0};
     cuflac_status status = add_replacements(&kept, job);
@@ -157,7 +146,7 @@ static cuflac_status list_missing(struct job *job, const struct input_info *outp
         qsort(kept.all, kept.count, sizeof *kept.all, compare_hashes);
     for (size_t i = 0; status == CUFLAC_OK && i < wanted.count; i++)
         if (!has(&kept, wanted.all[i].content) && !has(&kept, wanted.all[i].role))
-            add_name(list, wanted.all[i].name);
+            cf_text_list(list, LIST_SIZE, wanted.all[i].name);
     free(kept.all);
     free(wanted.all);
     return status;
@@ -174,16 +163,16 @@ cuflac_status cf_warn_of_losses(struct job *job, const struct input_info *output
         cf_warn_because(&job->warner, CUFLAC_CAUSE_CHARSET,
                         LOST "the original text of its tags, whose encoding was guessed");
 
-    struct name_list list = {""};
+    char list[LIST_SIZE] = "";
     if (input->lost_tags)
-        add_name(&list, "the tags");
+        cf_text_list(list, sizeof list, "the tags");
     if (input->lost_pictures)
-        add_name(&list, "the pictures");
+        cf_text_list(list, sizeof list, "the pictures");
     if (input->channel_mask != output->channel_mask)
-        add_name(&list, "the channel mask");
-    TRY(list_missing(job, output, &list));
-    if (*list.text)
-        cf_warn(&job->warner, LOST "%s", list.text);
+        cf_text_list(list, sizeof list, "the channel mask");
+    TRY(list_missing(job, output, list));
+    if (*list)
+        cf_warn(&job->warner, LOST "%s", list);
     return CUFLAC_OK;
 }
 

@@ -33,24 +33,9 @@ void cf_tags_clear(struct tags *tags)
     tags->count = tags->published = tags->text_size = 0;
 }
 
-static bool is_listed(const char *list, const char *name)
-{
-    size_t length = strlen(name);
-    for (const char *at = list; (at = strstr(at, name)) != NULL; at++)
-        if ((at == list || (at - list >= 2 && at[-2] == ',')) && (!at[length] || at[length] == ','))
-            return true;
-    return false;
-}
-
 void cf_tags_note_lost(struct tags *tags, const char *name)
 {
-    static const char separator[] = ", ", more[] = "...";
-    char *list = tags->info->lost_chunks;
-    size_t used = strlen(list), room = sizeof tags->info->lost_chunks - used;
-    if (is_listed(list, name) || is_listed(list, more))
-        return;
-    bool fits = strlen(name) + 2 * strlen(separator) + sizeof more <= room;
-    snprintf(list + used, room, "%s%s", used > 0 ? separator : "", fits ? name : more);
+    cf_text_list(tags->info->lost_chunks, sizeof tags->info->lost_chunks, name);
 }
 
 void cf_tags_note_broken(struct tags *tags, const char *name)

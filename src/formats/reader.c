@@ -27,8 +27,7 @@ cuflac_status cf_refuse_named_coding(struct input *input, const uint8_t code[4])
     char text[5] = "";
     for (size_t i = 0; i < 4; i++)
         text[i] = (char)(code[i] >= ' ' && code[i] <= '~' ? code[i] : '?');
-    const char *name = cf_tags_usual_name(names, text);
-    return cf_refuse_coding(input, name ? name : text);
+    return cf_refuse_coding(input, cf_tags_rename(names, text));
 }
 
 cuflac_status cf_refuse_unknown(struct input *input)

@@ -23,8 +23,7 @@ static cuflac_status read_line(struct tags *tags, char *line)
     if (length == 0 || line[length] != '=')
         return cf_tags_add(tags, RANK_CONTAINER, "COMMENT", line);
     line[length] = '\0';
-    const char *name = cf_tags_usual_name(names, line);
-    return cf_tags_add(tags, RANK_CONTAINER, name ? name : line, line + length + 1);
+    return cf_tags_add(tags, RANK_CONTAINER, cf_tags_rename(names, line), line + length + 1);
 }
 
 static cuflac_status read_annotation(struct chunked_file *file, size_t size)

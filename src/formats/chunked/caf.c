@@ -75,8 +75,8 @@ static cuflac_status read_info(struct chunked_file *file, struct view body)
         }
         struct view bytes = view_to_null(rest);
         rest = view_after(rest, bytes.size + 1);
-        const char *name = cf_tags_usual_name(info_names, key);
-        TRY(cf_tags_add_coded(file->tags, RANK_CONTAINER, name ? name : key, bytes, "UTF-8"));
+        TRY(cf_tags_add_coded(file->tags, RANK_CONTAINER, cf_tags_rename(info_names, key), bytes,
+                              "UTF-8"));
     }
     return CUFLAC_OK;
 }

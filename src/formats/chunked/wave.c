@@ -139,8 +139,7 @@ static cuflac_status read_info(struct chunked_file *file, struct view list)
         struct view text = {list.data + at + 8, number(file, list.data + at + 4, 4)};
         if (text.size > list.size - at - 8)
             break;
-        const char *name = cf_tags_usual_name(info_names, id);
-        TRY(cf_tags_add_text(file->tags, RANK_CONTAINER, name ? name : id, text));
+        TRY(cf_tags_add_text(file->tags, RANK_CONTAINER, cf_tags_rename(info_names, id), text));
         /* The pad byte may be missing, or not null. */
         at += 8 + text.size;
         if (text.size % 2 && at < list.size && list.data[at] != 'I')

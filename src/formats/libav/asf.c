@@ -78,8 +78,7 @@ static cuflac_status read_value(struct tags *tags, char *own, uint64_t type, str
         *slash = ' '; /* as MusicBrainz's names have it elsewhere */
     own += is_standard ? 3 : 0;
     const char *name =
-        is_standard || strcmp(own, "track") != 0 ? cf_tags_usual_name(attribute_names, own) : NULL;
-    name = name ? name : own;
+        is_standard || strcmp(own, "track") != 0 ? cf_tags_rename(attribute_names, own) : own;
 
     if (type == TYPE_TEXT)
         return cf_tags_add_named(tags, name, take_string(&value), "UTF-16LE");

@@ -127,9 +127,9 @@ static cuflac_status read_tag(struct tags *tags, struct view tag, bool is_of_alb
             continue;
         char own[256];
         copy_string(own, sizeof own, child(simple, ID_TAG_NAME));
-        const char *name = is_of_album ? cf_tags_usual_name(album_names, own) : NULL;
-        name = name ? name : cf_tags_usual_name(tag_names, own);
-        TRY(cf_tags_add_named(tags, name ? name : own, child(simple, ID_TAG_STRING), "UTF-8"));
+        const char *name =
+            cf_tags_rename(tag_names, is_of_album ? cf_tags_rename(album_names, own) : own);
+        TRY(cf_tags_add_named(tags, name, child(simple, ID_TAG_STRING), "UTF-8"));
         if (child(simple, ID_SIMPLE_TAG).size > 0 || child(simple, ID_TAG_BINARY).size > 0)
             cf_tags_note_lost(tags, "nested or binary tags");
     }

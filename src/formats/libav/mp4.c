@@ -50,9 +50,7 @@ static bool take_box(struct view *list, char type[5], struct view *body)
 
 static const char *item_name(const char *type)
 {
-    const char *own = type + ((uint8_t)type[0] == 0xA9);
-    const char *usual = cf_tags_usual_name(item_names, own);
-    return usual ? usual : own;
+    return cf_tags_rename(item_names, type + ((uint8_t)type[0] == 0xA9));
 }
 
 static cuflac_status read_value(struct libav_file *file, const char *item, const char *name,

@@ -272,22 +272,18 @@ static cuflac_status read_encoded(struct frame *frame, const char *id, const cha
         return skip(frame, LANGUAGE_SIZE) ? read_described(frame, id) : CUFLAC_OK;
     if (strcmp(id + 1, "XXX") == 0)
         return read_described(frame, id);
-    const char *name = cf_tags_usual_name(text_frames, id);
-    return add_values(frame, name ? name : id);
+    return add_values(frame, cf_tags_rename(text_frames, id));
 }
 
 cuflac_status cf_id3_read_frame(struct tags *tags, const char *id, bool has_lists, struct view body,
                                 struct id3_date *date)
 {
     static const char musicbrainz[] = "http://musicbrainz.org";
-    const char *modern = cf_tags_usual_name(from_version_2_2, id);
-    modern = modern ? modern : id;
+    const char *modern = cf_tags_rename(from_version_2_2, id);
     struct frame frame = {tags, body, has_lists, NULL, 1};
 
-    if (modern[0] == 'W' && strcmp(modern, "WXXX") != 0) {
-        const char *name = cf_tags_usual_name(link_frames, modern);
-        return add_values(&frame, name ? name : modern);
-    }
+    if (modern[0] == 'W' && strcmp(modern, "WXXX") != 0)
+        return add_values(&frame, cf_tags_rename(link_frames, modern));
     if (strcmp(modern, "UFID") == 0 && skip(&frame, sizeof musicbrainz) &&
         memcmp(body.data, musicbrainz, sizeof musicbrainz) == 0)
         return add_values(&frame, "MUSICBRAINZ_TRACKID");

@@ -29,8 +29,7 @@ static const struct tag_name common_names[] = {
 cuflac_status cf_tags_add_named(struct tags *tags, const char *own, struct view text,
                                 const char *charset)
 {
-    const char *name = cf_tags_usual_name(common_names, own);
-    name = name ? name : cf_tags_usual_name(cf_musicbrainz_names, own);
+    const char *name = cf_tags_rename(cf_musicbrainz_names, cf_tags_rename(common_names, own));
     bool is_wide = charset && strncmp(charset, "UTF-16", 6) == 0;
     for (size_t count = 0; text.size > 0; count++) {
         if (count > MAX_FIELDS) {
@@ -40,7 +39,7 @@ cuflac_status cf_tags_add_named(struct tags *tags, const char *own, struct view 
         struct view bytes = is_wide ? text : view_to_null(text);
         text = view_after(text, bytes.size + 1);
         if (bytes.size > 0)
-            TRY(cf_tags_add_coded(tags, RANK_NATIVE, name ? name : own, bytes, charset));
+            TRY(cf_tags_add_coded(tags, RANK_NATIVE, name, bytes, charset));
     }
     return CUFLAC_OK;
 }

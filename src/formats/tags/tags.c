@@ -56,6 +56,12 @@ const char *cf_tags_usual_name(const struct tag_name *names, const char *own)
     return names->usual;
 }
 
+const char *cf_tags_rename(const struct tag_name *names, const char *own)
+{
+    const char *usual = cf_tags_usual_name(names, own);
+    return usual ? usual : own;
+}
+
 /*
  * A name holds only ASCII, so other bytes are spelt as in a URL, and names stay apart. False if the
  * result would be too long.

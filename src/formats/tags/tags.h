@@ -75,4 +75,7 @@ struct tag_name {
 /* Searches, ignoring case, a table that ends with a null entry. Gives null if there is no match. */
 const char *cf_tags_usual_name(const struct tag_name *names, const char *own);
 
+/* The same, but a name with no match stays as it is. */
+const char *cf_tags_rename(const struct tag_name *names, const char *own);
+
 #endif

@@ -2,6 +2,8 @@
 #ifndef CUFLAC_BASE_BYTES_H
 #define CUFLAC_BASE_BYTES_H
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 static inline uint16_t load_le16(const uint8_t *from)
@@ -42,6 +44,15 @@ static inline uint32_t load_be32(const uint8_t *from)
 static inline uint64_t load_be64(const uint8_t *from)
 {
     return (uint64_t)load_be32(from) << 32 | load_be32(from + 4);
+}
+
+/* Of 0 to 8 bytes. */
+static inline uint64_t load_number(const uint8_t *from, size_t size, bool big_endian)
+{
+    uint64_t number = 0;
+    for (size_t i = 0; i < size; i++)
+        number = number << 8 | from[big_endian ? i : size - 1 - i];
+    return number;
 }
 
 /* Each store keeps as many low bits as its name says. */

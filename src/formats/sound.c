@@ -9,8 +9,6 @@ enum {
     DECODED_VALUES = 4096
 };
 
-#define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
-
 /* The first four are plain PCM by its width. */
 static const struct {
     int coding;
@@ -132,13 +130,12 @@ uint64_t cf_sound_audio_start(struct sound *sound)
 
 bool cf_sound_storage(const struct sound *sound, struct storage *storage)
 {
-    bool is_swapped = sf_command(sound->file, SFC_RAW_DATA_NEEDS_ENDSWAP, NULL, 0);
     *storage = (struct storage){
         .width = sound->coding == SF_FORMAT_DOUBLE  ? 8
                  : sound->coding == SF_FORMAT_FLOAT ? 4
                                                     : pcm_width(&sound->format),
         .is_float = sound->coding == SF_FORMAT_FLOAT || sound->coding == SF_FORMAT_DOUBLE,
-        .big_endian = is_swapped != HOST_IS_BIG_ENDIAN,
+        .big_endian = sf_command(sound->file, SFC_RAW_DATA_NEEDS_ENDSWAP, NULL, 0),
         .is_unsigned = sound->coding == SF_FORMAT_PCM_U8};
     bool is_packed = sound->type == SF_FORMAT_PAF && sound->coding == SF_FORMAT_PCM_24;
     return sound->coding <= SF_FORMAT_DOUBLE && !is_packed;
@@ -160,8 +157,7 @@ cuflac_status cf_sound_decode(struct sound *sound, const struct storage *order, 
 
     struct storage storage = *order;
     storage.width = sizeof *values;
-    storage.big_endian = HOST_IS_BIG_ENDIAN;
-    storage.is_unsigned = false;
+    storage.big_endian = storage.is_unsigned = false;
     TRY(cf_unpack(input, &storage, (uint8_t *)values, count));
     memcpy(pcm, values, count * pcm_stride(&sound->format));
     sound->samples_left -= count;

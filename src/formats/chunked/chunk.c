@@ -11,15 +11,6 @@ enum {
     MAX_COPIED_HEADER = 8192
 };
 
-uint64_t cf_chunk_number(const struct dialect *dialect, const uint8_t *from, uint32_t size)
-{
-    if (size == 2)
-        return dialect->big_endian ? load_be16(from) : load_le16(from);
-    if (size == 4)
-        return dialect->big_endian ? load_be32(from) : load_le32(from);
-    return dialect->big_endian ? load_be64(from) : load_le64(from);
-}
-
 static bool is_printable(const uint8_t *text, size_t size)
 {
     for (size_t i = 0; i < size; i++)
@@ -54,7 +45,8 @@ cuflac_status cf_chunk_at(struct chunked_file *file, uint64_t offset, struct chu
     chunk->is_plausible = has_name || is_guid;
     chunk->rule = find_rule(dialect, view.data);
 
-    uint64_t size = cf_chunk_number(dialect, view.data + dialect->id_size, dialect->size_size);
+    uint64_t size =
+        load_number(view.data + dialect->id_size, dialect->size_size, dialect->big_endian);
     if (size < HUGE_SIZE && dialect->size_counts_header)
         size -= min_u64(size, header_size);
     chunk->size = min_u64(size, HUGE_SIZE);

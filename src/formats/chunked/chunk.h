@@ -5,9 +5,6 @@
 #include "formats/chunked/file.h"
 #include "formats/tags/loose.h"
 
-/* An unsigned number of 2, 4 or 8 bytes in the dialect's byte order. */
-uint64_t cf_chunk_number(const struct dialect *dialect, const uint8_t *from, uint32_t size);
-
 /* `found` is false if the input ends within the chunk's header. */
 cuflac_status cf_chunk_at(struct chunked_file *file, uint64_t offset, struct chunk *chunk,
                           bool *found);

@@ -32,7 +32,7 @@ static uint64_t field(struct view header, uint64_t offset, bool big_endian)
 {
     if (offset > header.size || header.size - offset < 4)
         return 0;
-    return big_endian ? load_be32(header.data + offset) : load_le32(header.data + offset);
+    return load_number(header.data + offset, 4, big_endian);
 }
 
 /* The header is lines of text: a name, a type and a value. */

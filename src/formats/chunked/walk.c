@@ -1,6 +1,7 @@
 /* The one walk over chunks that serves every container, from a file or a pipe. */
 #include "formats/chunked/walk.h"
 
+#include "base/bytes.h"
 #include "formats/chunked/foreign.h"
 #include "formats/tags/id3.h"
 
@@ -230,7 +231,7 @@ cuflac_status cf_walk_header(struct chunked_file *file)
     memcpy(file->first_bytes, opening.data, opening.size);
     TRY(view_whole(file, file->start, dialect->opening_size, &opening));
     if (dialect->size_size == 4) /* in RIFF and IFF, the whole file is a chunk too */
-        file->stated_end = file->start + 8 + cf_chunk_number(dialect, opening.data + 4, 4);
+        file->stated_end = file->start + 8 + load_number(opening.data + 4, 4, dialect->big_endian);
     if (dialect->read_opening)
         TRY(dialect->read_opening(file, opening.data));
     if (dialect->audio_id)

@@ -27,7 +27,7 @@ static const uint8_t wave_format_tail[14] = {0x00, 0x00, 0x00, 0x00, 0x10, 0x00,
 
 static uint32_t number(const struct chunked_file *file, const uint8_t *from, uint32_t size)
 {
-    return (uint32_t)cf_chunk_number(file->dialect, from, size);
+    return (uint32_t)load_number(from, size, file->dialect->big_endian);
 }
 
 static cuflac_status refuse_coding(struct chunked_file *file, uint32_t tag)

@@ -28,10 +28,7 @@ static struct view take(struct view *rest, uint64_t size)
 static uint64_t take_number(struct view *rest, size_t size)
 {
     struct view bytes = take(rest, size);
-    uint64_t number = 0;
-    while (bytes.size-- > 0)
-        number = number << 8 | bytes.data[bytes.size];
-    return number;
+    return load_number(bytes.data, bytes.size, false);
 }
 
 static struct view take_string(struct view *rest)

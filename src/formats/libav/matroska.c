@@ -47,9 +47,7 @@ static size_t read_number(struct view bytes, uint64_t *number)
 {
     size_t length = bytes.size && bytes.data[0] ? (size_t)__builtin_clz(bytes.data[0]) - 23 : 0;
     length = length <= bytes.size ? length : 0;
-    *number = 0;
-    for (size_t i = 0; i < length; i++)
-        *number = *number << 8 | bytes.data[i];
+    *number = load_number(bytes.data, length, true);
     return length;
 }
 

@@ -63,9 +63,7 @@ static cuflac_status read_value(struct libav_file *file, const char *item, const
 
     char digits[24] = "";
     const char *text = digits;
-    uint64_t number = 0;
-    for (size_t i = 0; i < value.size && i < sizeof number; i++)
-        number = number << 8 | value.data[i];
+    uint64_t number = load_number(value.data, (size_t)min_u64(value.size, sizeof number), true);
     if ((strcmp(item, "trkn") == 0 || strcmp(item, "disk") == 0) && value.size >= 6)
         snprintf(digits, sizeof digits, "%.0u/%.0u", load_be16(value.data + 2),
                  load_be16(value.data + 4)); /* which leaves out a zero */
@@ -127,7 +125,7 @@ static double read_edits(const struct walk *walk, struct view body)
         return 0;
     if (load_be32(body.data + 4) > 1 || !view_is_null((struct view){body.data + 8 + size, size}))
         return -1;
-    uint64_t ticks = size == 8 ? load_be64(body.data + 8) : load_be32(body.data + 8);
+    uint64_t ticks = load_number(body.data + 8, size, true);
     return (double)ticks / walk->movie_scale;
 }
 

@@ -49,11 +49,6 @@ bool cf_text_is_utf8(const void *data, size_t size)
     return valid_length(data, size) == size;
 }
 
-static int upper_case(char letter)
-{
-    return letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter;
-}
-
 bool cf_text_equal_ignoring_case(const char *a, const char *b)
 {
     for (; *a && upper_case(*a) == upper_case(*b); a++)

@@ -12,6 +12,11 @@ size_t cf_text_decode(const void *data, size_t size, uint32_t *code);
 bool cf_text_is_utf8(const void *data, size_t size);
 
 /* Only ASCII letters have a case here, whatever the locale. */
+static inline char upper_case(char letter)
+{
+    return (char)(letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter);
+}
+
 bool cf_text_equal_ignoring_case(const char *a, const char *b);
 
 /* A terminated copy of so many bytes, which the caller frees. Null if there is no memory. */

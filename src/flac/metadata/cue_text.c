@@ -39,10 +39,8 @@ const char *cf_cue_word(struct cue_text *text)
     text->at += strspn(text->at, " \t\"");
     size_t length = strcspn(text->at, " \t\"\r\n");
     size_t kept = length < sizeof text->word ? length : sizeof text->word - 1;
-    for (size_t i = 0; i < kept; i++) {
-        char letter = text->at[i];
-        text->word[i] = (char)(letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter);
-    }
+    for (size_t i = 0; i < kept; i++)
+        text->word[i] = upper_case(text->at[i]);
     text->word[kept] = '\0';
     text->at += length;
     return text->word;

@@ -66,14 +66,14 @@ uint32_t cf_picture_type_named(const char *name)
         const char *word;
         uint32_t type;
     } words[] = {
-        {"front", FRONT_COVER}, {"back", 4},   {"leaflet", 5},         {"media", 6},
-        {"lead artist", 7},     {"artist", 8}, {"conductor", 9},       {"band)", 10},
-        {"composer", 11},       {"art (", 0},  {"cover", FRONT_COVER}, {"folder", FRONT_COVER}};
-    char lower[64] = "";
-    for (size_t i = 0; name[i] && i + 1 < sizeof lower; i++)
-        lower[i] = (char)(name[i] >= 'A' && name[i] <= 'Z' ? name[i] + 'a' - 'A' : name[i]);
+        {"FRONT", FRONT_COVER}, {"BACK", 4},   {"LEAFLET", 5},         {"MEDIA", 6},
+        {"LEAD ARTIST", 7},     {"ARTIST", 8}, {"CONDUCTOR", 9},       {"BAND)", 10},
+        {"COMPOSER", 11},       {"ART (", 0},  {"COVER", FRONT_COVER}, {"FOLDER", FRONT_COVER}};
+    char upper[64] = "";
+    for (size_t i = 0; name[i] && i + 1 < sizeof upper; i++)
+        upper[i] = upper_case(name[i]);
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
-        if (strstr(lower, words[i].word))
+        if (strstr(upper, words[i].word))
             return words[i].type;
     return 0;
 }

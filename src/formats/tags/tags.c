@@ -70,9 +70,7 @@ static bool make_legal_name(char legal[MAX_NAME_SIZE], const char *name)
 {
     char *to = legal;
     for (; *name && to + 3 < legal + MAX_NAME_SIZE; name++) {
-        unsigned char letter = (unsigned char)*name;
-        if (letter >= 'a' && letter <= 'z')
-            letter -= 'a' - 'A';
+        unsigned char letter = (unsigned char)upper_case(*name);
         if (letter >= 0x80)
             to += snprintf(to, 4, "%%%02X", letter);
         else

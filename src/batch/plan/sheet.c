@@ -123,7 +123,7 @@ static cuflac_status parse_track(struct sheet *sheet, struct cue_text *text, str
     const char *type = cf_cue_word(text);
     bool is_data = strncmp(type, "MODE", 4) == 0 || strncmp(type, "CDI", 3) == 0;
     if (!is_data && strcmp(type, "AUDIO") != 0 && strcmp(type, "CDG") != 0)
-        return REFUSE(text, "TRACK needs a type, such as %s, after its number", "AUDIO");
+        return REFUSE(text, "TRACK needs a type, such as AUDIO, after its number");
     return add_track(sheet, (struct sheet_track){(unsigned)number, is_data, NOT_STARTED, {0}, {0}},
                      error);
 }
@@ -134,14 +134,13 @@ static cuflac_status parse_index(struct sheet *sheet, struct cue_text *text, str
     struct position start = {0};
     uint64_t number;
     if (!track || !cf_cue_integer(text, UINT8_MAX, &number))
-        return REFUSE(text, "%s", "INDEX needs a TRACK before it, and a number");
+        return REFUSE(text, "INDEX needs a TRACK before it, and a number");
 
     /* metaflac gives a sample's number for audio that is not a CD. */
     const char *word = cf_cue_word(text);
     if (!cf_cue_sectors(word, &start.sectors) &&
         (!read_integer(&word, UINT64_C(1) << 60, &start.samples) || *word))
-        return REFUSE(text, "%s",
-                      "INDEX needs a time as MM:SS:FF, with SS under 60 and FF under 75");
+        return REFUSE(text, "INDEX needs a time as MM:SS:FF, with SS under 60 and FF under 75");
     if (number != 1)
         return CUFLAC_OK;
     if (track->file != NOT_STARTED)
@@ -191,7 +190,7 @@ static cuflac_status parse_lines(struct sheet *sheet, const char *string, struct
         TRY(parse_line(sheet, &text, error));
     } while (cf_cue_next_line(&text));
     if (sheet->track_count == 0)
-        return REFUSE(&text, "%s", "the sheet ends without a TRACK");
+        return REFUSE(&text, "the sheet ends without a TRACK");
     TRY(check_started(sheet, &text, error));
     return cover_gaps(sheet, error);
 }

@@ -39,11 +39,6 @@ struct parser {
 
 #define REFUSE(parser, ...) CUE_REFUSE(&(parser)->text, (parser)->error, __VA_ARGS__)
 
-static cuflac_status refuse(struct parser *parser, const char *cause)
-{
-    return REFUSE(parser, "%s", cause);
-}
-
 static bool has_track(const struct parser *parser)
 {
     return parser->sheet->num_tracks > 0;
@@ -62,7 +57,7 @@ static uint64_t max_number(const struct parser *parser)
 static cuflac_status parse_file(struct parser *parser)
 {
     if (parser->has_file)
-        return refuse(parser, "a second FILE: only a sheet for a single file can be embedded");
+        return REFUSE(parser, "a second FILE: only a sheet for a single file can be embedded");
     parser->has_file = true;
     return CUFLAC_OK;
 }
@@ -72,17 +67,17 @@ static cuflac_status parse_catalog(struct parser *parser)
 {
     char *catalog = parser->sheet->media_catalog_number;
     if (*catalog)
-        return refuse(parser, "a second CATALOG");
+        return REFUSE(parser, "a second CATALOG");
     const char *number = parser->text.at + strspn(parser->text.at, " \t");
     bool quoted = *number == '"';
     number += quoted;
     size_t length = strcspn(number, quoted ? "\"\r\n" : " \t\r\n");
     if (length == 0 || length >= sizeof parser->sheet->media_catalog_number)
-        return refuse(parser, "CATALOG needs a number of 1 to 128 characters");
+        return REFUSE(parser, "CATALOG needs a number of 1 to 128 characters");
     memcpy(catalog, number, length);
     if (parser->sheet->is_cd &&
         (length != CD_CATALOG_DIGITS || strspn(catalog, "0123456789") != length))
-        return refuse(parser, "a CD's CATALOG number has 13 digits");
+        return REFUSE(parser, "a CD's CATALOG number has 13 digits");
     return CUFLAC_OK;
 }
 
@@ -118,7 +113,7 @@ static cuflac_status parse_track(struct parser *parser)
         if (parser->sheet->tracks[i].number == number)
             return REFUSE(parser, "a second TRACK %02" PRIu64, number);
     if (!*cf_cue_word(&parser->text))
-        return refuse(parser, "TRACK needs a type, such as AUDIO, after its number");
+        return REFUSE(parser, "TRACK needs a type, such as AUDIO, after its number");
 
     TRY(append_track(parser, (uint8_t)number));
     current_track(parser)->type = strcmp(parser->text.word, "AUDIO") != 0;
@@ -138,7 +133,7 @@ static cuflac_status parse_isrc(struct parser *parser)
 {
     char *isrc = current_track(parser)->isrc;
     if (*isrc)
-        return refuse(parser, "a second ISRC in one track");
+        return REFUSE(parser, "a second ISRC in one track");
     size_t length = 0;
     const char *at = cf_cue_word(&parser->text);
     for (; *at && length < ISRC_LENGTH; at++) {
@@ -148,7 +143,7 @@ static cuflac_status parse_isrc(struct parser *parser)
             break;
     }
     if (*at || length < ISRC_LENGTH)
-        return refuse(parser, "an ISRC is 5 letters or digits and then 7 digits");
+        return REFUSE(parser, "an ISRC is 5 letters or digits and then 7 digits");
     return CUFLAC_OK;
 }
 
@@ -176,7 +171,7 @@ static cuflac_status parse_offset(struct parser *parser, uint64_t *offset)
             return REFUSE(parser, "%s falls between two samples at %u Hz: give a sample's number",
                           parser->text.word, parser->rate);
     } else if (parser->sheet->is_cd || !read_free_offset(parser->text.word, parser->rate, offset)) {
-        return refuse(parser, "INDEX needs a time as MM:SS:FF, with SS under 60 and FF under 75");
+        return REFUSE(parser, "INDEX needs a time as MM:SS:FF, with SS under 60 and FF under 75");
     }
     return CUFLAC_OK;
 }
@@ -185,9 +180,9 @@ static cuflac_status check_offset(struct parser *parser, uint64_t offset)
 {
     bool is_cd = parser->sheet->is_cd;
     if (is_cd && parser->indices == 0 && offset != 0)
-        return refuse(parser, "a CD's first INDEX is at 00:00:00");
+        return REFUSE(parser, "a CD's first INDEX is at 00:00:00");
     if (parser->rate && parser->indices > 0 && offset < parser->last_offset + is_cd)
-        return refuse(parser, "this INDEX does not come after the one before it");
+        return REFUSE(parser, "this INDEX does not come after the one before it");
     if (parser->samples && offset >= parser->samples)
         return REFUSE(parser, "this INDEX is at sample %" PRIu64 ", and the audio has %" PRIu64,
                       offset, parser->samples);
@@ -202,7 +197,7 @@ static cuflac_status parse_index(struct parser *parser)
     if (!cf_cue_integer(&parser->text, max_number(parser), &number))
         return REFUSE(parser, "INDEX needs a number from 0 to %" PRIu64, max_number(parser));
     if (count == 0 && number > 1)
-        return refuse(parser, "a track starts with INDEX 00 or INDEX 01");
+        return REFUSE(parser, "a track starts with INDEX 00 or INDEX 01");
     if (count > 0 && number != track->indices[count - 1].number + 1u)
         return REFUSE(parser, "expected INDEX %02u or a TRACK",
                       track->indices[count - 1].number + 1u);
@@ -226,7 +221,7 @@ static cuflac_status parse_remark(struct parser *parser)
     uint64_t number, offset;
     if (strcmp(cf_cue_word(&parser->text), "FLAC__LEAD-IN") == 0) {
         if (!cf_cue_integer(&parser->text, INT64_MAX, &offset))
-            return refuse(parser, "FLAC__lead-in needs a count of samples");
+            return REFUSE(parser, "FLAC__lead-in needs a count of samples");
         parser->sheet->lead_in = offset;
         if (offset < CD_LEAD_IN && !has_track(parser)) { /* so no CD's rules hold for the tracks */
             parser->sheet->is_cd = false;
@@ -235,7 +230,7 @@ static cuflac_status parse_remark(struct parser *parser)
     } else if (strcmp(parser->text.word, "FLAC__LEAD-OUT") == 0) {
         if (!cf_cue_integer(&parser->text, LEAD_OUT_TRACK, &number) || number == 0 ||
             !cf_cue_integer(&parser->text, INT64_MAX, &offset))
-            return refuse(parser, "FLAC__lead-out needs a track's number and a sample's");
+            return REFUSE(parser, "FLAC__lead-out needs a track's number and a sample's");
         if (parser->samples && offset != parser->samples)
             return REFUSE(parser,
                           "the lead-out is at sample %" PRIu64 ", and the audio has %" PRIu64,
@@ -275,7 +270,7 @@ static cuflac_status parse_lines(struct parser *parser)
     } while (cf_cue_next_line(&parser->text));
 
     if (!has_track(parser))
-        return refuse(parser, "the sheet ends without a TRACK");
+        return REFUSE(parser, "the sheet ends without a TRACK");
     TRY(close_track(parser));
     return append_track(parser, parser->lead_out_track);
 }

@@ -15,8 +15,10 @@ struct cue_text {
     char word[160];
 };
 
-#define CUE_REFUSE(text, error, format, ...)                                                       \
-    FAIL(error, CUFLAC_ERROR_ARGUMENT, "cue sheet line %zu: " format, (text)->line, __VA_ARGS__)
+#define CUE_REFUSE(text, error, ...)                                                               \
+    (cf_error_set(error, CUFLAC_ERROR_ARGUMENT, 0, __VA_ARGS__),                                   \
+     FAIL(error, CUFLAC_ERROR_ARGUMENT, "cue sheet line %zu: %.450s", (text)->line,                \
+          (error)->message))
 
 /* As cf_text_convert, with no nulls within the result. */
 cuflac_status cf_cue_convert(struct view bytes, const char *charset, struct text *text,

@@ -59,12 +59,8 @@ bool cf_writes_flac(const struct file_settings *settings)
 
 enum foreign_mode cf_foreign_mode(const struct file_settings *settings)
 {
-    static const enum foreign_mode modes[] = {
-        [CUFLAC_FOREIGN_DROP] = FOREIGN_DROP,
-        [CUFLAC_FOREIGN_KEEP_IF_PRESENT] = FOREIGN_KEEP_IF_PRESENT,
-        [CUFLAC_FOREIGN_KEEP] = FOREIGN_KEEP,
-    };
-    return cf_range_is_whole(&settings->range) ? modes[settings->foreign_metadata] : FOREIGN_DROP;
+    return cf_range_is_whole(&settings->range) ? (enum foreign_mode)settings->foreign_metadata
+                                               : FOREIGN_DROP;
 }
 
 const char *cf_why_partial(const struct file_settings *settings)

@@ -28,9 +28,9 @@ enum export_variant {
 };
 
 enum foreign_mode {
-    FOREIGN_DROP,
-    FOREIGN_KEEP_IF_PRESENT,
-    FOREIGN_KEEP /* an error where the container has none to keep */
+    FOREIGN_DROP = CUFLAC_FOREIGN_DROP,
+    FOREIGN_KEEP_IF_PRESENT = CUFLAC_FOREIGN_KEEP_IF_PRESENT,
+    FOREIGN_KEEP = CUFLAC_FOREIGN_KEEP /* an error where the container has none to keep */
 };
 
 struct raw_layout {

@@ -193,12 +193,11 @@ static void warn_of_nothing(struct gathering *gathering, const char *place, cons
 static bool walk_folders(struct gathering *gathering)
 {
     const struct strings *folders = &gathering->folders;
-    struct walker walker = {add_walked, gathering};
     const char *wanted = gathering->wanted == NAME_FLAC  ? "FLAC files"
                          : gathering->wanted == NAME_RAW ? ".raw or .pcm files"
                                                          : "files to encode";
     uint64_t before = gathering->found;
-    if (!walk(gathering->report, folders, &walker))
+    if (!walk(gathering->report, folders, add_walked, gathering))
         return false;
     if (folders->count > 0 && gathering->found == before)
         warn_of_nothing(gathering, folders->count > 1 ? "the folders" : folders->items[0], wanted);

@@ -25,7 +25,8 @@ struct queue {
 
 struct state {
     struct report *report;
-    const struct walker *walker;
+    file_visitor *visit;
+    void *user;
     struct queue discs, real, linked; /* in the order in which they are emptied */
     struct file_set seen;
     bool fine; /* false once something has ended the walk */
@@ -86,7 +87,6 @@ static void mark_ancestors(struct state *state, const char *root)
 static bool take_entry(void *user, const char *path, enum file_kind kind)
 {
     struct state *state = user;
-    const struct walker *walker = state->walker;
     struct file_info target = {.kind = kind};
     if (kind == FILE_LINK)
         cf_path_info(path, &target);
@@ -95,8 +95,7 @@ static bool take_entry(void *user, const char *path, enum file_kind kind)
     if (target.kind == FILE_FOLDER)
         enqueue(state, kind == FILE_LINK ? &state->linked : &state->real, path);
     else if (target.kind == FILE_REGULAR || target.kind == FILE_MISSING)
-        state->fine =
-            walker->visit(walker->user, path, path + state->root_length, state->is_output);
+        state->fine = state->visit(state->user, path, path + state->root_length, state->is_output);
     return state->fine;
 }
 
@@ -145,9 +144,9 @@ static void drain(struct state *state, bool links)
             read_folder(state, folder);
 }
 
-bool walk(struct report *report, const struct strings *roots, const struct walker *walker)
+bool walk(struct report *report, const struct strings *roots, file_visitor *visit, void *user)
 {
-    struct state state = {.report = report, .walker = walker, .fine = true};
+    struct state state = {.report = report, .visit = visit, .user = user, .fine = true};
     for (size_t i = 0; state.fine && i < roots->count; i++) {
         state.root_length = 0;
         state.is_output = false;

@@ -4,19 +4,16 @@
 
 #include "cli/report/report.h"
 
-struct walker {
-    /*
-     * `relative` is the end of `path`, below the root. `is_output` says that the file is within an
-     * output folder below the root. False ends the walk.
-     */
-    bool (*visit)(void *user, const char *path, const char *relative, bool is_output);
-    void *user;
-};
+/*
+ * `relative` is the end of `path`, below the root. `is_output` says that the file is within an
+ * output folder below the root. False ends the walk.
+ */
+typedef bool file_visitor(void *user, const char *path, const char *relative, bool is_output);
 
 /*
  * Each folder starts an album of the batch, but in a mirror the discs of one parent share theirs. A
  * folder that cannot be read is reported as a failure, and the walk goes on.
  */
-bool walk(struct report *report, const struct strings *roots, const struct walker *walker);
+bool walk(struct report *report, const struct strings *roots, file_visitor *visit, void *user);
 
 #endif

@@ -17,6 +17,10 @@ enum target {
     HEADING     /* no option, but a heading in --help */
 };
 
+struct option;
+typedef bool option_handler(struct command *command, const struct option *option,
+                            const char *argument);
+
 struct option {
     const char *name;
     const char *short_name; /* one letter, or a level's digits; may be null */
@@ -29,7 +33,7 @@ struct option {
     size_t key;
     int64_t value; /* what an option with no argument sets */
     int64_t min, max;
-    bool (*handle)(struct command *command, const struct option *option, const char *argument);
+    option_handler *handle;
 };
 
 /* Ends with a null name. */
@@ -41,17 +45,8 @@ bool option_apply(struct command *command, const struct option *option, const ch
 /* Called after the last option of a command that works on files. */
 bool options_combine(struct command *command);
 
-/* Handlers. */
-bool option_add_list(struct command *command, const struct option *option, const char *argument);
-bool option_shard(struct command *command, const struct option *option, const char *argument);
-bool option_operation(struct command *command, const struct option *option, const char *argument);
-bool option_precision(struct command *command, const struct option *option, const char *argument);
-bool option_partitions(struct command *command, const struct option *option, const char *argument);
-bool option_seek_points(struct command *command, const struct option *option, const char *argument);
-bool option_charset(struct command *command, const struct option *option, const char *argument);
-bool option_tag(struct command *command, const struct option *option, const char *argument);
-bool option_tag_file(struct command *command, const struct option *option, const char *argument);
-bool option_picture(struct command *command, const struct option *option, const char *argument);
-bool option_cue_sheet(struct command *command, const struct option *option, const char *argument);
+option_handler option_add_list, option_shard, option_operation, option_precision, option_partitions,
+    option_seek_points, option_charset, option_tag, option_tag_file, option_picture,
+    option_cue_sheet;
 
 #endif

@@ -4,6 +4,7 @@
  */
 #include "cli/options/options.h"
 
+#include "base/array.h"
 #include "base/digits.h"
 #include "os/folder.h"
 
@@ -23,7 +24,7 @@ struct waiting {
 
 struct arguments {
     char **next, **end;
-    struct waiting *waiting; /* with room for each argument */
+    struct waiting *waiting;
     size_t waiting_count;
 };
 
@@ -109,10 +110,11 @@ static bool take(struct command *command, const struct option *option, const cha
     }
     if (!option->argument && attached && option->target != TO_REFUSAL)
         return COMPLAIN(&command->console, "--%s takes no argument", option->name);
-    if (option->waits)
-        arguments->waiting[arguments->waiting_count++] =
-            (struct waiting){option, attached, command->no_utf8_convert};
-    return option->waits || option_apply(command, option, attached);
+    if (!option->waits)
+        return option_apply(command, option, attached);
+    return APPEND(arguments->waiting, arguments->waiting_count,
+                  (struct waiting){option, attached, command->no_utf8_convert}) ||
+           COMPLAIN(&command->console, "out of memory");
 }
 
 static bool parse_long(struct command *command, const char *name, struct arguments *arguments)
@@ -158,10 +160,7 @@ static bool add_input(void *user, const char *path)
 
 bool command_parse(struct command *command, int argc, char **argv)
 {
-    struct arguments arguments = {argv + 1, argv + argc,
-                                  calloc((size_t)argc + 1, sizeof(struct waiting)), 0};
-    if (!arguments.waiting)
-        return COMPLAIN(&command->console, "out of memory");
+    struct arguments arguments = {.next = argv + 1, .end = argv + argc};
     command->is_called_flac = argc > 0 && strcmp(path_name(argv[0]), "flac") == 0;
     bool only_inputs = false, fine = true;
     while (fine && arguments.next < arguments.end && command->action != ACTION_HELP &&

@@ -1,8 +1,6 @@
 /* The checks on an audio format that all containers share, and their messages. */
 #include "formats/reader.h"
 
-#include "formats/speakers.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -125,4 +123,22 @@ cuflac_status cf_set_channel_mask(struct input *input, uint32_t mask)
     char text[16];
     snprintf(text, sizeof text, "0x%04" PRIX32, mask);
     return cf_blocks_add_tag(&info->blocks, CHANNEL_MASK_TAG, text, &input->error);
+}
+
+cuflac_status cf_arrange_channels(struct input *input, const struct speakers *speakers,
+                                  uint32_t mask, bool keeps_foreign, struct storage *storage)
+{
+    if (speakers->count == input->info.format.channels)
+        mask = cf_speakers_arrange(speakers, storage);
+
+    /* flac would restore the chunks around channels in an order that they do not describe. */
+    if (storage->reordered && keeps_foreign && !input->options.no_channel_map)
+        cf_warn(&input->options.warner, "to match the foreign metadata, the channels keep the "
+                                        "file's order, and players will not know their speakers");
+    if (storage->reordered && (keeps_foreign || input->options.no_channel_map)) {
+        cf_tags_note_lost(&input->tags, "the channel layout");
+        storage->reordered = false;
+        mask = 0;
+    }
+    return cf_set_channel_mask(input, mask);
 }

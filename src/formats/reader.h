@@ -4,7 +4,7 @@
 
 #include "base/source.h"
 #include "formats/info.h"
-#include "formats/storage.h"
+#include "formats/speakers.h"
 #include "formats/tags/tags.h"
 
 enum {
@@ -68,5 +68,9 @@ cuflac_status cf_unpack(struct input *input, const struct storage *storage, uint
 
 /* Sets the channel mask, once the format is set, and keeps an unusual one in a tag. */
 cuflac_status cf_set_channel_mask(struct input *input, uint32_t mask);
+
+/* The same, and the storage's order. `mask` serves unless `speakers` names each channel. */
+cuflac_status cf_arrange_channels(struct input *input, const struct speakers *speakers,
+                                  uint32_t mask, bool keeps_foreign, struct storage *storage);
 
 #endif

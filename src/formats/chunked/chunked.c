@@ -72,29 +72,6 @@ cuflac_status cf_chunked_parse(struct view bytes, struct chunked_file *file, str
     return status;
 }
 
-/* Settles the order of the channels, and their mask. */
-static cuflac_status arrange_channels(struct chunked_file *file)
-{
-    struct input *input = file->input;
-    if (file->speakers.count == file->format.channels) {
-        file->mask = cf_speakers_arrange(&file->speakers, &file->storage);
-        file->has_mask = true;
-    } else if (file->speakers.count != 0) {
-        cf_tags_note_broken(file->tags, "the channel layout");
-    }
-    /* flac would restore the chunks around channels in an order that they do not describe. */
-    if (file->storage.reordered && file->keeps_foreign && !input->options.no_channel_map)
-        cf_warn(&input->options.warner, "to match the foreign metadata, the channels keep the "
-                                        "file's order, and players will not know their speakers");
-    if (file->storage.reordered && (file->keeps_foreign || input->options.no_channel_map)) {
-        cf_tags_note_lost(file->tags, "the channel layout");
-        file->storage.reordered = false;
-        file->mask = 0;
-    }
-    return cf_set_channel_mask(
-        input, file->has_mask ? file->mask : cf_speakers_default_mask(file->format.channels));
-}
-
 static cuflac_status open_decoder(struct chunked_reader *reader)
 {
     struct chunked_file *file = &reader->file;
@@ -131,7 +108,10 @@ static cuflac_status open_audio(struct chunked_reader *reader)
         TRY(cf_foreign_give_up(file, "it describes floating-point samples"));
     input->info.container = file->container;
     input->info.format = file->format;
-    TRY(arrange_channels(file));
+    if (file->speakers.count != 0 && file->speakers.count != file->format.channels)
+        cf_tags_note_broken(file->tags, "the channel layout");
+    uint32_t mask = file->has_mask ? file->mask : cf_speakers_default_mask(file->format.channels);
+    TRY(cf_arrange_channels(input, &file->speakers, mask, file->keeps_foreign, &file->storage));
     TRY(cf_tags_publish(file->tags)); /* which may note losses that the kept chunks make good */
     return cf_foreign_finish(file);
 }

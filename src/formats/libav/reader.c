@@ -206,18 +206,12 @@ static cuflac_status read_libav(void *state, uint8_t *pcm, size_t capacity, size
 static cuflac_status arrange_channels(struct libav_reader *reader)
 {
     struct libav_file *file = &reader->file;
-    uint32_t channels = reader->first.format.channels, mask = cf_speakers_default_mask(channels);
+    uint32_t channels = reader->first.format.channels;
     if (file->speakers.count != channels && file->family->has_speakers && !is_codec(reader, "tta"))
         cf_speakers_from_bits(reader->first.speakers, channels, is_codec(reader, "alac"),
                               &file->speakers);
-    if (file->speakers.count == channels)
-        mask = cf_speakers_arrange(&file->speakers, &reader->storage);
-    if (reader->storage.reordered && file->input->options.no_channel_map) {
-        cf_tags_note_lost(file->tags, "the channel layout");
-        reader->storage.reordered = false;
-        mask = 0;
-    }
-    return cf_set_channel_mask(file->input, mask);
+    return cf_arrange_channels(file->input, &file->speakers, cf_speakers_default_mask(channels),
+                               false, &reader->storage);
 }
 
 /* Only a decoded frame tells the true format. */

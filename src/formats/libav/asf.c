@@ -47,7 +47,7 @@ static cuflac_status read_picture(struct tags *tags, struct view rest)
     take_string(&rest); /* and its type */
     char *description;
     TRY(cf_tags_convert(tags, take_string(&rest), "UTF-16LE", &description));
-    cuflac_status status = cf_tags_add_image(tags, type, description, rest);
+    cuflac_status status = cf_tags_add_picture(tags, type, "", description, rest);
     free(description);
     return status;
 }

@@ -160,7 +160,7 @@ static cuflac_status read_attachments(struct tags *tags, struct view list)
         copy_string(description, sizeof description, child(attached, ID_FILE_DESCRIPTION));
         const char *extension = strrchr(name, '.');
         if (view_matches(child(attached, ID_FILE_TYPE), "image/"))
-            TRY(cf_tags_add_image(tags, cf_picture_type_named(name), description, data));
+            TRY(cf_tags_add_picture(tags, cf_picture_type_named(name), "", description, data));
         else if (extension && cf_text_equal_ignoring_case(extension, ".cue"))
             TRY(cf_tags_add_text(tags, RANK_CONTAINER, "CUESHEET", data));
         else if (data.size > 0)

@@ -57,7 +57,7 @@ static cuflac_status read_value(struct libav_file *file, const char *item, const
                                 uint32_t type, struct view value)
 {
     if (strcmp(item, "covr") == 0)
-        return cf_tags_add_image(file->tags, FRONT_COVER, "", value);
+        return cf_tags_add_picture(file->tags, FRONT_COVER, "", "", value);
     if (type == TYPE_UTF8 || type == TYPE_UTF16)
         return cf_tags_add_named(file->tags, name, value, type == TYPE_UTF8 ? "UTF-8" : "UTF-16BE");
 

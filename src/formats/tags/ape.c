@@ -31,8 +31,8 @@ static cuflac_status read_binary(struct tags *tags, const char *name, struct vie
     }
     struct view label = view_to_null(value);
     snprintf(description, sizeof description, "%.*s", (int)label.size, label.data);
-    return cf_tags_add_image(tags, cf_picture_type_named(name), description,
-                             view_after(value, label.size + 1));
+    return cf_tags_add_picture(tags, cf_picture_type_named(name), "", description,
+                               view_after(value, label.size + 1));
 }
 
 cuflac_status cf_ape_tag_read(struct tags *tags, struct view tag)

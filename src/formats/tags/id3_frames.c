@@ -2,7 +2,6 @@
 #include "formats/tags/id3_frames.h"
 
 #include "base/numbers.h"
-#include "flac/metadata/image.h"
 #include "formats/tags/id3.h"
 #include "formats/tags/names.h"
 
@@ -239,18 +238,12 @@ static cuflac_status read_picture(struct frame *frame, bool has_mime_type)
     if (has_mime_type && size <= sizeof mime_type)
         memcpy(mime_type, stated, size);
 
-    struct picture picture = {.type = frame->rest.data[0]};
+    uint32_t type = frame->rest.data[0];
     skip(frame, 1);
     char *description;
     TRY(take_string(frame, &description));
-    picture.description = description;
-    picture.data = frame->rest.data;
-    picture.size = frame->rest.size;
-    /* The image knows best: tags say "image/jpg", "PNG" or nothing. */
-    picture.mime_type = cf_image_inspect(picture.data, picture.size).mime_type;
-    if (!picture.mime_type)
-        picture.mime_type = mime_type[0] ? mime_type : "image/";
-    cuflac_status status = cf_tags_add_picture(frame->tags, &picture);
+    cuflac_status status =
+        cf_tags_add_picture(frame->tags, type, mime_type, description, frame->rest);
     free(description);
     return status;
 }

@@ -2,7 +2,6 @@
 #include "formats/tags/names.h"
 
 #include "base/text.h"
-#include "flac/metadata/image.h"
 
 /* clang-format off */
 const struct tag_name cf_musicbrainz_names[] = {
@@ -42,21 +41,6 @@ cuflac_status cf_tags_add_named(struct tags *tags, const char *own, struct view 
             TRY(cf_tags_add_coded(tags, RANK_NATIVE, name, bytes, charset));
     }
     return CUFLAC_OK;
-}
-
-cuflac_status cf_tags_add_image(struct tags *tags, uint32_t type, const char *description,
-                                struct view image)
-{
-    const char *mime_type = cf_image_inspect(image.data, image.size).mime_type;
-    struct picture picture = {
-        .type = type,
-        .mime_type = mime_type                   ? mime_type
-                     : view_matches(image, "BM") ? "image/bmp"
-                                                 : "image/",
-        .description = cf_text_is_utf8(description, strlen(description)) ? description : "",
-        .data = image.data,
-        .size = image.size};
-    return cf_tags_add_picture(tags, &picture);
 }
 
 uint32_t cf_picture_type_named(const char *name)

@@ -1,4 +1,4 @@
-/* What the tags of APE, MP4, ASF and Matroska share: free names, and pictures by their bytes. */
+/* What the tags of APE, MP4, ASF and Matroska share: free names for fields and pictures. */
 #ifndef CUFLAC_FORMATS_TAGS_NAMES_H
 #define CUFLAC_FORMATS_TAGS_NAMES_H
 
@@ -14,9 +14,6 @@ extern const struct tag_name cf_musicbrainz_names[];
 /* Adds a native field under its usual name. Nulls part several values. `charset` may be null. */
 cuflac_status cf_tags_add_named(struct tags *tags, const char *own, struct view text,
                                 const char *charset);
-
-cuflac_status cf_tags_add_image(struct tags *tags, uint32_t type, const char *description,
-                                struct view image);
 
 /* The type of picture that a name such as "Cover Art (Back)" or "cover.jpg" suggests. */
 uint32_t cf_picture_type_named(const char *name);

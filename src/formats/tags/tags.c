@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "flac/metadata/image.h"
 #include "formats/speakers.h"
 
 #include <stdio.h>
@@ -153,12 +154,26 @@ cuflac_status cf_tags_add_text(struct tags *tags, enum tag_rank rank, const char
     return cf_tags_add_coded(tags, rank, name, text, NULL);
 }
 
-cuflac_status cf_tags_add_picture(struct tags *tags, const struct picture *picture)
+/* The image knows best: tags say "image/jpg", "PNG" or nothing. */
+static const char *choose_mime_type(struct view image, const char *stated)
 {
+    const char *known = cf_image_inspect(image.data, image.size).mime_type;
+    return known ? known : *stated ? stated : view_matches(image, "BM") ? "image/bmp" : "image/";
+}
+
+cuflac_status cf_tags_add_picture(struct tags *tags, uint32_t type, const char *mime_type,
+                                  const char *description, struct view image)
+{
+    struct picture picture = {
+        .type = type,
+        .mime_type = choose_mime_type(image, mime_type),
+        .description = cf_text_is_utf8(description, strlen(description)) ? description : "",
+        .data = image.data,
+        .size = image.size};
     cuflac_status status = CUFLAC_ERROR_ARGUMENT;
-    size_t size = picture->size + strlen(picture->description);
+    size_t size = image.size + strlen(picture.description);
     if (tags->picture_count < MAX_PICTURES && size <= MAX_PICTURE_SIZE - tags->picture_size)
-        status = cf_blocks_add_picture(tags->blocks, picture, tags->error);
+        status = cf_blocks_add_picture(tags->blocks, &picture, tags->error);
     if (status == CUFLAC_OK) {
         tags->picture_count++;
         tags->picture_size += size;

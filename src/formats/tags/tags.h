@@ -53,7 +53,9 @@ cuflac_status cf_tags_add_coded(struct tags *tags, enum tag_rank rank, const cha
 cuflac_status cf_tags_add_text(struct tags *tags, enum tag_rank rank, const char *name,
                                struct view text);
 
-cuflac_status cf_tags_add_picture(struct tags *tags, const struct picture *picture);
+/* Either text may be empty. */
+cuflac_status cf_tags_add_picture(struct tags *tags, uint32_t type, const char *mime_type,
+                                  const char *description, struct view image);
 
 /* Takes the metadata of a FLAC stream in a container, whose own tags and pictures win. */
 cuflac_status cf_tags_take_blocks(struct tags *tags, struct blocks *blocks);

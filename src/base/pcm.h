@@ -8,6 +8,7 @@
 #ifndef CUFLAC_BASE_PCM_H
 #define CUFLAC_BASE_PCM_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -23,6 +24,11 @@ struct pcm_format {
     uint32_t depth; /* bits in a sample */
     uint32_t rate;  /* Hz */
 };
+
+static inline bool same_format(const struct pcm_format *a, const struct pcm_format *b)
+{
+    return a->channels == b->channels && a->depth == b->depth && a->rate == b->rate;
+}
 
 /* Bytes in one sample of one channel. */
 static inline uint32_t pcm_width(const struct pcm_format *format)

@@ -94,7 +94,7 @@ static cuflac_status restore_header(struct exporter *exporter, const struct inpu
     if (status != CUFLAC_OK || file->start != 0 || file->is_compressed ||
         !file->dialect->foreign_id || file->format_offset > file->audio_chunk ||
         file->audio_start != exporter->wrapping.header_size ||
-        memcmp(&file->format, &input->format, sizeof input->format) != 0)
+        !same_format(&file->format, &input->format))
         return FAIL(error, CUFLAC_ERROR_INPUT,
                     "the foreign metadata is damaged, or belongs to other audio; decode without "
                     "restoring it");

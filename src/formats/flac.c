@@ -86,7 +86,7 @@ static cuflac_status open_next_in_chain(struct flac_file *file)
     struct input *input = file->input;
     const struct pcm_format *format = &file->metadata.format;
     TRY(open_stream(file));
-    if (memcmp(format, &input->info.format, sizeof *format) != 0)
+    if (!same_format(format, &input->info.format))
         return REFUSE(input,
                       "the format changes within the chain, to %" PRIu32 " channels of %" PRIu32
                       " bits at %" PRIu32 " Hz; split the file there",

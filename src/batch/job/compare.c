@@ -25,7 +25,7 @@ static cuflac_status compare_headers(struct job *job, const struct input_info *o
     const struct input_info *input = job->input.info;
     if (is_flac(output) != cf_writes_flac(job->settings))
         return differs(job, "it is another kind of file");
-    if (memcmp(&input->format, &output->format, sizeof output->format) != 0)
+    if (!same_format(&input->format, &output->format))
         return differs(job, "its format differs");
 
     enum container kept;

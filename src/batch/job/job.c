@@ -71,8 +71,7 @@ static cuflac_status open_sequel(struct job *job, const struct part *part)
     cuflac_status status = cf_input_file_open(sequel, job->error);
     if (status == CUFLAC_OK)
         status = cf_input_file_select(sequel, &part->sequel_range, job->error);
-    if (status == CUFLAC_OK &&
-        memcmp(&sequel->info->format, &job->input.info->format, sizeof sequel->info->format) != 0)
+    if (status == CUFLAC_OK && !same_format(&sequel->info->format, &job->input.info->format))
         status = FAIL(job->error, CUFLAC_ERROR_INPUT, "its format differs");
     return status == CUFLAC_OK ? status
                                : FAIL(job->error, status, "the track ends in %.200s: %.250s",

@@ -119,7 +119,7 @@ static cuflac_status read_format(struct chunked_file *file, const struct chunk *
     TRY(cf_check_format(file->input, &file->format, &file->storage));
     file->has_format = true;
     file->format_offset = chunk->body;
-    if (before.has_format && (memcmp(&before.format, &file->format, sizeof before.format) != 0 ||
+    if (before.has_format && (!same_format(&before.format, &file->format) ||
                               before.storage.width != file->storage.width ||
                               before.storage.is_float != file->storage.is_float ||
                               before.storage.big_endian != file->storage.big_endian))

@@ -135,8 +135,8 @@ static cuflac_status take_frame(struct libav_reader *reader, const struct libav_
     struct libav_file *file = &reader->file;
     const struct libav_frame *first = &reader->first;
     size_t size = frame->samples * frame->format.channels * reader->storage.width;
-    if (memcmp(&frame->format, &first->format, sizeof first->format) != 0 ||
-        frame->width != first->width || frame->is_float != first->is_float)
+    if (!same_format(&frame->format, &first->format) || frame->width != first->width ||
+        frame->is_float != first->is_float)
         return DAMAGED(file, "its format changes");
     if (size > reader->capacity) {
         free(reader->buffer);

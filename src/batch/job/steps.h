@@ -14,6 +14,11 @@ enum {
 void cf_job_run(struct runner *runner, const struct entry *entries, struct record *records,
                 size_t count);
 
+/* ---- write.c ---- */
+
+/* Makes the output that has been examined, and gives it its name. */
+cuflac_status cf_write_output(struct job *job);
+
 /* ---- encode.c and decode.c: from the input to the open output ---- */
 
 cuflac_status cf_encode(struct job *job);

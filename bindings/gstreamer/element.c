@@ -122,8 +122,8 @@ static gboolean sink_event(GstAudioEncoder *base, GstEvent *event)
         GST_ELEMENT_FLOW_ERROR(self, flow);
 
     gboolean ok = GST_AUDIO_ENCODER_CLASS(gst_cuflac_enc_parent_class)->sink_event(base, event);
-    if (type ==
-        GST_EVENT_SEGMENT) /* the base class has forgotten the part of a block that we hold */
+    /* After a segment, the base class has forgotten the part of a block that we hold. */
+    if (type == GST_EVENT_SEGMENT)
         self->samples_owed = 0;
     return ok;
 }

@@ -106,8 +106,7 @@ static gboolean peer_seeks(GstPad *pad, GstFormat format)
     return seekable;
 }
 
-/* By upstream's duration, or 0. `is_exact` is whether it can be stated with no way to correct it.
- */
+/* By upstream's duration, or 0. With `is_exact`, it is safe to state where it cannot be undone. */
 static guint64 expected_length(GstCuflacEnc *self, gboolean *is_exact)
 {
     GstPad *pad = self->parent.sinkpad;

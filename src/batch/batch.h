@@ -16,9 +16,8 @@ struct cuflac_batch {
     cuflac_encoder *model;
     struct file_settings settings;
     struct list list;
-    struct list reserved; /* the files of other processes, which ours must not clash with */
-    struct request
-        *requests; /* one for each file that was added; `encoders_lock` guards its size */
+    struct list reserved;     /* the files of other processes, which ours must not clash with */
+    struct request *requests; /* one for each added file; `encoders_lock` guards its size */
     size_t request_count;
     struct error error;
     bool running;

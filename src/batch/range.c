@@ -82,8 +82,7 @@ bool cf_range_is_whole(const struct range *range)
     return !range->by_cue && !range->has_until && is_start(&range->skip);
 }
 
-/* The samples from the last index at or before the range's start, to the first at or past its end.
- */
+/* From the last index at or before the range's start, to the first at or past its end. */
 static cuflac_status look_up_cues(const struct range *range, const struct blocks *blocks,
                                   struct range *found, struct error *error)
 {

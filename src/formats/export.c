@@ -18,9 +18,8 @@ struct exporter {
     struct chunked_file file;
     struct wrapping wrapping; /* empty for raw PCM */
     bool is_restored, has_started;
-    uint64_t
-        stated_size;  /* of the audio, by the header as it stands; UNKNOWN_SIZE if it has none */
-    uint64_t written; /* bytes of audio */
+    uint64_t stated_size; /* of the audio, by the header as it stands, or UNKNOWN_SIZE */
+    uint64_t written;     /* bytes of audio */
 };
 
 static uint64_t file_size(const struct exporter *exporter, uint64_t audio_size)

@@ -17,8 +17,10 @@ extern const struct format cf_chunked_format, cf_flac_format, cf_sds_format, cf_
 /* The first whose probe accepts an input reads it. The last has no probe, and takes any. */
 static const struct format *const formats[] = {
     &cf_chunked_format, /* WAV, AIFF and the others of cf_signatures */
-    &cf_flac_format,    &cf_sds_format, &cf_libav_format, /* the other codecs, MP4 and Matroska */
-    &cf_rare_format,                                      /* what only libsndfile knows */
+    &cf_flac_format,    /* native or in Ogg */
+    &cf_sds_format,     /* MIDI sample dumps */
+    &cf_libav_format,   /* the other codecs, MP4 and Matroska */
+    &cf_rare_format,    /* what only libsndfile knows */
 };
 
 /* `name` is null if no probe accepts the input. */

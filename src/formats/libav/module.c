@@ -270,8 +270,8 @@ static int open_codec(struct libav_decoder *decoder)
     codec->pkt_timebase = decoder->stream->time_base;
     codec->bits_per_raw_sample = 0;
     codec->max_samples = MAX_FRAME_VALUES;
-    if (coding->codec_id ==
-        AV_CODEC_ID_APE) /* gives no part of a frame before its CRC is checked */
+    /* So that it gives no part of a frame before its CRC is checked. */
+    if (coding->codec_id == AV_CODEC_ID_APE)
         av_opt_set(codec->priv_data, "max_samples", "all", 0);
     return avcodec_open2(codec, implementation, NULL);
 }

@@ -30,7 +30,7 @@ endif
 .PHONY: print-lint-flags
 print-lint-flags:
 	@echo $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(GSTREAMER_CFLAGS) $(LIBAV_CFLAGS) $(AM_CFLAGS) \
-		$(AVX2) -DTESTED_SET=ISA_AVX2 -I$(srcdir)/tests/cuda/emulator
+		$(AVX2) -DTESTED_SET=ISA_AVX2 -I$(srcdir)/tests/cuda/emulator $(CUDA_INCLUDES)
 
 include src/local.am
 include cuda/local.am

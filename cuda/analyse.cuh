@@ -111,7 +111,7 @@ TEAM void add_autocorrelation(struct analysis *analysis, const struct window *wi
     }
 }
 
-static __global__ void __launch_bounds__(TEAM_SIZE) analyse_kernel(const struct round round)
+KERNEL void __launch_bounds__(TEAM_SIZE) analyse_kernel(const struct round round)
 {
     __shared__ struct analysis analysis;
     struct candidate *candidate = &round.candidates[blockIdx.x];

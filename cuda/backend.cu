@@ -64,23 +64,13 @@ static cudaError_t allocate(struct gpu *gpu)
     }
 }
 
-static void (*const round_kernels[])(struct round) = {
-    analyse_kernel, reweight_kernel,    solve_kernel,      cost_kernel,
-    drop_kernel,    plan_kernel,        path_kernel,       note_cost_kernel,
-    mark_kernel,    open_review_kernel, lower_order_kernel};
-static void (*const frames_kernels[])(struct frames) = {
-    measure_kernel, place_kernel,   pack_kernel, close_kernel,
-    parse_kernel,   restore_kernel, pcm_kernel,  checksum_kernel};
-
 /* Loading the kernels now shows an unsupported card at once, and takes their memory first. */
 static cudaError_t load_kernels(void)
 {
     struct cudaFuncAttributes unused;
     cudaError_t result = cudaSuccess;
-    for (size_t i = 0; i < sizeof round_kernels / sizeof *round_kernels && !result; i++)
-        result = cudaFuncGetAttributes(&unused, (const void *)round_kernels[i]);
-    for (size_t i = 0; i < sizeof frames_kernels / sizeof *frames_kernels && !result; i++)
-        result = cudaFuncGetAttributes(&unused, (const void *)frames_kernels[i]);
+    for (size_t i = 0; i < KERNEL_COUNT && result == cudaSuccess; i++)
+        result = cudaFuncGetAttributes(&unused, cf_kernels[i]);
     return result;
 }
 
@@ -123,10 +113,15 @@ static cuflac_status open_gpu(int32_t device, void *memory, size_t size, void **
     return CUFLAC_OK;
 }
 
-static bool run_load(const struct load *load, uint32_t stages)
+static bool run_load(struct load *load, uint32_t stages)
 {
     if (stages & STAGE_DECODE)
         return decode_load(load);
+    if (load->has_caller_pcm) {
+        if (!import_load(load))
+            return false;
+        *load = make_load(load->slot, load->spans, load->count);
+    }
     return stages & STAGE_PACK ? search_load(load, false) && pack_load(load)
                                : search_load(load, true);
 }

@@ -5,10 +5,10 @@
 #include "codec/plan/bitrate.h"
 #include "codec/plan/boundaries.h"
 #include "codec/plan/triage.h"
-#include "cuda/round.cuh"
+#include "cuda/team.cuh"
 
 /* A thread for each stereo block, before a pass. */
-static __global__ void drop_kernel(const struct round round)
+KERNEL void drop_kernel(const struct round round)
 {
     uint32_t block = thread_number();
     if (block < round.count)
@@ -16,7 +16,7 @@ static __global__ void drop_kernel(const struct round round)
 }
 
 /* A team for each block: gathers its plans for the way back. */
-static __global__ void plan_kernel(const struct round round)
+KERNEL void plan_kernel(const struct round round)
 {
     uint32_t channels = round.params.format.channels;
     const struct candidate *candidates = round.candidates + blockIdx.x * round.signals;
@@ -42,7 +42,7 @@ static __global__ void plan_kernel(const struct round round)
 }
 
 /* A thread for each block on the grid: notes what it costs. */
-static __global__ void note_cost_kernel(const struct round round)
+KERNEL void note_cost_kernel(const struct round round)
 {
     uint32_t block = thread_number();
     if (block < round.count)
@@ -51,7 +51,7 @@ static __global__ void note_cost_kernel(const struct round round)
 }
 
 /* A block of one thread for each span: finds its boundaries. */
-static __global__ void path_kernel(const struct round round)
+KERNEL void path_kernel(const struct round round)
 {
     struct path path = round.paths[blockIdx.x];
     shortest_path(&round.params, path.samples,

@@ -1,18 +1,69 @@
-/* The host's side of packing, verifying and decoding. */
+/* The host's side of importing, packing, verifying and decoding. */
 #ifndef CUFLAC_CUDA_CODING_CUH
 #define CUFLAC_CUDA_CODING_CUH
 
-#include "cuda/decode.cuh"
-#include "cuda/frame_ends.cuh"
 #include "cuda/load.cuh"
-#include "cuda/pack.cuh"
+
+/* Gives the kernels' argument for a load with so many frames. */
+static struct frames upload_spans(const struct load *load, uint32_t frame_count)
+{
+    struct slot *slot = load->slot;
+    const struct span_shape *shape = load->spans[0]->shape;
+    upload(slot, slot->device.spans, slot->host.spans, load->count * sizeof(struct device_span));
+    struct frames frames = {shape->layout.format.channels,
+                            frame_count,
+                            shape->params.variable_blocks,
+                            shape->params.no_verbatim,
+                            slot->device.spans,
+                            slot->device.frames,
+                            slot->pcm,
+                            slot->data,
+                            slot->device.outcomes,
+                            slot->device.plans,
+                            slot->subframes,
+                            slot->values};
+    return frames;
+}
+
+/* Waits for all that is queued. This and each call on a load below are false if the slot failed. */
+static bool download_spans(const struct load *load)
+{
+    struct slot *slot = load->slot;
+    download(slot, slot->host.spans, slot->device.spans, load->count * sizeof(struct device_span));
+    return wait_for_slot(slot);
+}
+
+static void download_pcm(const struct load *load)
+{
+    struct slot *slot = load->slot;
+    for (uint32_t i = 0; i < load->count; i++)
+        if (!load->spans[i]->shape->stays_on_gpu)
+            download(slot, load->spans[i]->pcm, slot->pcm + slot->host.spans[i].pcm_offset,
+                     slot->host.spans[i].pcm_size);
+}
+
+/* Takes the PCM from the callers' arrays. The load must be made again before it is searched. */
+static bool import_load(const struct load *load)
+{
+    struct slot *slot = load->slot;
+    struct frames frames = upload_spans(load, 0);
+    launch_frames(slot, import_kernel, load->count * SPAN_TEAMS, TEAM_SIZE, &frames);
+    launch_frames(slot, checksum_kernel, load->count * SPAN_TEAMS, TEAM_SIZE, &frames);
+    download_pcm(load);
+    if (!download_spans(load))
+        return false;
+    for (uint32_t i = 0; i < load->count; i++) {
+        load->spans[i]->input_checksum = slot->host.spans[i].pcm_checksum;
+        load->spans[i]->first_stray = slot->host.spans[i].first_stray;
+    }
+    return true;
+}
 
 /* Uploads what the kernels must know of the frames in the spans' `sizes`. */
 static struct frames describe_frames(const struct load *load)
 {
     struct slot *slot = load->slot;
-    const struct span_shape *shape = load->spans[0]->shape;
-    const struct pcm_format *format = &shape->layout.format;
+    const struct pcm_format *format = &load->spans[0]->shape->layout.format;
     uint32_t count = 0, values = 0;
     for (uint32_t i = 0; i < load->count; i++) {
         const struct span *span = load->spans[i];
@@ -31,22 +82,8 @@ static struct frames describe_frames(const struct load *load)
             place->data_size += frame->size.bytes;
         }
     }
-    upload(slot, slot->device.spans, slot->host.spans, load->count * sizeof(struct device_span));
     upload(slot, slot->device.frames, slot->host.frames, count * sizeof(struct device_frame));
-
-    struct frames frames = {format->channels,
-                            count,
-                            shape->params.variable_blocks,
-                            shape->params.no_verbatim,
-                            slot->device.spans,
-                            slot->device.frames,
-                            slot->pcm,
-                            slot->data,
-                            slot->device.outcomes,
-                            slot->device.plans,
-                            slot->subframes,
-                            slot->values};
-    return frames;
+    return upload_spans(load, count);
 }
 
 /* The PCM is cleared first, so that a sample that was never decoded cannot pass for right. */
@@ -60,25 +97,24 @@ static void queue_decoding(const struct load *load, struct frames *frames)
                   divide_up(frames->count * frames->channels, RESTORER_THREADS), RESTORER_THREADS,
                   frames);
     launch_frames(slot, pcm_kernel, frames->count, TEAM_SIZE, frames);
-    launch_frames(slot, checksum_kernel, load->count * CHECKSUM_TEAMS, TEAM_SIZE, frames);
+    launch_frames(slot, checksum_kernel, load->count * SPAN_TEAMS, TEAM_SIZE, frames);
 }
 
-/* Waits for all that is queued, and gives each span what the host needs to check it. */
+/* Gives each span what the host needs to check it. */
 static bool finish_decoding(const struct load *load)
 {
     struct slot *slot = load->slot;
-    download(slot, slot->host.spans, slot->device.spans, load->count * sizeof(struct device_span));
-    if (!wait_for_slot(slot))
+    if (!download_spans(load))
         return false;
     for (uint32_t i = 0; i < load->count; i++) {
         struct span *span = load->spans[i];
-        span->checksum = slot->host.spans[i].checksum;
+        span->pcm_checksum = slot->host.spans[i].pcm_checksum;
+        span->data_checksum = slot->host.spans[i].data_checksum;
         span->decoded_soundly = slot->host.spans[i].sound_frames == span->job.frame_count;
     }
     return true;
 }
 
-/* This and the next are false if the slot failed. */
 static bool decode_load(const struct load *load)
 {
     struct slot *slot = load->slot;
@@ -88,8 +124,9 @@ static bool decode_load(const struct load *load)
                load->spans[i]->size);
     struct frames frames = describe_frames(load);
     queue_decoding(load, &frames);
-    for (uint32_t i = 0; i < load->count; i++)
-        download(slot, load->spans[i]->pcm, slot->pcm + places[i].pcm_offset, places[i].pcm_size);
+    if (load->has_caller_pcm)
+        launch_frames(slot, export_kernel, load->count * SPAN_TEAMS, TEAM_SIZE, &frames);
+    download_pcm(load);
     return finish_decoding(load);
 }
 

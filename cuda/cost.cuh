@@ -57,7 +57,7 @@ TEAM bool try_predictor(struct costing *work, const struct round *round,
     return true;
 }
 
-static __global__ void __launch_bounds__(TEAM_SIZE) cost_kernel(const struct round round)
+KERNEL void __launch_bounds__(TEAM_SIZE) cost_kernel(const struct round round)
 {
     __shared__ struct costing work;
     struct candidate *candidate = &round.candidates[blockIdx.x];

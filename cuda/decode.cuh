@@ -8,14 +8,10 @@
 #include "codec/decode/checksum.h"
 #include "codec/decode/parse.h"
 #include "codec/decode/restore.h"
-#include "cuda/frames.cuh"
+#include "cuda/team.cuh"
 
 enum {
-    /* A warp waits for whichever of its threads takes a slow path, so it is left part empty. */
-    PARSER_THREADS = 16,
-    RICE_RUN = 32,
-    RESTORER_THREADS = 32,
-    CHECKSUM_TEAMS = 16 /* for each span */
+    RICE_RUN = 32
 };
 
 /* The next 64 bits in two registers, and the word behind them on its way from memory. */
@@ -79,7 +75,7 @@ TEAM uint32_t read_rice_run(const struct dsp *dsp, struct bit_reader *reader, ui
 }
 
 /* A thread for each frame, since a code's place is known only from the one before. */
-static __global__ void __launch_bounds__(PARSER_THREADS) parse_kernel(const struct frames batch)
+KERNEL void __launch_bounds__(PARSER_THREADS) parse_kernel(const struct frames batch)
 {
     uint32_t number = thread_number();
     if (number >= batch.count)
@@ -154,7 +150,7 @@ ALWAYS_INLINED TEAM void restore_in_registers(const struct subframe *subframe, i
 }
 
 /* A thread for each subframe. */
-static __global__ void __launch_bounds__(RESTORER_THREADS) restore_kernel(const struct frames batch)
+KERNEL void __launch_bounds__(RESTORER_THREADS) restore_kernel(const struct frames batch)
 {
     uint32_t number = thread_number();
     if (number >= batch.count * batch.channels || !batch.frames[number / batch.channels].parsed)
@@ -173,7 +169,7 @@ static __global__ void __launch_bounds__(RESTORER_THREADS) restore_kernel(const 
 }
 
 /* A team for each frame writes its PCM, and counts it if it is sound. */
-static __global__ void __launch_bounds__(TEAM_SIZE) pcm_kernel(const struct frames batch)
+KERNEL void __launch_bounds__(TEAM_SIZE) pcm_kernel(const struct frames batch)
 {
     __shared__ struct subframe subframes[MAX_CHANNELS];
     __shared__ uint32_t overflows;
@@ -200,18 +196,19 @@ static __global__ void __launch_bounds__(TEAM_SIZE) pcm_kernel(const struct fram
 /* This thread's share, among the span's teams. */
 TEAM uint64_t checksum_share(const uint8_t *bytes, uint32_t size)
 {
-    uint32_t first = blockIdx.x % CHECKSUM_TEAMS * TEAM_SIZE + threadIdx.x;
+    uint32_t first = blockIdx.x % SPAN_TEAMS * TEAM_SIZE + threadIdx.x;
     uint64_t sum = first == 0 ? checksum_tail(bytes, size) : 0;
-    for (uint32_t i = first; i < size / 4; i += CHECKSUM_TEAMS * TEAM_SIZE)
+    for (uint32_t i = first; i < size / 4; i += SPAN_TEAMS * TEAM_SIZE)
         sum += checksum_term(((const uint32_t *)bytes)[i], i);
     return sum;
 }
 
-static __global__ void __launch_bounds__(TEAM_SIZE) checksum_kernel(const struct frames batch)
+KERNEL void __launch_bounds__(TEAM_SIZE) checksum_kernel(const struct frames batch)
 {
-    struct device_span *span = &batch.spans[blockIdx.x / CHECKSUM_TEAMS];
-    add_from_all(&span->checksum, checksum_share(batch.data + span->data_offset, span->data_size) +
-                                      checksum_share(batch.pcm + span->pcm_offset, span->pcm_size));
+    struct device_span *span = &batch.spans[blockIdx.x / SPAN_TEAMS];
+    add_from_all(&span->data_checksum,
+                 checksum_share(batch.data + span->data_offset, span->data_size));
+    add_from_all(&span->pcm_checksum, checksum_share(batch.pcm + span->pcm_offset, span->pcm_size));
 }
 
 #endif

@@ -91,14 +91,20 @@ cuflac_status cf_device_get(int32_t device, int32_t property, int64_t *value, st
     return FAIL(error, CUFLAC_ERROR_ARGUMENT, "there is no GPU property %d", property);
 }
 
-/* A copy from or to pinned memory has ended when cudaMemcpy returns. The first is not counted. */
+static cudaError_t copy_now(void *to, const void *from)
+{
+    cudaError_t result = cudaMemcpyAsync(to, from, TIMED_BYTES, cudaMemcpyDefault, NULL);
+    return result == cudaSuccess ? cudaStreamSynchronize(NULL) : result;
+}
+
+/* The first is not counted. */
 static cudaError_t time_copies(void *to, const void *from, double *rate)
 {
     const int copies = 8;
-    cudaError_t result = cudaMemcpy(to, from, TIMED_BYTES, cudaMemcpyDefault);
+    cudaError_t result = copy_now(to, from);
     double start = seconds_now();
     for (int i = 0; i < copies && result == cudaSuccess; i++)
-        result = cudaMemcpy(to, from, TIMED_BYTES, cudaMemcpyDefault);
+        result = copy_now(to, from);
     *rate = (double)copies * TIMED_BYTES / (seconds_now() - start);
     return result;
 }

@@ -4,7 +4,7 @@
 
 #include "codec/dsp/crc16.h"
 #include "codec/frame/headers.h"
-#include "cuda/frames.cuh"
+#include "cuda/team.cuh"
 
 TEAM uint32_t put_header_of(const struct frames *batch, uint32_t number, uint8_t *to)
 {
@@ -16,7 +16,7 @@ TEAM uint32_t put_header_of(const struct frames *batch, uint32_t number, uint8_t
 }
 
 /* A team for each span, after its subframes are measured. */
-static __global__ void __launch_bounds__(TEAM_SIZE) place_kernel(const struct frames batch)
+KERNEL void __launch_bounds__(TEAM_SIZE) place_kernel(const struct frames batch)
 {
     struct device_span *span = &batch.spans[blockIdx.x];
     struct device_frame *frames = batch.frames + span->first_frame;
@@ -58,7 +58,7 @@ TEAM uint32_t crc16_after_zeros(uint32_t crc, uint32_t bytes)
 }
 
 /* A team for each frame writes its header and its CRC, which is the XOR of those of its pieces. */
-static __global__ void __launch_bounds__(TEAM_SIZE) close_kernel(const struct frames batch)
+KERNEL void __launch_bounds__(TEAM_SIZE) close_kernel(const struct frames batch)
 {
     __shared__ uint32_t total;
     const struct device_frame *frame = &batch.frames[blockIdx.x];

@@ -7,7 +7,12 @@
 
 enum {
     VALUE_STEP = 32, /* a subframe's values have room for a multiple of this */
-    RUN_SLACK = 256  /* bytes that the parser may read behind the last frame */
+    RUN_SLACK = 256, /* bytes that the parser may read behind the last frame */
+
+    /* A warp waits for whichever of its threads takes a slow path, so it is left part empty. */
+    PARSER_THREADS = 16,
+    RESTORER_THREADS = 32,
+    SPAN_TEAMS = 16 /* that share the work on a span's bytes */
 };
 
 /* An offset counts from the start of the batch's PCM, its data, or its values. */
@@ -17,9 +22,13 @@ struct device_span {
     uint32_t data_offset, data_size; /* the size comes from packing, if the frames do */
     uint32_t first_frame, frame_count;
 
+    /* Its part of a caller's array, if it has one, and from importing that. */
+    struct gpu_pcm caller;
+    uint32_t caller_values, first_stray;
+
     /* From decoding. */
     uint32_t sound_frames;
-    uint64_t checksum;
+    uint64_t pcm_checksum, data_checksum;
 };
 
 struct device_frame {
@@ -51,11 +60,6 @@ struct frames {
     struct subframe *subframes;
     int32_t *values;
 };
-
-TEAM uint32_t big_endian(uint32_t word)
-{
-    return (uint32_t)pick_bytes((int32_t)word, 0, 0x0123);
-}
 
 PORTABLE uint32_t values_for(uint32_t samples)
 {

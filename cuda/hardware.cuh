@@ -7,6 +7,13 @@
 
 #ifndef EMULATED_CUDA
 
+/* The driver is asked for a kernel by its name, which must therefore be C's. */
+#ifdef FAT_BINARY
+#define KERNEL extern "C" __global__
+#else
+#define KERNEL static __global__
+#endif
+
 #define UNROLL _Pragma("unroll")
 #define NOT_INLINED __noinline__
 #define ALWAYS_INLINED __attribute__((always_inline))

@@ -8,6 +8,8 @@
 extern "C" {
 #endif
 
+#include "cuda/kernels.cuh"
+#include "os/module.h"
 #include "pipeline/gpu.h"
 
 #ifdef __cplusplus

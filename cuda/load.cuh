@@ -10,6 +10,7 @@ struct load {
     struct span *const *spans;
     uint32_t count;
     size_t pcm_bytes, data_bytes;
+    bool has_caller_pcm;
 };
 
 /* A side of 33 bits needs one more array. */
@@ -21,7 +22,7 @@ static uint32_t arrays_of_values(const struct pcm_format *format)
 /* Takes at least one of the spans. Those to be encoded are given room for the worst case. */
 static struct load make_load(struct slot *slot, struct span *const spans[], uint32_t offered)
 {
-    struct load load = {slot, spans, 0, 0, 0};
+    struct load load = {slot, spans, 0, 0, 0, false};
     size_t blocks = 0, subframes = 0, values = 0;
     for (; load.count < offered; load.count++) {
         const struct span *span = spans[load.count];
@@ -50,6 +51,13 @@ static struct load make_load(struct slot *slot, struct span *const spans[], uint
         place->pcm_offset = (uint32_t)load.pcm_bytes;
         place->pcm_size = (uint32_t)span_pcm_size(span);
         place->data_offset = (uint32_t)load.data_bytes;
+        if (is_on_gpu(shape)) {
+            place->caller = shape->gpu_pcm;
+            place->caller.address += (int64_t)span->position * place->caller.sample_stride;
+            place->caller_values = span->job.samples * format->channels;
+            place->first_stray = NO_STRAY;
+            load.has_caller_pcm = true;
+        }
         load.pcm_bytes = pcm_bytes;
         load.data_bytes = data_bytes;
     }

@@ -6,8 +6,8 @@
 #define CUFLAC_CUDA_PACK_CUH
 
 #include "codec/frame/headers.h"
-#include "cuda/frames.cuh"
 #include "cuda/residual.cuh"
+#include "cuda/team.cuh"
 
 enum {
     RUN = TILE / TEAM_SIZE, /* residuals of a tile for each thread */
@@ -181,7 +181,7 @@ TEAM uint32_t code_partitions(struct packing *work, const struct signal *signal,
 }
 
 /* Replaces each plan's estimate with its exact bits, and the plan itself if it has not paid. */
-static __global__ void __launch_bounds__(TEAM_SIZE) measure_kernel(const struct frames batch)
+KERNEL void __launch_bounds__(TEAM_SIZE) measure_kernel(const struct frames batch)
 {
     __shared__ struct packing work;
     struct packed packed = start_packing(&work, &batch);
@@ -210,7 +210,7 @@ TEAM uint32_t subframe_position(const struct frames *batch, const struct device_
     return position;
 }
 
-static __global__ void __launch_bounds__(TEAM_SIZE) pack_kernel(const struct frames batch)
+KERNEL void __launch_bounds__(TEAM_SIZE) pack_kernel(const struct frames batch)
 {
     __shared__ struct packing work;
     struct packed packed = start_packing(&work, &batch);

@@ -27,7 +27,7 @@ TEAM struct reviewer *team_reviewer(const struct round *round)
 }
 
 /* A thread for each set of rivals. */
-static __global__ void mark_kernel(const struct round round)
+KERNEL void mark_kernel(const struct round round)
 {
     uint32_t rivals = rival_count(round.signals, round.params.format.channels);
     uint32_t first = thread_number() * rivals;
@@ -36,14 +36,14 @@ static __global__ void mark_kernel(const struct round round)
 }
 
 /* These two have a team for each candidate. */
-static __global__ void __launch_bounds__(TEAM_SIZE) open_review_kernel(const struct round round)
+KERNEL void __launch_bounds__(TEAM_SIZE) open_review_kernel(const struct round round)
 {
     struct candidate *candidate = &round.candidates[blockIdx.x];
     if (candidate->review != NO_REVIEW)
         open_review(team_reviewer(&round), candidate);
 }
 
-static __global__ void __launch_bounds__(TEAM_SIZE) lower_order_kernel(const struct round round)
+KERNEL void __launch_bounds__(TEAM_SIZE) lower_order_kernel(const struct round round)
 {
     struct candidate *candidate = &round.candidates[blockIdx.x];
     if (is_under_review(candidate))

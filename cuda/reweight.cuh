@@ -88,7 +88,7 @@ TEAM void add_edges(struct covariance *work, double *normal, const struct candid
 }
 
 /* The dynamic shared memory holds the normal equations. */
-static __global__ void __launch_bounds__(TEAM_SIZE) reweight_kernel(const struct round round)
+KERNEL void __launch_bounds__(TEAM_SIZE) reweight_kernel(const struct round round)
 {
     __shared__ struct covariance work;
     const struct candidate *candidate = &round.candidates[blockIdx.x];

@@ -1,15 +1,13 @@
-/*
- * A round takes a list of blocks through the search, one kernel for each stage. Kernels are written
- * in the C subset of CUDA, so that the tests can run them without a GPU.
- */
+/* A round takes a list of blocks through the search, one kernel for each stage. */
 #ifndef CUFLAC_CUDA_ROUND_CUH
 #define CUFLAC_CUDA_ROUND_CUH
 
 #include "codec/plan/normal.h"
-#include "cuda/hardware.cuh"
+#include "codec/plan/solve.h"
 
 enum {
-    TEAM_SIZE = 128 /* threads in a CUDA block */
+    TEAM_SIZE = 128, /* threads in a CUDA block */
+    SOLVER_THREADS = 64
 };
 
 struct block {
@@ -52,14 +50,20 @@ struct round {
     uint8_t *steps;
 };
 
-TEAM uint32_t thread_number(void)
-{
-    return blockIdx.x * blockDim.x + threadIdx.x;
-}
-
 TEAM double *normal_of(const struct round *round, uint32_t candidate)
 {
     return round->normals + (size_t)candidate * normal_size(round->effort.max_order);
+}
+
+PORTABLE uint32_t solver_width(const struct effort *effort)
+{
+    return effort->max_order <= 16 ? 8 : 32;
+}
+
+/* Odd, so that the groups' memories start on different banks. */
+PORTABLE uint32_t solver_stride(const struct effort *effort, uint32_t pass)
+{
+    return solver_size(effort->max_order, pass_reduces(effort, pass)) | 1;
 }
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef CUFLAC_CUDA_SEARCH_CUH
 #define CUFLAC_CUDA_SEARCH_CUH
 
+#include "codec/plan/boundaries.h"
 #include "cuda/load.cuh"
 #include "cuda/stages.cuh"
 
@@ -138,7 +139,8 @@ static bool search_load(const struct load *load, bool for_host)
     const struct search_params *params = params_of(load);
     for (uint32_t i = 0; i < load->count; i++) {
         const struct device_span *place = &slot->host.spans[i];
-        upload(slot, slot->pcm + place->pcm_offset, load->spans[i]->pcm, place->pcm_size);
+        if (!load->has_caller_pcm)
+            upload(slot, slot->pcm + place->pcm_offset, load->spans[i]->pcm, place->pcm_size);
         if (params->size_count == 1)
             follow_path(params, NULL, &load->spans[i]->job);
     }

@@ -3,7 +3,12 @@
 #define CUFLAC_CUDA_SLOT_CUH
 
 #include "cuda/frames.cuh"
-#include "pipeline/backend.h"
+#include "cuda/linkage.cuh"
+
+#define NUMBER(name, argument) name,
+enum kernel {
+    EACH_KERNEL(NUMBER) KERNEL_COUNT
+};
 
 enum {
     /* No span is larger, so a slot of the least size still takes any one. */
@@ -125,28 +130,27 @@ static void clear(struct slot *slot, void *memory, size_t size)
     note(slot, cudaMemsetAsync(memory, 0, size, slot->stream));
 }
 
-/* Not through <<< >>>, whose stubs need C++'s run time to be safe among threads. */
-static void launch_rows(struct slot *slot, const void *kernel, uint32_t blocks, dim3 threads,
+static void launch_rows(struct slot *slot, enum kernel kernel, uint32_t blocks, dim3 threads,
                         size_t shared_bytes, void *argument)
 {
     dim3 grid = {blocks, 1, 1};
     if (slot->failure == cudaSuccess)
-        slot->failure =
-            cudaLaunchKernel(kernel, grid, threads, &argument, shared_bytes, slot->stream);
+        slot->failure = cudaLaunchKernel(cf_kernels[kernel], grid, threads, &argument, shared_bytes,
+                                         slot->stream);
 }
 
-static void launch_round(struct slot *slot, void (*kernel)(struct round), uint32_t blocks,
-                         uint32_t threads, size_t shared_bytes, struct round *round)
+static void launch_round(struct slot *slot, enum kernel kernel, uint32_t blocks, uint32_t threads,
+                         size_t shared_bytes, struct round *round)
 {
     dim3 row = {threads, 1, 1};
-    launch_rows(slot, (const void *)kernel, blocks, row, shared_bytes, round);
+    launch_rows(slot, kernel, blocks, row, shared_bytes, round);
 }
 
-static void launch_frames(struct slot *slot, void (*kernel)(struct frames), uint32_t blocks,
-                          uint32_t threads, struct frames *frames)
+static void launch_frames(struct slot *slot, enum kernel kernel, uint32_t blocks, uint32_t threads,
+                          struct frames *frames)
 {
     dim3 row = {threads, 1, 1};
-    launch_rows(slot, (const void *)kernel, blocks, row, 0, frames);
+    launch_rows(slot, kernel, blocks, row, 0, frames);
 }
 
 static void set_mark(struct slot *slot)

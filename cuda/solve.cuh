@@ -6,25 +6,9 @@
 #ifndef CUFLAC_CUDA_SOLVE_CUH
 #define CUFLAC_CUDA_SOLVE_CUH
 
-#include "codec/plan/solve.h"
-#include "cuda/round.cuh"
+#include "cuda/team.cuh"
 
-enum {
-    SOLVER_THREADS = 64
-};
-
-PORTABLE uint32_t solver_width(const struct effort *effort)
-{
-    return effort->max_order <= 16 ? 8 : 32;
-}
-
-/* Odd, so that the groups' memories start on different banks. */
-PORTABLE uint32_t solver_stride(const struct effort *effort, uint32_t pass)
-{
-    return solver_size(effort->max_order, pass_reduces(effort, pass)) | 1;
-}
-
-static __global__ void __launch_bounds__(SOLVER_THREADS) solve_kernel(const struct round round)
+KERNEL void __launch_bounds__(SOLVER_THREADS) solve_kernel(const struct round round)
 {
     uint32_t number = blockIdx.x * blockDim.y + threadIdx.y;
     if (number >= round.count * round.signals)

@@ -2,20 +2,14 @@
 #ifndef CUFLAC_CUDA_STAGES_CUH
 #define CUFLAC_CUDA_STAGES_CUH
 
-#include "cuda/analyse.cuh"
-#include "cuda/choose.cuh"
-#include "cuda/cost.cuh"
-#include "cuda/review.cuh"
-#include "cuda/reweight.cuh"
+#include "codec/plan/stereo.h"
 #include "cuda/slot.cuh"
-#include "cuda/solve.cuh"
 
 static void queue_solve(struct slot *slot, struct round *round)
 {
     uint32_t width = solver_width(&round->effort);
     dim3 groups = {width, SOLVER_THREADS / width, 1};
-    launch_rows(slot, (const void *)solve_kernel,
-                divide_up(round->count * round->signals, groups.y), groups,
+    launch_rows(slot, solve_kernel, divide_up(round->count * round->signals, groups.y), groups,
                 groups.y * solver_stride(&round->effort, round->pass) * sizeof(double), round);
 }
 

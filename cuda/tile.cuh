@@ -5,7 +5,7 @@
 #ifndef CUFLAC_CUDA_TILE_CUH
 #define CUFLAC_CUDA_TILE_CUH
 
-#include "cuda/round.cuh"
+#include "cuda/team.cuh"
 
 enum {
     TILE = 2048,

@@ -197,6 +197,14 @@ CUFLAC_API cuflac_status cuflac_device_name(cuflac_context *context, int32_t dev
 CUFLAC_API cuflac_status cuflac_device_get(cuflac_context *context, int32_t device,
                                            int32_t property, int64_t *value);
 
+/*
+ * A GPU's memory, for a caller with no CUDA of its own to decode clips into. CUFLAC_ERROR_MEMORY if
+ * the GPU has too little. The memory outlasts the context. Freeing waits for the work on that GPU.
+ */
+CUFLAC_API cuflac_status cuflac_device_alloc(cuflac_context *context, int32_t device, size_t size,
+                                             void **memory);
+CUFLAC_API void cuflac_device_free(int32_t device, void *memory);
+
 /* The cores that this process may use, by its affinity and its control group's quota. */
 CUFLAC_API int32_t cuflac_cpu_cores(void);
 
@@ -563,6 +571,12 @@ CUFLAC_API cuflac_status cuflac_decoder_read(cuflac_decoder *decoder, void *inte
  */
 CUFLAC_API cuflac_status cuflac_decoder_seek(cuflac_decoder *decoder, uint64_t sample);
 
+/*
+ * From any thread, or a signal handler. The present read, or else the next, soon fails with
+ * CUFLAC_ERROR_CANCELLED. So does a call below that reads. A wait for input is not cut short.
+ */
+CUFLAC_API void cuflac_decoder_cancel(cuflac_decoder *decoder);
+
 /* ---- From memory to memory ---- */
 
 /*
@@ -592,7 +606,7 @@ CUFLAC_API cuflac_status cuflac_decode_memory(cuflac_decoder *decoder, const voi
 
 /*
  * One of many streams in memory. Start it as zeros: later versions add fields at the end, in which
- * zero will mean what happens today, such as that `pcm` is in the host's memory.
+ * zero will mean what happens today.
  */
 typedef struct cuflac_clip {
     void *pcm, *flac; /* interleaved samples, and their stream: one is read and the other written */
@@ -606,6 +620,20 @@ typedef struct cuflac_clip {
     cuflac_status status;
     cuflac_cause cause;
     char message[256];
+
+    /*
+     * With 1, `pcm` is in the memory of the context's GPU, which then does the clip's work. The
+     * call first waits for `cuda_stream`, a cudaStream_t, and `pcm` is no longer in use when it
+     * returns. The thread's current device and context stay as they were.
+     *
+     * The host gets a copy only for the MD5, or for libFLAC: as the verifier, or to decode a stream
+     * that is damaged or of unknown length. If the GPU fails, so does the clip.
+     */
+    int32_t on_gpu;
+    void *cuda_stream;
+
+    /* Only for encoding from a GPU, or null: bytes to the next sample, then to the next channel. */
+    const int64_t *strides;
 } cuflac_clip;
 
 /*
@@ -617,7 +645,7 @@ typedef struct cuflac_clip {
  * With CUFLAC_ERROR_NO_ROOM, encoding sets `flac_size` to the bound, and decoding sets `samples` to
  * the stated length or 0. So a first call with no capacity quickly tells what to allocate.
  *
- * cuflac_encoder_cancel stops encoding. Progress counts the clips that have ended.
+ * Cancelling the handle stops the call. An encoder's progress counts the clips that have ended.
  */
 CUFLAC_API cuflac_status cuflac_encode_clips(cuflac_encoder *encoder, cuflac_clip *clips,
                                              size_t count, size_t clip_size);

@@ -6,7 +6,9 @@
 #include "api/context.h"
 #include "api/decoder.h"
 #include "api/encoder.h"
+#include "api/memory.h"
 #include "os/thread.h"
+#include "pipeline/gpu.h"
 
 #include <stdio.h>
 
@@ -60,8 +62,7 @@ static cuflac_status encode_clip(struct run *run, cuflac_encoder *encoder, cufla
     TRY(cuflac_encoder_set(encoder, CUFLAC_SAMPLE_RATE, clip->sample_rate));
     cuflac_status status =
         clip->capacity == 0 ? FAIL(error, CUFLAC_ERROR_NO_ROOM, "there is no room for the stream")
-                            : cuflac_encode_memory(encoder, clip->pcm, clip->type, clip->samples,
-                                                   clip->flac, clip->capacity, &clip->flac_size);
+                            : cf_encode_clip(encoder, clip);
     run->samples += clip->samples;
     run->bytes += clip->flac_size;
     if (status == CUFLAC_ERROR_NO_ROOM)
@@ -71,8 +72,9 @@ static cuflac_status encode_clip(struct run *run, cuflac_encoder *encoder, cufla
 
 static cuflac_status decode_clip(cuflac_decoder *decoder, cuflac_clip *clip)
 {
-    cuflac_status status = cuflac_decode_memory(decoder, clip->flac, clip->flac_size, clip->pcm,
-                                                clip->type, clip->capacity, &clip->samples);
+    clip->samples = 0;
+    TRY(check_cancelled(&decoder->model->cancelled, &decoder->error));
+    cuflac_status status = cf_decode_clip(decoder, clip);
     const struct decoder_figures *figures = &decoder->settings.figures;
     clip->channels = (int32_t)figures->channels;
     clip->bits_per_sample = (int32_t)figures->bits_per_sample;
@@ -115,7 +117,29 @@ static cuflac_status check_clips(const struct run *run, size_t clip_size, struct
     if (clip_size != sizeof *run->clips)
         return FAIL(error, CUFLAC_ERROR_ARGUMENT, "a clip has %zu bytes in this version, not %zu",
                     sizeof *run->clips, clip_size);
+    for (size_t i = 0; i < run->count; i++)
+        if (run->clips[i].strides && !(run->clips[i].on_gpu && run->model))
+            return FAIL(error, CUFLAC_ERROR_ARGUMENT,
+                        "clip %zu: strides are only for encoding from a GPU", i);
     return CUFLAC_OK;
+}
+
+/* If any clip is on the GPU: starts that, and waits for the caller's work there. */
+static cuflac_status await_gpu(const struct run *run, cuflac_context *context, struct error *error)
+{
+    size_t first = 0;
+    while (first < run->count && !run->clips[first].on_gpu)
+        first++;
+    if (first == run->count)
+        return CUFLAC_OK;
+    struct pipeline *pipeline;
+    TRY(cf_context_pipeline(context, &pipeline, error));
+    struct pipeline_options options = cf_context_options(context);
+    if (options.backend == CUFLAC_BACKEND_CPU)
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT,
+                    "clip %zu: its samples are on a GPU, and the back end is the CPU", first);
+    TRY(cf_pipeline_require_device(pipeline, error));
+    return cf_device_await_clips(options.device, run->clips, run->count, error);
 }
 
 /* Also tells the pipeline how many bytes of PCM are coming, so that a GPU can start early. */
@@ -207,7 +231,8 @@ cuflac_status cuflac_encode_clips(cuflac_encoder *encoder, cuflac_clip *clips, s
         return CUFLAC_OK;
     struct runner runners[MAX_RUNNERS];
     size_t made = 0;
-    make_encoders(&run, runners, &made, error); /* any that were made will do */
+    if (await_gpu(&run, cf_encoder_context(encoder), error) == CUFLAC_OK)
+        make_encoders(&run, runners, &made, error); /* any that were made will do */
     cuflac_status status = made > 0 ? run_all(runners, made, error) : fail_all(&run, error);
     if (cf_encoder_take_cancel(encoder) && status != CUFLAC_OK)
         return FAIL_CANCELLED(error);
@@ -227,6 +252,7 @@ static cuflac_status make_decoders(struct run *run, cuflac_decoder *model, struc
         if (cuflac_decoder_new(model->context, &runner->decoder) != CUFLAC_OK)
             return FAIL_MEMORY(&model->error);
         runner->decoder->settings = model->settings;
+        runner->decoder->model = model;
     }
     return CUFLAC_OK;
 }
@@ -241,6 +267,11 @@ cuflac_status cuflac_decode_clips(cuflac_decoder *decoder, cuflac_clip *clips, s
         return CUFLAC_OK;
     struct runner runners[MAX_RUNNERS];
     size_t made = 0;
-    make_decoders(&run, decoder, runners, &made); /* any that were made will do */
-    return made > 0 ? run_all(runners, made, &decoder->error) : fail_all(&run, &decoder->error);
+    struct error *error = &decoder->error;
+    if (await_gpu(&run, decoder->context, error) == CUFLAC_OK)
+        make_decoders(&run, decoder, runners, &made); /* any that were made will do */
+    cuflac_status status = made > 0 ? run_all(runners, made, error) : fail_all(&run, error);
+    return atomic_exchange(&decoder->cancelled, false) && status != CUFLAC_OK
+               ? FAIL_CANCELLED(error)
+               : status;
 }

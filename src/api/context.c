@@ -234,3 +234,19 @@ cuflac_status cuflac_device_get(cuflac_context *context, int32_t device, int32_t
         return leave(context, refuse_null(context));
     return leave(context, cf_device_get(device, property, value, &context->error));
 }
+
+cuflac_status cuflac_device_alloc(cuflac_context *context, int32_t device, size_t size,
+                                  void **memory)
+{
+    TRY(enter(context));
+    if (!memory)
+        return leave(context, refuse_null(context));
+    *memory = NULL;
+    return leave(context, cf_device_alloc(device, size, memory, &context->error));
+}
+
+void cuflac_device_free(int32_t device, void *memory)
+{
+    if (memory)
+        cf_device_free(device, memory, &(struct error){0});
+}

@@ -15,8 +15,8 @@
 #define SPECIALISED static inline __attribute__((always_inline))
 
 enum {
-    GROUP = 64,
-    SCALED_SAMPLES = 8 * GROUP + 1 /* a group needs a sample to follow it */
+    GROUP_SIZE = 64,
+    SCALED_SAMPLES = 8 * GROUP_SIZE + 1 /* a group needs a sample to follow it */
 };
 
 SPECIALISED int32_t load_sample(const uint8_t *from, uint32_t size)
@@ -79,7 +79,7 @@ SPECIALISED uint32_t convert_group(const uint8_t *restrict from, const uint8_t *
                                    uint32_t width)
 {
     uint32_t magnitudes = 0, stored = width == 3 ? 4 : width;
-    for (size_t i = 0; i < GROUP; i++) {
+    for (size_t i = 0; i < GROUP_SIZE; i++) {
         magnitudes |= convert_one(from + i * size, to + i * ways * width, size, stored);
         if (ways == 2)
             magnitudes |= convert_one(second + i * size, to + (2 * i + 1) * width, size, stored);
@@ -91,9 +91,9 @@ SPECIALISED uint32_t convert_sizes(struct run run, uint32_t size, uint32_t width
 {
     uint32_t magnitudes = 0;
     size_t i = 0;
-    for (; run.step == width && i + GROUP < run.count; i += GROUP)
+    for (; run.step == width && i + GROUP_SIZE < run.count; i += GROUP_SIZE)
         magnitudes |= convert_group(run.from + i * size, NULL, run.to + i * width, 1, size, width);
-    for (; run.second && i + GROUP < run.count; i += GROUP)
+    for (; run.second && i + GROUP_SIZE < run.count; i += GROUP_SIZE)
         magnitudes |= convert_group(run.from + i * size, run.second + i * size,
                                     run.to + i * run.step, 2, size, width);
     for (; i < run.count; i++) {

@@ -34,7 +34,7 @@ cuflac_status cuflac_decoder_new(cuflac_context *context, cuflac_decoder **decod
         cuflac_context_free(context);
         return CUFLAC_ERROR_MEMORY;
     }
-    **decoder = (cuflac_decoder){.context = context};
+    **decoder = (cuflac_decoder){.context = context, .model = *decoder};
     cf_settings_init(&table, &(*decoder)->settings);
     return CUFLAC_OK;
 }
@@ -66,6 +66,12 @@ const char *cuflac_decoder_message(const cuflac_decoder *decoder)
 cuflac_cause cuflac_decoder_cause(const cuflac_decoder *decoder)
 {
     return decoder ? decoder->error.cause : CUFLAC_CAUSE_OTHER;
+}
+
+void cuflac_decoder_cancel(cuflac_decoder *decoder)
+{
+    if (decoder)
+        decoder->cancelled = true;
 }
 
 cuflac_status cf_decoder_check(cuflac_decoder *decoder)

@@ -5,6 +5,8 @@
 #include "api/origin.h"
 #include "formats/input.h"
 
+#include <stdatomic.h>
+
 /* Each is the public setting of the same name. */
 struct decoder_settings {
     int64_t read_ahead, through_errors, chained_streams;
@@ -18,6 +20,8 @@ struct cuflac_decoder {
     struct decoder_settings settings;
     struct error error;
     bool is_in_call; /* one that may make callbacks */
+    atomic_bool cancelled;
+    const cuflac_decoder *model; /* whose cancellation counts: itself, unless it helps with clips */
 
     /* Of the stream that was opened last. They outlast each input that a seek replaces. */
     struct pcm_format format;
@@ -31,6 +35,10 @@ struct cuflac_decoder {
 
 /* CUFLAC_ERROR_STATE after a fork or within a callback, and CUFLAC_ERROR_ARGUMENT for null. */
 cuflac_status cf_decoder_check(cuflac_decoder *decoder);
+
+/* As a first read into `pcm`, but of only as many samples as the GPU can decode by itself. */
+cuflac_status cf_decoder_place(cuflac_decoder *decoder, const struct gpu_pcm *pcm, size_t capacity,
+                               size_t *samples);
 
 /* Lets go of the stream's bytes. Its format and metadata stay. */
 void cf_decoder_close(cuflac_decoder *decoder);

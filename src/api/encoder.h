@@ -50,6 +50,7 @@ struct stream_description {
     int64_t serial_number; /* or CUFLAC_AUTO */
     bool must_verify;      /* with libFLAC, whatever the settings: it will be the only copy */
     bool is_recording;     /* a cancellation only sets the flag, so that it can still be finished */
+    struct gpu_pcm gpu_pcm; /* if it has the samples, they are committed with no buffer filled */
 
     /*
      * These join the encoder's own blocks, and give way to a tag of the same name, a cue sheet, or

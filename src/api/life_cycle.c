@@ -217,6 +217,7 @@ cuflac_status cf_encoder_start_stream(cuflac_encoder *encoder,
     encoder->params = options.shape.params;
     encoder->total_samples = stream->samples;
     encoder->is_recording = stream->is_recording;
+    options.gpu_pcm = stream->gpu_pcm;
     if (stream->must_verify)
         options.shape = cf_encoding_shape(&options.shape.params, STAGE_LIBFLAC);
     struct muxer_options muxer =

@@ -1,11 +1,27 @@
 /* Whole streams from memory to memory. */
+#include "api/memory.h"
+
 #include "api/arguments.h"
+#include "api/context.h"
 #include "api/decoder.h"
 #include "api/encoder.h"
 #include "api/sample_type.h"
 #include "codec/frame/bounds.h"
 #include "flac/write/muxer.h"
-#include "pipeline/options.h"
+#include "pipeline/gpu.h"
+
+#include <stdlib.h>
+
+enum {
+    UPLOAD_BYTES = 1 << 20
+};
+
+static struct gpu_pcm locate_on_gpu(const cuflac_clip *clip, uint32_t channels)
+{
+    int64_t size = type_size(clip->type);
+    const int64_t *strides = clip->strides ? clip->strides : (int64_t[]){size * channels, size};
+    return (struct gpu_pcm){clip->on_gpu ? clip->pcm : NULL, strides[0], strides[1], clip->type};
+}
 
 /* ---- Encoding ---- */
 
@@ -66,14 +82,42 @@ cuflac_status cuflac_encoder_bound(cuflac_encoder *encoder, size_t samples, size
     return CUFLAC_OK;
 }
 
-static cuflac_status encode(cuflac_encoder *encoder, const void *interleaved, int32_t type,
-                            size_t samples, struct room *room)
+static void push_from_gpu(cuflac_encoder *encoder, size_t samples)
 {
-    struct stream_description stream = describe(encoder, samples);
+    uint8_t *unused;
+    for (size_t count; samples > 0 && cf_encoder_buffer(encoder, &unused, &count) == CUFLAC_OK;
+         samples -= count) {
+        count = (size_t)min_u64(count, samples);
+        cf_encoder_commit(encoder, count);
+    }
+}
+
+/* Finishing repeats a failure of the push. */
+static cuflac_status encode(cuflac_encoder *encoder, const cuflac_clip *clip, struct room *room)
+{
+    struct stream_description stream = describe(encoder, clip->samples);
+    stream.gpu_pcm = locate_on_gpu(clip, stream.format.channels);
     struct sink sink = {.write = write_room, .seek = seek_room, .user = room, .takes_many = true};
     TRY(cf_encoder_start_stream(encoder, &stream, &sink));
-    cuflac_encoder_push(encoder, interleaved, type, samples); /* finishing repeats a failure */
+    if (clip->on_gpu)
+        push_from_gpu(encoder, clip->samples);
+    else
+        cuflac_encoder_push(encoder, clip->pcm, clip->type, clip->samples);
     return cuflac_encoder_finish(encoder);
+}
+
+cuflac_status cf_encode_clip(cuflac_encoder *encoder, cuflac_clip *clip)
+{
+    struct error *error = cf_encoder_error(encoder);
+    TRY(check_given((clip->pcm || clip->samples == 0) && clip->flac, error));
+    TRY(check_type(clip->type, error));
+    struct room room = {clip->flac, clip->capacity, 0};
+    cuflac_status status = encode(encoder, clip, &room);
+    if (status == CUFLAC_ERROR_CALLBACK)
+        return FAIL(error, CUFLAC_ERROR_NO_ROOM, "the stream needs more than %zu bytes",
+                    clip->capacity);
+    clip->flac_size = status == CUFLAC_OK ? room.position : 0;
+    return status;
 }
 
 cuflac_status cuflac_encode_memory(cuflac_encoder *encoder, const void *interleaved, int32_t type,
@@ -82,34 +126,69 @@ cuflac_status cuflac_encode_memory(cuflac_encoder *encoder, const void *interlea
     if (size)
         *size = 0;
     TRY(cf_encoder_check_idle(encoder));
-    struct error *error = cf_encoder_error(encoder);
-    TRY(check_given((interleaved || samples == 0) && flac && size, error));
-    TRY(check_type(type, error));
-    struct room room = {flac, capacity, 0};
-    cuflac_status status = encode(encoder, interleaved, type, samples, &room);
-    if (status == CUFLAC_ERROR_CALLBACK)
-        return FAIL(error, CUFLAC_ERROR_NO_ROOM, "the stream needs more than %zu bytes", capacity);
-    *size = status == CUFLAC_OK ? room.position : 0;
+    TRY(check_given(size, cf_encoder_error(encoder)));
+    cuflac_clip clip = {(void *)interleaved, flac, capacity, .samples = samples, .type = type};
+    cuflac_status status = cf_encode_clip(encoder, &clip);
+    *size = clip.flac_size;
     return status;
 }
 
 /* ---- Decoding ---- */
 
-static cuflac_status read_all(cuflac_decoder *decoder, void *interleaved, int32_t type,
-                              size_t capacity, size_t *samples)
+/* What the GPU has not decoded goes there by way of the host. */
+static cuflac_status upload_rest(cuflac_decoder *decoder, cuflac_clip *clip, size_t stride,
+                                 size_t room, uint8_t *buffer)
 {
-    TRY(check_given(samples, &decoder->error));
-    TRY(check_type(type, &decoder->error));
-    size_t room = capacity / type_size(type) / decoder->format.channels, beyond = 1;
+    int32_t device = cf_context_options(decoder->context).device;
+    for (size_t count = 1; count > 0 && clip->samples < room;) {
+        size_t wanted = (size_t)min_u64(room - clip->samples, UPLOAD_BYTES / stride);
+        cuflac_status status = cuflac_decoder_read(decoder, buffer, clip->type, wanted, &count);
+        TRY(cf_device_upload(device, (uint8_t *)clip->pcm + clip->samples * stride, buffer,
+                             count * stride, &decoder->error));
+        clip->samples += count;
+        TRY(status);
+    }
+    return CUFLAC_OK;
+}
+
+static cuflac_status read_onto_gpu(cuflac_decoder *decoder, cuflac_clip *clip, size_t room)
+{
+    struct gpu_pcm pcm = locate_on_gpu(clip, decoder->format.channels);
+    TRY(cf_decoder_place(decoder, &pcm, room, &clip->samples));
+    if (clip->samples == room)
+        return CUFLAC_OK;
+    uint8_t *buffer = malloc(UPLOAD_BYTES);
+    cuflac_status status = buffer
+                               ? upload_rest(decoder, clip, (size_t)pcm.sample_stride, room, buffer)
+                               : FAIL_MEMORY(&decoder->error);
+    free(buffer);
+    return status;
+}
+
+static cuflac_status read_all(cuflac_decoder *decoder, cuflac_clip *clip)
+{
+    TRY(check_type(clip->type, &decoder->error));
+    size_t room = clip->capacity / type_size(clip->type) / decoder->format.channels, beyond = 1;
     if ((uint64_t)decoder->settings.figures.total_samples <= room) {
+        TRY(clip->on_gpu
+                ? read_onto_gpu(decoder, clip, room)
+                : cuflac_decoder_read(decoder, clip->pcm, clip->type, room, &clip->samples));
         /* Only a read that meets the end checks the length and the MD5. */
         double spare[MAX_CHANNELS];
-        TRY(cuflac_decoder_read(decoder, interleaved, type, room, samples));
-        TRY(cuflac_decoder_read(decoder, spare, type, 1, &beyond));
+        TRY(cuflac_decoder_read(decoder, spare, clip->type, 1, &beyond));
     }
     return beyond ? FAIL(&decoder->error, CUFLAC_ERROR_NO_ROOM,
-                         "the audio needs more than %zu bytes", capacity)
+                         "the audio needs more than %zu bytes", clip->capacity)
                   : CUFLAC_OK;
+}
+
+cuflac_status cf_decode_clip(cuflac_decoder *decoder, cuflac_clip *clip)
+{
+    clip->samples = 0;
+    TRY(cuflac_decoder_open_memory(decoder, clip->flac, clip->flac_size));
+    cuflac_status status = read_all(decoder, clip);
+    cf_decoder_close(decoder);
+    return status;
 }
 
 cuflac_status cuflac_decode_memory(cuflac_decoder *decoder, const void *flac, size_t size,
@@ -118,8 +197,10 @@ cuflac_status cuflac_decode_memory(cuflac_decoder *decoder, const void *flac, si
 {
     if (samples)
         *samples = 0;
-    TRY(cuflac_decoder_open_memory(decoder, flac, size));
-    cuflac_status status = read_all(decoder, interleaved, type, capacity, samples);
-    cf_decoder_close(decoder);
+    TRY(cf_decoder_check(decoder));
+    TRY(check_given(samples, &decoder->error));
+    cuflac_clip clip = {interleaved, (void *)flac, capacity, size, .type = type};
+    cuflac_status status = cf_decode_clip(decoder, &clip);
+    *samples = clip.samples;
     return status;
 }

@@ -12,7 +12,8 @@
 
 enum {
     NEAR_SAMPLES = 1 << 16, /* decoding these costs about as much as a search for a frame */
-    CONVERTED_BYTES = 16 << 10
+    CONVERTED_BYTES = 16 << 10,
+    DIRECT_BYTES = 4 << 20 /* between two looks for a cancellation */
 };
 
 /* ---- Opening ---- */
@@ -132,6 +133,8 @@ static cuflac_status leave(cuflac_decoder *decoder, cuflac_status status)
 {
     decoder->is_in_call = false;
     decoder->failure.status = status;
+    if (status == CUFLAC_ERROR_CANCELLED)
+        decoder->cancelled = false;
     if (status != CUFLAC_OK)
         decoder->failure = decoder->error;
     return status;
@@ -144,10 +147,10 @@ static cuflac_status read_as(cuflac_decoder *decoder, uint8_t *to, int32_t type,
     size_t stride = (size_t)type_size(type) * format->channels;
     bool is_direct = stride == pcm_stride(format) && !type_is_scaled(type, format->depth);
     uint8_t pcm[CONVERTED_BYTES];
+    size_t most = (is_direct ? DIRECT_BYTES : sizeof pcm) / pcm_stride(format);
     for (size_t count = 1; count > 0 && *samples < capacity; to += count * stride) {
-        size_t wanted = capacity - *samples;
-        if (!is_direct)
-            wanted = (size_t)min_u64(wanted, sizeof pcm / pcm_stride(format));
+        TRY(check_cancelled(&decoder->model->cancelled, &decoder->error));
+        size_t wanted = (size_t)min_u64(capacity - *samples, most);
         cuflac_status status =
             cf_input_read(decoder->input, is_direct ? to : pcm, wanted, &count, &decoder->error);
         if (!is_direct)
@@ -159,8 +162,8 @@ static cuflac_status read_as(cuflac_decoder *decoder, uint8_t *to, int32_t type,
     return CUFLAC_OK;
 }
 
-cuflac_status cuflac_decoder_read(cuflac_decoder *decoder, void *interleaved, int32_t type,
-                                  size_t capacity, size_t *samples)
+static cuflac_status begin_reading(cuflac_decoder *decoder, const void *interleaved, int32_t type,
+                                   size_t capacity, size_t *samples)
 {
     if (samples)
         *samples = 0;
@@ -174,7 +177,31 @@ cuflac_status cuflac_decoder_read(cuflac_decoder *decoder, void *interleaved, in
     if (decoder->failure.status != CUFLAC_OK)
         return repeat_failure(decoder);
     decoder->is_in_call = true;
+    return CUFLAC_OK;
+}
+
+cuflac_status cuflac_decoder_read(cuflac_decoder *decoder, void *interleaved, int32_t type,
+                                  size_t capacity, size_t *samples)
+{
+    TRY(begin_reading(decoder, interleaved, type, capacity, samples));
     return leave(decoder, read_as(decoder, interleaved, type, capacity, samples));
+}
+
+static cuflac_status place(cuflac_decoder *decoder, const struct gpu_pcm *pcm, size_t *samples)
+{
+    for (size_t count = 1; count > 0; *samples += count) {
+        TRY(check_cancelled(&decoder->model->cancelled, &decoder->error));
+        TRY(cf_input_place(decoder->input, pcm, &count, &decoder->error));
+        decoder->settings.figures.position += (int64_t)count;
+    }
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_decoder_place(cuflac_decoder *decoder, const struct gpu_pcm *pcm, size_t capacity,
+                               size_t *samples)
+{
+    TRY(begin_reading(decoder, pcm->address, pcm->type, capacity, samples));
+    return leave(decoder, place(decoder, pcm, samples));
 }
 
 /* Only a new input searches for a frame, and only in a sound native stream of known length. */

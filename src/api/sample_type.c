@@ -8,12 +8,10 @@
 
 #define SPECIALISED static inline __attribute__((always_inline))
 
-/* A double holds each scaled float exactly, so there is just the one rounding. */
 SPECIALISED bool round_floats(const uint8_t *from, size_t size, size_t count, uint32_t depth,
                               int32_t *to)
 {
-    /* A sum this large has no fraction left, and has the integer in its low bits. */
-    const double rounder = 0x1.8p52, scale = (double)(1u << (depth - 1));
+    const double scale = full_scale(depth);
     bool all_numbers = true;
     for (size_t i = 0; i < count; i++) {
         float single;
@@ -25,10 +23,7 @@ SPECIALISED bool round_floats(const uint8_t *from, size_t size, size_t count, ui
             memcpy(&value, from + i * size, sizeof value);
         }
         all_numbers &= !isnan(value);
-        value *= scale;
-        value = value > -scale ? value : -scale;
-        value = (value < scale - 1 ? value : scale - 1) + rounder;
-        memcpy(&to[i], &value, sizeof *to);
+        to[i] = round_and_clip(value, scale);
     }
     return all_numbers;
 }
@@ -57,7 +52,7 @@ SPECIALISED void widen(const uint8_t *pcm, uint32_t width, uint32_t depth, size_
                        int32_t type, bool is_left, uint8_t *to)
 {
     uint32_t size = type_size(type), shift = is_left ? 8 * size - depth : 0;
-    double unit = 1 / (double)(1u << (depth - 1));
+    double unit = 1 / full_scale(depth);
     for (size_t i = 0; i < count; i++, to += size) {
         int32_t sample = (int32_t)load_top(pcm + i * width, width) >> (32 - 8 * width);
         float single = (float)sample * (float)unit;

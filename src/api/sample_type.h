@@ -3,24 +3,12 @@
 #define CUFLAC_API_SAMPLE_TYPE_H
 
 #include "base/pcm.h"
-#include "cuflac.h"
-
-#include <stdbool.h>
-
-static inline bool type_is_float(int32_t type)
-{
-    return type == CUFLAC_F32 || type == CUFLAC_F64;
-}
+#include "codec/dsp/scaling.h"
 
 static inline bool type_is_known(int32_t type)
 {
     int32_t plain = type & ~CUFLAC_LEFT_JUSTIFIED;
     return type_is_float(type) || (plain >= CUFLAC_S8 && plain <= CUFLAC_S32);
-}
-
-static inline uint32_t type_size(int32_t type)
-{
-    return (uint32_t)type % 16;
 }
 
 /* Whether its values differ from the integers that FLAC stores. */

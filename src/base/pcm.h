@@ -30,6 +30,13 @@ static inline bool same_format(const struct pcm_format *a, const struct pcm_form
     return a->channels == b->channels && a->depth == b->depth && a->rate == b->rate;
 }
 
+/* A caller's audio in a GPU's memory, which only that GPU can read or write. */
+struct gpu_pcm {
+    uint8_t *address;                      /* or null for none */
+    int64_t sample_stride, channel_stride; /* in bytes */
+    int32_t type;                          /* a public type of sample */
+};
+
 /* Bytes in one sample of one channel. */
 static inline uint32_t pcm_width(const struct pcm_format *format)
 {

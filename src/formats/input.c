@@ -156,6 +156,15 @@ cuflac_status cf_input_read(struct input *input, uint8_t *pcm, size_t capacity, 
     return report(input, read_samples(input, pcm, capacity, samples), error);
 }
 
+cuflac_status cf_input_place(struct input *input, const struct gpu_pcm *pcm, size_t *samples,
+                             struct error *error)
+{
+    *samples = 0;
+    if (!input->format->place || input->info.samples == 0)
+        return CUFLAC_OK;
+    return report(input, input->format->place(input->state, pcm, samples), error);
+}
+
 static cuflac_status skip_samples(struct input *input, uint64_t samples, uint8_t *buffer)
 {
     uint64_t passed = 0;

@@ -42,6 +42,9 @@ struct format {
 
     /* Also called after a failed `open`. May be null. */
     void (*close)(void *state);
+
+    /* As cf_input_place. May be null. */
+    cuflac_status (*place)(void *state, const struct gpu_pcm *pcm, size_t *samples);
 };
 
 #define REFUSE(input, ...) FAIL(&(input)->error, CUFLAC_ERROR_INPUT, __VA_ARGS__)

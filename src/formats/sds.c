@@ -89,4 +89,4 @@ static cuflac_status read_dump(void *state, uint8_t *pcm, size_t capacity, size_
     return CUFLAC_OK;
 }
 
-const struct format cf_sds_format = {probe, sizeof(struct dump), open_dump, read_dump, NULL, NULL};
+const struct format cf_sds_format = {probe, sizeof(struct dump), open_dump, .read = read_dump};

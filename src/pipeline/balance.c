@@ -49,11 +49,18 @@ static double time_for_queue(const struct pipeline *pipeline, const struct proce
            (processor->paces[direction].speed * processor->threads);
 }
 
+/* Whether the first waiting span is for a device however slow that is. */
+static bool is_reserved(const struct pipeline *pipeline, enum direction direction)
+{
+    return pipeline->options.backend == CUFLAC_BACKEND_CUDA ||
+           is_on_gpu(pipeline->waiting[direction].first->shape);
+}
+
 /* A device's work is worth having only if it is done about when the CPU would have done it all. */
 static double deadline(const struct pipeline *pipeline, enum direction direction)
 {
     const struct processor *cpu = &pipeline->processors[CPU];
-    if (pipeline->options.backend == CUFLAC_BACKEND_CUDA)
+    if (is_reserved(pipeline, direction))
         return INFINITY;
     return time_for_first(pipeline, cpu, direction) + time_for_queue(pipeline, cpu, direction) +
            brief_wait;
@@ -94,7 +101,7 @@ static bool cpu_should_help(const struct pipeline *pipeline, const struct proces
 
 static bool cpu_should_take(const struct pipeline *pipeline, enum direction direction)
 {
-    if (pipeline->options.backend == CUFLAC_BACKEND_CUDA)
+    if (is_reserved(pipeline, direction))
         return !has_device(pipeline, STARTING, READY);
     for (uint32_t i = FIRST_DEVICE; i < pipeline->processor_count; i++) {
         const struct processor *device = &pipeline->processors[i];

@@ -126,20 +126,33 @@ void cf_sum_input(const struct dsp *dsp, struct span *span)
     span->input_checksum = checksum_of(dsp, span, !(span->shape->stages & STAGE_DECODE));
 }
 
+static cuflac_status check_imported(struct coder *coder, struct span *span)
+{
+    if (span->first_stray != NO_STRAY)
+        return CUFLAC_ERROR_ARGUMENT;
+    return span->shape->stays_on_gpu || span->input_checksum == checksum_of(coder->dsp, span, true)
+               ? CUFLAC_OK
+               : CUFLAC_ERROR_DEVICE;
+}
+
 /* The checksums show that the frames and the PCM here are those that the device saw agree. */
 static cuflac_status check(struct coder *coder, struct span *span)
 {
-    bool was_decoded = span->shape->stages & STAGE_DECODE;
-    bool sound =
-        span->decoded_soundly && (was_decoded || frames_are_intact(coder, span)) &&
-        span->checksum == span->input_checksum + checksum_of(coder->dsp, span, was_decoded);
-    return sound ? CUFLAC_OK : CUFLAC_ERROR_DEVICE;
+    const struct dsp *dsp = coder->dsp;
+    bool agrees;
+    if (span->shape->stages & STAGE_DECODE)
+        agrees = span->data_checksum == span->input_checksum &&
+                 (span->shape->stays_on_gpu || span->pcm_checksum == checksum_of(dsp, span, true));
+    else
+        agrees = span->pcm_checksum == span->input_checksum && frames_are_intact(coder, span) &&
+                 span->data_checksum == checksum_of(dsp, span, false);
+    return span->decoded_soundly && agrees ? CUFLAC_OK : CUFLAC_ERROR_DEVICE;
 }
 
 cuflac_status cf_coder_run(struct coder *coder, uint32_t stages, struct span *span)
 {
     static cuflac_status (*const in_order[])(struct coder *, struct span *) = {
-        decode, search, pack, verify, check, verify_by_libflac};
+        decode, check_imported, search, pack, verify, check, verify_by_libflac};
     for (size_t i = 0; i < sizeof in_order / sizeof *in_order; i++)
         if (stages >> i & 1)
             TRY(in_order[i](coder, span));

@@ -14,6 +14,7 @@ cuflac_status cf_decoding_start(struct stream *stream, const struct decoding_opt
 {
     stream->decoding = *options;
     stream->shape = cf_decoding_shape(&options->layout);
+    stream->shape.gpu_pcm = options->gpu_pcm;
     stream->expected_samples = options->samples;
     stream->hashes = options->md5;
     stream->live = stream->bytes_ended = stream->frames_ended = false;

@@ -28,10 +28,12 @@ static void give_up(struct pipeline *pipeline, struct processor *device, const s
     pipeline->device_error = *reason;
     cf_condition_broadcast(&device->has_work);
 
-    struct span_queue waiting = pipeline->waiting[ENCODING];
-    pipeline->waiting[ENCODING] = (struct span_queue){0};
-    while (waiting.first)
-        cf_tasks_offer(pipeline, queue_take(&waiting, NULL));
+    for (int direction = 0; direction < DIRECTIONS; direction++) {
+        struct span_queue waiting = pipeline->waiting[direction];
+        pipeline->waiting[direction] = (struct span_queue){0};
+        while (waiting.first)
+            cf_tasks_offer(pipeline, queue_take(&waiting, NULL));
+    }
     cf_tasks_wake(pipeline);
     if (pipeline->options.backend == CUFLAC_BACKEND_AUTO)
         warn_once(pipeline, device, reason->message, "going on with the CPU");
@@ -40,7 +42,7 @@ static void give_up(struct pipeline *pipeline, struct processor *device, const s
 void cf_device_distrust(struct pipeline *pipeline, struct processor *device)
 {
     struct error reason;
-    cf_error_set(&reason, CUFLAC_ERROR_DEVICE, 0, "the GPU gave back results that make no sense");
+    cf_error_set(&reason, CUFLAC_ERROR_DEVICE, 0, SENSELESS_RESULTS);
     if (pipeline->options.backend == CUFLAC_BACKEND_AUTO)
         give_up(pipeline, device, &reason);
     else

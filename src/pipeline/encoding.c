@@ -14,6 +14,16 @@ enum {
 
 /* ---- Delivery ---- */
 
+static cuflac_status refuse_stray(const struct span *span, struct error *error)
+{
+    const struct pcm_format *format = &span->shape->layout.format;
+    return FAIL(error, span->status,
+                "sample %" PRIu64 " of channel %" PRIu32 " is not a number that fits in %" PRIu32
+                " bits",
+                span->position + span->first_stray / format->channels,
+                span->first_stray % format->channels, format->depth);
+}
+
 /* Not locked. */
 static cuflac_status deliver(struct stream *stream, const struct span *span, struct error *error)
 {
@@ -24,8 +34,11 @@ static cuflac_status deliver(struct stream *stream, const struct span *span, str
     if (span->status == CUFLAC_ERROR_VERIFY)
         return FAIL(error, span->status, "verification failed in frame %" PRIu64 ", %s",
                     stream->delivered_frames + span->mismatch.frame, span->mismatch.detail);
-    if (span->status == CUFLAC_ERROR_DEVICE && pipeline->options.backend == CUFLAC_BACKEND_CUDA)
-        return FAIL(error, span->status, "%s", pipeline->device_error.message);
+    if (span->status == CUFLAC_ERROR_ARGUMENT)
+        return refuse_stray(span, error);
+    if (span->status == CUFLAC_ERROR_DEVICE && demands_device(pipeline, span->shape))
+        return FAIL(error, span->status, "%s",
+                    span->device ? SENSELESS_RESULTS : pipeline->device_error.message);
     if (span->status != CUFLAC_OK)
         return FAIL(error, CUFLAC_ERROR_VERIFY,
                     "the search made an unsound plan for frame %" PRIu64 " or a later one",
@@ -154,10 +167,12 @@ cuflac_status cf_encoding_start(struct stream *stream, const struct encoding_opt
     memcpy(&stream->shape, &options->shape, sizeof stream->shape);
     stream->expected_samples = options->expected_samples;
     stream->hashes = options->md5;
-    stream->live = options->live;
+    stream->shape.gpu_pcm = options->gpu_pcm;
+    stream->shape.stages |= is_on_gpu(&stream->shape) ? STAGE_IMPORTED : 0;
+    stream->live = options->live && !is_on_gpu(&stream->shape);
     stream->delivered_frames = 0;
     cf_stream_begin(stream);
-    if (!options->live)
+    if (!stream->live)
         return CUFLAC_OK;
 
     TRY(start_filling(stream, error));

@@ -23,4 +23,18 @@ cuflac_status cf_device_get(int32_t device, int32_t property, int64_t *value, st
 cuflac_status cf_device_time_transfers(int32_t device, double *up, double *down,
                                        struct error *error);
 
+/* ---- The caller's memory. Each leaves the thread's current device and context as they were. ----
+ */
+
+cuflac_status cf_device_alloc(int32_t device, size_t size, void **memory, struct error *error);
+cuflac_status cf_device_free(int32_t device, void *memory, struct error *error);
+
+/* Checks that the clips that are on a GPU are on this one, and waits for their streams. */
+cuflac_status cf_device_await_clips(int32_t device, const cuflac_clip *clips, size_t count,
+                                    struct error *error);
+
+/* Returns when the bytes are there. */
+cuflac_status cf_device_upload(int32_t device, void *to, const void *from, size_t size,
+                               struct error *error);
+
 #endif

@@ -24,6 +24,8 @@ struct encoding_options {
     bool md5;
     bool live; /* each block is encoded on the caller's thread as soon as it is complete */
     uint32_t most_spans; /* with the one that is filled, or 0 for as many as there is memory for */
+    struct gpu_pcm
+        gpu_pcm; /* if it has all the samples, they are committed with no buffer filled */
 
     /* Gets the frames in order, on the thread that uses the stream. */
     cuflac_status (*deliver)(void *user, const struct frame_run *run, bool from_device,
@@ -35,7 +37,8 @@ struct decoding_options {
     struct stream_layout layout;
     uint64_t samples; /* no frame is taken that goes beyond these; 0 if they are unknown */
     bool md5;
-    uint32_t most_spans; /* that are read ahead, or 0 for as many as there is memory for */
+    uint32_t most_spans;    /* that are read ahead, or 0 for as many as there is memory for */
+    struct gpu_pcm gpu_pcm; /* if it has room for `samples`, they go there and are only counted */
 
     /* Gives up to `size` more bytes, from the first frame on. 0 at their end, or on a failure. */
     size_t (*read)(void *user, uint8_t *to, size_t size);

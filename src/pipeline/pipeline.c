@@ -6,17 +6,29 @@
 
 #include <stdlib.h>
 
-cuflac_status cf_pipeline_await_devices(struct pipeline *pipeline, struct error *error)
+static cuflac_status await_devices(struct pipeline *pipeline, bool is_required, struct error *error)
 {
     cf_mutex_lock(&pipeline->mutex);
     for (uint32_t i = FIRST_DEVICE; i < pipeline->processor_count; i++)
         while (pipeline->processors[i].state == STARTING)
             cf_condition_wait(&pipeline->processors[i].has_work, &pipeline->mutex);
-    bool missing =
-        pipeline->options.backend == CUFLAC_BACKEND_CUDA && !has_device(pipeline, READY, READY);
+    bool missing = is_required && !has_device(pipeline, READY, READY);
     cf_mutex_unlock(&pipeline->mutex);
     return missing ? FAIL(error, CUFLAC_ERROR_DEVICE, "%s", pipeline->device_error.message)
                    : CUFLAC_OK;
+}
+
+cuflac_status cf_pipeline_await_devices(struct pipeline *pipeline, struct error *error)
+{
+    return await_devices(pipeline, pipeline->options.backend == CUFLAC_BACKEND_CUDA, error);
+}
+
+cuflac_status cf_pipeline_require_device(struct pipeline *pipeline, struct error *error)
+{
+    cf_mutex_lock(&pipeline->mutex);
+    cf_devices_start(pipeline);
+    cf_mutex_unlock(&pipeline->mutex);
+    return await_devices(pipeline, true, error);
 }
 
 static void add_processor(struct pipeline *pipeline, struct processor processor)

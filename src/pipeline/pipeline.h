@@ -17,6 +17,9 @@ cuflac_status cf_pipeline_new(const struct pipeline_options *options, struct pip
 /* Waits for devices that are starting. Fails if one is required and none can be used. */
 cuflac_status cf_pipeline_await_devices(struct pipeline *pipeline, struct error *error);
 
+/* Starts the devices now, and waits for them. Fails if none can be used. */
+cuflac_status cf_pipeline_require_device(struct pipeline *pipeline, struct error *error);
+
 /* After its last stream is freed. */
 void cf_pipeline_free(struct pipeline *pipeline);
 

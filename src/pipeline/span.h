@@ -8,12 +8,13 @@
 
 /* What can be done to a span, in this order. */
 enum stage {
-    STAGE_DECODE = 1 << 0, /* frames to PCM */
-    STAGE_SEARCH = 1 << 1, /* PCM to plans */
-    STAGE_PACK = 1 << 2,   /* plans to frames */
-    STAGE_VERIFY = 1 << 3, /* cuflac's decoder reads the frames back */
-    STAGE_CHECK = 1 << 4,  /* the host checks the frames or the PCM that came from a device */
-    STAGE_LIBFLAC = 1 << 5 /* libFLAC's decoder reads the frames back */
+    STAGE_DECODE = 1 << 0,   /* frames to PCM */
+    STAGE_IMPORTED = 1 << 1, /* the host checks what a device took from a caller's array */
+    STAGE_SEARCH = 1 << 2,   /* PCM to plans */
+    STAGE_PACK = 1 << 3,     /* plans to frames */
+    STAGE_VERIFY = 1 << 4,   /* cuflac's decoder reads the frames back */
+    STAGE_CHECK = 1 << 5,    /* the host checks the frames or the PCM that came from a device */
+    STAGE_LIBFLAC = 1 << 6   /* libFLAC's decoder reads the frames back */
 };
 
 /* What all spans of a stream have in common. */
@@ -25,24 +26,37 @@ struct span_shape {
     /* The most that a span holds. */
     uint32_t samples, frames;
     size_t data_bytes;
+
+    /* With the caller's audio there, only a device can start on a span, and none is done again. */
+    struct gpu_pcm gpu_pcm;
+    bool stays_on_gpu; /* the host needs no copy, so a span's own `pcm` is not used */
 };
+
+static inline bool is_on_gpu(const struct span_shape *shape)
+{
+    return shape->gpu_pcm.address != NULL;
+}
+
+#define NO_STRAY UINT32_MAX
 
 struct span_shape cf_encoding_shape(const struct search_params *params, uint32_t verifying_stage);
 struct span_shape cf_decoding_shape(const struct stream_layout *layout);
 
 struct span {
     const struct span_shape *shape;
-    uint64_t first_sample;
+    uint64_t first_sample; /* by its first frame's header */
+    uint64_t position;     /* the samples before it in its stream */
     uint8_t *pcm;
     struct search_job job; /* its counts of samples and frames are the span's */
     struct frame_size *sizes;
     uint8_t *data; /* the frames, with READER_SLACK behind their room */
     size_t size;
 
-    uint64_t input_checksum; /* the host's, of the PCM to be encoded or the frames to be decoded */
+    uint64_t input_checksum; /* of the PCM to be encoded or the frames to be decoded, as given */
+    uint32_t first_stray;    /* among the values of a caller's array: one that is no sample */
 
-    /* From a device that has decoded the frames: their checksum plus that of the PCM. */
-    uint64_t checksum;
+    /* From a device that has decoded the frames. */
+    uint64_t pcm_checksum, data_checksum;
     bool decoded_soundly;
 
     struct mismatch mismatch; /* if libFLAC finds one */

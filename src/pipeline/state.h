@@ -134,6 +134,15 @@ static inline bool has_device(const struct pipeline *pipeline, enum processor_st
     return false;
 }
 
+#define SENSELESS_RESULTS "the GPU gave back results that make no sense"
+
+/* Whether the CPU must not stand in. The choice of a back end is a demand only for encoding. */
+static inline bool demands_device(const struct pipeline *pipeline, const struct span_shape *shape)
+{
+    return is_on_gpu(shape) ||
+           (pipeline->options.backend == CUFLAC_BACKEND_CUDA && direction_of(shape) == ENCODING);
+}
+
 /* The memory for spans. A device needs large batches, and room for what is read while it starts. */
 static inline size_t span_budget(const struct pipeline *pipeline, bool with_device)
 {

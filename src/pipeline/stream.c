@@ -42,6 +42,8 @@ void cf_stream_cancel(struct stream *stream)
 void cf_stream_begin(struct stream *stream)
 {
     struct pipeline *pipeline = stream->pipeline;
+    struct span_shape *shape = &stream->shape;
+    shape->stays_on_gpu = is_on_gpu(shape) && !stream->hashes && !(shape->stages & STAGE_LIBFLAC);
     stream->running = true;
     stream->submitted_samples = 0;
     atomic_store(&stream->abandon, false);
@@ -50,8 +52,7 @@ void cf_stream_begin(struct stream *stream)
     cf_mutex_lock(&pipeline->mutex);
     if (!stream->live) {
         pipeline->streams++;
-        cf_devices_consider(pipeline, &pipeline->seen_work, &stream->shape,
-                            stream->expected_samples);
+        cf_devices_consider(pipeline, &pipeline->seen_work, shape, stream->expected_samples);
     }
     cf_mutex_unlock(&pipeline->mutex);
 }
@@ -105,7 +106,9 @@ void cf_stream_free_finished(struct stream *stream)
 cuflac_status cf_stream_submit(struct stream *stream, struct span *span, struct error *error)
 {
     struct pipeline *pipeline = stream->pipeline;
-    if (has_device(pipeline, UNTRIED, READY) && !(stream->shape.stages & STAGE_LIBFLAC)) {
+    span->position = stream->submitted_samples - span->job.samples;
+    if (has_device(pipeline, UNTRIED, READY) &&
+        !(stream->shape.stages & (STAGE_LIBFLAC | STAGE_IMPORTED))) {
         cf_mutex_unlock(&pipeline->mutex);
         cf_sum_input(pipeline->dsp, span);
         cf_mutex_lock(&pipeline->mutex);

@@ -18,7 +18,8 @@ static void hash_when_ready(struct stream *stream)
     const struct span *span = stream->unhashed;
     if (stream->is_to_hash || !span || atomic_load(&stream->abandon))
         return;
-    if (direction_of(span->shape) == DECODING && (!span->coded || span->status != CUFLAC_OK))
+    bool pcm_comes_later = direction_of(span->shape) == DECODING || is_on_gpu(span->shape);
+    if (pcm_comes_later && (!span->coded || span->status != CUFLAC_OK))
         return;
     stream->is_to_hash = true;
     stream->tasks++;
@@ -61,13 +62,10 @@ void cf_tasks_end_coding(struct span *span, cuflac_status status)
 
 void cf_tasks_offer(struct pipeline *pipeline, struct span *span)
 {
-    /* The choice of a back end is a demand only for encoding. */
-    enum direction direction = direction_of(span->shape);
-    if (pipeline->options.backend == CUFLAC_BACKEND_CUDA && direction == ENCODING &&
-        !has_device(pipeline, STARTING, READY))
+    if (demands_device(pipeline, span->shape) && !has_device(pipeline, STARTING, READY))
         cf_tasks_end_coding(span, CUFLAC_ERROR_DEVICE);
     else
-        queue_push(&pipeline->waiting[direction], span);
+        queue_push(&pipeline->waiting[direction_of(span->shape)], span);
 }
 
 void cf_tasks_add(struct pipeline *pipeline, struct span *span)

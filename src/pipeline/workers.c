@@ -61,7 +61,7 @@ static void code(struct pipeline *pipeline, struct coder *coder, struct span_que
     begin_work(pipeline);
     double start = seconds_now();
     cuflac_status status = run(cpu, coder, span->stages_left, span);
-    bool redone = device && status == CUFLAC_ERROR_DEVICE;
+    bool redone = device && status == CUFLAC_ERROR_DEVICE && !is_on_gpu(span->shape);
     if (redone)
         status = run(cpu, coder, span->shape->stages, span);
     double seconds = seconds_now() - start;

@@ -161,6 +161,35 @@ START_TEST(each_allocation_may_fail)
 }
 END_TEST
 
+START_TEST(a_cancellation_fails_the_next_decoding_alone)
+{
+    cuflac_decoder_cancel(decoder);
+    ck_assert_int_eq(cuflac_decode_clips(decoder, back, CLIPS, sizeof *back),
+                     CUFLAC_ERROR_CANCELLED);
+    for (size_t i = 0; i < CLIPS; i++)
+        ck_assert_int_eq(back[i].status, CUFLAC_ERROR_CANCELLED);
+
+    cuflac_decoder_cancel(decoder);
+    cuflac_clip *clip = &back[1];
+    ck_assert_int_eq(cuflac_decode_memory(decoder, clip->flac, clip->flac_size, clip->pcm,
+                                          clip->type, clip->capacity, &clip->samples),
+                     CUFLAC_ERROR_CANCELLED);
+    assert_ok(cuflac_decode_clips(decoder, back, CLIPS, sizeof *back));
+    ck_assert(came_back(1));
+}
+END_TEST
+
+START_TEST(what_is_only_for_a_gpu_is_refused_without_one)
+{
+    clips[3].strides = (int64_t[]){4, 4};
+    assert_fails(encoder, cuflac_encode_clips(encoder, clips, CLIPS, sizeof *clips),
+                 CUFLAC_ERROR_ARGUMENT, "clip 3: strides");
+    clips[3].on_gpu = 1;
+    ck_assert_int_ne(cuflac_encode_clips(encoder, clips, CLIPS, sizeof *clips), CUFLAC_OK);
+    ck_assert_int_ne(clips[3].status, CUFLAC_OK);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
@@ -168,4 +197,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_bad_clip_fails_alone);
     tcase_add_test(tests, a_cancellation_ends_one_call);
     tcase_add_test(tests, each_allocation_may_fail);
+    tcase_add_test(tests, a_cancellation_fails_the_next_decoding_alone);
+    tcase_add_test(tests, what_is_only_for_a_gpu_is_refused_without_one);
 }

@@ -115,7 +115,8 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    skip_under_thread_sanitizer("ThreadSanitizer allows no new threads after such a fork");
+    if (UNDER_THREAD_SANITIZER || UNDER_ADDRESS_SANITIZER)
+        skip_suite("a sanitizer's own locks may be held by a thread that the child does not have");
     tcase_add_loop_test(tests, a_started_context_is_refused_in_the_child_alone, 0, 2);
     tcase_add_test(tests, a_decoder_that_reads_ahead_is_refused_in_the_child_alone);
 }

@@ -37,8 +37,7 @@ static void count_warning(void *user, const struct error *warning)
 
 static struct pipeline *open_pipeline(int32_t choice)
 {
-    struct pipeline_options options = {
-        2, choice, 0, {count_warning, NULL}, {emulated_backend(NULL)}};
+    struct pipeline_options options = {2, choice, 0, {count_warning, NULL}, {cf_gpu_backend(NULL)}};
     struct pipeline *pipeline;
     ck_assert_int_eq(cf_pipeline_new(&options, &pipeline, &(struct error){0}), CUFLAC_OK);
     return pipeline;

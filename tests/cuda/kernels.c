@@ -46,7 +46,7 @@ static bool results_match(const struct trial *trial, bool backwards)
 
     struct error error;
     void *gpu;
-    const struct backend *backend = emulated_backend(&error);
+    const struct backend *backend = cf_gpu_backend(&error);
     ck_assert_int_eq(backend->open(0, NULL, 0, &gpu, &error), CUFLAC_OK);
     bool match = device_matches_cpu(backend, gpu, &params, trial->kinds, trial->samples);
     backend->close(gpu);
@@ -77,7 +77,7 @@ START_TEST(a_full_gpu_is_refused)
     emulator = (struct emulator_settings){.free_memory = 1 << 20};
     struct error error;
     void *gpu;
-    ck_assert_int_eq(emulated_backend(&error)->open(0, NULL, 0, &gpu, &error), CUFLAC_ERROR_DEVICE);
+    ck_assert_int_eq(cf_gpu_backend(&error)->open(0, NULL, 0, &gpu, &error), CUFLAC_ERROR_DEVICE);
     ck_assert_str_eq(error.message, "cannot use GPU 0: out of memory");
 }
 END_TEST

@@ -9,6 +9,7 @@
 #include "tests/cuda/emulator/emulator.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/any_frame.h"
+#include "tests/support/sanitizers.h"
 
 static cuflac_status run_with(enum instruction_set set, uint32_t stages, struct span *span)
 {
@@ -41,7 +42,7 @@ static bool decode_in_emulator(struct span *span, uint64_t random)
 {
     static void *gpu;
     struct error error;
-    const struct backend *backend = emulated_backend(&error);
+    const struct backend *backend = cf_gpu_backend(&error);
     emulator = (struct emulator_settings){.backwards = random % 2, .free_memory = SMALL_GPU};
     REQUIRE(gpu || backend->open(0, NULL, 0, &gpu, &error) == CUFLAC_OK);
 

@@ -16,18 +16,10 @@ void skip_suite(const char *reason)
     _Exit(EXIT_SKIP);
 }
 
-#if defined(__has_feature) && !defined(__SANITIZE_THREAD__)
-#if __has_feature(thread_sanitizer)
-#define __SANITIZE_THREAD__
-#endif
-#endif
-
 void skip_under_thread_sanitizer(const char *reason)
 {
-#ifdef __SANITIZE_THREAD__
-    skip_suite(reason);
-#endif
-    (void)reason;
+    if (UNDER_THREAD_SANITIZER)
+        skip_suite(reason);
 }
 
 int main(int argc, char **argv)

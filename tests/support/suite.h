@@ -2,6 +2,8 @@
 #ifndef CUFLAC_TESTS_SUITE_H
 #define CUFLAC_TESTS_SUITE_H
 
+#include "tests/support/sanitizers.h"
+
 #include <check.h>
 
 /* Adds the program's tests to `tests`. */

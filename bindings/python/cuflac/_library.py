@@ -45,6 +45,7 @@ Clip = np.dtype([
     ("samples", np.uintp), ("channels", np.int32), ("bits_per_sample", np.int32),
     ("sample_rate", np.int32), ("type", np.int32),
     ("status", np.int32), ("cause", np.int32), ("message", "S256"),
+    ("on_gpu", np.int32), ("cuda_stream", np.uintp), ("strides", np.uintp),
 ], align=True)
 
 WarningCallback = ctypes.CFUNCTYPE(None, c_void_p, c_char_p)

@@ -456,7 +456,7 @@ static size_t read_ahead(void *user, uint8_t *to, size_t size)
     return view.size;
 }
 
-static cuflac_status start_pipeline(struct flac_reader *reader)
+static cuflac_status start_pipeline(struct flac_reader *reader, struct gpu_pcm gpu_pcm)
 {
     struct error *error = reader->source->error;
     uint64_t total = reader->total;
@@ -465,6 +465,7 @@ static cuflac_status start_pipeline(struct flac_reader *reader)
         .samples = total > 0 ? total - reader->decoded : 0,
         .md5 = reader->checks_md5,
         .most_spans = reader->source->seekable ? 0 : PIPE_SPANS,
+        .gpu_pcm = gpu_pcm,
         .read = read_ahead,
         .user = reader,
     };
@@ -488,7 +489,7 @@ static cuflac_status start_pipeline(struct flac_reader *reader)
 static cuflac_status decode_more(struct flac_reader *reader)
 {
     if (!reader->tried_pipeline)
-        TRY(start_pipeline(reader));
+        TRY(start_pipeline(reader, (struct gpu_pcm){0}));
     if (!reader->stream)
         return decode_frame(reader);
 
@@ -533,6 +534,20 @@ cuflac_status cf_flac_read(struct flac_reader *reader, uint8_t *pcm, size_t capa
             memcpy(pcm, reader->pcm + reader->taken, count * stride);
             reader->taken += count * stride;
         }
+    }
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_flac_place(struct flac_reader *reader, const struct gpu_pcm *pcm, size_t *samples)
+{
+    uint64_t before = reader->decoded;
+    if (!reader->tried_pipeline)
+        TRY(start_pipeline(reader, *pcm));
+    if (reader->stream)
+        TRY(decode_more(reader));
+    if (reader->stream) {
+        reader->taken = reader->size;
+        *samples = (size_t)(reader->decoded - before);
     }
     return CUFLAC_OK;
 }

@@ -40,6 +40,12 @@ void cf_flac_close(struct flac_reader *reader);
 cuflac_status cf_flac_read(struct flac_reader *reader, uint8_t *pcm, size_t capacity,
                            size_t *samples);
 
+/*
+ * Before any read: has the GPU decode more samples into their places in `pcm`, which has room for
+ * the stated length. A count of zero means that it can go no further, and the rest is to be read.
+ */
+cuflac_status cf_flac_place(struct flac_reader *reader, const struct gpu_pcm *pcm, size_t *samples);
+
 /* Passes over as many of the samples as it can without decoding them, and then checks no MD5. */
 cuflac_status cf_flac_seek(struct flac_reader *reader, uint64_t samples, uint64_t *passed);
 

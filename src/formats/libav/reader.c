@@ -410,5 +410,5 @@ static void close_libav(void *state)
     free(reader->buffer);
 }
 
-const struct format cf_libav_format = {
-    probe, sizeof(struct libav_reader), open_libav, read_libav, NULL, close_libav};
+const struct format cf_libav_format = {probe, sizeof(struct libav_reader), open_libav, read_libav,
+                                       .close = close_libav};

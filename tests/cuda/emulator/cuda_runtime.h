@@ -5,22 +5,17 @@
 #ifndef CUFLAC_TESTS_CUDA_EMULATOR_CUDA_RUNTIME_H
 #define CUFLAC_TESTS_CUDA_EMULATOR_CUDA_RUNTIME_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "cuda/driver/cuda_runtime.h"
 
 /* ---- What kernels see ---- */
 
-#define __global__
+#define KERNEL static
 #define __device__
 #define __shared__ static /* one block runs at a time */
 #define __launch_bounds__(threads)
 #define UNROLL
 #define NOT_INLINED
 #define ALWAYS_INLINED
-
-typedef struct {
-    uint32_t x, y, z;
-} dim3;
 
 typedef struct __attribute__((may_alias, aligned(16))) {
     int32_t x, y, z, w;
@@ -65,6 +60,11 @@ static inline void atomicXor(uint32_t *total, uint32_t value)
     *total ^= value;
 }
 
+static inline void atomicMin(uint32_t *least, uint32_t value)
+{
+    *least = value < *least ? value : *least;
+}
+
 static inline void atomicAdd(uint32_t *total, uint32_t value)
 {
     *total += value;
@@ -100,64 +100,5 @@ static inline void add_from_all(uint64_t *total, uint64_t value)
 
 #define or_from_all atomicOr
 #define keep_load(value) (void)(value)
-
-/* ---- What the host sees. Each call is done when it returns. ---- */
-
-typedef enum {
-    cudaSuccess,
-    cudaErrorMemoryAllocation,
-    cudaErrorNoKernelImageForDevice,
-    cudaErrorInvalidConfiguration,
-    cudaErrorUnknown
-} cudaError_t;
-
-enum {
-    cudaMemcpyHostToDevice,
-    cudaMemcpyDeviceToHost,
-    cudaHostAllocDefault,
-    cudaHostRegisterDefault,
-    cudaStreamNonBlocking,
-    cudaEventBlockingSync,
-    cudaEventDisableTiming
-};
-
-typedef void *cudaStream_t, *cudaEvent_t;
-
-struct cudaFuncAttributes {
-    int unused;
-};
-
-/* A test may link the real run time too. */
-#define cudaMalloc emulated_malloc
-#define cudaHostAlloc emulated_host_alloc
-#define cudaFree emulated_free
-#define cudaMemcpyAsync emulated_copy
-#define cudaMemsetAsync emulated_fill
-#define cudaLaunchKernel emulated_launch
-#define cudaGetErrorString emulated_error_text
-
-cudaError_t cudaMalloc(void **memory, size_t size);
-cudaError_t cudaHostAlloc(void **memory, size_t size, int flags);
-void cudaFree(void *memory);
-cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, int kind, cudaStream_t stream);
-cudaError_t cudaMemsetAsync(void *memory, int value, size_t size, cudaStream_t stream);
-cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments,
-                             size_t shared_bytes, cudaStream_t stream);
-const char *cudaGetErrorString(cudaError_t error);
-
-/* Stands for each call that has nothing to do here. */
-cudaError_t emulated_success(int unused, ...);
-
-#define cudaFreeHost cudaFree
-#define cudaSetDevice(...) emulated_success(0, __VA_ARGS__)
-#define cudaFuncGetAttributes(...) emulated_success(0, __VA_ARGS__)
-#define cudaHostRegister(...) emulated_success(0, __VA_ARGS__)
-#define cudaHostUnregister(...) emulated_success(0, __VA_ARGS__)
-#define cudaStreamCreateWithFlags(...) emulated_success(0, __VA_ARGS__)
-#define cudaStreamDestroy(...) emulated_success(0, __VA_ARGS__)
-#define cudaEventCreateWithFlags(...) emulated_success(0, __VA_ARGS__)
-#define cudaEventDestroy(...) emulated_success(0, __VA_ARGS__)
-#define cudaEventRecord(...) emulated_success(0, __VA_ARGS__)
-#define cudaEventSynchronize(...) emulated_success(0, __VA_ARGS__)
 
 #endif

@@ -1,140 +1,118 @@
-/*
- * Runs kernels with a context for each thread of a block. A thread runs until its next barrier, so
- * with a barrier missing, the result depends on whether the threads are taken forwards or
- * backwards.
- */
-#undef _FORTIFY_SOURCE /* which forbids a jump to another stack */
-
-#include "tests/cuda/emulator/cuda_runtime.h"
+/* One emulated GPU with its memory. Each call is done when it returns. */
+#include "cuda/driver/cuda_runtime.h"
 #include "tests/cuda/emulator/emulator.h"
 
-#include <setjmp.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <ucontext.h>
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters) */
 
 enum {
-    MAX_THREADS = 128,
-    MAX_SHARED_BYTES = 48 << 10,
-    STACK_BYTES = 64 << 10,
     ALIGNMENT = 256,
-    POISON = 0xA5 /* memory starts as this, never as zeros */
+    MAX_ALLOCATIONS = 64
 };
 
 struct emulator_settings emulator;
-dim3 threadIdx, blockIdx, blockDim;
+_Thread_local void *emulated_context;
 
+/* Of the GPU's memory. */
 static struct {
-    const void *kernel;
-    void *argument;
-    double *shared;
-    jmp_buf scheduler, threads[MAX_THREADS];
-    uint32_t made, running; /* threads; those of the row that have not ended */
-    char stacks[MAX_THREADS][STACK_BYTES];
-} launch;
+    _Atomic uintptr_t start;
+    _Atomic size_t size;
+} allocations[MAX_ALLOCATIONS];
 
-/* Not swapcontext, which makes a system call each time. */
-static void switch_context(jmp_buf from, jmp_buf to)
+static int get_context(void **context)
 {
-    if (!_setjmp(from))
-        _longjmp(to, 1);
+    *context = emulated_context;
+    return 0;
 }
 
-void __syncthreads(void)
+static int set_context(void *context)
 {
-    switch_context(launch.threads[threadIdx.x], launch.scheduler);
+    emulated_context = context;
+    return 0;
 }
 
-double *dynamic_shared_memory(void)
+const void *emulated_driver_symbol(const char *symbol, const char **reason)
 {
-    return launch.shared;
+    return strcmp(symbol, "cuCtxGetCurrent") == 0 ? (const void *)get_context : set_context;
 }
 
-/* Between kernels, a thread waits at a barrier too. */
-static void run_thread(void)
+cudaError_t cudaSetDevice(int device)
 {
-    for (;; launch.running--) {
-        __syncthreads();
-        call_kernel(launch.kernel, launch.argument);
-    }
+    emulated_context = &emulator;
+    return cudaSuccess;
 }
 
-static void make_thread(void)
+int cf_cuda_needed_version(void)
 {
-    ucontext_t context;
-    getcontext(&context);
-    threadIdx.x = launch.made++;
-    context.uc_stack = (stack_t){.ss_sp = launch.stacks[threadIdx.x], .ss_size = STACK_BYTES};
-    makecontext(&context, run_thread, 0);
-    if (!_setjmp(launch.scheduler))
-        setcontext(&context);
+    return 1;
 }
 
-/* False if some threads ended while others waited at a barrier. */
-static bool run_row(void)
+cudaError_t cudaDriverGetVersion(int *version)
 {
-    while (launch.made < blockDim.x)
-        make_thread();
-    for (launch.running = blockDim.x; launch.running == blockDim.x;) {
-        for (uint32_t i = 0; i < blockDim.x; i++) {
-            threadIdx.x = emulator.backwards ? blockDim.x - 1 - i : i;
-            switch_context(launch.scheduler, launch.threads[threadIdx.x]);
-        }
-    }
-    if (launch.running > 0)
-        launch.made = 0;
-    return launch.running == 0;
+    *version = 1;
+    return cudaSuccess;
 }
 
-cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments,
-                             size_t shared_bytes, cudaStream_t stream)
+cudaError_t cudaGetDeviceCount(int *count)
 {
-    (void)stream;
-    if (grid.x == 0 || block.x == 0 || block.x > MAX_THREADS || shared_bytes > MAX_SHARED_BYTES)
-        return cudaErrorInvalidConfiguration;
-    launch.kernel = kernel;
-    launch.argument = arguments[0];
-    launch.shared = malloc(shared_bytes + 1);
-    if (!launch.shared)
-        return cudaErrorMemoryAllocation;
-
-    bool sound = true;
-    blockDim = block;
-    for (blockIdx.x = 0; blockIdx.x < grid.x && sound; blockIdx.x++) {
-        memset(launch.shared, POISON, shared_bytes);
-        for (threadIdx.y = 0; threadIdx.y < block.y && sound; threadIdx.y++)
-            sound = run_row();
-    }
-    free(launch.shared);
-    return sound ? cudaSuccess : cudaErrorUnknown;
+    *count = 1;
+    return cudaSuccess;
 }
 
-cudaError_t cudaHostAlloc(void **memory, size_t size, int flags)
+cudaError_t cudaHostAlloc(void **memory, size_t size, unsigned flags)
 {
-    (void)flags;
-    *memory = aligned_alloc(ALIGNMENT, size);
-    if (!*memory)
+    if (posix_memalign(memory, ALIGNMENT, size) != 0)
         return cudaErrorMemoryAllocation;
     memset(*memory, POISON, size);
     return cudaSuccess;
 }
 
-cudaError_t cudaMalloc(void **memory, size_t size)
-{
-    if (emulator.free_memory != 0 && size > emulator.free_memory)
-        return cudaErrorMemoryAllocation;
-    return cudaHostAlloc(memory, size, 0);
-}
-
-void cudaFree(void *memory)
+cudaError_t cudaFreeHost(void *memory)
 {
     free(memory);
+    return cudaSuccess;
+}
+
+cudaError_t cudaMalloc(void **memory, size_t size)
+{
+    if ((emulator.free_memory != 0 && size > emulator.free_memory) ||
+        cudaHostAlloc(memory, size, 0))
+        return cudaErrorMemoryAllocation;
+    size_t i = 0;
+    while (
+        !atomic_compare_exchange_strong(&allocations[i].start, &(uintptr_t){0}, (uintptr_t)*memory))
+        if (++i == MAX_ALLOCATIONS)
+            abort();
+    allocations[i].size = size;
+    return cudaSuccess;
+}
+
+cudaError_t cudaFree(void *memory)
+{
+    for (size_t i = 0; i < MAX_ALLOCATIONS; i++) {
+        if (allocations[i].start == (uintptr_t)memory) {
+            allocations[i].size = 0;
+            allocations[i].start = 0;
+        }
+    }
+    return cudaFreeHost(memory);
+}
+
+cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, const void *memory)
+{
+    *attributes = (struct cudaPointerAttributes){0};
+    for (size_t i = 0; i < MAX_ALLOCATIONS; i++)
+        if ((uintptr_t)memory - allocations[i].start < allocations[i].size)
+            attributes->type = cudaMemoryTypeDevice;
+    return cudaSuccess;
 }
 
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, int kind, cudaStream_t stream)
 {
-    (void)kind;
-    (void)stream;
     memcpy(to, from, size);
     if (emulator.after_transfer)
         emulator.after_transfer(to, size);
@@ -143,18 +121,35 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, int kind, c
 
 cudaError_t cudaMemsetAsync(void *memory, int value, size_t size, cudaStream_t stream)
 {
-    (void)stream;
     memset(memory, value, size);
     return cudaSuccess;
 }
 
-const char *cudaGetErrorString(cudaError_t error)
+cudaError_t cudaStreamSynchronize(cudaStream_t stream)
 {
-    return error == cudaErrorMemoryAllocation ? "out of memory" : "a launch failed";
-}
-
-cudaError_t emulated_success(int unused, ...)
-{
-    (void)unused;
+    if (emulator.run_stream)
+        emulator.run_stream(stream);
     return cudaSuccess;
 }
+
+const char *cudaGetErrorString(cudaError_t result)
+{
+    return result == cudaErrorMemoryAllocation ? "out of memory" : "a launch failed";
+}
+
+/* clang-format off */
+#define GIVES(result, call) cudaError_t call { return result; }
+GIVES(cudaErrorUnknown, cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device))
+GIVES(cudaErrorUnknown, cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, int device))
+GIVES(cudaSuccess, cudaHostRegister(void *memory, size_t size, unsigned flags))
+GIVES(cudaSuccess, cudaHostUnregister(void *memory))
+GIVES(cudaSuccess, cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags))
+GIVES(cudaSuccess, cudaStreamDestroy(cudaStream_t stream))
+GIVES(cudaSuccess, cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags))
+GIVES(cudaSuccess, cudaEventDestroy(cudaEvent_t event))
+GIVES(cudaSuccess, cudaEventRecord(cudaEvent_t event, cudaStream_t stream))
+GIVES(cudaSuccess, cudaEventSynchronize(cudaEvent_t event))
+GIVES(cudaSuccess, cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *kernel))
+/* clang-format on */
+
+/* NOLINTEND(misc-unused-parameters) */

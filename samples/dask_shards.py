@@ -124,6 +124,8 @@ def convert_batch(batch: dict[tarfile.TarInfo, bytes], names: set[str],
 
 def convert_shard(name: Path, options: argparse.Namespace) -> list[str]:
     """The output gets its name only when it is whole, so Dask may run this twice, even at once."""
+    if (options.output / name).exists():  # Dask redoes even the finished tasks of a dead worker
+        return []
     problems: list[str] = []
     unfinished = options.output / UNFINISHED / uuid.uuid4().hex
     with tarfile.open(options.input / name) as shard, open(unfinished, "xb") as file:
@@ -146,7 +148,8 @@ def convert_all(names: list[Path], options: argparse.Namespace) -> int:
     """Returns the number of shards that failed."""
     failed = 0
     (options.output / UNFINISHED).mkdir(parents=True, exist_ok=True)
-    local = {"threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
+    local = {"threads_per_worker": 1, "dashboard_address": "127.0.0.1:0",
+             "worker_dashboard_address": "127.0.0.1:0"}
     with Client(options.scheduler) if options.scheduler else Client(**local) as client:
         client.run(exec, "import cuflac", {})  # a worker without it would leave its task waiting
         tasks = dict(zip(client.map(convert_shard, names, options=options, pure=False), names))

@@ -88,8 +88,8 @@ class Shards(unittest.TestCase):
         cls.addClassCleanup(scratch.cleanup)
         cls.scratch = os.environ["DASK_TEMPORARY_DIRECTORY"] = scratch.name
         cls.client = Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", memory_limit=0,
-                            dashboard_address="127.0.0.1:0", local_directory=scratch.name,
-                            silence_logs=logging.CRITICAL)
+                            dashboard_address="127.0.0.1:0", worker_dashboard_address="127.0.0.1:0",
+                            local_directory=scratch.name, silence_logs=logging.CRITICAL)
         cls.addClassCleanup(cls.client.close)
         os.environ["SCHEDULER"] = cls.client.scheduler.address
 
@@ -121,7 +121,8 @@ class Shards(unittest.TestCase):
     def test_formats_and_order_on_its_own_cluster(self):
         members = {"z.json": b"{}", "z.wav": wav(), "a.left.WAV": wav(2, 24, 48000), "a.txt": b"",
                    "._a.wav": b"attributes", "é/" + "long" * 40 + ".wav": wav(1, 8, 8000, 3001),
-                   "b.wav": wav(3, 32), "none.wav": wav(samples=0), "piped.wav": piped("-b24", "-c6")}
+                   "b.wav": wav(3, 32), "none.wav": wav(samples=0),
+                   "piped.wav": piped("-b24", "-c6")}
         shards = {"0.tar": members, "a b/1.tar.gz": {"a.wav": wav()}, "text.tar": {"a.txt": b"a"}}
         for name in shards:
             pack(name, shards[name])

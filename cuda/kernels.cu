@@ -11,7 +11,5 @@
 #include "cuda/reweight.cuh"
 #include "cuda/solve.cuh"
 
-#ifdef __CUDACC__
-#define ADDRESS(name, argument) (const void *)name,
+#define ADDRESS(name, argument) (const void *)(name),
 const void *const cf_kernels[] = {EACH_KERNEL(ADDRESS)};
-#endif

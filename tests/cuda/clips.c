@@ -177,7 +177,7 @@ START_TEST(floats_are_rounded_and_clipped_alike)
     cuflac_clip here = make_clip(CUFLAC_F32, 1, 8);
     float *values = here.pcm;
     for (int i = 0; i < SAMPLES; i++)
-        values[i] = (float)(i - SAMPLES / 2) / 512;
+        values[i] = (float)(2 * i - SAMPLES + 1) / 1024;
     values[0] = INFINITY;
     cuflac_clip there = copy_to_gpu(here);
     expect_same_stream(&here, &there);

@@ -26,4 +26,7 @@ extern struct emulator_settings emulator;
 /* The thread's current context, which cudaSetDevice changes. */
 extern _Thread_local void *emulated_context;
 
+/* Calls a kernel with the first of cudaLaunchKernel's arguments. */
+void call_kernel(const void *kernel, const void *given);
+
 #endif

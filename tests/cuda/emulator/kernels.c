@@ -3,13 +3,13 @@
 #include <cuda_runtime.h>
 
 #include "cuda/kernels.cu" /* NOLINT(bugprone-suspicious-include) */
+#include "tests/cuda/emulator/emulator.h"
 
-#define CALLER(name, argument)                                                                     \
-    static void call_##name(const void *given)                                                     \
-    {                                                                                              \
-        name(*(const struct argument *)given);                                                     \
-    }
-EACH_KERNEL(CALLER)
+#define CALL(name, argument)                                                                       \
+    if (kernel == (const void *)(name))                                                            \
+        ((void (*)(struct argument))kernel)(*(const struct argument *)given);
 
-#define ADDRESS(name, argument) call_##name,
-const void *const cf_kernels[] = {EACH_KERNEL(ADDRESS)};
+void call_kernel(const void *kernel, const void *given)
+{
+    EACH_KERNEL(CALL)
+}

@@ -22,7 +22,7 @@ enum {
 dim3 threadIdx, blockIdx, blockDim;
 
 static struct {
-    void (*kernel)(const void *argument);
+    const void *kernel;
     void *argument;
     double *shared;
     jmp_buf scheduler, threads[MAX_THREADS];
@@ -52,7 +52,7 @@ static void run_thread(void)
 {
     for (;; launch.running--) {
         __syncthreads();
-        launch.kernel(launch.argument);
+        call_kernel(launch.kernel, launch.argument);
     }
 }
 
@@ -91,7 +91,7 @@ cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **a
         return cudaErrorUnknown;
     if (grid.x == 0 || block.x == 0 || block.x > MAX_THREADS || shared_bytes > MAX_SHARED_BYTES)
         return cudaErrorInvalidConfiguration;
-    launch.kernel = (void (*)(const void *))kernel;
+    launch.kernel = kernel;
     launch.argument = arguments[0];
     launch.shared = malloc(shared_bytes + 1);
     if (!launch.shared)

@@ -205,6 +205,10 @@ CUFLAC_API cuflac_status cuflac_device_alloc(cuflac_context *context, int32_t de
                                              void **memory);
 CUFLAC_API void cuflac_device_free(int32_t device, void *memory);
 
+/* Copies from the host into such memory, and returns when the bytes are there. */
+CUFLAC_API cuflac_status cuflac_device_upload(cuflac_context *context, int32_t device, void *memory,
+                                              const void *data, size_t size);
+
 /* The cores that this process may use, by its affinity and its control group's quota. */
 CUFLAC_API int32_t cuflac_cpu_cores(void);
 

@@ -245,6 +245,15 @@ cuflac_status cuflac_device_alloc(cuflac_context *context, int32_t device, size_
     return leave(context, cf_device_alloc(device, size, memory, &context->error));
 }
 
+cuflac_status cuflac_device_upload(cuflac_context *context, int32_t device, void *memory,
+                                   const void *data, size_t size)
+{
+    TRY(enter(context));
+    if (!memory || !data)
+        return leave(context, refuse_null(context));
+    return leave(context, cf_device_upload(device, memory, data, size, &context->error));
+}
+
 void cuflac_device_free(int32_t device, void *memory)
 {
     if (memory)

@@ -58,7 +58,7 @@ static void download(void *to, size_t size)
 
 static void upload(const void *from, size_t size)
 {
-    assert_ok(cf_device_upload(0, on_gpu, from, size, &(struct error){0}));
+    assert_ok(cuflac_device_upload(context, 0, on_gpu, from, size));
 }
 
 static void set_up(void)

@@ -9,8 +9,9 @@ from any thread and after a fork.
 
 from ._decoding import Info, decode, decode_batch, info
 from ._encoding import encode, encode_batch
+from ._gpu import GpuArray
 from ._handles import Error
 from ._library import lib as _lib
 
-__all__ = ["Error", "Info", "decode", "decode_batch", "encode", "encode_batch", "info"]
+__all__ = ["Error", "GpuArray", "Info", "decode", "decode_batch", "encode", "encode_batch", "info"]
 __version__: str = _lib.cuflac_version().decode()

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from ctypes import addressof, c_int64
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _library as c
+from ._gpu import DL_CUDA, DL_CUDA_MANAGED, GpuArray, borrow, rows
 from ._handles import Error
 
 MAX_CHANNELS = 8
@@ -24,6 +26,8 @@ class Pcm(NamedTuple):
     channels: int
     type: int
     depth: int | None  # what the type implies
+    gpu: int | None = None
+    strides: int = 0  # the address of a clip's two, or null
 
 
 def sample_type(dtype: np.dtype[Any], left_justified: bool) -> int:
@@ -44,13 +48,17 @@ def _converted(array: NDArray[Any]) -> NDArray[Any]:
     return array.astype(np.int32)
 
 
-def _as_numpy(audio: Any) -> NDArray[Any]:
+def _as_array(audio: Any) -> NDArray[Any] | GpuArray:
+    if isinstance(audio, (np.ndarray, GpuArray)):
+        return audio
     try:
-        array: NDArray[Any] = (np.from_dlpack(audio) if hasattr(audio, "__dlpack__")
-                               else np.asarray(audio))
+        if not hasattr(audio, "__dlpack__"):
+            return np.asarray(audio)
+        if audio.__dlpack_device__()[0] in (DL_CUDA, DL_CUDA_MANAGED):
+            return borrow(audio)
+        return np.from_dlpack(audio)
     except (BufferError, RuntimeError, TypeError, ValueError) as error:
         raise Error(f"the array cannot be read: {error}") from error
-    return array
 
 
 def _channels(shape: tuple[int, ...]) -> int:
@@ -63,20 +71,24 @@ def _channels(shape: tuple[int, ...]) -> int:
 
 
 def find_pcm(audio: Any, left_justified: bool) -> Pcm:
-    array = audio if isinstance(audio, np.ndarray) else _as_numpy(audio)
+    array = _as_array(audio)
     dtype, channels = array.dtype, _channels(array.shape)
     depth = 8 * dtype.itemsize if dtype.kind == "i" and dtype.itemsize <= 4 else None
-    array = np.ascontiguousarray(array if dtype in TYPES else _converted(array))
-    return Pcm(array, array.ctypes.data, len(array), channels,
-               sample_type(array.dtype, left_justified), depth)
+    if isinstance(array, np.ndarray):
+        array = np.ascontiguousarray(array if dtype in TYPES else _converted(array))
+        return Pcm(array, array.ctypes.data, len(array), channels,
+                   sample_type(array.dtype, left_justified), depth)
+    is_interleaved = array.strides in (None, (dtype.itemsize,),
+                                       (channels * dtype.itemsize, dtype.itemsize))
+    strides = (c_int64 * 2)(*array.strides or ())
+    return Pcm((array, strides), array.address, len(array), channels,
+               sample_type(dtype, left_justified), depth, array.gpu,
+               0 if is_interleaved else addressof(strides))
 
 
-def find_each(clips: Any, left_justified: bool) -> Iterator[Pcm | Error]:
+def each_clip(clips: Any) -> Iterator[Any]:
     """`clips` is an iterable of arrays, or one array whose first axis counts them."""
-    if hasattr(clips, "__dlpack__") and not isinstance(clips, np.ndarray):
-        clips = _as_numpy(clips)
-    for audio in clips:
-        try:
-            yield find_pcm(audio, left_justified)
-        except Error as error:
-            yield error
+    if not hasattr(clips, "__dlpack__"):
+        return iter(clips)
+    array = _as_array(clips)
+    return rows(array) if isinstance(array, GpuArray) else iter(array)

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from ctypes import byref, c_char_p, c_size_t
 from dataclasses import dataclass
-from typing import Any, Literal, Union, overload
+from typing import Any, Literal, NamedTuple, Union, overload
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _library as c
 from ._arrays import TYPES, sample_type
+from ._gpu import GpuMemory, upload
 from ._handles import Backend, Error, Handle, shared_context
 from ._library import lib
 from ._waves import Clips, Errors, Wave, code_clips, failure, groups, run_waves
@@ -40,15 +42,19 @@ class Info:
     tags: dict[str, list[str]]
 
 
+def _name(source: Source) -> str:
+    """What a message about it starts with."""
+    return f"{os.fsdecode(source)}: " if isinstance(source, (str, os.PathLike)) else ""
+
+
 class Reader(Handle):
     """A decoder with an open stream."""
 
     def __init__(self, source: Source, context: Handle) -> None:
         super().__init__("decoder", context)
-        self.name = ""
+        self.name = _name(source)
         if isinstance(source, (str, os.PathLike)):
             os.stat(source)  # for the exception that Python gives a bad path
-            self.name = f"{os.fsdecode(source)}: "
             self.call("open_file", os.path.join(b".", os.fsencode(source)))  # "-" is a file too
         else:
             self.flac = np.frombuffer(source, np.uint8)
@@ -79,7 +85,8 @@ class Reader(Handle):
 class Options:
     """What all the clips of a batch share. `decode` describes each."""
 
-    dtype: DTypeLike = None
+    dtype: DTypeLike | None = None
+    device: object = "cpu"
     left_justified: bool = False
     always_2d: bool = False
     max_bytes: int | None = None
@@ -91,7 +98,14 @@ class Options:
         if asked is not None and asked not in TYPES:
             raise Error(f"dtype must be one of {', '.join(map(str, TYPES))}, not {asked}")
         self.dtypes = INTEGERS if asked is None else [asked] * len(INTEGERS)
-        self.context = shared_context(self.backend, self.threads, 0)
+        device = re.fullmatch(r"cpu|cuda(?::([0-9]{1,9}))?", str(self.device))
+        if not device:
+            raise Error(f"device must be 'cpu', 'cuda' or 'cuda:N', not {self.device!r}")
+        self.gpu = None if device[0] == "cpu" else int(device[1] or 0)
+        if self.gpu is not None and self.backend == "cpu":
+            raise Error("backend='cpu' cannot decode into a GPU's memory")
+        self.context = shared_context(self.backend if self.gpu is None else "cuda", self.threads,
+                                      self.gpu or 0)
 
     def shape(self, samples: int, channels: int) -> tuple[int, ...]:
         return (samples, channels) if channels > 1 or self.always_2d else (samples,)
@@ -115,10 +129,9 @@ def _read_stated(reader: Reader, start: int, stop: int | None, options: Options)
     type = sample_type(audio.dtype, options.left_justified)
     if start:
         reader.call("seek", start)
-    count = reader.fill(audio, type)
-    if start + count == reader.samples:  # the read that meets the end checks the length and MD5
+    if start + reader.fill(audio, type) == reader.samples:  # the end checks the length and MD5
         reader.fill(np.empty((1, reader.channels), audio.dtype), type)
-    return audio[:count] if count < len(audio) else audio
+    return audio
 
 
 def _read_unstated(reader: Reader, start: int, stop: int | None, options: Options) -> NDArray[Any]:
@@ -143,22 +156,30 @@ def _read_unstated(reader: Reader, start: int, stop: int | None, options: Option
 def _decode(source: Source, start: int, stop: int | None, options: Options) -> Decoded:
     reader = Reader(source, options.context)
     read = _read_stated if reader.samples else _read_unstated
-    return read(reader, start, stop, options), reader.rate
+    audio = read(reader, start, stop, options)
+    return audio if options.gpu is None else upload(audio, options.gpu), reader.rate
 
 
-def decode(source: Source, *, start: int = 0, stop: int | None = None, **options: Any) -> Decoded:
+def decode(source: Source, *, start: int = 0, stop: int | None = None,
+           dtype: DTypeLike | None = None, device: object = "cpu", left_justified: bool = False,
+           always_2d: bool = False, max_bytes: int | None = None, backend: Backend = "auto",
+           threads: int | None = None) -> Decoded:
     """Decodes FLAC or Ogg FLAC, and returns the audio and its sample rate.
 
     source: the stream's bytes, or a path.
     start, stop: a range of samples, as in a slice. Only the whole can be checked against its MD5.
-    dtype=None: int8, int16, int32, or float32 or float64 from -1 to 1. The default is the smallest
-        of those integers that holds the samples. Integers are never scaled.
-    left_justified=False: whether integers get the samples in their top bits, as soundfile's do.
-    always_2d=False: whether one channel gives (samples, 1) in place of (samples,).
-    max_bytes=None: refuses audio that needs more. A few bytes of FLAC can hold gigabytes.
-    backend="auto", threads=None: as for `encode`.
+    dtype: int8, int16, int32, or float32 or float64 from -1 to 1. The default is the smallest of
+        those integers that holds the samples. Integers are never scaled.
+    device: "cpu" gives a NumPy array. "cuda" or "cuda:N" gives a GpuArray, on the first GPU or on
+        that one. A torch.device will do.
+    left_justified: whether integers get the samples in their top bits, as soundfile's do.
+    always_2d: whether one channel gives (samples, 1) in place of (samples,).
+    max_bytes: refuses audio that needs more. A few bytes of FLAC can hold gigabytes.
+    backend, threads: as for `encode`.
     """
-    return _decode(source, start, stop, Options(**options))
+    return _decode(source, start, stop, Options(
+        dtype=dtype, device=device, left_justified=left_justified, always_2d=always_2d,
+        max_bytes=max_bytes, backend=backend, threads=threads))
 
 
 def info(source: Source) -> Info:
@@ -177,24 +198,32 @@ def info(source: Source) -> Info:
 # ---- Batches ----
 
 
-def _load(source: Source) -> bytes | Error:
+class Stream(NamedTuple):
+    flac: bytes
+    name: str = ""
+    problem: str = ""  # why it could not be loaded
+
+
+def _load(source: Source) -> Stream:
     if isinstance(source, bytes):
-        return source
+        return Stream(source)
     try:
         if isinstance(source, (str, os.PathLike)):
             with open(source, "rb") as file:
-                return file.read()
-        return bytes(memoryview(source))
+                return Stream(file.read(), _name(source))
+        return Stream(bytes(memoryview(source)))
     except (OSError, TypeError, ValueError) as error:
-        return Error(str(error))
+        return Stream(b"", _name(source), getattr(error, "strerror", None) or str(error))
 
 
-def _measure(streams: list[bytes | Error], options: Options) -> Clips:
+def _measure(streams: list[Stream], options: Options) -> Clips:
     """Clips with the format and length that each header states, and the room that this takes."""
-    sound = [b"" if isinstance(stream, Error) else stream for stream in streams]
-    clips = np.zeros(len(sound), c.Clip)
-    clips["flac"] = np.frombuffer(bytes((c_char_p * len(sound))(*sound)), np.uintp)
-    clips["flac_size"] = list(map(len, sound))
+    flacs = [stream.flac for stream in streams]
+    pointers = (c_char_p * len(flacs))()
+    pointers[:] = list(flacs)
+    clips = np.zeros(len(flacs), c.Clip)
+    clips["flac"] = np.frombuffer(bytes(pointers), np.uintp)
+    clips["flac_size"] = list(map(len, flacs))
     clips["type"] = c.S32
     code_clips(Handle("decoder", options.context), clips)
     types = np.array([sample_type(dtype, options.left_justified) for dtype in options.dtypes])
@@ -203,32 +232,48 @@ def _measure(streams: list[bytes | Error], options: Options) -> Clips:
     return clips
 
 
-def _wave(streams: list[bytes | Error], measured: Clips, options: Options) -> Wave[Decoded]:
+def _wave(streams: list[Stream], measured: Clips, options: Options) -> Wave[Decoded]:
+    memory = GpuMemory(options.gpu or 0, int(measured["capacity"].sum()), len(streams))
     results: list[Decoded | Error] = []
     places, addresses = [], []
-    formats = measured[["samples", "channels", "bits_per_sample", "sample_rate"]].tolist()
-    for stream, (samples, channels, depth, rate) in zip(streams, formats):
+    formats = measured[["samples", "channels", "bits_per_sample", "sample_rate", "capacity"]]
+    for stream, (samples, channels, depth, rate, size) in zip(streams, formats.tolist()):
         try:
-            if isinstance(stream, Error):
-                results.append(stream)
-            elif samples == 0:  # its header is bad, or does not tell how much room it needs
-                results.append(_decode(stream, 0, None, options))
-            else:
-                audio = options.allocate(samples, channels, depth)
-                places.append(len(results))
+            if stream.problem:
+                raise Error(stream.problem)
+            if samples == 0:  # its header is bad, or does not tell how much room it needs
+                results.append(_decode(stream.flac, 0, None, options))
+                continue
+            if options.gpu is None:
+                audio: Any = options.allocate(samples, channels, depth)
                 addresses.append(audio.ctypes.data)
-                results.append((audio, rate))
+            else:
+                options.check_size(size)
+                audio = memory.cut(options.shape(samples, channels), options.dtypes[depth])
+                addresses.append(audio.address)
+            places.append(len(results))
+            results.append((audio, rate))
         except Error as error:
-            results.append(error)
+            results.append(Error(stream.name + error.cause))
     clips = measured[places]
     clips["pcm"] = addresses
+    clips["on_gpu"] = options.gpu is not None
 
     def collect() -> list[Decoded | Error]:
         for i in np.flatnonzero(clips["status"]).tolist():
-            results[places[i]] = failure(clips[i])
+            results[places[i]] = Error(streams[places[i]].name + failure(clips[i]).cause)
         return results
 
     return Wave(Handle("decoder", options.context), clips, (streams, results), collect)
+
+
+def _waves(sources: Iterable[Source], options: Options) -> Iterator[Wave[Decoded]]:
+    """Only a wave's worth of files is loaded at a time."""
+    for streams in groups(map(_load, sources), lambda stream: len(stream.flac)):
+        clips = _measure(streams, options)
+        for group in groups(range(len(streams)), clips["capacity"].tolist().__getitem__):
+            part = slice(group[0], group[-1] + 1)
+            yield _wave(streams[part], clips[part], options)
 
 
 @overload
@@ -252,9 +297,4 @@ def decode_batch(sources: Iterable[Source], *, errors: Errors = "raise",
     if isinstance(sources, (str, bytes)):
         raise TypeError("decode_batch takes a list of streams: for one, call decode")
     shared = Options(**options)
-    streams = list(map(_load, sources))
-    clips = _measure(streams, shared)
-    sizes = clips["capacity"].tolist()
-    waves = (_wave([streams[i] for i in group], clips[group], shared)
-             for group in groups(range(len(sizes)), sizes.__getitem__))
-    return run_waves(waves, shared.threads, errors)
+    return run_waves(_waves(sources, shared), shared.threads, errors)

@@ -5,14 +5,16 @@ from __future__ import annotations
 import io
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from ctypes import addressof, c_char
+from ctypes import PYFUNCTYPE, addressof, c_char, c_ssize_t, c_void_p, py_object, pythonapi
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, Literal, NamedTuple, Optional, Union, overload
 
 import numpy as np
 
 from . import _library as c
-from ._arrays import Pcm, find_each
+from ._arrays import Pcm, each_clip, find_pcm
+from ._gpu import LEGACY_STREAM
 from ._handles import Backend, Error, Handle, choose, shared_context, whole
 from ._waves import Errors, Wave, code_clips, failure, groups, run_waves
 
@@ -20,8 +22,13 @@ Tags = Mapping[str, Union[str, int, Sequence[str]]]
 Verifier = Optional[Literal["libflac", "fast"]]
 VERIFIERS = {"libflac": c.VERIFIER_LIBFLAC, "fast": c.VERIFIER_FAST, None: c.VERIFIER_LIBFLAC}
 
+# bytes(size) would clear each page on this thread, which takes longer than a GPU takes to encode.
+_blank_bytes = PYFUNCTYPE(py_object, c_void_p, c_ssize_t)(("PyBytes_FromStringAndSize", pythonapi))
+
 
 def _text(value: object) -> bytes:
+    if not isinstance(value, (str, bytes, Real)):
+        raise Error(f"a tag cannot be {value!r}")
     try:
         text = value if isinstance(value, bytes) else str(value).encode()
     except UnicodeError as error:
@@ -46,8 +53,8 @@ class Options:
     backend: Backend = "auto"
     threads: int | None = None
 
-    def new_encoder(self) -> Handle:
-        encoder = Handle("encoder", shared_context(self.backend, self.threads, 0))
+    def new_encoder(self, gpu: int) -> Handle:
+        encoder = Handle("encoder", shared_context(self.backend, self.threads, gpu))
         for setting, value in [
                 (c.LEVEL, whole("level", self.level)), (c.LAX, bool(self.lax)),
                 (c.VERIFY, self.verifier is not None), (c.MD5, bool(self.md5)),
@@ -67,37 +74,51 @@ class Job(NamedTuple):
     depth: int
 
 
-def _for_each(value: Any) -> Iterator[Any]:
-    return iter(value) if np.ndim(value) else itertools.repeat(value)
-
-
-def _job(pcm: Pcm | Error, rate: Any, depth: Any) -> Job | Error:
-    if isinstance(pcm, Error):
-        return pcm
-    if depth is None and pcm.depth is None:
-        return Error("state bits_per_sample: only int8, int16 and int32 imply it")
+def _job(audio: Any, rate: Any, depth: Any, left_justified: bool) -> Job | Error:
     try:
-        return Job(pcm, whole("the sample rate", rate),
-                   whole("bits_per_sample", pcm.depth if depth is None else depth))
+        pcm = find_pcm(audio, left_justified)
+        depth = pcm.depth if depth is None else whole("bits_per_sample", depth)
+        if depth is None:
+            raise Error("state bits_per_sample: only int8, int16 and int32 imply it")
+        return Job(pcm, whole("the sample rate", rate), depth)
     except Error as error:
         return error
+
+
+def _jobs(clips: Any, rate: Any, depth: Any, left_justified: bool) -> Iterator[Job | Error]:
+    arrays: Iterable[Any] = each_clip(clips)
+    columns: list[Iterable[Any]] = []
+    for name, values in ("rate", rate), ("bits_per_sample", depth):
+        if np.ndim(values):
+            arrays = list(arrays)
+            if len(values) != len(arrays):
+                raise Error(f"{name} must have one value for each of the {len(arrays)} clips")
+        columns.append(values if np.ndim(values) else itertools.repeat(values))
+    return map(_job, arrays, *columns, itertools.repeat(left_justified))
 
 
 def _pcm_bytes(job: Job | Error) -> int:
     return 0 if isinstance(job, Error) else job.pcm.samples * job.pcm.channels * (job.pcm.type % 16)
 
 
+def _gpu(job: Job | Error) -> int:
+    """The GPU that works on it."""
+    return 0 if isinstance(job, Error) else job.pcm.gpu or 0
+
+
 def _wave(group: list[Job | Error], encoder: Handle) -> Wave[bytes]:
     jobs = [job for job in group if isinstance(job, Job)]
     clips = np.zeros(len(jobs), c.Clip)
-    clips[["pcm", "samples", "channels", "type", "sample_rate", "bits_per_sample"]] = [
-        (pcm.address, pcm.samples, pcm.channels, pcm.type, rate, depth)
-        for pcm, rate, depth in jobs]
+    clips[["samples", "channels", "sample_rate", "bits_per_sample"]] = [
+        (pcm.samples, pcm.channels, rate, depth) for pcm, rate, depth in jobs]
     code_clips(encoder, clips)  # with no room, which tells the most that each needs
+    clips[["pcm", "type", "on_gpu", "strides"]] = [
+        (pcm.address, pcm.type, pcm.gpu is not None, pcm.strides) for pcm, _, _ in jobs]
+    clips["cuda_stream"] = LEGACY_STREAM
 
     # A BytesIO lets the library's threads write into what becomes the bytes, with no copy.
     clips["capacity"] = np.maximum(clips["flac_size"], 1)
-    outputs = [io.BytesIO(bytes(size)) for size in clips["capacity"].tolist()]
+    outputs = [io.BytesIO(_blank_bytes(None, size)) for size in clips["capacity"].tolist()]
     clips["flac"] = [addressof(c_char.from_buffer(output.getbuffer())) for output in outputs]
 
     def streams() -> Iterator[bytes | Error]:
@@ -130,39 +151,41 @@ def encode_batch(clips: Any, rate: int | Sequence[int], *,
     """Encodes many clips at a time. Each gets the bytes that `encode` would give it.
 
     clips: an iterable of arrays, or one array of (clips, samples) or (clips, samples, channels).
+        No clip may change before the call returns, so a generator must not refill one buffer.
     rate, bits_per_sample: one for all, or a sequence with one for each clip.
     errors: "raise" raises the Error of the first bad clip. "return" puts each in its clip's place.
 
     The other options are those of `encode`, and hold for every clip.
     """
     shared = Options(**options)
-    found: Iterable[Pcm | Error] = find_each(clips, shared.left_justified)
-    for name, values in ("rate", rate), ("bits_per_sample", bits_per_sample):
-        if np.ndim(values):  # type: ignore[arg-type]
-            found = list(found)
-            if np.shape(values) != (len(found),):  # type: ignore[arg-type]
-                raise Error(f"{name} must have one value for each of the {len(found)} clips")
-    jobs = map(_job, found, _for_each(rate), _for_each(bits_per_sample))
-    waves = (_wave(group, shared.new_encoder()) for group in groups(jobs, _pcm_bytes))
+    jobs = _jobs(clips, rate, bits_per_sample, shared.left_justified)
+    waves = (_wave(group, shared.new_encoder(gpu))
+             for gpu, run in itertools.groupby(jobs, _gpu) for group in groups(run, _pcm_bytes))
     return run_waves(waves, shared.threads, errors)
 
 
-def encode(audio: Any, rate: int, *, bits_per_sample: int | None = None, **options: Any) -> bytes:
+def encode(audio: Any, rate: int, *, bits_per_sample: int | None = None, level: int = 8,
+           tags: Tags | None = None, left_justified: bool = False, verifier: Verifier = "libflac",
+           md5: bool = True, lax: bool = False, padding: int = 0, seek_table: bool = False,
+           backend: Backend = "auto", threads: int | None = None) -> bytes:
     """Encodes an array of (samples, channels) or (samples,), with any strides, as a FLAC file.
 
-    audio: a NumPy array, or anything with DLPack. Integers are exact, and are never scaled. Floats
-        run from -1 to 1, and are rounded and clipped to bits_per_sample.
+    audio: a NumPy array, or anything with DLPack on the host or a GPU. Integers are exact, and are
+        never scaled. Floats run from -1 to 1, and are rounded and clipped to bits_per_sample.
     bits_per_sample: 4 to 32. For int8, int16 and int32, the default is all their bits.
-    level=8: 0 to 11. Level 11 needs lax=True, which allows a stream outside the streamable subset.
-    tags=None: a mapping from each name to a value, or to a list of values.
-    left_justified=False: whether integers have the samples in their top bits, as soundfile's do.
-    verifier="libflac": which decoder checks each frame. "fast" is cuflac's own, and None is none.
-    md5=True, padding=0, seek_table=False: what the header holds. Padding is in bytes.
-    backend="auto": "cuda" requires the GPU, and "cpu" leaves it alone. The bytes are the same.
-    threads=None: how many work on it. The default is one for each core.
+    level: 0 to 11. Level 11 needs lax=True, which allows a stream outside the streamable subset.
+    tags: a mapping from each name to a value, or to a list of values.
+    left_justified: whether integers have the samples in their top bits, as soundfile's do.
+    verifier: which decoder checks each frame. "fast" is cuflac's own, which can run on the GPU.
+        With None, no decoder does.
+    md5, padding, seek_table: what the header holds. Padding is in bytes.
+    backend: "cuda" requires the GPU, and "cpu" leaves it alone. The bytes are the same.
+    threads: how many work on it. The default is one for each core.
     """
-    (result,) = encode_batch([audio], [rate], bits_per_sample=[bits_per_sample], errors="return",
-                             **options)
+    (result,) = encode_batch(
+        [audio], [rate], bits_per_sample=[bits_per_sample], level=level, tags=tags,
+        left_justified=left_justified, verifier=verifier, md5=md5, lax=lax, padding=padding,
+        seek_table=seek_table, backend=backend, threads=threads, errors="return")
     if isinstance(result, Error):
         raise Error(result.cause)
     return result

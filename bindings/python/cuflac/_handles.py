@@ -70,6 +70,9 @@ class Handle:
     def call(self, function: str, *arguments: object) -> None:
         self.check(getattr(lib, f"cuflac_{self.kind}_{function}")(self, *arguments))
 
+    def cancel(self) -> None:
+        getattr(lib, f"cuflac_{self.kind}_cancel")(self)
+
     def get(self, setting: int) -> int:
         value = c_int64()
         self.call("get", setting, byref(value))

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 OK = 0
-ERROR_NO_ROOM = 11
 CAUSE_OUTSIDE_SUBSET = 2
 
 CONTEXT_THREADS = 1001
@@ -65,16 +64,19 @@ for _kind in "context", "encoder", "decoder":
     _declare(f"{_kind}_message", c_char_p, c_void_p)
     _declare(f"{_kind}_set", c_int32, c_void_p, c_int32, c_int64)
     _declare(f"{_kind}_get", c_int32, c_void_p, c_int32, POINTER(c_int64))
+for _kind in "encoder", "decoder":
+    _declare(f"{_kind}_new", c_int32, c_void_p, POINTER(c_void_p))
+    _declare(f"{_kind}_cancel", None, c_void_p)
 _declare("version", c_char_p)
 _declare("status_text", c_char_p, c_int32)
 _declare("context_new", c_int32, POINTER(c_void_p))
 _declare("context_set_warning_callback", c_int32, c_void_p, WarningCallback, c_void_p)
 _declare("context_start", c_int32, c_void_p)
-_declare("encoder_new", c_int32, c_void_p, POINTER(c_void_p))
+_declare("device_alloc", c_int32, c_void_p, c_int32, c_size_t, POINTER(c_void_p))
+_declare("device_upload", c_int32, c_void_p, c_int32, c_void_p, c_void_p, c_size_t)
+_declare("device_free", None, c_int32, c_void_p)
 _declare("encoder_add_tag", c_int32, c_void_p, c_char_p, c_char_p)
-_declare("encoder_cancel", None, c_void_p)
 _declare("encode_clips", c_int32, c_void_p, c_void_p, c_size_t, c_size_t)
-_declare("decoder_new", c_int32, c_void_p, POINTER(c_void_p))
 _declare("decoder_open_file", c_int32, c_void_p, c_char_p)
 _declare("decoder_open_memory", c_int32, c_void_p, c_void_p, c_size_t)
 _declare("decoder_tag", c_char_p, c_void_p, c_size_t)

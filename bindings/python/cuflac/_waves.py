@@ -9,6 +9,7 @@ from __future__ import annotations
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
 from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
@@ -41,12 +42,12 @@ def failure(clip: Any) -> Error:
     return Error(clip["message"].partition(b"\0")[0].decode(errors="replace") + advice)
 
 
-def groups(items: Iterable[T], pcm_bytes: Callable[[T], int]) -> Iterator[list[T]]:
+def groups(items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
     """The items of each wave."""
     group: list[T] = []
     total = 0
     for item in items:
-        size = pcm_bytes(item)
+        size = size_of(item)
         if group and (total + size > WAVE_BYTES or len(group) == WAVE_CLIPS):
             yield group
             group, total = [], 0
@@ -62,23 +63,21 @@ class Wave(Generic[T]):
     def __init__(self, handle: Handle, clips: Clips, memory: object,
                  collect: Callable[[], Iterable[T | Error]]) -> None:
         self.handle, self.clips, self.memory, self.collect = handle, clips, memory, collect
-        self.done = threading.Event()
+        self.done: Future[None] = Future()
 
     def run(self) -> None:
         try:
             code_clips(self.handle, self.clips)
-        finally:
-            self.done.set()
+        except Error as error:
+            self.done.set_exception(error)
+        else:
+            self.done.set_result(None)
 
     def start(self) -> None:
         if self.clips["capacity"].sum() <= BRIEF_BYTES:
             self.run()
         else:
             threading.Thread(target=self.run, name="cuflac").start()
-
-    def cancel(self) -> None:
-        if self.handle.kind == "encoder":
-            lib.cuflac_encoder_cancel(self.handle)
 
 
 def run_waves(waves: Iterable[Wave[T]], threads: int | None, errors: Errors) -> list[T | Error]:
@@ -88,28 +87,27 @@ def run_waves(waves: Iterable[Wave[T]], threads: int | None, errors: Errors) -> 
     running: deque[Wave[T]] = deque()
     results: list[T | Error] = []
 
-    def ended() -> Iterator[Wave[T]]:
+    def collect_oldest() -> None:
+        running[0].done.result()
+        for result in running.popleft().collect():
+            if isinstance(result, Error):
+                result = Error(result.cause, len(results))
+                if raises:
+                    raise result
+            results.append(result)
+
+    try:
         for wave in waves:
             is_full = len(running) == most_running
             if is_full:
-                running[0].done.wait()
+                running[0].done.result()
             running.append(wave)
             wave.start()
             if is_full:
-                yield running.popleft()
+                collect_oldest()
         while running:
-            running[0].done.wait()
-            yield running.popleft()
-
-    try:
-        for wave in ended():
-            for result in wave.collect():
-                if isinstance(result, Error):
-                    result = Error(result.cause, len(results))
-                    if raises:
-                        raise result
-                results.append(result)
+            collect_oldest()
     finally:
         for wave in running:  # each one's thread keeps its memory alive until it has stopped
-            wave.cancel()
+            wave.handle.cancel()
     return results

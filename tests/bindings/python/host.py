@@ -1,5 +1,6 @@
 """The package with arrays on the host, judged by flac and soundfile."""
 
+import dataclasses
 import importlib.util
 import io
 import multiprocessing
@@ -16,18 +17,7 @@ from unittest import mock
 
 import verdict
 from harness import ProgramCase
-from package import SOURCE, assert_same, cuflac, examples, np, signal
-
-
-def with_length(flac, samples):
-    field = int.from_bytes(flac[21:26], "big") >> 36 << 36 | samples
-    return flac[:21] + field.to_bytes(5, "big") + flac[26:]
-
-
-def round_trip(seed):
-    clips = [signal(200_000, seed=seed + i) for i in range(3)]
-    decoded = cuflac.decode_batch(cuflac.encode_batch(clips, 8000, level=0))
-    return all(np.array_equal(audio, clip) for (audio, _), clip in zip(decoded, clips))
+from package import SOURCE, assert_same, cuflac, examples, np, round_trip, signal, with_length
 
 
 class OnlyDLPack:
@@ -116,6 +106,7 @@ class Encoding(Case):
                 ("rate", audio, {"rate": (1 << 32) + 8000}), ("rate", audio, {"rate": 0.5}),
                 ("RATE", audio, {"rate": 0}), ("LEVEL", audio, {"level": 12}),
                 ("lax=True", audio, {"level": 11}), ("'fast'", audio, {"verifier": "slow"}),
+                ("cannot be None", audio, {"tags": {"A": None}}),
                 ("null", audio, {"tags": {"A": "b\0c"}}), ("no '='", audio, {"tags": {"A=": "b"}})]:
             with self.subTest(cause), self.refuses(cause):
                 cuflac.encode(bad, **{"rate": 8000, **options})
@@ -153,9 +144,11 @@ class Decoding(Case):
                 ((mono / 2048).astype(np.float32), {"dtype": np.float32})]:
             assert_same(cuflac.decode(flac, **options)[0], expected)
             assert_same(cuflac.decode_batch([flac], **options)[0][0], expected)
-        for cause, dtype in ("12 bits", "int8"), ("must be one of", "uint16"):
+        for cause, options in [("12 bits", {"dtype": "int8"}), ("one of", {"dtype": "uint16"}),
+                               ("'cuda:N'", {"device": "gpu"}),
+                               ("backend='cpu'", {"device": "cuda", "backend": "cpu"})]:
             with self.refuses(cause):
-                cuflac.decode(flac, dtype=dtype)
+                cuflac.decode(flac, **options)
 
     def test_the_limit_on_size(self):
         for flac in self.flac, with_length(self.flac, 0):
@@ -174,8 +167,8 @@ class Decoding(Case):
                     with_length(flac, 200_001), with_length(flac, (1 << 36) - 1)):
             with self.refuses("^bad.flac: .|no memory"):
                 cuflac.decode(self.put("bad.flac", bad))
-            first, error, last = cuflac.decode_batch([flac, bad, flac], errors="return")
-            self.assertRegex(str(error), "^clip 1: .")
+            first, error, last = cuflac.decode_batch([flac, "bad.flac", flac], errors="return")
+            self.assertRegex(str(error), "^clip 1: bad.flac: .")
             assert_same(first[0], self.audio)
             assert_same(last[0], self.audio)
 
@@ -222,7 +215,7 @@ class Batches(Case):
         self.assertEqual(pickle.loads(pickle.dumps(caught.exception)).index, 5000)
         results = cuflac.encode_batch(clips, 8000, bits_per_sample=8, errors="return")
         self.assertEqual([error.index for error in results if error != results[0]], [5000, 5001])
-        with self.refuses("^clip 1: .*No such file.*missing"):
+        with self.refuses("^clip 1: missing: No such file"):
             cuflac.decode_batch([results[0], "missing"])
         with self.refuses("one value for each of the 2 clips"):
             cuflac.encode_batch(clips[:2], [8000])
@@ -231,9 +224,10 @@ class Batches(Case):
 # Each call would take many minutes, so the test ends in time only if they stop. Ctrl+C comes from
 # a thread that runs only if the GIL is free.
 INTERRUPTED = """
-import os, signal, threading, time, numpy as np, cuflac
+import itertools, os, signal, threading, time, numpy as np, cuflac
 signal.signal(signal.SIGINT, signal.default_int_handler)
 noise = np.random.default_rng(0).integers(-99, 99, 1 << 27, np.int8)
+damaged = cuflac.encode(noise[:99999], 8000)[:-1]
 
 def interrupt():
     while threading.active_count() < 3:
@@ -241,7 +235,8 @@ def interrupt():
     os.kill(os.getpid(), signal.SIGINT)
 
 for call in (lambda: cuflac.encode(noise, 8000, level=11, lax=True),
-             lambda: cuflac.encode_batch([noise[:99999]] * 99999, 8000, level=11, lax=True)):
+             lambda: cuflac.encode_batch([noise[:99999]] * 99999, 8000, level=11, lax=True),
+             lambda: cuflac.decode_batch(itertools.repeat(damaged), errors="return")):
     try:
         threading.Thread(target=interrupt).start()
         call()
@@ -268,13 +263,14 @@ class Processes(Case):
 
     def test_ctrl_c(self):
         output = subprocess.check_output([sys.executable, "-c", INTERRUPTED], timeout=120)
-        self.assertEqual(output.split(), [b"8000"] * 2)
+        self.assertEqual(output.split(), [b"8000"] * 3)
 
     def test_a_required_gpu_that_is_missing(self):
-        run = subprocess.run(
-            [sys.executable, "-c", "import cuflac; cuflac.decode_batch([], backend='cuda')"],
-            env={**os.environ, "CUDA_VISIBLE_DEVICES": ""}, capture_output=True, check=False)
-        self.assertRegex(run.stderr.decode(), "cuflac.Error: .*(CUDA|GPU|driver)")
+        for call in "encode([1], 8000, bits_per_sample=8, backend", "decode_batch([], device":
+            run = subprocess.run([sys.executable, "-c", f"import cuflac; cuflac.{call}='cuda')"],
+                                 env={**os.environ, "CUDA_VISIBLE_DEVICES": ""},
+                                 capture_output=True, check=False)
+            self.assertRegex(run.stderr.decode(), "cuflac.Error: .*(CUDA|GPU|driver)")
 
 
 class Records(Case):
@@ -284,6 +280,12 @@ class Records(Case):
                 if name.isupper() and isinstance(value, int)}
         self.assertIn("CUFLAC_LEVEL 2020", ours)
         self.assertEqual(ours - set(recorded), set())
+
+    def test_a_batch_has_the_defaults_of_one_clip(self):
+        for one, options in ((cuflac.encode, cuflac._encoding.Options),
+                             (cuflac.decode, cuflac._decoding.Options)):
+            defaults = {field.name: field.default for field in dataclasses.fields(options)}
+            self.assertEqual(defaults.items() - one.__kwdefaults__.items(), set())
 
     def test_the_manual(self):
         names = {}

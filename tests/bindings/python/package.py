@@ -20,7 +20,7 @@ except ImportError:
 
 # Without a build folder, as on a GPU host, the library is the one that the system finds.
 if "CUFLAC_BUILD" in os.environ:
-    libraries = Path(os.environ["CUFLAC_BUILD"], ".libs")
+    libraries = Path(os.environ["CUFLAC_BUILD"], os.environ.get("CUFLAC_LIBRARY_FOLDER", ".libs"))
     ctypes.CDLL(libraries / "libcuflac.so.1")
     search_first("LD_LIBRARY_PATH", libraries)
 sys.path.insert(0, str(SOURCE / "bindings/python"))
@@ -37,6 +37,17 @@ def signal(samples=5000, channels=2, depth=16, seed=0):
     audio = np.clip((tone + noise) * top, -top, top - 1)
     audio = audio.astype(np.int8 if depth <= 8 else np.int16 if depth <= 16 else np.int32)
     return audio[:, 0].copy() if channels == 1 else audio
+
+
+def with_length(flac, samples):
+    field = int.from_bytes(flac[21:26], "big") >> 36 << 36 | samples
+    return flac[:21] + field.to_bytes(5, "big") + flac[26:]
+
+
+def round_trip(seed):
+    clips = [signal(200_000, seed=seed + i) for i in range(3)]
+    decoded = cuflac.decode_batch(cuflac.encode_batch(clips, 8000, level=0))
+    return all(np.array_equal(audio, clip) for (audio, _), clip in zip(decoded, clips))
 
 
 def assert_same(found, expected):

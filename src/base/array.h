@@ -2,26 +2,23 @@
 #ifndef CUFLAC_BASE_ARRAY_H
 #define CUFLAC_BASE_ARRAY_H
 
-#include <stdbool.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* The room doubles whenever the count is a power of two, so no capacity has to be kept. */
-static inline bool array_make_room(void *address_of_pointer, size_t count, size_t item_size)
+static inline void *array_with_room(void *items, size_t count, size_t item_size)
 {
-    if (count & (count - 1))
-        return true;
-    void *items;
-    memcpy(&items, address_of_pointer, sizeof items);
-    items = realloc(items, (count ? 2 * count : 1) * item_size);
-    if (items)
-        memcpy(address_of_pointer, &items, sizeof items);
-    return items != NULL;
+    return count & (count - 1) ? items : realloc(items, (count ? 2 * count : 1) * item_size);
 }
 
 /* Adds an item. False if memory runs out, which leaves the array as it was. */
 #define APPEND(items, count, ...)                                                                  \
-    (array_make_room(&(items), count, sizeof(__typeof__(*(items)))) &&                             \
-     ((items)[(count)++] = (__VA_ARGS__), true))
+    __extension__({                                                                                \
+        __typeof__(items) roomy = array_with_room(items, count, sizeof(__typeof__(*(items))));     \
+        if (roomy) {                                                                               \
+            (items) = roomy;                                                                       \
+            roomy[(count)++] = (__VA_ARGS__);                                                      \
+        }                                                                                          \
+        roomy != NULL;                                                                             \
+    })
 
 #endif

@@ -57,6 +57,10 @@ class Packaging(Case):
         recorded = (SOURCE / "tests/package/abi.txt").read_text().splitlines()
         self.assertEqual(set(found), set(recorded))
 
+    def test_the_released_declarations_hold(self):
+        run(*CC, "-std=c11", "-fsyntax-only", *STRICT, f"-I{HEADER.parent}",
+            SOURCE / "tests/package/released.c")
+
     def test_the_library_is_versioned_and_needs_no_driver(self):
         dynamic = text("readelf", "--dynamic", LIBRARY)
         self.assertIn("[libcuflac.so.1]", dynamic)

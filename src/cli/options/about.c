@@ -45,7 +45,7 @@ static const struct option *print_names(const struct option *option)
 void print_help(void)
 {
     puts("Usage: cuflac [OPTION]... FILE_OR_FOLDER...\n"
-         "Encodes WAV, AIFF, CAF and other PCM audio as FLAC, on the GPU or the CPU, and\n"
+         "Encodes WAV, AIFF and other lossless audio as FLAC, on the GPU or the CPU, and\n"
          "verifies it. Takes flac's options. The name - is standard input or output.\n"
          "\n"
          "  cuflac song.wav                                   writes song.flac\n"

@@ -26,12 +26,14 @@
 
 const struct option options[] = {
     {"output-name", "o", "FILE", "write to FILE", TEXT(output)},
-    {"output-dir", NULL, "DIR", "write under DIR, mirroring each folder's tree", TEXT(output_dir)},
+    {"output-dir", NULL, "DIR", "write under DIR, keeping each folder's tree", TEXT(output_dir)},
     {"force", "f", NULL, "replace outputs that exist", SET_BATCH(CUFLAC_BATCH_REPLACE, 1)},
     {"skip-existing", NULL, NULL, "resume: skip files whose output is complete",
      SET_BATCH(CUFLAC_BATCH_SKIP_EXISTING, 1)},
     {"delete-input-file", NULL, NULL, "delete each input once its output is safe",
      SET_BATCH(CUFLAC_BATCH_DELETE_INPUT, 1)},
+    {"mirror", NULL, NULL, "keep a FLAC copy of a mixed tree in --output-dir", SET_FIELD(mirror, 1),
+     AFTER_1_0},
     {"recompress", NULL, NULL, "shrink FLAC files in place",
      OPERATION(CUFLAC_OPERATION_RECOMPRESS)},
     {"test", "t", NULL, "check FLAC files", OPERATION(CUFLAC_OPERATION_TEST)},
@@ -70,8 +72,6 @@ const struct option options[] = {
      SET_FIELD(action, ACTION_BENCHMARK)},
 
     SECTION("Batches"),
-    {"mirror", NULL, NULL, "keep a FLAC copy of a tree in --output-dir", SET_FIELD(mirror, 1),
-     AFTER_1_0},
     {"split", NULL, NULL, "split images that have a cue sheet into tracks",
      SET_BATCH(CUFLAC_BATCH_SPLIT, 1), AFTER_1_0},
     {"files-from", NULL, "FILE", "read inputs from FILE, one a line", CALL(option_add_list)},

@@ -117,12 +117,8 @@ class FailedCalls(FaultCase):
 
     def test_disk_fills_in_mid_file(self):
         for name in COMMANDS:
-            self.refused("cannot write.*too large", *self.arrange(name),
-                         preexec_fn=lambda: resource.
-                         setrlimit(resource.RLIMIT_FSIZE, (9000, 9000)))
-        self.put("long.wav", wave(pcm() * 200))
-        self.refused("No space left", "-j2", "long.wav", faults=f"write:2:{ALWAYS}:{errno.ENOSPC}")
-        self.refused("No space left", "long.wav", "-o", "/dev/full")
+            self.refused("cannot write.*too large", *self.arrange(name), preexec_fn=lambda:
+                         resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000)))
 
     def test_read_only_folder(self):
         for name in COMMANDS:

@@ -48,6 +48,7 @@ struct entry {
     bool starts_album;
 
     /* From the plan. */
+    size_t rank; /* orders the entries of one index */
     bool is_copy;
     const struct error *verdict; /* if not null: it fails, or with CUFLAC_OK is skipped */
     const char *cover;           /* may be null */

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import verdict
-from harness import SANITIZED, ProgramCase
+from harness import SANITIZED, ProgramCase, cpu_seconds
 from synthesis import RAW_CD, Signal
 
 MIB = 1024  # in the kernel's kB
@@ -55,6 +55,20 @@ class Resources(ProgramCase):
 
     def test_more_files(self):
         self.assert_scales(self.encode_files(1000), self.encode_files(10000))
+
+    def test_a_list_that_jumps_between_folders(self):
+        def plan(count):
+            names = [f"{count}/{number % 2}/{number}.wav" for number in range(count)]
+            first, _ = self.put_wav(names[0]), self.put_wav(names[1])
+            for name in names[2:]:
+                os.link(first, name)
+            before = cpu_seconds()
+            run = self.cuflac("--dry-run", "--split", "--files-from=-",
+                              feed="\n".join(names).encode())
+            self.assertEqual(run.stdout.decode().split()[::3], names)
+            return cpu_seconds() - before
+
+        self.assertLess(plan(5000), 30 * plan(500) + 1)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,17 @@ static bool wants_tracks(const struct entry *entry)
     return entry->output && *entry->output && !*path_name(entry->output);
 }
 
+static bool is_named_sheet(const struct entry *entry)
+{
+    return wants_tracks(entry) && cf_name_kind(entry->input) == NAME_CUE_SHEET;
+}
+
+static bool needs_folder(const struct file_settings *settings, const struct entry *entry)
+{
+    return (settings->split || settings->folder_cover || is_named_sheet(entry)) &&
+           !path_is_standard(entry->input);
+}
+
 static void enter_folder(struct planner *planner, const struct entry *entry)
 {
     struct listing *listing = &planner->listing;
@@ -107,9 +118,9 @@ static void plan_entry(struct planner *planner, struct entry entry)
 {
     const struct file_settings *settings = planner->settings;
     enum name_kind kind = cf_name_kind(entry.input);
-    bool is_sheet = kind == NAME_CUE_SHEET && wants_tracks(&entry);
+    bool is_sheet = is_named_sheet(&entry);
     bool examines = (settings->mirror || settings->split) && entry.output;
-    if ((is_sheet || settings->split || settings->folder_cover) && !path_is_standard(entry.input)) {
+    if (needs_folder(settings, &entry)) {
         enter_folder(planner, &entry);
         entry.cover = planner->cover;
     }
@@ -128,6 +139,23 @@ static void plan_entry(struct planner *planner, struct entry entry)
         add_entry(planner, entry);
 }
 
+static int compare_places(const void *left, const void *right)
+{
+    const struct entry *a = left, *b = right;
+    if (a->index != b->index)
+        return a->index < b->index ? -1 : 1;
+    return (a->rank > b->rank) - (a->rank < b->rank);
+}
+
+static int compare_folders(const void *left, const void *right)
+{
+    const char *a = ((const struct entry *)left)->input, *b = ((const struct entry *)right)->input;
+    size_t a_length = (size_t)(path_name(a) - a), b_length = (size_t)(path_name(b) - b);
+    int order = a_length == b_length ? memcmp(a, b, a_length) : a_length < b_length ? -1 : 1;
+    return order ? order : compare_places(left, right);
+}
+
+/* Goes folder by folder, so that each is read once in whatever order its files were added. */
 static void plan_list(struct planner *planner, struct list *list)
 {
     struct entry *added = list->entries;
@@ -136,6 +164,11 @@ static void plan_list(struct planner *planner, struct list *list)
     list->count = 0;
     planner->list = list;
     planner->has_listing = false;
+    bool sorts = false;
+    for (size_t i = 0; i < count && !sorts; i++)
+        sorts = needs_folder(planner->settings, &added[i]);
+    if (sorts)
+        qsort(added, count, sizeof *added, compare_folders);
     for (size_t i = 0; i < count; i++) {
         planner->starts_album = added[i].starts_album;
         if (added[i].part || planner->batch->cancelled)
@@ -144,6 +177,8 @@ static void plan_list(struct planner *planner, struct list *list)
             plan_entry(planner, added[i]);
     }
     free(added);
+    if (sorts && list->count > 0)
+        qsort(list->entries, list->count, sizeof *list->entries, compare_places);
 }
 
 cuflac_status cf_plan(cuflac_batch *batch)

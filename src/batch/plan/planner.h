@@ -35,6 +35,7 @@ static inline const char *keep_text(struct planner *planner, const char *text)
 
 static inline void add_entry(struct planner *planner, struct entry entry)
 {
+    entry.rank = planner->list->count;
     entry.starts_album = planner->starts_album;
     planner->starts_album = false;
     planner->out_of_memory |= !cf_list_append(planner->list, entry);

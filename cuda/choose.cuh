@@ -3,7 +3,6 @@
 #define CUFLAC_CUDA_CHOOSE_CUH
 
 #include "codec/plan/bitrate.h"
-#include "codec/plan/boundaries.h"
 #include "codec/plan/triage.h"
 #include "cuda/team.cuh"
 
@@ -41,22 +40,13 @@ KERNEL void plan_kernel(const struct round round)
                              &round.subframes[blockIdx.x * channels]);
 }
 
-/* A thread for each block on the grid: notes what it costs. */
+/* A thread for each proposed block: notes what it costs. */
 KERNEL void note_cost_kernel(const struct round round)
 {
     uint32_t block = thread_number();
     if (block < round.count)
-        round.costs[round.blocks[block].cost_index] = frame_bits(
-            round.candidates + block * round.signals, round.signals, round.params.format.channels);
-}
-
-/* A block of one thread for each span: finds its boundaries. */
-KERNEL void path_kernel(const struct round round)
-{
-    struct path path = round.paths[blockIdx.x];
-    shortest_path(&round.params, path.samples,
-                  round.costs + path.first_point * round.params.size_count,
-                  round.totals + path.first_point, round.steps + path.first_point);
+        round.costs[block] = block_bits(round.candidates + block * round.signals, round.signals,
+                                        round.params.format.channels);
 }
 
 #endif

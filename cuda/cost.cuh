@@ -12,23 +12,49 @@ struct costing {
     struct predictor fixed;
 };
 
-/* Sums each cell's residuals, shifted right. A thread has each cell that the tile touches. */
+/*
+ * Sums each cell's residuals, shifted right by `shift` and by each of the next `shifts` - 1. Each
+ * shift has a row of `sums`. A thread has one shift of a cell that the tile touches.
+ */
 TEAM void sum_cells(struct costing *work, const struct signal *signal, uint32_t unloaded,
-                    struct rice_shape shape, uint32_t shift)
+                    struct rice_shape shape, uint32_t shift, uint32_t shifts, uint64_t *sums)
 {
-    uint64_t *sums = rice_cells(&work->tree, shape);
     uint32_t cell_length = shape.samples >> shape.max_order;
     for (uint32_t start = 0; start < signal->samples; start += TILE) {
         uint32_t length = load_tile(&work->tile, signal, start, unloaded);
         predict_tile(&work->prediction, &work->tile, signal, start, length);
         uint32_t first = start / cell_length;
-        FOR_EACH_THREAD (i, divide_up(start + length, cell_length) - first) {
-            uint32_t cell = first + i, from = max_u32(cell * cell_length, start);
+        FOR_EACH_THREAD (i, (divide_up(start + length, cell_length) - first) * shifts) {
+            uint32_t cell = first + i / shifts, row = i % shifts;
+            uint32_t from = max_u32(cell * cell_length, start);
             uint32_t to = min_u32((cell + 1) * cell_length, start + length);
-            uint64_t sum = sum_run(&work->prediction, from - start, to - from, shift);
-            sums[cell] = from == cell * cell_length ? sum : sums[cell] + sum;
+            uint64_t sum = sum_run(&work->prediction, from - start, to - from, shift + row);
+            uint64_t *total = &sums[(row << shape.max_order) + cell];
+            *total = from == cell * cell_length ? sum : *total + sum;
         }
     }
+}
+
+/* The residual is not stored, so each time that it is computed serves as many parameters as fit. */
+TEAM void count_exactly(struct costing *work, const struct signal *signal, uint32_t unloaded,
+                        struct rice_shape shape)
+{
+    uint64_t *sums = (uint64_t *)dynamic_shared_memory();
+    uint32_t wanted = parameters_to_count(&work->tree, shape), first = 0, end = 0;
+    for (uint32_t left = wanted; left != 0; left &= left - 1) {
+        uint32_t parameter = trailing_zeros(left);
+        if (parameter >= end) {
+            first = parameter;
+            end = min_u32(first + (COUNTED_SUMS >> shape.max_order), bit_length(wanted));
+            sum_cells(work, signal, unloaded, shape, first, end - first, sums);
+            TEAM_SYNC();
+        }
+        FOR_EACH_THREAD (cell, 1U << shape.max_order)
+            rice_cells(&work->tree, shape)[cell] =
+                sums[((parameter - first) << shape.max_order) + cell];
+        count_partitions(&work->tree, shape, parameter, left == wanted);
+    }
+    total_orders(&work->tree, shape);
 }
 
 /* False if the format cannot hold the predictor's residual. */
@@ -39,20 +65,12 @@ TEAM bool try_predictor(struct costing *work, const struct round *round,
     start_prediction(&work->prediction, predictor, candidate->magnitude, candidate->halved);
     struct rice_shape shape = make_rice_shape(signal.samples, predictor->order,
                                               round->params.format.depth, &round->effort);
-    sum_cells(work, &signal, unloaded_bits(candidate), shape, 0);
+    sum_cells(work, &signal, unloaded_bits(candidate), shape, 0, 1, rice_cells(&work->tree, shape));
     if (work->prediction.illegal)
         return false;
     estimate_partitions(&work->tree, shape);
-
-    if (round->effort.exact_rice) {
-        uint32_t wanted = parameters_to_count(&work->tree, shape);
-        for (uint32_t left = wanted; left != 0; left &= left - 1) {
-            uint32_t parameter = trailing_zeros(left);
-            sum_cells(work, &signal, unloaded_bits(candidate), shape, parameter);
-            count_partitions(&work->tree, shape, parameter, left == wanted);
-        }
-        total_orders(&work->tree, shape);
-    }
+    if (round->effort.exact_rice)
+        count_exactly(work, &signal, unloaded_bits(candidate), shape);
     keep_if_better(candidate, predictor, &work->tree, shape);
     return true;
 }

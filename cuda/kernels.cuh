@@ -10,7 +10,6 @@
     X(cost_kernel, round)                                                                          \
     X(drop_kernel, round)                                                                          \
     X(plan_kernel, round)                                                                          \
-    X(path_kernel, round)                                                                          \
     X(note_cost_kernel, round)                                                                     \
     X(mark_kernel, round)                                                                          \
     X(open_review_kernel, round)                                                                   \

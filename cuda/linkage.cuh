@@ -8,6 +8,7 @@
 extern "C" {
 #endif
 
+#include "codec/search/boundaries.h"
 #include "cuda/kernels.cuh"
 #include "os/module.h"
 #include "pipeline/gpu.h"

@@ -37,7 +37,7 @@ static struct load make_load(struct slot *slot, struct span *const spans[], uint
             load.data_bytes +
             aligned_size(decodes ? span->size
                                  : max_packed_bytes(&shape->params, span->job.samples));
-        blocks += (frames + 1) * shape->params.size_count;
+        blocks += frames * (sizes_vary(&shape->params) ? PROPOSALS_PER_FRAME : 1);
         subframes += frames * format->channels;
         values += (samples + frames * VALUE_STEP) * arrays_of_values(format);
         if (pcm_bytes > slot->max_pcm_bytes || data_bytes > slot->max_data_bytes ||

@@ -7,19 +7,13 @@
 
 enum {
     TEAM_SIZE = 128, /* threads in a CUDA block */
-    SOLVER_THREADS = 64
+    SOLVER_THREADS = 64,
+    COUNTED_SUMS = 4 * MAX_PARTITIONS
 };
 
 struct block {
     uint32_t offset; /* of its PCM, in bytes */
     uint32_t samples;
-    uint32_t cost_index; /* where the cost of a block on the grid goes */
-};
-
-/* A span whose block sizes are searched. */
-struct path {
-    uint32_t samples;
-    uint32_t first_point; /* in the arrays of all spans, which give each one more than it has */
 };
 
 /* What comes back with a block's subframes. */
@@ -33,7 +27,7 @@ struct round {
     struct search_params params;
     struct effort effort;
     uint32_t signals; /* candidates in each block */
-    uint32_t count;   /* of blocks, or of paths */
+    uint32_t count;   /* of blocks */
     uint32_t pass;
     bool reviewing; /* the candidates have been searched once, and go on from there */
 
@@ -44,10 +38,7 @@ struct round {
 
     struct outcome *outcomes;
     struct subframe_plan *subframes;
-
-    const struct path *paths;
-    uint32_t *costs, *totals;
-    uint8_t *steps;
+    uint32_t *costs;
 };
 
 TEAM double *normal_of(const struct round *round, uint32_t candidate)
@@ -55,9 +46,16 @@ TEAM double *normal_of(const struct round *round, uint32_t candidate)
     return round->normals + (size_t)candidate * normal_size(round->effort.max_order);
 }
 
-PORTABLE uint32_t solver_width(const struct effort *effort)
+/* The dynamic shared memory of a kernel that costs predictors. */
+PORTABLE size_t counting_bytes(const struct effort *effort)
 {
-    return effort->max_order <= 16 ? 8 : 32;
+    return effort->exact_rice ? COUNTED_SUMS * sizeof(uint64_t) : 0;
+}
+
+/* Groups that share a warp share its instructions, but a reduction sends each its own way. */
+PORTABLE uint32_t solver_width(const struct effort *effort, uint32_t pass)
+{
+    return effort->max_order <= 16 ? 8 : pass_reduces(effort, pass) ? 32 : 16;
 }
 
 /* Odd, so that the groups' memories start on different banks. */

@@ -13,7 +13,7 @@ enum kernel {
 enum {
     /* No span is larger, so a slot of the least size still takes any one. */
     MAX_SPAN_BYTES = 8 << 20,
-    MAX_SPAN_FRAMES = 512,
+    MAX_SPAN_FRAMES = 1024,
 
     BATCH_BYTES = 32 << 20,
     MOST_CANDIDATES = 16384,
@@ -26,8 +26,7 @@ struct transfers {
     struct device_span *spans;
     struct device_frame *frames;
     struct block *blocks;
-    struct path *paths;
-    uint8_t *steps;
+    uint32_t *costs;
     struct outcome *outcomes;
     struct subframe_plan *plans;
 };
@@ -46,7 +45,6 @@ struct slot {
     uint8_t *pcm, *data;
     struct candidate *candidates;
     double *normals;
-    uint32_t *costs, *totals;
     struct subframe *subframes;
     int32_t *values;
 };
@@ -77,8 +75,7 @@ static void lay_out_transfers(struct transfers *arrays, const struct slot *slot,
     arrays->spans = TAKE_ARRAY(from, struct device_span, MAX_BATCH_SPANS);
     arrays->frames = TAKE_ARRAY(from, struct device_frame, slot->max_subframes);
     arrays->blocks = TAKE_ARRAY(from, struct block, slot->max_blocks);
-    arrays->paths = TAKE_ARRAY(from, struct path, MAX_BATCH_SPANS);
-    arrays->steps = TAKE_ARRAY(from, uint8_t, slot->max_blocks);
+    arrays->costs = TAKE_ARRAY(from, uint32_t, slot->max_blocks);
     arrays->outcomes = TAKE_ARRAY(from, struct outcome, slot->max_subframes);
     arrays->plans = TAKE_ARRAY(from, struct subframe_plan, slot->max_subframes);
 }
@@ -91,7 +88,7 @@ static void lay_out_slot(struct slot *slot, uint32_t candidates, struct allocati
     /* Frames may be twice the size of their PCM: see verbatim_price. */
     slot->max_data_bytes = slot->max_pcm_bytes + MAX_SPAN_BYTES + (1 << 20);
     slot->max_values = slot->max_pcm_bytes / 2 + MOST_CANDIDATES * VALUE_STEP;
-    slot->max_blocks = max_u32(8 * candidates, (MAX_SPAN_FRAMES + 1) * MAX_BLOCK_SIZES);
+    slot->max_blocks = max_u32(8 * candidates, MAX_SPAN_FRAMES * PROPOSALS_PER_FRAME);
     slot->max_subframes = max_u32(candidates, MAX_SPAN_FRAMES * MAX_CHANNELS);
     slot->max_candidates = candidates;
     slot->max_normal_values = candidates * normal_size(MAX_ORDER) / 2;
@@ -102,8 +99,6 @@ static void lay_out_slot(struct slot *slot, uint32_t candidates, struct allocati
     slot->data = TAKE_ARRAY(device, uint8_t, slot->max_data_bytes + RUN_SLACK);
     slot->candidates = TAKE_ARRAY(device, struct candidate, candidates);
     slot->normals = TAKE_ARRAY(device, double, slot->max_normal_values);
-    slot->costs = TAKE_ARRAY(device, uint32_t, slot->max_blocks);
-    slot->totals = TAKE_ARRAY(device, uint32_t, slot->max_blocks);
     slot->subframes = TAKE_ARRAY(device, struct subframe, slot->max_subframes);
     slot->values = TAKE_ARRAY(device, int32_t, slot->max_values);
 }

@@ -7,7 +7,7 @@
 
 static void queue_solve(struct slot *slot, struct round *round)
 {
-    uint32_t width = solver_width(&round->effort);
+    uint32_t width = solver_width(&round->effort, round->pass);
     dim3 groups = {width, SOLVER_THREADS / width, 1};
     launch_rows(slot, solve_kernel, divide_up(round->count * round->signals, groups.y), groups,
                 groups.y * solver_stride(&round->effort, round->pass) * sizeof(double), round);
@@ -28,7 +28,7 @@ static void queue_passes(struct slot *slot, struct round *round)
                          normal_size(effort->max_order) * sizeof(double), round);
         if (effort->max_order > 0)
             queue_solve(slot, round);
-        launch_round(slot, cost_kernel, candidates, TEAM_SIZE, 0, round);
+        launch_round(slot, cost_kernel, candidates, TEAM_SIZE, counting_bytes(effort), round);
     }
 }
 
@@ -78,7 +78,8 @@ static bool finish_round(struct slot *slot, struct round round, uint32_t first, 
     round.effort = round.params.review;
     round.reviewing = true;
     launch_round(slot, mark_kernel, divide_up(candidates, TEAM_SIZE), TEAM_SIZE, 0, &round);
-    launch_round(slot, open_review_kernel, candidates, TEAM_SIZE, 0, &round);
+    launch_round(slot, open_review_kernel, candidates, TEAM_SIZE, counting_bytes(&round.effort),
+                 &round);
     if (!gather_plans(slot, &round, first, for_host))
         return false;
     if (!review_goes_on(slot->host.outcomes + first, round.count))
@@ -86,7 +87,8 @@ static bool finish_round(struct slot *slot, struct round round, uint32_t first, 
 
     for (uint32_t order = round.effort.max_order; order > 0; order /= 2) {
         queue_passes(slot, &round);
-        launch_round(slot, lower_order_kernel, candidates, TEAM_SIZE, 0, &round);
+        launch_round(slot, lower_order_kernel, candidates, TEAM_SIZE, counting_bytes(&round.effort),
+                     &round);
     }
     return gather_plans(slot, &round, first, for_host);
 }

@@ -57,8 +57,9 @@ TEAM struct signal signal_in(const struct pcm_format *format, const uint8_t *pcm
 TEAM struct signal team_signal(const struct round *round)
 {
     const struct block *block = &round->blocks[blockIdx.x / round->signals];
-    return signal_in(&round->params.format, round->pcm + block->offset, blockIdx.x % round->signals,
-                     block->samples);
+    uint32_t number =
+        first_signal(&round->params.format, &round->effort) + blockIdx.x % round->signals;
+    return signal_in(&round->params.format, round->pcm + block->offset, number, block->samples);
 }
 
 /* 16-bit stereo, of which four instants at a time can be loaded at once. */

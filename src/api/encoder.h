@@ -46,6 +46,7 @@ struct stream_description {
     struct pcm_format format;
     uint64_t samples;          /* the exact length, or 0 */
     uint64_t expected_samples; /* a guess at an unknown length, or 0 */
+    uint32_t block_size;       /* in place of the setting, or 0 */
     bool ogg;
     int64_t serial_number; /* or CUFLAC_AUTO */
     bool must_verify;      /* with libFLAC, whatever the settings: it will be the only copy */

@@ -110,7 +110,7 @@ cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder,
     struct search_request request = {
         .level = (int32_t)settings->level,
         .blocking = (int32_t)settings->blocking,
-        .block_size = (int32_t)settings->block_size,
+        .block_size = (int32_t)(stream->block_size ? stream->block_size : settings->block_size),
         .max_lpc_order = (int32_t)settings->max_lpc_order,
         .min_partition_order = (int32_t)settings->min_partition_order,
         .max_partition_order = (int32_t)settings->max_partition_order,

@@ -24,8 +24,10 @@ static inline double workload(const struct span_shape *shape, uint64_t samples)
     double nanoseconds = shape->stages & STAGE_DECODE
                              ? decoding_nanoseconds
                              : effort_nanoseconds(&params->format, &params->final);
-    for (uint32_t i = 0; params->size_count > 1 && i < params->size_count; i++)
-        nanoseconds += params->sizes[i] * effort_nanoseconds(&params->format, &params->estimate);
+    if (sizes_vary(params)) { /* how often the proposals cover a sample, as counted on music */
+        double covers = 2 * bit_length(params->max_block / params->grid) + 5 * nudge_count(params);
+        nanoseconds += covers * effort_nanoseconds(&params->format, &params->estimate);
+    }
     return 1e-9 * nanoseconds * (double)samples * shape->layout.format.channels;
 }
 

@@ -1,7 +1,8 @@
 /* The search's arithmetic, against slow and obvious ways to the same answers. */
-#include "codec/plan/boundaries.h"
+#include "codec/frame/frame.h"
 #include "codec/plan/rice.h"
 #include "codec/plan/solve.h"
+#include "codec/search/boundaries.h"
 #include "codec/search/subframe.h"
 #include "tests/support/spans.h"
 #include "tests/support/suite.h"
@@ -194,38 +195,64 @@ START_TEST(exact_counting_finds_the_best_partitions)
 }
 END_TEST
 
-START_TEST(the_path_is_the_shortest)
+/* Chooses boundaries by made-up costs, within the memory that is promised. Free the frames. */
+static struct search_job choose(const struct search_params *params, uint32_t samples,
+                                uint32_t (*cost)(const struct proposal *, uint64_t *),
+                                uint64_t state)
 {
-    enum {
-        POINTS = 11,
-        SIZES = 3
-    };
-    struct search_params params = {.grid = 100, .size_count = SIZES, .sizes = {1, 2, 4}};
-    uint32_t costs[POINTS * SIZES], totals[POINTS + 1], least = UINT32_MAX;
-    uint8_t steps[POINTS];
-    uint64_t random = (uint64_t)_i;
-    for (uint32_t i = 0; i < POINTS * SIZES; i++)
-        costs[i] = params.sizes[i % SIZES] * 100U + next_random(&random) % 50;
-
-    /* Each number's digits in base 3 are one way to choose the sizes. */
-    for (uint32_t way = 0; way < 177147; way++) {
-        uint32_t point = 0, total = 0;
-        for (uint32_t digits = way; point < POINTS; digits /= SIZES) {
-            total += costs[point * SIZES + digits % SIZES];
-            point += params.sizes[digits % SIZES];
-        }
-        least = point == POINTS ? min_u32(least, total) : least;
+    uint32_t most = max_frames(params, samples);
+    struct search_job job = {.samples = samples, .frames = malloc(most * sizeof *job.frames)};
+    void *memory = malloc(cf_boundaries_bytes(params, samples));
+    struct boundaries boundaries = cf_boundaries_start(params, &job, memory);
+    uint32_t rounds = 0;
+    for (; cf_boundaries_propose(&boundaries); rounds++) {
+        ck_assert_uint_le(boundaries.count - boundaries.first, PROPOSALS_PER_FRAME * most);
+        for (uint32_t i = boundaries.first; i < boundaries.count; i++)
+            boundaries.proposals[i].bits = cost(&boundaries.proposals[i], &state);
     }
+    ck_assert_uint_eq(rounds, 1 + nudge_count(params));
+    free(memory);
+    return job;
+}
 
-    shortest_path(&params, 1007, costs, totals, steps);
-    struct frame_plan frames[POINTS];
-    struct search_job job = {.samples = 1007, .frames = frames};
-    follow_path(&params, steps, &job);
-    uint32_t total = 0, start = 0;
-    for (uint32_t i = 0; i < job.frame_count; start += frames[i++].samples)
-        total += costs[start / 100 * SIZES + trailing_zeros(divide_up(frames[i].samples, 100))];
-    ck_assert_uint_eq(start, 1007);
-    ck_assert_uint_eq(total, least);
+/* A block's one predictor suits its longer part, and the other part's samples cost a bit more. */
+static uint32_t cost_across(const struct proposal *block, uint64_t *change)
+{
+    uint32_t end = block->start + block->samples, at = (uint32_t)*change;
+    return 1000 + (block->start < at && at < end ? 100 * min_u32(at - block->start, end - at) : 0);
+}
+
+START_TEST(boundaries_find_a_change)
+{
+    struct search_request request = level_request(11);
+    struct search_params params = params_for(&request, &(struct pcm_format){1, 16, 44100});
+    uint32_t change = BOUNDARY_STEP * (101 + 17 * (uint32_t)_i);
+    struct search_job job = choose(&params, 33000, cost_across, change);
+    ck_assert_uint_eq(job.frame_count, 2);
+    ck_assert_uint_eq(job.frames[0].samples, change);
+    free(job.frames);
+}
+END_TEST
+
+/* As from a faulty GPU. Half of the time, short blocks are cheap. */
+static uint32_t any_cost(const struct proposal *block, uint64_t *random)
+{
+    uint32_t cost = (uint32_t)next_random(random);
+    return cost & 1 ? cost : block->samples * block->samples;
+}
+
+START_TEST(any_costs_give_sound_frames)
+{
+    struct search_request request = level_request(9 + _i % 3);
+    struct search_params params =
+        params_for(&request, &(struct pcm_format){1, 16, _i % 2 ? 44100 : 96000});
+    uint64_t random = (uint64_t)_i;
+    uint32_t samples =
+        _i < 6 ? params.span : 1 + (uint32_t)next_random(&random) % (params.span >> _i / 12);
+    struct search_job job = choose(&params, samples, any_cost, random);
+    ck_assert(cf_frames_are_sound(&params, &job));
+    ck_assert_uint_ge(job.frames[job.frame_count - 1].samples, min_u32(samples, params.grid));
+    free(job.frames);
 }
 END_TEST
 
@@ -266,7 +293,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, rounding_reports_its_true_error_and_reduction_lowers_it);
     tcase_add_test(tests, an_autocorrelation_factors_as_its_whole_matrix_does);
     tcase_add_loop_test(tests, exact_counting_finds_the_best_partitions, 0, 3);
-    tcase_add_loop_test(tests, the_path_is_the_shortest, 0, 5);
+    tcase_add_loop_test(tests, boundaries_find_a_change, 0, 20);
+    tcase_add_loop_test(tests, any_costs_give_sound_frames, 0, 120);
     tcase_add_loop_test(tests, a_default_block_is_under_an_eighth_of_a_second, 0, 8);
     tcase_add_loop_test(tests, leaving_the_subset_needs_lax, 0, 4);
 }

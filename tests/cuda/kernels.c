@@ -31,10 +31,11 @@ static const struct trial {
     {0, {2, 16, 44100}, MUSIC | 1 << BURSTS, 1152 + 3, CUFLAC_AUTO},
     {3, {2, 12, 44100}, MUSIC | 1 << SQUARE, 2048, CUFLAC_AUTO},
     {5, {8, 4, 44100}, MUSIC, 100, CUFLAC_AUTO},
-    {9, {2, 16, 44100}, MUSIC, 3 * 1152 + 5, CUFLAC_AUTO},
+    {9, {2, 16, 44100}, MUSIC, 2 * 1152 + 5, CUFLAC_AUTO},
     {10, {1, 16, 44100}, MUSIC | 1 << BURSTS, 1500, CUFLAC_AUTO},
-    {11, {1, 24, 96000}, MUSIC | 1 << TONE, 1536, CUFLAC_AUTO},
-    {11, {1, 16, 44100}, MUSIC, 8192, 8192},
+    {11, {1, 24, 96000}, MUSIC | 1 << TONE, 800, CUFLAC_AUTO},
+    {11, {2, 16, 8000}, MUSIC, 530, CUFLAC_AUTO},
+    {11, {1, 16, 44100}, MUSIC | 1 << BURSTS, 8192, 8192},
 };
 
 static bool results_match(const struct trial *trial, bool backwards)

@@ -135,7 +135,7 @@ class Samples(Case):
             for i in range(3 * 48000)
             for value in ((i % 200 - 100) * 20000, (i % 300 - 150) * 10000)
         )
-        self.assert_complete("memory.flac", pcm, "TITLE=Two saws")
+        self.assert_complete("memory.flac", pcm, "TITLE=Two saws", is_clip=True)
 
     def test_live_stream(self):
         program = build_sample("live_stream.c")

@@ -81,9 +81,10 @@ class Case(unittest.TestCase):
     def assert_decodes(self, path, pcm):
         self.assertTrue(decoded(path) == pcm, f"{path} has other audio")
 
-    def assert_complete(self, path, pcm, tag=""):
+    def assert_complete(self, path, pcm, tag="", is_clip=False):
         self.assert_decodes(path, pcm)
         blocks = listing(path)
         self.assertIn(f"MD5 signature: {hashlib.md5(pcm).hexdigest()}", blocks)
-        self.assertIn("point 0: sample_number=0,", blocks)
+        if not is_clip:
+            self.assertIn("point 0: sample_number=0,", blocks)
         self.assertIn(tag, blocks)

@@ -1,7 +1,7 @@
 /* Encodes a job's input, reading straight into the encoder's buffers. */
 #include "batch/job/steps.h"
 
-#include "api/encoder.h"
+#include "batch/job/opening.h"
 #include "flac/metadata/image.h"
 
 #include <stdlib.h>
@@ -167,28 +167,29 @@ static cuflac_status add_late_blocks(struct job *job)
     return CUFLAC_OK;
 }
 
-static cuflac_status feed(struct job *job)
+static cuflac_status feed(struct job *job, struct opening *opening)
 {
     cuflac_encoder *encoder = job->runner->encoder;
     for (;;) {
         uint8_t *pcm;
         size_t room, samples;
         TRY(from_encoder(job, cf_encoder_buffer(encoder, &pcm, &room)));
-        TRY(cf_job_read(job, pcm, room, &samples));
+        TRY(cf_read_on(job, opening, pcm, room, &samples));
         if (samples == 0)
             return add_late_blocks(job);
         TRY(from_encoder(job, cf_encoder_commit(encoder, samples)));
     }
 }
 
-cuflac_status cf_encode(struct job *job)
+static cuflac_status encode(struct job *job, struct opening *opening)
 {
     cuflac_encoder *encoder = job->runner->encoder;
     struct stream_description stream = describe_stream(job);
+    TRY(cf_fit_to_opening(job, &stream, opening));
     TRY(start(job, stream));
 
     /* However a recording ends, all that was read of it becomes a finished stream. */
-    cuflac_status fed = feed(job);
+    cuflac_status fed = feed(job, opening);
     if (fed != CUFLAC_OK && !stream.is_recording)
         cuflac_encoder_cancel(encoder);
     cuflac_status finished = cuflac_encoder_finish(encoder);
@@ -204,4 +205,12 @@ cuflac_status cf_encode(struct job *job)
     figures->gpu_frames = (uint64_t)cf_encoder_setting(encoder, CUFLAC_GPU_FRAMES);
     figures->cpu_frames = (uint64_t)cf_encoder_setting(encoder, CUFLAC_CPU_FRAMES);
     return CUFLAC_OK;
+}
+
+cuflac_status cf_encode(struct job *job)
+{
+    struct opening opening = {0};
+    cuflac_status status = encode(job, &opening);
+    free(opening.pcm);
+    return status;
 }

@@ -74,7 +74,7 @@ bool cf_frames_are_sound(const struct search_params *params, const struct search
     for (uint32_t i = 0; i < job->frame_count; i++) {
         uint32_t samples = job->frames[i].samples;
         if (samples == 0 || samples > min_u32(left, params->max_block) ||
-            (samples != left && samples % params->grid != 0))
+            (samples != left && samples < params->grid))
             return false;
         left -= samples;
     }

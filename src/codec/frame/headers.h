@@ -2,7 +2,7 @@
 #ifndef CUFLAC_CODEC_FRAME_HEADERS_H
 #define CUFLAC_CODEC_FRAME_HEADERS_H
 
-#include "codec/plan/boundaries.h"
+#include "codec/plan/candidate.h"
 
 enum {
     MAX_HEADER_BYTES = 16,
@@ -13,6 +13,19 @@ enum {
     RATE_IN_HZ = 13,
     RATE_IN_TENS = 14
 };
+
+/* The code of a block size in a frame header. With 6 and 7, the size follows in 1 or 2 bytes. */
+PORTABLE uint32_t block_size_code(uint32_t samples)
+{
+    if (samples == 192)
+        return 1;
+    for (uint32_t code = 2; code <= 5; code++)
+        if (samples == 576U << (code - 2))
+            return code;
+    if (samples >= 256 && (samples & (samples - 1)) == 0)
+        return trailing_zeros(samples);
+    return samples <= 256 ? 6 : 7;
+}
 
 /* In both tables the code is the place, and code 0 refers to STREAMINFO. */
 PORTABLE uint32_t code_in(const uint32_t *table, uint32_t size, uint32_t value)

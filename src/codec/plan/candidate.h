@@ -36,10 +36,21 @@ struct candidate {
     struct subframe_plan best;
 };
 
+PORTABLE bool is_joint(const struct pcm_format *format, const struct effort *effort)
+{
+    return format->channels == 2 && effort->stereo != CUFLAC_STEREO_INDEPENDENT;
+}
+
+/* A block has a candidate for each of signal_count signals, from this one on. */
+PORTABLE uint32_t first_signal(const struct pcm_format *format, const struct effort *effort)
+{
+    return is_joint(format, effort) && effort->mid_side_only ? (uint32_t)SIGNAL_MID : 0;
+}
+
 PORTABLE uint32_t signal_count(const struct pcm_format *format, const struct effort *effort)
 {
-    bool joint = format->channels == 2 && effort->stereo != CUFLAC_STEREO_INDEPENDENT;
-    return joint ? (uint32_t)STEREO_SIGNALS : format->channels;
+    return is_joint(format, effort) ? STEREO_SIGNALS - first_signal(format, effort)
+                                    : format->channels;
 }
 
 /* How many of a block's signals compete, and so are searched together. */

@@ -47,6 +47,20 @@ struct segment {
     double weight;
 };
 
+/*
+ * One factor of a segment's weight makes its squares count as magnitudes. This is the other: the
+ * magnitude that costs a bit. Where partitions are long, as in a block of an odd length, it cannot
+ * follow the level.
+ */
+PORTABLE double code_level(const struct candidate *candidate, uint32_t start, double level)
+{
+    const struct subframe_plan *best = &candidate->best;
+    if (best->type < SUBFRAME_FIXED)
+        return level;
+    uint32_t partition = candidate->samples >> best->partition_order;
+    return partition > 2 * MAX_SEGMENT ? power_of_two(best->rice[start / partition]) : level;
+}
+
 PORTABLE struct segment make_segment(const struct candidate *candidate, uint32_t length,
                                      uint32_t index, uint64_t sum, uint32_t peak)
 {
@@ -57,7 +71,7 @@ PORTABLE struct segment make_segment(const struct candidate *candidate, uint32_t
     segment.count = end - segment.start;
     double level = (double)sum / (2.0 * residuals) + 0.25;
     level = level < peak * 0.1 ? peak * 0.1 : level;
-    segment.weight = 1 / (level * level);
+    segment.weight = 1 / (level * code_level(candidate, start, level));
     return segment;
 }
 

@@ -139,11 +139,11 @@ GROUP void solve_predictors(struct candidate *candidate, uint32_t stream_depth,
     if (pass_reduces(effort, pass))
         reduce_lattice(&lattice, (float *)(coefficients + max_order), effort->reduction / 100.0);
 
-    /* Rounding is a matter of luck, so the shifts around the likely one are tried too. */
+    /* Rounding is a matter of luck, so a pass that may be the last tries more shifts. */
     uint32_t limit = precision_limit(stream_depth, candidate->depth, order);
     limit = min_u32(limit, effort->max_precision);
     uint32_t wanted = pass >= effort->passes ? effort->finalists : 1;
-    uint32_t tries = 2 + wanted;
+    uint32_t tries = wanted + (pass_reduces(effort, pass) ? 2 : 0);
     double scores[MAX_FINALISTS] = {0};
     uint32_t top = min_u32(likely_shift(&lattice, &model) + 1 + (wanted > 1), MAX_SHIFT);
     for (uint32_t shift = top + 1; shift-- > 0 && tries > 0;) {

@@ -55,4 +55,14 @@ PORTABLE uint32_t choose_mode(const struct candidate *candidates, uint32_t signa
     return signals > channels ? best_pair(candidates, false) : (uint32_t)CHANNELS_INDEPENDENT;
 }
 
+/* The bits of a searched block's subframes. */
+PORTABLE uint32_t block_bits(const struct candidate *candidates, uint32_t signals,
+                             uint32_t channels)
+{
+    uint32_t mode = choose_mode(candidates, signals, channels), bits = 0;
+    for (uint32_t channel = 0; channel < channels; channel++)
+        bits += candidates[coded_signal(mode, channel)].best.bits;
+    return bits;
+}
+
 #endif

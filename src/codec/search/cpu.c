@@ -2,35 +2,28 @@
 #include "codec/search/cpu.h"
 
 #include "codec/plan/bitrate.h"
-#include "codec/plan/boundaries.h"
 #include "codec/plan/triage.h"
+#include "codec/search/boundaries.h"
 #include "codec/search/subframe.h"
 
 #include <stdlib.h>
 
 struct cpu_search {
-    uint32_t max_block, max_points;
+    uint32_t max_block;
+    size_t boundary_bytes;
     struct subframe_search subframe;
     struct signal_memory memory[STEREO_SIGNALS];
     struct candidate candidates[MAX_CHANNELS];
-    uint32_t *costs, *totals;
-    uint8_t *steps;
+    void *boundary_memory;
     uint8_t *area;
 };
-
-static uint32_t grid_points(const struct search_params *params)
-{
-    return params->size_count > 1 ? max_frames(params, params->span) : 0;
-}
 
 static void lay_out(struct cpu_search *search, struct area *area)
 {
     for (uint32_t i = 0; i < STEREO_SIGNALS; i++)
         search->memory[i] = cf_take_signal_memory(area, search->max_block);
     cf_take_subframe_search(&search->subframe, area, search->max_block);
-    search->costs = cf_take_array(area, search->max_points * MAX_BLOCK_SIZES, sizeof(uint32_t));
-    search->totals = cf_take_array(area, search->max_points + 1, sizeof(uint32_t));
-    search->steps = cf_take_array(area, search->max_points, sizeof(uint8_t));
+    search->boundary_memory = cf_take_array(area, (uint32_t)search->boundary_bytes, 1);
 }
 
 struct cpu_search *cf_cpu_search_new(const struct dsp *dsp, const struct search_params *params)
@@ -40,7 +33,7 @@ struct cpu_search *cf_cpu_search_new(const struct dsp *dsp, const struct search_
         return NULL;
     search->subframe.dsp = dsp;
     search->max_block = params->max_block;
-    search->max_points = grid_points(params);
+    search->boundary_bytes = cf_boundaries_bytes(params, params->span);
 
     struct area area = {0};
     lay_out(search, &area);
@@ -62,17 +55,19 @@ void cf_cpu_search_free(struct cpu_search *search)
 
 bool cf_cpu_search_suits(const struct cpu_search *search, const struct search_params *params)
 {
-    return params->max_block <= search->max_block && grid_points(params) <= search->max_points;
+    return params->max_block <= search->max_block &&
+           cf_boundaries_bytes(params, params->span) <= search->boundary_bytes;
 }
 
-/* Searches signals `first` and on together, pass by pass. Stereo's four compete as they go. */
+/* Searches candidates `first` and on together, pass by pass. Stereo's four compete as they go. */
 static void search_signals(struct cpu_search *search, const struct effort *effort,
                            const uint8_t *pcm, uint32_t samples, uint32_t first, uint32_t count)
 {
     struct candidate *candidates = search->candidates + first;
+    uint32_t signal = first_signal(&search->subframe.params->format, effort) + first;
     search->subframe.effort = effort;
     for (uint32_t i = 0; i < count; i++)
-        cf_subframe_start(&search->subframe, &candidates[i], &search->memory[i], pcm, first + i,
+        cf_subframe_start(&search->subframe, &candidates[i], &search->memory[i], pcm, signal + i,
                           samples);
     for (uint32_t pass = 0; pass <= last_pass(effort); pass++) {
         if (count == STEREO_SIGNALS && drops_signals(effort, pass))
@@ -107,23 +102,26 @@ static uint32_t search_block(struct cpu_search *search, const struct search_para
     return signals;
 }
 
-static bool choose_boundaries(struct cpu_search *search, const struct search_params *params,
-                              const struct search_job *job, const atomic_bool *abandon)
+static uint32_t estimate_block(struct cpu_search *search, const struct search_params *params,
+                               const uint8_t *pcm, uint32_t start, uint32_t samples)
 {
-    for (uint32_t point = 0; point < max_frames(params, job->samples); point++) {
-        const uint8_t *pcm = job->pcm + point * params->grid * pcm_stride(&params->format);
-        for (uint32_t size = 0; size < params->size_count; size++) {
-            uint32_t samples = grid_block(params, job->samples, point, size);
-            if (samples == 0)
-                break;
+    pcm += start * pcm_stride(&params->format);
+    uint32_t signals = search_block(search, params, &params->estimate, pcm, samples);
+    return block_bits(search->candidates, signals, params->format.channels);
+}
+
+static bool choose_boundaries(struct cpu_search *search, const struct search_params *params,
+                              struct search_job *job, const atomic_bool *abandon)
+{
+    struct boundaries boundaries = cf_boundaries_start(params, job, search->boundary_memory);
+    while (cf_boundaries_propose(&boundaries)) {
+        for (uint32_t i = boundaries.first; i < boundaries.count; i++) {
             if (atomic_load(abandon))
                 return false;
-            uint32_t signals = search_block(search, params, &params->estimate, pcm, samples);
-            search->costs[point * params->size_count + size] =
-                frame_bits(search->candidates, signals, params->format.channels);
+            struct proposal *block = &boundaries.proposals[i];
+            block->bits = estimate_block(search, params, job->pcm, block->start, block->samples);
         }
     }
-    shortest_path(params, job->samples, search->costs, search->totals, search->steps);
     return true;
 }
 
@@ -131,10 +129,8 @@ bool cf_cpu_search(struct cpu_search *search, const struct search_params *params
                    struct search_job *job, const atomic_bool *abandon)
 {
     search->subframe.params = params;
-    bool sizes_vary = params->size_count > 1;
-    if (sizes_vary && !choose_boundaries(search, params, job, abandon))
+    if (!choose_boundaries(search, params, job, abandon))
         return false;
-    follow_path(params, sizes_vary ? search->steps : NULL, job);
 
     uint32_t channels = params->format.channels;
     const uint8_t *pcm = job->pcm;
@@ -152,4 +148,34 @@ bool cf_cpu_search(struct cpu_search *search, const struct search_params *params
         pcm += frame->samples * pcm_stride(&params->format);
     }
     return true;
+}
+
+uint32_t cf_best_block_size(const struct dsp *dsp, const struct search_params *params,
+                            const uint8_t *pcm, uint32_t samples)
+{
+    /* The last is the longest block that can have all partitions. */
+    static const uint32_t sizes[] = {512, 1024, 2048, 4096, 8192, 16384, 32768, 65280};
+    const size_t count = sizeof sizes / sizeof *sizes;
+    struct search_params widest = *params;
+    widest.grid = widest.max_block = sizes[count - 1];
+    struct cpu_search *search = cf_cpu_search_new(dsp, &widest);
+    if (!search)
+        return 0;
+    search->subframe.params = params;
+
+    uint32_t best = 0;
+    uint64_t least = UINT64_MAX;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits = 0;
+        for (uint32_t start = 0; start < samples; start += sizes[i]) {
+            uint32_t block = min_u32(sizes[i], samples - start);
+            bits += estimate_block(search, params, pcm, start, block) + cf_frame_overhead(block);
+        }
+        if (bits < least) {
+            least = bits;
+            best = sizes[i];
+        }
+    }
+    cf_cpu_search_free(search);
+    return least > samples ? best : params->max_block;
 }

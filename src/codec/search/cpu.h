@@ -20,4 +20,11 @@ bool cf_cpu_search_suits(const struct cpu_search *search, const struct search_pa
 bool cf_cpu_search(struct cpu_search *search, const struct search_params *params,
                    struct search_job *job, const atomic_bool *abandon);
 
+/*
+ * The fixed size that suits this audio best, in or out of the subset. The parameters' own if the
+ * audio is too near silence to tell, and 0 if memory is short.
+ */
+uint32_t cf_best_block_size(const struct dsp *dsp, const struct search_params *params,
+                            const uint8_t *pcm, uint32_t samples);
+
 #endif

@@ -13,6 +13,7 @@ enum {
     FIRST_VARIABLE_LEVEL = 9,
     LAX_LEVEL = 11,
     EXTRA_PASSES = 4,
+    SPEECH_RATE = 16000,
 
     SHORTEST_FITTED_BLOCK = 1024, /* below this, a frame's overhead outweighs a closer fit */
 
@@ -22,7 +23,7 @@ enum {
     SPAN_BYTES = 512 << 10,
     MAX_SPAN_BLOCKS = 128,
     SPANS_IN_WINDOW = 8, /* where it has the blocks for that, so that threads can share it */
-    LONGEST_GRID_SPAN = 1 << 18
+    LONGEST_SPAN = 1 << 18
 };
 
 enum {
@@ -44,32 +45,29 @@ static const struct level {
     /* block order partitions stereo passes LLL finalists margin exact */
     {1152,  0, 3, INDEPENDENT, 0,  0, 1,  0, true},
     {1152,  0, 3, SEARCH,      0,  0, 1,  0, true},
-    {1152,  4, 3, SEARCH,      0,  0, 1,  0, true},
+    {1152,  4, 3, SEARCH,      0, 75, 1,  0, true},
     {4096,  8, 6, ESTIMATE,    0, 75, 1,  0, false},
     {4096, 10, 6, SEARCH,      0, 75, 1,  0, false},
     {4096, 12, 6, SEARCH,      0, 75, 1,  0, false},
     {4096, 12, 6, SEARCH,      1, 75, 1,  0, false},
     {4096, 12, 6, SEARCH,      1, 75, 2,  3, false},
     {4096, 12, 6, SEARCH,      2, 75, 1,  3, false},
-    {4096, 32, 8, SEARCH,      2, 99, 2,  5, true},
-    {4096, 32, 8, SEARCH,      3, 99, 4, 20, true},
-    {8192, 32, 8, SEARCH,      3, 99, 4, 20, true},
+    {4096, 32, 8, SEARCH,      2, 75, 2,  5, true},
+    {4096, 32, 8, SEARCH,      2, 75, 4,  5, true},
+    {8192, 32, 8, SEARCH,      2, 75, 4,  5, true},
     /* clang-format on */
 };
 
-struct grid {
-    uint32_t step;
-    uint32_t span;                  /* a boundary is forced this often, in steps */
-    uint8_t sizes[MAX_BLOCK_SIZES]; /* in steps, rising from 1 */
-};
-
-/* For each level from FIRST_VARIABLE_LEVEL: up to SUBSET_LOW_RATE, and above it. */
-static const struct grid grids[][2] = {
-    {{1152, 128, {1, 2, 3, 4}}, {2048, 64, {1, 2, 4, 8}}},
-    {{384, 384, {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}},
-     {1024, 128, {1, 2, 3, 4, 6, 8, 10, 12, 14, 16}}},
-    {{512, 512, {1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 32, 48, 64}},
-     {512, 512, {1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 32, 48, 64}}},
+/*
+ * For each level from FIRST_VARIABLE_LEVEL: up to SUBSET_LOW_RATE, and above it. The nudges, and
+ * the halves of the longest block down to the shortest, are multiples of BOUNDARY_STEP.
+ */
+static const struct blocking {
+    uint32_t shortest, longest, first_nudge, last_nudge, span;
+} blockings[][2] = {
+    {{576, 4608, 512, 256, 147456}, {1024, 16384, 1024, 1024, 131072}},
+    {{384, 4608, 1024, 64, 147456}, {512, 16384, 2048, 128, 131072}},
+    {{256, 32768, 2048, 64, 262144}, {256, 32768, 2048, 64, 262144}},
 };
 
 static void override(uint8_t *field, int32_t setting, uint32_t most)
@@ -112,16 +110,22 @@ static struct effort final_effort(const struct search_request *request, bool low
     return effort;
 }
 
-/* The first pass alone ranks blocks nearly as the whole search would. */
-static struct effort estimate_effort(const struct effort *final)
+/*
+ * The first pass ranks blocks nearly as the whole search would, even if it is coarser. The last
+ * level takes fewer chances, and reweights speech, where that gains enough to change the ranks.
+ */
+static struct effort estimate_effort(const struct effort *final, int32_t level, uint32_t rate)
 {
     struct effort effort = *final;
-    effort.taper = 30;
-    effort.passes = effort.extra_passes = effort.reduction = 0;
+    effort.passes = final->passes > 0 && level == LAX_LEVEL && rate <= SPEECH_RATE;
+    effort.extra_passes = effort.reduction = 0;
     effort.finalists = 1;
-    effort.min_partition = 64;
     effort.exact_rice = false;
-    effort.fixed = effort.max_order == 0 || effort.stereo == ESTIMATE;
+    if (level != LAX_LEVEL) {
+        effort.taper = 30;
+        effort.min_partition = 64;
+        effort.mid_side_only = true;
+    }
     return effort;
 }
 
@@ -136,14 +140,13 @@ static struct effort review_effort(const struct effort *final)
     return effort;
 }
 
-static void use_grid(struct search_params *params, const struct grid *grid)
+static void use_blocking(struct search_params *params, const struct blocking *blocking)
 {
-    params->grid = grid->step;
-    params->span = grid->span * grid->step;
-    memcpy(params->sizes, grid->sizes, sizeof params->sizes);
-    while (params->size_count < MAX_BLOCK_SIZES && grid->sizes[params->size_count] != 0)
-        params->size_count++;
-    params->max_block = grid->sizes[params->size_count - 1] * grid->step;
+    params->grid = blocking->shortest;
+    params->max_block = blocking->longest;
+    params->first_nudge = blocking->first_nudge;
+    params->last_nudge = blocking->last_nudge;
+    params->span = blocking->span;
 }
 
 /*
@@ -161,10 +164,10 @@ static uint32_t default_block(int32_t level, uint32_t rate)
     return block;
 }
 
-static bool sizes_vary(const struct search_request *request)
+static bool searches_sizes(const struct search_request *request)
 {
     return request->level >= FIRST_VARIABLE_LEVEL && request->block_size == CUFLAC_AUTO &&
-           !request->live && (request->window == 0 || request->window > LONGEST_GRID_SPAN) &&
+           !request->live && (request->window == 0 || request->window > LONGEST_SPAN) &&
            (request->blocking == CUFLAC_AUTO ? request->samples <= FFMPEG_VARIABLE_SAMPLES
                                              : request->blocking == CUFLAC_BLOCKING_VARIABLE);
 }
@@ -177,8 +180,6 @@ static void use_one_size(struct search_params *params, uint32_t block,
         blocks = min_u32(blocks, request->window / block / SPANS_IN_WINDOW);
     params->grid = params->max_block = block;
     params->span = block * (request->live ? 1 : min_u32(max_u32(blocks, 1), MAX_SPAN_BLOCKS));
-    params->sizes[0] = 1;
-    params->size_count = 1;
 }
 
 #define OUTSIDE_SUBSET(error, what, ...)                                                           \
@@ -224,16 +225,19 @@ cuflac_status cf_search_params(const struct search_request *request,
     params->no_fixed = request->no_fixed;
     params->no_verbatim = request->no_verbatim;
     params->final = final_effort(request, low_rate);
-    params->estimate = estimate_effort(&params->final);
+    params->estimate = estimate_effort(&params->final, request->level, format->rate);
     params->review = review_effort(&params->final);
 
-    if (sizes_vary(request))
-        use_grid(params, &grids[request->level - FIRST_VARIABLE_LEVEL][!low_rate]);
+    if (searches_sizes(request))
+        use_blocking(params, &blockings[request->level - FIRST_VARIABLE_LEVEL][!low_rate]);
     else if (request->block_size != CUFLAC_AUTO)
         use_one_size(params, (uint32_t)request->block_size, request);
     else
         use_one_size(params, default_block(request->level, format->rate), request);
-    params->variable_blocks = sizes_vary(request) || request->blocking == CUFLAC_BLOCKING_VARIABLE;
+    params->variable_blocks = sizes_vary(params) || request->blocking == CUFLAC_BLOCKING_VARIABLE;
+    params->takes_any_size = request->level == LAX_LEVEL && !params->variable_blocks &&
+                             request->block_size == CUFLAC_AUTO && !request->live &&
+                             request->window == 0;
     params->min_block = params->variable_blocks ? MIN_BLOCK : params->max_block;
 
     if (request->window > 0 && request->window < params->span)

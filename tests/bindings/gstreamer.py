@@ -168,15 +168,21 @@ class Cuflacenc(Case):
 
     def test_pausing_takes_no_more_than_a_few_blocks(self):
         """A sink needs a buffer to pause, and behind a tee no more audio may come until it has."""
+        blocks = PCM[:4 * 512 * 4]
         reading, writing = os.pipe()
         self.addCleanup(os.close, reading)
         self.addCleanup(os.close, writing)
         with application(f"fdsrc fd={reading} ! rawaudioparse ! {self.ELEMENT} blocksize=512 !"
                          f" {FILE}") as pipeline:
-            for state in PLAYING, PAUSED, PLAYING, PAUSED:
-                gst("element_set_state", pipeline, state)
-                os.write(writing, PCM[:4 * 512 * 4])
-                await_state(pipeline)
+            gst("element_set_state", pipeline, PLAYING)
+            os.write(writing, blocks)
+            await_state(pipeline)
+            os.write(writing, blocks * 12)  # more than the pipe holds, so the audio is under way
+            gst("element_set_state", pipeline, PAUSED)
+            os.set_blocking(writing, False)
+            with contextlib.suppress(BlockingIOError):  # then there is enough in the pipe
+                os.write(writing, blocks)
+            await_state(pipeline)
 
     def test_tags_and_tracks_from_the_application(self):
         with application(f"{CLIP} ! taginject tags=title=Theirs,artist=Zoe !"

@@ -42,6 +42,10 @@ static int32_t on_seek(void *user, uint64_t offset)
     return 0;
 }
 
+enum {
+    SHORT_SECONDS = 10
+};
+
 /* libFLAC's settings are limits on the frames. Within them, the level only sets the effort. */
 static bool configure(cuflac_encoder *ours, const FLAC__StreamEncoder *encoder,
                       const struct hidden_settings *hidden)
@@ -53,6 +57,10 @@ static bool configure(cuflac_encoder *ours, const FLAC__StreamEncoder *encoder,
     uint32_t most = flac->get_max_residual_partition_order(encoder);
     bool is_exhaustive = flac->get_do_exhaustive_model_search(encoder) ||
                          flac->get_do_qlp_coeff_prec_search(encoder);
+    /* Over a few blocks libFLAC's luck can outweigh level 8's lead, and more effort costs little.
+     */
+    uint64_t length = flac->get_total_samples_estimate(encoder);
+    bool is_short = length > 0 && length < (uint64_t)SHORT_SECONDS * flac->get_sample_rate(encoder);
     const struct {
         int32_t setting;
         int64_t value;
@@ -60,9 +68,10 @@ static bool configure(cuflac_encoder *ours, const FLAC__StreamEncoder *encoder,
         {CUFLAC_CHANNELS, flac->get_channels(encoder)},
         {CUFLAC_BITS_PER_SAMPLE, flac->get_bits_per_sample(encoder)},
         {CUFLAC_SAMPLE_RATE, flac->get_sample_rate(encoder)},
-        {CUFLAC_EXPECTED_SAMPLES, (int64_t)flac->get_total_samples_estimate(encoder)},
+        {CUFLAC_EXPECTED_SAMPLES, (int64_t)length},
         {CUFLAC_LEVEL, order == 0      ? 1
                        : is_exhaustive ? 10
+                       : is_short      ? 9
                                        : 8},
         {CUFLAC_LAX, !flac->get_streamable_subset(encoder)},
         {CUFLAC_BLOCKING, CUFLAC_BLOCKING_FIXED},

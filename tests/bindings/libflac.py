@@ -12,6 +12,7 @@ from pathlib import Path
 import verdict
 from installation import CC, SOURCE, Case, flags, install, listing, make_clip, needs
 from installation import run, text
+from synthesis import CORPUS, frame_bytes
 
 NEW_FLAC = os.environ.get("CUFLAC_NEW_FLAC")
 
@@ -151,6 +152,17 @@ class Programs(Case):
     def test_sox(self):
         self.compare("sox clip.wav --comment Title=Song out.flac", "Title=Song")
         self.compare("sox clip.wav -C 0 -t flac - | cat >out.flac")
+
+    @unittest.skipUnless(CORPUS.is_dir(), "needs the corpus")
+    def test_no_short_file_is_larger(self):
+        sources = *CORPUS.glob("speech/*.flac"), *CORPUS.glob("edge/*overflow*.flac")
+        sizes = []
+        for launcher in [], ["with-cuflac"]:
+            copies = [shutil.copyfile(source, source.name) for source in sources]
+            run(*launcher, "flac", "-8", "--silent", "--force", *copies)
+            sizes.append(list(map(frame_bytes, copies)))
+        for source, plain, ours in zip(sources, *sizes):
+            self.assertLessEqual(ours, plain, source.name)
 
     @needs("sndfile-convert")
     def test_sndfile_convert(self):

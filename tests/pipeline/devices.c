@@ -1,6 +1,5 @@
 /* The pipeline with a stand-in device, which works on the CPU and fails in every way there is. */
 #include "codec/plan/portable.h"
-#include "os/clock.h"
 #include "tests/support/spans.h"
 #include "tests/support/streams.h"
 #include "tests/support/suite.h"
@@ -8,6 +7,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -74,6 +74,13 @@ static void spoil(struct search_job *job)
         job->frames[0].samples = UINT32_MAX;
 }
 
+static double cpu_seconds(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
 static cuflac_status run(void *state, uint32_t thread, const struct span_batch *batch,
                          struct error *error)
 {
@@ -85,7 +92,9 @@ static cuflac_status run(void *state, uint32_t thread, const struct span_batch *
         ck_assert_int_eq(run_on_cpu(batch->stages, batch->spans[i]), CUFLAC_OK);
         spoil(&batch->spans[i]->job);
         searched_spans++;
-        usleep((useconds_t)(1e6 * seconds_a_span));
+        double end = cpu_seconds(CLOCK_THREAD_CPUTIME_ID) + seconds_a_span;
+        while (cpu_seconds(CLOCK_THREAD_CPUTIME_ID) < end)
+            continue;
     }
     return CUFLAC_OK;
 }
@@ -170,15 +179,15 @@ START_TEST(a_short_job_never_starts_the_device)
 END_TEST
 
 /*
- * The device takes half as long for one of the 37 spans as the CPU does for all. That is counted in
- * spans, not timed, since other tests share the cores.
+ * The device takes half as long for one of the 37 spans as the CPU does for all. Other tests share
+ * the cores, so that is CPU time, and the result is counted in spans.
  */
 START_TEST(a_slow_device_is_given_next_to_nothing)
 {
     seconds_a_span = 1;
-    double start = seconds_now();
+    double start = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID);
     struct encoded expected = encode(CUFLAC_BACKEND_CPU, 1 + (uint32_t)_i, HOURS_OF_BYTES);
-    seconds_a_span = (seconds_now() - start) / 2;
+    seconds_a_span = (cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - start) / 2;
     struct encoded found = encode(CUFLAC_BACKEND_AUTO, 1 + (uint32_t)_i, HOURS_OF_BYTES);
     ck_assert_mem_eq(found.digests, expected.digests, sizeof found.digests);
     ck_assert_uint_le(searched_spans, 4);

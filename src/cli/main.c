@@ -78,10 +78,8 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
 
-    /*
-     * CUDA starts and ends sooner with a work queue for each of our three streams than with eight.
-     */
-    cf_default_environment("CUDA_DEVICE_MAX_CONNECTIONS", "3");
+    /* CUDA starts and ends sooner with a work queue for each of our streams than with eight. */
+    cf_default_environment("CUDA_DEVICE_MAX_CONNECTIONS", "4");
 
     struct command command = {.console.lock = MUTEX_INITIALIZER};
     bool fine = create_handles(&command) && command_parse(&command, argc, argv) && run(&command);

@@ -88,7 +88,8 @@ static struct effort final_effort(const struct search_request *request, bool low
         .reduction = level->reduction,
         .finalists = level->finalists,
         .max_partition_order = level->partition_order,
-        .min_partition = 16,
+        /* Shorter partitions seldom pay, yet on short blocks they take a tenth of the time. */
+        .min_partition = level->exact || request->max_partition_order != CUFLAC_AUTO ? 16 : 32,
         .stereo = level->stereo,
         .stereo_margin = level->stereo_margin,
         .fixed = true,

@@ -107,11 +107,11 @@ class Bench:
         os.sched_setaffinity(0, cores)
 
     def size(self, encode: Encode, kind: str, flags: str) -> int:
-        encode(self.corpus[kind][0].parent, flags, runs=1)
+        encode(self.corpus[kind][0].parent, f"{flags} -P 8192 -S 10s", runs=1)
         return self.output_bytes()
 
     def sizes(self) -> None:
-        """Whole files, with both programs' default padding and seek table."""
+        """Whole files, with a song's padding and seek table, which cuflac spares excerpts."""
         encoders: list[tuple[str, Encode, list[str]]] = [
             ("flac", self.peer, FLAC_LEVELS),
             ("cuflac", self.ours, LEVELS),

@@ -9,7 +9,6 @@ from __future__ import annotations
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
 from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
@@ -63,15 +62,23 @@ class Wave(Generic[T]):
     def __init__(self, handle: Handle, clips: Clips, memory: object,
                  collect: Callable[[], Iterable[T | Error]]) -> None:
         self.handle, self.clips, self.memory, self.collect = handle, clips, memory, collect
-        self.done: Future[None] = Future()
+        self.busy = threading.Lock()  # Ctrl+C can leave an Event locked
+        self.busy.acquire()
+        self.refusal: Exception | None = None
 
     def run(self) -> None:
         try:
             code_clips(self.handle, self.clips)
-        except Error as error:
-            self.done.set_exception(error)
-        else:
-            self.done.set_result(None)
+        except Exception as error:
+            self.refusal = error
+        self.busy.release()
+
+    def finish(self) -> None:
+        while not self.busy.acquire(timeout=0.05):  # a wait misses a Ctrl+C that comes as it begins
+            pass
+        self.busy.release()
+        if self.refusal:
+            raise self.refusal
 
     def start(self) -> None:
         if self.clips["capacity"].sum() <= BRIEF_BYTES:
@@ -88,7 +95,7 @@ def run_waves(waves: Iterable[Wave[T]], threads: int | None, errors: Errors) -> 
     results: list[T | Error] = []
 
     def collect_oldest() -> None:
-        running[0].done.result()
+        running[0].finish()
         for result in running.popleft().collect():
             if isinstance(result, Error):
                 result = Error(result.cause, len(results))
@@ -100,7 +107,7 @@ def run_waves(waves: Iterable[Wave[T]], threads: int | None, errors: Errors) -> 
         for wave in waves:
             is_full = len(running) == most_running
             if is_full:
-                running[0].done.result()
+                running[0].finish()
             running.append(wave)
             wave.start()
             if is_full:

@@ -224,25 +224,29 @@ class Batches(Case):
 # Each call would take many minutes, so the test ends in time only if they stop. Ctrl+C comes from
 # a thread that runs only if the GIL is free.
 INTERRUPTED = """
-import itertools, os, signal, threading, time, numpy as np, cuflac
+import itertools, os, signal, sys, threading, time, traceback, numpy as np, cuflac
 signal.signal(signal.SIGINT, signal.default_int_handler)
 noise = np.random.default_rng(0).integers(-99, 99, 1 << 27, np.int8)
 damaged = cuflac.encode(noise[:99999], 8000)[:-1]
 
+def is_waiting(thread):
+    stack = traceback.walk_stack(sys._current_frames()[thread.ident])
+    return any(frame.f_code.co_name == "finish" for frame, _ in stack)
+
 def interrupt():
-    while threading.active_count() < 3:
+    while not is_waiting(threading.main_thread()):
         time.sleep(0.01)
     os.kill(os.getpid(), signal.SIGINT)
 
 for call in (lambda: cuflac.encode(noise, 8000, level=11, lax=True),
-             lambda: cuflac.encode_batch([noise[:99999]] * 99999, 8000, level=11, lax=True),
+             lambda: cuflac.encode_batch([noise[:9999]] * 999_999, 8000, level=11, lax=True),
              lambda: cuflac.decode_batch(itertools.repeat(damaged), errors="return")):
     try:
         threading.Thread(target=interrupt).start()
         call()
     except KeyboardInterrupt:
-        for thread in threading.enumerate()[1:]:
-            thread.join()
+        while "cuflac" in [thread.name for thread in threading.enumerate()]:
+            time.sleep(0.01)
         print(cuflac.decode(cuflac.encode(noise[:9], 8000))[1])
 """
 

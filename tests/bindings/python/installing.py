@@ -17,6 +17,10 @@ assert np.array_equal(cuflac.decode(cuflac.encode(audio, 8000))[0], audio)
 assert cuflac.__version__ == importlib.metadata.version("cuflac")
 assert importlib.resources.files(cuflac).joinpath("py.typed").is_file()
 print(*{line.split()[-1] for line in open("/proc/self/maps") if "libcuflac" in line})
+try:
+    cuflac.decode_batch([], device="cuda")
+except cuflac.Error as error:
+    print(error)
 """
 
 
@@ -42,9 +46,9 @@ class Installing(unittest.TestCase):
 
     def assert_works(self, has_cuda):
         shutil.rmtree(self.checkout, ignore_errors=True)
-        library = Path(text("venv/bin/python", "-I", "-c", CHECK, env={}).strip())
-        self.assertTrue(library.is_relative_to(Path("venv").resolve()), library)
-        self.assertEqual(b"libcuda.so" in library.read_bytes(), has_cuda)
+        library, refusal = text("venv/bin/python", "-I", "-c", CHECK, env={}).split("\n", 1)
+        self.assertTrue(Path(library).is_relative_to(Path("venv").resolve()), library)
+        self.assertEqual("this build has no CUDA" not in refusal, has_cuda, refusal)
 
     def test_the_folder_of_a_tree_that_was_configured(self):
         (self.checkout / "config.status").touch()

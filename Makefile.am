@@ -2,7 +2,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir) $(DEPS_CFLAGS)
-AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNINGS)
+AM_CFLAGS = -std=c11 $(THREADS) -fvisibility=hidden $(WARNINGS)
 
 # The search gives the same bytes everywhere only if no compiler reorders its arithmetic, or fuses a
 # multiply with an add. So these flags come after the user's. Linking with -Ofast or -ffast-math

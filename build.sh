@@ -7,11 +7,14 @@ cd "$(dirname "$0")"
 BUILD_PACKAGES=(build-essential autoconf automake libtool pkg-config python3
     libflac-dev libsndfile1-dev libogg-dev libebur128-dev libavformat-dev libavcodec-dev)
 TEST_PACKAGES=(check flac)
+WINDOWS_PACKAGES=(build-essential autoconf automake libtool pkg-config cmake ninja-build groff-base zip
+    g++-mingw-w64-x86-64-win32 libz-mingw-w64-dev mono-mcs)
 
 usage() {
     cat <<'END'
 usage: ./build.sh demo  [CONFIGURE_OPTION...]   build, then encode a synthesised clip
        ./build.sh check [CONFIGURE_OPTION...]   build, then run the tests
+       ./build.sh windows [CONFIGURE_OPTION...] cross-build the zip for Windows, on Debian
        ./build.sh packages [PACKAGE...]         only install what those need, and any others named
 END
 }
@@ -48,9 +51,13 @@ installed_packages() {
         sed -n 's/^installed //p' | tr -s ', ' '\n'
 }
 
-build() {
-    # A release has its configure script, and make keeps an existing one up to date.
+# A release has its configure script, and make keeps an existing one up to date.
+bootstrap() {
     [[ -x configure && -f Makefile.in && -f build-aux/tap-driver.sh ]] || autoreconf --install
+}
+
+build() {
+    bootstrap
     mkdir -p build
     (cd build && ../configure --quiet "$@")
     make -C build --no-print-directory -j"$(nproc)"
@@ -98,6 +105,11 @@ check)
     build "$@"
     make -C build --no-print-directory -j"$(nproc)" check VERBOSE=1
     advise
+    ;;
+windows)
+    install_packages "${WINDOWS_PACKAGES[@]}"
+    bootstrap
+    src/os/windows/make-zip "$@"
     ;;
 packages) install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "$@" ;;
 -h | --help) usage ;;

@@ -13,6 +13,10 @@ AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
 AC_C_BIGENDIAN([AC_MSG_ERROR([cuflac needs a little-endian machine])], [:], [:], [:])
 AM_PROG_AR
+AS_CASE([$host_os], [mingw*], [windows=yes], [windows=no])
+AM_CONDITIONAL([WINDOWS], [test "$windows" = yes])
+# Libtool would refuse static libraries in a DLL, and its -DDLL_EXPORT makes libFLAC look like one.
+AS_IF([test "$windows" = yes], [lt_cv_deplibs_check_method=pass_all lt_cv_prog_compiler_pic=])
 LT_INIT([pic-only])
 AM_PATH_PYTHON([3.9], [], [PYTHON=false])
 
@@ -26,7 +30,7 @@ AC_SUBST([WARNINGS])
 # A sanitizer's runtime belongs to the program, so a library built with one has undefined symbols.
 AS_CASE([" $CFLAGS $LDFLAGS"], [*" -fsanitize="*], [sanitized=yes], [sanitized=no])
 AM_CONDITIONAL([SANITIZED], [test "$sanitized" = yes])
-AM_CONDITIONAL([SHARED_LIBRARY], [test "$enable_shared" = yes && test "$sanitized" = no])
+AM_CONDITIONAL([SHARED_LIBRARY], [test "$enable_shared$sanitized$windows" = yesnono])
 
 PKG_CHECK_MODULES([DEPS], [flac >= 1.4.0 sndfile ogg libebur128])
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
@@ -57,7 +61,9 @@ AS_IF([test "$with_libav$have_libav" = yesno],
     [AC_MSG_ERROR([the module needs shared libraries and the headers of FFmpeg 5.1 or later])])
 LIBAV_CFLAGS=$(echo " $LIBAV_CFLAGS" | sed 's/ -I/ -isystem /g')
 AM_CONDITIONAL([HAVE_LIBAV], [test "$have_libav" = yes])
-AC_SEARCH_LIBS([dlopen], [dl])
+AS_IF([test "$windows" = no], [AC_SEARCH_LIBS([dlopen], [dl])
+    THREADS=-pthread])
+AC_SUBST([THREADS])
 
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 AM_CONDITIONAL([AARCH64], [test "$host_cpu" = aarch64])

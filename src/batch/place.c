@@ -34,10 +34,8 @@ static void resolve_folder(const char *path, char folder[MAX_PATH_SIZE])
 static struct file_id cut_to_existing(char folder[MAX_PATH_SIZE])
 {
     struct file_info found;
-    while (cf_path_info(folder, &found) != 0 && *folder) {
-        folder[strlen(folder) - 1] = '\0';
-        folder[path_name(folder) - folder] = '\0';
-    }
+    while (cf_path_info(folder, &found) != 0 && *folder)
+        cut_last_folder(folder);
     return found.id;
 }
 

@@ -41,6 +41,13 @@ static inline const char *path_extension(const char *path)
     return dot && dot > name ? dot : name + strlen(name);
 }
 
+/* Makes "a/b/" into "a/", and that into "". */
+static inline void cut_last_folder(char *folder)
+{
+    folder[strlen(folder) - (*folder != '\0')] = '\0';
+    folder[path_name(folder) - folder] = '\0';
+}
+
 /* The path of `name` in the folder of `path`. */
 int cf_path_beside(const char *path, const char *name, char beside[MAX_PATH_SIZE]);
 
@@ -54,7 +61,7 @@ int cf_path_resolve(const char *path, char resolved[MAX_PATH_SIZE]);
 /* The same for the folder of `path`, whose last parts need not exist yet. A separator ends it. */
 int cf_path_resolve_folder(const char *path, char folder[MAX_PATH_SIZE]);
 
-/* The path that a symbolic link names, which may be another link. */
+/* Where a symbolic link leads: on POSIX one step, which may be to another link. */
 int cf_link_target(const char *path, char target[MAX_PATH_SIZE]);
 
 /* Goes on with a hash of base/hash.h, so that texts which differ only in letter case agree. */

@@ -41,6 +41,7 @@ CALLERS = {
     "Lyrion, a range": "-cs --totally-silent --compression-level-0 --skip=0:00.50 "
                        "--until=0:02.25 -- a.wav",
     "SpeechRecognition": "--stdout --totally-silent --best -",
+    "foobar2000": "-s --ignore-chunk-sizes -8 - -o OUT",
     "CUETools": "-8 -P 1234 - -o OUT",
 }
 

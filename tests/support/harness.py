@@ -23,7 +23,8 @@ BUILD = Path(os.environ["CUFLAC_BUILD"])
 SOURCE = Path(os.environ["CUFLAC_SOURCE"])
 
 # The real program, since libtool's script around it is slow and would take the faults itself.
-PROGRAM = next(path for path in (BUILD / ".libs/cuflac", BUILD / "cuflac") if path.exists())
+NATIVE = next(path for path in (BUILD / ".libs/cuflac", BUILD / "cuflac") if path.exists())
+PROGRAM = Path(os.environ.get("CUFLAC_PROGRAM", NATIVE))  # what starts another system's build
 THREAD_SANITIZED = b"__tsan_init" in PROGRAM.read_bytes()
 SANITIZED = THREAD_SANITIZED or b"__asan_init" in PROGRAM.read_bytes()
 ALWAYS = 10**9
@@ -97,6 +98,8 @@ class ProgramCase(unittest.TestCase):
         """`faults` is as faults.c says."""
         libraries = filter(None, [str(BUILD / ".libs"), os.environ.get("LD_LIBRARY_PATH")])
         names = {**os.environ, "LD_LIBRARY_PATH": ":".join(libraries), **more}
+        if faults and PROGRAM != NATIVE:
+            self.skipTest("faults are planted in Linux's C library")
         if faults:
             (self.outside / "calls").unlink(missing_ok=True)
             names.update(LD_PRELOAD=str(BUILD / "tests/faults.so"), FAULTS=faults,
@@ -122,6 +125,8 @@ class ProgramCase(unittest.TestCase):
         process = self.spawn(*arguments, **options)
         output, errors = process.communicate(feed, timeout=TIMEOUT)
         messages = errors.decode() if errors else ""
+        if PROGRAM != NATIVE and "--json" in arguments and output:
+            output = output.replace(b"\\\\", b"/")  # Windows' separator
         self.assertNotIn("Sanitizer", messages)
         if status is not None:
             self.assertEqual(process.returncode, status, f"{arguments}: {messages}")

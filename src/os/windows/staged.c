@@ -1,0 +1,131 @@
+/*
+ * Creates a file under its hidden name, and renames it by its handle. While it is open, nobody else
+ * may write to it, rename it or delete it. So a hidden file that can be deleted is a leftover.
+ */
+#include "os/staged.h"
+
+#include "os/folder.h"
+#include "os/windows/win32.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+void cf_staged_sweep(const char *path)
+{
+    char hidden[MAX_PATH_SIZE];
+    file_handle file;
+    if (cf_staged_hidden_name(path, hidden) == 0 &&
+        cf_win_open(hidden, DELETE, SHARE_ALL, OPEN_EXISTING, 0, &file) == 0) {
+        cf_file_close(file);
+        cf_path_delete(hidden);
+    }
+}
+
+static int create(const char *path, file_handle *file)
+{
+    return cf_win_open(path, GENERIC_READ | GENERIC_WRITE | DELETE, FILE_SHARE_READ, CREATE_NEW, 0,
+                       file);
+}
+
+/* Who may read a new file is up to its folder, so none is private. */
+cuflac_status cf_staged_create(struct staged *staged, bool is_private, bool make_folders,
+                               struct error *error)
+{
+    (void)is_private;
+    char hidden[MAX_PATH_SIZE];
+    if (make_folders)
+        TRY(cf_make_folders(staged->path, error));
+    int failure = cf_staged_hidden_name(staged->path, hidden);
+    for (int step = 0; step < NAME_WAIT_STEPS && !failure; step++) {
+        failure = create(hidden, &staged->file);
+        if (!failure) {
+            strcpy(staged->temporary, hidden);
+            return CUFLAC_OK;
+        }
+        if (failure == EEXIST) {
+            cf_staged_sweep(staged->path);
+            failure = cf_wait_step(staged->cancelled);
+        }
+    }
+    TRY(cf_check(error, failure, "cannot create %.300s", staged->path));
+    return FAIL(error, CUFLAC_ERROR_EXISTS, "another process is writing %.200s, as %.200s",
+                staged->path, hidden);
+}
+
+int cf_staged_create_visible(struct staged *staged)
+{
+    return create(staged->temporary, &staged->file);
+}
+
+static int give_name(struct staged *staged, bool replaces)
+{
+    union {
+        FILE_RENAME_INFO info;
+        char bytes[sizeof(FILE_RENAME_INFO) + MAX_PATH_SIZE * sizeof(wchar_t)];
+    } request = {.info.ReplaceIfExists = replaces};
+    wchar_t *name = (wchar_t *)(request.bytes + offsetof(FILE_RENAME_INFO, FileName));
+    int failure = cf_win_path(staged->path, name);
+    if (failure)
+        return failure;
+    request.info.FileNameLength = (DWORD)(wcslen(name) * sizeof *name);
+
+    bool was_read_only = replaces && cf_win_mark_read_only(name, false);
+    failure = cf_win_check(SetFileInformationByHandle(handle_of(staged->file), FileRenameInfo,
+                                                      &request, sizeof request));
+    if (!failure)
+        *staged->temporary = '\0';
+    else if (was_read_only)
+        cf_win_mark_read_only(name, true);
+    return failure;
+}
+
+cuflac_status cf_staged_publish(struct staged *staged, struct error *error)
+{
+    int failure = give_name(staged, false);
+    if (failure == EEXIST)
+        return FAIL(error, CUFLAC_ERROR_EXISTS, "%.300s already exists", staged->path);
+    return cf_check(error, failure, "cannot create %.300s", staged->path);
+}
+
+cuflac_status cf_staged_replace(struct staged *staged, struct error *error)
+{
+    /* A virus scanner or an indexer has the old file open for a moment only. */
+    for (int step = 0; step < NAME_WAIT_STEPS; step++) {
+        int failure = give_name(staged, true);
+        if ((failure != EACCES && failure != EBUSY) || (failure = cf_wait_step(staged->cancelled)))
+            return cf_check(error, failure, "cannot replace %.300s", staged->path);
+    }
+    return FAIL_SYSTEM(error, 0,
+                       "cannot replace %.300s: another program has it open, or it is protected",
+                       staged->path);
+}
+
+void cf_staged_discard(struct staged *staged)
+{
+    wchar_t wide[MAX_PATH_SIZE];
+    FILE_DISPOSITION_INFO on_closing = {TRUE};
+    if (cf_win_path(staged->temporary, wide) == 0) {
+        cf_win_mark_read_only(wide, false);
+        SetFileInformationByHandle(handle_of(staged->file), FileDispositionInfo, &on_closing,
+                                   sizeof on_closing);
+    }
+    *staged->temporary = '\0';
+}
+
+/* An open file could not be replaced, so the lock is an event that is named after the file. */
+file_handle cf_path_lock(const char *path, const atomic_bool *cancelled)
+{
+    struct file_info info;
+    char name[64];
+    if (cf_path_info(path, &info) != 0 || info.kind != FILE_REGULAR)
+        return NO_FILE;
+    snprintf(name, sizeof name, "cuflac-%" PRIx64 "-%" PRIx64, info.id.disk, info.id.number);
+    for (HANDLE event; (event = CreateEventA(NULL, FALSE, FALSE, name));) {
+        if (GetLastError() != ERROR_ALREADY_EXISTS)
+            return HandleToLong(event);
+        CloseHandle(event);
+        if (cf_wait_step(cancelled))
+            break;
+    }
+    return NO_FILE;
+}

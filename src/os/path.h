@@ -9,7 +9,7 @@
 
 enum {
     MAX_PATH_SIZE = 4096, /* each with its null */
-    MAX_NAME_SIZE = 256
+    MAX_NAME_SIZE = 256   /* that every disk takes. One on Windows can be longer, in UTF-8 */
 };
 
 /* Whether a path stands for standard input or standard output. */

@@ -10,7 +10,7 @@
 
 static struct listed describe(char *name)
 {
-    char stem[MAX_NAME_SIZE];
+    char stem[MAX_PATH_SIZE];
     snprintf(stem, sizeof stem, "%.*s", (int)(path_extension(name) - name), name);
     return (struct listed){name, cf_name_kind(name), cf_hash_ignoring_case(HASH_START, name),
                            cf_hash_ignoring_case(HASH_START, stem)};
@@ -99,8 +99,8 @@ static size_t follow(const struct listing *listing, const char *name, char path[
 {
     struct listing inner = {0};
     size_t count = 0;
-    for (size_t length; (length = strcspn(name, "/\\")) < MAX_NAME_SIZE; name += length + 1) {
-        char part[MAX_NAME_SIZE];
+    for (size_t length; (length = strcspn(name, "/\\")) < MAX_PATH_SIZE; name += length + 1) {
+        char part[MAX_PATH_SIZE];
         snprintf(part, sizeof part, "%.*s", (int)length, name);
         if (name[length] && strcmp(part, ".") == 0)
             continue;

@@ -6,3 +6,7 @@
 #define cf_cuda_driver_symbol emulated_driver_symbol
 
 #include "cuda/driver/host.c" /* NOLINT(bugprone-suspicious-include) */
+#include "tests/cuda/emulator/emulator.h"
+
+/* It stands here, so that the linker takes this file for any test that sets it. */
+struct emulator_settings emulator;

@@ -14,7 +14,6 @@ enum {
     MAX_ALLOCATIONS = 64
 };
 
-struct emulator_settings emulator;
 _Thread_local void *emulated_context;
 
 /* Of the GPU's memory. */

@@ -40,7 +40,7 @@ extern "C" {
 
 /* The version of this header. cuflac_version gives that of the library which was loaded. */
 #define CUFLAC_VERSION_MAJOR 1
-#define CUFLAC_VERSION_MINOR 0
+#define CUFLAC_VERSION_MINOR 1
 #define CUFLAC_VERSION_PATCH 0
 
 /* ---- Status ---- */

@@ -92,9 +92,15 @@ static bool write_pcm(const struct pcm_format *format, const struct subframe *su
     if (width != 2 && width != 3)
         return cf_dsp_c.write_pcm(format, subframes, stereo, pcm);
 
-    uint32_t whole = subframes->samples / LANES * LANES;
+    uint32_t whole = subframes->samples / (2 * LANES) * 2 * LANES;
     u32s excesses = {0};
-    if (channels == 2) {
+    if (channels == 1 && width == 2) {
+        const struct subframe only = subframes[0];
+        for (uint32_t i = 0; i < whole; i += 2 * LANES) {
+            i32s early = load_full(&only, i, &excesses);
+            store(pcm + 2 * i, pack(early, load_full(&only, i + LANES, &excesses)));
+        }
+    } else if (channels == 2) {
         const struct subframe first = subframes[0], second = subframes[1];
         for (uint32_t i = 0; i < whole; i += LANES) {
             i32s left = load_full(&first, i, &excesses), right = load_full(&second, i, &excesses);
@@ -115,7 +121,7 @@ static bool write_pcm(const struct pcm_format *format, const struct subframe *su
     }
     if (width == 3)
         interleave(subframes, channels, whole, 3, pcm);
-    else if (channels != 2)
+    else if (channels > 2)
         interleave(subframes, channels, whole, 2, pcm);
 
     bool fits = or_lanes((i32s)excesses) == 0;

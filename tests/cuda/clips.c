@@ -212,6 +212,20 @@ START_TEST(a_stray_value_fails_its_clip_alone)
 }
 END_TEST
 
+/* A span holds 512 frames when it is decoded. With one thread, the caller does the host's part. */
+START_TEST(each_span_is_decoded_into_its_own_place)
+{
+    assert_ok(cuflac_context_set(context, CUFLAC_CONTEXT_THREADS, 1 + _i));
+    set(encoder, CUFLAC_BLOCK_SIZE, 16);
+    set(encoder, CUFLAC_MD5, _i);
+    cuflac_clip clip = make_clip(CUFLAC_S16, 8, 16);
+    clip.samples *= 8;
+    clip.channels = 1;
+    assert_ok(encode(&clip));
+    assert_ok(expect_same_audio(&clip));
+}
+END_TEST
+
 /* libFLAC gives the verdict on a bad frame or a bad MD5, and decodes what has no stated length. */
 START_TEST(what_the_gpu_cannot_decode_is_uploaded)
 {
@@ -320,6 +334,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, floats_are_rounded_and_clipped_alike);
     tcase_add_test(tests, strides_may_be_planar_and_go_backwards);
     tcase_add_loop_test(tests, a_stray_value_fails_its_clip_alone, 0, 3);
+    tcase_add_loop_test(tests, each_span_is_decoded_into_its_own_place, 0, 2);
     tcase_add_loop_test(tests, what_the_gpu_cannot_decode_is_uploaded, 0, 4);
     tcase_add_test(tests, memory_that_is_not_the_gpus_is_refused);
 }

@@ -156,9 +156,13 @@ static void print_name(cuflac_encoder *encoder, struct supply bytes, char *strin
     REQUIRE(file);
     text_print(file, string);
     text_print_json(file, string);
-    REQUIRE(fclose(file) == 0 && cf_text_is_utf8(printed, strlen(printed)));
-    for (size_t i = 0; i < size; i++)
-        REQUIRE((unsigned char)printed[i] >= ' ');
+    REQUIRE(fclose(file) == 0);
+    /* Not cf_text_is_utf8, which is for tags: a name may have U+FFFF. */
+    for (size_t at = 0, length; at < size; at += length) {
+        uint32_t code;
+        length = cf_text_decode(printed + at, size - at, &code);
+        REQUIRE(length > 0 && code >= ' ');
+    }
     free(printed);
 }
 

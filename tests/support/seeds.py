@@ -128,7 +128,7 @@ def text_seeds():
         [words, words.decode().encode("utf-16"), b"caf\xe9"],
         [b"\xef\xbb\xbfa.wav\r\n\r\n-\nb c", b"a\0b\n\0\0\0"],
         [b"1:02.5 -0:01", b"100 +2000"],
-        [words],
+        [words, "\uffff".encode()],
         [b"3|image/png|cover|32x32x8/256|a|b.png"],
         [CUE_SHEET.encode(), SHEET_OF_FILES.encode("cp1252"), SHEET_OF_FILES.encode("utf-16")],
     ]

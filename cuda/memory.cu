@@ -90,6 +90,7 @@ cuflac_status cf_device_await_clips(int32_t device, const cuflac_clip *clips, si
 cuflac_status cf_device_upload(int32_t device, void *to, const void *from, size_t size,
                                struct error *error)
 {
+    TRY(cf_device_check(device, error));
     struct visit visit;
     cudaError_t result = begin_visit(&visit, device);
     if (result == cudaSuccess)

@@ -249,6 +249,8 @@ START_TEST(memory_that_is_not_the_gpus_is_refused)
     assert_fails(encoder, encode(&clip), CUFLAC_ERROR_ARGUMENT,
                  "clip 0: its samples are not on GPU 0");
     ck_assert_int_eq(clip.status, CUFLAC_ERROR_ARGUMENT);
+    ck_assert_int_eq(cuflac_device_upload(context, 1000, on_gpu, pcm[0], 1), CUFLAC_ERROR_DEVICE);
+    ck_assert_ptr_nonnull(strstr(cuflac_context_message(context), "there is no GPU 1000"));
     void *memory;
     ck_assert_int_eq(cuflac_device_alloc(context, 0, (size_t)1 << 50, &memory),
                      CUFLAC_ERROR_MEMORY);

@@ -23,8 +23,7 @@ cuflac_status cf_device_get(int32_t device, int32_t property, int64_t *value, st
 cuflac_status cf_device_time_transfers(int32_t device, double *up, double *down,
                                        struct error *error);
 
-/* ---- The caller's memory. Each leaves the thread's current device and context as they were. ----
- */
+/* ---- The caller's memory. Each leaves the thread's current context as it was. ---- */
 
 cuflac_status cf_device_alloc(int32_t device, size_t size, void **memory, struct error *error);
 cuflac_status cf_device_free(int32_t device, void *memory, struct error *error);

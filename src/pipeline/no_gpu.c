@@ -49,7 +49,8 @@ cuflac_status cf_device_time_transfers(int32_t device, double *up, double *down,
 cuflac_status cf_device_alloc(int32_t device, size_t size, void **memory, struct error *error)
 {
     (void)size;
-    return cf_device_free(device, memory, error);
+    (void)memory;
+    return cf_device_check(device, error);
 }
 
 cuflac_status cf_device_free(int32_t device, void *memory, struct error *error)
@@ -69,7 +70,8 @@ cuflac_status cf_device_await_clips(int32_t device, const cuflac_clip *clips, si
 cuflac_status cf_device_upload(int32_t device, void *to, const void *from, size_t size,
                                struct error *error)
 {
+    (void)to;
     (void)from;
     (void)size;
-    return cf_device_free(device, to, error);
+    return cf_device_check(device, error);
 }

@@ -24,8 +24,7 @@ struct encoding_options {
     bool md5;
     bool live; /* each block is encoded on the caller's thread as soon as it is complete */
     uint32_t most_spans; /* with the one that is filled, or 0 for as many as there is memory for */
-    struct gpu_pcm
-        gpu_pcm; /* if it has all the samples, they are committed with no buffer filled */
+    struct gpu_pcm gpu_pcm; /* if the samples are there, they are committed with no filling */
 
     /* Gets the frames in order, on the thread that uses the stream. */
     cuflac_status (*deliver)(void *user, const struct frame_run *run, bool from_device,

@@ -5,6 +5,7 @@ import shutil
 import struct
 import subprocess
 import unittest
+import zlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -200,6 +201,17 @@ class Refusals(Case):
                     self.assert_fails(content[:cut], DAMAGE)
             with self.subTest(codec):
                 self.assert_fails(content + content, DAMAGE)
+
+    def test_joined_files_whose_last_part_states_no_end(self):
+        mp4 = self.ffmpeg(c.wav(CD), "alac", "ipod", "-movflags", "faststart")
+        at = mp4.index(b"mdat")
+        silent_frame = struct.pack("<2I8x", zlib.crc32(bytes(4000)) >> 1 | 1 << 31, 3)
+        old_ape = b"MAC " + struct.pack("<4H6I", 3970, 2000, 32, 2, 44100, 0, 0, 1, 1000, 36)
+        for content in (mp4[:at - 4] + bytes(4) + mp4[at:], old_ape + silent_frame,
+                        shorten_file(shorten(Sound(samples=256))) + b"SEEK\1\0\0\0"):
+            with self.subTest(content[:8]):
+                self.assert_fails(content * 2, f"{len(content)} bytes behind.*joined")
+                self.encode(content)
 
     def test_a_flipped_bit(self):
         for codec, kind in (("wavpack", "wv"), ("tta", "tta"), ("flac", "mp4"),

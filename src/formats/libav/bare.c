@@ -20,7 +20,7 @@ static cuflac_status check_ape(struct libav_file *file)
     TRY(cf_libav_copy(file, file->start, descriptor, sizeof descriptor));
     if (load_le16(descriptor + 4) < 3980) {
         cf_libav_note_wrapper(file, load_le32(descriptor + 16), load_le32(descriptor + 20));
-        return CUFLAC_OK;
+        return cf_libav_check_one_file(file, file->start + 1, 8); /* up to the level */
     }
     uint32_t original_header = load_le32(descriptor + 20), trailer = load_le32(descriptor + 32);
     uint64_t header = file->start + load_le32(descriptor + 8);

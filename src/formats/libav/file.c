@@ -60,6 +60,20 @@ cuflac_status cf_libav_check_end(struct libav_file *file, uint64_t offset)
                   file->end - offset);
 }
 
+cuflac_status cf_libav_check_one_file(struct libav_file *file, uint64_t offset, size_t size)
+{
+    uint8_t first[sizeof(uint64_t)];
+    TRY(cf_libav_copy(file, file->start, first, size));
+    for (struct view view; offset < file->end; offset += SUM_STEP) {
+        TRY(cf_source_view(file->source, offset,
+                           (size_t)min_u64(file->end - offset, SUM_STEP + size - 1), &view));
+        const uint8_t *copy = view_find(view, first, size);
+        if (copy)
+            return cf_libav_check_end(file, offset + (uint64_t)(copy - view.data));
+    }
+    return CUFLAC_OK;
+}
+
 void cf_libav_note_wrapper(struct libav_file *file, uint64_t header, uint64_t trailer)
 {
     if (header > MAX_PLAIN_HEADER || trailer > 1)

@@ -60,6 +60,10 @@ cuflac_status cf_libav_sum(struct libav_file *file, uint64_t from, uint64_t to, 
 /* Refuses anything but padding from an offset on, since it may be more audio. */
 cuflac_status cf_libav_check_end(struct libav_file *file, uint64_t offset);
 
+/* Where no end is stated: refuses a copy of the first `size` bytes, at most 8, from an offset on.
+ */
+cuflac_status cf_libav_check_one_file(struct libav_file *file, uint64_t offset, size_t size);
+
 /* For the sizes of the original file's header and trailer, which some codecs store. */
 void cf_libav_note_wrapper(struct libav_file *file, uint64_t header, uint64_t trailer);
 

@@ -202,6 +202,8 @@ static cuflac_status read_boxes(struct walk *walk, const char *parent, uint64_t 
         TRY(cf_libav_copy(file, at, header, (size_t)min_u64(end - at, sizeof header)));
         memcpy(type, header + 4, 4);
         size = load_be32(header);
+        if (size == 0 && depth == 0) /* which means to the end */
+            TRY(cf_libav_check_one_file(file, at + HEADER_SIZE, HEADER_SIZE));
         uint64_t header_size = size == 1 ? sizeof header : HEADER_SIZE;
         size = size == 1 ? load_be64(header + HEADER_SIZE) : size == 0 ? end - at : size;
         if (size > end - at && depth == 0 && is_among(type, "moov moof mdat"))

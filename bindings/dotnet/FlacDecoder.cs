@@ -20,12 +20,13 @@ namespace Cuflac
     /// <summary>
     /// Reads one FLAC stream, for one thread at a time. Channels are interleaved, and offsets and
     /// counts are in array elements. Integers are never scaled. A read returns less than its count
-    /// only at the end, where it checks the length and the MD5.
+    /// only at the end, where the length and the MD5 are checked.
     /// </summary>
     public sealed class FlacDecoder : IDisposable
     {
         readonly DecoderHandle handle;
         readonly IProgress<FlacProgress> progress;
+        readonly bool endsAsStated; // and looking for the end cannot take long
         Delegate[] callbacks; // kept from the collector
 
         public AudioFormat Format { get; }
@@ -76,6 +77,8 @@ namespace Cuflac
             Format = new AudioFormat((int)Get(Setting.DecoderSampleRate),
                                      (int)Get(Setting.DecoderChannels),
                                      (int)Get(Setting.DecoderBitsPerSample));
+            endsAsStated = TotalSamples > 0 &&
+                           !(options.ThroughErrors || options.ChainedStreams || options.Live);
             ReadTags();
             ReadPictures();
         }
@@ -164,6 +167,9 @@ namespace Cuflac
             using (var pinned = new PinnedSamples(buffer, offset, count, stride))
                 Call(() => cuflac_decoder_read(
                     handle, pinned.Address, type, pinned.Samples, out samples));
+            // The library checks the end only in a read that has room left.
+            if (endsAsStated && (int)samples * stride == count && Position == TotalSamples)
+                Read(new int[Format.Channels], 0, Format.Channels);
             progress?.Report(new FlacProgress { Samples = Position, TotalSamples = TotalSamples });
             return (int)samples * stride;
         }

@@ -238,6 +238,8 @@ static class DotnetChecks
         flac[30] ^= 1;
         Assert(Throws<FlacException>("MD5", () => Decode(new Pipe(flac))).Status ==
                FlacStatus.Input);
+        using (var decoder = new FlacDecoder(new Pipe(flac)))
+            Throws<FlacException>("MD5", () => decoder.Read(new int[2 * Length], 0, 2 * Length));
         flac[30] ^= 1;
         flac[flac.Length / 2] ^= 1;
         Throws<FlacException>("", () => Decode(new Pipe(flac)));

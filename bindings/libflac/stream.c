@@ -57,8 +57,7 @@ static bool configure(cuflac_encoder *ours, const FLAC__StreamEncoder *encoder,
     uint32_t most = flac->get_max_residual_partition_order(encoder);
     bool is_exhaustive = flac->get_do_exhaustive_model_search(encoder) ||
                          flac->get_do_qlp_coeff_prec_search(encoder);
-    /* Over a few blocks libFLAC's luck can outweigh level 8's lead, and more effort costs little.
-     */
+    /* Over a few blocks libFLAC's luck can outweigh level 8's lead, and effort costs little. */
     uint64_t length = flac->get_total_samples_estimate(encoder);
     bool is_short = length > 0 && length < (uint64_t)SHORT_SECONDS * flac->get_sample_rate(encoder);
     const struct {
@@ -236,6 +235,10 @@ bool stream_finish(struct stream *stream)
     if (push_held(stream) && check_cuflac(stream, cuflac()->encoder_finish(stream->encoder)))
         check(stream, output_complete(&stream->output, stream->front),
               FLAC__STREAM_ENCODER_CLIENT_ERROR);
+    else /* sox and libsndfile ignore our result, and libFLAC would have failed in an earlier call
+          */
+        fputs("with-cuflac: the FLAC output is incomplete: its last audio was not written\n",
+              stderr);
     return check(stream, output_close(&stream->output), FLAC__STREAM_ENCODER_IO_ERROR);
 }
 
@@ -243,6 +246,10 @@ void stream_free(struct stream *stream)
 {
     if (!stream)
         return;
+    /* A file that is never finished still gets the frames that libFLAC would have written. */
+    stream->output.client.progress = NULL;
+    if (stream->output.client.file)
+        cuflac()->encoder_flush(stream->encoder);
     cuflac()->encoder_free(stream->encoder);
     output_close(&stream->output);
     free(stream->header);

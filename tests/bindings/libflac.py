@@ -119,6 +119,11 @@ class Calls(Case):
                 self.assertRegex(self.compare(words), "state [2-8]|stream: ([1-9]|1[0-2]),")
         self.compare("no_seek abandon")
 
+    def test_a_file_that_is_never_finished_has_the_same_frames(self):
+        for launcher in [], ["with-cuflac"]:
+            run(*launcher, "./calls", "by_name", "abandon")
+            self.assert_decodes("out.flac", Path("out.raw").read_bytes()[:7 * 4096 * 4])
+
     def test_what_cuflac_cannot_do_is_handed_on(self):
         for words in "apodization", "streamable_subset=0 max_residual_partition_order=12":
             self.compare(words)
@@ -152,6 +157,11 @@ class Programs(Case):
     def test_sox(self):
         self.compare("sox clip.wav --comment Title=Song out.flac", "Title=Song")
         self.compare("sox clip.wav -C 0 -t flac - | cat >out.flac")
+
+    @needs("sox")
+    def test_a_write_that_fails_only_at_the_end_is_told(self):
+        script = 'trap "" XFSZ; ulimit -f 100; with-cuflac sox clip.wav out.flac trim 0 2 2>&1 || :'
+        self.assertRegex(text("sh", "-c", script), "is incomplete|error writing")
 
     @unittest.skipUnless(CORPUS.is_dir(), "needs the corpus")
     def test_no_short_file_is_larger(self):

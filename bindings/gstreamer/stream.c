@@ -284,6 +284,13 @@ GstFlowReturn stream_flush(GstCuflacEnc *self)
     return self->started ? flow_of(self, cuflac_encoder_flush(self->encoder)) : GST_FLOW_OK;
 }
 
+/* A parser on the way to a file drops the completed header. Unlike a sink, it names its caps. */
+static gboolean header_gets_completed(GstCuflacEnc *self)
+{
+    g_autoptr(GstCaps) accepted = gst_pad_peer_query_caps(self->parent.srcpad, NULL);
+    return self->seekable && gst_caps_is_any(accepted);
+}
+
 GstFlowReturn stream_finish(GstCuflacEnc *self)
 {
     /* The base class reads the caps only at the first buffer, and there may have been none. */
@@ -294,8 +301,8 @@ GstFlowReturn stream_finish(GstCuflacEnc *self)
     if (flow == GST_FLOW_OK)
         flow = flow_of(self, cuflac_encoder_finish(self->encoder));
     guint64 length = figure(self, CUFLAC_SAMPLES_PUSHED);
-    if (flow == GST_FLOW_OK && !self->seekable && self->stated_length &&
-        self->stated_length != length)
+    if (flow == GST_FLOW_OK && self->stated_length && self->stated_length != length &&
+        !header_gets_completed(self))
         GST_ELEMENT_WARNING(self, STREAM, FORMAT,
                             ("the header states %" G_GUINT64_FORMAT " samples, as upstream did, "
                              "but %" G_GUINT64_FORMAT " came",

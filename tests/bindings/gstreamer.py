@@ -233,6 +233,11 @@ class OnlyCuflacenc(Case):
         launch(f"concat name=c ! cuflacenc ! {FILE} {CLIP} ! c. {CLIP} ! c.")
         self.assert_complete("out.flac", PCM * 2)
 
+    def test_a_wrong_length_that_stays_is_a_warning(self):
+        for sink, stays in ("fakesink", True), (f"flacparse ! {FILE}", True), (FILE, False):
+            log = launch(f"concat name=c ! cuflacenc ! {sink} {CLIP} ! c. {CLIP} ! c.", "-m")
+            self.assertEqual(b"the header states" in log, stays, sink)
+
     def test_every_depth(self):
         for name, depth in ("S8", 8), ("S24LE", 24), ("S32LE", 32):
             launch(f"audiotestsrc num-buffers=9 ! audio/x-raw,format={name} ! audioconvert !"

@@ -165,6 +165,15 @@ def convert_all(names: list[Path], options: argparse.Namespace) -> int:
     return failed
 
 
+def find_shards(root: Path, unread: list[OSError]) -> Iterator[Path]:
+    """Follows links to folders, except those that lead back up."""
+    for top, folders, files in os.walk(root, onerror=unread.append, followlinks=True):
+        here = Path(top).resolve()
+        folders[:] = [name for name in folders if not here.is_relative_to((here / name).resolve())]
+        yield from (Path(top, name).relative_to(root) for name in files
+                    if name.endswith((".tar", ".tar.gz", ".tgz")) and not name.startswith("."))
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("input", type=Path, help="a folder of .tar, .tar.gz or .tgz")
@@ -177,8 +186,10 @@ def main() -> int:
     options.input, options.output = options.input.resolve(), options.output.resolve()
     if options.output.is_relative_to(options.input):
         parser.error("the output must be outside the input folder")
-    names = sorted(path.relative_to(options.input) for path in options.input.rglob("[!.]*")
-                   if path.name.endswith((".tar", ".tar.gz", ".tgz")))
+    unread: list[OSError] = []
+    names = sorted(find_shards(options.input, unread))
+    for error in unread:
+        print(error, file=sys.stderr)
     if not names:
         parser.error(f"there are no shards in {options.input}")
 
@@ -186,7 +197,7 @@ def main() -> int:
     failed = convert_all(missing, options) if missing else 0
     print(f"{len(missing) - failed} converted, {len(names) - len(missing)} skipped, "
           f"{failed} failed", file=sys.stderr)
-    return 1 if failed else 0
+    return 1 if failed or unread else 0
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ import wave
 from pathlib import Path
 
 import verdict
+from harness import obey_permissions
 from installation import needs, run, text
 from package import SOURCE, cuflac, np, signal
 
@@ -101,7 +102,7 @@ class Shards(unittest.TestCase):
         core = min(os.sched_getaffinity(0))  # so that a cluster of its own has one worker
         result = subprocess.run(
             f"exec taskset -c {core} {sys.executable} -B {command}", shell=True, text=True,
-            capture_output=True, timeout=300)
+            capture_output=True, timeout=300, preexec_fn=obey_permissions)
         self.assertEqual(result.returncode, status, result.stderr)
         self.assertIn(summary, result.stderr)
         return result.stderr
@@ -126,9 +127,14 @@ class Shards(unittest.TestCase):
         shards = {"0.tar": members, "a b/1.tar.gz": {"a.wav": wav()}, "text.tar": {"a.txt": b"a"}}
         for name in shards:
             pack(name, shards[name])
+        os.rename("wav-shards/a b", "elsewhere")
+        os.symlink("../elsewhere", "wav-shards/a b")
+        os.symlink(".", "wav-shards/again")
         self.convert(COMMANDS[0], 0, "3 converted, 0 skipped, 0 failed")
         for name in shards:
             self.assert_converted(name, shards[name], kept=["._a.wav"])
+        os.mkdir("wav-shards/closed", 0)
+        self.convert(COMMANDS[0], 1, "wav-shards/closed")
 
     def test_a_killed_worker_and_resuming(self):
         shards = {f"{n}.tar": {"a.wav": wav(samples=99 + n), "a.cls": b"%d" % n} for n in range(4)}

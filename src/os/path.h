@@ -51,8 +51,7 @@ static inline void cut_last_folder(char *folder)
 /* The path of `name` in the folder of `path`. */
 int cf_path_beside(const char *path, const char *name, char beside[MAX_PATH_SIZE]);
 
-/* What goes between a folder and a name in it: nothing, or a separator in the folder's own style.
- */
+/* What goes between a folder and a name in it: nothing, or a separator in its own style. */
 const char *cf_path_separator(const char *folder);
 
 /* The absolute path, with no links and no dots, of something that exists. */

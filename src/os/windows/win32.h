@@ -43,8 +43,7 @@ static inline int open_to_ask(const char *path, DWORD flags, file_handle *file)
 /* A second handle for an open file, with other rights. NO_FILE after a failure. */
 int cf_win_reopen(file_handle file, DWORD access, DWORD sharing, file_handle *again);
 
-/* Windows neither deletes nor replaces a file that is marked read-only. True if the mark changed.
- */
+/* Windows neither deletes nor replaces a file with this mark. True if the mark changed. */
 bool cf_win_mark_read_only(const wchar_t *path, bool read_only);
 
 /* A time in tenths of a microsecond since 1601. */

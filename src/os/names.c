@@ -1,7 +1,6 @@
 /* The table of extensions, and the names of discs' folders. */
 #include "os/names.h"
 
-#include "base/text.h"
 #include "os/path.h"
 
 #include <stdio.h>

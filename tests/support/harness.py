@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from containers import Sound, chunk, format_body, riff
+from installation import needs
 
 BUILD = Path(os.environ["CUFLAC_BUILD"])
 SOURCE = Path(os.environ["CUFLAC_SOURCE"])
@@ -41,10 +42,6 @@ def pcm(seed: int = 0, samples: int = 6000, level: float = 0.3) -> bytes:
 
 def wave(audio: bytes, before: bytes = b"", after: bytes = b"") -> bytes:
     return riff(chunk(b"fmt ", format_body(Sound())), before, chunk(b"data", audio), after)
-
-
-def needs(*tools: str) -> Any:
-    return unittest.skipUnless(all(map(shutil.which, tools)), "needs " + " and ".join(tools))
 
 
 def cpu_seconds() -> float:

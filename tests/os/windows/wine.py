@@ -26,7 +26,8 @@ MODULES = ("os.windows.promises cli.command_line cli.drop_in batch.batches batch
 NOT_APPLICABLE = {
     "Wine hides symbolic links": [
         "deleting.Links", "links_are_followed", "link_does_not", "output_that_is_a_link",
-        "what_would_be_harmed", "request_that_cannot_be_met", "a_prefix_takes_the_base_name"],
+        "what_would_be_harmed", "request_that_cannot_be_met", "a_prefix_takes_the_base_name",
+        "said_to_stay_once"],
     "Linux's modes, owners, limits, locks and loader": [
         "name_time_mode", "smaller_with_everything_kept", "extended_attributes", "few_descriptors",
         "large_pictures", "file_that_is_open_for_writing", "the_module_is_loaded"],

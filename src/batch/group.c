@@ -54,6 +54,8 @@ size_t cf_group_delete_inputs(struct group *group, struct runner *runner,
         count = cf_list_job_size(group->list, group->first + i);
         struct record *last = &group->records[i + count - 1];
         struct file_info name;
+        for (struct record *earlier = &group->records[i]; earlier < last; earlier++)
+            earlier->to_delete = false; /* so that only the last speaks of the input */
         if (!last->to_delete)
             continue;
         if (cf_link_info(last->result.input, &name) == 0 && cf_file_set_has(link_targets, name.id))

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import verdict
-from containers import info
+from containers import chunk, info
 from harness import ProgramCase, pcm, wave
 
 SECTOR = 588 * 4
@@ -141,6 +141,35 @@ class Splitting(ProgramCase):
                          ["encoded", "skipped"])
         self.assert_tracks("in", [5, 7])
         self.assertIn("not found", self.cuflac(DELETE, "--split", "in").stderr)
+
+    def warnings(self, *arguments):
+        return self.cuflac("-s", *arguments).stderr.splitlines()
+
+    def test_what_goes_with_an_image_is_foretold_and_named_once(self):
+        self.put("a.wav", wave(AUDIO, chunk(b"iXML", b"<x/>")))
+        self.put("a.cue", SHEET.replace("image", "a").encode())
+        self.cuflac("--tag-from-file=CUESHEET=a.cue", "-TTIME_REFERENCE=5", "a.wav", "-o", "b.flac")
+        for image, lost in ("a.wav", "iXML"), ("b.flac", "the tag CUESHEET"):
+            command = DELETE, "--split", image, "--output-dir", image[0]
+            self.refused(lost, "-w", *command)
+            foretold = self.warnings("--dry-run", *command)
+            self.assertEqual([line.split("with the input: ")[1] for line in foretold], [lost])
+            self.cuflac(*command[1:])
+            self.assertEqual(self.warnings("--dry-run", "--skip-existing", *command), foretold)
+            self.assertEqual(self.warnings("-f", *command), foretold)
+            Path("a.cue").unlink(missing_ok=True)
+        self.refused("no track keeps it", "-w", "--keep-foreign-metadata", self.put_image())
+
+    def test_an_image_is_said_to_stay_once_and_only_if_it_does(self):
+        command = "-f", DELETE, "--replay-gain", self.put_image(), self.put_wav("in/z.wav")
+        os.symlink("z.wav", "in/link")
+        stays, = self.warnings(*command)
+        self.assertIn("z.wav: warning: not deleted", stays)
+        self.assertFalse(os.path.exists("in/image.wav"))
+        os.remove("in/" + NAMES[1])
+        os.symlink(os.devnull, "in/" + NAMES[1])
+        stays, = self.warnings("-f", DELETE, self.put_image())
+        self.assertIn("image.wav: warning: not deleted", stays)
 
     def test_a_walk_finds_sheets_beside_and_inside_in_every_shard(self):
         for folder in "beside", "block", "tag":

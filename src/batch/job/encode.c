@@ -36,8 +36,7 @@ static cuflac_status from_encoder(struct job *job, cuflac_status status)
 
 /* ---- The stream's metadata ---- */
 
-/* What says where things are in the whole audio would be wrong for a part of it. */
-static void drop_positions(struct job *job, struct blocks *blocks)
+void cf_drop_positions(struct job *job, struct blocks *blocks)
 {
     bool had_cue_sheet = cf_blocks_remove_tag(blocks, "CUESHEET");
     had_cue_sheet |= cf_blocks_remove(blocks, FLAC__METADATA_TYPE_CUESHEET);
@@ -97,7 +96,7 @@ static cuflac_status edit_blocks(struct job *job, struct blocks *blocks)
     if (padding)
         TRY(cf_blocks_append(blocks, FLAC__metadata_object_clone(padding), job->error));
     if (is_cut(job))
-        drop_positions(job, blocks);
+        cf_drop_positions(job, blocks);
     return keeps_gain(job) ? cf_set_gain_tags(blocks, &job->record->track->old, job->error)
                            : CUFLAC_OK;
 }

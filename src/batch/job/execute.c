@@ -21,6 +21,13 @@ static cuflac_status start_track(struct job *job, bool keeps_tags)
     return CUFLAC_OK;
 }
 
+/* An image's warnings come with its first track. A strict batch must fail each of the others too.
+ */
+static bool warns_of_input(const struct job *job)
+{
+    return !job->entry->same_input || job->settings->strict;
+}
+
 /* ---- An output that exists ---- */
 
 /* Skips the entry if its output is complete. Otherwise fails, or gets ready to replace it. */
@@ -33,7 +40,7 @@ static cuflac_status resume(struct job *job)
     /* A deletion compares all the audio later on, but by then it is too late to replace. */
     unsigned comparison = COMPARE_END;
     if (record->to_delete && settings->dry_run)
-        comparison = COMPARE_METADATA;
+        comparison = warns_of_input(job) ? COMPARE_METADATA : COMPARE_END;
     else if (record->track || (record->to_delete && settings->replace))
         comparison = COMPARE_AUDIO;
     struct input_file output = {.path = job->output.path};
@@ -128,17 +135,18 @@ static cuflac_status look_behind_audio(struct job *job)
     return job->in_place ? cf_check_in_place(job) : CUFLAC_OK;
 }
 
-/* Once for each image. A strict batch makes none of its tracks. */
 static void warn_of_sheet(struct job *job)
 {
     const struct part *part = job->entry->part;
-    if (!part || (job->entry->same_input && !job->settings->strict))
+    if (!part || !warns_of_input(job))
         return;
     if (part->guessed_text)
         cf_warn_because(&job->warner, CUFLAC_CAUSE_CHARSET,
                         "its cue sheet is not Unicode, and was read as Windows-1252");
     if (part->has_data)
         cf_warn(&job->warner, "the data track of its cue sheet is left out");
+    if (job->settings->foreign_metadata == CUFLAC_FOREIGN_KEEP)
+        cf_warn(&job->warner, "foreign metadata describes the whole audio, so no track keeps it");
 }
 
 static cuflac_status run_entry(struct job *job)
@@ -162,7 +170,7 @@ static cuflac_status run_entry(struct job *job)
         return CUFLAC_OK;
 
     /* A strict batch fails before it writes. Any other names the losses when they happen. */
-    if (input_goes && (settings->dry_run || settings->strict))
+    if (input_goes && (settings->dry_run || settings->strict) && warns_of_input(job))
         TRY(cf_foretell_losses(job));
     TRY(start_track(job, input_goes));
     if (settings->dry_run) {

@@ -114,8 +114,11 @@ static cuflac_status add_replacements(struct items *items, const struct job *job
     }
     if (cf_writes_flac(job->settings) && own->cue_sheet)
         TRY(add_item(items, (struct item){.role = FLAC__METADATA_TYPE_CUESHEET}, job->error));
-    if (job->entry->part)
+    if (job->entry->part) {
+        static const char in_first_track[] = "TIME_REFERENCE";
+        TRY(add_tag(items, in_first_track, strlen(in_first_track), job->error));
         TRY(add_blocks(items, &job->entry->part->blocks, job->error));
+    }
     for (size_t i = 0; i < items->count; i++)
         items->all[i].content = items->all[i].role;
     return CUFLAC_OK;
@@ -155,9 +158,9 @@ static cuflac_status list_missing(struct job *job, const struct input_info *outp
 cuflac_status cf_warn_of_losses(struct job *job, const struct input_info *output)
 {
     const struct input_info *input = job->input.info;
+    bool can_keep = input->can_keep_foreign && !job->entry->part;
     if (*input->lost_chunks)
-        cf_warn_because(&job->warner,
-                        input->can_keep_foreign ? CUFLAC_CAUSE_CHUNKS_LOST : CUFLAC_CAUSE_OTHER,
+        cf_warn_because(&job->warner, can_keep ? CUFLAC_CAUSE_CHUNKS_LOST : CUFLAC_CAUSE_OTHER,
                         "these chunks are " LOST "%s", input->lost_chunks);
     if (input->guessed_text)
         cf_warn_because(&job->warner, CUFLAC_CAUSE_CHARSET,
@@ -176,10 +179,21 @@ cuflac_status cf_warn_of_losses(struct job *job, const struct input_info *output
     return CUFLAC_OK;
 }
 
+static cuflac_status foretell_for_track(struct job *job)
+{
+    struct input_info track = {.channel_mask = job->input.info->channel_mask};
+    cuflac_status status = cf_blocks_merge(&track.blocks, &job->input.info->blocks, job->error);
+    cf_drop_positions(job, &track.blocks);
+    if (status == CUFLAC_OK)
+        status = cf_warn_of_losses(job, &track);
+    cf_blocks_clear(&track.blocks);
+    return status;
+}
+
 cuflac_status cf_foretell_losses(struct job *job)
 {
     if (cf_writes_flac(job->settings))
-        return cf_warn_of_losses(job, job->input.info);
+        return job->entry->part ? foretell_for_track(job) : cf_warn_of_losses(job, job->input.info);
 
     struct view file = {0};
     struct input *output = NULL;

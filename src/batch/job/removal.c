@@ -35,7 +35,7 @@ void cf_plan_deletion(struct job *job)
         reason = "the output is not a file";
     else if (cf_file_has_writer(job->input.file))
         reason = has_writer;
-    if (reason && !job->entry->same_input)
+    if (reason && (!job->entry->same_input || job->record[-1].to_delete))
         cf_warn(&job->warner, "not deleted: %s", reason);
     job->record->to_delete = !reason;
 }

@@ -24,6 +24,9 @@ cuflac_status cf_write_output(struct job *job);
 cuflac_status cf_encode(struct job *job);
 cuflac_status cf_decode(struct job *job);
 
+/* Takes out what says where things are in the whole audio, which would be wrong for a part. */
+void cf_drop_positions(struct job *job, struct blocks *blocks);
+
 /* Whether the output is to get its folder's cover. */
 bool cf_wants_cover(const struct job *job);
 cuflac_status cf_add_cover(struct blocks *blocks, const char *path, struct error *error);

@@ -102,6 +102,7 @@ class Results(ProgramCase):
                          ["in/same.wav"])
         self.assertEqual(rows["in/same.wav"]["status"], "compared")
         self.assertEqual(self.tree(), before)
+        self.refused("no second file", "--compare", "out/same.flac")
 
     def test_bad_files_leak_nothing_into_the_next(self):
         for number in range(6):

@@ -65,6 +65,11 @@ static cuflac_status compare_output(struct job *job)
     struct input_file output = {.path = job->entry->output};
     if (cf_path_info(output.path, &output.found) != 0 || output.found.kind != FILE_REGULAR)
         return FAIL(job->error, CUFLAC_ERROR_VERIFY, "its output, %.300s, is missing", output.path);
+    /* A mirror is never its own, but its copies may have been made into links to save room. */
+    if (!job->settings->mirror &&
+        cf_is_one_file(job->input.path, &job->input.found, output.path, &output.found))
+        return FAIL(job->error, CUFLAC_ERROR_ARGUMENT,
+                    "its output is the input itself, so there is no second file to compare with");
     if (job->settings->dry_run) {
         job->record->result.outcome = CUFLAC_OUTCOME_PLANNED;
         return CUFLAC_OK;

@@ -288,7 +288,8 @@ bool report_finish(struct report *report, cuflac_status status)
         return COMPLAIN(console, "interrupted, with %" PRIu64 " of %" PRIu64 " files %s",
                         report->outcomes[CUFLAC_OUTCOME_DONE],
                         ended > report->expected ? ended : report->expected, report->verb);
-    if (status != CUFLAC_OK && (ended < report->expected || ended == 0))
+    if (status != CUFLAC_OK &&
+        (ended < report->expected || report->outcomes[CUFLAC_OUTCOME_FAILED] == 0))
         return COMPLAIN(console, "%s%s", cuflac_batch_message(report->command->batch),
                         advice_for(cuflac_batch_cause(report->command->batch)));
     if (!is_alone(report))

@@ -95,6 +95,12 @@ bool cf_is_one_name(const char *a, const char *b)
            (cf_shows_beside(a, b, in_other_case) || cf_shows_beside(b, a, in_other_case));
 }
 
+bool cf_is_one_path(const char *a, const char *b)
+{
+    return strcmp(path_name(a), path_name(b)) == 0 &&
+           place_of_folder(a).by_name.exact == place_of_folder(b).by_name.exact;
+}
+
 bool cf_is_one_file(const char *a, const struct file_info *a_file, const char *b,
                     const struct file_info *b_file)
 {

@@ -31,6 +31,9 @@ struct place cf_place_of(const char *path, const struct file_info *file, bool is
 /* Asks the disk that `path` is on, or will be on. */
 bool cf_place_ignores_case(const char *path);
 
+/* Whether they differ at most in how they spell their folder. */
+bool cf_is_one_path(const char *a, const char *b);
+
 /* For two files that exist. */
 bool cf_is_one_file(const char *a, const struct file_info *a_file, const char *b,
                     const struct file_info *b_file);

@@ -102,6 +102,13 @@ class Splitting(ProgramCase):
         self.put("in/x.cue", ("FILE 01.wav WAVE\n" + track(1, (1, 0))).encode())
         self.assertEqual(self.statuses("-f", DELETE, "--split", "in"), {"in/01.flac": "skipped"})
         self.assert_holds("in/01.flac", pcm())
+        os.chdir("in")
+        self.assertEqual(self.statuses("x.cue"), {"01.flac": "skipped"})
+
+    def test_a_file_that_cannot_be_searched_for_a_sheet_is_named(self):
+        self.put("in/cut.flac", Path(self.put_flac("whole")).read_bytes()[:50])
+        self.assertRegex(self.cuflac("--split", "in").stderr, "cut.flac: warning: .*metadata")
+        self.refused("cut.flac", "-w", "--split", "in")
 
     def test_data_tracks_are_left_out(self):
         audio = "FILE image.wav WAVE\n" + track(1, (1, 0))

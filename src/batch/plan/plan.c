@@ -95,10 +95,18 @@ static void plan_by_content(struct planner *planner, struct entry entry, enum na
                     (cf_split_by_sheet_beside(planner, entry) ||
                      (is_open && cf_split_by_sheet_inside(planner, entry, input.info)));
     cf_input_file_close(&input);
-    if (!is_split && wants_tracks(&entry))
-        add_verdict(planner, entry, &(struct error){.message = "it has no cue sheet"});
-    else if (!is_split)
+    if (is_split)
+        return;
+    if (!wants_tracks(&entry)) {
         add_entry(planner, is_other && settings->mirror ? as_copy(planner, entry) : entry);
+    } else if (is_open || is_other) {
+        add_verdict(planner, entry, &(struct error){.message = "it has no cue sheet"});
+    } else {
+        /* It may have none, so what is wrong with its content is only a warning. */
+        cf_error_set(&error, error.status == CUFLAC_ERROR_INPUT ? CUFLAC_OK : error.status, 0,
+                     "not searched for a cue sheet: %.450s", error.message);
+        add_verdict(planner, (struct entry){.index = entry.index, .input = entry.input}, &error);
+    }
 }
 
 static void plan_file(struct planner *planner, struct entry entry, enum name_kind kind)

@@ -2,6 +2,7 @@
 #include "batch/plan/planner.h"
 
 #include "base/array.h"
+#include "batch/place.h"
 
 #include <stdio.h>
 
@@ -100,7 +101,7 @@ static void add_track(struct planner *planner, struct entry entry, const struct 
         describe_part(sheet, track, entry.part, &error) != CUFLAC_OK) {
         add_verdict(planner, entry, &error);
     } else if (cf_range_is_whole(&entry.part->range) && !entry.part->sequel &&
-               strcmp(entry.input, entry.output) == 0) {
+               cf_is_one_path(entry.input, entry.output)) {
         add_verdict(planner, entry, &(struct error){.message = "it is a track already"});
     } else {
         if (planner->settings->mirror)

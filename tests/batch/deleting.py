@@ -56,7 +56,7 @@ class Losses(ProgramCase):
         before = self.tree()
         self.assertRegex(self.cuflac("--dry-run", DELETE, *arguments).stderr, f"warning.*{names}")
         self.assertEqual(self.tree(), before)
-        self.refused(names, "-w", DELETE, *arguments)
+        self.refused(f"{names}(?s:.*)treated as an error", "-w", DELETE, *arguments)
         messages = self.cuflac("-s", DELETE, *arguments).stderr
         self.assertRegex(messages, f"warning.*{names}")
         self.assertEqual(len(messages.splitlines()), len(set(messages.splitlines())))
@@ -77,8 +77,9 @@ class Losses(ProgramCase):
 
     def test_text_in_a_guessed_encoding(self):
         content = wave(pcm(), info(INAM="ソング".encode("cp932")))
-        self.assert_loses("encoding was guessed", self.put("a.wav", content))
-        self.assert_loses_nothing("--charset=CP932", self.put("b.wav", content))
+        self.assert_loses("encoding was guessed.*--charset", self.put("a.wav", content))
+        for option in "--charset=CP932", "--keep-foreign-metadata":
+            self.assert_loses_nothing("-f", option, self.put("b.wav", content))
 
     def test_decoding(self):
         self.put("cover.png", png())
@@ -152,8 +153,7 @@ class Writers(ProgramCase):
         for arguments, moment in (([DELETE, self.put_wav("a.wav")], "sync-folder"),
                                   (["--recompress", self.put_flac("b.flac")], "sync")):
             before = Path(arguments[-1]).read_bytes()
-            process = self.spawn(*arguments, faults=f"{moment}:1:1:-{signal.SIGSTOP}")
-            os.waitpid(process.pid, os.WUNTRACED)
+            process = self.stopped(*arguments, faults=f"{moment}:1:1:-{signal.SIGSTOP}")
             with open(arguments[-1], "ab"):
                 process.send_signal(signal.SIGCONT)
                 self.assertIn(b"open for writing", process.communicate()[1])

@@ -69,9 +69,8 @@ class AnyDisk(ProgramCase):
             self.start_afresh()
             for name in old:
                 self.put(name, b"old")
-            process = self.spawn("-fj1", self.put_wav("a.wav"), self.put_wav("b.wav"),
-                                 faults=f"close:1:1:-{signal.SIGSTOP}")
-            os.waitpid(process.pid, os.WUNTRACED)
+            process = self.stopped("-fj1", self.put_wav("a.wav"), self.put_wav("b.wav"),
+                                   faults=f"close:1:1:-{signal.SIGSTOP}")
             self.put("b.flac", b"the output of another input")
             process.send_signal(signal.SIGCONT)
             self.assertIn(b"written meanwhile", process.communicate()[1])

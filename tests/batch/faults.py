@@ -72,12 +72,6 @@ class FaultCase(ProgramCase):
             self.assertEqual(run.returncode, 1, run.stderr)
             self.assertRegex(run.stderr, cause)
 
-    def stopped(self, *arguments, faults):
-        """Starts the program, and waits until a fault has stopped it."""
-        process = self.spawn(*arguments, faults=faults)
-        self.assertTrue(os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1]))
-        return process
-
     def resume(self, process):
         process.send_signal(signal.SIGCONT)
         messages = process.communicate()[1].decode()
@@ -272,12 +266,6 @@ class Signals(FaultCase):
         process.send_signal(number)
         self.assertEqual(process.wait(timeout=TIMEOUT), -number)
         self.assertLess(cpu_seconds() - started, 4 if SANITIZED else 1)
-
-    def wait_for(self, condition):
-        deadline = time.monotonic() + 60
-        while not condition():
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.005)
 
     def logged(self, call):
         return lambda: (self.outside / "calls").exists() and any(

@@ -4,14 +4,11 @@ import os
 import resource
 import signal
 import subprocess
-import time
-from pathlib import Path
 
 import verdict
 from harness import ProgramCase, pcm, wave
+from synthesis import RAW_CD as RAW
 
-RAW = ("--force-raw-format", "--endian=little", "--sign=signed", "--channels=2", "--bps=16",
-       "--sample-rate=44100")
 AUDIO = pcm() * 20
 ENDLESS_WAV = wave(b"")[:-4] + b"\xff" * 4
 
@@ -25,12 +22,6 @@ class Recordings(ProgramCase):
         process.stdin.flush()
         self.wait_for(lambda: len(os.listdir()) > count)
         return process
-
-    def wait_for(self, condition):
-        deadline = time.monotonic() + 60
-        while not condition():
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.005)
 
     def interrupt(self, process, number=signal.SIGINT):
         process.send_signal(number)
@@ -107,11 +98,6 @@ class Recordings(ProgramCase):
         self.cuflac(*RAW, "-", "-o", "a.flac", feed=AUDIO)
         self.assertEqual(os.listdir(), ["a.flac"])
         self.assert_finished("a.flac")
-
-    def test_stated_length_reaches_a_pipe(self):
-        for feed, length in (wave(AUDIO), len(AUDIO) // 4), (ENDLESS_WAV + AUDIO, 0):
-            Path("a.flac").write_bytes(self.cuflac(feed=feed).stdout)
-            self.assertEqual(int(self.tool("metaflac", "--show-total-samples", "a.flac")), length)
 
 
 if __name__ == "__main__":

@@ -92,8 +92,7 @@ class ReplayGain(ProgramCase):
         for moment in "link:2:2", "rename:2:2", "sync-folder:5:5":
             for options in [], ["--skip-existing"], ["-f"]:
                 self.put_album()
-                first = self.spawn(*command, faults=f"{moment}:-{signal.SIGSTOP}")
-                os.waitpid(first.pid, os.WUNTRACED)
+                first = self.stopped(*command, faults=f"{moment}:-{signal.SIGSTOP}")
                 second = self.spawn(*options, *command)
                 time.sleep(0.1)
                 first.send_signal(signal.SIGCONT)

@@ -13,9 +13,10 @@ import random
 import shutil
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 from containers import Sound, chunk, format_body, riff
 from installation import needs
@@ -115,6 +116,18 @@ class ProgramCase(unittest.TestCase):
         self.addCleanup(process.__exit__, None, None, None)
         self.addCleanup(process.kill)
         return process
+
+    def stopped(self, *arguments: str, faults: str) -> subprocess.Popen[bytes]:
+        """Starts the program, and waits until a fault has stopped it."""
+        process = self.spawn(*arguments, faults=faults)
+        self.assertTrue(os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1]))
+        return process
+
+    def wait_for(self, condition: Callable[[], object]) -> None:
+        deadline = time.monotonic() + 60
+        while not condition():
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.005)
 
     def cuflac(self, *arguments: str, status: int | None = 0, feed: bytes | None = None,
                **options: Any) -> subprocess.CompletedProcess[Any]:

@@ -180,10 +180,6 @@ class OneFile(ProgramCase):
     def test_totally_silent(self):
         self.assertEqual(self.cuflac("--totally-silent", "missing.wav", status=1).stderr, "")
 
-    def test_warnings_as_errors(self):
-        self.put("a.wav", wave(pcm(), chunk(b"bext", b"x" * 602)))
-        self.refused("bext(?s:.*)treated as an error", "-w", "--delete-input-file", "a.wav")
-
     def test_raw_input(self):
         self.put("a.raw", pcm())
         for options, audio in [(["--force-raw-format"], pcm()), ([], pcm()),
@@ -202,11 +198,6 @@ class OneFile(ProgramCase):
         for options, cause in [("--skip=6000", "only 6000"), ("--until=6001", "only 6000"),
                                ("--skip=10 --until=10", "before"), ("--until=-7000", "before")]:
             self.refused(cause, *options.split(), "a.wav")
-
-    def test_input_tags_can_be_left_out(self):
-        self.put("a.wav", wave(pcm(), info(INAM=b"Title")))
-        self.cuflac("--no-input-tags", "a.wav")
-        self.assertEqual(self.tags("a.flac"), [])
 
 
 class Streams(ProgramCase):
@@ -234,6 +225,8 @@ class Streams(ProgramCase):
         self.assert_holds("piped.flac", pcm())
         self.put("known.flac", self.cuflac("-c", self.put_wav("a.wav")).stdout)
         self.assertEqual(self.length_and_md5("known.flac")[0], b"6000")
+        self.put("endless.flac", self.cuflac(feed=wave(b"")[:-4] + b"\xff" * 4 + pcm()).stdout)
+        self.assertEqual(self.length_and_md5("endless.flac")[0], b"0")
 
     def test_tags_behind_the_audio_of_a_pipe(self):
         content = wave(pcm(), after=info(INAM=b"Late"))

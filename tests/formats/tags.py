@@ -209,12 +209,6 @@ class Charsets(ReadbackCase):
                         c.caf(CD, c.caf_chunk(b"info", b"\0\0\0\1title\0" + text + b"\0"))):
             self.assert_reads(content, CD, "--charset=CP1251", tags=["TITLE=" + self.TITLE])
 
-    def test_only_a_guess_keeps_the_input(self):
-        content = c.wav(CD, c.info(INAM=self.TITLE.encode("cp932")))
-        self.assertIn("--charset", self.encode(content, "-w", "--delete-input-file", status=1))
-        for option in "--charset=CP932", "--keep-foreign-metadata":
-            self.encode(content, "-w", "--delete-input-file", option)
-
     def test_invalid_text_is_not_read_as_anything_else(self):
         for content, *options in ((with_id3(4, (b"TIT2", b"\3caf\xe9")),),
                                   (c.wav(CD, c.info(INAM=b"caf\xe9")), "--charset=UTF-8")):

@@ -8,6 +8,7 @@
 #include "base/numbers.h"
 #include "batch/events.h"
 #include "batch/group.h"
+#include "batch/links.h"
 #include "batch/survey.h"
 #include "os/clock.h"
 #include "pipeline/pipeline.h"

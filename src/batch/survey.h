@@ -3,7 +3,6 @@
 #define CUFLAC_BATCH_SURVEY_H
 
 #include "batch/batch.h"
-#include "os/file_set.h"
 
 /* Finds each entry's size, and those that would get in each other's way. Changes no file. */
 cuflac_status cf_survey(cuflac_batch *batch);
@@ -14,8 +13,5 @@ static inline uint64_t bytes_to_read(const struct entry *entry,
 {
     return entry->verdict || (entry->freshness == CURRENT && !settings->compare) ? 0 : entry->size;
 }
-
-/* Finds the files that symbolic links lead to, for the links among the inputs and beside them. */
-cuflac_status cf_find_link_targets(cuflac_batch *batch, struct file_set *targets);
 
 #endif

@@ -183,8 +183,7 @@ static cuflac_status add(cuflac_batch *batch, const char *input, const char *out
         return FAIL(&batch->error, CUFLAC_ERROR_ARGUMENT, "the input is null");
     if (is_ours)
         TRY(add_request(batch));
-    return cf_list_add(is_ours ? &batch->list : &batch->reserved, input, output, NULL,
-                       &batch->error);
+    return cf_list_add(is_ours ? &batch->list : &batch->reserved, input, output, &batch->error);
 }
 
 cuflac_status cuflac_batch_add(cuflac_batch *batch, const char *input, const char *output)

@@ -37,23 +37,15 @@ bool cf_list_append(struct list *list, struct entry entry)
 }
 
 cuflac_status cf_list_add(struct list *list, const char *input, const char *output,
-                          struct part *part, struct error *error)
+                          struct error *error)
 {
-    bool starts_album = list->count == 0 || list->album_ended;
-    const struct entry *last = starts_album ? NULL : &list->entries[list->count - 1];
     struct entry entry = {
         .index = list->count,
         .input = cf_list_keep(list, input, strlen(input) + 1),
         .output = output ? cf_list_keep(list, output, strlen(output) + 1) : NULL,
-        .part = part,
-        .same_input = part && last && last->part && strcmp(last->input, input) == 0,
-        .starts_album = starts_album,
+        .starts_album = list->count == 0 || list->album_ended,
     };
-    if (!entry.input || (output && !entry.output)) {
-        free_part(part);
-        return FAIL_MEMORY(error);
-    }
-    if (!cf_list_append(list, entry))
+    if (!entry.input || (output && !entry.output) || !cf_list_append(list, entry))
         return FAIL_MEMORY(error);
     list->album_ended = false;
     return CUFLAC_OK;

@@ -76,12 +76,8 @@ struct list {
     bool in_order; /* standard input or output is used, so files go one at a time */
 };
 
-/*
- * Takes `part`, also on failure. Parts of one input that are added in a row are one job, which
- * reads the input once, so their ranges must follow each other.
- */
 cuflac_status cf_list_add(struct list *list, const char *input, const char *output,
-                          struct part *part, struct error *error);
+                          struct error *error);
 
 /* Adds an entry as it is, and takes its part. False if memory runs out. */
 bool cf_list_append(struct list *list, struct entry entry);

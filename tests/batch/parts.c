@@ -1,4 +1,4 @@
-/* A job with several outputs, each with its own range and metadata. */
+/* The guards against parts that no cue sheet would give. */
 #include "batch/batch.h"
 #include "tests/support/suite.h"
 
@@ -45,30 +45,11 @@ static void add_part(const char *name, const char *skip, const char *until)
     struct error error;
     struct part *part = calloc(1, sizeof *part);
     ck_assert_int_eq(cf_range_parse(skip, until, &part->range, &error), CUFLAC_OK);
-    ck_assert_int_eq(cf_blocks_add_tag(&part->blocks, "TITLE", name, &error), CUFLAC_OK);
-    ck_assert_int_eq(cf_list_add(&batch->list, "image", name, part, &error), CUFLAC_OK);
+    ck_assert_int_eq(cuflac_batch_add(batch, "image", name), CUFLAC_OK);
+    struct entry *entry = &batch->list.entries[batch->list.count - 1];
+    entry->part = part;
+    entry->same_input = batch->list.count > 1;
 }
-
-static void assert_part(const char *name, uint64_t samples)
-{
-    FLAC__StreamMetadata info, *tags;
-    ck_assert(FLAC__metadata_get_streaminfo(name, &info) && FLAC__metadata_get_tags(name, &tags));
-    ck_assert_uint_eq(info.data.stream_info.total_samples, samples);
-    ck_assert_str_eq((char *)tags->data.vorbis_comment.comments[0].entry + strlen("TITLE="), name);
-    FLAC__metadata_object_delete(tags);
-}
-
-START_TEST(parts_that_cover_the_input_replace_it)
-{
-    cuflac_batch_set(batch, CUFLAC_BATCH_REPLAY_GAIN, _i);
-    add_part("one", NULL, "3000");
-    add_part("two", "3000", NULL);
-    ck_assert_msg(cuflac_batch_run(batch) == CUFLAC_OK, "%s", cuflac_batch_message(batch));
-    assert_part("one", 3000);
-    assert_part("two", SAMPLES - 3000);
-    ck_assert_int_ne(access("image", F_OK), 0);
-}
-END_TEST
 
 START_TEST(an_input_stays_if_its_parts_leave_something_out)
 {
@@ -76,17 +57,6 @@ START_TEST(an_input_stays_if_its_parts_leave_something_out)
     add_part("two", _i == 1 ? "3001" : "3000", _i == 2 ? "-1" : NULL);
     ck_assert_int_eq(cuflac_batch_run(batch), CUFLAC_ERROR_ARGUMENT);
     ck_assert_ptr_nonnull(strstr(cuflac_batch_message(batch), "leave out"));
-    ck_assert_int_eq(access("image", F_OK), 0);
-}
-END_TEST
-
-START_TEST(an_input_stays_if_one_part_fails)
-{
-    ck_assert_int_eq(fclose(fopen("one", "wb")), 0);
-    add_part("one", NULL, "3000");
-    add_part("two", "3000", NULL);
-    ck_assert_int_eq(cuflac_batch_run(batch), CUFLAC_ERROR_EXISTS);
-    assert_part("two", SAMPLES - 3000);
     ck_assert_int_eq(access("image", F_OK), 0);
 }
 END_TEST
@@ -103,8 +73,6 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
-    tcase_add_loop_test(tests, parts_that_cover_the_input_replace_it, 0, 2);
     tcase_add_loop_test(tests, an_input_stays_if_its_parts_leave_something_out, 0, 3);
-    tcase_add_test(tests, an_input_stays_if_one_part_fails);
     tcase_add_test(tests, two_parts_never_share_an_output);
 }

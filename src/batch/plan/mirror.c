@@ -114,7 +114,7 @@ static bool count_file(void *user, const char *path, enum file_kind kind)
             !cf_file_set_has(&census->known, id_of_hash(cf_hash_ignoring_case(HASH_START, path)));
     else if (snprintf(folder, sizeof folder, "%s%s", path, cf_path_separator(path)) <
                  MAX_PATH_SIZE &&
-             cf_list_add(&census->folders, folder, NULL, NULL, &(struct error){0}) != CUFLAC_OK)
+             cf_list_add(&census->folders, folder, NULL, &(struct error){0}) != CUFLAC_OK)
         census->planner->out_of_memory = true;
     return !census->planner->batch->cancelled;
 }

@@ -179,7 +179,7 @@ static void plan_list(struct planner *planner, struct list *list)
         qsort(added, count, sizeof *added, compare_folders);
     for (size_t i = 0; i < count; i++) {
         planner->starts_album = added[i].starts_album;
-        if (added[i].part || planner->batch->cancelled)
+        if (planner->batch->cancelled)
             add_entry(planner, added[i]);
         else
             plan_entry(planner, added[i]);

@@ -6,8 +6,6 @@
 #include "batch/range.h"
 #include "formats/input.h"
 
-#include <stdatomic.h>
-
 /* The public CUFLAC_BATCH_ settings of the same names. */
 struct file_settings {
     int64_t operation, dry_run, strict, require_smaller, compare;

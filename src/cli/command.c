@@ -4,9 +4,6 @@
 #include "base/array.h"
 #include "os/pipe.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 bool strings_add(struct command *command, struct strings *strings, const char *item)
 {
     return APPEND(strings->items, strings->count, item) ||

@@ -2,7 +2,6 @@
 #include "batch/job/steps.h"
 
 #include "batch/place.h"
-#include "os/folder.h"
 
 static cuflac_status start_track(struct job *job, bool keeps_tags)
 {

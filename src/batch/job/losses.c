@@ -4,6 +4,7 @@
 #include "api/encoder.h"
 #include "base/array.h"
 #include "base/hash.h"
+#include "base/numbers.h"
 #include "base/text.h"
 #include "flac/write/serialise.h"
 #include "formats/speakers.h"
@@ -19,7 +20,7 @@ enum {
 
 /* One tag, or one block of any other kind. */
 struct item {
-    uint64_t content; /* a hash */
+    uint64_t content; /* a hash. It comes first, since items are sorted by it */
     uint64_t role;    /* the same for all that an item of the caller's own would replace */
     char name[40];
 };
@@ -124,16 +125,9 @@ static cuflac_status add_replacements(struct items *items, const struct job *job
     return CUFLAC_OK;
 }
 
-/* An item starts with its content. */
-static int compare_hashes(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 static bool has(const struct items *sorted, uint64_t hash)
 {
-    return bsearch(&hash, sorted->all, sorted->count, sizeof *sorted->all, compare_hashes);
+    return bsearch(&hash, sorted->all, sorted->count, sizeof *sorted->all, compare_u64);
 }
 
 static cuflac_status list_missing(struct job *job, const struct input_info *output,
@@ -146,7 +140,7 @@ static cuflac_status list_missing(struct job *job, const struct input_info *outp
     if (status == CUFLAC_OK)
         status = add_blocks(&wanted, &job->input.info->blocks, job->error);
     if (status == CUFLAC_OK)
-        qsort(kept.all, kept.count, sizeof *kept.all, compare_hashes);
+        qsort(kept.all, kept.count, sizeof *kept.all, compare_u64);
     for (size_t i = 0; status == CUFLAC_OK && i < wanted.count; i++)
         if (!has(&kept, wanted.all[i].content) && !has(&kept, wanted.all[i].role))
             cf_text_list(list, LIST_SIZE, wanted.all[i].name);

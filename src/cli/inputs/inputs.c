@@ -73,7 +73,7 @@ static bool add_to_batch(struct report *report, const char *input, const char *o
         return COMPLAIN(&command->console, "%s",
                         command->output ? "-o names one output; for several files, use --output-dir"
                                         : "--cuesheet describes one input, but there are several");
-    if (output && strcmp(output, "-") == 0 && command->json)
+    if (output && path_is_standard(output) && command->json)
         return COMPLAIN(&command->console, "--json needs standard output, so the audio needs -o");
     return cuflac_batch_add(command->batch, input, output) == CUFLAC_OK ||
            COMPLAIN(&command->console, "%s", cuflac_batch_message(command->batch));

@@ -25,7 +25,7 @@ static const char *const verbs[] = {
 
 static const char *shown(const char *input)
 {
-    return strcmp(input, "-") == 0 ? "standard input" : input;
+    return path_is_standard(input) ? "standard input" : input;
 }
 
 static bool is_alone(const struct report *report)

@@ -111,16 +111,10 @@ static struct plan make_plan(const struct seek_table_options *options, uint64_t 
     return plan;
 }
 
-static int compare_targets(const void *a, const void *b)
-{
-    uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
-    return (first > second) - (first < second);
-}
-
 /* Returns how many are left without the duplicates. */
 static uint32_t sort_targets(uint64_t *targets, size_t count)
 {
-    qsort(targets, count, sizeof *targets, compare_targets);
+    qsort(targets, count, sizeof *targets, compare_u64);
     uint32_t kept = 0;
     for (size_t i = 0; i < count; i++)
         if (kept == 0 || targets[i] != targets[kept - 1])

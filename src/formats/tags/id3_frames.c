@@ -1,7 +1,6 @@
 /* The content of ID3v2 frames, and the names that taggers give them in FLAC files. */
 #include "formats/tags/id3_frames.h"
 
-#include "base/numbers.h"
 #include "formats/tags/id3.h"
 #include "formats/tags/names.h"
 

@@ -2,7 +2,6 @@
 #include "formats/tags/id3.h"
 
 #include <stdio.h>
-#include <string.h>
 
 enum {
     YEAR_OFFSET = 93,

@@ -177,6 +177,15 @@ class Lengths(ReadbackCase):
             with self.subTest(excess[:4]):
                 self.assert_refused(c.wav(CD) + excess, "beyond the declared")
 
+    def test_more_audio_does_not_pass_for_the_remains_of_a_tag(self):
+        tagged = c.wav(CD, after=TAGS)
+        endless = tagged[:4] + b"\xff" * 4 + tagged[8:]
+        for content in (c.wav(CD, after=TAGS + c.chunk(b"data", CD.pcm())),
+                        c.wav(CD, after=TAGS + c.wav(CD, TAGS)),
+                        c.aiff(CD, after=c.aiff_chunk(b"NAME", b"x") + c.aiff_sound(CD.pcm())),
+                        endless + CD.pcm(), endless + c.aiff(CD)):
+            self.assert_refused(content, "beyond the declared")
+
     def test_ignoring_sizes_leaves_a_sound_file_s_chunks_alone(self):
         content = c.wav(CD, after=c.chunk(b"abcd", bytes(100000)) + TAGS)
         self.assert_reads(content, CD, SALVAGE, tags=["TITLE=x"])

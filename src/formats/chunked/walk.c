@@ -271,11 +271,8 @@ static cuflac_status is_harmless(struct chunked_file *file, bool follows_audio, 
     return CUFLAC_OK;
 }
 
-/*
- * Junk is forgiven as the remains of a known chunk, up to where the container says that it ends.
- * Directly after the audio it may be audio itself, whatever the container says.
- */
-static cuflac_status pass_junk(struct chunked_file *file, bool follows_audio, bool follows_known)
+/* Junk that starts as a file or as a chunk of audio does is never forgiven. */
+static cuflac_status pass_junk(struct chunked_file *file, bool follows_audio, uint64_t forgiven_to)
 {
     struct source *source = file->source;
     file->is_irregular = true;
@@ -283,15 +280,20 @@ static cuflac_status pass_junk(struct chunked_file *file, bool follows_audio, bo
     TRY(is_harmless(file, follows_audio, &harmless));
     if (harmless)
         return cf_source_seek(source, source->size);
-    struct view junk; /* a file's first four bytes, perhaps behind a byte of padding */
+    struct view junk; /* an id, perhaps behind a byte of padding */
     TRY(cf_source_view(source, source->position, sizeof(uint32_t) + 1, &junk));
     file->has_second_header |= view_find(junk, file->first_bytes, sizeof(uint32_t)) != NULL;
-    if (!follows_known || source->position >= file->stated_end)
+    if (source->position >= forgiven_to || file->has_second_header ||
+        view_find(junk, file->dialect->audio_id, sizeof(uint32_t)))
         return refuse_excess(file);
     cf_tags_note_broken(file->tags, "the last chunk");
-    return cf_source_seek(source, file->stated_end);
+    return cf_source_seek(source, forgiven_to);
 }
 
+/*
+ * Junk is forgiven as the remains of a known chunk, up to where the container says that it ends,
+ * unless that is a placeholder. Directly after the audio, it may be audio itself.
+ */
 cuflac_status cf_walk_trailer(struct chunked_file *file, uint64_t audio_end)
 {
     struct source *source = file->source;
@@ -300,23 +302,25 @@ cuflac_status cf_walk_trailer(struct chunked_file *file, uint64_t audio_end)
     bool whole;
     TRY(pass_item(file, &item, &whole));
 
-    for (bool follows_audio = true, follows_known = false;; follows_audio = false) {
+    uint64_t end = file->stated_end - audio_end <= MAX_BEFORE_AUDIO ? file->stated_end : 0;
+    uint64_t forgiven_to = 0;
+    for (bool follows_audio = true;; follows_audio = false) {
         TRY(cf_item_at(file, source->position, &item));
         if (item.kind == ITEM_END)
             return CUFLAC_OK;
         if (item.kind == ITEM_JUNK) {
-            TRY(pass_junk(file, follows_audio, follows_known));
-            follows_known = false;
+            TRY(pass_junk(file, follows_audio, forgiven_to));
+            forgiven_to = 0;
             continue;
         }
         bool is_known = item.kind != ITEM_CHUNK || item.chunk.rule;
         TRY(visit_item(file, &item));
         TRY(pass_item(file, &item, &whole));
-        if (!whole && !is_known && !(follows_known && source->size <= file->stated_end))
+        if (!whole && !is_known && source->size > forgiven_to)
             return refuse_excess(file);
         if (!whole)
             cf_tags_note_broken(file->tags, "the last chunk");
         /* What follows a copy of the header is the audio of another file. */
-        follows_known = is_known && item.kind != ITEM_HEADER_COPY;
+        forgiven_to = is_known && item.kind != ITEM_HEADER_COPY ? end : 0;
     }
 }

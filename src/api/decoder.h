@@ -36,9 +36,12 @@ struct cuflac_decoder {
 /* CUFLAC_ERROR_STATE after a fork or within a callback, and CUFLAC_ERROR_ARGUMENT for null. */
 cuflac_status cf_decoder_check(cuflac_decoder *decoder);
 
-/* As a first read into `pcm`, but of only as many samples as the GPU can decode by itself. */
-cuflac_status cf_decoder_place(cuflac_decoder *decoder, const struct gpu_pcm *pcm, size_t capacity,
-                               size_t *samples);
+/*
+ * Just after opening: checks the clip as a read would, and starts to decode. If the clip is on the
+ * GPU, cf_decoder_place then waits for as many samples as the GPU can put there by itself.
+ */
+cuflac_status cf_decoder_start(cuflac_decoder *decoder, cuflac_clip *clip);
+cuflac_status cf_decoder_place(cuflac_decoder *decoder, cuflac_clip *clip);
 
 /* Lets go of the stream's bytes. Its format and metadata stay. */
 void cf_decoder_close(cuflac_decoder *decoder);

@@ -101,6 +101,7 @@ cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder,
 {
     const struct encoder_settings *settings = &encoder->settings;
     *options = (struct encoding_options){
+        .samples = stream->samples,
         .expected_samples = stream->samples ? stream->samples : stream->expected_samples,
         .md5 = settings->md5,
         .live = settings->live,

@@ -16,37 +16,26 @@ enum {
     UPLOAD_BYTES = 1 << 20
 };
 
-static struct gpu_pcm locate_on_gpu(const cuflac_clip *clip, uint32_t channels)
-{
-    int64_t size = type_size(clip->type);
-    const int64_t *strides = clip->strides ? clip->strides : (int64_t[]){size * channels, size};
-    return (struct gpu_pcm){clip->on_gpu ? clip->pcm : NULL, strides[0], strides[1], clip->type};
-}
-
 /* ---- Encoding ---- */
 
-struct room {
-    uint8_t *data;
-    size_t capacity, position;
-};
-
-static int32_t write_room(void *user, const uint8_t *data, size_t size, int32_t kind,
+/* Until the stream ends, the clip's `flac_size` is the place to write at. */
+static int32_t write_clip(void *user, const uint8_t *data, size_t size, int32_t kind,
                           uint32_t samples)
 {
     (void)kind;
     (void)samples;
-    struct room *room = user;
-    if (size > room->capacity - room->position)
+    cuflac_clip *clip = user;
+    if (size > clip->capacity - clip->flac_size)
         return 1;
-    memcpy(room->data + room->position, data, size);
-    room->position += size;
+    memcpy((uint8_t *)clip->flac + clip->flac_size, data, size);
+    clip->flac_size += size;
     return 0;
 }
 
-static int32_t seek_room(void *user, uint64_t offset)
+static int32_t seek_clip(void *user, uint64_t offset)
 {
-    struct room *room = user;
-    room->position = (size_t)offset;
+    cuflac_clip *clip = user;
+    clip->flac_size = (size_t)offset;
     return 0;
 }
 
@@ -75,7 +64,7 @@ cuflac_status cuflac_encoder_bound(cuflac_encoder *encoder, size_t samples, size
     uint64_t frames = spans * max_frames(params, params->span) + max_frames(params, rest);
     uint64_t bytes =
         spans * max_packed_bytes(params, params->span) + max_packed_bytes(params, rest);
-    struct sink sink = {.write = write_room, .seek = seek_room};
+    struct sink sink = {.write = write_clip, .seek = seek_clip};
     struct muxer_options muxer = cf_encoder_muxer_options(encoder, params, &stream, &sink);
     TRY(cf_muxer_bound(&muxer, frames, bytes, &bound, error));
     *size = (size_t)min_u64(bound, SIZE_MAX);
@@ -92,31 +81,32 @@ static void push_from_gpu(cuflac_encoder *encoder, size_t samples)
     }
 }
 
-/* Finishing repeats a failure of the push. */
-static cuflac_status encode(cuflac_encoder *encoder, const cuflac_clip *clip, struct room *room)
+/* A failure of the push is left for finishing to repeat. */
+cuflac_status cf_begin_encoding(cuflac_encoder *encoder, cuflac_clip *clip)
 {
+    struct error *error = cf_encoder_error(encoder);
+    TRY(check_given((clip->pcm || clip->samples == 0) && clip->flac, error));
+    TRY(check_type(clip->type, error));
     struct stream_description stream = describe(encoder, clip->samples);
     stream.gpu_pcm = locate_on_gpu(clip, stream.format.channels);
-    struct sink sink = {.write = write_room, .seek = seek_room, .user = room, .takes_many = true};
+    struct sink sink = {.write = write_clip, .seek = seek_clip, .user = clip, .takes_many = true};
+    clip->flac_size = 0;
     TRY(cf_encoder_start_stream(encoder, &stream, &sink));
     if (clip->on_gpu)
         push_from_gpu(encoder, clip->samples);
     else
         cuflac_encoder_push(encoder, clip->pcm, clip->type, clip->samples);
-    return cuflac_encoder_finish(encoder);
+    return CUFLAC_OK;
 }
 
-cuflac_status cf_encode_clip(cuflac_encoder *encoder, cuflac_clip *clip)
+cuflac_status cf_end_encoding(cuflac_encoder *encoder, cuflac_clip *clip, cuflac_status begun)
 {
-    struct error *error = cf_encoder_error(encoder);
-    TRY(check_given((clip->pcm || clip->samples == 0) && clip->flac, error));
-    TRY(check_type(clip->type, error));
-    struct room room = {clip->flac, clip->capacity, 0};
-    cuflac_status status = encode(encoder, clip, &room);
+    cuflac_status status = begun == CUFLAC_OK ? cuflac_encoder_finish(encoder) : begun;
+    if (status != CUFLAC_OK)
+        clip->flac_size = 0;
     if (status == CUFLAC_ERROR_CALLBACK)
-        return FAIL(error, CUFLAC_ERROR_NO_ROOM, "the stream needs more than %zu bytes",
-                    clip->capacity);
-    clip->flac_size = status == CUFLAC_OK ? room.position : 0;
+        return FAIL(cf_encoder_error(encoder), CUFLAC_ERROR_NO_ROOM,
+                    "the stream needs more than %zu bytes", clip->capacity);
     return status;
 }
 
@@ -128,18 +118,40 @@ cuflac_status cuflac_encode_memory(cuflac_encoder *encoder, const void *interlea
     TRY(cf_encoder_check_idle(encoder));
     TRY(check_given(size, cf_encoder_error(encoder)));
     cuflac_clip clip = {(void *)interleaved, flac, capacity, .samples = samples, .type = type};
-    cuflac_status status = cf_encode_clip(encoder, &clip);
+    cuflac_status status = cf_end_encoding(encoder, &clip, cf_begin_encoding(encoder, &clip));
     *size = clip.flac_size;
     return status;
 }
 
 /* ---- Decoding ---- */
 
+static size_t stride_of(const cuflac_decoder *decoder, const cuflac_clip *clip)
+{
+    return (size_t)type_size(clip->type) * decoder->format.channels;
+}
+
+static cuflac_status fail_room(cuflac_decoder *decoder, const cuflac_clip *clip)
+{
+    return FAIL(&decoder->error, CUFLAC_ERROR_NO_ROOM, "the audio needs more than %zu bytes",
+                clip->capacity);
+}
+
+cuflac_status cf_begin_decoding(cuflac_decoder *decoder, cuflac_clip *clip)
+{
+    clip->samples = 0;
+    TRY(cuflac_decoder_open_memory(decoder, clip->flac, clip->flac_size));
+    TRY(check_type(clip->type, &decoder->error));
+    uint64_t total = (uint64_t)decoder->settings.figures.total_samples;
+    return total > clip->capacity / stride_of(decoder, clip) ? fail_room(decoder, clip)
+                                                             : cf_decoder_start(decoder, clip);
+}
+
 /* What the GPU has not decoded goes there by way of the host. */
-static cuflac_status upload_rest(cuflac_decoder *decoder, cuflac_clip *clip, size_t stride,
-                                 size_t room, uint8_t *buffer)
+static cuflac_status upload_rest(cuflac_decoder *decoder, cuflac_clip *clip, size_t room,
+                                 uint8_t *buffer)
 {
     int32_t device = cf_context_options(decoder->context).device;
+    size_t stride = stride_of(decoder, clip);
     for (size_t count = 1; count > 0 && clip->samples < room;) {
         size_t wanted = (size_t)min_u64(room - clip->samples, UPLOAD_BYTES / stride);
         cuflac_status status = cuflac_decoder_read(decoder, buffer, clip->type, wanted, &count);
@@ -153,40 +165,30 @@ static cuflac_status upload_rest(cuflac_decoder *decoder, cuflac_clip *clip, siz
 
 static cuflac_status read_onto_gpu(cuflac_decoder *decoder, cuflac_clip *clip, size_t room)
 {
-    struct gpu_pcm pcm = locate_on_gpu(clip, decoder->format.channels);
-    TRY(cf_decoder_place(decoder, &pcm, room, &clip->samples));
+    TRY(cf_decoder_place(decoder, clip));
     if (clip->samples == room)
         return CUFLAC_OK;
     uint8_t *buffer = malloc(UPLOAD_BYTES);
-    cuflac_status status = buffer
-                               ? upload_rest(decoder, clip, (size_t)pcm.sample_stride, room, buffer)
-                               : FAIL_MEMORY(&decoder->error);
+    cuflac_status status =
+        buffer ? upload_rest(decoder, clip, room, buffer) : FAIL_MEMORY(&decoder->error);
     free(buffer);
     return status;
 }
 
 static cuflac_status read_all(cuflac_decoder *decoder, cuflac_clip *clip)
 {
-    TRY(check_type(clip->type, &decoder->error));
-    size_t room = clip->capacity / type_size(clip->type) / decoder->format.channels, beyond = 1;
-    if ((uint64_t)decoder->settings.figures.total_samples <= room) {
-        TRY(clip->on_gpu
-                ? read_onto_gpu(decoder, clip, room)
-                : cuflac_decoder_read(decoder, clip->pcm, clip->type, room, &clip->samples));
-        /* Only a read that meets the end checks the length and the MD5. */
-        double spare[MAX_CHANNELS];
-        TRY(cuflac_decoder_read(decoder, spare, clip->type, 1, &beyond));
-    }
-    return beyond ? FAIL(&decoder->error, CUFLAC_ERROR_NO_ROOM,
-                         "the audio needs more than %zu bytes", clip->capacity)
-                  : CUFLAC_OK;
+    size_t room = clip->capacity / stride_of(decoder, clip), beyond;
+    TRY(clip->on_gpu ? read_onto_gpu(decoder, clip, room)
+                     : cuflac_decoder_read(decoder, clip->pcm, clip->type, room, &clip->samples));
+    /* Only a read that meets the end checks the length and the MD5. */
+    double spare[MAX_CHANNELS];
+    TRY(cuflac_decoder_read(decoder, spare, clip->type, 1, &beyond));
+    return beyond ? fail_room(decoder, clip) : CUFLAC_OK;
 }
 
-cuflac_status cf_decode_clip(cuflac_decoder *decoder, cuflac_clip *clip)
+cuflac_status cf_end_decoding(cuflac_decoder *decoder, cuflac_clip *clip, cuflac_status begun)
 {
-    clip->samples = 0;
-    TRY(cuflac_decoder_open_memory(decoder, clip->flac, clip->flac_size));
-    cuflac_status status = read_all(decoder, clip);
+    cuflac_status status = begun == CUFLAC_OK ? read_all(decoder, clip) : begun;
     cf_decoder_close(decoder);
     return status;
 }
@@ -200,7 +202,7 @@ cuflac_status cuflac_decode_memory(cuflac_decoder *decoder, const void *flac, si
     TRY(cf_decoder_check(decoder));
     TRY(check_given(samples, &decoder->error));
     cuflac_clip clip = {interleaved, (void *)flac, capacity, size, .type = type};
-    cuflac_status status = cf_decode_clip(decoder, &clip);
+    cuflac_status status = cf_end_decoding(decoder, &clip, cf_begin_decoding(decoder, &clip));
     *samples = clip.samples;
     return status;
 }

@@ -187,21 +187,21 @@ cuflac_status cuflac_decoder_read(cuflac_decoder *decoder, void *interleaved, in
     return leave(decoder, read_as(decoder, interleaved, type, capacity, samples));
 }
 
-static cuflac_status place(cuflac_decoder *decoder, const struct gpu_pcm *pcm, size_t *samples)
+cuflac_status cf_decoder_start(cuflac_decoder *decoder, cuflac_clip *clip)
 {
-    for (size_t count = 1; count > 0; *samples += count) {
+    TRY(begin_reading(decoder, clip->pcm, clip->type, clip->capacity, &clip->samples));
+    struct gpu_pcm pcm = locate_on_gpu(clip, decoder->format.channels);
+    return leave(decoder, cf_input_start(decoder->input, &pcm, &decoder->error));
+}
+
+cuflac_status cf_decoder_place(cuflac_decoder *decoder, cuflac_clip *clip)
+{
+    for (size_t count = 1; count > 0; clip->samples += count) {
         TRY(check_cancelled(&decoder->model->cancelled, &decoder->error));
-        TRY(cf_input_place(decoder->input, pcm, &count, &decoder->error));
+        TRY(cf_input_place(decoder->input, &count, &decoder->error));
         decoder->settings.figures.position += (int64_t)count;
     }
     return CUFLAC_OK;
-}
-
-cuflac_status cf_decoder_place(cuflac_decoder *decoder, const struct gpu_pcm *pcm, size_t capacity,
-                               size_t *samples)
-{
-    TRY(begin_reading(decoder, pcm->address, pcm->type, capacity, samples));
-    return leave(decoder, place(decoder, pcm, samples));
 }
 
 /* Only a new input searches for a frame, and only in a sound native stream of known length. */

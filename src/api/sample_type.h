@@ -17,6 +17,14 @@ static inline bool type_is_scaled(int32_t type, uint32_t depth)
     return type_is_float(type) || (type & CUFLAC_LEFT_JUSTIFIED && 8 * type_size(type) != depth);
 }
 
+/* With no address, unless the clip's samples are on a GPU. */
+static inline struct gpu_pcm locate_on_gpu(const cuflac_clip *clip, uint32_t channels)
+{
+    int64_t size = type_size(clip->type);
+    const int64_t *strides = clip->strides ? clip->strides : (int64_t[]){size * channels, size};
+    return (struct gpu_pcm){clip->on_gpu ? clip->pcm : NULL, strides[0], strides[1], clip->type};
+}
+
 /*
  * Turns `count` values of a scaled type into integers of the depth. False if one has no such form:
  * it is not a number, or has bits set below the depth.

@@ -190,10 +190,16 @@ static cuflac_status seek_flac(void *state, uint64_t samples, uint64_t *passed)
     return cf_flac_seek(file->reader, samples, passed);
 }
 
-static cuflac_status place_flac(void *state, const struct gpu_pcm *pcm, size_t *samples)
+static cuflac_status start_flac(void *state, const struct gpu_pcm *pcm)
 {
     const struct flac_file *file = state;
-    return cf_flac_place(file->reader, pcm, samples);
+    return cf_flac_start(file->reader, pcm);
+}
+
+static cuflac_status place_flac(void *state, size_t *samples)
+{
+    const struct flac_file *file = state;
+    return cf_flac_place(file->reader, samples);
 }
 
 static void close_flac(void *state)
@@ -204,4 +210,5 @@ static void close_flac(void *state)
 }
 
 const struct format cf_flac_format = {
-    probe, sizeof(struct flac_file), open_flac, read_flac, seek_flac, close_flac, place_flac};
+    probe,     sizeof(struct flac_file), open_flac, read_flac, seek_flac, close_flac, start_flac,
+    place_flac};

@@ -156,13 +156,18 @@ cuflac_status cf_input_read(struct input *input, uint8_t *pcm, size_t capacity, 
     return report(input, read_samples(input, pcm, capacity, samples), error);
 }
 
-cuflac_status cf_input_place(struct input *input, const struct gpu_pcm *pcm, size_t *samples,
-                             struct error *error)
+cuflac_status cf_input_start(struct input *input, const struct gpu_pcm *pcm, struct error *error)
+{
+    if (!input->format->start || input->info.samples == 0)
+        return CUFLAC_OK;
+    return report(input, input->format->start(input->state, pcm), error);
+}
+
+cuflac_status cf_input_place(struct input *input, size_t *samples, struct error *error)
 {
     *samples = 0;
-    if (!input->format->place || input->info.samples == 0)
-        return CUFLAC_OK;
-    return report(input, input->format->place(input->state, pcm, samples), error);
+    return input->format->place ? report(input, input->format->place(input->state, samples), error)
+                                : CUFLAC_OK;
 }
 
 static cuflac_status skip_samples(struct input *input, uint64_t samples, uint8_t *buffer)

@@ -21,12 +21,9 @@ const struct input_info *cf_input_info(const struct input *input);
 cuflac_status cf_input_read(struct input *input, uint8_t *pcm, size_t capacity, size_t *samples,
                             struct error *error);
 
-/*
- * Before any read: has the GPU put more samples in their places in `pcm`, which has room for the
- * stated length. A count of zero means that it can go no further, and the rest is to be read.
- */
-cuflac_status cf_input_place(struct input *input, const struct gpu_pcm *pcm, size_t *samples,
-                             struct error *error);
+/* As cf_flac_start and cf_flac_place. They do nothing for other formats, or an unknown length. */
+cuflac_status cf_input_start(struct input *input, const struct gpu_pcm *pcm, struct error *error);
+cuflac_status cf_input_place(struct input *input, size_t *samples, struct error *error);
 
 /* Passes over samples, by seeking where it can. An error if the input ends first. */
 cuflac_status cf_input_skip(struct input *input, uint64_t samples, struct error *error);

@@ -14,6 +14,7 @@ cuflac_status cf_decoding_start(struct stream *stream, const struct decoding_opt
 {
     stream->decoding = *options;
     stream->shape = cf_decoding_shape(&options->layout);
+    cf_shape_fit(&stream->shape, options->samples);
     stream->shape.gpu_pcm = options->gpu_pcm;
     stream->expected_samples = options->samples;
     stream->hashes = options->md5;
@@ -67,15 +68,17 @@ static cuflac_status read_ahead(struct stream *stream, struct error *error)
     }
     cf_mutex_lock(&stream->pipeline->mutex);
 
-    stream->frames_ended = span->job.frame_count == 0;
-    if (stream->frames_ended)
+    stream->frames_ended = span->size == 0 || (stream->bytes_ended && span->size == held);
+    if (span->size == 0)
         return CUFLAC_OK;
-    struct span *next = cf_stream_take_span(stream);
-    if (!next)
+    struct span *next = stream->frames_ended ? NULL : cf_stream_take_span(stream);
+    if (!next && !stream->frames_ended)
         return FAIL_MEMORY(error);
     stream->filling = next;
     stream->submitted_samples += span->job.samples;
     cf_stream_submit(stream, span, &(struct error){0}); /* fewer threads can do the same work */
+    if (!next)
+        return CUFLAC_OK;
 
     /* No stage of decoding writes to the frames. */
     cf_mutex_unlock(&stream->pipeline->mutex);
@@ -85,11 +88,27 @@ static cuflac_status read_ahead(struct stream *stream, struct error *error)
     return CUFLAC_OK;
 }
 
+static bool may_read_ahead(const struct stream *stream)
+{
+    uint32_t most_spans = stream->decoding.most_spans;
+    return !stream->frames_ended && cf_stream_has_room(stream) &&
+           (most_spans == 0 || stream->span_count <= most_spans);
+}
+
+cuflac_status cf_decoding_read_ahead(struct stream *stream, struct error *error)
+{
+    cuflac_status status = CUFLAC_OK;
+    cf_mutex_lock(&stream->pipeline->mutex);
+    while (status == CUFLAC_OK && may_read_ahead(stream))
+        status = read_ahead(stream, error);
+    cf_mutex_unlock(&stream->pipeline->mutex);
+    return status;
+}
+
 /* Locked. Gives null once all sound spans are delivered and hashed. */
 static cuflac_status await_span(struct stream *stream, struct span **next, struct error *error)
 {
     struct pipeline *pipeline = stream->pipeline;
-    uint32_t most_spans = stream->decoding.most_spans;
     for (;;) {
         TRY(check_cancelled(&stream->abandon, error));
         cf_stream_free_finished(stream);
@@ -106,8 +125,7 @@ static cuflac_status await_span(struct stream *stream, struct span **next, struc
         stream->frames_ended |= is_ready;
         if (stream->frames_ended && stream->oldest == span && (is_ready || !span))
             return CUFLAC_OK;
-        if (stream->frames_ended || !cf_stream_has_room(stream) ||
-            (most_spans > 0 && stream->span_count > most_spans))
+        if (!may_read_ahead(stream))
             cf_stream_await(stream);
         else if (!callers_work(pipeline) || !cf_work_once(pipeline, &stream->coder))
             TRY(read_ahead(stream, error));

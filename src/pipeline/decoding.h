@@ -18,6 +18,9 @@ struct decoded {
 cuflac_status cf_decoding_start(struct stream *stream, const struct decoding_options *options,
                                 struct error *error);
 
+/* Sets as many frames on their way as there is room for, and waits for none. */
+cuflac_status cf_decoding_read_ahead(struct stream *stream, struct error *error);
+
 /* Gives no samples once the sound frames have ended. The stream has then stopped. */
 cuflac_status cf_decoding_next(struct stream *stream, struct decoded *decoded, struct error *error);
 

@@ -171,6 +171,8 @@ cuflac_status cf_encoding_start(struct stream *stream, const struct encoding_opt
     stream->shape.stages |= is_on_gpu(&stream->shape) ? STAGE_IMPORTED : 0;
     stream->live = options->live && !is_on_gpu(&stream->shape);
     stream->delivered_frames = 0;
+    if (!stream->live)
+        cf_shape_fit(&stream->shape, options->samples);
     cf_stream_begin(stream);
     if (!stream->live)
         return CUFLAC_OK;
@@ -193,10 +195,10 @@ cuflac_status cf_encoding_buffer(struct stream *stream, uint8_t **pcm, size_t *s
 
 cuflac_status cf_encoding_commit(struct stream *stream, size_t samples, struct error *error)
 {
-    stream->filling->job.samples += (uint32_t)samples;
-    if (stream->filling->job.samples < stream->shape.samples)
-        return CUFLAC_OK;
-    return send(stream, 0, is_within_bound, error);
+    uint32_t filled = stream->filling->job.samples += (uint32_t)samples;
+    bool is_last = stream->submitted_samples + filled == stream->encoding.samples;
+    return filled == stream->shape.samples || is_last ? send(stream, 0, is_within_bound, error)
+                                                      : CUFLAC_OK;
 }
 
 cuflac_status cf_encoding_flush(struct stream *stream, struct error *error)

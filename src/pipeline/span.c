@@ -23,18 +23,34 @@ struct span_shape cf_encoding_shape(const struct search_params *params, uint32_t
 }
 
 /* A frame may be any size, but no encoder makes one much larger than its PCM. */
+static size_t room_to_read(const struct stream_layout *layout, uint32_t samples)
+{
+    return max_u32(samples, 2 * layout->max_block) * pcm_stride(&layout->format) + ALIGNMENT;
+}
+
 struct span_shape cf_decoding_shape(const struct stream_layout *layout)
 {
-    size_t stride = pcm_stride(&layout->format);
-    uint32_t samples = max_u32((uint32_t)(DECODED_BYTES / stride), layout->max_block);
-    size_t frame = layout->max_block * stride;
+    uint32_t samples = (uint32_t)(DECODED_BYTES / pcm_stride(&layout->format));
     return (struct span_shape){
         .stages = STAGE_DECODE,
         .layout = *layout,
-        .samples = samples,
+        .samples = max_u32(samples, layout->max_block),
         .frames = DECODED_FRAMES,
-        .data_bytes = 2 * frame + ALIGNMENT > DECODED_BYTES ? 2 * frame + ALIGNMENT : DECODED_BYTES,
+        .data_bytes = room_to_read(layout, samples),
     };
+}
+
+void cf_shape_fit(struct span_shape *shape, uint64_t samples)
+{
+    if (samples == 0 || samples >= shape->samples)
+        return;
+    shape->samples = (uint32_t)samples;
+    if (shape->stages & STAGE_DECODE) {
+        shape->data_bytes = room_to_read(&shape->layout, shape->samples);
+    } else {
+        shape->frames = max_frames(&shape->params, shape->samples);
+        shape->data_bytes = max_packed_bytes(&shape->params, shape->samples);
+    }
 }
 
 static void *take(uint8_t *memory, size_t *used, size_t size)

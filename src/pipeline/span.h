@@ -42,6 +42,9 @@ static inline bool is_on_gpu(const struct span_shape *shape)
 struct span_shape cf_encoding_shape(const struct search_params *params, uint32_t verifying_stage);
 struct span_shape cf_decoding_shape(const struct stream_layout *layout);
 
+/* Gives a stream that is shorter than a span no more room than it needs. 0 is any length. */
+void cf_shape_fit(struct span_shape *shape, uint64_t samples);
+
 struct span {
     const struct span_shape *shape;
     uint64_t first_sample; /* by its first frame's header */

@@ -538,11 +538,16 @@ cuflac_status cf_flac_read(struct flac_reader *reader, uint8_t *pcm, size_t capa
     return CUFLAC_OK;
 }
 
-cuflac_status cf_flac_place(struct flac_reader *reader, const struct gpu_pcm *pcm, size_t *samples)
+cuflac_status cf_flac_start(struct flac_reader *reader, const struct gpu_pcm *pcm)
+{
+    TRY(start_pipeline(reader, *pcm));
+    return reader->stream ? cf_decoding_read_ahead(reader->stream, reader->source->error)
+                          : CUFLAC_OK;
+}
+
+cuflac_status cf_flac_place(struct flac_reader *reader, size_t *samples)
 {
     uint64_t before = reader->decoded;
-    if (!reader->tried_pipeline)
-        TRY(start_pipeline(reader, *pcm));
     if (reader->stream)
         TRY(decode_more(reader));
     if (reader->stream) {

@@ -41,10 +41,12 @@ cuflac_status cf_flac_read(struct flac_reader *reader, uint8_t *pcm, size_t capa
                            size_t *samples);
 
 /*
- * Before any read: has the GPU decode more samples into their places in `pcm`, which has room for
- * the stated length. A count of zero means that it can go no further, and the rest is to be read.
+ * Before any read: starts to decode, and does not wait. If `pcm` has an address, the samples go to
+ * their places there, which must hold the stated length, and cf_flac_place counts more of them. A
+ * count of zero means that the GPU can go no further, and the rest is to be read.
  */
-cuflac_status cf_flac_place(struct flac_reader *reader, const struct gpu_pcm *pcm, size_t *samples);
+cuflac_status cf_flac_start(struct flac_reader *reader, const struct gpu_pcm *pcm);
+cuflac_status cf_flac_place(struct flac_reader *reader, size_t *samples);
 
 /* Passes over as many of the samples as it can without decoding them, and then checks no MD5. */
 cuflac_status cf_flac_seek(struct flac_reader *reader, uint64_t samples, uint64_t *passed);

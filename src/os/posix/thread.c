@@ -67,9 +67,15 @@ void cf_process_unlock(void)
     pthread_mutex_unlock(&process_lock);
 }
 
+/* Locks are held so briefly that spinning for one costs less than sleeping, where that is offered.
+ */
 void cf_mutex_init(struct mutex *mutex)
 {
-    pthread_mutex_init(&mutex->handle, NULL);
+#ifdef PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP
+    *mutex = (struct mutex){PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
+#else
+    *mutex = (struct mutex)MUTEX_INITIALIZER;
+#endif
 }
 
 void cf_mutex_destroy(struct mutex *mutex)

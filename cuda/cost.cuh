@@ -10,23 +10,30 @@ struct costing {
     struct prediction prediction;
     struct rice_tree tree;
     struct predictor fixed;
+
+    /* One thread works these out for all. */
+    struct signal signal;
+    struct rice_shape shape;
 };
 
 /*
  * Sums each cell's residuals, shifted right by `shift` and by each of the next `shifts` - 1. Each
  * shift has a row of `sums`. A thread has one shift of a cell that the tile touches.
  */
-TEAM void sum_cells(struct costing *work, const struct signal *signal, uint32_t unloaded,
-                    struct rice_shape shape, uint32_t shift, uint32_t shifts, uint64_t *sums)
+TEAM void sum_cells(struct costing *work, uint32_t unloaded, struct rice_shape shape,
+                    uint32_t shift, uint32_t shifts, uint64_t *sums)
 {
+    const struct signal signal = work->signal;
     uint32_t cell_length = shape.samples >> shape.max_order;
-    for (uint32_t start = 0; start < signal->samples; start += TILE) {
-        uint32_t length = load_tile(&work->tile, signal, start, unloaded);
-        predict_tile(&work->prediction, &work->tile, signal, start, length);
-        uint32_t first = start / cell_length;
-        FOR_EACH_THREAD (i, (divide_up(start + length, cell_length) - first) * shifts) {
+    for (uint32_t start = 0; start < signal.samples; start += TILE) {
+        uint32_t length = load_tile(&work->tile, &signal, start, unloaded);
+        predict_tile(&work->prediction, &work->tile, &signal, start, length);
+        uint32_t first = start == 0 ? 0 : start / cell_length;
+        FOR_EACH_THREAD (i, UINT32_MAX) {
             uint32_t cell = first + i / shifts, row = i % shifts;
             uint32_t from = max_u32(cell * cell_length, start);
+            if (from >= start + length)
+                break;
             uint32_t to = min_u32((cell + 1) * cell_length, start + length);
             uint64_t sum = sum_run(&work->prediction, from - start, to - from, shift + row);
             uint64_t *total = &sums[(row << shape.max_order) + cell];
@@ -36,8 +43,7 @@ TEAM void sum_cells(struct costing *work, const struct signal *signal, uint32_t 
 }
 
 /* The residual is not stored, so each time that it is computed serves as many parameters as fit. */
-TEAM void count_exactly(struct costing *work, const struct signal *signal, uint32_t unloaded,
-                        struct rice_shape shape)
+TEAM void count_exactly(struct costing *work, uint32_t unloaded, struct rice_shape shape)
 {
     uint64_t *sums = (uint64_t *)dynamic_shared_memory();
     uint32_t wanted = parameters_to_count(&work->tree, shape), first = 0, end = 0;
@@ -46,7 +52,7 @@ TEAM void count_exactly(struct costing *work, const struct signal *signal, uint3
         if (parameter >= end) {
             first = parameter;
             end = min_u32(first + (COUNTED_SUMS >> shape.max_order), bit_length(wanted));
-            sum_cells(work, signal, unloaded, shape, first, end - first, sums);
+            sum_cells(work, unloaded, shape, first, end - first, sums);
             TEAM_SYNC();
         }
         FOR_EACH_THREAD (cell, 1U << shape.max_order)
@@ -61,16 +67,20 @@ TEAM void count_exactly(struct costing *work, const struct signal *signal, uint3
 TEAM bool try_predictor(struct costing *work, const struct round *round,
                         struct candidate *candidate, const struct predictor *predictor)
 {
-    struct signal signal = team_signal(round);
     start_prediction(&work->prediction, predictor, candidate->magnitude, candidate->halved);
-    struct rice_shape shape = make_rice_shape(signal.samples, predictor->order,
-                                              round->params.format.depth, &round->effort);
-    sum_cells(work, &signal, unloaded_bits(candidate), shape, 0, 1, rice_cells(&work->tree, shape));
+    if (threadIdx.x == TEAM_SIZE - 1) {
+        work->signal = team_signal(round);
+        work->shape = make_rice_shape(candidate->samples, predictor->order,
+                                      round->params.format.depth, &round->effort);
+    }
+    TEAM_SYNC();
+    struct rice_shape shape = work->shape;
+    sum_cells(work, unloaded_bits(candidate), shape, 0, 1, rice_cells(&work->tree, shape));
     if (work->prediction.illegal)
         return false;
     estimate_partitions(&work->tree, shape);
     if (round->effort.exact_rice)
-        count_exactly(work, &signal, unloaded_bits(candidate), shape);
+        count_exactly(work, unloaded_bits(candidate), shape);
     keep_if_better(candidate, predictor, &work->tree, shape);
     return true;
 }
@@ -89,7 +99,7 @@ KERNEL void __launch_bounds__(TEAM_SIZE) cost_kernel(const struct round round)
 
     bool goes_on = legal && earns_another_pass(candidate, &round.effort, round.pass, before);
     bool tries_fixed = round.pass == 0 && fixed_may_win(candidate, &round.effort);
-    if (TEAM_LEADER)
+    if (TEAM_LEADER && tries_fixed)
         make_fixed_predictor(&work.fixed, candidate->fixed_order);
     TEAM_SYNC();
     if (tries_fixed)

@@ -187,7 +187,8 @@ KERNEL void __launch_bounds__(TEAM_SIZE) pcm_kernel(const struct frames batch)
     bool fits = true;
     FOR_EACH_THREAD (i, frame.size.samples)
         fits &= write_instant(&format, subframes, frame.stereo, i, batch.pcm + frame.pcm_offset);
-    or_from_all(&overflows, !fits);
+    if (!fits)
+        atomicOr(&overflows, 1);
     TEAM_SYNC();
     if (TEAM_LEADER && !overflows)
         atomicAdd(&span->sound_frames, 1);

@@ -6,6 +6,10 @@
 #include "codec/frame/headers.h"
 #include "cuda/team.cuh"
 
+enum {
+    CRC_PIECE = 64 /* bytes for a thread, counted from the frame's end */
+};
+
 TEAM uint32_t put_header_of(const struct frames *batch, uint32_t number, uint8_t *to)
 {
     const struct device_frame *frame = &batch->frames[number];
@@ -48,11 +52,15 @@ TEAM uint32_t crc16_product(uint32_t a, uint32_t b)
     return product;
 }
 
-/* What a CRC becomes after so many bytes of zeros. */
-TEAM uint32_t crc16_after_zeros(uint32_t crc, uint32_t bytes)
+/* What a CRC becomes after so many pieces of zeros. */
+TEAM uint32_t crc16_after_zeros(uint32_t crc, uint32_t pieces)
 {
-    for (uint32_t power = 1 << 8; bytes != 0; bytes >>= 1, power = crc16_product(power, power))
-        if (bytes & 1)
+    uint32_t power = 1;
+    UNROLL
+    for (int i = 0; i < CRC_PIECE; i++)
+        power = crc16_add(power, 0);
+    for (; pieces != 0; pieces >>= 1, power = crc16_product(power, power))
+        if (pieces & 1)
             crc = crc16_product(crc, power);
     return crc;
 }
@@ -69,11 +77,13 @@ KERNEL void __launch_bounds__(TEAM_SIZE) close_kernel(const struct frames batch)
     }
     TEAM_SYNC();
 
-    uint32_t size = frame->size.bytes - FOOTER_BYTES, piece = divide_up(size, TEAM_SIZE), crc = 0;
-    uint32_t end = min_u32((threadIdx.x + 1) * piece, size);
-    for (uint32_t i = threadIdx.x * piece; i < end; i++)
-        crc = crc16_add(crc, data[i]);
-    atomicXor(&total, crc16_after_zeros(crc, size - end));
+    uint32_t size = frame->size.bytes - FOOTER_BYTES;
+    FOR_EACH_THREAD (piece, divide_up(size, CRC_PIECE)) {
+        uint32_t end = size - piece * CRC_PIECE, crc = 0;
+        for (uint32_t i = max_u32(end, CRC_PIECE) - CRC_PIECE; i < end; i++)
+            crc = crc16_add(crc, data[i]);
+        atomicXor(&total, crc16_after_zeros(crc, piece));
+    }
     TEAM_SYNC();
     if (TEAM_LEADER)
         put_bytes(data + size, total, FOOTER_BYTES);

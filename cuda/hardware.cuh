@@ -50,21 +50,13 @@ static inline __device__ void keep_load(uint32_t value)
         "{ .reg .pred p; setp.eq.u32 p, %0, 0x5EED1E55; @p nanosleep.u32 0; }" ::"r"(value));
 }
 
-/* Every thread of the block calls these two. The result is there after the next barrier. */
+/* Every thread of the block calls this. The result is there after the next barrier. */
 static inline __device__ void add_from_all(uint64_t *total, uint64_t value)
 {
     for (int distance = 16; distance > 0; distance /= 2)
         value += __shfl_xor_sync(~0U, value, distance);
     if (threadIdx.x % 32 == 0)
         atomicAdd((unsigned long long *)total, (unsigned long long)value);
-}
-
-static inline __device__ void or_from_all(uint32_t *total, uint32_t value)
-{
-    for (int distance = 16; distance > 0; distance /= 2)
-        value |= __shfl_xor_sync(~0U, value, distance);
-    if (threadIdx.x % 32 == 0)
-        atomicOr(total, value);
 }
 
 #endif

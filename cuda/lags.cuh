@@ -27,9 +27,9 @@ TEAM int4 narrow_octet(int4 first, int4 second)
 /*
  * Neighbouring threads are a segment apart. Starting each at another octet spreads them over banks.
  */
-TEAM int32_t staggered_octet(uint32_t segment, uint32_t octets, uint32_t step)
+TEAM uint32_t staggered_octet(uint32_t segment, uint32_t octets, uint32_t step)
 {
-    return (int32_t)(segment * octets + ((segment * min_u32(octets, 8) / 8 + step) & (octets - 1)));
+    return segment * octets + ((segment * min_u32(octets, 8) / 8 + step) & (octets - 1));
 }
 
 /*
@@ -68,9 +68,9 @@ TEAM void wide_lags(const struct tile *tile, uint32_t segment, uint32_t octets, 
 {
     for (uint32_t step = 0; step < octets; step++) {
         int32_t current[OCTET], past[2 * OCTET];
-        int32_t index = OCTET * staggered_octet(segment, octets, step);
-        read_quads(tile, index, 2, current);
-        read_quads(tile, index - OCTET * (int32_t)(group + 1), 4, past);
+        const int4 *at = tile_quad(tile, 2 * staggered_octet(segment, octets, step));
+        read_quads(at, 2, current);
+        read_quads(at - 2 * (group + 1), 4, past);
         UNROLL
         for (int i = 0; i < OCTET; i++) {
             UNROLL

@@ -34,18 +34,16 @@ TEAM void start_prediction(struct prediction *prediction, const struct predictor
     }
 }
 
-/* Sums the predictions of the quad at `index`. `x` holds it at 4 to 7, and is used up. */
-#define PREDICT_QUAD(type, sums, x, tile, index, prediction, order)                                \
+/* Sums the predictions of the quad that `at` points to. `x` holds it at 4 to 7, and is used up. */
+#define PREDICT_QUAD(type, sums, x, at, prediction, order)                                         \
     UNROLL                                                                                         \
-    for (int32_t group = 0; group < MAX_ORDER / 4; group++) {                                      \
-        if (4 * group >= (int32_t)(order))                                                         \
-            break;                                                                                 \
-        int4 c = (prediction)->coefficients[group];                                                \
-        read_quads(tile, (index)-4 * group - 4, 1, x);                                             \
+    for (uint32_t group = 0; group < MAX_ORDER / 4 && 4 * group < (order); group++) {              \
+        int32_t c[4];                                                                              \
+        read_quads((prediction)->coefficients + group, 1, c);                                      \
+        read_quads((at)-group - 1, 1, x);                                                          \
         UNROLL                                                                                     \
-        for (int i = 0; i < 4; i++)                                                                \
-            (sums)[i] += (type)c.x * (x)[i + 3] + (type)c.y * (x)[i + 2] +                         \
-                         (type)c.z * (x)[i + 1] + (type)c.w * (x)[i];                              \
+        for (int i = 0; i < 16; i++)                                                               \
+            (sums)[i % 4] += (type)c[i / 4] * (x)[3 + i % 4 - i / 4];                              \
         UNROLL                                                                                     \
         for (int i = 0; i < 4; i++)                                                                \
             (x)[i + 4] = (x)[i];                                                                   \
@@ -72,20 +70,22 @@ TEAM int64_t full_side_residual(const struct prediction *prediction, const struc
     return (int64_t)pair[0] - pair[1] - (sum >> prediction->shift);
 }
 
-/* Leaves zeros for the warm-up and beyond the block. Waits for the team afterwards. */
-TEAM void predict_tile(struct prediction *prediction, const struct tile *tile,
-                       const struct signal *signal, uint32_t start, uint32_t length)
+/* With a constant for `is_narrow`, the usual kind gets a loop of its own. */
+ALWAYS_INLINED TEAM void predict_quads(struct prediction *prediction, const struct tile *tile,
+                                       const struct signal *signal, uint32_t start, uint32_t length,
+                                       bool is_narrow)
 {
     uint32_t order = prediction->order, first = start == 0 ? order : 0, shift = prediction->shift;
     uint32_t largest = 0;
     FOR_EACH_THREAD (quad, divide_up(length, 4)) {
-        int32_t index = 4 * (int32_t)quad, current[4], x[8];
+        const int4 *at = tile_quad(tile, quad);
+        int32_t current[4], x[8];
         uint32_t folded[4];
-        read_quads(tile, index, 1, current);
-        read_quads(tile, index, 1, x + 4);
-        if (prediction->fits_32_bits) {
+        read_quads(at, 1, current);
+        read_quads(at, 1, x + 4);
+        if (is_narrow) {
             int32_t sums[4] = {0};
-            PREDICT_QUAD(int32_t, sums, x, tile, index, prediction, order)
+            PREDICT_QUAD(int32_t, sums, x, at, prediction, order)
             UNROLL
             for (int i = 0; i < 4; i++)
                 folded[i] = fold(current[i] - (sums[i] >> shift));
@@ -96,12 +96,12 @@ TEAM void predict_tile(struct prediction *prediction, const struct tile *tile,
                     fold_if_legal(full_side_residual(prediction, signal, start + 4 * quad + i));
         } else {
             int64_t sums[4] = {0};
-            PREDICT_QUAD(int64_t, sums, x, tile, index, prediction, order)
+            PREDICT_QUAD(int64_t, sums, x, at, prediction, order)
             UNROLL
             for (int i = 0; i < 4; i++)
                 folded[i] = fold_if_legal(current[i] - (sums[i] >> shift));
         }
-        if (4 * quad < first || 4 * quad + 4 > length) {
+        if (4 * quad < first || quad == length / 4) {
             UNROLL
             for (uint32_t i = 0; i < 4; i++)
                 folded[i] = 4 * quad + i - first < length - first ? folded[i] : 0;
@@ -110,8 +110,18 @@ TEAM void predict_tile(struct prediction *prediction, const struct tile *tile,
             max_u32(largest, max_u32(max_u32(folded[0], folded[1]), max_u32(folded[2], folded[3])));
         prediction->folded[quad] = make_uint4(folded[0], folded[1], folded[2], folded[3]);
     }
-    if (largest == UINT32_MAX)
+    if (!is_narrow && largest == UINT32_MAX)
         atomicOr(&prediction->illegal, 1);
+}
+
+/* Leaves zeros for the warm-up and beyond the block. Waits for the team afterwards. */
+TEAM void predict_tile(struct prediction *prediction, const struct tile *tile,
+                       const struct signal *signal, uint32_t start, uint32_t length)
+{
+    if (prediction->fits_32_bits)
+        predict_quads(prediction, tile, signal, start, length, true);
+    else
+        predict_quads(prediction, tile, signal, start, length, false);
     TEAM_SYNC();
 }
 

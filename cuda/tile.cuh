@@ -10,7 +10,7 @@
 enum {
     TILE = 2048,
     HISTORY = MAX_ORDER, /* samples before a tile that are loaded with it */
-    QUADS_A_THREAD = TILE / 4 / TEAM_SIZE + 1
+    QUADS_A_THREAD = TILE / 4 / TEAM_SIZE
 };
 
 struct signal {
@@ -28,17 +28,22 @@ TEAM int32_t *tile_samples(struct tile *tile)
     return (int32_t *)tile->quads + HISTORY;
 }
 
+TEAM const int4 *tile_quad(const struct tile *tile, uint32_t number)
+{
+    return tile->quads + HISTORY / 4 + number;
+}
+
 TEAM uint32_t padded_length(uint32_t length)
 {
     return divide_up(length, MAX_SEGMENT) * MAX_SEGMENT;
 }
 
-/* Copies `count` quads to registers. The index is a multiple of four. */
-TEAM void read_quads(const struct tile *tile, int32_t index, int count, int32_t *samples)
+/* Copies `count` quads to registers. */
+TEAM void read_quads(const int4 *quads, int count, int32_t *samples)
 {
     UNROLL
     for (int i = 0; i < count; i++) {
-        int4 quad = tile->quads[(HISTORY + index) / 4 + i];
+        int4 quad = quads[i];
         samples[4 * i] = quad.x;
         samples[4 * i + 1] = quad.y;
         samples[4 * i + 2] = quad.z;
@@ -62,18 +67,24 @@ TEAM struct signal team_signal(const struct round *round)
     return signal_in(&round->params.format, round->pcm + block->offset, number, block->samples);
 }
 
-/* 16-bit stereo, of which four instants at a time can be loaded at once. */
-TEAM bool has_stereo_quads(const struct signal *signal)
+/* 16-bit mono or stereo, of which four instants at a time can be loaded at once. */
+TEAM bool has_quads(const struct signal *signal)
 {
-    return signal->width == 2 && signal->channels == 2 &&
+    return signal->width == 2 && signal->channels <= 2 &&
            (uintptr_t)signal->pcm % sizeof(int4) == 0 && signal->samples % 4 == 0;
 }
 
-/* Zeros outside the block. */
-TEAM int4 load_instants(const struct signal *signal, uint32_t index)
+/* Each has its first channel in the low half. Zeros outside the block. */
+TEAM int4 load_instants(const struct signal *signal, uint32_t quad)
 {
-    int4 zeros = {0, 0, 0, 0};
-    return index < signal->samples ? ((const int4 *)signal->pcm)[index / 4] : zeros;
+    int4 instants = {0, 0, 0, 0};
+    if (quad >= signal->samples / 4)
+        return instants;
+    if (signal->channels == 2)
+        return ((const int4 *)signal->pcm)[quad];
+    int2 pairs = ((const int2 *)signal->pcm)[quad];
+    int4 spread = {pairs.x, pairs.x >> 16, pairs.y, pairs.y >> 16};
+    return spread;
 }
 
 /* One multiply-add makes any of the signals from an instant's two samples. */
@@ -109,26 +120,28 @@ TEAM uint32_t load_tile(struct tile *tile, const struct signal *signal, uint32_t
                         uint32_t shift)
 {
     uint32_t length = min_u32(TILE, signal->samples - start);
-    uint32_t count = HISTORY + padded_length(length);
-    int32_t *samples = tile_samples(tile) - HISTORY;
+    uint32_t padded = padded_length(length);
     TEAM_SYNC();
 
     /* An index before the block wraps around, and so is beyond it too. */
-    if (has_stereo_quads(signal)) {
+    if (has_quads(signal)) {
         /* All of a thread's loads are under way before it waits for the first. */
-        int4 instants[QUADS_A_THREAD];
-        UNROLL
-        for (uint32_t i = 0; i < QUADS_A_THREAD; i++) {
-            uint32_t quad = i * TEAM_SIZE + threadIdx.x;
-            instants[i] =
-                load_instants(signal, 4 * quad < count ? start + 4 * quad - HISTORY : UINT32_MAX);
-        }
+        int4 instants[QUADS_A_THREAD], *own = tile->quads + threadIdx.x;
+        uint32_t quad = start / 4 + threadIdx.x;
         UNROLL
         for (uint32_t i = 0; i < QUADS_A_THREAD; i++)
-            if (4 * (i * TEAM_SIZE + threadIdx.x) < count)
-                tile->quads[i * TEAM_SIZE + threadIdx.x] = mix_instants(signal, instants[i], shift);
+            instants[i] = load_instants(signal, quad + i * TEAM_SIZE);
+        if (threadIdx.x < HISTORY / 4)
+            *own = mix_instants(signal, load_instants(signal, quad - HISTORY / 4), shift);
+        UNROLL
+        for (uint32_t i = 0; i < QUADS_A_THREAD; i++) {
+            if (i * TEAM_SIZE >= padded / 4)
+                break;
+            own[HISTORY / 4 + i * TEAM_SIZE] = mix_instants(signal, instants[i], shift);
+        }
     } else {
-        FOR_EACH_THREAD (i, count) {
+        int32_t *samples = tile_samples(tile) - HISTORY;
+        FOR_EACH_THREAD (i, HISTORY + padded) {
             uint32_t index = start + i - HISTORY;
             samples[i] =
                 index < signal->samples ? (int32_t)(any_sample(signal, index) >> shift) : 0;

@@ -55,7 +55,7 @@ static void window(const int32_t *samples, const struct window *window, int32_t 
 {
     struct window shape = *window;
     for (uint32_t i = 0; i < shape.samples; i++)
-        windowed[i] = apply_window(&shape, i, samples[i]);
+        windowed[i] = apply_window(&shape, window_rise(&shape, i), samples[i]);
 }
 
 static void lags_narrow(const int16_t *x, uint32_t count, uint32_t order, int64_t *sums)

@@ -37,8 +37,8 @@ PORTABLE uint32_t signal_depth(const struct pcm_format *format, uint32_t signal)
 PORTABLE int32_t load_sample(const uint8_t *at, uint32_t width)
 {
     uint32_t value = 0;
-    for (uint32_t i = 0; i < width; i++)
-        value |= (uint32_t)at[i] << 8 * i;
+    for (uint32_t i = 0; i < sizeof value; i++)
+        value |= i < width ? (uint32_t)at[i] << 8 * i : 0;
     uint32_t unused = (32 - 8 * width) % 32;
     return (int32_t)(value << unused) >> unused;
 }

@@ -31,11 +31,15 @@ PORTABLE struct window make_window(const struct candidate *candidate, const stru
     return window;
 }
 
-PORTABLE int32_t apply_window(const struct window *window, uint32_t position, int32_t sample)
+/* The t of a position. */
+PORTABLE float window_rise(const struct window *window, uint32_t position)
 {
-    uint32_t from_end = min_u32(position + 1, window->samples - position);
-    float t = (float)from_end * window->slope;
-    t = t < 1 ? t : 1;
+    float t = (float)min_u32(position + 1, window->samples - position) * window->slope;
+    return t < 1 ? t : 1;
+}
+
+PORTABLE int32_t apply_window(const struct window *window, float t, int32_t sample)
+{
     float height = t * t * (3 - 2 * t);
     float scaled = (float)sample * (height * window->gain);
 

@@ -17,6 +17,10 @@
 #define NOT_INLINED
 #define ALWAYS_INLINED
 
+typedef struct __attribute__((may_alias, aligned(8))) {
+    int32_t x, y;
+} int2;
+
 typedef struct __attribute__((may_alias, aligned(16))) {
     int32_t x, y, z, w;
 } int4;
@@ -98,7 +102,6 @@ static inline void add_from_all(uint64_t *total, uint64_t value)
     *total += value;
 }
 
-#define or_from_all atomicOr
 #define keep_load(value) (void)(value)
 
 #endif

@@ -38,7 +38,7 @@ static void fixed_sums(const int32_t *samples, uint32_t count, uint32_t magnitud
     }
 }
 
-/* The same operations as apply_window, in the same order. */
+/* The same operations as window_rise and apply_window, in the same order. */
 static void window(const int32_t *samples, const struct window *window, int32_t *windowed)
 {
     struct window shape = *window;

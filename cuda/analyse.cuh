@@ -67,16 +67,17 @@ TEAM void add_fixed_sums(const struct tile *tile, uint32_t start, uint32_t lengt
 }
 
 TEAM void choose_from_all(struct analysis *analysis, struct candidate *candidate,
-                          uint64_t sums[MAX_FIXED_ORDER + 1])
+                          const uint64_t own[MAX_FIXED_ORDER + 1])
 {
     UNROLL
     for (int i = 0; i <= MAX_FIXED_ORDER; i++) {
-        atomicAdd(&analysis->fixed_sums[i][0], (uint32_t)(sums[i] % FIXED_SPLIT));
-        atomicAdd(&analysis->fixed_sums[i][1], (uint32_t)(sums[i] / FIXED_SPLIT));
+        atomicAdd(&analysis->fixed_sums[i][0], (uint32_t)(own[i] % FIXED_SPLIT));
+        atomicAdd(&analysis->fixed_sums[i][1], (uint32_t)(own[i] / FIXED_SPLIT));
     }
     TEAM_SYNC();
     if (!TEAM_LEADER)
         return;
+    uint64_t sums[MAX_FIXED_ORDER + 1];
     UNROLL
     for (int i = 0; i <= MAX_FIXED_ORDER; i++)
         sums[i] = analysis->fixed_sums[i][0] + (uint64_t)analysis->fixed_sums[i][1] * FIXED_SPLIT;

@@ -13,7 +13,10 @@
 
 struct gpu {
     int32_t device;
-    void *device_memory, *host_memory, *pinned;
+    void *device_memory, *host_memory;
+    void *spans; /* the memory that most of them lie in, or null */
+    size_t span_bytes;
+    bool is_pinned;
     struct slot slots[SLOTS];
 };
 
@@ -27,8 +30,8 @@ static void close_gpu(void *state)
         if (gpu->slots[i].stream)
             cudaStreamDestroy(gpu->slots[i].stream);
     }
-    if (gpu->pinned)
-        cudaHostUnregister(gpu->pinned);
+    if (gpu->is_pinned)
+        cudaHostUnregister(gpu->spans);
     if (gpu->host_memory)
         cudaFreeHost(gpu->host_memory);
     if (gpu->device_memory)
@@ -74,9 +77,28 @@ static cudaError_t load_kernels(void)
     return result;
 }
 
-static cudaError_t prepare(struct gpu *gpu, void *memory, size_t size)
+static void *populate(void *state)
 {
+    const struct gpu *gpu = (const struct gpu *)state;
+    cf_pages_populate(gpu->spans, gpu->span_bytes);
+    return NULL;
+}
+
+/* Clearing the pages that are to be pinned takes as long as making the context, so they overlap. */
+static cudaError_t make_context(struct gpu *gpu)
+{
+    struct thread helper;
+    struct error unused;
+    bool has_helper = cf_thread_start(&helper, populate, gpu, &unused) == CUFLAC_OK;
     cudaError_t result = cudaSetDevice(gpu->device);
+    if (has_helper)
+        cf_thread_join(&helper);
+    return result;
+}
+
+static cudaError_t prepare(struct gpu *gpu)
+{
+    cudaError_t result = make_context(gpu);
     if (result == cudaSuccess)
         result = load_kernels();
     for (uint32_t i = 0; i < SLOTS && result == cudaSuccess; i++) {
@@ -87,9 +109,9 @@ static cudaError_t prepare(struct gpu *gpu, void *memory, size_t size)
                                               cudaEventBlockingSync | cudaEventDisableTiming);
     }
     /* Where memory cannot be pinned, transfers are only slower. */
-    if (result == cudaSuccess && memory &&
-        cudaHostRegister(memory, size, cudaHostRegisterDefault) == cudaSuccess)
-        gpu->pinned = memory;
+    gpu->is_pinned =
+        result == cudaSuccess && gpu->spans &&
+        cudaHostRegister(gpu->spans, gpu->span_bytes, cudaHostRegisterDefault) == cudaSuccess;
     return result == cudaSuccess ? allocate(gpu) : result;
 }
 
@@ -101,8 +123,10 @@ static cuflac_status open_gpu(int32_t device, void *memory, size_t size, void **
     if (!gpu)
         return FAIL_MEMORY(error);
     gpu->device = device;
+    gpu->spans = memory;
+    gpu->span_bytes = size;
 
-    cudaError_t result = prepare(gpu, memory, size);
+    cudaError_t result = prepare(gpu);
     if (result != cudaSuccess) {
         close_gpu(gpu);
         bool too_old = result == cudaErrorNoKernelImageForDevice;

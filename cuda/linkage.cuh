@@ -11,6 +11,8 @@ extern "C" {
 #include "codec/search/boundaries.h"
 #include "cuda/kernels.cuh"
 #include "os/module.h"
+#include "os/pages.h"
+#include "os/thread.h"
 #include "pipeline/gpu.h"
 
 #ifdef __cplusplus

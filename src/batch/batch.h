@@ -35,6 +35,9 @@ struct cuflac_batch {
     cuflac_encoder *encoders[MAX_ENCODERS];
 };
 
+/* Tells the pipeline of more bytes of input to come, so that a GPU can start early. */
+void cf_announce(const cuflac_batch *batch, uint64_t bytes);
+
 /* Works through a surveyed list that is not empty. Returns as cuflac_batch_run does. */
 cuflac_status cf_run(cuflac_batch *batch);
 

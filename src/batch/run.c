@@ -224,38 +224,44 @@ static bool needs_encoders(const cuflac_batch *batch)
     return cf_writes_flac(&batch->settings) && !batch->settings.dry_run && !batch->settings.compare;
 }
 
-/*
- * Tells the pipeline what is coming, so that a GPU can start early, and returns how many files it
- * wants at once. Whatever fails here fails again, and is reported, when a job starts.
- */
-static uint32_t announce(const cuflac_batch *batch)
+/* The shape of the work. Null if it fails, as a job then does too, and reports. */
+static struct pipeline *find_pipeline(const cuflac_batch *batch, struct span_shape *shape)
 {
     struct stream_description stream = cf_encoder_description(batch->model);
     struct encoding_options options = {
         .shape = cf_decoding_shape(&(struct stream_layout){.format = stream.format})};
     struct pipeline *pipeline;
     struct error ignored;
-    if ((needs_encoders(batch) &&
+    if (batch->settings.dry_run ||
+        (needs_encoders(batch) &&
          cf_encoder_stream_options(batch->model, &stream, &options, &ignored) != CUFLAC_OK) ||
         cf_context_pipeline(cf_encoder_context(batch->model), &pipeline, &ignored) != CUFLAC_OK)
-        return 1;
+        return NULL;
+    *shape = options.shape;
+    return pipeline;
+}
 
-    /* A run that resumes may have little left to do. FLAC is about half its audio's size. */
-    if (!batch->settings.skip_existing && needs_encoders(batch))
-        cf_pipeline_expect(pipeline, &options.shape, batch->list.bytes);
-    else if (!batch->settings.skip_existing && !batch->settings.delete_input)
-        cf_pipeline_expect(pipeline, &options.shape, 2 * batch->list.bytes);
-    return cf_pipeline_useful_streams(pipeline, &options.shape);
+/* A run that resumes may have little left to do. FLAC is about half its audio's size. */
+void cf_announce(const cuflac_batch *batch, uint64_t bytes)
+{
+    struct span_shape shape;
+    struct pipeline *pipeline = batch->settings.skip_existing ? NULL : find_pipeline(batch, &shape);
+    if (pipeline && needs_encoders(batch))
+        cf_pipeline_expect(pipeline, &shape, bytes);
+    else if (pipeline && !batch->settings.delete_input)
+        cf_pipeline_expect(pipeline, &shape, 2 * bytes);
 }
 
 static size_t count_runners(const cuflac_batch *batch)
 {
     int64_t threads = 1;
     cuflac_context_get(cf_encoder_context(batch->model), CUFLAC_CONTEXT_THREADS, &threads);
-    uint64_t count = batch->settings.dry_run ? 1 : min_u64(announce(batch), MAX_ENCODERS);
-    if (threads == 1 || batch->list.in_order)
+    struct span_shape shape;
+    struct pipeline *pipeline = find_pipeline(batch, &shape);
+    if (!pipeline || threads == 1 || batch->list.in_order)
         return 1;
 
+    uint64_t count = min_u64(cf_pipeline_useful_streams(pipeline, &shape), MAX_ENCODERS);
     uint64_t files = cf_open_file_limit();
     if (needs_encoders(batch)) {
         size_t metadata = cf_blocks_length(&cf_encoder_metadata(batch->model)->blocks);

@@ -175,6 +175,8 @@ static cuflac_status add_list(struct survey *survey, cuflac_batch *batch, struct
             return FAIL(&batch->error, CUFLAC_ERROR_ARGUMENT, "%.300s %s", entry->input,
                         entry->output ? "has an output, but none is written" : "has no output");
         add_entry(survey, list, entry);
+        if (list == &batch->list)
+            cf_announce(batch, bytes_to_read(entry, &batch->settings));
     }
     return CUFLAC_OK;
 }

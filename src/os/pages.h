@@ -10,6 +10,9 @@
  */
 void *cf_pages_map(size_t size, size_t small);
 
+/* Has the system provide the pages now, if it can. Other threads may be using them. */
+void cf_pages_populate(void *pages, size_t size);
+
 /* Null is allowed. */
 void cf_pages_unmap(void *pages, size_t size);
 

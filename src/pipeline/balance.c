@@ -73,7 +73,8 @@ static bool device_should_take(const struct pipeline *pipeline, const struct pro
     if (device->state != READY || !(device->backend->stages & stage))
         return false;
     if (!is_known(&device->paces[direction]))
-        return device->busy_threads == 0 || deadline(pipeline, direction) == INFINITY;
+        return (device->running[direction] == 0 && device->busy_threads < device->threads) ||
+               deadline(pipeline, direction) == INFINITY;
     return time_for_first(pipeline, device, direction) <= deadline(pipeline, direction);
 }
 
@@ -91,7 +92,7 @@ static bool cpu_should_help(const struct pipeline *pipeline, const struct proces
         return false;
     double backlog = time_for_queue(pipeline, device, direction);
     if (direction == DECODING && device->paces[ENCODING].speed > 0)
-        backlog += time_for_queue(pipeline, device, ENCODING); /* which it takes first */
+        backlog += time_for_queue(pipeline, device, ENCODING); /* which the CPU is worse at */
 
     /* Only half of the backlog counts, lest the span's stream wait for the CPU. */
     double lead = time_for_first(pipeline, device, direction) + backlog / 2 -

@@ -107,6 +107,8 @@ static void run_batch(const struct device_thread *self, enum direction direction
     double work = take_batch(&pipeline->waiting[direction], device->backend,
                              cf_batch_work(pipeline, device, direction), &batch, &is_full);
     device->busy_threads++;
+    device->running[direction]++;
+    device->last_direction = direction;
     cf_tasks_wake(pipeline);
 
     struct error error;
@@ -117,6 +119,7 @@ static void run_batch(const struct device_thread *self, enum direction direction
     cf_mutex_lock(&pipeline->mutex);
 
     device->busy_threads--;
+    device->running[direction]--;
     cf_note_pace(device, direction, work, seconds, is_full);
     if (status != CUFLAC_OK)
         give_up(pipeline, device, &error);
@@ -181,11 +184,12 @@ static void *feed(void *argument)
     if (self->number == 0)
         open_device(pipeline, device);
     while (!pipeline->closing && device->state == READY) {
-        /* The search is what a device is best at. */
-        if (cf_should_take(pipeline, device, ENCODING))
-            run_batch(self, ENCODING);
-        else if (cf_should_take(pipeline, device, DECODING))
-            run_batch(self, DECODING);
+        /* The directions take turns, or else one would get many small batches. */
+        enum direction last = device->last_direction, other = opposite(last);
+        if (cf_should_take(pipeline, device, other))
+            run_batch(self, other);
+        else if (cf_should_take(pipeline, device, last))
+            run_batch(self, last);
         else
             cf_condition_wait(&device->has_work, &pipeline->mutex);
     }

@@ -25,6 +25,11 @@ static inline enum direction direction_of(const struct span_shape *shape)
     return shape->stages & STAGE_DECODE ? DECODING : ENCODING;
 }
 
+static inline enum direction opposite(enum direction direction)
+{
+    return direction == ENCODING ? DECODING : ENCODING;
+}
+
 /* What was seen of one of a back end's threads. */
 struct pace {
     double speed;   /* work a second */
@@ -58,6 +63,8 @@ struct processor {
     void *opened;
     struct device_thread feeders[MAX_DEVICE_THREADS];
     uint32_t feeder_count;
+    uint32_t running[DIRECTIONS]; /* batches */
+    enum direction last_direction;
     bool may_warn; /* there is one warning at most, and none if only decoding misses a device */
 };
 

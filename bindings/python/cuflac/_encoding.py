@@ -24,6 +24,16 @@ VERIFIERS = {"libflac": c.VERIFIER_LIBFLAC, "fast": c.VERIFIER_FAST, None: c.VER
 
 # bytes(size) would clear each page on this thread, which takes longer than a GPU takes to encode.
 _blank_bytes = PYFUNCTYPE(py_object, c_void_p, c_ssize_t)(("PyBytes_FromStringAndSize", pythonapi))
+HEAP_STEP = 24 << 20  # under the 32 MiB from which glibc always maps a block by itself
+
+
+def _blanks(sizes: list[int]) -> Iterator[io.BytesIO]:
+    """A BytesIO lets the library's threads write into what becomes the bytes, with no copy."""
+    for step in groups(sizes, int, HEAP_STEP):
+        # Dropped at once, this grows the heap for them all. Each growth stalls the writing threads.
+        _blank_bytes(None, sum(step))
+        for size in step:
+            yield io.BytesIO(_blank_bytes(None, size))
 
 
 def _text(value: object) -> bytes:
@@ -116,9 +126,8 @@ def _wave(group: list[Job | Error], encoder: Handle) -> Wave[bytes]:
         (pcm.address, pcm.type, pcm.gpu is not None, pcm.strides) for pcm, _, _ in jobs]
     clips["cuda_stream"] = LEGACY_STREAM
 
-    # A BytesIO lets the library's threads write into what becomes the bytes, with no copy.
     clips["capacity"] = np.maximum(clips["flac_size"], 1)
-    outputs = [io.BytesIO(_blank_bytes(None, size)) for size in clips["capacity"].tolist()]
+    outputs = list(_blanks(clips["capacity"].tolist()))
     clips["flac"] = [addressof(c_char.from_buffer(output.getbuffer())) for output in outputs]
 
     def streams() -> Iterator[bytes | Error]:

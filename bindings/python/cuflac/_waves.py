@@ -41,13 +41,14 @@ def failure(clip: Any) -> Error:
     return Error(clip["message"].partition(b"\0")[0].decode(errors="replace") + advice)
 
 
-def groups(items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
-    """The items of each wave."""
+def groups(items: Iterable[T], size_of: Callable[[T], int],
+           most: int | None = None) -> Iterator[list[T]]:
+    """The items of each wave, or in smaller groups."""
     group: list[T] = []
-    total = 0
+    total, most = 0, most or WAVE_BYTES
     for item in items:
         size = size_of(item)
-        if group and (total + size > WAVE_BYTES or len(group) == WAVE_CLIPS):
+        if group and (total + size > most or len(group) == WAVE_CLIPS):
             yield group
             group, total = [], 0
         group.append(item)

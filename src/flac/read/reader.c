@@ -347,6 +347,7 @@ static cuflac_status restart_libflac(struct flac_reader *reader)
 static cuflac_status attempt_frame(struct flac_reader *reader, bool is_trial)
 {
     reader->attempt = (struct attempt){.is_trial = is_trial};
+    reader->source->read_ahead = READ_AHEAD;
     TRY(cf_source_seek(reader->source, reader->next_frame));
     if (is_trial) {
         TRY(restart_libflac(reader));
@@ -586,7 +587,6 @@ cuflac_status cf_flac_open(const struct flac_reader_options *options, struct fla
     *reader = (struct flac_reader){
         .options = *options, .source = source, .decoder = decoder, .metadata = metadata};
     reader->start = reader->next_frame = reader->cursor = source->position;
-    source->read_ahead = READ_AHEAD;
     cf_md5_start(&reader->md5);
     if (!decoder || !FLAC__stream_decoder_set_metadata_respond_all(decoder) ||
         FLAC__stream_decoder_init_stream(decoder, on_read, on_seek, on_tell, on_length, on_eof,

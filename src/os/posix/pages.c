@@ -16,6 +16,19 @@ void *cf_pages_map(size_t size, size_t small)
     return pages;
 }
 
+/* In small steps, since no thread can map memory during one. */
+void cf_pages_populate(void *pages, size_t size)
+{
+#ifdef MADV_POPULATE_WRITE
+    const size_t step = 2 << 20;
+    for (size_t done = 0; done + step <= size; done += step)
+        madvise((char *)pages + done, step, MADV_POPULATE_WRITE);
+#else
+    (void)pages;
+    (void)size;
+#endif
+}
+
 void cf_pages_unmap(void *pages, size_t size)
 {
     if (pages)

@@ -9,6 +9,12 @@ void *cf_pages_map(size_t size, size_t small)
     return VirtualAlloc(NULL, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
 }
 
+void cf_pages_populate(void *pages, size_t size)
+{
+    (void)pages;
+    (void)size;
+}
+
 void cf_pages_unmap(void *pages, size_t size)
 {
     (void)size;

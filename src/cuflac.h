@@ -555,9 +555,9 @@ CUFLAC_API const void *cuflac_decoder_picture(const cuflac_decoder *decoder, siz
 
 /*
  * Gives `capacity` samples, and fewer only at the end or with a failure. `*samples` counts them in
- * either case. The read that meets the end checks the length and, if no seek has passed over any
- * frames, the MD5. Floats are the samples divided by 2^(depth - 1), which CUFLAC_F32 rounds only
- * above 25 bits.
+ * either case. Only a read that asks for more than is left checks the length and, if no seek has
+ * passed over any frames, the MD5. Floats are the samples divided by 2^(depth - 1), which
+ * CUFLAC_F32 rounds only above 25 bits.
  *
  * CUFLAC_ERROR_STATE if no stream is open, and CUFLAC_ERROR_ARGUMENT for a type with fewer bits
  * than the depth. Damage is CUFLAC_ERROR_INPUT. Each later read repeats that, or any other failure

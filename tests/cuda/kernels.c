@@ -28,6 +28,7 @@ static const struct trial {
     {5, {1, 24, 48000}, 1 << TONE, 1000, CUFLAC_AUTO},
     {8, {1, 8, 8000}, MUSIC | 1 << BURSTS, 2051, CUFLAC_AUTO},
     {8, {3, 20, 48000}, MUSIC, 40, 16},
+    {8, {1, 16, 16000}, MUSIC, 1024 + 23, CUFLAC_AUTO},
     {0, {2, 16, 44100}, MUSIC | 1 << BURSTS, 1152 + 3, CUFLAC_AUTO},
     {3, {2, 12, 44100}, MUSIC | 1 << SQUARE, 2048, CUFLAC_AUTO},
     {5, {8, 4, 44100}, MUSIC, 100, CUFLAC_AUTO},

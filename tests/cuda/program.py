@@ -71,10 +71,10 @@ class OnTheGpu(ProgramCase):
             self.assertRegex(report, name + r" +[0-9.]*[1-9]")
 
     def test_a_hidden_gpu_leaves_the_job_to_the_cpu(self):
-        self.put("long.wav", Signal(samples=1000000).make())
+        self.put("long.wav", Signal(samples=4000000).make())
         hidden = self.environment(CUDA_VISIBLE_DEVICES="")
         self.refused("cannot use GPU 0: no CUDA", "--backend=cuda", "long.wav", env=hidden)
-        run = self.cuflac("-10", "-j1", "long.wav", env=hidden)
+        run = self.cuflac("-11", "--lax", "-j1", "long.wav", env=hidden)
         self.assertEqual(run.stderr.count("going on with the CPU"), 1)
         self.tool("flac", "-stw", "long.flac")
 

@@ -1,5 +1,6 @@
 /* The pipeline with a stand-in device, which works on the CPU and fails in every way there is. */
 #include "codec/plan/portable.h"
+#include "pipeline/balance.h"
 #include "tests/support/spans.h"
 #include "tests/support/streams.h"
 #include "tests/support/suite.h"
@@ -195,6 +196,28 @@ START_TEST(a_slow_device_is_given_next_to_nothing)
 }
 END_TEST
 
+/* As when FLAC is encoded again. The CPU goes on while no trial can start, and while one runs. */
+START_TEST(a_device_that_is_busy_encoding_gets_its_trial_at_decoding)
+{
+    static struct pipeline pipeline = {.processor_count = 2};
+    struct span_shape shape = {.stages = STAGE_DECODE};
+    struct span span = {.shape = &shape, .work = 1};
+    queue_push(&pipeline.waiting[DECODING], &span);
+    struct processor *cpu = &pipeline.processors[CPU], *device = cpu + 1;
+    *cpu = (struct processor){.threads = 1, .paces = {{.speed = 1}, {.speed = 1}}};
+    *device = (struct processor){&cf_cpu_backend, READY, .threads = 3, .busy_threads = 2};
+
+    device->running[ENCODING] = 2;
+    ck_assert(cf_should_take(&pipeline, device, DECODING));
+    ck_assert(!cf_should_take(&pipeline, cpu, DECODING));
+    device->running[ENCODING] = device->running[DECODING] = 1;
+    ck_assert(cf_should_take(&pipeline, cpu, DECODING));
+    device->running[DECODING] = 0;
+    device->running[ENCODING] = device->busy_threads = 3;
+    ck_assert(cf_should_take(&pipeline, cpu, DECODING));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, reset, NULL);
@@ -205,4 +228,5 @@ void add_tests(TCase *tests)
                         FAULTS);
     tcase_add_test(tests, a_short_job_never_starts_the_device);
     tcase_add_loop_test(tests, a_slow_device_is_given_next_to_nothing, 0, 2);
+    tcase_add_test(tests, a_device_that_is_busy_encoding_gets_its_trial_at_decoding);
 }

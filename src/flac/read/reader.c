@@ -440,21 +440,31 @@ static cuflac_status decode_frame(struct flac_reader *reader)
 
 /* ---- The pipeline's part ---- */
 
-/* A failure ends the pipeline's part, and libFLAC then meets it in its turn. */
+static cuflac_status read_at_cursor(struct flac_reader *reader, uint8_t *to, size_t size,
+                                    size_t *count)
+{
+    struct source *source = reader->source;
+    if (source->seekable) {
+        TRY(cf_source_seek(source, reader->cursor));
+        return cf_source_read(source, to, size, count);
+    }
+    struct view view;
+    TRY(cf_source_view(source, reader->cursor, size, &view));
+    memcpy(to, view.data, view.size);
+    *count = view.size;
+    return CUFLAC_OK;
+}
+
+/* A failure ends the pipeline's part, and is reported once the frames before it are used up. */
 static size_t read_ahead(void *user, uint8_t *to, size_t size)
 {
     struct flac_reader *reader = user;
-    struct source *source = reader->source;
-    struct view view = {0};
-    if (!source->seekable) {
-        if (cf_source_view(source, reader->cursor, size, &view) == CUFLAC_OK)
-            memcpy(to, view.data, view.size);
-    } else if (cf_source_seek(source, reader->cursor) != CUFLAC_OK ||
-               cf_source_read(source, to, size, &view.size) != CUFLAC_OK) {
-        return 0;
-    }
-    reader->cursor += view.size;
-    return view.size;
+    size_t count = 0;
+    cuflac_status status = read_at_cursor(reader, to, size, &count);
+    if (reader->source->seekable) /* a pipe repeats its own, and may hold more frames before it */
+        reader->status = status;
+    reader->cursor += count;
+    return count;
 }
 
 static cuflac_status start_pipeline(struct flac_reader *reader, struct gpu_pcm gpu_pcm)

@@ -200,8 +200,8 @@ END_TEST
 START_TEST(a_device_that_is_busy_encoding_gets_its_trial_at_decoding)
 {
     static struct pipeline pipeline = {.processor_count = 2};
-    struct span_shape shape = {.stages = STAGE_DECODE};
-    struct span span = {.shape = &shape, .work = 1};
+    static const struct span_shape shape = {.stages = STAGE_DECODE};
+    static struct span span = {.shape = &shape, .work = 1};
     queue_push(&pipeline.waiting[DECODING], &span);
     struct processor *cpu = &pipeline.processors[CPU], *device = cpu + 1;
     *cpu = (struct processor){.threads = 1, .paces = {{.speed = 1}, {.speed = 1}}};

@@ -119,12 +119,12 @@ static void conclude(cuflac_clip *clip, cuflac_status status, const struct error
 
 /* ---- A runner ---- */
 
-/* What a clip counts for in its group. */
+/* What a clip counts for in its group: its audio, or the metadata that its handle may hold. */
 static size_t weigh(const struct run *run, const cuflac_clip *clip)
 {
-    size_t bytes = clip->capacity + (run->model ? run->metadata_bytes : clip->flac_size);
-    return bytes < GROUP_BYTES / GROUP_CLIPS ? GROUP_BYTES / GROUP_CLIPS
-                                             : (size_t)min_u64(bytes, GROUP_BYTES);
+    size_t held = run->model ? run->metadata_bytes : clip->flac_size;
+    uint32_t bytes = (uint32_t)min_u64(held > clip->capacity ? held : clip->capacity, GROUP_BYTES);
+    return max_u32(bytes, GROUP_BYTES / GROUP_CLIPS);
 }
 
 /* Gives a lane a handle like the other's, unless it has one. False if memory is short. */

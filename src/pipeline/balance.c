@@ -100,10 +100,19 @@ static bool cpu_should_help(const struct pipeline *pipeline, const struct proces
     return lead >= (has_spare_core(pipeline) ? 0 : brief_wait);
 }
 
+/* Starting a device is a chain of short steps, each of which would wait for a core. */
+static bool has_cores_for_start(const struct pipeline *pipeline)
+{
+    const struct processor *cpu = &pipeline->processors[CPU];
+    return cpu->busy_threads + (cpu->threads + 4) / 8 < cpu->threads;
+}
+
 static bool cpu_should_take(const struct pipeline *pipeline, enum direction direction)
 {
     if (is_reserved(pipeline, direction))
         return !has_device(pipeline, STARTING, READY);
+    if (has_device(pipeline, STARTING, STARTING) && !has_cores_for_start(pipeline))
+        return false;
     for (uint32_t i = FIRST_DEVICE; i < pipeline->processor_count; i++) {
         const struct processor *device = &pipeline->processors[i];
         if (device_should_take(pipeline, device, direction) &&

@@ -172,6 +172,7 @@ static void open_device(struct pipeline *pipeline, struct processor *device)
     device->state = READY;
     device->may_warn = true;
     cf_condition_broadcast(&device->has_work);
+    cf_tasks_wake(pipeline);
 }
 
 /* The first thread opens and closes. On a caller's, that would change its current CUDA device. */

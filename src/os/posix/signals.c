@@ -30,6 +30,10 @@ bool cf_prepare_process(int *argc, char ***argv)
         if (fcntl(file, F_GETFD) < 0 &&
             open("/dev/null", file == STDIN_FILENO ? O_WRONLY : O_RDONLY) != file)
             return false;
+
+    /* Once there are threads, each growth of Linux's table of open files stalls all that open one.
+     */
+    close(fcntl(STDIN_FILENO, F_DUPFD, 1000));
     return true;
 }
 

@@ -42,23 +42,45 @@ TEAM void sum_cells(struct costing *work, uint32_t unloaded, struct rice_shape s
     }
 }
 
+/*
+ * Counts all partitions with the `parameters` that have rows in `sums`, from the lowest of them on.
+ * A partition's sum takes the place of its first cell's.
+ */
+TEAM void count_rows(struct rice_tree *tree, struct rice_shape shape, uint32_t parameters,
+                     uint64_t *sums, bool is_first)
+{
+    uint32_t lowest = trailing_zeros(parameters);
+    for (uint32_t order = shape.max_order + 1; order-- > shape.min_order;) {
+        uint32_t cells = 1U << (shape.max_order - order);
+        TEAM_SYNC();
+        FOR_EACH_THREAD (i, 1U << order) {
+            uint32_t count = partition_samples(shape, order, i), parameter = lowest;
+            uint64_t *sum = sums + i * cells;
+            for (uint32_t left = parameters >> lowest; left != 0; left >>= 1) {
+                if (cells > 1)
+                    *sum += sum[cells / 2];
+                if (left & 1)
+                    count_partition(tree, (1U << order) + i, count, parameter, *sum,
+                                    is_first && parameter == lowest);
+                sum += 1U << shape.max_order;
+                parameter++;
+            }
+        }
+    }
+    TEAM_SYNC();
+}
+
 /* The residual is not stored, so each time that it is computed serves as many parameters as fit. */
 TEAM void count_exactly(struct costing *work, uint32_t unloaded, struct rice_shape shape)
 {
     uint64_t *sums = (uint64_t *)dynamic_shared_memory();
-    uint32_t wanted = parameters_to_count(&work->tree, shape), first = 0, end = 0;
-    for (uint32_t left = wanted; left != 0; left &= left - 1) {
-        uint32_t parameter = trailing_zeros(left);
-        if (parameter >= end) {
-            first = parameter;
-            end = min_u32(first + (COUNTED_SUMS >> shape.max_order), bit_length(wanted));
-            sum_cells(work, unloaded, shape, first, end - first, sums);
-            TEAM_SYNC();
-        }
-        FOR_EACH_THREAD (cell, 1U << shape.max_order)
-            rice_cells(&work->tree, shape)[cell] =
-                sums[((parameter - first) << shape.max_order) + cell];
-        count_partitions(&work->tree, shape, parameter, left == wanted);
+    uint32_t wanted = parameters_to_count(&work->tree, shape);
+    for (uint32_t left = wanted, taken; left != 0; left -= taken) {
+        uint32_t first = trailing_zeros(left);
+        uint32_t end = min_u32(first + (COUNTED_SUMS >> shape.max_order), bit_length(wanted));
+        taken = left & ((1U << end) - 1);
+        sum_cells(work, unloaded, shape, first, end - first, sums);
+        count_rows(&work->tree, shape, taken, sums, left == wanted);
     }
     total_orders(&work->tree, shape);
 }

@@ -133,24 +133,17 @@ PORTABLE uint32_t parameters_to_count(const struct rice_tree *tree, struct rice_
 }
 
 /*
- * Counts every partition with one parameter, from cells that sum the residuals shifted right by it.
- * The first call replaces the estimates, and total_orders follows the last.
+ * Counts a partition with one parameter, from the sum of its residuals shifted right by that. The
+ * parameters come in rising order. The first replaces the estimate, and total_orders follows the
+ * last.
  */
-TEAM void count_partitions(struct rice_tree *tree, struct rice_shape shape, uint32_t parameter,
-                           bool is_first)
+PORTABLE void count_partition(struct rice_tree *tree, uint32_t node, uint32_t count,
+                              uint32_t parameter, uint64_t sum, bool is_first)
 {
-    for (uint32_t order = shape.max_order + 1; order-- > shape.min_order;) {
-        TEAM_SYNC();
-        FOR_EACH_THREAD (i, 1U << order) {
-            uint32_t node = (1U << order) + i, count = partition_samples(shape, order, i);
-            uint64_t sum = sum_partition(tree, shape, order, node);
-            uint32_t bits = capped_bits(count * (parameter + 1) + sum);
-            bool better = is_first || bits < tree->bits[node];
-            tree->bits[node] = better ? bits : tree->bits[node];
-            tree->parameters[node] = better ? parameter : tree->parameters[node];
-        }
-    }
-    TEAM_SYNC();
+    uint32_t bits = capped_bits(count * (parameter + 1) + sum);
+    bool better = is_first || bits < tree->bits[node];
+    tree->bits[node] = better ? bits : tree->bits[node];
+    tree->parameters[node] = better ? parameter : tree->parameters[node];
 }
 
 /* Takes the predictor, with the cheapest partition order, if that beats the best so far. */

@@ -45,6 +45,19 @@ void cf_subframe_start(struct subframe_search *search, struct candidate *candida
     }
 }
 
+/* From cells that sum the residuals shifted right by the parameter. */
+static void count_partitions(struct rice_tree *tree, struct rice_shape shape, uint32_t parameter,
+                             bool is_first)
+{
+    for (uint32_t order = shape.max_order + 1; order-- > shape.min_order;) {
+        for (uint32_t i = 0; i < 1U << order; i++) {
+            uint32_t node = (1U << order) + i;
+            count_partition(tree, node, partition_samples(shape, order, i), parameter,
+                            sum_partition(tree, shape, order, node), is_first);
+        }
+    }
+}
+
 static bool try_predictor(struct subframe_search *search, struct candidate *candidate,
                           const struct samples *samples, const struct predictor *predictor,
                           int32_t *residual)

@@ -467,8 +467,8 @@ CUFLAC_API cuflac_status cuflac_encoder_push_planar(cuflac_encoder *encoder,
                                                     size_t samples);
 
 /*
- * Delivers every whole block now. With CUFLAC_BLOCKING_VARIABLE it also delivers the rest, if that
- * is 16 samples or more. The stream goes on. Fails as a push does.
+ * Delivers every whole block now. It also delivers the rest if that completes CUFLAC_TOTAL_SAMPLES,
+ * or with CUFLAC_BLOCKING_VARIABLE is 16 samples or more. The stream goes on. Fails as a push does.
  */
 CUFLAC_API cuflac_status cuflac_encoder_flush(cuflac_encoder *encoder);
 

@@ -235,8 +235,7 @@ bool stream_finish(struct stream *stream)
     if (push_held(stream) && check_cuflac(stream, cuflac()->encoder_finish(stream->encoder)))
         check(stream, output_complete(&stream->output, stream->front),
               FLAC__STREAM_ENCODER_CLIENT_ERROR);
-    else /* sox and libsndfile ignore our result, and libFLAC would have failed in an earlier call
-          */
+    else /* sox and libsndfile ignore our result, and libFLAC would have failed earlier */
         fputs("with-cuflac: the FLAC output is incomplete: its last audio was not written\n",
               stderr);
     return check(stream, output_close(&stream->output), FLAC__STREAM_ENCODER_IO_ERROR);

@@ -170,13 +170,14 @@ END_TEST
 START_TEST(a_flush_keeps_the_stream_valid)
 {
     static const size_t stops[] = {0, 10, 16, 700, 701, 5000, 5000, 5017, 20480, SAMPLES};
-    bool variable = _i & 1;
+    bool variable = _i & 1, is_stated = _i >> 3;
     int32_t *audio = make_audio(2 * SAMPLES, 16, 5);
     cuflac_encoder *encoder = new_encoder();
     set(encoder, CUFLAC_BLOCK_SIZE, BLOCK);
     set(encoder, CUFLAC_BLOCKING, variable ? CUFLAC_BLOCKING_VARIABLE : CUFLAC_BLOCKING_FIXED);
     set(encoder, CUFLAC_LIVE, _i >> 1 & 1);
-    set(encoder, CUFLAC_OGG, _i >> 2);
+    set(encoder, CUFLAC_OGG, _i >> 2 & 1);
+    set(encoder, CUFLAC_TOTAL_SAMPLES, is_stated ? SAMPLES : 0);
     struct capture capture = capture_new();
     assert_ok(capture_start(encoder, &capture, true));
 
@@ -185,8 +186,10 @@ START_TEST(a_flush_keeps_the_stream_valid)
         assert_ok(cuflac_encoder_flush(encoder));
         ck_assert_uint_lt(stops[i] - capture.samples, variable ? 16 : BLOCK);
         ck_assert_uint_eq((size_t)get(encoder, CUFLAC_SAMPLES_HELD), stops[i] - capture.samples);
-        assert_plays(&capture, audio, capture.samples);
+        if (!is_stated)
+            assert_plays(&capture, audio, capture.samples);
     }
+    ck_assert_int_eq(capture.samples == SAMPLES, variable || is_stated);
     assert_ok(cuflac_encoder_finish(encoder));
     assert_plays(&capture, audio, SAMPLES);
     capture_free(&capture);
@@ -251,7 +254,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, any_push_size_gives_the_same_bytes, 0, 6);
     tcase_add_test(tests, each_block_and_each_frame_is_one_write);
     tcase_add_loop_test(tests, a_live_frame_arrives_in_the_push_that_completes_it, 0, 4);
-    tcase_add_loop_test(tests, a_flush_keeps_the_stream_valid, 0, 8);
+    tcase_add_loop_test(tests, a_flush_keeps_the_stream_valid, 0, 16);
     tcase_add_test(tests, progress_and_figures_match_the_output);
     tcase_add_loop_test(tests, a_stream_may_start_within_its_output, 0, 2);
 }

@@ -6,7 +6,7 @@ import itertools
 import os
 import re
 from collections.abc import Iterable, Iterator
-from ctypes import byref, c_char_p, c_size_t
+from ctypes import byref, c_size_t
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Union, overload
 
@@ -18,7 +18,7 @@ from ._arrays import TYPES, sample_type
 from ._gpu import GpuMemory, upload
 from ._handles import Backend, Error, Handle, shared_context
 from ._library import lib
-from ._waves import Clips, Errors, Wave, code_clips, failure, groups, run_waves
+from ._waves import Clips, Errors, Wave, addresses_of, code_clips, failure, groups, run_waves
 
 Source = Union[bytes, bytearray, memoryview, str, "os.PathLike[str]"]
 Decoded = tuple[Any, int]
@@ -219,10 +219,8 @@ def _load(source: Source) -> Stream:
 def _measure(streams: list[Stream], options: Options) -> Clips:
     """Clips with the format and length that each header states, and the room that this takes."""
     flacs = [stream.flac for stream in streams]
-    pointers = (c_char_p * len(flacs))()
-    pointers[:] = list(flacs)
     clips = np.zeros(len(flacs), c.Clip)
-    clips["flac"] = np.frombuffer(bytes(pointers), np.uintp)
+    clips["flac"] = addresses_of(flacs)
     clips["flac_size"] = list(map(len, flacs))
     clips["type"] = c.S32
     code_clips(Handle("decoder", options.context), clips)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import io
 import itertools
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from ctypes import PYFUNCTYPE, addressof, c_char, c_ssize_t, c_void_p, py_object, pythonapi
+from ctypes import PYFUNCTYPE, c_ssize_t, c_void_p, py_object, pythonapi
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Literal, NamedTuple, Optional, Union, overload
@@ -16,7 +17,7 @@ from . import _library as c
 from ._arrays import Pcm, each_clip, find_pcm
 from ._gpu import LEGACY_STREAM
 from ._handles import Backend, Error, Handle, choose, shared_context, whole
-from ._waves import Errors, Wave, code_clips, failure, groups, run_waves
+from ._waves import Errors, Wave, addresses_of, code_clips, failure, groups, run_waves
 
 Tags = Mapping[str, Union[str, int, Sequence[str]]]
 Verifier = Optional[Literal["libflac", "fast"]]
@@ -27,13 +28,19 @@ _blank_bytes = PYFUNCTYPE(py_object, c_void_p, c_ssize_t)(("PyBytes_FromStringAn
 HEAP_STEP = 24 << 20  # under the 32 MiB from which glibc always maps a block by itself
 
 
-def _blanks(sizes: list[int]) -> Iterator[io.BytesIO]:
-    """A BytesIO lets the library's threads write into what becomes the bytes, with no copy."""
+def _blanks(sizes: list[int]) -> Iterator[bytes]:
+    """The library's threads write into what becomes the result, with no copy."""
     for step in groups(sizes, int, HEAP_STEP):
         # Dropped at once, this grows the heap for them all. Each growth stalls the writing threads.
         _blank_bytes(None, sum(step))
-        for size in step:
-            yield io.BytesIO(_blank_bytes(None, size))
+        yield from map(_blank_bytes, itertools.repeat(None), step)
+
+
+def _take(blanks: deque[bytes], size: int) -> bytes:
+    """The start of the first. A BytesIO shortens bytes in place, if nothing else refers to them."""
+    file = io.BytesIO(blanks.popleft())
+    file.truncate(size)
+    return file.getvalue()
 
 
 def _text(value: object) -> bytes:
@@ -127,13 +134,13 @@ def _wave(group: list[Job | Error], encoder: Handle) -> Wave[bytes]:
     clips["cuda_stream"] = LEGACY_STREAM
 
     clips["capacity"] = np.maximum(clips["flac_size"], 1)
-    outputs = list(_blanks(clips["capacity"].tolist()))
-    clips["flac"] = [addressof(c_char.from_buffer(output.getbuffer())) for output in outputs]
+    outputs = deque(_blanks(clips["capacity"].tolist()))
+    clips["flac"] = addresses_of(outputs)
 
     def streams() -> Iterator[bytes | Error]:
         for i, (status, size) in enumerate(clips[["status", "flac_size"]].tolist()):
-            outputs[i].truncate(size)
-            yield outputs[i].getvalue() if status == c.OK else failure(clips[i])
+            flac = _take(outputs, size)
+            yield flac if status == c.OK else failure(clips[i])
 
     def collect() -> list[bytes | Error]:
         made = streams()

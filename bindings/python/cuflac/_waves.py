@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from ctypes import c_char_p
 from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
@@ -34,6 +35,12 @@ def code_clips(handle: Handle, clips: Clips) -> None:
     status = code(handle, clips.ctypes.data, len(clips), clips.itemsize)
     if len(clips) and clips["status"][0] == -1:  # the call itself was refused
         handle.check(status)
+
+
+def addresses_of(streams: Sequence[bytes]) -> NDArray[np.uintp]:
+    pointers = (c_char_p * len(streams))()
+    pointers[:] = list(streams)
+    return np.frombuffer(bytes(pointers), np.uintp)
 
 
 def failure(clip: Any) -> Error:

@@ -162,6 +162,11 @@ class Lengths(ReadbackCase):
         self.assert_refused(counting(replace(BYTES, samples=100), b"\0"),
                             "beyond the declared count")
 
+    def test_a_block_that_is_not_filled_explains_nothing(self):
+        for block in 1 << 20, 0xFFFFFFFF:
+            self.assert_refused(c.form(c.aiff_common(CD, count=1),
+                                       c.aiff_sound(CD.stored(">"), 0, block)), "declared count")
+
     def test_files_that_were_joined_get_advice_that_works(self):
         for content in c.wav(CD), c.aiff(ODD), c.au(CD), c.caf(CD):
             self.assert_refused(content * 2, "second file.*split")

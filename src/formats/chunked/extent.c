@@ -73,7 +73,8 @@ static cuflac_status apply_count(struct chunked_file *file, struct extent *exten
     uint64_t size = extent->chunk_end - extent->start;
     uint64_t counted = (uint64_t)file->counted_samples * stride_of(file);
     struct extent by_count = {.end = extent->start + counted, .chunk_end = extent->chunk_end};
-    *applied = counted == size || (counted < size && size - counted < file->block_size);
+    *applied = counted == size || (counted < size && size - counted < file->block_size &&
+                                   size % file->block_size == 0);
     /* One more byte is padding that the size counts, unless it could be a sample. */
     if (!*applied && counted + 1 == size)
         TRY(is_padding(file, &by_count, stride_of(file) > 1, applied));

@@ -347,6 +347,8 @@ class Tags(Case):
             "TRACKNUMBER=2", "CUESHEET=FILE"])
         self.assertEqual(self.pictures(), ["type: 3 (Cover (front))", "width: 3"])
         self.assertIn("an attachment, the chapters", self.lost(content))
+        titled = self.mkvmerge(c.wav(CD), "--disable-track-statistics-tags", "--title", "T")
+        self.assertIn("lost with the input: the tags", self.lost(titled, "--no-input-tags"))
 
     def test_ffmpeg_s_names(self):
         options = [word for tag in ("title=T", "artist=A", "album_artist=V", "track=3/4", "disc=1")

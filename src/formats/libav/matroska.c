@@ -186,9 +186,12 @@ static cuflac_status read_element(struct libav_file *file, uint32_t id, uint64_t
         file->flac_header = body + (uint64_t)(header.data - view.data);
         file->flac_header_size = header.size;
     }
-    if (!file->tags->wanted)
-        return CUFLAC_OK;
-    return cf_tags_add_coded(file->tags, RANK_CONTAINER, "TITLE", child(view, ID_TITLE), "UTF-8");
+    struct view title = child(view, ID_TITLE);
+    if (file->tags->wanted)
+        return cf_tags_add_coded(file->tags, RANK_CONTAINER, "TITLE", title, "UTF-8");
+    if (title.size > 0)
+        cf_tags_note_lost(file->tags, "the tags");
+    return CUFLAC_OK;
 }
 
 /* An element's first child may be a CRC of the others, which libavformat passes over. */

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import verdict
 from containers import chunk, riff
-from harness import ProgramCase, pcm, wave
+from harness import ProgramCase, needs, obey_permissions, pcm, wave
 
 MIRROR = "--mirror", "in", "--output-dir", "out"
 GIF = b"GIF89a" + struct.pack("<HH", 3, 2) + b"\x80\0\0" + bytes(6) + b";"
@@ -110,6 +110,25 @@ class Mirror(ProgramCase):
         os.utime(self.put("in/Folder.GIF", b"broken"), (9, 9))
         self.assertIn("cover is left out", self.cuflac("--folder-cover", *MIRROR).stderr)
         self.assertEqual(self.changed("--folder-cover"), {})
+
+    def test_a_folder_that_may_hide_a_cover_or_a_sheet_is_a_failure(self):
+        track = self.put_wav("in/CD1/a.wav")
+        for folder, option in [("in/CD1", "--folder-cover"), ("in", "--folder-cover"),
+                               ("in/CD1", "--split")]:
+            with self.subTest(folder=folder, option=option):
+                os.chmod(folder, 0o311)
+                self.addCleanup(os.chmod, os.path.abspath(folder), 0o755)
+                self.refused("a.wav: cannot read its folder: Permission denied", option, track,
+                             preexec_fn=obey_permissions)
+                os.chmod(folder, 0o755)
+
+    @needs("ffmpeg")
+    def test_lossy_audio_is_copied_when_foreign_metadata_is_kept(self):
+        source = self.put_wav("in/a.wav")
+        self.put("in/phone.wav", MU_LAW)
+        for name in "b.m4a", "c.ogg", "d.wma", "e.mka":
+            self.tool("ffmpeg", "-v", "error", "-i", source, "in/" + name)
+        self.assertIn("1 encoded, 5 copied", self.cuflac("--keep-foreign-metadata", *MIRROR).stderr)
 
     def test_discs_are_one_album_whose_gain_follows_changes(self):
         for name, level in ("A/CD1/a", 0.1), ("A/Covers/c", 0.2), ("A/Disc 2/b", 0.6):

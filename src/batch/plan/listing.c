@@ -32,8 +32,10 @@ static bool add_name(void *user, const char *path, enum file_kind kind)
 void cf_listing_read(struct listing *listing, const char *path)
 {
     cf_listing_clear(listing);
-    if (cf_path_beside(path, "", listing->folder) == 0)
-        cf_folder_list(*listing->folder ? listing->folder : "./", add_name, listing);
+    listing->failure = cf_path_beside(path, "", listing->folder);
+    if (!listing->failure)
+        listing->failure =
+            cf_folder_list(*listing->folder ? listing->folder : "./", add_name, listing);
 }
 
 void cf_listing_clear(struct listing *listing)
@@ -64,7 +66,7 @@ static bool find_cover(const struct listing *listing, char path[MAX_PATH_SIZE])
     return false;
 }
 
-bool cf_listing_find_cover(const struct listing *listing, char path[MAX_PATH_SIZE])
+bool cf_listing_find_cover(struct listing *listing, char path[MAX_PATH_SIZE])
 {
     size_t length = cf_album_folder_length(listing->folder);
     bool found = find_cover(listing, path);
@@ -74,6 +76,8 @@ bool cf_listing_find_cover(const struct listing *listing, char path[MAX_PATH_SIZ
     snprintf(path, MAX_PATH_SIZE, "%.*s", (int)length, listing->folder);
     cf_listing_read(&album, path);
     found = find_cover(&album, path);
+    listing->failure = listing->failure ? listing->failure : album.failure;
+    listing->out_of_memory |= album.out_of_memory;
     cf_listing_clear(&album);
     return found;
 }

@@ -16,6 +16,7 @@ struct listing {
     char folder[MAX_PATH_SIZE]; /* empty, or ends with a slash */
     struct listed *items;
     size_t count;
+    int failure; /* of reading it, or the album's folder for a cover */
     bool out_of_memory;
 };
 
@@ -24,7 +25,7 @@ void cf_listing_read(struct listing *listing, const char *path);
 void cf_listing_clear(struct listing *listing);
 
 /* The picture called cover, folder or front. In a disc's folder with none, it is the album's. */
-bool cf_listing_find_cover(const struct listing *listing, char path[MAX_PATH_SIZE]);
+bool cf_listing_find_cover(struct listing *listing, char path[MAX_PATH_SIZE]);
 
 /*
  * The file that a cue sheet in this folder means by `name`, which is never outside the folder's

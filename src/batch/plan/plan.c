@@ -128,13 +128,18 @@ static void plan_entry(struct planner *planner, struct entry entry)
     enum name_kind kind = cf_name_kind(entry.input);
     bool is_sheet = is_named_sheet(&entry);
     bool examines = (settings->mirror || settings->split) && entry.output;
+    int failure = 0;
     if (needs_folder(settings, &entry)) {
         enter_folder(planner, &entry);
         entry.cover = planner->cover;
+        failure = planner->listing.failure;
     }
 
     struct file_info *file = &planner->input_file;
-    if (is_sheet && (cf_why_partial(settings) || settings->raw_input))
+    struct error error;
+    if (cf_check(&error, failure, "cannot read its folder") && cf_path_info(entry.input, file) == 0)
+        add_verdict(planner, entry, &error);
+    else if (is_sheet && (cf_why_partial(settings) || settings->raw_input))
         add_verdict(planner, entry,
                     &(struct error){CUFLAC_ERROR_ARGUMENT, 0,
                                     "splitting cannot take a part, salvage, or raw input"});

@@ -378,9 +378,6 @@ static cuflac_status open_libav(void *state, struct input *input)
                                 .tags = &input->tags,
                                 .family = find_family(start),
                                 .start = input->source.position};
-    if (input->options.foreign == FOREIGN_KEEP)
-        return REFUSE(input,
-                      "cannot keep foreign metadata: only WAV, RF64, Wave64 and AIFF have any");
     if (!input->source.seekable)
         TRY(spool(reader, &input->source));
     TRY(open_container(reader));
@@ -390,6 +387,11 @@ static cuflac_status open_libav(void *state, struct input *input)
     if (file->family->counts_samples)
         input->info.samples = reader->stream.ticks;
     TRY(is_codec(reader, "flac") ? open_flac(reader) : open_decoded(reader));
+
+    /* Only now, since a mirror copies what is refused as lossy. */
+    if (input->options.foreign == FOREIGN_KEEP)
+        return REFUSE(input,
+                      "cannot keep foreign metadata: only WAV, RF64, Wave64 and AIFF have any");
 
     /* A stated length runs from time 0, and the first packet may come later. */
     double seconds = reader->stream.seconds - (reader->stream.ticks ? 0 : reader->first_time);

@@ -250,6 +250,35 @@ START_TEST(checksum)
 }
 END_TEST
 
+/* Each parameter, with every length of a run of zeros at every place in a group of codes. */
+START_TEST(read_residual)
+{
+    enum {
+        CODES = 61,
+        BYTES = 1024
+    };
+    uint32_t parameter = (uint32_t)_i;
+    uint64_t random = parameter;
+    for (uint32_t trial = 0; trial < 70 * 10; trial++) {
+        uint8_t data[BYTES + READER_SLACK] = {0};
+        uint32_t start = trial % 8, position = start;
+        for (uint32_t i = 0; i < CODES; i++) {
+            uint32_t zeros = i == 5 + trial % 10 ? trial / 10 : 0;
+            zeros = min_u32(zeros, (UINT32_MAX >> parameter) - 1);
+            uint32_t code = (uint32_t)next_random(&random) % (1U << parameter);
+            expected[i] = unfold(zeros << parameter | code);
+            position += zeros;
+            for (uint32_t bit = parameter + 1; bit-- > 0; position++)
+                data[position / 8] |= ((code | 1U << parameter) >> bit & 1) << (7 - position % 8);
+        }
+        struct bit_reader reader = {data, start, (position + 7) / 8 * 8};
+        fast->read_residual(&reader, parameter, found, CODES);
+        assert_same(expected, found, CODES);
+        ck_assert_uint_eq(reader.position, position);
+    }
+}
+END_TEST
+
 /* On valid frames of every kind. tests/fuzz/decoder.c also has damaged ones. */
 START_TEST(the_decoders_routines)
 {
@@ -287,6 +316,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, peaks, 0, SHORT_CASES);
     tcase_add_loop_test(tests, put_residual, 0, SHORT_CASES);
     tcase_add_test(tests, crc16_and_md5);
+    tcase_add_loop_test(tests, read_residual, 0, 31);
     tcase_add_loop_test(tests, checksum, 0, LENGTHS);
     tcase_add_loop_test(tests, the_decoders_routines, 0, 200);
 }

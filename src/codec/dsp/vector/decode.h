@@ -6,55 +6,66 @@
 #include "codec/dsp/vector/vector.h"
 
 /*
- * Reads codes, folded, in groups of `size` that fit in 56 bits, and returns how many. It stops
- * before a group that is longer. Each code waits only for a count of zeros and one shift.
+ * Finds codes in groups of `size`, keeps the 32 bits that each starts with, and returns how many.
+ * It stops before a group that is over 56 bits, or has more zeros than read_codes takes. Each code
+ * waits only for a count of zeros and one shift.
  */
-INLINE uint32_t read_groups(struct bit_reader *reader, uint32_t parameter, uint32_t *folded,
-                            uint32_t count, uint32_t size)
+INLINE uint32_t find_codes(struct bit_reader *reader, uint32_t parameter, uint32_t *starts,
+                           uint32_t count, uint32_t size)
 {
     const uint8_t *next = reader->data + reader->position / 8;
     const uint8_t *last = reader->data + reader->end / 8;
     uint64_t bits = load_be64(next) << reader->position % 8;
     uint64_t held = 56 - reader->position % 8;
-    uint32_t *to = folded, *end = folded + count / size * size;
+    uint32_t least = size * (parameter + 1);
+    uint64_t most = min_u32(least + min_u32(31 - parameter, 23), 56);
+    uint32_t *to = starts, *end = starts + count / size * size;
     for (next += 7; to < end && next <= last; to += size) {
+        uint64_t zeros = count_zeros(bits); /* need not wait for the refill: it is right, or 64 */
         bits |= load_be64(next) >> held;
         next += (held ^ 63) / 8;
         held |= 56;
 
-        uint64_t used = size * (parameter + 1);
-#pragma GCC unroll 4
+        uint64_t used = least;
+#pragma GCC unroll 5
         for (uint32_t i = 0; i < size; i++) {
-            uint64_t zeros = count_zeros(bits);
-            to[i] = (uint32_t)((zeros << parameter) + (bits << (zeros & 63) >> (63 - parameter)));
+            zeros = i > 0 ? count_zeros(bits) : zeros;
+            to[i] = (uint32_t)(bits >> 32);
             bits <<= parameter + 1;
             __asm__("" : "+r"(bits)); /* keeps this shift beside the count, not behind it */
             bits <<= zeros & 63;
             used += zeros;
         }
-        if (__builtin_expect(used > held, false))
+        if (__builtin_expect(used > most, false))
             break;
         held -= used;
     }
     reader->position = 8 * (uint32_t)(next - reader->data) - (uint32_t)held;
-    return (uint32_t)(to - folded);
+    return (uint32_t)(to - starts);
+}
+
+/* A float holds the top 24 bits exactly, so its exponent counts up to 23 zeros. */
+INLINE i32s read_codes(u32s starts, uint32_t parameter)
+{
+    floats top = __builtin_convertvector((i32s)(starts >> 8), floats);
+    u32s zeros = (127 + 23 - ((u32s)top >> 23)) % 32;
+    u32s folded = ((zeros - 1) << parameter) + (starts << zeros >> (31 - parameter));
+    return (i32s)(folded >> 1 ^ -(folded & 1));
 }
 
 static void read_residual(struct bit_reader *reader, uint32_t parameter, int32_t *residual,
                           uint32_t count)
 {
     for (uint32_t done = 0; done < count && !has_overrun(reader);) {
-        uint32_t *folded = (uint32_t *)residual + done, left = count - done;
-        uint32_t read = parameter <= 9    ? read_groups(reader, parameter, folded, left, 4)
-                        : parameter <= 13 ? read_groups(reader, parameter, folded, left, 3)
-                        : parameter <= 23 ? read_groups(reader, parameter, folded, left, 2)
-                                          : 0;
-        /* Each still has the bit that ended its zeros. */
-        for (uint32_t i = 0; i < read; i += LANES) {
-            u32s codes = (u32s)load(folded + i) - (1U << parameter);
-            store(folded + i, (i32s)(codes >> 1 ^ -(codes & 1)));
-        }
-        done += read;
+        uint32_t *starts = (uint32_t *)residual + done, left = count - done;
+        uint32_t found = parameter <= 6    ? find_codes(reader, parameter, starts, left, 5)
+                         : parameter <= 9  ? find_codes(reader, parameter, starts, left, 4)
+                         : parameter <= 13 ? find_codes(reader, parameter, starts, left, 3)
+                         : parameter <= 23 ? find_codes(reader, parameter, starts, left, 2)
+                                           : 0;
+        for (uint32_t i = 0; i < found; i += LANES)
+            store(starts + i, read_codes((u32s)load(starts + i), parameter));
+        done += found;
         for (uint32_t end = min_u32(done + 3, count); done < end; done++)
             residual[done] = read_rice(reader, parameter);
     }

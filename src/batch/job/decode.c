@@ -101,7 +101,7 @@ static cuflac_status drain(struct job *job, struct exporter *exporter)
     uint8_t pcm[TRANSFER_BYTES];
     size_t capacity = sizeof pcm / pcm_stride(&job->input.info->format), samples;
     do {
-        TRY(cf_job_read(job, pcm, capacity, &samples));
+        TRY(cf_job_read(job, exporter ? pcm : NULL, capacity, &samples));
         if (exporter)
             TRY(cf_export_write(exporter, pcm, samples, job->error));
     } while (samples > 0);

@@ -531,18 +531,20 @@ cuflac_status cf_flac_read(struct flac_reader *reader, uint8_t *pcm, size_t capa
                            size_t *samples)
 {
     size_t stride = pcm_stride(&reader->format), count;
-    for (*samples = 0; *samples < capacity; *samples += count, pcm += count * stride) {
+    for (*samples = 0; *samples < capacity; *samples += count) {
         if (reader->taken == reader->size && !reader->ended)
             TRY(decode_more(reader));
         if (reader->ended)
             break;
         if (reader->silence > 0) {
             count = (size_t)min_u64(capacity - *samples, reader->silence);
-            memset(pcm, 0, count * stride);
+            if (pcm)
+                memset(pcm + *samples * stride, 0, count * stride);
             reader->silence -= count;
         } else {
             count = (size_t)min_u64(capacity - *samples, (reader->size - reader->taken) / stride);
-            memcpy(pcm, reader->pcm + reader->taken, count * stride);
+            if (pcm)
+                memcpy(pcm + *samples * stride, reader->pcm + reader->taken, count * stride);
             reader->taken += count * stride;
         }
     }

@@ -35,7 +35,7 @@ void cf_flac_close(struct flac_reader *reader);
 /*
  * Reads up to `capacity` samples in the form of base/pcm.h. A count of zero is the end, and comes
  * after the checks of the length and the MD5. Salvaging gives every good frame, and silence for
- * each hole that has a good frame behind it.
+ * each hole that has a good frame behind it. With a null `pcm`, the samples are only counted.
  */
 cuflac_status cf_flac_read(struct flac_reader *reader, uint8_t *pcm, size_t capacity,
                            size_t *samples);

@@ -300,6 +300,9 @@ class Tags(Case):
         self.assertIn("lost with the input: Notes, another TITLE\n", self.lost(content))
         self.assert_reads(content, CD, "--no-input-tags", tags=[])
         self.assertIn("APE tag", self.lost(content, "--no-input-tags"))
+        for name in b"Notes", b"":
+            nameless = ape_tag((name, b"\1", True), (b"", b"\1", True))
+            self.assertIn("something with no name\n", self.lost(audio + nameless))
 
         old = ape_tag((b"Title", "Ночь".encode("cp1251")), version=1000)
         self.assert_reads(audio + old, CD, "--charset=CP1251", tags=["TITLE=Ночь"])

@@ -19,7 +19,8 @@ INLINE uint32_t find_codes(struct bit_reader *reader, uint32_t parameter, uint32
     uint64_t held = 56 - reader->position % 8;
     uint32_t least = size * (parameter + 1);
     uint64_t most = min_u32(least + min_u32(31 - parameter, 23), 56);
-    uint32_t *to = starts, *end = starts + count / size * size;
+    /* Volatile, or the compiler gathers a group in a vector to store it, which is slower. */
+    volatile uint32_t *to = starts, *end = starts + count / size * size;
     for (next += 7; to < end && next <= last; to += size) {
         uint64_t zeros = count_zeros(bits); /* need not wait for the refill: it is right, or 64 */
         bits |= load_be64(next) >> held;

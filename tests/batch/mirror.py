@@ -6,7 +6,7 @@ from pathlib import Path
 
 import verdict
 from containers import chunk, riff
-from harness import ProgramCase, needs, obey_permissions, pcm, wave
+from harness import ProgramCase, obey_permissions, pcm, wave
 
 MIRROR = "--mirror", "in", "--output-dir", "out"
 GIF = b"GIF89a" + struct.pack("<HH", 3, 2) + b"\x80\0\0" + bytes(6) + b";"
@@ -121,14 +121,6 @@ class Mirror(ProgramCase):
                 self.refused("a.wav: cannot read its folder: Permission denied", option, track,
                              preexec_fn=obey_permissions)
                 os.chmod(folder, 0o755)
-
-    @needs("ffmpeg")
-    def test_lossy_audio_is_copied_when_foreign_metadata_is_kept(self):
-        source = self.put_wav("in/a.wav")
-        self.put("in/phone.wav", MU_LAW)
-        for name in "b.m4a", "c.ogg", "d.wma", "e.mka":
-            self.tool("ffmpeg", "-v", "error", "-i", source, "in/" + name)
-        self.assertIn("1 encoded, 5 copied", self.cuflac("--keep-foreign-metadata", *MIRROR).stderr)
 
     def test_discs_are_one_album_whose_gain_follows_changes(self):
         for name, level in ("A/CD1/a", 0.1), ("A/Covers/c", 0.2), ("A/Disc 2/b", 0.6):

@@ -268,8 +268,9 @@ START_TEST(read_residual)
             uint32_t code = (uint32_t)next_random(&random) % (1U << parameter);
             expected[i] = unfold(zeros << parameter | code);
             position += zeros;
-            for (uint32_t bit = parameter + 1; bit-- > 0; position++)
-                data[position / 8] |= ((code | 1U << parameter) >> bit & 1) << (7 - position % 8);
+            for (uint32_t bit = 1U << parameter; bit > 0; bit /= 2, position++)
+                if ((code | 1U << parameter) & bit)
+                    data[position / 8] |= (uint8_t)(128 >> position % 8);
         }
         struct bit_reader reader = {data, start, (position + 7) / 8 * 8};
         fast->read_residual(&reader, parameter, found, CODES);

@@ -234,6 +234,14 @@ class Refusals(Case):
         self.assert_reads(unsummed, Sound())
         self.assert_fails(flipped(unsummed, len(unsummed) - 1), "MD5")
 
+    def test_a_mirror_that_keeps_foreign_metadata_copies_lossy_audio(self):
+        lossy = [self.put("in/" + name, self.ffmpeg(c.wav(CD), codec, kind))
+                 for name, codec, kind in [("a.m4a", "aac", "ipod"), ("b.wma", "wmav2", "asf"),
+                                           ("c.mka", "aac", "matroska")]]
+        self.assertEqual(
+            self.statuses("--keep-foreign-metadata", "--mirror", "in", "--output-dir", "mirror"),
+            dict.fromkeys(lossy, "copied"))
+
     @needs("wavpack")
     def test_hybrid_dsd_and_floats(self):
         self.assert_fails(self.wavpack(c.wav(CD), "-b3", "-c"), "hybrid")

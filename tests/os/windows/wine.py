@@ -30,7 +30,8 @@ NOT_APPLICABLE = {
         "said_to_stay_once"],
     "Linux's modes, owners, limits, locks and loader": [
         "name_time_mode", "smaller_with_everything_kept", "extended_attributes", "few_descriptors",
-        "large_pictures", "file_that_is_open_for_writing", "the_module_is_loaded"],
+        "large_pictures", "file_that_is_open_for_writing", "the_module_is_loaded",
+        "folder_that_may_hide"],
     "Linux's pipes, devices and terminals": [
         "devices_and_named_pipes", "tree_is_mirrored", "standard_output_that_seeks",
         "appending_standard_output", "progress_bar", "closed_standard_error"],

@@ -41,10 +41,19 @@ class Recordings(ProgramCase):
                 (signal.SIGHUP, "a.3.partial.flac", AUDIO,
                  [*RAW, "--until=10:00", "--replay-gain"])]:
             before = self.tree()
-            process = self.record("-f", *options, "-", "-o", "a.flac", feed=feed)
+            process = self.record("-f", *options, "-", "-o", "a.flac", feed=feed,
+                                  preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL))
             self.assertIn(f"kept as {name}", self.interrupt(process, number))
             self.assert_finished(name)
             self.assertLess(before.items(), self.tree().items())
+
+    def test_under_nohup_it_outlives_the_terminal(self):
+        process = self.record(*RAW, "-", "-o", "a.flac",
+                              preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))
+        process.send_signal(signal.SIGHUP)
+        process.communicate(AUDIO, 60)
+        self.assertEqual(process.returncode, 0)
+        self.assert_finished("a.flac", AUDIO * 2)
 
     def test_ogg_under_the_longest_name(self):
         process = self.record(*RAW, "--ogg", "-", "-o", "é" * 125 + ".oga")

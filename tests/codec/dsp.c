@@ -262,15 +262,15 @@ START_TEST(read_residual)
     for (uint32_t trial = 0; trial < 70 * 10; trial++) {
         uint8_t data[BYTES + READER_SLACK] = {0};
         uint32_t start = trial % 8, position = start;
+        struct bit_writer writer = {data, 0, start};
         for (uint32_t i = 0; i < CODES; i++) {
             uint32_t zeros = i == 5 + trial % 10 ? trial / 10 : 0;
             zeros = min_u32(zeros, (UINT32_MAX >> parameter) - 1);
             uint32_t code = (uint32_t)next_random(&random) % (1U << parameter);
-            expected[i] = unfold(zeros << parameter | code);
-            position += zeros;
-            for (uint32_t bit = 1U << parameter; bit > 0; bit /= 2, position++)
-                if ((code | 1U << parameter) & bit)
-                    data[position / 8] |= (uint8_t)(128 >> position % 8);
+            uint32_t folded = zeros << parameter | code;
+            expected[i] = unfold(folded);
+            put_rice(&writer, folded, parameter);
+            position += zeros + 1 + parameter;
         }
         struct bit_reader reader = {data, start, (position + 7) / 8 * 8};
         fast->read_residual(&reader, parameter, found, CODES);

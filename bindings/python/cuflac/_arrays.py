@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from ctypes import addressof, c_int64
+from ctypes import addressof, c_int64, c_size_t
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,23 +11,28 @@ from numpy.typing import NDArray
 
 from . import _library as c
 from ._gpu import DL_CUDA, DL_CUDA_MANAGED, GpuArray, borrow, rows
-from ._handles import Error
+from ._handles import Error, whole
 
 MAX_CHANNELS = 8
 TYPES: dict[np.dtype[Any], int] = {
     np.dtype(np.int8): c.S8, np.dtype(np.int16): c.S16, np.dtype(np.int32): c.S32,
     np.dtype(np.float32): c.F32, np.dtype(np.float64): c.F64}
+FORMAT_FIELDS = ["samples", "channels", "sample_rate", "bits_per_sample"]
+FIELDS = [*FORMAT_FIELDS, "pcm", "type", "on_gpu", "strides"]
 
 
-class Pcm(NamedTuple):
-    owner: object  # keeps the memory alive
-    address: int
-    samples: int
-    channels: int
-    type: int
-    depth: int | None  # what the type implies
-    gpu: int | None = None
-    strides: int = 0  # the address of a clip's two, or null
+class Job(NamedTuple):
+    """A clip that is to be encoded. One that is refused has only its Error, for an owner."""
+
+    owner: Any  # keeps the memory alive
+    fields: tuple[int, ...] = ()  # the values of FIELDS
+    size: int = 0  # in bytes
+    gpu: int = 0  # the one that works on it
+
+
+def address_of(array: NDArray[Any]) -> int:
+    """What NumPy's PyArray_DATA reads. `array.ctypes.data` takes five times as long."""
+    return c_size_t.from_address(id(array) + object.__basicsize__).value
 
 
 def sample_type(dtype: np.dtype[Any], left_justified: bool) -> int:
@@ -70,20 +75,29 @@ def _channels(shape: tuple[int, ...]) -> int:
     return shape[1]
 
 
-def find_pcm(audio: Any, left_justified: bool) -> Pcm:
+def make_job(audio: Any, rate: Any, depth: Any, left_justified: bool) -> Job:
     array = _as_array(audio)
     dtype, channels = array.dtype, _channels(array.shape)
-    depth = 8 * dtype.itemsize if dtype.kind == "i" and dtype.itemsize <= 4 else None
+    owner: object
     if isinstance(array, np.ndarray):
-        array = np.ascontiguousarray(array if dtype in TYPES else _converted(array))
-        return Pcm(array, array.ctypes.data, len(array), channels,
-                   sample_type(array.dtype, left_justified), depth)
-    is_interleaved = array.strides in (None, (dtype.itemsize,),
-                                       (channels * dtype.itemsize, dtype.itemsize))
-    strides = (c_int64 * 2)(*array.strides or ())
-    return Pcm((array, strides), array.address, len(array), channels,
-               sample_type(dtype, left_justified), depth, array.gpu,
-               0 if is_interleaved else addressof(strides))
+        owner = array = np.ascontiguousarray(array if dtype in TYPES else _converted(array))
+        address, gpu, strides = address_of(array), None, 0
+    else:
+        steps = (c_int64 * 2)(*array.strides or ())
+        is_interleaved = array.strides in (None, (dtype.itemsize,),
+                                           (channels * dtype.itemsize, dtype.itemsize))
+        owner = array, steps
+        address, gpu, strides = array.address, array.gpu, 0 if is_interleaved else addressof(steps)
+
+    if depth is not None:
+        depth = whole("bits_per_sample", depth)
+    elif dtype.kind == "i" and dtype.itemsize <= 4:
+        depth = 8 * dtype.itemsize
+    else:
+        raise Error("state bits_per_sample: only int8, int16 and int32 imply it")
+    samples, type = len(array), sample_type(array.dtype, left_justified)
+    return Job(owner, (samples, channels, whole("the sample rate", rate), depth, address, type,
+                       gpu is not None, strides), samples * channels * (type % 16), gpu or 0)
 
 
 def each_clip(clips: Any) -> Iterator[Any]:

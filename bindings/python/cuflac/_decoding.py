@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _library as c
-from ._arrays import TYPES, sample_type
+from ._arrays import TYPES, address_of, sample_type
 from ._gpu import GpuMemory, upload
 from ._handles import Backend, Error, Handle, shared_context
 from ._library import lib
@@ -244,7 +244,7 @@ def _wave(streams: list[Stream], measured: Clips, options: Options) -> Wave[Deco
                 continue
             if options.gpu is None:
                 audio: Any = options.allocate(samples, channels, depth)
-                addresses.append(audio.ctypes.data)
+                addresses.append(address_of(audio))
             else:
                 options.check_size(size)
                 audio = memory.cut(options.shape(samples, channels), options.dtypes[depth])

@@ -9,12 +9,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from ctypes import PYFUNCTYPE, c_ssize_t, c_void_p, py_object, pythonapi
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, Literal, NamedTuple, Optional, Union, overload
+from operator import attrgetter
+from typing import Any, Literal, Optional, Union, overload
 
 import numpy as np
 
 from . import _library as c
-from ._arrays import Pcm, each_clip, find_pcm
+from ._arrays import FIELDS, FORMAT_FIELDS, Job, each_clip, make_job
 from ._gpu import LEGACY_STREAM
 from ._handles import Backend, Error, Handle, choose, shared_context, whole
 from ._waves import Errors, Wave, addresses_of, code_clips, failure, groups, run_waves
@@ -85,24 +86,14 @@ class Options:
         return encoder
 
 
-class Job(NamedTuple):
-    pcm: Pcm
-    rate: int
-    depth: int
-
-
-def _job(audio: Any, rate: Any, depth: Any, left_justified: bool) -> Job | Error:
+def _job(audio: Any, rate: Any, depth: Any, left_justified: bool) -> Job:
     try:
-        pcm = find_pcm(audio, left_justified)
-        depth = pcm.depth if depth is None else whole("bits_per_sample", depth)
-        if depth is None:
-            raise Error("state bits_per_sample: only int8, int16 and int32 imply it")
-        return Job(pcm, whole("the sample rate", rate), depth)
+        return make_job(audio, rate, depth, left_justified)
     except Error as error:
-        return error
+        return Job(error)
 
 
-def _jobs(clips: Any, rate: Any, depth: Any, left_justified: bool) -> Iterator[Job | Error]:
+def _jobs(clips: Any, rate: Any, depth: Any, left_justified: bool) -> Iterator[Job]:
     arrays: Iterable[Any] = each_clip(clips)
     columns: list[Iterable[Any]] = []
     for name, values in ("rate", rate), ("bits_per_sample", depth):
@@ -114,37 +105,24 @@ def _jobs(clips: Any, rate: Any, depth: Any, left_justified: bool) -> Iterator[J
     return map(_job, arrays, *columns, itertools.repeat(left_justified))
 
 
-def _pcm_bytes(job: Job | Error) -> int:
-    return 0 if isinstance(job, Error) else job.pcm.samples * job.pcm.channels * (job.pcm.type % 16)
-
-
-def _gpu(job: Job | Error) -> int:
-    """The GPU that works on it."""
-    return 0 if isinstance(job, Error) else job.pcm.gpu or 0
-
-
-def _wave(group: list[Job | Error], encoder: Handle) -> Wave[bytes]:
-    jobs = [job for job in group if isinstance(job, Job)]
-    clips = np.zeros(len(jobs), c.Clip)
-    clips[["samples", "channels", "sample_rate", "bits_per_sample"]] = [
-        (pcm.samples, pcm.channels, rate, depth) for pcm, rate, depth in jobs]
-    code_clips(encoder, clips)  # with no room, which tells the most that each needs
-    clips[["pcm", "type", "on_gpu", "strides"]] = [
-        (pcm.address, pcm.type, pcm.gpu is not None, pcm.strides) for pcm, _, _ in jobs]
+def _wave(jobs: list[Job], encoder: Handle) -> Wave[bytes]:
+    fields = [job.fields for job in jobs if job.fields]
+    clips, bounds = np.zeros((2, len(fields)), c.Clip)
+    clips[FIELDS] = fields
     clips["cuda_stream"] = LEGACY_STREAM
+    bounds[FORMAT_FIELDS] = clips[FORMAT_FIELDS]
+    code_clips(encoder, bounds)  # with no room, which tells the most that each needs
 
-    clips["capacity"] = np.maximum(clips["flac_size"], 1)
+    clips["capacity"] = np.maximum(bounds["flac_size"], 1)
     outputs = deque(_blanks(clips["capacity"].tolist()))
     clips["flac"] = addresses_of(outputs)
 
-    def streams() -> Iterator[bytes | Error]:
-        for i, (status, size) in enumerate(clips[["status", "flac_size"]].tolist()):
-            flac = _take(outputs, size)
-            yield flac if status == c.OK else failure(clips[i])
-
     def collect() -> list[bytes | Error]:
-        made = streams()
-        return [job if isinstance(job, Error) else next(made) for job in group]
+        flacs: list[bytes | Error] = [_take(outputs, size) for size in clips["flac_size"].tolist()]
+        for i in np.flatnonzero(clips["status"]).tolist():
+            flacs[i] = failure(clips[i])
+        made = iter(flacs)
+        return [next(made) if job.fields else job.owner for job in jobs]
 
     return Wave(encoder, clips, (jobs, outputs), collect)
 
@@ -176,7 +154,8 @@ def encode_batch(clips: Any, rate: int | Sequence[int], *,
     shared = Options(**options)
     jobs = _jobs(clips, rate, bits_per_sample, shared.left_justified)
     waves = (_wave(group, shared.new_encoder(gpu))
-             for gpu, run in itertools.groupby(jobs, _gpu) for group in groups(run, _pcm_bytes))
+             for gpu, run in itertools.groupby(jobs, attrgetter("gpu"))
+             for group in groups(run, attrgetter("size")))
     return run_waves(waves, shared.threads, errors)
 
 

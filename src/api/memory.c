@@ -8,11 +8,13 @@
 #include "api/sample_type.h"
 #include "codec/frame/bounds.h"
 #include "flac/write/muxer.h"
+#include "os/pages.h"
 #include "pipeline/gpu.h"
 
 #include <stdlib.h>
 
 enum {
+    POPULATED_BYTES = 32 << 10, /* the least that is worth a call, in case the memory is new */
     UPLOAD_BYTES = 1 << 20
 };
 
@@ -27,7 +29,10 @@ static int32_t write_clip(void *user, const uint8_t *data, size_t size, int32_t 
     cuflac_clip *clip = user;
     if (size > clip->capacity - clip->flac_size)
         return 1;
-    memcpy((uint8_t *)clip->flac + clip->flac_size, data, size);
+    uint8_t *to = (uint8_t *)clip->flac + clip->flac_size;
+    if (size >= POPULATED_BYTES)
+        cf_pages_populate(to, size);
+    memcpy(to, data, size);
     clip->flac_size += size;
     return 0;
 }

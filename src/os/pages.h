@@ -10,8 +10,11 @@
  */
 void *cf_pages_map(size_t size, size_t small);
 
-/* Has the system provide the pages now, if it can. Other threads may be using them. */
-void cf_pages_populate(void *pages, size_t size);
+/*
+ * Has the system provide the pages of any writable memory now, if it can, which takes half as long
+ * as a fault for each. Other threads may be using them.
+ */
+void cf_pages_populate(void *memory, size_t size);
 
 /* Null is allowed. */
 void cf_pages_unmap(void *pages, size_t size);

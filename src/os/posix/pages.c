@@ -1,7 +1,9 @@
 /* Pages of memory on POSIX. */
 #include "os/pages.h"
 
+#include <stdint.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 void *cf_pages_map(size_t size, size_t small)
 {
@@ -17,14 +19,14 @@ void *cf_pages_map(size_t size, size_t small)
 }
 
 /* In small steps, since no thread can map memory during one. */
-void cf_pages_populate(void *pages, size_t size)
+void cf_pages_populate(void *memory, size_t size)
 {
 #ifdef MADV_POPULATE_WRITE
-    const size_t step = 2 << 20;
-    for (size_t done = 0; done + step <= size; done += step)
-        madvise((char *)pages + done, step, MADV_POPULATE_WRITE);
+    const size_t step = 2 << 20, page = (size_t)sysconf(_SC_PAGESIZE);
+    for (size_t at = (0 - (uintptr_t)memory) % page; at < size; at += step)
+        madvise((char *)memory + at, size - at < step ? size - at : step, MADV_POPULATE_WRITE);
 #else
-    (void)pages;
+    (void)memory;
     (void)size;
 #endif
 }

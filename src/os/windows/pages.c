@@ -9,9 +9,9 @@ void *cf_pages_map(size_t size, size_t small)
     return VirtualAlloc(NULL, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
 }
 
-void cf_pages_populate(void *pages, size_t size)
+void cf_pages_populate(void *memory, size_t size)
 {
-    (void)pages;
+    (void)memory;
     (void)size;
 }
 

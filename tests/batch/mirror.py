@@ -122,6 +122,16 @@ class Mirror(ProgramCase):
                              preexec_fn=obey_permissions)
                 os.chmod(folder, 0o755)
 
+    def test_a_folder_that_may_hide_a_sheets_file_is_a_failure(self):
+        image = self.put_wav("in/a.wav")
+        self.put_wav("in/CD1/a.wav")
+        self.put("in/a.cue", b'FILE "CD1/a.wav" WAVE\nTRACK 01 AUDIO\nINDEX 01 00:00:00\n')
+        os.chmod("in/CD1", 0o311)
+        self.addCleanup(os.chmod, os.path.abspath("in/CD1"), 0o755)
+        for arguments in ["in/a.cue"], ["--split", image]:
+            run = self.cuflac(*arguments, status=1, preexec_fn=obey_permissions)
+            self.assertIn('folder of its FILE "CD1/a.wav": Permission denied', run.stderr)
+
     def test_discs_are_one_album_whose_gain_follows_changes(self):
         for name, level in ("A/CD1/a", 0.1), ("A/Covers/c", 0.2), ("A/Disc 2/b", 0.6):
             self.put(f"in/{name}.wav", wave(pcm(0, 22050, level)))

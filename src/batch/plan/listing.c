@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "os/folder.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 static struct listed describe(char *name)
@@ -99,9 +100,9 @@ static size_t match(const struct listing *listing, char *name, bool is_file,
 }
 
 /* No listing has "..", "" or a drive's letter, so no name leads upwards. */
-static size_t follow(const struct listing *listing, const char *name, char path[MAX_PATH_SIZE])
+static size_t follow(const struct listing *listing, const char *name, struct listing *inner,
+                     char path[MAX_PATH_SIZE])
 {
-    struct listing inner = {0};
     size_t count = 0;
     for (size_t length; (length = strcspn(name, "/\\")) < MAX_PATH_SIZE; name += length + 1) {
         char part[MAX_PATH_SIZE];
@@ -112,10 +113,10 @@ static size_t follow(const struct listing *listing, const char *name, char path[
         if (count != 1 || !name[length] || strlen(path) + 2 > MAX_PATH_SIZE)
             break;
         memcpy(path + strlen(path), "/", 2);
-        cf_listing_read(&inner, path);
-        listing = &inner;
+        cf_listing_read(inner, path);
+        listing = inner;
     }
-    cf_listing_clear(&inner);
+    cf_listing_clear(inner);
     return count;
 }
 
@@ -134,9 +135,17 @@ cuflac_status cf_listing_find_audio(const struct listing *listing, const char *n
     const char *base = name + strlen(name);
     while (base > name && !strchr("/\\", base[-1]))
         base--;
-    size_t count = follow(listing, name, path);
+    struct listing inner = {0};
+    size_t count = follow(listing, name, &inner, path);
+    if (inner.out_of_memory)
+        return FAIL_MEMORY(error);
+    if (inner.failure && inner.failure != ENOTDIR && inner.failure != ENOENT) {
+        cf_error_set(error, CUFLAC_ERROR_INPUT, inner.failure,
+                     "cannot read the folder of its FILE \"%.300s\"", name);
+        return error->status;
+    }
     if (count == 0 && base > name)
-        count = follow(listing, base, path);
+        count = follow(listing, base, &inner, path);
     if (count > 1)
         return FAIL(error, CUFLAC_ERROR_INPUT,
                     "several files fit its FILE \"%.300s\"; give the exact name there", name);

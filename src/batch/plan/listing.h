@@ -29,7 +29,8 @@ bool cf_listing_find_cover(struct listing *listing, char path[MAX_PATH_SIZE]);
 
 /*
  * The file that a cue sheet in this folder means by `name`, which is never outside the folder's
- * tree. CUFLAC_ERROR_SYSTEM if there is none, and CUFLAC_ERROR_INPUT if several fit.
+ * tree. CUFLAC_ERROR_SYSTEM if there is none, and CUFLAC_ERROR_INPUT if several fit, or if a
+ * folder on the way cannot be listed.
  */
 cuflac_status cf_listing_find_audio(const struct listing *listing, const char *name,
                                     char path[MAX_PATH_SIZE], struct error *error);

@@ -236,6 +236,8 @@ START_TEST(crc16_and_md5)
         states[lane] = b[lane];
     }
     fast->md5_blocks(states, starts, 9);
+    plain->md5_blocks((uint32_t *[]){a[1]}, &starts[1], 9);
+    fast->md5_alone(&states[1], &starts[1], 9);
     assert_same(a, b, MAX_LANES);
     free(data);
 }

@@ -65,6 +65,9 @@ struct dsp {
     /* Runs MD5 over `blocks` blocks of each of `lanes` messages. */
     void (*md5_blocks)(uint32_t *const states[], const uint8_t *const data[], size_t blocks);
 
+    /* The same for one message. */
+    void (*md5_alone)(uint32_t *const states[], const uint8_t *const data[], size_t blocks);
+
     /* The sum of all terms of decode/checksum.h. */
     uint64_t (*checksum)(const uint8_t *data, uint32_t size);
 

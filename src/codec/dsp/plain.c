@@ -210,6 +210,7 @@ const struct dsp cf_dsp_c = {
     .put_residual = put_residual,
     .crc16 = crc16,
     .md5_blocks = md5_blocks,
+    .md5_alone = md5_blocks,
     .checksum = checksum,
     .read_residual = read_residual,
     .restore = restore,

@@ -57,7 +57,7 @@ static void hash_together(const struct dsp *dsp, struct md5_input *inputs, uint3
         data[lane] = input->data;
         shortest = input->size < shortest ? input->size : shortest;
     }
-    dsp->md5_blocks(states, data, shortest / MD5_BLOCK);
+    (count > 1 ? dsp->md5_blocks : dsp->md5_alone)(states, data, shortest / MD5_BLOCK);
     for (uint32_t i = 0; i < count; i++)
         advance(&inputs[i], shortest / MD5_BLOCK * MD5_BLOCK);
 }
@@ -68,12 +68,12 @@ void cf_md5_add_many(const struct dsp *dsp, struct md5_input *inputs, uint32_t c
         complete_pending(&inputs[i]);
     while (count > 0) {
         for (uint32_t i = count; i-- > 0;) {
-            if (count == 1 || inputs[i].size < MD5_BLOCK) {
+            if (inputs[i].size < MD5_BLOCK) {
                 cf_md5_add(inputs[i].md5, inputs[i].data, inputs[i].size);
                 inputs[i] = inputs[--count];
             }
         }
-        if (count > 1)
+        if (count > 0)
             hash_together(dsp, inputs, count);
     }
 }

@@ -26,4 +26,28 @@ static void md5_blocks(uint32_t *const states[], const uint8_t *const data[], si
             states[lane][i] = state[i][lane];
 }
 
+/*
+ * AVX-512 does any logic of three words in one step, which shortens MD5's chain by a ninth. But
+ * AMD's Zen 5 takes two cycles for each step in a vector.
+ */
+static void md5_alone(uint32_t *const states[], const uint8_t *const data[], size_t blocks)
+{
+#ifdef __AVX512VL__
+    if (__builtin_cpu_is("intel")) {
+        typedef uint32_t narrowest __attribute__((vector_size(16)));
+        narrowest state[4] = {{states[0][0]}, {states[0][1]}, {states[0][2]}, {states[0][3]}};
+        for (const uint8_t *block = data[0]; blocks-- > 0; block += MD5_BLOCK) {
+            uint32_t words[16];
+            __builtin_prefetch(block + 8 * MD5_BLOCK);
+            memcpy(words, block, sizeof words);
+            MD5_BLOCK_ROUNDS(narrowest, state, words, SETTLE);
+        }
+        for (int i = 0; i < 4; i++)
+            states[0][i] = state[i][0];
+        return;
+    }
+#endif
+    cf_dsp_c.md5_blocks(states, data, blocks);
+}
+
 #endif

@@ -21,6 +21,7 @@ const struct dsp TABLE = {
     .put_residual = put_residual,
     .crc16 = crc16,
     .md5_blocks = md5_blocks,
+    .md5_alone = md5_alone,
     .checksum = checksum,
     .read_residual = read_residual,
     .restore = restore,

@@ -7,179 +7,140 @@
 
 #include "cuda/lags.cuh"
 
-enum {
-    FIXED_SPLIT = 1 << 24 /* a team's sums on either side of it fit the fast atomics' 32 bits */
-};
-
 struct analysis {
     struct tile tile;
-    struct narrow_tile narrow;
-    int64_t segment_sums[LAG_SUMS];
     int64_t lags[MAX_ORDER + 1];
-    uint32_t fixed_sums[MAX_FIXED_ORDER + 1][2]; /* in parts, below and above FIXED_SPLIT */
-    struct survey survey;
-    struct signal signal;
-    struct window window;
+    uint64_t fixed_sums[MAX_FIXED_ORDER + 1];
 };
 
-TEAM void survey_signal(struct analysis *analysis, const struct signal *signal)
+TEAM struct survey survey_signal(const struct signal *signal)
 {
     struct survey own = {0, 0, 0};
     if (has_quads(signal)) {
-        FOR_EACH_THREAD (i, signal->samples / 4) {
-            int4 quad = mix_instants(signal, load_instants(signal, i), 0);
-            survey_add(&own, quad.x);
-            survey_add(&own, quad.y);
-            survey_add(&own, quad.z);
-            survey_add(&own, quad.w);
+        /* A quad that is taken twice does no harm. */
+        for (uint32_t start = 0; start < signal->samples; start += TILE) {
+            UNROLL
+            for (uint32_t i = 0; i < RUN / 4; i++) {
+                uint32_t at =
+                    min_u32(start / 4 + i * WARP_SIZE + threadIdx.x, signal->samples / 4 - 1);
+                int4 quad = mix_instants(signal, load_instants(signal, signal->channels, at), 0);
+                survey_add(&own, quad.x);
+                survey_add(&own, quad.y);
+                survey_add(&own, quad.z);
+                survey_add(&own, quad.w);
+            }
         }
     } else {
         FOR_EACH_THREAD (i, signal->samples)
             survey_add(&own, any_sample(signal, i));
     }
-    atomicOr(&analysis->survey.set, own.set);
-    atomicOr(&analysis->survey.clear, own.clear);
-    atomicOr(&analysis->survey.magnitude, own.magnitude);
-    TEAM_SYNC();
+    struct survey all = {team_or(own.set), team_or(own.clear), team_or(own.magnitude)};
+    return all;
 }
 
-/* A thread's quads are summed two at a time, which is all that 32 bits hold. */
-TEAM void add_fixed_sums(const struct tile *tile, uint32_t start, uint32_t length, uint32_t shift,
+/* Of every sample of the thread's run, even one that should not count. */
+TEAM void add_fixed_sums(struct tile *tile, uint32_t shift, uint64_t sums[MAX_FIXED_ORDER + 1])
+{
+    int32_t x[HISTORY + RUN];
+    uint32_t run[MAX_FIXED_ORDER + 1] = {0};
+    read_own(tile, HISTORY - MAX_FIXED_ORDER, HISTORY + RUN, x);
+    UNROLL
+    for (int i = HISTORY - MAX_FIXED_ORDER; i < HISTORY + RUN; i++)
+        x[i] = x[i] >> shift;
+    UNROLL
+    for (int i = HISTORY; i < HISTORY + RUN; i++)
+        add_fixed_residuals(x + i, run);
+    UNROLL
+    for (int order = 0; order <= MAX_FIXED_ORDER; order++)
+        sums[order] += run[order];
+}
+
+/* Those are the block's first four, and the four behind it, where its last samples still tell. */
+TEAM void take_back_ends(struct tile *tile, uint32_t start, uint32_t samples, uint32_t shift,
                          uint64_t sums[MAX_FIXED_ORDER + 1])
 {
-    FOR_EACH_THREAD (octet, divide_up(length, OCTET)) {
-        int32_t x[MAX_FIXED_ORDER + OCTET];
-        uint32_t run[MAX_FIXED_ORDER + 1] = {0}, count = min_u32(length - octet * OCTET, OCTET);
-        read_quads(tile_quad(tile, 2 * octet) - 1, 3, x);
-        UNROLL
-        for (int i = 0; i < MAX_FIXED_ORDER + OCTET; i++)
-            x[i] = x[i] >> shift;
-        UNROLL
-        for (uint32_t i = 0; i < OCTET && i < count; i++) {
-            add_fixed_residuals(x + MAX_FIXED_ORDER + i, run);
-            if (i + 1 == min_u32(count, MAX_FIXED_ORDER) && start + octet == 0)
-                memset(run, 0, sizeof run); /* the block's first samples do not count */
-        }
-        UNROLL
-        for (int order = 0; order <= MAX_FIXED_ORDER; order++)
-            sums[order] += run[order];
-    }
-}
-
-TEAM void choose_from_all(struct analysis *analysis, struct candidate *candidate,
-                          const uint64_t own[MAX_FIXED_ORDER + 1])
-{
-    UNROLL
-    for (int i = 0; i <= MAX_FIXED_ORDER; i++) {
-        atomicAdd(&analysis->fixed_sums[i][0], (uint32_t)(own[i] % FIXED_SPLIT));
-        atomicAdd(&analysis->fixed_sums[i][1], (uint32_t)(own[i] / FIXED_SPLIT));
-    }
-    TEAM_SYNC();
-    if (!TEAM_LEADER)
+    uint32_t behind = threadIdx.x < MAX_FIXED_ORDER ? 0 : max_u32(samples, MAX_FIXED_ORDER);
+    uint32_t index = behind + threadIdx.x % MAX_FIXED_ORDER - start;
+    if (threadIdx.x >= 2 * MAX_FIXED_ORDER || index >= TILE)
         return;
-    uint64_t sums[MAX_FIXED_ORDER + 1];
+    int32_t x[MAX_FIXED_ORDER + 1];
+    uint32_t one[MAX_FIXED_ORDER + 1] = {0};
     UNROLL
-    for (int i = 0; i <= MAX_FIXED_ORDER; i++)
-        sums[i] = analysis->fixed_sums[i][0] + (uint64_t)analysis->fixed_sums[i][1] * FIXED_SPLIT;
-    choose_fixed_order(candidate, sums);
-}
-
-/* Segments are as short as it takes to give each thread a task, if their sums have room. */
-TEAM uint32_t autocorrelation_segment(uint32_t padded, uint32_t order)
-{
-    uint32_t segment = MIN_SEGMENT;
-    while (segment > 2 * OCTET && 2 * padded * divide_up(order, OCTET) <= TEAM_SIZE * segment &&
-           2 * padded * (order + 1) <= LAG_SUMS * segment)
-        segment /= 2;
-    return segment;
+    for (uint32_t i = 0; i <= MAX_FIXED_ORDER; i++)
+        x[i] = *tile_sample(tile, index + i - MAX_FIXED_ORDER) >> shift;
+    add_fixed_residuals(x + MAX_FIXED_ORDER, one);
+    UNROLL
+    for (int order = 0; order <= MAX_FIXED_ORDER; order++)
+        sums[order] -= one[order];
 }
 
 /* Outside the block, any height of the window leaves the zeros as they are. */
-TEAM void window_octet(struct analysis *analysis, const struct window *window, uint32_t position,
-                       uint32_t octet)
+TEAM void window_tile(struct tile *tile, const struct window *window, uint32_t start)
 {
-    int4 *quads = analysis->tile.quads + 2 * octet;
-    int32_t x[OCTET];
-    read_quads(quads, 2, x);
-    uint32_t last = min_u32(position + OCTET, window->samples) - 1;
-    if (window_rise(window, position) == 1 && window_rise(window, last) == 1) {
+    int32_t x[HISTORY + RUN];
+    TEAM_SYNC();
+    read_own(tile, HISTORY, HISTORY + RUN, x);
+    uint32_t last = min_u32(start + TILE, window->samples) - 1;
+    if (window_rise(window, start) == 1 && window_rise(window, last) == 1) {
         UNROLL
-        for (uint32_t i = 0; i < OCTET; i++)
+        for (uint32_t i = HISTORY; i < HISTORY + RUN; i++)
             x[i] = apply_window(window, 1, x[i]);
     } else {
         UNROLL
-        for (uint32_t i = 0; i < OCTET; i++)
-            x[i] = apply_window(window, window_rise(window, position + i), x[i]);
+        for (uint32_t i = HISTORY; i < HISTORY + RUN; i++)
+            x[i] =
+                apply_window(window, window_rise(window, run_position(start) + i - HISTORY), x[i]);
     }
-    int4 first = {x[0], x[1], x[2], x[3]}, second = {x[4], x[5], x[6], x[7]};
-    if (window->bits == NARROW_BITS) {
-        analysis->narrow.octets[octet] = narrow_octet(first, second);
-    } else {
-        quads[0] = first;
-        quads[1] = second;
-    }
-}
-
-TEAM void add_autocorrelation(struct analysis *analysis, uint32_t start, uint32_t length,
-                              uint32_t order)
-{
-    const struct window window = analysis->window;
-    bool is_narrow = window.bits == NARROW_BITS;
-    uint32_t padded = padded_length(length);
-    TEAM_SYNC();
-    FOR_EACH_THREAD (octet, (HISTORY + padded) / OCTET)
-        window_octet(analysis, &window, start + octet * OCTET - HISTORY, octet);
-
-    uint32_t segment = autocorrelation_segment(padded, order);
-    uint32_t segments = (length + segment - 1) >> trailing_zeros(segment);
-    segment_lags(&analysis->tile, is_narrow ? &analysis->narrow : NULL, segments, segment, order,
-                 analysis->segment_sums);
-    FOR_EACH_THREAD (lag, order + 1) {
-        int64_t sum = start == 0 ? 0 : analysis->lags[lag];
-        for (uint32_t i = 0; i < segments; i++)
-            sum += analysis->segment_sums[i * (order + 1) + lag];
-        analysis->lags[lag] = sum;
+    write_run(tile, x);
+    FOR_EACH_THREAD (i, HISTORY) {
+        int32_t *sample = tile_sample(tile, i - HISTORY);
+        *sample = apply_window(window, window_rise(window, start + i - HISTORY), *sample);
     }
 }
 
-KERNEL void __launch_bounds__(TEAM_SIZE) analyse_kernel(const struct round round)
+KERNEL void ONE_WARP analyse_kernel(const struct round round)
 {
     __shared__ struct analysis analysis;
     struct candidate *candidate = &round.candidates[blockIdx.x];
-    if (TEAM_LEADER) {
-        analysis.signal = team_signal(&round);
-        memset(&analysis.survey, 0, sizeof analysis.survey);
-        memset(analysis.fixed_sums, 0, sizeof analysis.fixed_sums);
-    }
-    TEAM_SYNC();
-    const struct signal signal = analysis.signal;
-    if (!round.reviewing)
-        survey_signal(&analysis, &signal);
-    if (TEAM_LEADER) {
-        if (!round.reviewing)
+    const struct signal signal = team_signal(&round);
+    if (!round.reviewing) {
+        struct survey survey = survey_signal(&signal);
+        if (TEAM_LEADER)
             start_candidate(candidate, &round.params, &round.effort, signal.number, signal.samples,
-                            &analysis.survey);
-        analysis.window = make_window(candidate, &round.effort);
+                            &survey);
     }
+    FOR_EACH_THREAD (i, MAX_FIXED_ORDER + 1)
+        analysis.fixed_sums[i] = 0;
     TEAM_SYNC();
     if (!candidate->active)
         return;
 
+    const struct window window = make_window(candidate, &round.effort);
     uint32_t order = candidate->max_order;
+    uint32_t unloaded = unloaded_bits(candidate), shift = analysis_shift(candidate);
     uint64_t fixed_sums[MAX_FIXED_ORDER + 1] = {0};
     for (uint32_t start = 0; start < signal.samples; start += TILE) {
-        uint32_t length = load_tile(&analysis.tile, &signal, start, unloaded_bits(candidate));
-        if (round.effort.fixed)
-            add_fixed_sums(&analysis.tile, start, length, analysis_shift(candidate), fixed_sums);
-        if (order > 0)
-            add_autocorrelation(&analysis, start, length, order);
+        load_tile(&analysis.tile, &signal, start, unloaded);
+        if (round.effort.fixed) {
+            add_fixed_sums(&analysis.tile, shift, fixed_sums);
+            take_back_ends(&analysis.tile, start, signal.samples, shift, fixed_sums);
+        }
+        if (order > 0) {
+            window_tile(&analysis.tile, &window, start);
+            sum_lags(&analysis.tile, order, window.bits, start > 0);
+        }
     }
+
+    UNROLL
+    for (int i = 0; i <= MAX_FIXED_ORDER; i++)
+        add_from_all(&analysis.fixed_sums[i], fixed_sums[i]);
+    FOR_EACH_THREAD (lag, order > 0 ? order + 1 : 0)
+        analysis.lags[lag] = total_at_lag(lag, 0, WARP_SIZE);
     TEAM_SYNC();
     if (order > 0)
-        normal_from_autocorrelation(normal_of(&round, blockIdx.x), order, analysis.lags,
-                                    &analysis.window);
-    if (round.effort.fixed)
-        choose_from_all(&analysis, candidate, fixed_sums);
+        normal_from_autocorrelation(normal_of(&round, blockIdx.x), order, analysis.lags, &window);
+    if (round.effort.fixed && TEAM_LEADER)
+        choose_fixed_order(candidate, analysis.fixed_sums);
 }
 
 #endif

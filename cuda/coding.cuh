@@ -156,13 +156,13 @@ static bool pack_load(const struct load *load)
     }
     struct frames frames = describe_frames(load);
     uint32_t subframes = frames.count * frames.channels;
-    launch_frames(slot, measure_kernel, subframes, TEAM_SIZE, &frames);
+    launch_frames(slot, measure_kernel, subframes, WARP_SIZE, &frames);
     launch_frames(slot, place_kernel, load->count, TEAM_SIZE, &frames);
     download(slot, slot->host.frames, frames.frames, frames.count * sizeof(struct device_frame));
     set_mark(slot);
 
     clear(slot, slot->data, load->data_bytes);
-    launch_frames(slot, pack_kernel, subframes, TEAM_SIZE, &frames);
+    launch_frames(slot, pack_kernel, subframes, WARP_SIZE, &frames);
     launch_frames(slot, close_kernel, frames.count, TEAM_SIZE, &frames);
     queue_decoding(load, &frames);
 

@@ -10,36 +10,43 @@ struct costing {
     struct prediction prediction;
     struct rice_tree tree;
     struct predictor fixed;
-
-    /* One thread works these out for all. */
-    struct signal signal;
-    struct rice_shape shape;
 };
+
+/* Where a cell ends within the thread's run, the rest of the run's sum goes to the next. */
+TEAM void add_to_cells(const uint32_t folded[RUN], uint32_t position, struct rice_shape shape,
+                       uint32_t shift, uint64_t *cells)
+{
+    uint32_t length = shape.samples >> shape.max_order, cell = position / length;
+    uint64_t rest = sum_of_run(folded, 0, shift);
+    for (uint32_t end = (cell + 1) * length; end < min_u32(position + RUN, shape.samples);
+         end += length) {
+        uint64_t beyond = sum_of_run(folded, end - position, shift);
+        add_in_shared_memory(&cells[cell++], rest - beyond);
+        rest = beyond;
+    }
+    add_in_shared_memory(&cells[cell], rest);
+}
 
 /*
  * Sums each cell's residuals, shifted right by `shift` and by each of the next `shifts` - 1. Each
- * shift has a row of `sums`. A thread has one shift of a cell that the tile touches.
+ * shift has a row of `sums`. False if the format cannot hold the residual.
  */
-TEAM void sum_cells(struct costing *work, uint32_t unloaded, struct rice_shape shape,
-                    uint32_t shift, uint32_t shifts, uint64_t *sums)
+TEAM bool sum_cells(struct costing *work, const struct signal *signal, uint32_t unloaded,
+                    struct rice_shape shape, uint32_t shift, uint32_t shifts, uint64_t *sums)
 {
-    const struct signal signal = work->signal;
-    uint32_t cell_length = shape.samples >> shape.max_order;
-    for (uint32_t start = 0; start < signal.samples; start += TILE) {
-        uint32_t length = load_tile(&work->tile, &signal, start, unloaded);
-        predict_tile(&work->prediction, &work->tile, &signal, start, length);
-        uint32_t first = start == 0 ? 0 : start / cell_length;
-        FOR_EACH_THREAD (i, UINT32_MAX) {
-            uint32_t cell = first + i / shifts, row = i % shifts;
-            uint32_t from = max_u32(cell * cell_length, start);
-            if (from >= start + length)
-                break;
-            uint32_t to = min_u32((cell + 1) * cell_length, start + length);
-            uint64_t sum = sum_run(&work->prediction, from - start, to - from, shift + row);
-            uint64_t *total = &sums[(row << shape.max_order) + cell];
-            *total = from == cell * cell_length ? sum : *total + sum;
-        }
+    uint32_t peak = 0;
+    FOR_EACH_THREAD (i, shifts << shape.max_order)
+        sums[i] = 0;
+    for (uint32_t start = 0; start < signal->samples; start += TILE) {
+        uint32_t folded[RUN], position = run_position(start);
+        load_tile(&work->tile, signal, start, unloaded);
+        predict_run(&work->prediction, &work->tile, signal, start, folded);
+        if (!work->prediction.fits_32_bits)
+            peak = max_u32(peak, peak_of_run(folded));
+        for (uint32_t row = 0; row < shifts && position < signal->samples; row++)
+            add_to_cells(folded, position, shape, shift + row, sums + (row << shape.max_order));
     }
+    return !team_or(peak == UINT32_MAX);
 }
 
 /*
@@ -70,17 +77,20 @@ TEAM void count_rows(struct rice_tree *tree, struct rice_shape shape, uint32_t p
     TEAM_SYNC();
 }
 
-/* The residual is not stored, so each time that it is computed serves as many parameters as fit. */
-TEAM void count_exactly(struct costing *work, uint32_t unloaded, struct rice_shape shape)
+/*
+ * The residual is not stored, so each time that it is computed serves as many parameters as have
+ * room in the place of the tree's sums.
+ */
+TEAM void count_exactly(struct costing *work, const struct signal *signal, uint32_t unloaded,
+                        struct rice_shape shape)
 {
-    uint64_t *sums = (uint64_t *)dynamic_shared_memory();
     uint32_t wanted = parameters_to_count(&work->tree, shape);
     for (uint32_t left = wanted, taken; left != 0; left -= taken) {
         uint32_t first = trailing_zeros(left);
-        uint32_t end = min_u32(first + (COUNTED_SUMS >> shape.max_order), bit_length(wanted));
+        uint32_t end = min_u32(first + (RICE_NODES >> shape.max_order), bit_length(wanted));
         taken = left & ((1U << end) - 1);
-        sum_cells(work, unloaded, shape, first, end - first, sums);
-        count_rows(&work->tree, shape, taken, sums, left == wanted);
+        sum_cells(work, signal, unloaded, shape, first, end - first, work->tree.sums);
+        count_rows(&work->tree, shape, taken, work->tree.sums, left == wanted);
     }
     total_orders(&work->tree, shape);
 }
@@ -89,25 +99,21 @@ TEAM void count_exactly(struct costing *work, uint32_t unloaded, struct rice_sha
 TEAM bool try_predictor(struct costing *work, const struct round *round,
                         struct candidate *candidate, const struct predictor *predictor)
 {
+    const struct signal signal = team_signal(round);
+    uint32_t unloaded = unloaded_bits(candidate);
+    struct rice_shape shape = make_rice_shape(signal.samples, predictor->order,
+                                              round->params.format.depth, &round->effort);
     start_prediction(&work->prediction, predictor, candidate->magnitude, candidate->halved);
-    if (threadIdx.x == TEAM_SIZE - 1) {
-        work->signal = team_signal(round);
-        work->shape = make_rice_shape(candidate->samples, predictor->order,
-                                      round->params.format.depth, &round->effort);
-    }
-    TEAM_SYNC();
-    struct rice_shape shape = work->shape;
-    sum_cells(work, unloaded_bits(candidate), shape, 0, 1, rice_cells(&work->tree, shape));
-    if (work->prediction.illegal)
+    if (!sum_cells(work, &signal, unloaded, shape, 0, 1, rice_cells(&work->tree, shape)))
         return false;
     estimate_partitions(&work->tree, shape);
     if (round->effort.exact_rice)
-        count_exactly(work, unloaded_bits(candidate), shape);
+        count_exactly(work, &signal, unloaded, shape);
     keep_if_better(candidate, predictor, &work->tree, shape);
     return true;
 }
 
-KERNEL void __launch_bounds__(TEAM_SIZE) cost_kernel(const struct round round)
+KERNEL void ONE_WARP cost_kernel(const struct round round)
 {
     __shared__ struct costing work;
     struct candidate *candidate = &round.candidates[blockIdx.x];

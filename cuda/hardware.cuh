@@ -14,7 +14,15 @@
 #define KERNEL static __global__
 #endif
 
+/* Bounds a kernel's registers, so that as many teams of one warp fit as a multiprocessor takes. */
+#if __CUDA_ARCH__ >= 890
+#define ONE_WARP __launch_bounds__(32, 20)
+#else
+#define ONE_WARP __launch_bounds__(32, 16)
+#endif
+
 #define UNROLL _Pragma("unroll")
+#define NOT_UNROLLED _Pragma("unroll 1") /* for a loop that is short, or seldom run */
 #define NOT_INLINED __noinline__
 #define ALWAYS_INLINED __attribute__((always_inline))
 
@@ -37,6 +45,13 @@ static inline __device__ int32_t add_unsigned_products(int32_t sum, int32_t pair
     return sum;
 }
 
+/* The compiler would widen a factor that has several uses, and then multiply 64 bits by 64. */
+static inline __device__ int64_t add_wide_product(int64_t sum, int32_t a, int32_t b)
+{
+    asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(sum) : "r"(a), "r"(b));
+    return sum;
+}
+
 /* Each digit of the selector picks one of the eight bytes. */
 static inline __device__ int32_t pick_bytes(int32_t low, int32_t high, uint32_t selector)
 {
@@ -48,6 +63,26 @@ static inline __device__ void keep_load(uint32_t value)
 {
     asm volatile(
         "{ .reg .pred p; setp.eq.u32 p, %0, 0x5EED1E55; @p nanosleep.u32 0; }" ::"r"(value));
+}
+
+/* Shared memory has fast atomics only for 32 bits. */
+static inline __device__ void add_in_shared_memory(uint64_t *total, uint64_t value)
+{
+    uint32_t *halves = (uint32_t *)total, low = (uint32_t)value;
+    uint32_t high = (uint32_t)(value >> 32) + (atomicAdd(halves, low) + low < low);
+    if (high != 0)
+        atomicAdd(halves + 1, high);
+}
+
+/* Of the values that the threads before this one give, in a team of one warp. */
+static inline __device__ uint32_t sum_of_earlier(uint32_t value)
+{
+    uint32_t sum = value;
+    for (uint32_t distance = 1; distance < 32; distance *= 2) {
+        uint32_t earlier = __shfl_up_sync(~0U, sum, distance);
+        sum += threadIdx.x >= distance ? earlier : 0;
+    }
+    return sum - value;
 }
 
 /* Every thread of the block calls this. The result is there after the next barrier. */

@@ -9,11 +9,6 @@
 #include "cuda/residual.cuh"
 #include "cuda/team.cuh"
 
-enum {
-    RUN = TILE / TEAM_SIZE, /* residuals of a tile for each thread */
-    SCAN_GROUP = 16
-};
-
 /* ORs bits into zeros, a word at a time, so that neighbours can share a word. */
 struct word_writer {
     uint32_t *words;
@@ -64,7 +59,6 @@ struct packing {
     struct prediction prediction;
     struct subframe_plan plan;
     uint32_t parameter_bits;
-    uint32_t run_bits[TEAM_SIZE], group_bits[TEAM_SIZE / SCAN_GROUP];
 };
 
 /* The team's subframe. */
@@ -104,11 +98,11 @@ TEAM struct packed start_packing(struct packing *work, const struct frames *batc
  * Returns the bits of the thread's run of a tile, with the parameters of the partitions that start
  * in it. Writes them too, if there is a writer.
  */
-TEAM uint32_t code_run(struct packing *work, uint32_t samples, uint32_t start,
-                       struct word_writer *writer)
+TEAM uint32_t code_run(const struct packing *work, const uint32_t folded[RUN], uint32_t samples,
+                       uint32_t start, struct word_writer *writer)
 {
     uint32_t order = work->plan.predictor.order, length = samples >> work->plan.partition_order;
-    uint32_t first = start + threadIdx.x * RUN, from = max_u32(first, order), bits = 0;
+    uint32_t first = run_position(start), from = max_u32(first, order), bits = 0;
     if (from >= samples)
         return 0;
     uint32_t partition = from / length, parameter = work->plan.rice[partition];
@@ -117,40 +111,24 @@ TEAM uint32_t code_run(struct packing *work, uint32_t samples, uint32_t start,
         boundary = ++partition * length;
 
     UNROLL
-    for (uint32_t quad = 0; quad < RUN / 4; quad++) {
-        uint4 four = work->prediction.folded[threadIdx.x * (RUN / 4) + quad];
-        uint32_t folded[4] = {four.x, four.y, four.z, four.w};
-        UNROLL
-        for (uint32_t i = 0; i < 4; i++) {
-            uint32_t index = first + 4 * quad + i;
-            if (index < from || index >= samples)
-                continue;
-            if (index == boundary) {
-                parameter = work->plan.rice[partition];
-                boundary = ++partition * length;
-                bits += work->parameter_bits;
-                if (writer)
-                    put_word_bits(writer, parameter, work->parameter_bits);
-            }
-            uint32_t zeros = folded[i] >> parameter, stop = 1U << parameter;
-            bits += zeros + 1 + parameter;
-            if (writer) {
-                put_zeros(writer, zeros);
-                put_word_bits(writer, stop | (folded[i] & (stop - 1)), parameter + 1);
-            }
+    for (uint32_t i = 0; i < RUN; i++) {
+        uint32_t index = first + i;
+        if (index < from || index >= samples)
+            continue;
+        if (index == boundary) {
+            parameter = work->plan.rice[partition];
+            boundary = ++partition * length;
+            bits += work->parameter_bits;
+            if (writer)
+                put_word_bits(writer, parameter, work->parameter_bits);
+        }
+        uint32_t zeros = folded[i] >> parameter, stop = 1U << parameter;
+        bits += zeros + 1 + parameter;
+        if (writer) {
+            put_zeros(writer, zeros);
+            put_word_bits(writer, stop | (folded[i] & (stop - 1)), parameter + 1);
         }
     }
-    return bits;
-}
-
-/* The bits of the runs before this one of the tile. TEAM_SIZE gives those of all. */
-TEAM uint32_t bits_before(const struct packing *work, uint32_t run)
-{
-    uint32_t bits = 0;
-    for (uint32_t group = 0; group < run / SCAN_GROUP; group++)
-        bits += work->group_bits[group];
-    for (uint32_t i = run / SCAN_GROUP * SCAN_GROUP; i < run; i++)
-        bits += work->run_bits[i];
     return bits;
 }
 
@@ -159,29 +137,22 @@ TEAM uint32_t code_partitions(struct packing *work, const struct signal *signal,
                               uint32_t position)
 {
     for (uint32_t start = 0; start < signal->samples; start += TILE) {
-        uint32_t length = load_tile(&work->tile, signal, start, work->plan.wasted);
-        predict_tile(&work->prediction, &work->tile, signal, start, length);
-        work->run_bits[threadIdx.x] = code_run(work, signal->samples, start, NULL);
-        TEAM_SYNC();
-        FOR_EACH_THREAD (group, TEAM_SIZE / SCAN_GROUP) {
-            uint32_t bits = 0;
-            for (uint32_t i = 0; i < SCAN_GROUP; i++)
-                bits += work->run_bits[group * SCAN_GROUP + i];
-            work->group_bits[group] = bits;
-        }
-        TEAM_SYNC();
+        uint32_t folded[RUN];
+        load_tile(&work->tile, signal, start, work->plan.wasted);
+        predict_run(&work->prediction, &work->tile, signal, start, folded);
+        uint32_t bits = code_run(work, folded, signal->samples, start, NULL);
         if (data) {
-            struct word_writer writer = writer_at(data, position + bits_before(work, threadIdx.x));
-            code_run(work, signal->samples, start, &writer);
+            struct word_writer writer = writer_at(data, position + sum_of_earlier(bits));
+            code_run(work, folded, signal->samples, start, &writer);
             flush_word(&writer);
         }
-        position += bits_before(work, TEAM_SIZE);
+        position += team_sum(bits);
     }
     return position;
 }
 
 /* Replaces each plan's estimate with its exact bits, and the plan itself if it has not paid. */
-KERNEL void __launch_bounds__(TEAM_SIZE) measure_kernel(const struct frames batch)
+KERNEL void ONE_WARP measure_kernel(const struct frames batch)
 {
     __shared__ struct packing work;
     struct packed packed = start_packing(&work, &batch);
@@ -210,7 +181,7 @@ TEAM uint32_t subframe_position(const struct frames *batch, const struct device_
     return position;
 }
 
-KERNEL void __launch_bounds__(TEAM_SIZE) pack_kernel(const struct frames batch)
+KERNEL void ONE_WARP pack_kernel(const struct frames batch)
 {
     __shared__ struct packing work;
     struct packed packed = start_packing(&work, &batch);

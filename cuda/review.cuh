@@ -36,14 +36,14 @@ KERNEL void mark_kernel(const struct round round)
 }
 
 /* These two have a team for each candidate. */
-KERNEL void __launch_bounds__(TEAM_SIZE) open_review_kernel(const struct round round)
+KERNEL void ONE_WARP open_review_kernel(const struct round round)
 {
     struct candidate *candidate = &round.candidates[blockIdx.x];
     if (candidate->review != NO_REVIEW)
         open_review(team_reviewer(&round), candidate);
 }
 
-KERNEL void __launch_bounds__(TEAM_SIZE) lower_order_kernel(const struct round round)
+KERNEL void ONE_WARP lower_order_kernel(const struct round round)
 {
     struct candidate *candidate = &round.candidates[blockIdx.x];
     if (is_under_review(candidate))

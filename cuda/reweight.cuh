@@ -8,118 +8,130 @@
 #include "cuda/lags.cuh"
 #include "cuda/residual.cuh"
 
-struct covariance {
-    struct tile tile;
-    struct narrow_tile narrow;
-    struct prediction prediction;
-    int64_t segment_sums[LAG_SUMS];
-    struct segment segments[TILE / MIN_SEGMENT];
-    double weights[1 + TILE / MIN_SEGMENT]; /* after that of the segment before the tile */
-    double first[MAX_ORDER + 1];
-    double total_weight;
+#include <math.h>
+
+enum {
+    MAX_EDGES = TILE / MIN_SEGMENT + 1
 };
 
-/* Weighs the tile's segments by its residual, and leaves the samples ready for sums of products. */
-TEAM void weigh_segments(struct covariance *work, const struct candidate *candidate, uint32_t start,
-                         uint32_t length, uint32_t segment_length)
-{
-    FOR_EACH_THREAD (i, divide_up(length, segment_length)) {
-        uint32_t offset = i * segment_length, count = min_u32(segment_length, length - offset);
-        work->segments[i] = make_segment(candidate, segment_length, start / segment_length + i,
-                                         sum_run(&work->prediction, offset, count, 0),
-                                         peak_of_run(&work->prediction, offset, count));
-        work->weights[1 + i] = work->segments[i].weight;
-    }
+/* Of one tile. An edge is the start of a segment, or the end of the block. */
+struct covariance {
+    struct tile tile;
+    struct prediction prediction;
+    uint64_t run_sums[WARP_SIZE];
+    uint32_t run_peaks[WARP_SIZE];
+    struct segment edges[MAX_EDGES]; /* the block's end has no weight */
+    double first[MAX_ORDER + 1];
+};
 
-    int32_t *wide = tile_samples(&work->tile) - HISTORY;
-    uint32_t shift = analysis_shift(candidate);
-    if (shift != 0) {
-        FOR_EACH_THREAD (i, HISTORY + padded_length(length))
-            wide[i] = wide[i] >> shift;
-    } else if (candidate->magnitude <= NARROW_BITS) {
-        FOR_EACH_THREAD (octet, (HISTORY + padded_length(length)) / OCTET)
-            work->narrow.octets[octet] =
-                narrow_octet(work->tile.quads[2 * octet], work->tile.quads[2 * octet + 1]);
+/* Weighs the tile's segments by its residual. Returns their number. */
+TEAM uint32_t weigh_segments(struct covariance *work, const struct candidate *candidate,
+                             const struct signal *signal, uint32_t start, uint32_t length)
+{
+    uint32_t folded[RUN];
+    predict_run(&work->prediction, &work->tile, signal, start, folded);
+    work->run_sums[threadIdx.x] = sum_of_run(folded, 0, 0);
+    work->run_peaks[threadIdx.x] = peak_of_run(folded);
+    TEAM_SYNC();
+
+    uint32_t segments = divide_up(min_u32(TILE, signal->samples - start), length);
+    FOR_EACH_THREAD (i, segments) {
+        uint64_t sum = 0;
+        uint32_t peak = 0;
+        UNROLL
+        for (uint32_t run = 0; run < MAX_SEGMENT / RUN && run < length / RUN; run++) {
+            sum += work->run_sums[i * length / RUN + run];
+            peak = max_u32(peak, work->run_peaks[i * length / RUN + run]);
+        }
+        work->edges[i] = make_segment(candidate, length, start / length + i, sum, peak);
     }
+    struct segment end = {signal->samples, 0, 0};
+    if (TEAM_LEADER)
+        work->edges[segments] = end;
+    return segments;
 }
 
-TEAM void add_first_row(struct covariance *work, uint32_t order, uint32_t start, uint32_t segments)
+TEAM void add_first_row(struct covariance *work, uint32_t order, uint32_t start, uint32_t segments,
+                        uint32_t length)
 {
-    const int32_t *x = tile_samples(&work->tile);
     FOR_EACH_THREAD (lag, order + 1) {
         /* The block's first samples have no weight. */
         for (uint32_t i = lag; start == 0 && i < order; i++)
-            work->segment_sums[lag] -= (int64_t)x[i] * x[i - lag];
+            *sums_at_lag(lag) -=
+                (int64_t)*tile_sample(&work->tile, i) * *tile_sample(&work->tile, i - lag);
         double sum = work->first[lag];
+        NOT_UNROLLED
         for (uint32_t i = 0; i < segments; i++)
-            sum += work->weights[1 + i] * (double)work->segment_sums[i * (order + 1) + lag];
+            sum +=
+                work->edges[i].weight * (double)total_at_lag(lag, i * length / RUN, length / RUN);
         work->first[lag] = sum;
     }
-    if (threadIdx.x == blockDim.x - 1)
-        for (uint32_t i = 0; i < segments; i++)
-            work->total_weight += work->weights[1 + i] * work->segments[i].count;
 }
 
-TEAM uint32_t row_of_entry(uint32_t entry)
+/* `weight` is that before the tile. The edges' factors take the place of the sums at each lag. */
+TEAM void add_edges(struct covariance *work, double *normal, uint32_t order, uint32_t start,
+                    uint32_t edges, double weight)
 {
-    uint32_t row = 0;
-    while (triangle(row + 1) <= entry)
-        row++;
-    return row;
-}
-
-TEAM void add_edges(struct covariance *work, double *normal, const struct candidate *candidate,
-                    uint32_t start, uint32_t segments)
-{
-    const int32_t *x = tile_samples(&work->tile);
-    FOR_EACH_THREAD (entry, triangle(candidate->max_order)) {
-        uint32_t row = row_of_entry(entry), column = entry - triangle(row);
-        double sum = start == 0 ? 0 : normal[entry];
-        for (uint32_t i = 0; i < segments; i++) {
-            const int32_t *last = x + (work->segments[i].start - start) - 1;
-            sum += (work->weights[1 + i] - work->weights[i]) * *(last - row) * *(last - column);
-        }
-        if (candidate->samples - start <= TILE) {
-            const int32_t *last = x + (candidate->samples - start) - 1;
-            sum += -work->weights[segments] * *(last - row) * *(last - column);
-        }
+    double *factors = dynamic_shared_memory();
+    TEAM_SYNC();
+    for (uint32_t i = 0; i < edges && threadIdx.x < order; weight = work->edges[i++].weight) {
+        double sample = *tile_sample(&work->tile, work->edges[i].start - start - 1 - threadIdx.x);
+        double *pair = factors + 2 * (i * order + threadIdx.x);
+        pair[0] = (work->edges[i].weight - weight) * sample;
+        pair[1] = sample;
+    }
+    TEAM_SYNC();
+    FOR_EACH_THREAD (entry, triangle(order)) {
+        uint32_t row = ((uint32_t)sqrtf((float)(8 * entry + 1)) - 1) / 2;
+        const double *scaled = factors + 2 * row,
+                     *plain = factors + 2 * (entry - triangle(row)) + 1;
+        double sum = normal[entry];
+        UNROLL
+        for (uint32_t i = 0; i < MAX_EDGES && i < edges; i++)
+            sum += scaled[2 * order * i] * plain[2 * order * i];
         normal[entry] = sum;
     }
 }
 
-/* The dynamic shared memory holds the normal equations. */
-KERNEL void __launch_bounds__(TEAM_SIZE) reweight_kernel(const struct round round)
+/* The dynamic shared memory holds the sums at each lag, and then the normal equations. */
+KERNEL void ONE_WARP reweight_kernel(const struct round round)
 {
     __shared__ struct covariance work;
     const struct candidate *candidate = &round.candidates[blockIdx.x];
     if (!candidate->active)
         return;
 
-    uint32_t order = candidate->max_order, segment_length = round.effort.segment;
-    double *normal = dynamic_shared_memory();
-    struct signal signal = team_signal(&round);
+    const struct signal signal = team_signal(&round);
+    uint32_t order = candidate->max_order, length = round.effort.segment;
+    uint32_t unloaded = unloaded_bits(candidate), shift = analysis_shift(candidate);
+    double *normal = dynamic_shared_memory() + lag_sums_size(&round.effort);
     start_prediction(&work.prediction, &candidate->trials[0], candidate->magnitude,
                      candidate->halved);
     FOR_EACH_THREAD (lag, order + 1)
         work.first[lag] = 0;
-    if (TEAM_LEADER)
-        work.total_weight = 0;
+    FOR_EACH_THREAD (entry, triangle(order))
+        normal[entry] = 0;
 
+    double weight = 0, total_weight = 0;
     for (uint32_t start = 0; start < signal.samples; start += TILE) {
-        uint32_t length = load_tile(&work.tile, &signal, start, unloaded_bits(candidate));
-        uint32_t segments = divide_up(length, segment_length);
-        if (TEAM_LEADER)
-            work.weights[0] = start == 0 ? 0 : work.weights[TILE / segment_length];
-        predict_tile(&work.prediction, &work.tile, &signal, start, length);
-        weigh_segments(&work, candidate, start, length, segment_length);
-        segment_lags(&work.tile, candidate->magnitude <= NARROW_BITS ? &work.narrow : NULL,
-                     segments, segment_length, order, work.segment_sums);
-        add_first_row(&work, order, start, segments);
-        add_edges(&work, normal, candidate, start, segments);
+        load_tile(&work.tile, &signal, start, unloaded);
+        uint32_t segments = weigh_segments(&work, candidate, &signal, start, length);
+        FOR_EACH_THREAD (i, shift > 0 ? HISTORY + TILE : 0) {
+            int32_t *sample = tile_sample(&work.tile, i - HISTORY);
+            *sample = *sample >> shift;
+        }
+        sum_lags(&work.tile, order, candidate->magnitude, false);
+        add_first_row(&work, order, start, segments, length);
+        add_edges(&work, normal, order, start, segments + (signal.samples - start <= TILE), weight);
+        NOT_UNROLLED
+        for (uint32_t i = 0; i < segments; i++) {
+            weight = work.edges[i].weight;
+            total_weight += weight * work.edges[i].count;
+        }
     }
 
     TEAM_SYNC();
-    normal_from_edges(normal, candidate, work.first, work.total_weight);
+    normal_from_edges(normal, candidate, work.first, total_weight);
     TEAM_SYNC();
     double *result = normal_of(&round, blockIdx.x);
     FOR_EACH_THREAD (i, normal_size(order))

@@ -6,9 +6,12 @@
 #include "codec/plan/solve.h"
 
 enum {
-    TEAM_SIZE = 128, /* threads in a CUDA block */
+    /* The threads in a CUDA block. */
+    TEAM_SIZE = 128,
+    WARP_SIZE = 32, /* see tile.cuh */
     SOLVER_THREADS = 64,
-    COUNTED_SUMS = 4 * MAX_PARTITIONS
+
+    LAG_STRIDE = WARP_SIZE + 1 /* odd, so that each lag's sums start on another bank */
 };
 
 struct block {
@@ -46,10 +49,10 @@ TEAM double *normal_of(const struct round *round, uint32_t candidate)
     return round->normals + (size_t)candidate * normal_size(round->effort.max_order);
 }
 
-/* The dynamic shared memory of a kernel that costs predictors. */
-PORTABLE size_t counting_bytes(const struct effort *effort)
+/* The values of 8 bytes that lags.cuh needs. */
+PORTABLE uint32_t lag_sums_size(const struct effort *effort)
 {
-    return effort->exact_rice ? COUNTED_SUMS * sizeof(uint64_t) : 0;
+    return (divide_up(effort->max_order, 4) * 4 + 1) * LAG_STRIDE;
 }
 
 /* Groups that share a warp share its instructions, but a reduction sends each its own way. */

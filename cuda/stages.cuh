@@ -18,17 +18,18 @@ static void queue_passes(struct slot *slot, struct round *round)
     const struct effort *effort = &round->effort;
     uint32_t candidates = round->count * round->signals;
     bool compete = round->signals > round->params.format.channels && !round->reviewing;
-    launch_round(slot, analyse_kernel, candidates, TEAM_SIZE, 0, round);
+    size_t lag_bytes = lag_sums_size(effort) * sizeof(int64_t);
+    launch_round(slot, analyse_kernel, candidates, WARP_SIZE, lag_bytes, round);
     for (round->pass = 0; round->pass <= last_pass(effort); round->pass++) {
         if (compete && drops_signals(effort, round->pass))
             launch_round(slot, drop_kernel, divide_up(round->count, TEAM_SIZE), TEAM_SIZE, 0,
                          round);
         if (round->pass > 0)
-            launch_round(slot, reweight_kernel, candidates, TEAM_SIZE,
-                         normal_size(effort->max_order) * sizeof(double), round);
+            launch_round(slot, reweight_kernel, candidates, WARP_SIZE,
+                         lag_bytes + normal_size(effort->max_order) * sizeof(double), round);
         if (effort->max_order > 0)
             queue_solve(slot, round);
-        launch_round(slot, cost_kernel, candidates, TEAM_SIZE, counting_bytes(effort), round);
+        launch_round(slot, cost_kernel, candidates, WARP_SIZE, 0, round);
     }
 }
 
@@ -78,8 +79,7 @@ static bool finish_round(struct slot *slot, struct round round, uint32_t first, 
     round.effort = round.params.review;
     round.reviewing = true;
     launch_round(slot, mark_kernel, divide_up(candidates, TEAM_SIZE), TEAM_SIZE, 0, &round);
-    launch_round(slot, open_review_kernel, candidates, TEAM_SIZE, counting_bytes(&round.effort),
-                 &round);
+    launch_round(slot, open_review_kernel, candidates, WARP_SIZE, 0, &round);
     if (!gather_plans(slot, &round, first, for_host))
         return false;
     if (!review_goes_on(slot->host.outcomes + first, round.count))
@@ -87,8 +87,7 @@ static bool finish_round(struct slot *slot, struct round round, uint32_t first, 
 
     for (uint32_t order = round.effort.max_order; order > 0; order /= 2) {
         queue_passes(slot, &round);
-        launch_round(slot, lower_order_kernel, candidates, TEAM_SIZE, counting_bytes(&round.effort),
-                     &round);
+        launch_round(slot, lower_order_kernel, candidates, WARP_SIZE, 0, &round);
     }
     return gather_plans(slot, &round, first, for_host);
 }

@@ -1,6 +1,8 @@
 /*
- * A team works through its candidate's signal a tile at a time, in shared memory. Signals are not
- * stored: a tile comes straight from the PCM, which a block's candidates share in the cache.
+ * The kernels that go through a signal have one warp for their team, so that no warp waits while
+ * another does a step that has little to share. It takes a tile at a time into shared memory, and
+ * each thread works on one run of that in its registers. Signals are not stored: a tile comes
+ * straight from the PCM, which a block's candidates share in the cache.
  */
 #ifndef CUFLAC_CUDA_TILE_CUH
 #define CUFLAC_CUDA_TILE_CUH
@@ -8,9 +10,10 @@
 #include "cuda/team.cuh"
 
 enum {
-    TILE = 2048,
-    HISTORY = MAX_ORDER, /* samples before a tile that are loaded with it */
-    QUADS_A_THREAD = TILE / 4 / TEAM_SIZE
+    RUN = 16,
+    TILE = WARP_SIZE * RUN,
+    HISTORY = MAX_ORDER,     /* samples before a tile that are loaded with it */
+    RUN_STRIDE = RUN / 4 + 1 /* in quads. With one to spare, the threads read different banks */
 };
 
 struct signal {
@@ -18,37 +21,49 @@ struct signal {
     uint32_t width, channels, number, samples;
 };
 
-/* Samples are zero outside the block, up to the end of the last segment. */
+/* Samples are zero outside the block. */
 struct tile {
-    int4 quads[(HISTORY + TILE) / 4];
+    int4 quads[(HISTORY + TILE) / RUN * RUN_STRIDE];
 };
 
-TEAM int32_t *tile_samples(struct tile *tile)
+/* An index counts from the tile's start, and may be negative. */
+TEAM int32_t *tile_sample(struct tile *tile, uint32_t index)
 {
-    return (int32_t *)tile->quads + HISTORY;
+    return (int32_t *)tile->quads + (HISTORY + index) + (HISTORY + index) / RUN * 4;
 }
 
-TEAM const int4 *tile_quad(const struct tile *tile, uint32_t number)
+/* A thread keeps its run at HISTORY in an array, behind as much as it needs of what went before. */
+TEAM int4 *own_quad(struct tile *tile, int at)
 {
-    return tile->quads + HISTORY / 4 + number;
+    return tile->quads + threadIdx.x * RUN_STRIDE + at / 4 + at / RUN;
 }
 
-TEAM uint32_t padded_length(uint32_t length)
-{
-    return divide_up(length, MAX_SEGMENT) * MAX_SEGMENT;
-}
-
-/* Copies `count` quads to registers. */
-TEAM void read_quads(const int4 *quads, int count, int32_t *samples)
+/* Fills that array from `from` up to `to`. Both are multiples of 4. */
+TEAM void read_own(struct tile *tile, int from, int to, int32_t x[HISTORY + RUN])
 {
     UNROLL
-    for (int i = 0; i < count; i++) {
-        int4 quad = quads[i];
-        samples[4 * i] = quad.x;
-        samples[4 * i + 1] = quad.y;
-        samples[4 * i + 2] = quad.z;
-        samples[4 * i + 3] = quad.w;
+    for (int at = from; at < to; at += 4) {
+        int4 quad = *own_quad(tile, at);
+        x[at] = quad.x;
+        x[at + 1] = quad.y;
+        x[at + 2] = quad.z;
+        x[at + 3] = quad.w;
     }
+}
+
+TEAM void write_run(struct tile *tile, const int32_t x[HISTORY + RUN])
+{
+    UNROLL
+    for (int at = HISTORY; at < HISTORY + RUN; at += 4) {
+        int4 quad = {x[at], x[at + 1], x[at + 2], x[at + 3]};
+        *own_quad(tile, at) = quad;
+    }
+}
+
+/* The place in the block of the thread's run, in the tile at `start`. */
+TEAM uint32_t run_position(uint32_t start)
+{
+    return start + threadIdx.x * RUN;
 }
 
 TEAM struct signal signal_in(const struct pcm_format *format, const uint8_t *pcm, uint32_t number,
@@ -75,14 +90,14 @@ TEAM bool has_quads(const struct signal *signal)
 }
 
 /* Each has its first channel in the low half. Zeros outside the block. */
-TEAM int4 load_instants(const struct signal *signal, uint32_t quad)
+TEAM int4 load_instants(const struct signal *signal, uint32_t channels, uint32_t quad)
 {
     int4 instants = {0, 0, 0, 0};
     if (quad >= signal->samples / 4)
         return instants;
-    if (signal->channels == 2)
-        return ((const int4 *)signal->pcm)[quad];
-    int2 pairs = ((const int2 *)signal->pcm)[quad];
+    if (channels == 2)
+        return __ldg((const int4 *)signal->pcm + quad);
+    int2 pairs = __ldg((const int2 *)signal->pcm + quad);
     int4 spread = {pairs.x, pairs.x >> 16, pairs.y, pairs.y >> 16};
     return spread;
 }
@@ -115,40 +130,39 @@ TEAM uint32_t unloaded_bits(const struct candidate *candidate)
     return (uint32_t)candidate->best.wasted + candidate->halved;
 }
 
-/* Returns how many of the block's samples the tile has. Waits for the team before and after. */
-TEAM uint32_t load_tile(struct tile *tile, const struct signal *signal, uint32_t start,
-                        uint32_t shift)
+/* All of a thread's loads are under way before it waits for the first. `channels` is a constant. */
+ALWAYS_INLINED TEAM void load_quads(struct tile *tile, const struct signal *signal,
+                                    uint32_t channels, uint32_t start, uint32_t shift)
 {
-    uint32_t length = min_u32(TILE, signal->samples - start);
-    uint32_t padded = padded_length(length);
-    TEAM_SYNC();
+    int4 instants[RUN / 4 + 1];
+    UNROLL
+    for (uint32_t i = 0; i <= RUN / 4; i++) {
+        uint32_t quad = i * WARP_SIZE + threadIdx.x;
+        instants[i] = load_instants(signal, channels, start / 4 - HISTORY / 4 + quad);
+    }
+    int4 *to = (int4 *)tile_sample(tile, 4 * threadIdx.x - HISTORY);
+    UNROLL
+    for (uint32_t i = 0; i <= RUN / 4; i++)
+        if (i < RUN / 4 || threadIdx.x < HISTORY / 4)
+            to[i * (4 * WARP_SIZE / RUN * RUN_STRIDE)] = mix_instants(signal, instants[i], shift);
+}
 
-    /* An index before the block wraps around, and so is beyond it too. */
-    if (has_quads(signal)) {
-        /* All of a thread's loads are under way before it waits for the first. */
-        int4 instants[QUADS_A_THREAD], *own = tile->quads + threadIdx.x;
-        uint32_t quad = start / 4 + threadIdx.x;
-        UNROLL
-        for (uint32_t i = 0; i < QUADS_A_THREAD; i++)
-            instants[i] = load_instants(signal, quad + i * TEAM_SIZE);
-        if (threadIdx.x < HISTORY / 4)
-            *own = mix_instants(signal, load_instants(signal, quad - HISTORY / 4), shift);
-        UNROLL
-        for (uint32_t i = 0; i < QUADS_A_THREAD; i++) {
-            if (i * TEAM_SIZE >= padded / 4)
-                break;
-            own[HISTORY / 4 + i * TEAM_SIZE] = mix_instants(signal, instants[i], shift);
-        }
-    } else {
-        int32_t *samples = tile_samples(tile) - HISTORY;
-        FOR_EACH_THREAD (i, HISTORY + padded) {
+/* Waits for the team before and after. An index before the block wraps, and so is beyond it. */
+TEAM void load_tile(struct tile *tile, const struct signal *signal, uint32_t start, uint32_t shift)
+{
+    TEAM_SYNC();
+    if (!has_quads(signal)) {
+        FOR_EACH_THREAD (i, HISTORY + TILE) {
             uint32_t index = start + i - HISTORY;
-            samples[i] =
+            *tile_sample(tile, i - HISTORY) =
                 index < signal->samples ? (int32_t)(any_sample(signal, index) >> shift) : 0;
         }
+    } else if (signal->channels == 2) {
+        load_quads(tile, signal, 2, start, shift);
+    } else {
+        load_quads(tile, signal, 1, start, shift);
     }
     TEAM_SYNC();
-    return length;
 }
 
 #endif

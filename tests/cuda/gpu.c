@@ -42,6 +42,7 @@ START_TEST(random_settings)
     request.block_size = (int32_t)(MIN_BLOCK + next_random(&random) % largest);
     request.max_lpc_order = (int32_t)(next_random(&random) % 33);
     request.max_partition_order = (int32_t)(next_random(&random) % 9);
+    request.min_partition_order = _i % 3 ? CUFLAC_AUTO : request.max_partition_order;
     request.max_precision = (int32_t)(5 + next_random(&random) % 11);
     request.stereo = (int32_t)(next_random(&random) % 3);
     request.blocking = (int32_t)(next_random(&random) % 2);

@@ -37,13 +37,16 @@ static const struct trial {
     {11, {1, 24, 96000}, MUSIC | 1 << TONE, 800, CUFLAC_AUTO},
     {11, {2, 16, 8000}, MUSIC, 530, CUFLAC_AUTO},
     {11, {1, 16, 44100}, MUSIC | 1 << BURSTS, 8192, 8192},
+    {1, {1, 16, 44100}, MUSIC | 1 << CLICKS, 510 + 3, 510}, /* blocks that end near a tile's end */
+    {8, {2, 16, 44100}, MUSIC, 513 + 511, 513},
 };
 
-static bool results_match(const struct trial *trial, bool backwards)
+static bool results_match(const struct trial *trial, bool backwards, int32_t min_partition_order)
 {
     emulator = (struct emulator_settings){.backwards = backwards, .free_memory = SMALL_GPU};
     struct search_request request = level_request(trial->level);
     request.block_size = trial->block_size;
+    request.min_partition_order = min_partition_order;
     struct search_params params = params_for(&request, &trial->format);
 
     struct error error;
@@ -61,7 +64,7 @@ START_TEST(the_planted_bug_is_found)
 {
     bool found = false;
     for (size_t i = 0; !found && i < 2 * (sizeof trials / sizeof *trials); i++)
-        found = !results_match(&trials[i / 2], i % 2);
+        found = !results_match(&trials[i / 2], i % 2, CUFLAC_AUTO);
     ck_assert(found);
 }
 END_TEST
@@ -70,7 +73,14 @@ END_TEST
 
 START_TEST(kernels_give_the_cpus_results)
 {
-    ck_assert(results_match(&trials[_i / 2], _i % 2));
+    ck_assert(results_match(&trials[_i / 2], _i % 2, CUFLAC_AUTO));
+}
+END_TEST
+
+START_TEST(a_run_may_lie_in_several_partitions)
+{
+    struct trial trial = {_i, {1, 24, 44100}, MUSIC | 1 << BURSTS, 3 * 256, 3 * 256};
+    ck_assert(results_match(&trial, _i % 2, 7));
 }
 END_TEST
 
@@ -94,6 +104,7 @@ void add_tests(TCase *tests)
 #else
     tcase_add_loop_test(tests, kernels_give_the_cpus_results, 0,
                         2 * sizeof trials / sizeof *trials);
+    tcase_add_loop_test(tests, a_run_may_lie_in_several_partitions, 0, 4);
     tcase_add_test(tests, a_full_gpu_is_refused);
 #endif
 }

@@ -41,6 +41,29 @@ static_assert(FLT_EVAL_METHOD != 2 && sizeof 0.5 == 8,
 #endif
 #define GROUP TEAM
 
+/* Of a value from each thread, where the team is one warp. */
+TEAM uint32_t team_sum(uint32_t value)
+{
+#if __CUDA_ARCH__ >= 800 || defined(EMULATED_CUDA)
+    value = __reduce_add_sync(~0U, value);
+#elif defined(__CUDA_ARCH__)
+    for (int distance = 16; distance > 0; distance /= 2)
+        value += __shfl_xor_sync(~0U, value, distance);
+#endif
+    return value;
+}
+
+TEAM uint32_t team_or(uint32_t value)
+{
+#if __CUDA_ARCH__ >= 800 || defined(EMULATED_CUDA)
+    value = __reduce_or_sync(~0U, value);
+#elif defined(__CUDA_ARCH__)
+    for (int distance = 16; distance > 0; distance /= 2)
+        value |= __shfl_xor_sync(~0U, value, distance);
+#endif
+    return value;
+}
+
 PORTABLE uint32_t min_u32(uint32_t a, uint32_t b)
 {
     return a < b ? a : b;
@@ -55,6 +78,16 @@ PORTABLE uint32_t max_u32(uint32_t a, uint32_t b)
 PORTABLE uint32_t absolute_i32(int32_t value)
 {
     return (uint32_t)(value < 0 ? -value : value);
+}
+
+/* Adds |a - b|, which must fit in 31 bits. */
+PORTABLE uint32_t add_distance(uint32_t sum, int32_t a, int32_t b)
+{
+#ifdef __CUDA_ARCH__
+    return __sad(a, b, sum);
+#else
+    return sum + absolute_i32(a - b);
+#endif
 }
 
 PORTABLE uint32_t divide_up(uint32_t a, uint32_t b)

@@ -23,8 +23,8 @@ struct rice_shape {
 
 struct rice_tree {
     uint64_t sums[RICE_NODES];
-    uint32_t bits[RICE_NODES];
-    uint32_t parameters[RICE_NODES];
+    uint32_t bits[RICE_NODES]; /* only where they are counted */
+    uint8_t parameters[RICE_NODES];
     uint32_t order_bits[MAX_PARTITION_ORDER + 1];
     uint32_t order_parameters[MAX_PARTITION_ORDER + 1]; /* a bit for each parameter in use */
 };
@@ -90,37 +90,35 @@ PORTABLE uint64_t sum_partition(struct rice_tree *tree, struct rice_shape shape,
     return tree->sums[node];
 }
 
-TEAM void total_orders(struct rice_tree *tree, struct rice_shape shape)
+/* From each thread's share of the order's partitions. */
+TEAM void total_order(struct rice_tree *tree, uint32_t order, uint32_t bits, uint32_t parameters)
 {
-    FOR_EACH_THREAD (step, shape.max_order - shape.min_order + 1) {
-        uint32_t order = shape.min_order + step;
-        uint32_t bits = 0, parameters = 0;
-        for (uint32_t node = 1U << order; node < 2U << order; node++) {
-            bits += tree->bits[node];
-            parameters |= 1U << tree->parameters[node];
-        }
-        uint32_t parameter_bits = parameters >> (MAX_SHORT_RICE + 1) ? 5 : 4;
+    bits = team_sum(bits);
+    parameters = team_or(parameters);
+    uint32_t parameter_bits = parameters >> (MAX_SHORT_RICE + 1) ? 5 : 4;
+    if (TEAM_LEADER) {
         tree->order_bits[order] = bits + 2 + 4 + (parameter_bits << order);
         tree->order_parameters[order] = parameters;
     }
-    TEAM_SYNC();
 }
 
 /* Estimates every partition from the cells' sums. */
 TEAM void estimate_partitions(struct rice_tree *tree, struct rice_shape shape)
 {
     for (uint32_t order = shape.max_order + 1; order-- > shape.min_order;) {
+        uint32_t bits = 0, parameters = 0;
         TEAM_SYNC();
         FOR_EACH_THREAD (i, 1U << order) {
             uint32_t node = (1U << order) + i, count = partition_samples(shape, order, i);
             uint64_t sum = sum_partition(tree, shape, order, node);
             uint32_t parameter = likely_parameter(sum, count, shape.max_parameter);
-            tree->parameters[node] = parameter;
-            tree->bits[node] = estimated_bits(sum, count, parameter);
+            tree->parameters[node] = (uint8_t)parameter;
+            bits += estimated_bits(sum, count, parameter);
+            parameters |= 1U << parameter;
         }
+        total_order(tree, order, bits, parameters);
     }
     TEAM_SYNC();
-    total_orders(tree, shape);
 }
 
 /* After the estimate: a bit for each parameter that is worth counting exactly. */
@@ -143,7 +141,20 @@ PORTABLE void count_partition(struct rice_tree *tree, uint32_t node, uint32_t co
     uint32_t bits = capped_bits(count * (parameter + 1) + sum);
     bool better = is_first || bits < tree->bits[node];
     tree->bits[node] = better ? bits : tree->bits[node];
-    tree->parameters[node] = better ? parameter : tree->parameters[node];
+    tree->parameters[node] = better ? (uint8_t)parameter : tree->parameters[node];
+}
+
+TEAM void total_orders(struct rice_tree *tree, struct rice_shape shape)
+{
+    for (uint32_t order = shape.min_order; order <= shape.max_order; order++) {
+        uint32_t bits = 0, parameters = 0;
+        FOR_EACH_THREAD (i, 1U << order) {
+            bits += tree->bits[(1U << order) + i];
+            parameters |= 1U << tree->parameters[(1U << order) + i];
+        }
+        total_order(tree, order, bits, parameters);
+    }
+    TEAM_SYNC();
 }
 
 /* Takes the predictor, with the cheapest partition order, if that beats the best so far. */
@@ -162,14 +173,14 @@ TEAM void keep_if_better(struct candidate *candidate, const struct predictor *pr
 
     if (better) {
         FOR_EACH_THREAD (i, 1U << order)
-            best->rice[i] = (uint8_t)tree->parameters[(1U << order) + i];
+            best->rice[i] = tree->parameters[(1U << order) + i];
+        copy_predictor(&best->predictor, predictor);
         if (TEAM_LEADER) {
             best->bits = bits;
             candidate->unpartitioned =
                 bits - tree->order_bits[order] + tree->order_bits[shape.min_order];
             best->type = predictor->precision ? SUBFRAME_LPC : SUBFRAME_FIXED;
             best->partition_order = (uint8_t)order;
-            best->predictor = *predictor;
         }
     }
     TEAM_SYNC();

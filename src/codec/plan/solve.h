@@ -78,31 +78,38 @@ PORTABLE uint32_t needed_precision(const double *coefficients, uint32_t order)
     return max_u32(bit_length(magnitudes) + 1, MIN_PRECISION);
 }
 
-/* Puts a rounding among the candidate's trials, which `scores` keeps in order. */
-PORTABLE void add_trial(struct candidate *candidate, double *scores, uint32_t wanted, double score,
-                        const double *coefficients, uint32_t order, uint32_t shift,
-                        uint32_t precision)
+/* The modelled bits of a candidate's trials, in rising order. */
+struct ranking {
+    uint32_t count, wanted;
+    double scores[MAX_FINALISTS];
+};
+
+/* Puts a rounding among the trials, if it ranks. */
+GROUP void add_trial(struct predictor *trials, struct ranking *ranking, double score,
+                     const double *coefficients, uint32_t order, uint32_t shift, uint32_t precision)
 {
-    uint32_t place = candidate->trial_count;
-    while (place > 0 && score < scores[place - 1])
+    uint32_t place = ranking->count;
+    while (place > 0 && score < ranking->scores[place - 1])
         place--;
-    if (place >= wanted)
+    if (place >= ranking->wanted)
         return;
-    candidate->trial_count = (uint8_t)min_u32(candidate->trial_count + 1U, wanted);
-    for (uint32_t i = candidate->trial_count - 1U; i > place; i--) {
-        candidate->trials[i] = candidate->trials[i - 1];
-        scores[i] = scores[i - 1];
+    ranking->count = min_u32(ranking->count + 1, ranking->wanted);
+    for (uint32_t i = ranking->count - 1; i > place; i--) {
+        copy_predictor(&trials[i], &trials[i - 1]);
+        ranking->scores[i] = ranking->scores[i - 1];
     }
 
-    scores[place] = score;
-    struct predictor *trial = &candidate->trials[place];
+    ranking->scores[place] = score;
+    struct predictor *trial = &trials[place];
     while (order > 1 && coefficients[order - 1] == 0)
         order--;
-    for (uint32_t i = 0; i < MAX_ORDER; i++)
+    FOR_EACH_THREAD (i, MAX_ORDER)
         trial->coefficients[i] = (int16_t)(i < order ? coefficients[i] : 0);
-    trial->order = (uint8_t)order;
-    trial->shift = (uint8_t)shift;
-    trial->precision = (uint8_t)precision;
+    if (TEAM_LEADER) {
+        trial->order = (uint8_t)order;
+        trial->shift = (uint8_t)shift;
+        trial->precision = (uint8_t)precision;
+    }
 }
 
 /* The shift at which one more bit in each coefficient no longer pays, on average. */
@@ -144,7 +151,7 @@ GROUP void solve_predictors(struct candidate *candidate, uint32_t stream_depth,
     limit = min_u32(limit, effort->max_precision);
     uint32_t wanted = pass >= effort->passes ? effort->finalists : 1;
     uint32_t tries = wanted + (pass_reduces(effort, pass) ? 2 : 0);
-    double scores[MAX_FINALISTS] = {0};
+    struct ranking ranking = {0, wanted, {0}};
     uint32_t top = min_u32(likely_shift(&lattice, &model) + 1 + (wanted > 1), MAX_SHIFT);
     for (uint32_t shift = top + 1; shift-- > 0 && tries > 0;) {
         double error = round_to_lattice(&lattice, power_of_two((int32_t)shift), coefficients);
@@ -153,9 +160,10 @@ GROUP void solve_predictors(struct candidate *candidate, uint32_t stream_depth,
             continue;
         tries--;
         double score = modelled_bits(&model, model.error + error) + order * precision;
-        if (TEAM_LEADER)
-            add_trial(candidate, scores, wanted, score, coefficients, order, shift, precision);
+        add_trial(candidate->trials, &ranking, score, coefficients, order, shift, precision);
     }
+    if (TEAM_LEADER)
+        candidate->trial_count = (uint8_t)ranking.count;
 }
 
 #endif

@@ -50,7 +50,8 @@ PORTABLE int32_t apply_window(const struct window *window, float t, int32_t samp
     int32_t rounded = (int32_t)nearest(scaled);
 #endif
     int32_t most = (1 << window->bits) - 1;
-    return rounded > most ? most : rounded < -most ? -most : rounded;
+    rounded = rounded < most ? rounded : most;
+    return rounded > -most ? rounded : -most;
 }
 
 #endif

@@ -13,7 +13,9 @@
 #define __device__
 #define __shared__ static /* one block runs at a time */
 #define __launch_bounds__(threads)
+#define ONE_WARP
 #define UNROLL
+#define NOT_UNROLLED
 #define NOT_INLINED
 #define ALWAYS_INLINED
 
@@ -74,6 +76,27 @@ static inline void atomicAdd(uint32_t *total, uint32_t value)
     *total += value;
 }
 
+/* The values that a warp's threads give. They are there until the next call. */
+const uint32_t *values_of_warp(uint32_t value);
+
+static inline uint32_t sum_of_first(const uint32_t *values, uint32_t count)
+{
+    uint32_t sum = 0;
+    for (uint32_t i = 0; i < count; i++)
+        sum += values[i];
+    return sum;
+}
+
+#define __reduce_add_sync(mask, value) sum_of_first(values_of_warp(value), 32)
+
+static inline uint32_t __reduce_or_sync(uint32_t mask, uint32_t value)
+{
+    const uint32_t *values = values_of_warp(value);
+    for (uint32_t i = 0; i < 32; i++)
+        value |= mask >> i & 1 ? values[i] : 0;
+    return value;
+}
+
 /* ---- The twins of cuda/hardware.cuh ---- */
 
 double *dynamic_shared_memory(void);
@@ -86,6 +109,11 @@ static inline int32_t add_signed_products(int32_t sum, int32_t pair, int32_t byt
 static inline int32_t add_unsigned_products(int32_t sum, int32_t pair, int32_t bytes)
 {
     return sum + (int16_t)pair * (uint8_t)(bytes >> 16) + (pair >> 16) * (uint8_t)(bytes >> 24);
+}
+
+static inline int64_t add_wide_product(int64_t sum, int32_t a, int32_t b)
+{
+    return sum + (int64_t)a * b;
 }
 
 static inline int32_t pick_bytes(int32_t low, int32_t high, uint32_t selector)
@@ -102,6 +130,8 @@ static inline void add_from_all(uint64_t *total, uint64_t value)
     *total += value;
 }
 
+#define add_in_shared_memory add_from_all
+#define sum_of_earlier(value) sum_of_first(values_of_warp(value), threadIdx.x)
 #define keep_load(value) (void)(value)
 
 #endif

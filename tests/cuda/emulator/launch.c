@@ -42,6 +42,17 @@ void __syncthreads(void)
     switch_context(launch.threads[threadIdx.x], launch.scheduler);
 }
 
+const uint32_t *values_of_warp(uint32_t value)
+{
+    static uint32_t values[32];
+    if (blockDim.x != 32)
+        abort();
+    __syncthreads();
+    values[threadIdx.x] = value;
+    __syncthreads();
+    return values;
+}
+
 double *dynamic_shared_memory(void)
 {
     return launch.shared;

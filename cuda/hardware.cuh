@@ -14,12 +14,8 @@
 #define KERNEL static __global__
 #endif
 
-/* Bounds a kernel's registers, so that as many teams of one warp fit as a multiprocessor takes. */
-#if __CUDA_ARCH__ >= 890
-#define ONE_WARP __launch_bounds__(32, 20)
-#else
+/* Bounds a kernel's registers, so that 16 warps fit a multiprocessor. More gain nothing. */
 #define ONE_WARP __launch_bounds__(32, 16)
-#endif
 
 #define UNROLL _Pragma("unroll")
 #define NOT_UNROLLED _Pragma("unroll 1") /* for a loop that is short, or seldom run */

@@ -11,9 +11,6 @@ static const double longest_batch = 0.1;
 /* A wait that is too short to matter, and within the error of the estimates. */
 static const double brief_wait = 0.02;
 
-/* No device starts sooner. */
-static const double shortest_start = 0.15;
-
 /* A slow device is tried again after this many times its last run, in case that was bad luck. */
 static const double retry_factor = 50;
 
@@ -103,22 +100,18 @@ static bool cpu_should_help(const struct pipeline *pipeline, const struct proces
     return lead >= (has_spare_core(pipeline) ? 0 : brief_wait);
 }
 
-/*
- * Starting a device is a chain of short steps, each of which would wait for a core. And a span that
- * outlasted the start would hold up its stream, which is delivered in order.
- */
-static bool should_await_start(const struct pipeline *pipeline, enum direction direction)
+/* Starting a device is a chain of short steps, each of which would wait for a core. */
+static bool has_cores_for_start(const struct pipeline *pipeline)
 {
     const struct processor *cpu = &pipeline->processors[CPU];
-    return cpu->busy_threads + (cpu->threads + 4) / 8 >= cpu->threads ||
-           time_for_first(pipeline, cpu, direction) > shortest_start;
+    return cpu->busy_threads + (cpu->threads + 4) / 8 < cpu->threads;
 }
 
 static bool cpu_should_take(const struct pipeline *pipeline, enum direction direction)
 {
     if (is_reserved(pipeline, direction))
         return !has_device(pipeline, STARTING, READY);
-    if (has_device(pipeline, STARTING, STARTING) && should_await_start(pipeline, direction))
+    if (has_device(pipeline, STARTING, STARTING) && !has_cores_for_start(pipeline))
         return false;
     for (uint32_t i = FIRST_DEVICE; i < pipeline->processor_count; i++) {
         const struct processor *device = &pipeline->processors[i];

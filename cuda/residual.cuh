@@ -33,18 +33,28 @@ TEAM int32_t add_product(int32_t sum, int32_t a, int32_t b)
     return sum + a * b;
 }
 
-/* Sums the run's predictions. `x` holds the run, and gets its history as that is needed. */
-#define PREDICT_RUN(add, sums, x, tile, prediction)                                                \
-    UNROLL                                                                                         \
-    for (int lag = 0; lag < MAX_ORDER && (uint32_t)lag < (prediction)->order; lag += 4) {          \
-        int4 quad = (prediction)->coefficients[lag / 4];                                           \
-        int32_t c[4] = {quad.x, quad.y, quad.z, quad.w};                                           \
-        read_own(tile, HISTORY - lag - 4, HISTORY - lag, x);                                       \
+/*
+ * The run's residual, with sums of that type. `x` holds the run, and gets its history as that is
+ * needed. The run is read again at the end, so that it need not stay in registers.
+ */
+#define PREDICT_RUN(type, add, fold, prediction, tile, x, shift, folded)                           \
+    do {                                                                                           \
+        type sums[RUN] = {0};                                                                      \
         UNROLL                                                                                     \
-        for (int i = 0; i < 4 * RUN; i++)                                                          \
-            (sums)[i % RUN] =                                                                      \
-                add((sums)[i % RUN], c[i / RUN], (x)[HISTORY + i % RUN - 1 - lag - i / RUN]);      \
-    }
+        for (int lag = 0; lag < MAX_ORDER && (uint32_t)lag < (prediction)->order; lag += 4) {      \
+            int4 quad = (prediction)->coefficients[lag / 4];                                       \
+            int32_t c[4] = {quad.x, quad.y, quad.z, quad.w};                                       \
+            read_own(tile, HISTORY - lag - 4, HISTORY - lag, x);                                   \
+            UNROLL                                                                                 \
+            for (int i = 0; i < 4 * RUN; i++)                                                      \
+                sums[i % RUN] =                                                                    \
+                    add(sums[i % RUN], c[i / RUN], (x)[HISTORY + i % RUN - 1 - lag - i / RUN]);    \
+        }                                                                                          \
+        read_own(tile, HISTORY, HISTORY + RUN, x);                                                 \
+        UNROLL                                                                                     \
+        for (int i = 0; i < RUN; i++)                                                              \
+            (folded)[i] = fold((x)[HISTORY + i] - (sums[i] >> (shift)));                           \
+    } while (0)
 
 TEAM uint32_t fold_if_legal(int64_t residual)
 {
@@ -79,19 +89,9 @@ TEAM void predict_run(const struct prediction *prediction, struct tile *tile,
     int32_t x[HISTORY + RUN];
     read_own(tile, HISTORY, HISTORY + RUN, x);
     if (prediction->fits_32_bits) {
-        int32_t sums[RUN] = {0};
-        PREDICT_RUN(add_product, sums, x, tile, prediction)
-        read_own(tile, HISTORY, HISTORY + RUN, x);
-        UNROLL
-        for (int i = 0; i < RUN; i++)
-            folded[i] = fold(x[HISTORY + i] - (sums[i] >> shift));
+        PREDICT_RUN(int32_t, add_product, fold, prediction, tile, x, shift, folded);
     } else if (!prediction->halved) {
-        int64_t sums[RUN] = {0};
-        PREDICT_RUN(add_wide_product, sums, x, tile, prediction)
-        read_own(tile, HISTORY, HISTORY + RUN, x);
-        UNROLL
-        for (int i = 0; i < RUN; i++)
-            folded[i] = fold_if_legal(x[HISTORY + i] - (sums[i] >> shift));
+        PREDICT_RUN(int64_t, add_wide_product, fold_if_legal, prediction, tile, x, shift, folded);
     } else {
         UNROLL
         for (uint32_t i = 0; i < RUN; i++)

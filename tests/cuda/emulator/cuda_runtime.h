@@ -27,21 +27,12 @@ typedef struct __attribute__((may_alias, aligned(16))) {
     int32_t x, y, z, w;
 } int4;
 
-typedef struct __attribute__((may_alias, aligned(16))) {
-    uint32_t x, y, z, w;
-} uint4;
-
 extern dim3 threadIdx, blockIdx, blockDim;
 
 void __syncthreads(void);
 
 /* A group is a row of the block, and a barrier of any kind holds only a row together. */
 #define __syncwarp(mask) __syncthreads()
-
-static inline uint4 make_uint4(uint32_t x, uint32_t y, uint32_t z, uint32_t w)
-{
-    return (uint4){x, y, z, w};
-}
 
 static inline int __clz(int value)
 {

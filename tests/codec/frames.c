@@ -1,4 +1,5 @@
 /* Checksums, the checks on plans, and verification. */
+#include "codec/dsp/crc16.h"
 #include "codec/frame/md5.h"
 #include "tests/support/spans.h"
 #include "tests/support/suite.h"
@@ -27,6 +28,15 @@ START_TEST(checksums_of_known_messages)
         cf_md5_add(&md5, (const uint8_t *)"1234567890", 10);
     assert_digest(&md5, "57edf4a22be3c955ac49da2e2107b67a");
     ck_assert_uint_eq(cf_dsp_c.crc16((const uint8_t *)"123456789", 9), 0xFEE8);
+}
+END_TEST
+
+START_TEST(the_crc_of_words_is_that_of_their_bytes)
+{
+    uint8_t *data = make_signal(NOISE, &(struct pcm_format){1, 8, 1}, 4096, 1);
+    for (uint32_t size = 0, crc = 0; size < 4096; crc = crc16_add(crc, data[size++]))
+        ck_assert_uint_eq(cf_dsp_c.crc16(data, size), crc);
+    free(data);
 }
 END_TEST
 
@@ -158,6 +168,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, code_span, free_span);
     tcase_add_test(tests, checksums_of_known_messages);
+    tcase_add_test(tests, the_crc_of_words_is_that_of_their_bytes);
     tcase_add_test(tests, hashing_in_lanes_equals_hashing_alone);
     tcase_add_test(tests, a_corrupted_frame_fails_verification);
     tcase_add_loop_test(tests, a_missing_frame_fails_verification, 0, 2);

@@ -68,9 +68,9 @@ PORTABLE bool has_good_crc8(const uint8_t *data, uint32_t size)
 {
     uint32_t remainder = 0;
     for (uint32_t i = 0; i < size; i++) {
-        remainder ^= data[i];
-        for (int bit = 0; bit < 8; bit++)
-            remainder = remainder & 0x80 ? remainder << 1 ^ 0x107 : remainder << 1;
+        uint32_t top = remainder ^ data[i];
+        top ^= top >> 6 ^ top >> 7; /* the quotient of top * x^8 */
+        remainder = (top << 2 ^ top << 1 ^ top) & 0xFF;
     }
     return remainder == 0;
 }

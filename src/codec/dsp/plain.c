@@ -1,4 +1,5 @@
 /* The routines in plain C: what runs on any processor, and what the others are tested against. */
+#include "base/bytes.h"
 #include "codec/dsp/crc16.h"
 #include "codec/dsp/dsp.h"
 #include "codec/dsp/md5_rounds.h"
@@ -138,9 +139,25 @@ static void put_residual(struct bit_writer *writer, const int32_t *residual, uin
     *writer = local;
 }
 
+/*
+ * The remainder by x^15 + x + 1, under which x^15 is x + 1 and x^30 is its square. Then the
+ * polynomial's other factor, x + 1, asks for the message's parity.
+ */
+static uint32_t crc16_add_eight(uint32_t crc, uint64_t bytes)
+{
+    uint64_t message = (uint64_t)crc << 48 ^ bytes, high = message >> 30;
+    uint64_t rest = (message & 0x3FFFFFFF) ^ high ^ high << 2;
+    rest = rest << 1 ^ rest << 2; /* times x^16 */
+    for (int i = 0; i < 2; i++)
+        rest = (rest & 0x7FFF) ^ rest >> 15 ^ rest >> 15 << 1;
+    return (uint32_t)rest ^ (uint32_t)__builtin_parityll(rest ^ message) * 0x8003;
+}
+
 static uint16_t crc16(const uint8_t *data, size_t size)
 {
     uint32_t crc = 0;
+    for (; size >= 8; size -= 8, data += 8)
+        crc = crc16_add_eight(crc, load_be64(data));
     for (size_t i = 0; i < size; i++)
         crc = crc16_add(crc, data[i]);
     return (uint16_t)crc;

@@ -299,8 +299,11 @@ static cuflac_status plan_encoding(struct run *run, size_t *runners, struct erro
         options = asked;
     cuflac_context *context = cf_encoder_context(run->model);
     TRY(await_gpu(run, context, error));
-    return count_runners(run, context, &options.shape, values * pcm_width(&usual.format), runners,
-                         error);
+    TRY(count_runners(run, context, &options.shape, values * pcm_width(&usual.format), runners,
+                      error));
+    if (values == 0) /* finding the bounds takes less time than starting threads */
+        *runners = 1;
+    return CUFLAC_OK;
 }
 
 cuflac_status cuflac_encode_clips(cuflac_encoder *encoder, cuflac_clip *clips, size_t count,

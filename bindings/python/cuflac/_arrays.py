@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from ctypes import addressof, c_int64, c_size_t
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,14 +20,9 @@ TYPES: dict[np.dtype[Any], int] = {
 FORMAT_FIELDS = ["samples", "channels", "sample_rate", "bits_per_sample"]
 FIELDS = [*FORMAT_FIELDS, "pcm", "type", "on_gpu", "strides"]
 
-
-class Job(NamedTuple):
-    """A clip that is to be encoded. One that is refused has only its Error, for an owner."""
-
-    owner: Any  # keeps the memory alive
-    fields: tuple[int, ...] = ()  # the values of FIELDS
-    size: int = 0  # in bytes
-    gpu: int = 0  # the one that works on it
+# A clip that is to be encoded: what keeps its memory alive, the values of FIELDS, its bytes and
+# its GPU. Thousands of any class, unlike plain tuples, would set off a full garbage collection.
+Job = tuple[Any, tuple[int, ...], int, int]
 
 
 def address_of(array: NDArray[Any]) -> int:
@@ -96,8 +91,9 @@ def make_job(audio: Any, rate: Any, depth: Any, left_justified: bool) -> Job:
     else:
         raise Error("state bits_per_sample: only int8, int16 and int32 imply it")
     samples, type = len(array), sample_type(array.dtype, left_justified)
-    return Job(owner, (samples, channels, whole("the sample rate", rate), depth, address, type,
-                       gpu is not None, strides), samples * channels * (type % 16), gpu or 0)
+    fields = (samples, channels, whole("the sample rate", rate), depth, address, type,
+              gpu is not None, strides)
+    return owner, fields, samples * channels * (type % 16), gpu or 0
 
 
 def each_clip(clips: Any) -> Iterator[Any]:

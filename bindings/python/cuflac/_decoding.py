@@ -8,22 +8,25 @@ import re
 from collections.abc import Iterable, Iterator
 from ctypes import byref, c_size_t
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Union, overload
+from operator import length_hint
+from typing import Any, Literal, Union, overload
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _library as c
-from ._arrays import TYPES, address_of, sample_type
+from ._arrays import FORMAT_FIELDS, TYPES, address_of, sample_type
+from ._bytes import addresses_of
 from ._gpu import GpuMemory, upload
 from ._handles import Backend, Error, Handle, shared_context
 from ._library import lib
-from ._waves import Clips, Errors, Wave, addresses_of, code_clips, failure, groups, run_waves
+from ._waves import Clips, Errors, Wave, code_clips, failure, groups, run_waves
 
 Source = Union[bytes, bytearray, memoryview, str, "os.PathLike[str]"]
 Decoded = tuple[Any, int]
 
 PIECE_SAMPLES = 1 << 20  # between two looks for Ctrl+C
+SHARED_BYTES = 256 << 20  # of one allocation on a GPU, unless one clip needs more
 INTEGERS: list[np.dtype[Any]] = [np.dtype("i1" if depth <= 8 else "i2" if depth <= 16 else "i4")
                                  for depth in range(33)]
 
@@ -198,27 +201,21 @@ def info(source: Source) -> Info:
 # ---- Batches ----
 
 
-class Stream(NamedTuple):
-    flac: bytes
-    name: str = ""
-    problem: str = ""  # why it could not be loaded
-
-
-def _load(source: Source) -> Stream:
+def _load(source: Source) -> bytes | Error:
     if isinstance(source, bytes):
-        return Stream(source)
+        return source
     try:
         if isinstance(source, (str, os.PathLike)):
             with open(source, "rb") as file:
-                return Stream(file.read(), _name(source))
-        return Stream(bytes(memoryview(source)))
+                return file.read()
+        return bytes(memoryview(source))
     except (OSError, TypeError, ValueError) as error:
-        return Stream(b"", _name(source), getattr(error, "strerror", None) or str(error))
+        return Error(getattr(error, "strerror", None) or str(error))
 
 
-def _measure(streams: list[Stream], options: Options) -> Clips:
+def _measure(streams: list[bytes | Error], options: Options) -> Clips:
     """Clips with the format and length that each header states, and the room that this takes."""
-    flacs = [stream.flac for stream in streams]
+    flacs = [b"" if isinstance(stream, Error) else stream for stream in streams]
     clips = np.zeros(len(flacs), c.Clip)
     clips["flac"] = addresses_of(flacs)
     clips["flac_size"] = list(map(len, flacs))
@@ -230,36 +227,43 @@ def _measure(streams: list[Stream], options: Options) -> Clips:
     return clips
 
 
-def _wave(streams: list[Stream], measured: Clips, options: Options) -> Wave[Decoded]:
-    memory = GpuMemory(options.gpu or 0, int(measured["capacity"].sum()), len(streams))
+def _memories(gpu: int, sizes: list[int]) -> Iterator[GpuMemory]:
+    """For each clip, the allocation that it shares with its neighbours."""
+    for group in groups(sizes, int, SHARED_BYTES):
+        yield from itertools.repeat(GpuMemory(gpu, sum(group), len(group)), len(group))
+
+
+def _wave(sources: list[Source], streams: list[bytes | Error], options: Options) -> Wave[Decoded]:
+    measured = _measure(streams, options)
+    columns = [measured[field].tolist() for field in (*FORMAT_FIELDS, "capacity")]
     results: list[Decoded | Error] = []
     places, addresses = [], []
-    formats = measured[["samples", "channels", "bits_per_sample", "sample_rate", "capacity"]]
-    for stream, (samples, channels, depth, rate, size) in zip(streams, formats.tolist()):
+    for stream, memory, samples, channels, rate, depth, size in zip(
+            streams, _memories(options.gpu or 0, columns[-1]), *columns):
         try:
-            if stream.problem:
-                raise Error(stream.problem)
+            if isinstance(stream, Error):
+                raise stream
             if samples == 0:  # its header is bad, or does not tell how much room it needs
-                results.append(_decode(stream.flac, 0, None, options))
+                results.append(_decode(stream, 0, None, options))
                 continue
             if options.gpu is None:
                 audio: Any = options.allocate(samples, channels, depth)
                 addresses.append(address_of(audio))
             else:
                 options.check_size(size)
-                audio = memory.cut(options.shape(samples, channels), options.dtypes[depth])
+                audio = memory.cut(options.shape(samples, channels), options.dtypes[depth], size)
                 addresses.append(audio.address)
             places.append(len(results))
             results.append((audio, rate))
         except Error as error:
-            results.append(Error(stream.name + error.cause))
+            results.append(Error(_name(sources[len(results)]) + error.cause))
     clips = measured[places]
     clips["pcm"] = addresses
     clips["on_gpu"] = options.gpu is not None
 
     def collect() -> list[Decoded | Error]:
         for i in np.flatnonzero(clips["status"]).tolist():
-            results[places[i]] = Error(streams[places[i]].name + failure(clips[i]).cause)
+            results[places[i]] = Error(_name(sources[places[i]]) + failure(clips[i]).cause)
         return results
 
     return Wave(Handle("decoder", options.context), clips, (streams, results), collect)
@@ -267,11 +271,9 @@ def _wave(streams: list[Stream], measured: Clips, options: Options) -> Wave[Deco
 
 def _waves(sources: Iterable[Source], options: Options) -> Iterator[Wave[Decoded]]:
     """Only a wave's worth of files is loaded at a time."""
-    for streams in groups(map(_load, sources), lambda stream: len(stream.flac)):
-        clips = _measure(streams, options)
-        for group in groups(range(len(streams)), clips["capacity"].tolist().__getitem__):
-            part = slice(group[0], group[-1] + 1)
-            yield _wave(streams[part], clips[part], options)
+    to_load, to_name = itertools.tee(sources)
+    for streams in groups(map(_load, to_load), length_hint):
+        yield _wave(list(itertools.islice(to_name, len(streams))), streams, options)
 
 
 @overload

@@ -2,46 +2,26 @@
 
 from __future__ import annotations
 
-import io
 import itertools
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from ctypes import PYFUNCTYPE, c_ssize_t, c_void_p, py_object, pythonapi
 from dataclasses import dataclass
 from numbers import Real
-from operator import attrgetter
+from operator import itemgetter
 from typing import Any, Literal, Optional, Union, overload
 
 import numpy as np
 
 from . import _library as c
 from ._arrays import FIELDS, FORMAT_FIELDS, Job, each_clip, make_job
+from ._bytes import addresses_of, blanks, take
 from ._gpu import LEGACY_STREAM
 from ._handles import Backend, Error, Handle, choose, shared_context, whole
-from ._waves import Errors, Wave, addresses_of, code_clips, failure, groups, run_waves
+from ._waves import Errors, Wave, code_clips, failure, groups, run_waves
 
 Tags = Mapping[str, Union[str, int, Sequence[str]]]
 Verifier = Optional[Literal["libflac", "fast"]]
 VERIFIERS = {"libflac": c.VERIFIER_LIBFLAC, "fast": c.VERIFIER_FAST, None: c.VERIFIER_LIBFLAC}
-
-# bytes(size) would clear each page on this thread, which takes longer than a GPU takes to encode.
-_blank_bytes = PYFUNCTYPE(py_object, c_void_p, c_ssize_t)(("PyBytes_FromStringAndSize", pythonapi))
-HEAP_STEP = 24 << 20  # under the 32 MiB from which glibc always maps a block by itself
-
-
-def _blanks(sizes: list[int]) -> Iterator[bytes]:
-    """The library's threads write into what becomes the result, with no copy."""
-    for step in groups(sizes, int, HEAP_STEP):
-        # Dropped at once, this grows the heap for them all. Each growth stalls the writing threads.
-        _blank_bytes(None, sum(step))
-        yield from map(_blank_bytes, itertools.repeat(None), step)
-
-
-def _take(blanks: deque[bytes], size: int) -> bytes:
-    """The start of the first. A BytesIO shortens bytes in place, if nothing else refers to them."""
-    file = io.BytesIO(blanks.popleft())
-    file.truncate(size)
-    return file.getvalue()
 
 
 def _text(value: object) -> bytes:
@@ -87,10 +67,11 @@ class Options:
 
 
 def _job(audio: Any, rate: Any, depth: Any, left_justified: bool) -> Job:
+    """One that is refused has only its Error, for an owner."""
     try:
         return make_job(audio, rate, depth, left_justified)
     except Error as error:
-        return Job(error)
+        return error, (), 0, 0
 
 
 def _jobs(clips: Any, rate: Any, depth: Any, left_justified: bool) -> Iterator[Job]:
@@ -106,23 +87,23 @@ def _jobs(clips: Any, rate: Any, depth: Any, left_justified: bool) -> Iterator[J
 
 
 def _wave(jobs: list[Job], encoder: Handle) -> Wave[bytes]:
-    fields = [job.fields for job in jobs if job.fields]
-    clips, bounds = np.zeros((2, len(fields)), c.Clip)
-    clips[FIELDS] = fields
+    rows = [fields for _, fields, _, _ in jobs if fields]
+    clips, bounds = np.zeros((2, len(rows)), c.Clip)
+    clips[FIELDS] = rows
     clips["cuda_stream"] = LEGACY_STREAM
     bounds[FORMAT_FIELDS] = clips[FORMAT_FIELDS]
     code_clips(encoder, bounds)  # with no room, which tells the most that each needs
 
     clips["capacity"] = np.maximum(bounds["flac_size"], 1)
-    outputs = deque(_blanks(clips["capacity"].tolist()))
+    outputs = deque(blanks(clips["capacity"].tolist()))
     clips["flac"] = addresses_of(outputs)
 
     def collect() -> list[bytes | Error]:
-        flacs: list[bytes | Error] = [_take(outputs, size) for size in clips["flac_size"].tolist()]
+        flacs: list[bytes | Error] = [take(outputs, size) for size in clips["flac_size"].tolist()]
         for i in np.flatnonzero(clips["status"]).tolist():
             flacs[i] = failure(clips[i])
         made = iter(flacs)
-        return [next(made) if job.fields else job.owner for job in jobs]
+        return [next(made) if fields else owner for owner, fields, _, _ in jobs]
 
     return Wave(encoder, clips, (jobs, outputs), collect)
 
@@ -154,8 +135,8 @@ def encode_batch(clips: Any, rate: int | Sequence[int], *,
     shared = Options(**options)
     jobs = _jobs(clips, rate, bits_per_sample, shared.left_justified)
     waves = (_wave(group, shared.new_encoder(gpu))
-             for gpu, run in itertools.groupby(jobs, attrgetter("gpu"))
-             for group in groups(run, attrgetter("size")))
+             for gpu, run in itertools.groupby(jobs, itemgetter(3))
+             for group in groups(run, itemgetter(2)))
     return run_waves(waves, shared.threads, errors)
 
 

@@ -113,17 +113,17 @@ class GpuMemory:
         if self.start:
             self.free(self.gpu, self.start)
 
-    def cut(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> GpuArray:
+    def cut(self, shape: tuple[int, ...], dtype: np.dtype[Any], size: int) -> GpuArray:
         if not self.start:
             context = Handle("context")  # only for the message, which threads could not share
             context.check(lib.cuflac_device_alloc(context, self.gpu, self.size, byref(self.start)))
         address = (self.start.value or 0) + self.used
-        self.used += (math.prod(shape) * dtype.itemsize + ALIGNMENT - 1) // ALIGNMENT * ALIGNMENT
+        self.used += size + -size % ALIGNMENT
         return GpuArray(self, self.gpu, address, shape, dtype)
 
 
 def upload(audio: NDArray[Any], gpu: int) -> GpuArray:
-    array = GpuMemory(gpu, audio.nbytes, 1).cut(audio.shape, audio.dtype)
+    array = GpuMemory(gpu, audio.nbytes, 1).cut(audio.shape, audio.dtype, audio.nbytes)
     context = Handle("context")
     context.check(lib.cuflac_device_upload(context, gpu, array.address, audio.ctypes.data,
                                            audio.nbytes))

@@ -8,8 +8,7 @@ from __future__ import annotations
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from ctypes import c_char_p
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
@@ -23,8 +22,9 @@ T = TypeVar("T")
 Errors = Literal["raise", "return"]
 Clips = NDArray[np.void]
 
-WAVE_BYTES = 256 << 20  # of PCM, unless one clip has more
+WAVE_BYTES = 256 << 20  # of input, unless one clip has more
 WAVE_CLIPS = 4096
+FIRST_CLIPS = 256  # nothing runs while the first wave is prepared, so the waves grow from this
 BRIEF_BYTES = 1 << 20  # so little is done on the caller's thread
 
 
@@ -37,27 +37,22 @@ def code_clips(handle: Handle, clips: Clips) -> None:
         handle.check(status)
 
 
-def addresses_of(streams: Sequence[bytes]) -> NDArray[np.uintp]:
-    pointers = (c_char_p * len(streams))()
-    pointers[:] = list(streams)
-    return np.frombuffer(bytes(pointers), np.uintp)
-
-
 def failure(clip: Any) -> Error:
     advice = "; allow that with lax=True" if clip["cause"] == c.CAUSE_OUTSIDE_SUBSET else ""
     return Error(clip["message"].partition(b"\0")[0].decode(errors="replace") + advice)
 
 
 def groups(items: Iterable[T], size_of: Callable[[T], int],
-           most: int | None = None) -> Iterator[list[T]]:
-    """The items of each wave, or in smaller groups."""
+           most_bytes: int | None = None) -> Iterator[list[T]]:
+    """The items of each wave, or in groups of another size."""
+    most_items = WAVE_CLIPS if most_bytes else FIRST_CLIPS
     group: list[T] = []
-    total, most = 0, most or WAVE_BYTES
+    total, most_bytes = 0, most_bytes or WAVE_BYTES
     for item in items:
         size = size_of(item)
-        if group and (total + size > most or len(group) == WAVE_CLIPS):
+        if group and (total + size > most_bytes or len(group) == most_items):
             yield group
-            group, total = [], 0
+            group, total, most_items = [], 0, min(2 * most_items, WAVE_CLIPS)
         group.append(item)
         total += size
     if group:

@@ -97,7 +97,7 @@ class Cases:
         for options in {}, {"dtype": "float32"}, {"dtype": "float64", "always_2d": True}, {
                 "dtype": "int32", "left_justified": True}:
             expected = cuflac.decode_batch(flacs, backend="cpu", **options)
-            with mock.patch("cuflac._waves.WAVE_BYTES", 20 * self.samples):
+            with mock.patch("cuflac._decoding.SHARED_BYTES", 20 * self.samples):
                 decoded = cuflac.decode_batch(flacs, device="cuda", **options)
             self.assertEqual([rate for _, rate in decoded], list(range(8000, 8009)))
             for (audio, _), (clip, _) in zip(decoded, expected):

@@ -1,8 +1,11 @@
 """The package with arrays on the host, judged by flac and soundfile."""
 
+import collections
+import ctypes
 import dataclasses
 import importlib.util
 import io
+import itertools
 import multiprocessing
 import os
 import pickle
@@ -207,6 +210,15 @@ class Batches(Case):
             self.assertEqual(cuflac.encode_batch(batch, 8000), alone)
             self.assertEqual(cuflac.encode_batch(OnlyDLPack(batch), 8000), alone)
         self.assertEqual((cuflac.encode_batch([], 8000), cuflac.decode_batch([])), ([], []))
+
+    def test_shortened_bytes_are_like_any_others(self):
+        for size, room in itertools.product([0, 1, 2, 42, 5000], [0, 1, 511, 512, 513, 300_000]):
+            text = b"7" * size
+            filled = collections.deque([bytes(bytearray(text + b"8" * room))])
+            taken = cuflac._bytes.take(filled, size)
+            self.assertEqual((taken, hash(taken), ctypes.c_char_p(taken).value),
+                             (text, hash(text), text))
+        self.assertEqual([len(bytes([byte])) for byte in b"78"], [1, 1])
 
     def test_a_bad_clip_is_named(self):
         clips = [np.ones(1, np.int16)] * 5000 + [np.array([999]), "text", np.ones(1, np.int16)]

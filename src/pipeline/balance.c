@@ -11,6 +11,9 @@ static const double longest_batch = 0.1;
 /* A wait that is too short to matter, and within the error of the estimates. */
 static const double brief_wait = 0.02;
 
+/* Once it has started, a device would soon be waiting for a span that takes the CPU this long. */
+static const double long_span = 0.15;
+
 /* A slow device is tried again after this many times its last run, in case that was bad luck. */
 static const double retry_factor = 50;
 
@@ -100,21 +103,33 @@ static bool cpu_should_help(const struct pipeline *pipeline, const struct proces
     return lead >= (has_spare_core(pipeline) ? 0 : brief_wait);
 }
 
-/* Starting a device is a chain of short steps, each of which would wait for a core. */
-static bool has_cores_for_start(const struct pipeline *pipeline)
+/* A device's start ends with its first trial. */
+static bool is_starting(const struct processor *device, enum direction direction)
+{
+    return device->state == STARTING || (device->state == READY && device->running[direction] > 0 &&
+                                         device->paces[direction].speed == 0);
+}
+
+/*
+ * A start is a chain of short steps, each of which would wait for a core. And streams are delivered
+ * in order, so of long spans, a core takes only one: that ends about when the start does.
+ */
+static bool should_await_start(const struct pipeline *pipeline, enum direction direction)
 {
     const struct processor *cpu = &pipeline->processors[CPU];
-    return cpu->busy_threads + (cpu->threads + 4) / 8 < cpu->threads;
+    return cpu->busy_threads + (cpu->threads + 4) / 8 >= cpu->threads ||
+           (is_known(&cpu->paces[direction]) &&
+            time_for_first(pipeline, cpu, direction) > long_span);
 }
 
 static bool cpu_should_take(const struct pipeline *pipeline, enum direction direction)
 {
     if (is_reserved(pipeline, direction))
         return !has_device(pipeline, STARTING, READY);
-    if (has_device(pipeline, STARTING, STARTING) && !has_cores_for_start(pipeline))
-        return false;
     for (uint32_t i = FIRST_DEVICE; i < pipeline->processor_count; i++) {
         const struct processor *device = &pipeline->processors[i];
+        if (is_starting(device, direction) && should_await_start(pipeline, direction))
+            return false;
         if (device_should_take(pipeline, device, direction) &&
             !cpu_should_help(pipeline, device, direction))
             return false;

@@ -218,6 +218,29 @@ START_TEST(a_device_that_is_busy_encoding_gets_its_trial_at_decoding)
 }
 END_TEST
 
+START_TEST(the_cpu_begins_no_second_long_span_while_a_device_starts)
+{
+    static struct pipeline pipeline = {.processor_count = 2};
+    static const struct span_shape shape = {.stages = STAGE_SEARCH};
+    static struct span span = {.shape = &shape, .work = 0.02};
+    queue_push(&pipeline.waiting[ENCODING], &span);
+    struct processor *cpu = &pipeline.processors[CPU], *device = cpu + 1;
+    *cpu = (struct processor){.threads = 16, .paces = {{.speed = 1}, {.speed = 1}}};
+    *device = (struct processor){&cf_cpu_backend, STARTING, .threads = 3};
+
+    ck_assert(cf_should_take(&pipeline, cpu, ENCODING));
+    span.work = 1;
+    ck_assert(cf_should_take(&pipeline, cpu, ENCODING));
+    cf_note_pace(cpu, ENCODING, 1, 1, true);
+    ck_assert(!cf_should_take(&pipeline, cpu, ENCODING));
+    device->state = READY;
+    device->running[ENCODING] = device->busy_threads = 1; /* its trial */
+    ck_assert(!cf_should_take(&pipeline, cpu, ENCODING));
+    device->state = GONE;
+    ck_assert(cf_should_take(&pipeline, cpu, ENCODING));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, reset, NULL);
@@ -229,4 +252,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_short_job_never_starts_the_device);
     tcase_add_loop_test(tests, a_slow_device_is_given_next_to_nothing, 0, 2);
     tcase_add_test(tests, a_device_that_is_busy_encoding_gets_its_trial_at_decoding);
+    tcase_add_test(tests, the_cpu_begins_no_second_long_span_while_a_device_starts);
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import os
 import re
@@ -15,7 +16,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _library as c
-from ._arrays import FORMAT_FIELDS, TYPES, address_of, sample_type
+from ._arrays import TYPES, address_of, sample_type
 from ._bytes import addresses_of
 from ._gpu import GpuMemory, upload
 from ._handles import Backend, Error, Handle, shared_context
@@ -235,38 +236,42 @@ def _memories(gpu: int, sizes: list[int]) -> Iterator[GpuMemory]:
 
 def _wave(sources: list[Source], streams: list[bytes | Error], options: Options) -> Wave[Decoded]:
     measured = _measure(streams, options)
-    columns = [measured[field].tolist() for field in (*FORMAT_FIELDS, "capacity")]
-    results: list[Decoded | Error] = []
-    places, addresses = [], []
-    for stream, memory, samples, channels, rate, depth, size in zip(
-            streams, _memories(options.gpu or 0, columns[-1]), *columns):
+    *formats, sizes = (measured[field].tolist() for field in (
+        "samples", "channels", "bits_per_sample", "capacity"))
+    shape_of = functools.cache(options.shape)  # each new tuple brings a garbage collection nearer
+    arrays: list[Any] = [None] * len(streams)
+    causes: dict[int, str] = {}
+    addresses: dict[int, int] = {}
+    for i, (stream, memory, size, samples, channels, depth) in enumerate(
+            zip(streams, _memories(options.gpu or 0, sizes), sizes, *formats)):
         try:
             if isinstance(stream, Error):
-                raise stream
-            if samples == 0:  # its header is bad, or does not tell how much room it needs
-                results.append(_decode(stream, 0, None, options))
-                continue
-            if options.gpu is None:
-                audio: Any = options.allocate(samples, channels, depth)
-                addresses.append(address_of(audio))
+                causes[i] = stream.cause
+            elif samples == 0:  # its header is bad, or does not tell how much room it needs
+                arrays[i], _ = _decode(stream, 0, None, options)
+            elif options.gpu is None:
+                arrays[i] = options.allocate(samples, channels, depth)
+                addresses[i] = address_of(arrays[i])
             else:
                 options.check_size(size)
-                audio = memory.cut(options.shape(samples, channels), options.dtypes[depth], size)
-                addresses.append(audio.address)
-            places.append(len(results))
-            results.append((audio, rate))
+                arrays[i] = memory.cut(shape_of(samples, channels), options.dtypes[depth], size)
+                addresses[i] = arrays[i].address
         except Error as error:
-            results.append(Error(_name(sources[len(results)]) + error.cause))
+            causes[i] = error.cause
+    places = list(addresses)
     clips = measured[places]
-    clips["pcm"] = addresses
+    clips["pcm"] = list(addresses.values())
     clips["on_gpu"] = options.gpu is not None
 
     def collect() -> list[Decoded | Error]:
         for i in np.flatnonzero(clips["status"]).tolist():
-            results[places[i]] = Error(_name(sources[places[i]]) + failure(clips[i]).cause)
+            causes[places[i]] = failure(clips[i]).cause
+        results: list[Decoded | Error] = list(zip(arrays, measured["sample_rate"].tolist()))
+        for i, cause in causes.items():
+            results[i] = Error(_name(sources[i]) + cause)
         return results
 
-    return Wave(Handle("decoder", options.context), clips, (streams, results), collect)
+    return Wave(Handle("decoder", options.context), clips, (streams, arrays), collect)
 
 
 def _waves(sources: Iterable[Source], options: Options) -> Iterator[Wave[Decoded]]:

@@ -103,11 +103,12 @@ static bool cpu_should_help(const struct pipeline *pipeline, const struct proces
     return lead >= (has_spare_core(pipeline) ? 0 : brief_wait);
 }
 
-/* A device's start ends with its first trial. */
+/* A device's start ends with its first trial, unless that is slow. */
 static bool is_starting(const struct processor *device, enum direction direction)
 {
-    return device->state == STARTING || (device->state == READY && device->running[direction] > 0 &&
-                                         device->paces[direction].speed == 0);
+    return device->state == STARTING ||
+           (device->running[direction] > 0 && device->paces[direction].speed == 0 &&
+            seconds_now() < device->ready_time + long_span);
 }
 
 /*

@@ -170,6 +170,7 @@ static void open_device(struct pipeline *pipeline, struct processor *device)
         return;
     }
     device->state = READY;
+    device->ready_time = seconds_now();
     device->may_warn = true;
     cf_condition_broadcast(&device->has_work);
     cf_tasks_wake(pipeline);

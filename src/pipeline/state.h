@@ -61,6 +61,7 @@ struct processor {
 
     /* The rest is only for a device. */
     void *opened;
+    double ready_time;
     struct device_thread feeders[MAX_DEVICE_THREADS];
     uint32_t feeder_count;
     uint32_t running[DIRECTIONS]; /* batches */

@@ -1,5 +1,6 @@
 /* The pipeline with a stand-in device, which works on the CPU and fails in every way there is. */
 #include "codec/plan/portable.h"
+#include "os/clock.h"
 #include "pipeline/balance.h"
 #include "tests/support/spans.h"
 #include "tests/support/streams.h"
@@ -235,7 +236,11 @@ START_TEST(the_cpu_begins_no_second_long_span_while_a_device_starts)
     ck_assert(!cf_should_take(&pipeline, cpu, ENCODING));
     device->state = READY;
     device->running[ENCODING] = device->busy_threads = 1; /* its trial */
+    device->ready_time = seconds_now() - 1;
+    ck_assert(cf_should_take(&pipeline, cpu, ENCODING));
+    device->ready_time = seconds_now() + 60; /* so that a stalled test still finds it recent */
     ck_assert(!cf_should_take(&pipeline, cpu, ENCODING));
+    device->running[ENCODING] = device->busy_threads = 0;
     device->state = GONE;
     ck_assert(cf_should_take(&pipeline, cpu, ENCODING));
 }

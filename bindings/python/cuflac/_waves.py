@@ -24,6 +24,7 @@ Clips = NDArray[np.void]
 
 WAVE_BYTES = 256 << 20  # of input, unless one clip has more
 WAVE_CLIPS = 4096
+RUNNING_WAVES = 4  # so that no core waits for a wave's last clip, or for the caller's thread
 FIRST_CLIPS = 256  # nothing runs while the first wave is prepared, so the waves grow from this
 BRIEF_BYTES = 1 << 20  # so little is done on the caller's thread
 
@@ -31,7 +32,7 @@ BRIEF_BYTES = 1 << 20  # so little is done on the caller's thread
 def code_clips(handle: Handle, clips: Clips) -> None:
     """Each clip gets a status of its own."""
     code = lib.cuflac_encode_clips if handle.kind == "encoder" else lib.cuflac_decode_clips
-    clips["status"] = -1
+    clips["status"][:1] = -1  # to fill them all, NumPy would drop the GIL and then wait for it
     status = code(handle, clips.ctypes.data, len(clips), clips.itemsize)
     if len(clips) and clips["status"][0] == -1:  # the call itself was refused
         handle.check(status)
@@ -91,9 +92,9 @@ class Wave(Generic[T]):
 
 
 def run_waves(waves: Iterable[Wave[T]], threads: int | None, errors: Errors) -> list[T | Error]:
-    """The results in order. Two waves run at once, so that no core waits for a wave's last clip."""
+    """The results in order."""
     raises = choose("errors", errors, {"raise": True, "return": False})
-    most_running = 1 if threads == 1 else 2
+    most_running = 1 if threads == 1 else RUNNING_WAVES
     running: deque[Wave[T]] = deque()
     results: list[T | Error] = []
 

@@ -18,10 +18,12 @@ import workloads
 
 CORES = len(os.sched_getaffinity(0))
 SECTIONS = """sizes decode track album one-thread deep library desktop hires clips collection
-              one-thread-test sox plot push""".split()
+              one-thread-test capture sox plot push""".split()
 FLAC_LEVELS = [f"-{level}" for level in range(9)] + ["-8pe"]
 LEVELS = [f"-{level}" for level in range(11)] + ["-11 --lax"]
 FAST = "-8 --verifier=fast"
+LONG = "--lax -l 32 -b 16384"
+RAW = "--force-raw-format --endian=little --sign=signed --channels=1 --bps=16 --sample-rate=40000"
 
 
 class Timing(NamedTuple):
@@ -169,6 +171,23 @@ class Bench:
 
     def one_thread_test(self) -> None:
         self.race("flac-shelf", "-t", "-t --backend=cpu -j1", threads=1)
+
+    def capture(self) -> None:
+        """From a pipe. The CPU time is that of both of its ends."""
+        source = self.output.with_name("capture.raw")
+        workloads.write_capture(source)
+
+        def encode(program: str, flags: str) -> tuple[float, int]:
+            line = f'cat | "$0" -s {flags} {RAW} - -o capture.flac'
+            timing = self.time(["sh", "-c", line, program], self.output, source)
+            return workloads.CAPTURE_SAMPLES / timing.cpu_seconds / 1e6, self.output_bytes()
+
+        _, base = encode(self.args.flac, "-8")
+        for flags in (f"-8 {LONG}", f"{FAST} {LONG}", f"-5 --verifier=fast {LONG}",
+                      "-11 --lax --fixed-blocks"):
+            speed, size = encode(self.cuflac, f"--backend=cpu {flags}")
+            print(f"{'capture':10} {flags:41} {speed:5.1f} million samples in a second of CPU"
+                  f" {size / base - 1:+.2%} in size")
 
     def sox(self) -> None:
         if not (self.args.with_cuflac and shutil.which("sox")):

@@ -1,7 +1,10 @@
 """Makes the benchmark's WAV files from a mix of 16-bit stereo music, and from a 24-bit one."""
 
+import math
+import random
 import subprocess
 import wave
+from array import array
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,6 +13,7 @@ TRACKS = 256
 HIRES_FILES = 64
 HIRES_BYTES = 78_000_000
 CLIPS = 20_000
+CAPTURE_SAMPLES = 40_000_000
 REPEATS = {"mix": 1, "track": 2, "album": 32}
 TRACK_COUNTS = {"library": TRACKS, "desktop": TRACKS // 2, "shelf": 16}
 ENCODED = {"collection": "library", "flac-shelf": "shelf"}
@@ -24,6 +28,17 @@ def decode(flac: str, sources: Iterable[Path], folder: Path) -> list[Path]:
         subprocess.run([flac, "-sdf", "--force-legacy-wave-format", source, "-o", decoded[-1]],
                        check=True)
     return decoded
+
+
+def write_capture(path: Path) -> None:
+    """Raw samples, as a second of a LaserDisc gives: 10 bits of 16, with carriers and noise."""
+    chance, phase, samples = random.Random(1), 0.0, array("h")
+    for i in range(CAPTURE_SAMPLES // 10):
+        line = i % 2542 / 2542  # a ramp of brightness, after the pulse that starts each line
+        phase += math.tau * (7.6 if line < 0.075 else 8.1 + 1.2 * line) / 40
+        sound = sum(math.sin(math.tau * megahertz / 40 * i) for megahertz in (2.3, 2.8))
+        samples.append(64 * round(350 * math.sin(phase) + 20 * sound + chance.gauss(0, 3)))
+    path.write_bytes(samples.tobytes() * 10)
 
 
 class Mix:

@@ -107,8 +107,8 @@ static bool cpu_should_help(const struct pipeline *pipeline, const struct proces
 static bool is_starting(const struct processor *device, enum direction direction)
 {
     return device->state == STARTING ||
-           (device->running[direction] > 0 && device->paces[direction].speed == 0 &&
-            seconds_now() < device->ready_time + long_span);
+           (device->state == READY && device->running[direction] > 0 &&
+            device->paces[direction].speed == 0 && seconds_now() < device->ready_time + long_span);
 }
 
 /*

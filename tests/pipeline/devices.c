@@ -240,7 +240,6 @@ START_TEST(the_cpu_begins_no_second_long_span_while_a_device_starts)
     ck_assert(cf_should_take(&pipeline, cpu, ENCODING));
     device->ready_time = seconds_now() + 60; /* so that a stalled test still finds it recent */
     ck_assert(!cf_should_take(&pipeline, cpu, ENCODING));
-    device->running[ENCODING] = device->busy_threads = 0;
     device->state = GONE;
     ck_assert(cf_should_take(&pipeline, cpu, ENCODING));
 }

@@ -1,4 +1,4 @@
-"""Makes the benchmark's WAV files from a mix of 16-bit stereo music, and from a 24-bit one."""
+"""Makes the benchmark's inputs: WAV files from mixes of 16- and 24-bit music, and a capture."""
 
 import math
 import random

@@ -235,7 +235,7 @@ cuflac_status cuflac_batch_next_album(cuflac_batch *batch)
 static cuflac_status run_list(cuflac_batch *batch)
 {
     if (cf_encoder_check_idle(batch->model) != CUFLAC_OK)
-        return FAIL(&batch->error, CUFLAC_ERROR_STATE, "the model cannot be used: %.400s",
+        return FAIL(&batch->error, CUFLAC_ERROR_STATE, "the model cannot be used: %s",
                     cuflac_encoder_message(batch->model));
     TRY(cf_complete_file_settings(&batch->settings, batch->model, &batch->error));
     TRY(cf_plan(batch));

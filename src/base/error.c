@@ -8,17 +8,19 @@
 void cf_error_set(struct error *error, cuflac_status status, int errnum, const char *format, ...)
 {
     /* Formatted aside, since an argument may be the message that it replaces. */
-    struct error made = {.status = status};
+    char made[MAX_MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(made.message, sizeof made.message, format, arguments);
+    vsnprintf(made, sizeof made, format, arguments);
     va_end(arguments);
 
     if (errnum != 0) {
-        size_t used = strlen(made.message);
-        snprintf(made.message + used, sizeof made.message - used, ": %s", strerror(errnum));
+        size_t used = strlen(made);
+        snprintf(made + used, sizeof made - used, ": %s", strerror(errnum));
     }
-    *error = made;
+    error->status = status;
+    error->cause = CUFLAC_CAUSE_OTHER;
+    memcpy(error->message, made, strlen(made) + 1);
 }
 
 void cf_warn_because(const struct warner *warner, cuflac_cause cause, const char *format, ...)

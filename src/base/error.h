@@ -4,6 +4,10 @@
 
 #include "cuflac.h"
 
+enum {
+    MAX_MESSAGE_SIZE = 2 * 4096 + 512 /* room for two of the longest paths, so none is cut short */
+};
+
 /*
  * The message is a lower-case phrase with no full stop, so that a file's name can go before it. It
  * names none of the program's options: the program adds its advice behind it, by the cause.
@@ -11,7 +15,7 @@
 struct error {
     cuflac_status status;
     cuflac_cause cause;
-    char message[512];
+    char message[MAX_MESSAGE_SIZE];
 };
 
 /* Sets the error. A non-zero `errnum` appends ": " and the system's text for it. */

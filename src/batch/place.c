@@ -106,6 +106,9 @@ bool cf_is_one_file(const char *a, const struct file_info *a_file, const char *b
 {
     if (same_id(a_file->id, b_file->id) && same_version(a_file, b_file))
         return true;
+    /* "-" is no name: it stands for one file as an input, and for another as an output. */
+    if (path_is_standard(a) || path_is_standard(b))
+        return false;
     /* Resolving is slow, so it is spared where neither the sizes nor the names are alike. */
     if (a_file->size != b_file->size && !have_like_names(a, b))
         return false;

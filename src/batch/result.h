@@ -48,8 +48,7 @@ static inline void result_conclude(struct cuflac_result *result, cuflac_status s
 /* A failure, with its file's name in front. */
 static inline void result_describe(const struct cuflac_result *result, struct error *error)
 {
-    cf_error_set(error, result->error.status, 0, "%.200s: %.300s", result->input,
-                 result->error.message);
+    cf_error_set(error, result->error.status, 0, "%s: %s", result->input, result->error.message);
     error->cause = result->error.cause;
 }
 

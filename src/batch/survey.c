@@ -172,7 +172,7 @@ static cuflac_status add_list(struct survey *survey, cuflac_batch *batch, struct
         if (entry->verdict)
             continue;
         if ((entry->output != NULL) != has_outputs)
-            return FAIL(&batch->error, CUFLAC_ERROR_ARGUMENT, "%.300s %s", entry->input,
+            return FAIL(&batch->error, CUFLAC_ERROR_ARGUMENT, "%s %s", entry->input,
                         entry->output ? "has an output, but none is written" : "has no output");
         add_entry(survey, list, entry);
         if (list == &batch->list)

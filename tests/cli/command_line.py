@@ -12,7 +12,7 @@ from pathlib import Path
 
 import verdict
 from containers import chunk, info
-from harness import SOURCE, ProgramCase, needs, pcm, wave
+from harness import NATIVE, PROGRAM, SOURCE, ProgramCase, needs, pcm, wave
 
 RAW = ["--endian=little", "--sign=signed", "--channels=2", "--bps=16", "--sample-rate=44100"]
 
@@ -103,16 +103,15 @@ class Options(ProgramCase):
         for name in set(re.findall(r"\s(--[a-z][a-z0-9-]+)", self.tool("flac", "-h").decode())):
             self.assertNotIn("unknown", self.cuflac(name, "--help", status=None).stderr, name)
 
-    def test_recorded_options_and_abbreviations_keep_their_meaning(self):
+    def test_recorded_options_stay(self):
         """A line of options.txt that goes or changes breaks scripts. A new option adds one."""
         recorded = (SOURCE / "tests/package/options.txt").read_text().split()
-        self.assertEqual(len(recorded), len(names(self.cuflac("--help").stdout.decode())))
-        for line in recorded:
-            shortest, _, rest = line.rstrip("]").partition("[")
-            said = self.cuflac(shortest + "=", status=1).stderr
-            if "takes no argument" not in said:
-                said = self.cuflac(shortest, status=1).stderr
-            self.assertRegex(said, f"{shortest}{rest} (needs an|takes no) argument")
+        self.assertEqual(set(recorded), names(self.cuflac("--help").stdout.decode()))
+
+    def test_an_abbreviation_must_fit_one_option_only(self):
+        self.assertEqual(self.encoded("--no-pad"), self.encoded("--no-padding"))
+        self.refused("--ver is ambiguous; did you mean --version or --verify", "--ver")
+        self.refused("--verif is ambiguous; did you mean --verify or --verifier", "--verif")
 
     def test_help_manual_and_completion_agree(self):
         shown = self.cuflac("--help").stdout.decode()
@@ -169,6 +168,17 @@ class OneFile(ProgramCase):
         self.refused("truncated|short|ends", "-f", self.put("a.wav", wave(pcm())[:-100]))
         self.refused("missing.wav: cannot open: No such file", "missing.wav")
 
+    def test_a_long_path_is_whole_in_a_message(self):
+        stem = "/".join(["folder" * 30] * 15) + "/a"
+        self.put_wav(stem + ".wav")
+        self.put(stem + ".flac", b"old")
+        said = self.cuflac(stem + ".wav", status=1).stderr.replace("\\", "/")
+        self.assertIn(f"{stem}.wav: {stem}.flac already exists", said)
+
+    def test_trailing_space_in_a_list_is_named(self):
+        self.put("list", self.put_wav("a.wav").encode() + b"  \n")
+        self.refused("a.wav  : .*trailing white space", "--files-from", "list")
+
     def test_output_that_is_a_link(self):
         os.symlink(self.put("real.flac", b"old"), "link.flac")
         self.cuflac("-f", self.put_wav("a.wav"), "-o", "link.flac")
@@ -213,6 +223,34 @@ class Streams(ProgramCase):
                 out.write(b"back")
             self.assertEqual(Path("out").read_bytes(),
                              b"front" + Path("a.flac").read_bytes() + b"back")
+
+    def run_paired(self, options, content, source, target):
+        """Runs with one kind of input and one kind of output, and returns what was written."""
+        self.start_afresh()
+        self.put("in", content)
+        arguments = [*options, {"name": "in", "device": "/dev/stdin"}.get(source, "-"),
+                     "-o", {"name": "out", "device": "/dev/stdout"}.get(target, "-")]
+        with open("in", "rb") as file, open("redirected", "wb") as redirected:
+            streams = {"feed": content} if source == "pipe" else {"stdin": file}
+            if target in ("file", "device"):
+                streams["stdout"] = redirected
+            piped = self.cuflac(*arguments, **streams).stdout
+        self.assertEqual(Path("in").read_bytes(), content)
+        return piped or Path("out" if target == "name" else "redirected").read_bytes()
+
+    def test_every_pairing_of_a_name_a_pipe_a_redirected_file_and_a_device(self):
+        kinds = ["name", "pipe", "file"] + ["device"] * (PROGRAM == NATIVE)
+        for source, target in itertools.product(kinds, repeat=2):
+            with self.subTest(source=source, target=target):
+                flac = self.run_paired([], wave(pcm()), source, target)
+                self.assert_holds(self.put("a.flac", flac), pcm())
+                self.assertEqual(self.run_paired(["-d"], flac, source, target), wave(pcm()))
+
+    def test_a_redirected_output_that_is_the_input_is_refused(self):
+        self.put_wav("a.wav")
+        for name in "-", "a.wav":
+            with open("a.wav", "rb") as source, open("a.wav", "ab") as target:
+                self.refused("the input itself", "-c", name, stdin=source, stdout=target)
 
     def test_appending_standard_output_is_not_sought(self):
         with open("a.flac", "ab") as out:

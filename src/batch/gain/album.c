@@ -63,9 +63,8 @@ static cuflac_status measure(struct record *records, size_t count, struct gain_t
 
 static void fail_track(struct record *record, const struct error *cause)
 {
-    result_conclude(&record->result,
-                    FAIL(&record->result.error, cause->status,
-                         "encoded, but without ReplayGain: %.450s", cause->message));
+    result_conclude(&record->result, FAIL(&record->result.error, cause->status,
+                                          "encoded, but without ReplayGain: %s", cause->message));
 }
 
 /* With no album gain to give, one that the file has stays, if it is for the same audio. */

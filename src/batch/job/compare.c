@@ -16,7 +16,7 @@ static cuflac_status differs(struct job *job, const char *how)
 static cuflac_status from_output(struct job *job, cuflac_status status)
 {
     if (status == CUFLAC_ERROR_SYSTEM)
-        return FAIL(job->error, status, "the output: %.450s", job->error->message);
+        return FAIL(job->error, status, "the output: %s", job->error->message);
     return status == CUFLAC_ERROR_INPUT ? differs(job, job->error->message) : status;
 }
 

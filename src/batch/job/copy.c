@@ -15,7 +15,7 @@ cuflac_status cf_copy(struct job *job)
     struct output *output = &job->output;
     uint8_t bytes[TRANSFER_BYTES];
     if (output->size > 0)
-        TRY(cf_check(job->error, cf_file_truncate(output->staged.file, 0), "cannot write %.300s",
+        TRY(cf_check(job->error, cf_file_truncate(output->staged.file, 0), "cannot write %s",
                      output->path));
     output->size = output->position = 0;
     for (size_t size = 1; size > 0;) {

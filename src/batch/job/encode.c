@@ -91,8 +91,7 @@ static cuflac_status edit_blocks(struct job *job, struct blocks *blocks)
     TRY(cf_blocks_merge(blocks, all, job->error));
     struct error problem;
     if (cf_wants_cover(job) && cf_add_cover(blocks, job->entry->cover, &problem) != CUFLAC_OK)
-        cf_warn(&job->warner, "the cover is left out: %.200s: %.200s", job->entry->cover,
-                problem.message);
+        cf_warn(&job->warner, "the cover is left out: %s: %s", job->entry->cover, problem.message);
     if (padding)
         TRY(cf_blocks_append(blocks, FLAC__metadata_object_clone(padding), job->error));
     if (is_cut(job))

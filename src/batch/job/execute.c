@@ -52,8 +52,8 @@ static cuflac_status resume(struct job *job)
 
     if (!settings->replace || job->input.found.kind != FILE_REGULAR)
         return FAIL(job->error, CUFLAC_ERROR_EXISTS,
-                    "%.250s exists, but is not a complete copy of the input (%.200s)",
-                    job->output.path, job->error->message);
+                    "%s exists, but is not a complete copy of the input (%s)", job->output.path,
+                    job->error->message);
     *job->error = (struct error){0};
     TRY(cf_input_file_open(&job->input, job->error));
     return cf_job_turn_to(job, job->entry, record);
@@ -63,7 +63,7 @@ static cuflac_status compare_output(struct job *job)
 {
     struct input_file output = {.path = job->entry->output};
     if (cf_path_info(output.path, &output.found) != 0 || output.found.kind != FILE_REGULAR)
-        return FAIL(job->error, CUFLAC_ERROR_VERIFY, "its output, %.300s, is missing", output.path);
+        return FAIL(job->error, CUFLAC_ERROR_VERIFY, "its output, %s, is missing", output.path);
     /* A mirror is never its own, but its copies may have been made into links to save room. */
     if (!job->settings->mirror &&
         cf_is_one_file(job->input.path, &job->input.found, output.path, &output.found))
@@ -77,8 +77,7 @@ static cuflac_status compare_output(struct job *job)
                                                : cf_compare(job, &output, COMPARE_AUDIO);
     cf_input_file_close(&output);
     if (status == CUFLAC_ERROR_VERIFY)
-        return FAIL(job->error, status, "%.250s does not match: %.200s", output.path,
-                    job->error->message);
+        return FAIL(job->error, status, "%s does not match: %s", output.path, job->error->message);
     return status;
 }
 
@@ -119,10 +118,10 @@ static cuflac_status prepare_output(struct job *job)
         (settings->skip_existing || job->entry->freshness == UNMEASURED))
         return resume(job);
     if (output->kind == OUTPUT_EXISTING && !settings->replace)
-        return FAIL(job->error, CUFLAC_ERROR_EXISTS, "%.300s already exists", output->path);
+        return FAIL(job->error, CUFLAC_ERROR_EXISTS, "%s already exists", output->path);
     if (output->kind == OUTPUT_EXISTING && settings->mirror && !settings->redo_all &&
         is_edited(job))
-        cf_warn(&job->warner, "replacing %.300s loses what another program has changed in it",
+        cf_warn(&job->warner, "replacing %s loses what another program has changed in it",
                 output->path);
     return CUFLAC_OK;
 }
@@ -244,8 +243,8 @@ static void report_clash(const struct entry *entry, struct cuflac_result *result
     else
         result_conclude(result, FAIL(&result->error, CUFLAC_ERROR_ARGUMENT,
                                      entry->clash == CLASH_SHARED_OUTPUT
-                                         ? "its output, %.200s, is also the output of %.200s"
-                                         : "its output, %.200s, is the input %.200s",
+                                         ? "its output, %s, is also the output of %s"
+                                         : "its output, %s, is the input %s",
                                      result_path(result), entry->other));
 }
 

@@ -74,8 +74,8 @@ static cuflac_status open_sequel(struct job *job, const struct part *part)
     if (status == CUFLAC_OK && !same_format(&sequel->info->format, &job->input.info->format))
         status = FAIL(job->error, CUFLAC_ERROR_INPUT, "its format differs");
     return status == CUFLAC_OK ? status
-                               : FAIL(job->error, status, "the track ends in %.200s: %.250s",
-                                      part->sequel, job->error->message);
+                               : FAIL(job->error, status, "the track ends in %s: %s", part->sequel,
+                                      job->error->message);
 }
 
 const struct request *cf_job_request(const struct job *job)

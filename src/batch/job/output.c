@@ -13,7 +13,7 @@ enum {
 
 static cuflac_status check_write(const struct output *output, int failure, struct error *error)
 {
-    return cf_check(error, failure, "cannot write %.300s",
+    return cf_check(error, failure, "cannot write %s",
                     output->kind == OUTPUT_STANDARD ? "to standard output" : output->path);
 }
 
@@ -82,7 +82,7 @@ static cuflac_status create_partial_file(struct output *output, bool make_folder
         failure = name_partial_file(output->path, number, staged->temporary);
         failure = failure ? failure : cf_staged_create_visible(staged);
     }
-    return cf_check(error, failure, "cannot create %.300s", staged->temporary);
+    return cf_check(error, failure, "cannot create %s", staged->temporary);
 }
 
 cuflac_status cf_output_open(struct output *output, enum output_mode mode, bool make_folders,
@@ -166,7 +166,7 @@ cuflac_status cf_output_flush(struct output *output, struct error *error)
 static cuflac_status sync_file(struct output *output, struct error *error)
 {
     if (!output->synced)
-        TRY(cf_check(error, cf_file_sync(output->staged.file), "cannot sync %.300s", output->path));
+        TRY(cf_check(error, cf_file_sync(output->staged.file), "cannot sync %s", output->path));
     output->synced = true;
     return CUFLAC_OK;
 }
@@ -201,8 +201,7 @@ static void keep_recording(struct output *output, cuflac_status status, struct e
     cf_file_sync(staged->file);
     cf_sync_name(staged->temporary, false, &ignored);
     (void)FAIL_BECAUSE(error, status, CUFLAC_CAUSE_PARTIAL_RECORDING,
-                       "%.200s; the recording so far is kept as %.270s", error->message,
-                       staged->temporary);
+                       "%s; the recording so far is kept as %s", error->message, staged->temporary);
 }
 
 cuflac_status cf_output_close(struct output *output, cuflac_status status, struct error *error)

@@ -18,7 +18,7 @@ static cuflac_status check_holds_input(struct job *job, struct input_file *outpu
     cuflac_status status =
         cf_compare(job, output, COMPARE_AUDIO | (is_last ? COMPARE_METADATA : 0));
     if (status == CUFLAC_ERROR_VERIFY)
-        return FAIL(job->error, status, "%.250s failed verification: %.200s", output->path,
+        return FAIL(job->error, status, "%s failed verification: %s", output->path,
                     job->error->message);
     return status == CUFLAC_OK ? cf_job_check_strict(job) : status;
 }
@@ -55,7 +55,7 @@ static cuflac_status sync_output(struct job *job, const struct input_file *outpu
 {
     struct runner *runner = job->runner;
     if (job->record->result.outcome == CUFLAC_OUTCOME_SKIPPED)
-        TRY(cf_check(job->error, cf_file_sync(output->file), "cannot sync %.300s", output->path));
+        TRY(cf_check(job->error, cf_file_sync(output->file), "cannot sync %s", output->path));
     char resolved[MAX_PATH_SIZE];
     struct file_info name;
     if (cf_link_info(output->path, &name) == 0 && name.kind == FILE_LINK &&
@@ -81,7 +81,7 @@ static cuflac_status check_output(struct job *job, struct input_file *output, bo
     TRY(status);
 
     if (cf_is_one_name(job->input.path, output->path))
-        return FAIL(job->error, CUFLAC_ERROR_ARGUMENT, "not deleted: %.300s is the input itself",
+        return FAIL(job->error, CUFLAC_ERROR_ARGUMENT, "not deleted: %s is the input itself",
                     output->path);
     TRY(sync_output(job, output));
     struct file_info now;

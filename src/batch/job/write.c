@@ -26,7 +26,7 @@ static cuflac_status name_output(struct job *job)
     cf_link_info(output->path, &now);
     if (now.kind != FILE_MISSING && cf_stamp(&now) != job->entry->old_output)
         return FAIL(job->error, CUFLAC_ERROR_EXISTS,
-                    "%.300s was written meanwhile, perhaps as the output of another input",
+                    "%s was written meanwhile, perhaps as the output of another input",
                     output->path);
     return cf_output_publish(output, now.kind != FILE_MISSING, job->error);
 }

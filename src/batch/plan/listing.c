@@ -141,15 +141,15 @@ cuflac_status cf_listing_find_audio(const struct listing *listing, const char *n
         return FAIL_MEMORY(error);
     if (inner.failure && inner.failure != ENOTDIR && inner.failure != ENOENT) {
         cf_error_set(error, CUFLAC_ERROR_INPUT, inner.failure,
-                     "cannot read the folder of its FILE \"%.300s\"", name);
+                     "cannot read the folder of its FILE \"%s\"", name);
         return error->status;
     }
     if (count == 0 && base > name)
         count = follow(listing, base, &inner, path);
     if (count > 1)
         return FAIL(error, CUFLAC_ERROR_INPUT,
-                    "several files fit its FILE \"%.300s\"; give the exact name there", name);
+                    "several files fit its FILE \"%s\"; give the exact name there", name);
     if (count == 0 || !is_regular(path) || !is_within(listing->folder, path))
-        return FAIL_SYSTEM(error, 0, "its FILE \"%.300s\" is not found within its folder", name);
+        return FAIL_SYSTEM(error, 0, "its FILE \"%s\" is not found within its folder", name);
     return CUFLAC_OK;
 }

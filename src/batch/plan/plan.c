@@ -104,7 +104,7 @@ static void plan_by_content(struct planner *planner, struct entry entry, enum na
     } else {
         /* It may have none, so what is wrong with its content is only a warning. */
         cf_error_set(&error, error.status == CUFLAC_ERROR_INPUT ? CUFLAC_OK : error.status, 0,
-                     "not searched for a cue sheet: %.450s", error.message);
+                     "not searched for a cue sheet: %s", error.message);
         add_verdict(planner, (struct entry){.index = entry.index, .input = entry.input}, &error);
     }
 }

@@ -16,8 +16,8 @@ enum {
 
 static bool check(struct command *command, cuflac_status status, const char *subject)
 {
-    return status == CUFLAC_OK || COMPLAIN(&command->console, "%.300s: %s", subject,
-                                           cuflac_encoder_message(command->encoder));
+    return status == CUFLAC_OK ||
+           COMPLAIN(&command->console, "%s: %s", subject, cuflac_encoder_message(command->encoder));
 }
 
 bool option_charset(struct command *command, const struct option *option, const char *argument)
@@ -42,7 +42,7 @@ static char *to_utf8(struct command *command, const char *subject, const char *t
         cf_text_load(text, size, locale, &converted, &error) == CUFLAC_OK)
         return converted;
     if (cf_text_load(text, size, charset, &converted, &error) != CUFLAC_OK)
-        (void)COMPLAIN(&command->console, "%.300s: %s", subject, error.message);
+        (void)COMPLAIN(&command->console, "%s: %s", subject, error.message);
     return converted;
 }
 
@@ -135,7 +135,7 @@ bool option_picture(struct command *command, const struct option *option, const 
 
     char *specification = cf_text_copy(argument, strlen(argument));
     const char *problem = specification ? parse_picture(specification, &picture) : strerror(ENOMEM);
-    bool added = problem ? COMPLAIN(&command->console, "%.300s: %s", argument, problem)
+    bool added = problem ? COMPLAIN(&command->console, "%s: %s", argument, problem)
                          : add_picture(command, &picture);
     free(specification);
     return added;

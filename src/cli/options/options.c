@@ -15,9 +15,6 @@
 #define OPERATION(operation) CALL(option_operation), .value = (operation)
 #define NO_EFFECT .target = TO_NOTHING
 
-/* Marks a name that release 1.0 did not know, so that it takes no abbreviation from one it did. */
-#define AFTER_1_0 .added = 1
-
 /* clang-format off */
 #define SECTION(title) {"", NULL, NULL, title, .target = HEADING}
 #define LEVEL(n) {"compression-level-" #n, #n, NULL, NULL, SET_ENCODER(CUFLAC_LEVEL, n)}
@@ -32,8 +29,7 @@ const struct option options[] = {
      SET_BATCH(CUFLAC_BATCH_SKIP_EXISTING, 1)},
     {"delete-input-file", NULL, NULL, "delete each input once its output is safe",
      SET_BATCH(CUFLAC_BATCH_DELETE_INPUT, 1)},
-    {"mirror", NULL, NULL, "keep a FLAC copy of a mixed tree in --output-dir", SET_FIELD(mirror, 1),
-     AFTER_1_0},
+    {"mirror", NULL, NULL, "keep a FLAC copy of a mixed tree in --output-dir", SET_FIELD(mirror, 1)},
     {"recompress", NULL, NULL, "shrink FLAC files in place",
      OPERATION(CUFLAC_OPERATION_RECOMPRESS)},
     {"test", "t", NULL, "check FLAC files", OPERATION(CUFLAC_OPERATION_TEST)},
@@ -57,7 +53,7 @@ const struct option options[] = {
     {"no-verify", NULL, NULL, "do not, unless the input is deleted or replaced",
      SET_ENCODER(CUFLAC_VERIFY, 0)},
     {"verifier", NULL, "libflac|fast", "the decoder that verifies; fast is cuflac's",
-     WORD(TO_ENCODER, CUFLAC_VERIFIER), AFTER_1_0},
+     WORD(TO_ENCODER, CUFLAC_VERIFIER)},
 
     SECTION("The machine"),
     {"threads", "j", "N", "use N cores (default: all that are usable)",
@@ -73,14 +69,14 @@ const struct option options[] = {
 
     SECTION("Batches"),
     {"split", NULL, NULL, "split images that have a cue sheet into tracks",
-     SET_BATCH(CUFLAC_BATCH_SPLIT, 1), AFTER_1_0},
+     SET_BATCH(CUFLAC_BATCH_SPLIT, 1)},
     {"files-from", NULL, "FILE", "read inputs from FILE, one a line", CALL(option_add_list)},
     {"null", NULL, NULL, "names in that list end with a null byte", SET_FIELD(null_separated, 1)},
     {"shard", NULL, "K/N", "take only share K of N, counted from 1", CALL(option_shard)},
     {"dry-run", NULL, NULL, "say what would be done, and change nothing",
      SET_BATCH(CUFLAC_BATCH_DRY_RUN, 1)},
     {"compare", NULL, NULL, "only check that each output holds its input",
-     SET_BATCH(CUFLAC_BATCH_COMPARE, 1), AFTER_1_0},
+     SET_BATCH(CUFLAC_BATCH_COMPARE, 1)},
     {"json", NULL, NULL, "print a line of JSON for each file", SET_FIELD(json, 1)},
 
     SECTION("Output"),
@@ -102,11 +98,11 @@ const struct option options[] = {
     {"no-utf8-convert", NULL, NULL, "later tags are UTF-8, whatever the locale",
      SET_FIELD(no_utf8_convert, 1)},
     {"charset", NULL, "NAME", "the encoding of text that declares none",
-     CALL(option_charset), AFTER_1_0},
+     CALL(option_charset)},
     {"picture", NULL, "SPEC", "add FILE, or TYPE|MIME|TEXT|WxHxD/COLORS|FILE",
      CALL(option_picture)},
     {"folder-cover", NULL, NULL, "add the folder's cover to files with no picture",
-     SET_BATCH(CUFLAC_BATCH_FOLDER_COVER, 1), AFTER_1_0},
+     SET_BATCH(CUFLAC_BATCH_FOLDER_COVER, 1)},
     {"cuesheet", NULL, "FILE", "add a cue sheet", READS_TEXT(option_cue_sheet)},
     {"no-cued-seekpoints", NULL, NULL, "add no seek points for the cue sheet",
      SET_ENCODER(CUFLAC_CUED_SEEK_POINTS, 0)},
@@ -176,7 +172,7 @@ const struct option options[] = {
     {"decode-chained-stream", NULL, NULL, "read Ogg FLAC streams in a row as one",
      SET_BATCH(CUFLAC_BATCH_CHAINED_STREAMS, 1)},
     {"exact-float", NULL, NULL, "take floats that are all whole numbers at 24 bits",
-     SET_BATCH(CUFLAC_BATCH_EXACT_FLOAT, 1), AFTER_1_0},
+     SET_BATCH(CUFLAC_BATCH_EXACT_FLOAT, 1)},
     {"channel-map", NULL, "none", "keep the channel order; with -d, write no mask",
      WORD(TO_BATCH, CUFLAC_BATCH_CHANNEL_MAP)},
 

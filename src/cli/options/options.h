@@ -27,9 +27,8 @@ struct option {
     const char *argument;   /* its name in --help, or null; "a|b" lists words for 0, 1... */
     const char *help;       /* null for one that --help only names */
     enum target target;
-    unsigned raw;   /* its RAW_ flag, if it has one */
-    unsigned added; /* 0 for the first release's options, and one more for each later release */
-    bool waits;     /* until all others are applied, since --charset may come later */
+    unsigned raw; /* its RAW_ flag, if it has one */
+    bool waits;   /* until all others are applied, since --charset may come later */
     size_t key;
     int64_t value; /* what an option with no argument sets */
     int64_t min, max;

@@ -67,14 +67,11 @@ static void suggest(struct command *command, const char *name, size_t length)
                        name);
 }
 
-/*
- * A name may be cut short while only one option starts that way. Options of a later release do not
- * count against those of an earlier one, so an abbreviation that has worked goes on working.
- */
+/* A name may be cut short while only one option starts that way. */
 static bool find_long(struct command *command, const char *name, size_t length,
                       const struct option **found)
 {
-    const struct option *rival = NULL;
+    const struct option *second = NULL;
     *found = NULL;
     for (const struct option *option = options; length > 0 && option->name; option++) {
         if (strncmp(option->name, name, length) != 0)
@@ -83,16 +80,14 @@ static bool find_long(struct command *command, const char *name, size_t length,
             *found = option;
             return true;
         }
-        if (!*found || option->added < (*found)->added) {
+        if (!*found)
             *found = option;
-            rival = NULL;
-        } else if (!rival && option->added == (*found)->added) {
-            rival = option;
-        }
+        else if (!second)
+            second = option;
     }
-    if (rival)
+    if (second)
         return COMPLAIN(&command->console, "--%.*s is ambiguous; did you mean --%s or --%s?",
-                        (int)length, name, (*found)->name, rival->name);
+                        (int)length, name, (*found)->name, second->name);
     if (!*found)
         suggest(command, name, length);
     return *found != NULL;

@@ -4,6 +4,10 @@
 
 #include "cuflac.h"
 
+enum {
+    MAX_ADVICE_SIZE = 256
+};
+
 /* Text to put right behind the library's message. It is empty if there is no advice. */
 const char *advice_for(cuflac_cause cause);
 

@@ -2,13 +2,14 @@
 #include "cli/report/console.h"
 
 #include "cli/report/text.h"
+#include "os/path.h"
 #include "os/terminal.h"
 
 #include <stdarg.h>
 #include <string.h>
 
 enum {
-    MAX_LINE = 8192, /* room for two long paths */
+    MAX_LINE = MAX_PATH_SIZE + MAX_MESSAGE_SIZE, /* a message, behind the name of its file */
     MIN_BAR = 8,
     MAX_BAR = 40
 };

@@ -168,7 +168,7 @@ static void record(struct report *report, const struct outcome *outcome)
 
 static void on_result(void *user, const cuflac_result *result)
 {
-    char message[1024];
+    char message[MAX_MESSAGE_SIZE + MAX_ADVICE_SIZE];
     snprintf(message, sizeof message, "%s%s", cuflac_result_message(result),
              advice_for((cuflac_cause)cuflac_result_get(result, CUFLAC_RESULT_CAUSE)));
     struct outcome outcome = {

@@ -75,7 +75,7 @@ cuflac_status cf_make_folders(const char *path, struct error *error)
     for (char *slash = folder; *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = '\0';
         if (access(folder, F_OK) != 0 && mkdir(folder, 0777) != 0 && errno != EEXIST)
-            return FAIL_SYSTEM(error, errno, "cannot make the folder %.300s", folder);
+            return FAIL_SYSTEM(error, errno, "cannot make the folder %s", folder);
     }
     return CUFLAC_OK;
 }
@@ -104,7 +104,7 @@ cuflac_status cf_sync_name(const char *path, bool with_folders, struct error *er
         int failure = sync_folder_of(above);
         /* A folder that we may not read is not one that we made. */
         if (failure != EACCES)
-            TRY(cf_check(error, failure, "cannot sync the folder above %.300s", above));
+            TRY(cf_check(error, failure, "cannot sync the folder above %s", above));
     }
     return CUFLAC_OK;
 }

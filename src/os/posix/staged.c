@@ -105,9 +105,9 @@ static cuflac_status take_hidden_name(struct staged *staged, unsigned mode, stru
         if (failure == EEXIST)
             failure = sweep(hidden) ? 0 : cf_wait_step(staged->cancelled);
     }
-    TRY(cf_check(error, failure, "cannot create %.300s", staged->path));
-    return FAIL(error, CUFLAC_ERROR_EXISTS, "another process is writing %.200s, as %.200s",
-                staged->path, hidden);
+    TRY(cf_check(error, failure, "cannot create %s", staged->path));
+    return FAIL(error, CUFLAC_ERROR_EXISTS, "another process is writing %s, as %s", staged->path,
+                hidden);
 }
 
 cuflac_status cf_staged_create(struct staged *staged, bool is_private, bool make_folders,
@@ -162,8 +162,8 @@ cuflac_status cf_staged_publish(struct staged *staged, struct error *error)
     int failure = *staged->temporary ? rename_unless_taken(staged->temporary, staged->path)
                                      : cf_linux_name(staged->file, staged->path);
     if (failure == EEXIST)
-        return FAIL(error, CUFLAC_ERROR_EXISTS, "%.300s already exists", staged->path);
-    TRY(cf_check(error, failure, "cannot create %.300s", staged->path));
+        return FAIL(error, CUFLAC_ERROR_EXISTS, "%s already exists", staged->path);
+    TRY(cf_check(error, failure, "cannot create %s", staged->path));
     *staged->temporary = '\0';
     return CUFLAC_OK;
 }
@@ -173,7 +173,7 @@ cuflac_status cf_staged_replace(struct staged *staged, struct error *error)
     TRY(*staged->temporary ? check_temporary_name(staged, error)
                            : take_hidden_name(staged, 0, error));
     if (rename(staged->temporary, staged->path) != 0)
-        return FAIL_SYSTEM(error, errno, "cannot replace %.300s", staged->path);
+        return FAIL_SYSTEM(error, errno, "cannot replace %s", staged->path);
     *staged->temporary = '\0';
     return CUFLAC_OK;
 }

@@ -107,7 +107,7 @@ cuflac_status cf_make_folders(const char *path, struct error *error)
         int failure = cf_win_path(folder, wide);
         failure = failure ? failure : cf_win_check(CreateDirectoryW(wide, NULL));
         if (failure != EEXIST)
-            TRY(cf_check(error, failure, "cannot make the folder %.300s", folder));
+            TRY(cf_check(error, failure, "cannot make the folder %s", folder));
     }
     return CUFLAC_OK;
 }
@@ -139,7 +139,7 @@ cuflac_status cf_sync_name(const char *path, bool with_folders, struct error *er
         failure = sync_folder(folder);
         /* A folder that we may not write to is not one that we made. */
         if (failure != EACCES && failure != EBUSY)
-            TRY(cf_check(error, failure, "cannot sync the folder %.300s", folder));
+            TRY(cf_check(error, failure, "cannot sync the folder %s", folder));
     }
     return CUFLAC_OK;
 }

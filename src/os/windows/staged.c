@@ -47,9 +47,9 @@ cuflac_status cf_staged_create(struct staged *staged, bool is_private, bool make
             failure = cf_wait_step(staged->cancelled);
         }
     }
-    TRY(cf_check(error, failure, "cannot create %.300s", staged->path));
-    return FAIL(error, CUFLAC_ERROR_EXISTS, "another process is writing %.200s, as %.200s",
-                staged->path, hidden);
+    TRY(cf_check(error, failure, "cannot create %s", staged->path));
+    return FAIL(error, CUFLAC_ERROR_EXISTS, "another process is writing %s, as %s", staged->path,
+                hidden);
 }
 
 int cf_staged_create_visible(struct staged *staged)
@@ -83,8 +83,8 @@ cuflac_status cf_staged_publish(struct staged *staged, struct error *error)
 {
     int failure = give_name(staged, false);
     if (failure == EEXIST)
-        return FAIL(error, CUFLAC_ERROR_EXISTS, "%.300s already exists", staged->path);
-    return cf_check(error, failure, "cannot create %.300s", staged->path);
+        return FAIL(error, CUFLAC_ERROR_EXISTS, "%s already exists", staged->path);
+    return cf_check(error, failure, "cannot create %s", staged->path);
 }
 
 cuflac_status cf_staged_replace(struct staged *staged, struct error *error)
@@ -93,10 +93,10 @@ cuflac_status cf_staged_replace(struct staged *staged, struct error *error)
     for (int step = 0; step < NAME_WAIT_STEPS; step++) {
         int failure = give_name(staged, true);
         if ((failure != EACCES && failure != EBUSY) || (failure = cf_wait_step(staged->cancelled)))
-            return cf_check(error, failure, "cannot replace %.300s", staged->path);
+            return cf_check(error, failure, "cannot replace %s", staged->path);
     }
     return FAIL_SYSTEM(error, 0,
-                       "cannot replace %.300s: another program has it open, or it is protected",
+                       "cannot replace %s: another program has it open, or it is protected",
                        staged->path);
 }
 

@@ -47,6 +47,12 @@ void cf_source_close(struct source *source);
 cuflac_status cf_source_view(struct source *source, uint64_t offset, size_t size,
                              struct view *view);
 
+/* The offset up to which the bytes can be had without waiting. */
+static inline uint64_t source_arrived(const struct source *source)
+{
+    return source->seekable ? source->size : source->offset + source->length;
+}
+
 /* Moves the position, at most to the end. A pipe only goes forward. */
 cuflac_status cf_source_seek(struct source *source, uint64_t offset);
 

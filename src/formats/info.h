@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/pcm.h"
 #include "flac/metadata/blocks.h"
+#include "os/file.h"
 
 #include <stdbool.h>
 
@@ -37,6 +38,17 @@ struct raw_layout {
     bool big_endian, is_unsigned;
 };
 
+/*
+ * Some formats cannot be read in order, so a pipe of one is first copied to a file. `open` supplies
+ * that file: empty, and open for reading and writing. The caller keeps it, and closes it after the
+ * input. Without `open`, the copy is a temporary file with no name.
+ */
+struct spooler {
+    cuflac_status (*open)(void *user, const char *extension, file_handle *file,
+                          struct error *error);
+    void *user;
+};
+
 struct input_options {
     bool raw; /* no header: the audio is as the next two say */
     struct pcm_format raw_format;
@@ -54,6 +66,7 @@ struct input_options {
     struct pipeline *pipeline; /* decodes FLAC in parallel. With none, libFLAC decodes it all */
     uint32_t read_ahead;       /* the most samples that it holds, or 0 for what its memory allows */
     struct warner warner;
+    struct spooler spooler;
 };
 
 struct input_info {
@@ -65,6 +78,7 @@ struct input_info {
     struct blocks blocks; /* to carry over; of a FLAC file, all but STREAMINFO and seek table */
     struct blocks late_blocks; /* found behind the audio of a pipe, once reading has ended */
     bool expects_late_blocks;  /* the header leaves room for some */
+    bool is_spooled;           /* the input is a pipe, and all of it has been copied to a file */
 
     /* What the blocks do not keep. On a pipe, more may turn up until reading has ended. */
     char lost_chunks[128];         /* a list of names for a message, or empty */

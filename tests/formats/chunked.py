@@ -121,6 +121,12 @@ class Lengths(ReadbackCase):
         self.assert_reads(c.wav(LONG, size=0x7FFF0000, after=TAGS), LONG, tags=["TITLE=x"])
         self.assert_reads(c.wav(CD, size=0) + c.id3v1(b"x"), CD, tags=["DATE=1984", "TITLE=x"])
 
+    def test_a_large_tag_behind_a_placeholder_s_audio_is_not_audio(self):
+        tag = c.id3v2(4, c.id3_frame(4, b"APIC", b"\0image/png\0\3\0" + c.png(400, 400)))
+        for trailer in tag, c.chunk(b"id3 ", tag):
+            for _ in self.encodings(c.wav(CD, size=0xFFFFFFFF) + trailer, "--no-input-tags"):
+                self.assert_holds(OUTPUT, CD.pcm())
+
     def test_audio_that_resembles_a_tag_is_audio(self):
         sound = Sound(1, 16, samples=64)
         content = c.wav(replace(sound, samples=0), size=0) + b"TAG" + sound.pcm()[3:]

@@ -310,8 +310,51 @@ START_TEST(too_long_for_wav_names_rf64)
 }
 END_TEST
 
+/* A recorder that has handed over `arrived` bytes. Asking it for more would wait. */
+struct recorder {
+    uint8_t bytes[20000];
+    size_t arrived;
+};
+
+static cuflac_status read_recorder(void *user, uint64_t offset, void *to, size_t size,
+                                   size_t *count, struct error *error)
+{
+    (void)error;
+    const struct recorder *recorder = user;
+    ck_assert_msg(offset < recorder->arrived, "the reader waits while it holds a sample");
+    *count = (size_t)min_u64(size, recorder->arrived - offset);
+    memcpy(to, recorder->bytes + offset, *count);
+    return CUFLAC_OK;
+}
+
+START_TEST(a_pipe_gives_each_sample_as_it_arrives)
+{
+    static const uint32_t sizes[] = {0, UINT32_MAX, 100000, 0 /* raw */};
+    static struct recorder recorder;
+    struct input_options options = {.raw = _i == 3, .raw_format = {1, 16, 44100}};
+    size_t given = options.raw ? 0 : WAV_HEADER_SIZE;
+    make_header(recorder.bytes, 16, 2, sizes[_i]);
+    memcpy(recorder.bytes + 5000, "TAG", 3); /* which turns out to be audio */
+    recorder.arrived = 1001;
+
+    struct source_io io = {read_recorder, &recorder, UNKNOWN_SIZE};
+    struct input *input;
+    struct error error;
+    ck_assert_int_eq(cf_input_open(&io, &options, &input, &error), CUFLAC_OK);
+    for (; recorder.arrived < sizeof recorder.bytes; recorder.arrived += 777) {
+        for (size_t count; given + 2 <= recorder.arrived; given += 2 * count) {
+            uint8_t pcm[sizeof recorder.bytes];
+            ck_assert_int_eq(cf_input_read(input, pcm, sizeof pcm / 2, &count, &error), CUFLAC_OK);
+            ck_assert(count > 0 && memcmp(pcm, recorder.bytes + given, 2 * count) == 0);
+        }
+    }
+    cf_input_close(input);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, a_pipe_gives_each_sample_as_it_arrives, 0, 4);
     tcase_add_loop_test(tests, a_wrapped_size_is_recovered_in_a_file, 0, 3);
     tcase_add_test(tests, a_wrapped_file_that_is_also_cut_is_refused);
     tcase_add_test(tests, a_wrapped_size_is_refused_on_a_pipe);

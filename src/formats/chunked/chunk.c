@@ -147,9 +147,10 @@ cuflac_status cf_items_reach_end(struct chunked_file *file, uint64_t offset, boo
         struct item item;
         TRY(cf_item_at(file, offset, &item));
         if (item.kind == ITEM_END || item.kind == ITEM_JUNK) {
-            size_t nulls;
-            TRY(cf_count_final_nulls(file->source, offset, &nulls));
-            *reach = item.kind == ITEM_END || (count > 0 && nulls > 0);
+            size_t nulls = 0;
+            if (count > 0)
+                TRY(cf_count_final_nulls(file->source, offset, &nulls));
+            *reach = item.kind == ITEM_END || nulls > 0;
             break;
         }
         bool whole;
@@ -164,13 +165,52 @@ cuflac_status cf_items_reach_end(struct chunked_file *file, uint64_t offset, boo
 cuflac_status cf_known_items_reach_end(struct chunked_file *file, uint64_t offset, bool *reach)
 {
     *reach = false;
-    struct view view;
-    TRY(cf_source_view(file->source, offset, 3, &view));
-    if (!is_printable(view.data, view.size))
-        return CUFLAC_OK;
     struct item item;
     TRY(cf_item_at(file, offset, &item));
     if (item.kind == ITEM_JUNK || (item.kind == ITEM_CHUNK && !item.chunk.rule))
         return CUFLAC_OK;
     return cf_items_reach_end(file, offset, reach);
+}
+
+static void add_to_sieve(struct item_sieve *sieve, const uint8_t start[3], unsigned number)
+{
+    for (unsigned pair = 0; pair < 2; pair++) {
+        uint64_t bit = (uint64_t)1 << (32 * pair + number % 32);
+        sieve->as_first[start[pair]] |= bit;
+        sieve->as_second[start[pair + 1]] |= bit;
+    }
+}
+
+void cf_sieve_init(struct item_sieve *sieve, const struct chunked_file *file)
+{
+    const void *const loose[] = {"TAG", "ID3", "APE", file->first_bytes};
+    unsigned count = 0;
+    *sieve = (struct item_sieve){0};
+    for (; count < sizeof loose / sizeof *loose; count++)
+        add_to_sieve(sieve, loose[count], count);
+    for (const struct chunk_rule *rule = file->dialect->rules; rule && rule->id; rule++)
+        add_to_sieve(sieve, (const uint8_t *)rule->id, count++);
+}
+
+static bool may_start_item(const struct item_sieve *sieve, struct view rest)
+{
+    uint64_t items = (uint32_t)sieve->as_first[rest.data[0]];
+    if (rest.size > 1)
+        items &= sieve->as_second[rest.data[1]];
+    if (rest.size > 2)
+        items &= sieve->as_second[rest.data[2]] >> 32;
+    return items != 0;
+}
+
+size_t cf_sieve_search(const struct item_sieve *sieve, struct view view)
+{
+    for (size_t at = 0; at <= view.size; at += 2) {
+        while (at + 2 <= view.size &&
+               !(sieve->as_first[view.data[at]] & sieve->as_second[view.data[at + 1]]))
+            at += 2;
+        for (size_t start = at - (at > 0); start <= at && start < view.size; start++)
+            if (may_start_item(sieve, view_after(view, start)))
+                return start;
+    }
+    return view.size;
 }

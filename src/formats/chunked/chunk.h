@@ -34,8 +34,22 @@ cuflac_status cf_item_next(struct chunked_file *file, const struct item *item, u
 /* Whether whole items lead from `offset` to the very end, which audio does not do by chance. */
 cuflac_status cf_items_reach_end(struct chunked_file *file, uint64_t offset, bool *reach);
 
-/* The same, and the first item is of a known kind. For a search, so it is quick to say no. */
+/* The same, and the first item is of a known kind. */
 cuflac_status cf_known_items_reach_end(struct chunked_file *file, uint64_t offset, bool *reach);
+
+/*
+ * Finds the first three bytes of known items quickly. The search looks at every other pair of
+ * bytes, so each item has two bits: one for its first two bytes, and one for its second and third.
+ */
+struct item_sieve {
+    uint64_t as_first[256], as_second[256]; /* the pairs that have a byte in that place */
+};
+
+void cf_sieve_init(struct item_sieve *sieve, const struct chunked_file *file);
+
+/* The first place where a known item may start, even one that runs on past the view, or its size.
+ */
+size_t cf_sieve_search(const struct item_sieve *sieve, struct view view);
 
 /* Each of these gives the place after what it has put. */
 

@@ -10,8 +10,9 @@
 #include <inttypes.h>
 
 enum {
-    TAIL_SIZE = 64 << 10, /* how far from the end chunks are sought; a pipe holds that back */
-    MAX_PIPE_STEP = 1 << 20
+    MAX_BLOCK_PADDING = 64 << 10, /* in AIFF, between the last sample and the chunk's end */
+    SIEVE_STEP = 64 << 10,
+    MAX_SEARCH_STEP = 1 << 20
 };
 
 /* Writers round these down to whole samples, and some take off the size of their header. */
@@ -130,35 +131,45 @@ static cuflac_status try_end(struct chunked_file *file, struct extent *extent, u
     return reach ? set_end(file, extent, end, true) : CUFLAC_OK;
 }
 
-/* Once the size of the input is known. */
+/*
+ * Searches for chunks and tags that lead to the end of the input, and are no longer than a pipe can
+ * hold. A pipe waits for the verdict on a doubtful place only when no whole sample comes before it,
+ * so that a recording is not held up.
+ */
 static cuflac_status search_tail(struct chunked_file *file, struct extent *extent)
 {
-    uint64_t size = file->source->size;
-    uint64_t end = file->dialect ? size - min_u64(TAIL_SIZE, size - extent->start) : size;
-    for (bool reach = false; end < size; end++) {
-        TRY(cf_known_items_reach_end(file, end, &reach));
-        if (reach)
+    struct source *source = file->source;
+    uint64_t tail = file->dialect ? MAX_LOOKAHEAD : 0;
+    if (source_arrived(source) > extent->searched + tail)
+        extent->searched = source_arrived(source) - tail;
+    for (bool reach = false; !reach && extent->searched < source_arrived(source);) {
+        struct view view;
+        size_t size = (size_t)min_u64(SIEVE_STEP, source_arrived(source) - extent->searched);
+        TRY(cf_source_view(source, extent->searched, size, &view));
+        size_t clear = cf_sieve_search(&extent->sieve, view);
+        extent->searched += clear;
+        if (clear > 0)
+            continue;
+        if (source->size == UNKNOWN_SIZE && extent->searched >= source->position + stride_of(file))
             break;
+        TRY(cf_known_items_reach_end(file, extent->searched, &reach));
+        extent->searched += !reach;
     }
-    return set_end(file, extent, end, false);
+    return source->size == UNKNOWN_SIZE ? CUFLAC_OK
+                                        : set_end(file, extent, extent->searched, false);
 }
 
-/* Looks for the end of the audio, as far as is needed to be sure of the bytes before `offset`. */
-static cuflac_status look_ahead(struct chunked_file *file, struct extent *extent, uint64_t offset)
+/* Looks for the end of the audio in what has arrived. */
+static cuflac_status seek_end(struct chunked_file *file, struct extent *extent)
 {
-    struct source *source = file->source;
-    uint64_t horizon = offset + (file->dialect ? TAIL_SIZE : 0);
-    struct view view;
-    TRY(cf_source_view(source, horizon, 1, &view));
-    bool sees_end = view.size == 0;
-
     /* A size that looks like a placeholder, or that is to be ignored, may still be right. */
     uint64_t stated_end = file->audio_start + file->audio_size;
-    if (!extent->tried_stated_end && stated_end <= min_u64(horizon, source->size)) {
+    if (!extent->tried_stated_end &&
+        stated_end <= source_arrived(file->source) + MAX_BLOCK_PADDING) {
         extent->tried_stated_end = true;
         TRY(try_end(file, extent, stated_end));
     }
-    return sees_end && extent->end == UNKNOWN_SIZE ? search_tail(file, extent) : CUFLAC_OK;
+    return extent->end == UNKNOWN_SIZE ? search_tail(file, extent) : CUFLAC_OK;
 }
 
 /* A 32-bit size of more than 4 GiB has lost its upper part, which a file's own size gives back. */
@@ -199,8 +210,11 @@ cuflac_status cf_extent_open(struct chunked_file *file, struct extent *extent)
             return cf_extent_refuse_truncated(file);
         TRY(set_end(file, extent, stated_end, true));
     }
+    extent->searched = extent->start;
+    if (extent->end == UNKNOWN_SIZE && file->dialect)
+        cf_sieve_init(&extent->sieve, file);
     if (extent->end == UNKNOWN_SIZE && source->seekable)
-        TRY(look_ahead(file, extent, source->size));
+        TRY(seek_end(file, extent));
 
     if (extent->end != UNKNOWN_SIZE)
         file->input->info.samples = (extent->end - extent->start) / stride_of(file);
@@ -220,8 +234,10 @@ cuflac_status cf_extent_check_one_file(struct chunked_file *file, uint64_t start
     if (!file->dialect || !has_placeholder(file) || file->input->options.ignore_chunk_sizes)
         return CUFLAC_OK;
     struct view view;
-    *size = (size_t)min_u64(*size, MAX_PIPE_STEP - MAX_PIPE_STEP % stride_of(file));
-    TRY(cf_source_view(file->source, start, *size + length - 1, &view));
+    *size = (size_t)min_u64(*size, MAX_SEARCH_STEP - MAX_SEARCH_STEP % stride_of(file));
+    /* A copy that has begun to arrive passes the sieve, so search_tail has waited for its rest. */
+    uint64_t searched = min_u64(*size + length - 1, source_arrived(file->source) - start);
+    TRY(cf_source_view(file->source, start, (size_t)searched, &view));
     const uint8_t *copy = view_find(view, file->first_bytes, length);
     if (!copy)
         return CUFLAC_OK;
@@ -237,10 +253,16 @@ cuflac_status cf_extent_check_one_file(struct chunked_file *file, uint64_t start
 
 cuflac_status cf_extent_limit(struct chunked_file *file, struct extent *extent, size_t *size)
 {
-    uint64_t position = file->source->position;
-    if (extent->end == UNKNOWN_SIZE) {
-        *size = (size_t)min_u64(*size, MAX_PIPE_STEP - MAX_PIPE_STEP % stride_of(file));
-        TRY(look_ahead(file, extent, position + *size));
+    struct source *source = file->source;
+    uint64_t position = source->position;
+    if (!source->seekable && position < extent->end) {
+        struct view sample;
+        TRY(cf_source_view(source, position, stride_of(file), &sample));
+        if (extent->end == UNKNOWN_SIZE)
+            TRY(seek_end(file, extent));
+        uint64_t sure = extent->end == UNKNOWN_SIZE ? extent->searched : source_arrived(source);
+        if (source->size == UNKNOWN_SIZE)
+            *size = (size_t)min_u64(*size, sure - position - (sure - position) % stride_of(file));
     }
     /* An end before the position would mean that what was taken for audio was not. */
     if (extent->end < position)

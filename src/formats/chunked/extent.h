@@ -2,7 +2,7 @@
 #ifndef CUFLAC_FORMATS_CHUNKED_EXTENT_H
 #define CUFLAC_FORMATS_CHUNKED_EXTENT_H
 
-#include "formats/chunked/file.h"
+#include "formats/chunked/chunk.h"
 
 struct extent {
     uint64_t start;     /* of the first sample */
@@ -10,12 +10,19 @@ struct extent {
     uint64_t chunk_end; /* the same, with what the audio chunk holds beyond it */
     bool tried_stated_end;
     bool ends_within_sample; /* which fails a pipe only after its whole samples */
+
+    /* Only where the end has to be sought. */
+    uint64_t searched; /* all before this offset is audio */
+    struct item_sieve sieve;
 };
 
 /* For a file this checks everything, and reads what follows the audio. */
 cuflac_status cf_extent_open(struct chunked_file *file, struct extent *extent);
 
-/* Lowers `size` to what is surely audio from the source's position on: 0 only at the end. */
+/*
+ * Lowers `size` to what is surely audio from the source's position on: 0 only at the end. On a pipe
+ * it waits for one sample, and gives no more than has arrived.
+ */
 cuflac_status cf_extent_limit(struct chunked_file *file, struct extent *extent, size_t *size);
 
 /* After the last sample: for a pipe, does the rest of what cf_extent_open does for a file. */

@@ -3,8 +3,8 @@
 
 #include "base/bytes.h"
 #include "formats/input.h"
+#include "formats/libav/spool.h"
 #include "formats/tags/loose.h"
-#include "os/file.h"
 #include "os/module.h"
 
 #include <inttypes.h>
@@ -12,7 +12,6 @@
 #include <stdlib.h>
 
 enum {
-    SPOOL_STEP = 256 << 10,
     STREAMINFO_SIZE = 34,
     MAX_PADDED_PACKET = 4096 /* some writers of MP4 count ALAC's last packet as a full one */
 };
@@ -20,15 +19,17 @@ enum {
 /* In seconds. Containers round their times, at worst to a few milliseconds. */
 #define TIME_SLACK 0.01
 
-static const struct family *const families[] = {
-    &cf_mp4_family,     &cf_matroska_family, &cf_asf_family,
-    &cf_wavpack_family, &cf_ape_family,      &cf_tak_family,
-    &cf_tta_family,     &cf_shorten_family,  NULL};
+/* The extension is for the copy of a pipe. */
+static const struct kind {
+    const struct family *family;
+    const char *extension;
+} kinds[] = {{&cf_mp4_family, ".m4a"},    {&cf_matroska_family, ".mka"}, {&cf_asf_family, ".wma"},
+             {&cf_wavpack_family, ".wv"}, {&cf_ape_family, ".ape"},      {&cf_tak_family, ".tak"},
+             {&cf_tta_family, ".tta"},    {&cf_shorten_family, ".shn"},  {0}};
 
 struct libav_reader {
     struct libav_file file;
-    bool is_spooled;
-    file_handle spool;
+    struct spool spool;
 
     struct libav_decoder *decoder;
     struct libav_stream stream;
@@ -49,17 +50,18 @@ struct libav_reader {
     uint8_t made_header[8 + STREAMINFO_SIZE];
 };
 
-static const struct family *find_family(struct view start)
+static const struct kind *find_kind(struct view start)
 {
-    const struct family *const *family = families;
-    while (*family && !view_matches(start, (*family)->pattern))
-        family++;
-    return *family;
+    const struct kind *kind = kinds;
+    while (kind->family && !view_matches(start, kind->family->pattern))
+        kind++;
+    return kind;
 }
 
 static const char *probe(struct view start)
 {
-    return find_family(start) ? find_family(start)->name : NULL;
+    const struct family *family = find_kind(start)->family;
+    return family ? family->name : NULL;
 }
 
 static bool is_codec(const struct libav_reader *reader, const char *name)
@@ -287,34 +289,6 @@ static cuflac_status open_flac(struct libav_reader *reader)
     return cf_set_channel_mask(input, inner->channel_mask);
 }
 
-static cuflac_status read_spool(void *user, uint64_t offset, void *to, size_t size, size_t *count,
-                                struct error *error)
-{
-    const struct libav_reader *reader = user;
-    return cf_check(error, cf_file_read_at(reader->spool, offset, to, size, count),
-                    "cannot read the pipe's temporary copy");
-}
-
-/* These formats keep their tags, checksums or index at the end, so a pipe is copied to a file. */
-static cuflac_status spool(struct libav_reader *reader, struct source *source)
-{
-    static const char action[] = "cannot make a temporary copy of the pipe";
-    uint64_t start = source->position;
-    TRY(cf_check(source->error, cf_file_open_scratch(&reader->spool), action));
-    reader->is_spooled = true;
-    for (struct view view; source->position < source->size;) {
-        TRY(cf_source_view(source, source->position, SPOOL_STEP, &view));
-        TRY(cf_check(source->error,
-                     cf_file_write_at(reader->spool, source->position, view.data, view.size),
-                     action));
-        TRY(cf_source_seek(source, source->position + view.size));
-    }
-    struct source_io io = {read_spool, reader, source->size};
-    cf_source_close(source);
-    cf_source_open(source, &io, source->error);
-    return cf_source_seek(source, start);
-}
-
 static cuflac_status load_module(struct libav_file *file)
 {
     const char *reason = "it is of another version";
@@ -367,19 +341,29 @@ static void note_losses(struct libav_reader *reader)
     }
 }
 
+static cuflac_status check_foreign_mode(struct input *input)
+{
+    if (input->options.foreign != FOREIGN_KEEP)
+        return CUFLAC_OK;
+    return REFUSE(input, "cannot keep foreign metadata: only WAV, RF64, Wave64 and AIFF have any");
+}
+
 static cuflac_status open_libav(void *state, struct input *input)
 {
     struct libav_reader *reader = state;
     struct libav_file *file = &reader->file;
     struct view start;
     TRY(cf_source_view(&input->source, input->source.position, PROBE_SIZE, &start));
+    const struct kind *kind = find_kind(start);
     *file = (struct libav_file){.input = input,
                                 .source = &input->source,
                                 .tags = &input->tags,
-                                .family = find_family(start),
+                                .family = kind->family,
                                 .start = input->source.position};
-    if (!input->source.seekable)
-        TRY(spool(reader, &input->source));
+    if (!input->source.seekable) {
+        TRY(check_foreign_mode(input));
+        TRY(cf_spool_open(&reader->spool, input, kind->extension));
+    }
     TRY(open_container(reader));
 
     reader->first_time = reader->time_offset = NAN;
@@ -388,10 +372,8 @@ static cuflac_status open_libav(void *state, struct input *input)
         input->info.samples = reader->stream.ticks;
     TRY(is_codec(reader, "flac") ? open_flac(reader) : open_decoded(reader));
 
-    /* Only now, since a mirror copies what is refused as lossy. */
-    if (input->options.foreign == FOREIGN_KEEP)
-        return REFUSE(input,
-                      "cannot keep foreign metadata: only WAV, RF64, Wave64 and AIFF have any");
+    /* A file is refused only now, since a mirror copies what is refused as lossy. */
+    TRY(check_foreign_mode(input));
 
     /* A stated length runs from time 0, and the first packet may come later. */
     double seconds = reader->stream.seconds - (reader->stream.ticks ? 0 : reader->first_time);
@@ -407,8 +389,7 @@ static void close_libav(void *state)
     cf_input_close(reader->flac);
     if (reader->decoder)
         reader->file.module->close(reader->decoder);
-    if (reader->is_spooled)
-        cf_file_close(reader->spool);
+    cf_spool_close(&reader->spool);
     free(reader->buffer);
 }
 

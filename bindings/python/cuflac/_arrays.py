@@ -86,19 +86,42 @@ def make_job(audio: Any, rate: Any, depth: Any, left_justified: bool) -> Job:
 
     if depth is not None:
         depth = whole("bits_per_sample", depth)
-    elif dtype.kind == "i" and dtype.itemsize <= 4:
+    elif dtype.kind == "i" and dtype.itemsize <= 2:
         depth = 8 * dtype.itemsize
     else:
-        raise Error("state bits_per_sample: only int8, int16 and int32 imply it")
+        raise Error("state bits_per_sample: only int8 and int16 imply it")
     samples, type = len(array), sample_type(array.dtype, left_justified)
     fields = (samples, channels, whole("the sample rate", rate), depth, address, type,
               gpu is not None, strides)
     return owner, fields, samples * channels * (type % 16), gpu or 0
 
 
+def _snapshot(audio: Any) -> Any:
+    """A copy of the samples. On a GPU, the array's own framework makes it, on its own stream."""
+    try:
+        array = _as_array(audio)
+    except Error:
+        return audio  # it is refused again later, with its index
+    if isinstance(array, np.ndarray):
+        return array.copy()
+    for method in "clone", "copy":
+        if hasattr(audio, method):
+            return getattr(audio, method)()
+    if array is not audio:
+        raise Error("these GPU arrays have no copy method, so pass them in a list")
+    return array
+
+
 def each_clip(clips: Any) -> Iterator[Any]:
     """`clips` is an iterable of arrays, or one array whose first axis counts them."""
-    if not hasattr(clips, "__dlpack__"):
+    if isinstance(clips, (list, tuple)):
         return iter(clips)
+    if not hasattr(clips, "__dlpack__") and not hasattr(clips, "shape"):
+        return map(_snapshot, clips)  # a generator may refill one buffer for every clip
     array = _as_array(clips)
+    shape = array.shape
+    is_one_clip = len(shape) < 2 or len(shape) == 2 and 1 <= shape[1] <= MAX_CHANNELS
+    if is_one_clip and array.dtype != object and shape != (0,):
+        raise Error(f"an array of shape {shape} is one clip, not a batch: call encode, or put it "
+                    "in a list")
     return rows(array) if isinstance(array, GpuArray) else iter(array)

@@ -28,7 +28,7 @@ Decoded = tuple[Any, int]
 
 PIECE_SAMPLES = 1 << 20  # between two looks for Ctrl+C
 SHARED_BYTES = 256 << 20  # of one allocation on a GPU, unless one clip needs more
-INTEGERS: list[np.dtype[Any]] = [np.dtype("i1" if depth <= 8 else "i2" if depth <= 16 else "i4")
+INTEGERS: list[np.dtype[Any]] = [np.dtype("i1" if depth == 8 else "i2" if depth == 16 else "i4")
                                  for depth in range(33)]
 
 
@@ -172,8 +172,8 @@ def decode(source: Source, *, start: int = 0, stop: int | None = None,
 
     source: the stream's bytes, or a path.
     start, stop: a range of samples, as in a slice. Only the whole can be checked against its MD5.
-    dtype: int8, int16, int32, or float32 or float64 from -1 to 1. The default is the smallest of
-        those integers that holds the samples. Integers are never scaled.
+    dtype: int8, int16, int32, or float32 or float64 from -1 to 1. The default is int8 for
+        8 bits, int16 for 16 bits and int32 for any other depth. Integers are never scaled.
     device: "cpu" gives a NumPy array. "cuda" or "cuda:N" gives a GpuArray, on the first GPU or on
         that one. A torch.device will do.
     left_justified: whether integers get the samples in their top bits, as soundfile's do.

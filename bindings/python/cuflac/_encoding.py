@@ -126,7 +126,7 @@ def encode_batch(clips: Any, rate: int | Sequence[int], *,
     """Encodes many clips at a time. Each gets the bytes that `encode` would give it.
 
     clips: an iterable of arrays, or one array of (clips, samples) or (clips, samples, channels).
-        No clip may change before the call returns, so a generator must not refill one buffer.
+        Clips from a generator are copied as they come, so it may refill one buffer.
     rate, bits_per_sample: one for all, or a sequence with one for each clip.
     errors: "raise" raises the Error of the first bad clip. "return" puts each in its clip's place.
 
@@ -148,7 +148,7 @@ def encode(audio: Any, rate: int, *, bits_per_sample: int | None = None, level: 
 
     audio: a NumPy array, or anything with DLPack on the host or a GPU. Integers are exact, and are
         never scaled. Floats run from -1 to 1, and are rounded and clipped to bits_per_sample.
-    bits_per_sample: 4 to 32. For int8, int16 and int32, the default is all their bits.
+    bits_per_sample: 4 to 32. It may be left out only for int8 and int16, which imply it.
     level: 0 to 11. Level 11 needs lax=True, which allows a stream outside the streamable subset.
     tags: a mapping from each name to a value, or to a list of values.
     left_justified: whether integers have the samples in their top bits, as soundfile's do.

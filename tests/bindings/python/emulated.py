@@ -23,6 +23,12 @@ class Relabelled:
     def __getitem__(self, index):
         return Relabelled(self.array[index], self.device_type)
 
+    def __setitem__(self, index, other):
+        self.array[index] = other.array
+
+    def copy(self):
+        return NumPy().put(self.array)
+
     @property
     def T(self):
         return Relabelled(self.array.T, self.device_type)

@@ -65,6 +65,17 @@ class Cases:
             self.assertTrue(cuflac.encode_batch(self.gpu.put(clips)[part], 16000) ==
                             list(map(on_the_cpu, clips[part])), part)
 
+    def test_a_generator_may_refill_its_buffer(self):
+        clips = [signal(self.samples, seed=seed) for seed in range(3)]
+
+        def refill(buffer):
+            for clip in clips:
+                buffer[:] = self.gpu.put(clip)
+                yield buffer
+
+        self.assertTrue(cuflac.encode_batch(refill(self.gpu.put(clips[0])), 16000) ==
+                        list(map(on_the_cpu, clips)))
+
     def test_floats_and_left_justified_integers(self):
         loud = signal(self.samples, depth=32) / 2e9
         for audio, options in [(loud, {}), (loud.astype(np.float32), {}),

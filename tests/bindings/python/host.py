@@ -54,6 +54,18 @@ class Encoding(Case):
             self.assertEqual(cuflac.info(flac), cuflac.Info(12345, 2, depth, 500, {}))
             assert_same(cuflac.decode(flac)[0], audio)
 
+    def test_a_round_trip_never_changes_the_depth(self):
+        for depth in range(4, 33):
+            flac = cuflac.encode(signal(50, depth=depth), 8000, bits_per_sample=depth)
+            for audio, rate in cuflac.decode(flac), *cuflac.decode_batch([flac]):
+                if depth in (8, 16):
+                    self.assertEqual(cuflac.encode(audio, rate), flac)
+                    continue
+                with self.refuses("state bits_per_sample"):
+                    cuflac.encode(audio, rate)
+                with self.refuses("clip 0: state bits_per_sample"):
+                    cuflac.encode_batch([audio], rate, left_justified=True)
+
     def test_any_layout_gives_the_same_bytes(self):
         audio = signal()
         wide = np.repeat(np.repeat(audio, 3, axis=0), 2, axis=1)
@@ -142,8 +154,8 @@ class Decoding(Case):
         mono = signal(channels=1, depth=12)
         flac = cuflac.encode(mono, 8000, bits_per_sample=12)
         for expected, options in [
-                (mono[:, None], {"always_2d": True}), (mono.astype(np.int32), {"dtype": "int32"}),
-                (mono << 4, {"left_justified": True}), (mono / 2048, {"dtype": float}),
+                (mono[:, None], {"always_2d": True}), (mono.astype(np.int16), {"dtype": "int16"}),
+                (mono << 20, {"left_justified": True}), (mono / 2048, {"dtype": float}),
                 ((mono / 2048).astype(np.float32), {"dtype": np.float32})]:
             assert_same(cuflac.decode(flac, **options)[0], expected)
             assert_same(cuflac.decode_batch([flac], **options)[0][0], expected)
@@ -210,6 +222,26 @@ class Batches(Case):
             self.assertEqual(cuflac.encode_batch(batch, 8000), alone)
             self.assertEqual(cuflac.encode_batch(OnlyDLPack(batch), 8000), alone)
         self.assertEqual((cuflac.encode_batch([], 8000), cuflac.decode_batch([])), ([], []))
+
+    def test_one_clip_is_not_a_batch(self):
+        for clip in signal(), signal(channels=1), signal(channels=8), signal()[:, :1]:
+            for same in clip, OnlyDLPack(clip), memoryview(clip):
+                with self.refuses("is one clip, not a batch"):
+                    cuflac.encode_batch(same, 8000)
+
+    def test_a_generator_may_refill_its_buffer(self):
+        clips = [signal(seed=seed) for seed in range(40)]
+
+        def refill(wrap):
+            buffer = np.empty_like(clips[0])
+            for clip in clips:
+                buffer[:] = clip
+                yield wrap(buffer)
+
+        for wrap, rate in itertools.product([np.asarray, OnlyDLPack, memoryview],
+                                            [8000, [8000] * 40]):
+            self.assertTrue(cuflac.encode_batch(refill(wrap), rate, level=0) ==
+                            cuflac.encode_batch(clips, 8000, level=0))
 
     def test_shortened_bytes_are_like_any_others(self):
         for size, room in itertools.product([0, 1, 2, 42, 5000], [0, 1, 511, 512, 513, 300_000]):

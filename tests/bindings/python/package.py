@@ -35,7 +35,7 @@ def signal(samples=5000, channels=2, depth=16, seed=0):
     tone = np.sin(np.arange(samples)[:, None] * (0.02 + seed % 7 / 50) + np.arange(channels))
     noise = np.random.default_rng(seed).normal(0, 0.01, tone.shape)
     audio = np.clip((tone + noise) * top, -top, top - 1)
-    audio = audio.astype(np.int8 if depth <= 8 else np.int16 if depth <= 16 else np.int32)
+    audio = audio.astype(np.int8 if depth == 8 else np.int16 if depth == 16 else np.int32)
     return audio[:, 0].copy() if channels == 1 else audio
 
 

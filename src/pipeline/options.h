@@ -40,6 +40,11 @@ struct decoding_options {
     uint32_t most_spans;    /* that are read ahead, or 0 for as many as there is memory for */
     struct gpu_pcm gpu_pcm; /* if it has room for `samples`, they go there and are only counted */
 
+    /* A paced stream reads only about as far as it is expected to: see cf_decoding_expect. */
+    bool is_paced;
+    uint64_t expected_samples; /* at first */
+    uint64_t most_ahead;       /* samples beyond those that are expected */
+
     /* Gives up to `size` more bytes, from the first frame on. 0 at their end, or on a failure. */
     size_t (*read)(void *user, uint8_t *to, size_t size);
     void *user;

@@ -113,6 +113,8 @@ struct stream {
     uint64_t delivered_frames;
     struct decoding_options decoding;
     bool bytes_ended, frames_ended; /* in decoding: nothing more can be read, or be found in it */
+    size_t held_bytes;      /* in decoding: the frames in `filling`, and what follows them */
+    uint64_t needed, limit; /* in decoding: samples that are awaited, and to be read ahead */
 
     /* Submitted spans, in order: each is freed once it is both hashed and delivered. */
     struct span *oldest, *newest;

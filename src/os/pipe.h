@@ -24,6 +24,12 @@ struct pipe_reader {
     const atomic_bool *cancelled;
     bool is_stopping;
     size_t left; /* bytes, once it is stopping */
+
+    /* If there is a function, a read calls it as it begins, and again at each step of its wait. */
+    struct pipe_waiter {
+        void (*call)(void *user);
+        void *user;
+    } waiter;
 };
 
 /* Serves any open file, from its position on. `cancelled` may be null. */

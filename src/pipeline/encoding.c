@@ -208,13 +208,20 @@ cuflac_status cf_encoding_flush(struct stream *stream, struct error *error)
     return send(stream, params->variable_blocks && rest >= MIN_BLOCK ? 0 : rest, is_drained, error);
 }
 
+cuflac_status cf_encoding_hurry(struct stream *stream, struct error *error)
+{
+    const struct search_params *params = &stream->shape.params;
+    uint32_t filled = stream->filling ? stream->filling->job.samples : 0;
+    return send(stream, sizes_vary(params) ? filled : filled % params->grid,
+                callers_work(stream->pipeline) ? is_drained : cf_stream_has_room, error);
+}
+
 cuflac_status cf_encoding_finish(struct stream *stream, uint8_t md5[16], struct error *error)
 {
     TRY(send(stream, 0, is_drained, error));
     memset(md5, 0, 16);
     if (stream->hashes)
         cf_md5_finish(&stream->md5, md5);
-    cf_stream_stop(stream);
     return CUFLAC_OK;
 }
 

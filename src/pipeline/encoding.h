@@ -18,7 +18,14 @@ cuflac_status cf_encoding_commit(struct stream *stream, size_t samples, struct e
 /* Delivers every whole block, and with variable blocks also a rest of 16 samples or more. */
 cuflac_status cf_encoding_flush(struct stream *stream, struct error *error);
 
-/* Delivers all that is left, and stops the stream. The MD5 is zero if none was asked for. */
+/*
+ * Sends every whole block on its way, unless block sizes are searched and so depend on where spans
+ * end. Delivers what is ready, and waits only for memory, or for work that no other thread would
+ * do.
+ */
+cuflac_status cf_encoding_hurry(struct stream *stream, struct error *error);
+
+/* Delivers all that is left. The MD5 is zero if none was asked for. */
 cuflac_status cf_encoding_finish(struct stream *stream, uint8_t md5[16], struct error *error);
 
 /* The most samples that a started stream holds when a commit returns, with the devices in use. */

@@ -1,7 +1,7 @@
 /* Encodes a job's input, reading straight into the encoder's buffers. */
 #include "batch/job/steps.h"
 
-#include "batch/job/opening.h"
+#include "api/pull.h"
 #include "flac/metadata/image.h"
 
 #include <stdlib.h>
@@ -132,7 +132,16 @@ static struct stream_description describe_stream(const struct job *job)
     };
 }
 
-static cuflac_status start(struct job *job, struct stream_description stream)
+static cuflac_status read_input(void *job, uint8_t *pcm, size_t capacity, size_t *samples,
+                                struct error *error)
+{
+    cuflac_status status = cf_job_read(job, pcm, capacity, samples);
+    if (status != CUFLAC_OK)
+        *error = *((struct job *)job)->error;
+    return status;
+}
+
+static cuflac_status feed(struct job *job, struct stream_description stream)
 {
     struct sink sink = {
         .write = write_output,
@@ -140,6 +149,7 @@ static cuflac_status start(struct job *job, struct stream_description stream)
         .user = job,
         .takes_many = !stream.is_recording, /* a full disk costs one frame */
     };
+    struct pcm_reader reader = {read_input, job, &job->input.pipe};
     struct blocks edited = {0};
     cuflac_status status = CUFLAC_OK;
     if (is_cut(job) || keeps_gain(job) || cf_wants_cover(job)) {
@@ -147,7 +157,7 @@ static cuflac_status start(struct job *job, struct stream_description stream)
         stream.blocks = &edited;
     }
     if (status == CUFLAC_OK)
-        status = from_encoder(job, cf_encoder_start_stream(job->runner->encoder, &stream, &sink));
+        status = from_encoder(job, cf_encoder_pull(job->runner->encoder, &stream, &sink, &reader));
     cf_blocks_clear(&edited);
     return status;
 }
@@ -165,29 +175,15 @@ static cuflac_status add_late_blocks(struct job *job)
     return CUFLAC_OK;
 }
 
-static cuflac_status feed(struct job *job, struct opening *opening)
-{
-    cuflac_encoder *encoder = job->runner->encoder;
-    for (;;) {
-        uint8_t *pcm;
-        size_t room, samples;
-        TRY(from_encoder(job, cf_encoder_buffer(encoder, &pcm, &room)));
-        TRY(cf_read_on(job, opening, pcm, room, &samples));
-        if (samples == 0)
-            return add_late_blocks(job);
-        TRY(from_encoder(job, cf_encoder_commit(encoder, samples)));
-    }
-}
-
-static cuflac_status encode(struct job *job, struct opening *opening)
+cuflac_status cf_encode(struct job *job)
 {
     cuflac_encoder *encoder = job->runner->encoder;
     struct stream_description stream = describe_stream(job);
-    TRY(cf_fit_to_opening(job, &stream, opening));
-    TRY(start(job, stream));
 
     /* However a recording ends, all that was read of it becomes a finished stream. */
-    cuflac_status fed = feed(job, opening);
+    cuflac_status fed = feed(job, stream);
+    if (fed == CUFLAC_OK)
+        fed = add_late_blocks(job);
     if (fed != CUFLAC_OK && !stream.is_recording)
         cuflac_encoder_cancel(encoder);
     cuflac_status finished = cuflac_encoder_finish(encoder);
@@ -203,12 +199,4 @@ static cuflac_status encode(struct job *job, struct opening *opening)
     figures->gpu_frames = (uint64_t)cf_encoder_setting(encoder, CUFLAC_GPU_FRAMES);
     figures->cpu_frames = (uint64_t)cf_encoder_setting(encoder, CUFLAC_CPU_FRAMES);
     return CUFLAC_OK;
-}
-
-cuflac_status cf_encode(struct job *job)
-{
-    struct opening opening = {0};
-    cuflac_status status = encode(job, &opening);
-    free(opening.pcm);
-    return status;
 }

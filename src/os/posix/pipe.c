@@ -37,6 +37,8 @@ struct pipe_reader cf_pipe_reader(file_handle file, const atomic_bool *cancelled
 int cf_pipe_read(struct pipe_reader *reader, void *to, size_t size, size_t *count)
 {
     for (*count = 0;;) {
+        if (reader->waiter.call)
+            reader->waiter.call(reader->waiter.user);
         if (!reader->is_stopping && reader->cancelled && atomic_load(reader->cancelled)) {
             int held;
             reader->is_stopping = true;

@@ -17,6 +17,7 @@ int cf_wait_step(const atomic_bool *cancelled)
 struct alarm {
     HANDLE file;
     const atomic_bool *cancelled;
+    bool at_each_step;   /* it goes off with no cancellation too */
     atomic_int patience; /* the steps that are left after a cancellation */
 };
 
@@ -24,7 +25,8 @@ static void CALLBACK look_at_flag(PTP_CALLBACK_INSTANCE call, void *user, PTP_TI
 {
     (void)call, (void)timer;
     struct alarm *alarm = user;
-    if (alarm->cancelled && atomic_load(alarm->cancelled) && alarm->patience-- <= 0)
+    if ((alarm->at_each_step || (alarm->cancelled && atomic_load(alarm->cancelled))) &&
+        alarm->patience-- <= 0)
         CancelIoEx(alarm->file, NULL);
 }
 
@@ -52,9 +54,13 @@ struct pipe_reader cf_pipe_reader(file_handle file, const atomic_bool *cancelled
 
 int cf_pipe_read(struct pipe_reader *reader, void *to, size_t size, size_t *count)
 {
-    struct alarm alarm = {.file = handle_of(reader->file), .cancelled = reader->cancelled};
+    struct alarm alarm = {.file = handle_of(reader->file),
+                          .cancelled = reader->cancelled,
+                          .at_each_step = reader->waiter.call != NULL};
     for (*count = 0;;) {
         DWORD got;
+        if (reader->waiter.call)
+            reader->waiter.call(reader->waiter.user);
         if (!reader->is_stopping && reader->cancelled && atomic_load(reader->cancelled)) {
             reader->is_stopping = true;
             reader->left = PeekNamedPipe(alarm.file, NULL, 0, NULL, &got, NULL) ? got : 0;

@@ -4,11 +4,11 @@
  * A count of samples is per channel. Text is UTF-8. The library never prints, exits, aborts or
  * installs a signal handler. Loading it starts no thread and touches no driver, so a program may
  * fork after that. In the child, a context that had started returns CUFLAC_ERROR_STATE, and so do
- * its encoders, decoders and batches. They may be freed, and a new context works.
+ * its encoders, decoders and batches. They may be freed, and a new context works. Only a running
+ * CUFLAC_LIVE stream goes on in the child, until it is finished.
  *
  * Settings: each kind of handle has its own range of numbers, so a setting that is given to the
- * wrong kind is refused. The numbers of version 1.0, which are these without their thousands, are
- * accepted too.
+ * wrong kind is refused.
  *
  * Ownership: what a _new function makes, the matching _free function frees. Nothing else needs to
  * be freed. The library copies whatever it keeps, so an argument need only last for the call. The

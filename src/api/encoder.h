@@ -92,6 +92,9 @@ cuflac_status cf_encoder_start_stream(cuflac_encoder *encoder,
 cuflac_status cf_encoder_buffer(cuflac_encoder *encoder, uint8_t **pcm, size_t *samples);
 cuflac_status cf_encoder_commit(cuflac_encoder *encoder, size_t samples);
 
+/* Sends on the whole blocks that were pushed and writes the frames that are ready. */
+cuflac_status cf_encoder_hurry(cuflac_encoder *encoder);
+
 /*
  * Before finishing a stream that can seek: adds metadata that was known only after the audio, such
  * as tags at the end of a pipe. The header cannot grow, so the blocks take their room from the

@@ -39,6 +39,13 @@ const atomic_bool *cf_encoder_cancel_flag(const cuflac_encoder *encoder)
 
 /* ---- The bracket around each call on a running stream ---- */
 
+/* A live stream shares nothing with other threads while it runs, so it goes on after a fork. */
+static bool is_lost_to_fork(const cuflac_encoder *encoder)
+{
+    return cf_context_is_forked(encoder->context) &&
+           (encoder->phase == PHASE_IDLE || !encoder->settings.live);
+}
+
 /* Passes on the status of the work, which fails the stream if it is an error. */
 static cuflac_status leave(cuflac_encoder *encoder, cuflac_status status)
 {
@@ -53,7 +60,8 @@ static cuflac_status enter(cuflac_encoder *encoder)
     if (!encoder)
         return CUFLAC_ERROR_ARGUMENT;
     struct error *error = &encoder->error;
-    TRY(cf_context_check_fork(encoder->context, error));
+    if (is_lost_to_fork(encoder))
+        return cf_context_check_fork(encoder->context, error);
     if (encoder->phase == PHASE_IDLE)
         return FAIL(error, CUFLAC_ERROR_STATE, "no stream is running: start one first");
     if (encoder->phase == PHASE_IN_CALL)
@@ -188,6 +196,7 @@ struct muxer_options cf_encoder_muxer_options(const cuflac_encoder *encoder,
                    .warner = stream->warner},
         .sink = *sink,
         .ogg = stream->ogg,
+        .page_for_each_frame = stream->is_recording,
         .serial_number = stream->serial_number,
     };
     /* Padding is room for later edits, which a broadcast never gets. */
@@ -199,7 +208,7 @@ struct muxer_options cf_encoder_muxer_options(const cuflac_encoder *encoder,
 /* Passes on the stream's last status. */
 static cuflac_status stop(cuflac_encoder *encoder, cuflac_status status)
 {
-    if (encoder->stream)
+    if (encoder->stream && !cf_context_is_forked(encoder->context))
         cf_stream_stop(encoder->stream);
     cf_muxer_clear(&encoder->muxer);
     encoder->phase = PHASE_IDLE;
@@ -330,6 +339,12 @@ cuflac_status cuflac_encoder_flush(cuflac_encoder *encoder)
     return leave(encoder, status);
 }
 
+cuflac_status cf_encoder_hurry(cuflac_encoder *encoder)
+{
+    TRY(enter(encoder));
+    return leave(encoder, cf_encoding_hurry(encoder->stream, &encoder->error));
+}
+
 /* ---- Finishing ---- */
 
 cuflac_status cf_encoder_add_late(cuflac_encoder *encoder, const struct blocks *late)
@@ -356,7 +371,7 @@ const uint8_t *cf_encoder_md5(const cuflac_encoder *encoder)
 
 cuflac_status cuflac_encoder_finish(cuflac_encoder *encoder)
 {
-    if (!encoder || encoder->phase == PHASE_IN_CALL || cf_context_is_forked(encoder->context))
+    if (!encoder || encoder->phase == PHASE_IN_CALL || is_lost_to_fork(encoder))
         return enter(encoder);
     cuflac_status status = stop(encoder, complete(encoder));
     encoder->cancelled = false;

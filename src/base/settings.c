@@ -3,14 +3,6 @@
 
 #include <inttypes.h>
 
-enum {
-    /*
-     * Each kind of handle has this many numbers to itself. Release 1.0 counted from 1 for every
-     * kind, so a program that was compiled against it passes only the remainder.
-     */
-    NUMBERS_PER_HANDLE = 1000
-};
-
 void cf_settings_init(const struct setting_table *table, void *values)
 {
     for (const struct setting *row = table->rows; row->name; row++)
@@ -21,7 +13,7 @@ static cuflac_status find(const struct setting_table *table, int32_t number,
                           const struct setting **row, struct error *error)
 {
     for (*row = table->rows; (*row)->name; ++*row)
-        if ((*row)->number == number || (*row)->number % NUMBERS_PER_HANDLE == number)
+        if ((*row)->number == number)
             return CUFLAC_OK;
     return FAIL(error, CUFLAC_ERROR_ARGUMENT, "%s has no setting %" PRId32, table->owner, number);
 }

@@ -178,38 +178,22 @@ START_TEST(bad_settings_are_refused)
 }
 END_TEST
 
-START_TEST(each_handle_takes_its_own_range_and_the_released_numbers)
+START_TEST(each_handle_takes_only_its_own_range)
 {
     cuflac_context *context;
     cuflac_batch *batch;
     assert_ok(cuflac_context_new(&context));
     assert_ok(cuflac_batch_new(encoder, &batch));
-    for (int32_t number = 1000; number < 4000; number++) {
-        int64_t value, released;
-        int32_t rest = number % 1000;
-        if (cuflac_context_get(context, number, &value) == CUFLAC_OK) {
-            ck_assert_int_eq(number / 1000, 1);
-            assert_ok(cuflac_context_get(context, rest, &released));
-        } else if (cuflac_encoder_get(encoder, number, &value) == CUFLAC_OK) {
-            ck_assert_int_eq(number / 1000, 2);
-            assert_ok(cuflac_encoder_get(encoder, rest, &released));
-        } else if (cuflac_batch_get(batch, number, &value) == CUFLAC_OK) {
-            ck_assert_int_eq(number / 1000, 3);
-            assert_ok(cuflac_batch_get(batch, rest, &released));
-        } else {
-            continue;
-        }
-        ck_assert_int_eq(released, value);
+    for (int32_t number = 0; number < 5000; number++) {
+        int64_t value;
+        int32_t kind = number / 1000;
+        ck_assert(kind == 1 || cuflac_context_get(context, number, &value) != CUFLAC_OK);
+        ck_assert(kind == 2 || cuflac_encoder_get(encoder, number, &value) != CUFLAC_OK);
+        ck_assert(kind == 3 || cuflac_batch_get(batch, number, &value) != CUFLAC_OK);
     }
-
-    int64_t deletes;
     ck_assert_int_eq(cuflac_batch_set(batch, CUFLAC_MAX_LPC_ORDER, 1), CUFLAC_ERROR_ARGUMENT);
     ck_assert_int_eq(cuflac_context_set(context, CUFLAC_CHANNELS, 1), CUFLAC_ERROR_ARGUMENT);
-    assert_ok(cuflac_batch_set(batch, 24, 1));
-    assert_ok(cuflac_batch_get(batch, CUFLAC_BATCH_DELETE_INPUT, &deletes));
-    ck_assert_int_eq(deletes, 1);
-    set(encoder, 24, 7);
-    ck_assert_int_eq(get(encoder, CUFLAC_MAX_LPC_ORDER), 7);
+    ck_assert_int_eq(cuflac_encoder_set(encoder, CUFLAC_STEREO_SEARCH, 1), CUFLAC_ERROR_ARGUMENT);
     cuflac_batch_free(batch);
     cuflac_context_free(context);
 }
@@ -346,7 +330,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, null_pointers_are_refused);
     tcase_add_test(tests, a_push_with_bad_arguments_leaves_the_stream_whole);
     tcase_add_test(tests, bad_settings_are_refused);
-    tcase_add_test(tests, each_handle_takes_its_own_range_and_the_released_numbers);
+    tcase_add_test(tests, each_handle_takes_only_its_own_range);
     tcase_add_test(tests, a_started_context_is_fixed);
     tcase_add_loop_test(tests, a_sample_beyond_its_depth_fails_the_stream, 0, 28);
     tcase_add_test(tests, narrow_types_are_checked_too);

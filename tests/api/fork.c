@@ -86,6 +86,29 @@ START_TEST(a_started_context_is_refused_in_the_child_alone)
 }
 END_TEST
 
+START_TEST(a_live_stream_can_be_finished_in_either_process)
+{
+    int32_t *audio = make_audio(2 * SAMPLES, 16, 1);
+    struct capture capture = capture_new();
+    cuflac_encoder *encoder = new_encoder();
+    assert_ok(cuflac_encoder_set(encoder, CUFLAC_LIVE, 1));
+    assert_ok(capture_start(encoder, &capture, true));
+    assert_ok(cuflac_encoder_push(encoder, audio, CUFLAC_S32, SAMPLES / 2));
+
+    pid_t child = fork();
+    assert_ok(cuflac_encoder_push(encoder, audio + SAMPLES, CUFLAC_S32, SAMPLES / 2));
+    assert_ok(cuflac_encoder_finish(encoder));
+    assert_plays(&capture, audio, SAMPLES);
+    if (child == 0)
+        _exit(capture_start(encoder, &capture, true) != CUFLAC_ERROR_STATE);
+    int status;
+    ck_assert(waitpid(child, &status, 0) == child && status == 0);
+    capture_free(&capture);
+    cuflac_encoder_free(encoder);
+    free(audio);
+}
+END_TEST
+
 START_TEST(a_decoder_that_reads_ahead_is_refused_in_the_child_alone)
 {
     static int32_t decoded[2 * SAMPLES];
@@ -118,5 +141,6 @@ void add_tests(TCase *tests)
     if (UNDER_THREAD_SANITIZER || UNDER_ADDRESS_SANITIZER)
         skip_suite("a sanitizer's own locks may be held by a thread that the child does not have");
     tcase_add_loop_test(tests, a_started_context_is_refused_in_the_child_alone, 0, 2);
+    tcase_add_test(tests, a_live_stream_can_be_finished_in_either_process);
     tcase_add_test(tests, a_decoder_that_reads_ahead_is_refused_in_the_child_alone);
 }

@@ -4,6 +4,7 @@ import os
 import resource
 import signal
 import subprocess
+import time
 
 import verdict
 from harness import ProgramCase, pcm, wave
@@ -74,13 +75,51 @@ class Recordings(ProgramCase):
         self.interrupt(process)
         self.tool("flac", "-tsw", "a.partial.flac")
 
-    def test_what_was_written_survives_a_kill(self):
-        process = self.record("-j1", *RAW, "-", "-o", "a.flac", feed=AUDIO * 20)
-        self.interrupt(process, signal.SIGKILL)
-        kept = subprocess.run(["flac", "-dcsF", *RAW[:3], "a.partial.flac"], capture_output=True,
+    def kept(self, path):
+        return subprocess.run(["flac", "-dcsF", *RAW[:3], path], capture_output=True,
                               check=False).stdout
-        self.assertGreater(len(kept), len(AUDIO))
-        self.assertTrue((AUDIO * 20).startswith(kept))
+
+    def test_every_whole_block_is_written_while_the_input_stalls(self):
+        audio = AUDIO[:7 * 4096 * 4]
+        for options in (["-j1"], ["-j4"], ["--ogg"], ["-10", "-b4096"],
+                        ["-11", "--lax", "--fixed-blocks"]):
+            with self.subTest(options):
+                self.start_afresh()
+                whole = audio[:6 * 4096 * 4] if "-11" in options else audio  # its blocks are 8192
+                partial = "a.partial.oga" if "--ogg" in options else "a.partial.flac"
+                process = self.record(*options, *RAW, "-", "-o", partial.replace(".partial", ""),
+                                      feed=audio + bytes(400))
+                self.wait_for(lambda: self.kept(partial) == whole)
+                self.interrupt(process, signal.SIGKILL)
+
+    def test_a_block_is_written_within_a_second_while_bytes_trickle_in(self):
+        process = self.record(*RAW, "-", "-o", "a.flac", feed=b"")
+        self.wait_for(lambda: os.path.getsize("a.partial.flac") > 0)
+        header = os.path.getsize("a.partial.flac")
+        os.write(process.stdin.fileno(), AUDIO[:4096 * 4])
+        for _ in range(200):
+            os.write(process.stdin.fileno(), bytes(4))
+            time.sleep(0.005)
+            if os.path.getsize("a.partial.flac") > header:
+                break
+        self.interrupt(process, signal.SIGKILL)
+        self.assertEqual(self.kept("a.partial.flac"), AUDIO[:4096 * 4])
+
+    def test_with_searched_block_sizes_only_one_span_waits(self):
+        span = 147456 * 4
+        audio = (AUDIO * 3)[:2 * span + 40000]
+        process = self.record("-9", "-j4", *RAW, "-", "-o", "a.flac", feed=audio)
+        self.wait_for(lambda: self.kept("a.partial.flac") == audio[:2 * span])
+        self.interrupt(process, signal.SIGKILL)
+
+    def test_the_pace_of_the_input_changes_no_byte(self):
+        for options in [], ["--ogg"], ["-9"]:
+            self.start_afresh()
+            self.cuflac(*options, *RAW, "-", "-o", "fast", feed=AUDIO)
+            process = self.record(*options, *RAW, "-", "-o", "slow", feed=AUDIO[:50001])
+            time.sleep(0.25)
+            process.communicate(AUDIO[50001:], 60)
+            self.assertEqual(self.tree()["slow"], self.tree()["fast"], options)
 
     def test_full_disk_leaves_whole_frames(self):
         run = self.cuflac(*RAW, "-", "-o", "a.flac", feed=AUDIO, status=1, preexec_fn=lambda:

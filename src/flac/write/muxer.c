@@ -46,6 +46,7 @@ cuflac_status cf_muxer_start(struct muxer *muxer, const struct muxer_options *op
                              struct error *error)
 {
     muxer->sink = options->sink;
+    muxer->page_for_each_frame = options->page_for_each_frame;
     TRY(build_header(&muxer->header, options, error));
     if (options->ogg)
         TRY(cf_ogg_new(&muxer->header, options->serial_number, &muxer->sink, &muxer->ogg, error));
@@ -76,6 +77,8 @@ cuflac_status cf_muxer_write(struct muxer *muxer, const struct frame_run *run, s
         else
             TRY(sink_write(&muxer->sink, data, frame.bytes, CUFLAC_DATA_FRAME, frame.samples,
                            error));
+        if (muxer->page_for_each_frame)
+            TRY(cf_muxer_flush(muxer, error));
         data += frame.bytes;
     }
     return CUFLAC_OK;

@@ -8,13 +8,15 @@ struct muxer_options {
     struct header_options header;
     struct sink sink;
     bool ogg;
-    int64_t serial_number; /* or CUFLAC_AUTO */
+    bool page_for_each_frame; /* so that Ogg holds back no frame, whenever the next one comes */
+    int64_t serial_number;    /* or CUFLAC_AUTO */
 };
 
 struct muxer {
     struct sink sink;
     struct header header;
     struct ogg_writer *ogg; /* null for native FLAC */
+    bool page_for_each_frame;
 };
 
 /* Writes the header. `muxer` starts as zeros, and is the caller's to clear also after a failure. */

@@ -9,6 +9,11 @@ static inline uint64_t min_u64(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
+static inline uint64_t max_u64(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
 /* For qsort and bsearch. */
 static inline int compare_u64(const void *left, const void *right)
 {

@@ -11,6 +11,11 @@
 /* The most of a pipe that is held in memory in order to look ahead. */
 #define MAX_LOOKAHEAD ((size_t)32 << 20)
 
+enum {
+    SMALL_READ = 4096, /* a whole header, and little audio */
+    VIEW_SLACK = 16    /* bytes behind a view that may be read, and mean nothing */
+};
+
 /* Where the bytes come from. Whatever has no known size counts as a pipe, and is read in order. */
 struct source_io {
     /* Waits for at least one byte. A count of zero is the end. */
@@ -25,7 +30,7 @@ struct source {
     bool seekable;         /* a file, or a pipe whose rest is held in memory */
     uint64_t size;         /* UNKNOWN_SIZE until a pipe has ended */
     uint64_t position;     /* on a pipe, what lies before it is gone */
-    size_t read_ahead;     /* the least that a view reads of a file */
+    size_t read_size;      /* the least that a view asks for. On a pipe it starts out large */
     struct error *error;   /* where every call below reports */
     cuflac_status failure; /* of a pipe, which cannot be asked for the same bytes again */
 
@@ -40,6 +45,9 @@ struct source_io cf_memory_io(struct view *bytes);
 void cf_source_open(struct source *source, const struct source_io *io, struct error *error);
 void cf_source_close(struct source *source);
 
+/* Begins again at offset 0, for a pipe that will now give other bytes. */
+void cf_source_restart(struct source *source);
+
 /*
  * Shows `size` bytes, or fewer where the input ends, until the next call. A pipe keeps everything
  * from its position to there in memory.
@@ -53,11 +61,19 @@ static inline uint64_t source_arrived(const struct source *source)
     return source->seekable ? source->size : source->offset + source->length;
 }
 
+/* The same, but it waits only for the first byte, and shows what has come with that. */
+cuflac_status cf_source_view_some(struct source *source, uint64_t offset, size_t size,
+                                  struct view *view);
+
 /* Moves the position, at most to the end. A pipe only goes forward. */
 cuflac_status cf_source_seek(struct source *source, uint64_t offset);
 
 /* Reads from the position on, with no copy of what is not yet buffered. Short only at the end. */
 cuflac_status cf_source_read(struct source *source, void *to, size_t size, size_t *count);
+
+/* Takes back the last bytes that cf_source_read gave, so that a file is not asked for them again.
+ */
+cuflac_status cf_source_put_back(struct source *source, struct view bytes);
 
 /* Makes the rest of a pipe seekable, if it ends within MAX_LOOKAHEAD. */
 cuflac_status cf_source_hold_rest(struct source *source);

@@ -1,12 +1,11 @@
-/* What lies around a FLAC stream: Ogg pages, other streams in a chain, and foreign tags. */
+/* FLAC and Ogg FLAC as a row of the table of formats, with the foreign tags around them. */
 #include "formats/reader.h"
 
-#include "flac/read/ogg.h"
-#include "flac/read/reader.h"
+#include "flac/read/file.h"
 #include "formats/speakers.h"
 #include "formats/tags/loose.h"
+#include "pipeline/stream.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 enum {
@@ -14,19 +13,12 @@ enum {
     MAX_TRAILING_TAGS = 3
 };
 
-struct flac_file {
+struct flac_input {
     struct input *input;
-    struct damage damage;
-    struct flac_reader *reader;
-    struct ogg_reader ogg;
-    struct source ogg_stream;
-    struct flac_metadata metadata; /* of the present stream */
+    struct flac_file file;
+    struct flac_metadata metadata;
+    struct stream *stream;
 };
-
-static const char *probe(struct view start)
-{
-    return view_matches(start, "fLaC") ? "FLAC" : view_matches(start, "OggS") ? "Ogg" : NULL;
-}
 
 static cuflac_status native_ends_at(void *user, uint64_t offset, bool *ends)
 {
@@ -43,56 +35,6 @@ static cuflac_status native_ends_at(void *user, uint64_t offset, bool *ends)
     TRY(cf_count_final_nulls(&input->source, offset, &nulls));
     *ends = offset + nulls == input->source.size;
     return *ends ? cf_source_seek(&input->source, input->source.size) : CUFLAC_OK;
-}
-
-static cuflac_status ogg_ends_at(void *user, uint64_t offset, bool *ends)
-{
-    struct view next;
-    TRY(cf_source_view(user, offset, 1, &next));
-    *ends = next.size == 0;
-    return CUFLAC_OK;
-}
-
-static void close_stream(struct flac_file *file)
-{
-    cf_flac_close(file->reader);
-    file->reader = NULL;
-    cf_source_close(&file->ogg_stream);
-    cf_blocks_clear(&file->metadata.blocks);
-}
-
-static cuflac_status open_stream(struct flac_file *file)
-{
-    struct input *input = file->input;
-    struct flac_reader_options options = {&input->source,          &file->damage,
-                                          input->options.pipeline, input->options.read_ahead,
-                                          native_ends_at,          input};
-    close_stream(file);
-    if (input->info.container == CONTAINER_OGG_FLAC) {
-        struct source_io io = cf_ogg_next_stream(&file->ogg);
-        cf_source_open(&file->ogg_stream, &io, &input->error);
-        options.user = options.source = &file->ogg_stream;
-        options.ends_at = ogg_ends_at;
-    }
-    TRY(cf_flac_open(&options, &file->reader, &file->metadata));
-    if (file->metadata.has_broken_tags)
-        cf_tags_note_broken(&input->tags, "the block of tags");
-    input->info.has_md5 &= !view_is_null((struct view){file->metadata.info.md5sum, 16});
-    return CUFLAC_OK;
-}
-
-static cuflac_status open_next_in_chain(struct flac_file *file)
-{
-    struct input *input = file->input;
-    const struct pcm_format *format = &file->metadata.format;
-    TRY(open_stream(file));
-    if (!same_format(format, &input->info.format))
-        return REFUSE(input,
-                      "the format changes within the chain, to %" PRIu32 " channels of %" PRIu32
-                      " bits at %" PRIu32 " Hz; split the file there",
-                      format->channels, format->depth, format->rate);
-    cf_tags_note_lost(&input->tags, "the metadata of the chain's later streams");
-    return CUFLAC_OK;
 }
 
 static cuflac_status refuse_lossy_ogg(struct input *input)
@@ -141,16 +83,13 @@ static cuflac_status take_blocks(struct input *input, struct blocks *blocks)
 
 static cuflac_status open_flac(void *state, struct input *input)
 {
-    struct flac_file *file = state;
+    struct flac_input *flac = state;
     struct input_info *info = &input->info;
     struct view start;
     TRY(cf_source_view(&input->source, input->source.position, PROBE_SIZE, &start));
     bool is_ogg = view_matches(start, "OggS");
     info->container = is_ogg ? CONTAINER_OGG_FLAC : CONTAINER_FLAC;
-    file->input = input;
-    file->damage = (struct damage){input->options.decode_through_errors, input->options.warner, 0};
-    file->ogg = (struct ogg_reader){
-        .file = &input->source, .damage = &file->damage, .takes_chain = input->options.chained};
+    flac->input = input;
 
     /* The stream's own tags are the ones that count. */
     cf_tags_clear(&input->tags);
@@ -159,56 +98,76 @@ static cuflac_status open_flac(void *state, struct input *input)
         cf_tags_note_lost(&input->tags, "ID3v2");
     TRY(is_ogg ? refuse_lossy_ogg(input) : cf_loose_tags_note_last(&input->source, &input->tags));
 
-    info->has_md5 = true;
-    TRY(open_stream(file));
-    const FLAC__StreamMetadata_StreamInfo *stated = &file->metadata.info;
-    info->format = file->metadata.format;
-    if (info->format.rate == 0 || info->format.depth < MIN_DEPTH)
-        return REFUSE(input, "the file is damaged: its STREAMINFO describes no audio");
+    if (input->options.pipeline)
+        TRY(cf_stream_new(input->options.pipeline, &flac->stream, &input->error));
+    struct flac_options options = {
+        .file = &input->source,
+        .takes_chain = input->options.chained,
+        .damage = {.salvages = input->options.decode_through_errors,
+                   .warner = input->options.warner},
+        .stream = flac->stream,
+        .read_ahead = input->options.read_ahead ? input->options.read_ahead : UINT64_MAX,
+        .ends_at = native_ends_at,
+        .user = input,
+    };
+    TRY(cf_flac_open(&flac->file, &options, &flac->metadata));
+    if (flac->metadata.has_broken_tags)
+        cf_tags_note_broken(&input->tags, "the block of tags");
+
+    const FLAC__StreamMetadata_StreamInfo *stated = &flac->metadata.info;
+    info->format = flac->metadata.format;
     info->expected_samples = stated->total_samples;
-    info->samples = is_ogg && input->options.chained ? 0 : stated->total_samples;
+    info->samples = cf_flac_length(&flac->file);
     info->min_block = stated->min_blocksize;
     info->max_block = stated->max_blocksize;
+    info->has_md5 = flac->file.has_md5;
     memcpy(info->md5, stated->md5sum, sizeof info->md5);
-    return take_blocks(input, &file->metadata.blocks);
+    return take_blocks(input, &flac->metadata.blocks);
 }
 
 static cuflac_status read_flac(void *state, uint8_t *pcm, size_t capacity, size_t *samples)
 {
-    struct flac_file *file = state;
-    for (;;) {
-        TRY(cf_flac_read(file->reader, pcm, capacity, samples));
-        if (*samples > 0 || !file->ogg.at_next_stream)
-            return CUFLAC_OK;
-        TRY(open_next_in_chain(file));
-    }
+    struct flac_input *flac = state;
+    TRY(cf_flac_expect(&flac->file, flac->input->options.read_ahead ? capacity : UINT64_MAX));
+    TRY(cf_flac_read(&flac->file, pcm, capacity, samples));
+    flac->input->info.has_md5 = flac->file.has_md5;
+    if (*samples == 0 && flac->file.links > 1)
+        cf_tags_note_lost(&flac->input->tags, "the metadata of the chain's later streams");
+    return CUFLAC_OK;
 }
 
+/* Once reading has begun, samples are passed over by decoding, so that the MD5 is still checked. */
 static cuflac_status seek_flac(void *state, uint64_t samples, uint64_t *passed)
 {
-    const struct flac_file *file = state;
-    return cf_flac_seek(file->reader, samples, passed);
+    struct flac_input *flac = state;
+    if (!flac->input->source.seekable || cf_flac_position(&flac->file) > 0)
+        return CUFLAC_OK;
+    TRY(cf_flac_seek(&flac->file, samples));
+    *passed = cf_flac_position(&flac->file);
+    return CUFLAC_OK;
 }
 
 static cuflac_status start_flac(void *state, const struct gpu_pcm *pcm)
 {
-    const struct flac_file *file = state;
-    return cf_flac_start(file->reader, pcm);
+    struct flac_input *flac = state;
+    return cf_flac_start(&flac->file, UINT64_MAX, *pcm);
 }
 
 static cuflac_status place_flac(void *state, size_t *samples)
 {
-    const struct flac_file *file = state;
-    return cf_flac_place(file->reader, samples);
+    struct flac_input *flac = state;
+    return cf_flac_place(&flac->file, samples);
 }
 
 static void close_flac(void *state)
 {
-    struct flac_file *file = state;
-    close_stream(file);
-    cf_ogg_reader_clear(&file->ogg);
+    struct flac_input *flac = state;
+    cf_flac_close(&flac->file);
+    cf_flac_metadata_clear(&flac->metadata);
+    cf_stream_free(flac->stream);
 }
 
-const struct format cf_flac_format = {
-    probe,     sizeof(struct flac_file), open_flac, read_flac, seek_flac, close_flac, start_flac,
-    place_flac};
+const struct format cf_flac_format = {cf_flac_probe, sizeof(struct flac_input),
+                                      open_flac,     read_flac,
+                                      seek_flac,     close_flac,
+                                      start_flac,    place_flac};

@@ -126,6 +126,27 @@ class Sources(MadeByFlac):
             messages = self.cuflac(self.put(SOURCE, content), "-fo", OUTPUT, status=None).stderr
             self.assertIn("damaged", messages)
 
+    def test_spare_bytes_in_a_block_are_ignored(self):
+        whole = self.make(CD, "-TTITLE=one", "--no-seektable")
+        end = 46 + int.from_bytes(whole[43:46], "big")
+        for spare in b"\1", bytes(300), b"what an older tag left":
+            longer = patched(whole, slice(43, 46), end - 46 + len(spare))
+            self.assert_reads(longer[:end] + spare + longer[end:], CD, tags=["TITLE=one"])
+        longer = patched(whole, slice(5, 8), 34 + 3)
+        self.assert_reads(longer[:42] + b"abc" + longer[42:], CD, tags=["TITLE=one"])
+
+    def test_frames_decide_the_block_size(self):
+        """STREAMINFO may give a range for fixed blocks, or nothing, or a wrong size."""
+        whole = self.make()
+        for least, most in (2000 % 256, 256), (16, 65535), (0, 0), (4096, 4096), (16, 100):
+            with self.subTest(least=least, most=most):
+                content = patched(whole, slice(8, 12), least << 16 | most)
+                self.assert_reads(content, CD)
+                self.cuflac("-df", "--skip=1001", self.put(SOURCE, content), "-o", "a.wav")
+                self.assertEqual(Path("a.wav").read_bytes()[44:], CD.pcm()[4 * 1001:])
+                self.cuflac("-df", "--delete-input-file", SOURCE, "-o", "a.wav")
+                self.assertEqual(Path("a.wav").read_bytes()[44:], CD.pcm())
+
     def test_a_chain_is_read_as_one_on_request(self):
         first, second = (self.make(CD, "--ogg", f"--serial-number={number}", f"-b{256 * number}",
                                    f"-TN={number}") for number in (1, 2))

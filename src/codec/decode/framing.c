@@ -2,8 +2,6 @@
 #include "codec/decode/framing.h"
 
 enum {
-    LONGEST_HEADER = 16,
-
     /* Each costs a CRC over the frame so far. One by chance is rare, and more are made to be. */
     MAX_FALSE_HEADERS = 8
 };

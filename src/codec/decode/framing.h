@@ -4,6 +4,16 @@
 
 #include "codec/dsp/dsp.h"
 
+enum {
+    LONGEST_HEADER = 16
+};
+
+/* A frame may be any size, but no encoder makes one much larger than its PCM. */
+static inline size_t longest_frame(const struct stream_layout *layout, uint32_t samples)
+{
+    return 2 * (size_t)samples * pcm_stride(&layout->format) + 4 * LONGEST_HEADER;
+}
+
 /* False unless a frame's header starts here. The data has READER_SLACK behind it, as always. */
 bool cf_peek_header(const struct stream_layout *layout, const uint8_t *data, size_t size,
                     struct frame_header *header);

@@ -137,19 +137,24 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange cha
 
 /* ---- Properties, each of which is kept as an integer ---- */
 
+static gint *value_of(GObject *object, guint id)
+{
+    return &GST_CUFLAC_ENC(object)->properties[id == PROPERTY_QUALITY ? PROPERTY_LEVEL : id];
+}
+
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
 {
     (void)spec;
     GValue number = G_VALUE_INIT;
     g_value_transform(value, g_value_init(&number, G_TYPE_INT));
-    g_atomic_int_set(&GST_CUFLAC_ENC(object)->properties[id], g_value_get_int(&number));
+    g_atomic_int_set(value_of(object, id), g_value_get_int(&number));
 }
 
 static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
     (void)spec;
     GValue number = G_VALUE_INIT;
-    g_value_set_int(g_value_init(&number, G_TYPE_INT), property(GST_CUFLAC_ENC(object), id));
+    g_value_set_int(g_value_init(&number, G_TYPE_INT), g_atomic_int_get(value_of(object, id)));
     g_value_transform(&number, value);
 }
 
@@ -178,6 +183,13 @@ static void install_properties(GObjectClass *object)
         [PROPERTY_SEEKPOINTS] = g_param_spec_int(
             "seekpoints", "Seek points", "How many, or if negative, the seconds between them",
             -G_MAXINT, G_MAXINT, DEFAULT_SEEKPOINTS, flags),
+        [PROPERTY_MAX_LATENCY] = g_param_spec_int("max-latency", "Maximum latency",
+                                                  "Milliseconds of audio to hold on the way to a "
+                                                  "file, for speed; -1 for none, unless the "
+                                                  "source can be read again",
+                                                  CUFLAC_AUTO, G_MAXINT, CUFLAC_AUTO, flags),
+        [PROPERTY_QUALITY] = g_param_spec_int("quality", "Quality", "flacenc's name for the level",
+                                              0, 11, 8, flags & ~G_PARAM_CONSTRUCT),
     };
     object->set_property = set_property;
     object->get_property = get_property;

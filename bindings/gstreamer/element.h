@@ -12,6 +12,8 @@ enum {
     PROPERTY_BLOCKSIZE,
     PROPERTY_PADDING,
     PROPERTY_SEEKPOINTS,
+    PROPERTY_MAX_LATENCY,
+    PROPERTY_QUALITY, /* flacenc's name for the level, and kept as that */
     PROPERTY_END
 };
 
@@ -31,7 +33,6 @@ struct _GstCuflacEnc {
     gboolean started, seekable;
     GstAudioChannelPosition order[8];
     GstBufferList *header; /* collects the header while the stream starts */
-    guint64 stated_length; /* in the first header, or 0 */
     gsize samples_owed;    /* those that the base class expects frames for */
     GstFlowReturn flow;    /* why a callback failed */
 };

@@ -1,18 +1,20 @@
 /*
- * One FLAC stream through the element. A file directly downstream can wait for its frames, so that
- * stream is encoded on all threads. Anything else gets each frame at once: a muxer that waited for
- * audio would let the video's queue fill, and that stops the pipeline.
+ * One FLAC stream through the element. Each frame is sent on as soon as its block is complete, with
+ * one exception: between two files, frames may wait, so that all threads can encode them.
+ *
+ * Nothing else may wait. A pipeline stops its sink first, so what is held then cannot be delivered,
+ * and audio from a pipe or an application would be lost. And a muxer that waited for audio would
+ * let the video's queue fill, which stops the pipeline.
  */
 #include "element.h"
 #include "metadata.h"
 
 enum {
+    FIRST_VARIABLE_LEVEL = 9, /* these search for block sizes, over several seconds at a time */
     LAX_LEVEL = 11,
-    LENGTH_AT = 14,     /* 8 bytes of the STREAMINFO block, which end with the length's 36 bits */
     CUE_SHEET = 5,      /* a type of block */
     LEAD_OUT_SIZE = 36, /* the end of a cue sheet; it starts with its offset */
-    /* A WAV header in a pipe often states a size from here up, in place of an unknown one. */
-    PLACEHOLDER_BYTES = 0x7FFF0000
+    DEFAULT_LATENCY_MS = 1000
 };
 
 static GstAudioInfo *info_of(GstCuflacEnc *self)
@@ -95,7 +97,7 @@ static GstCaps *make_caps(const GstAudioInfo *info, GstBufferList *header)
     return caps;
 }
 
-/* ---- The length ---- */
+/* ---- What the neighbours tell ---- */
 
 static gboolean peer_seeks(GstPad *pad, GstFormat format)
 {
@@ -106,47 +108,25 @@ static gboolean peer_seeks(GstPad *pad, GstFormat format)
     return seekable;
 }
 
-/* By upstream's duration, or 0. With `is_exact`, it is safe to state where it cannot be undone. */
-static guint64 expected_length(GstCuflacEnc *self, gboolean *is_exact)
+/* By upstream's duration, or 0. It is never stated, since more or less audio may come. */
+static guint64 expected_length(GstCuflacEnc *self)
 {
-    GstPad *pad = self->parent.sinkpad;
-    const GstSegment *segment = &self->parent.input_segment;
-    const GstAudioInfo *info = info_of(self);
     gint64 duration = 0;
-    gst_pad_peer_query_duration(pad, GST_FORMAT_TIME, &duration);
-    GstClockTime time = (GstClockTime)MAX(duration, 0);
-    guint64 length = gst_util_uint64_scale_int_round(time, info->rate, GST_SECOND);
-    /* An estimate, or a duration from before a resampler, seldom ends on a sample. */
-    gint64 error = GST_CLOCK_DIFF(gst_util_uint64_scale_int(length, GST_SECOND, info->rate), time);
-    *is_exact =
-        ABS(error) <= 1 && length >> 36 == 0 && segment->start == 0 && segment->stop >= time - 1 &&
-        (length * (guint64)info->bpf < PLACEHOLDER_BYTES || peer_seeks(pad, GST_FORMAT_TIME));
-    return length;
+    gst_pad_peer_query_duration(self->parent.sinkpad, GST_FORMAT_TIME, &duration);
+    return gst_util_uint64_scale_int_round((guint64)MAX(duration, 0), info_of(self)->rate,
+                                           GST_SECOND);
 }
 
-static void add_to_field(GstBuffer *block, gsize at, guint64 value)
+/* Until the header is completed, which it may never be, a cue sheet ends with its last track. */
+static void end_cue_sheet(GstCuflacEnc *self, GstBufferList *header)
 {
-    guint64 field;
-    gst_buffer_extract(block, at, &field, sizeof field);
-    field |= GUINT64_TO_BE(value);
-    gst_buffer_fill(block, at, &field, sizeof field);
-}
-
-/*
- * The encoder leaves these zero: told a length, it would fail a stream that ends early. A file gets
- * them too, since a parser on the way there drops the completed header.
- */
-static void state_length(GstCuflacEnc *self, GstBufferList *header)
-{
-    guint64 length = self->stated_length;
-    add_to_field(gst_buffer_list_get(header, 1), LENGTH_AT, length);
+    guint64 end = GUINT64_TO_BE(toc_length(self->toc, info_of(self)->rate));
     for (guint i = 2; i < gst_buffer_list_length(header); i++) {
         GstBuffer *block = gst_buffer_list_get(header, i);
         guint8 type;
         gst_buffer_extract(block, 0, &type, 1);
         if ((type & 0x7F) == CUE_SHEET)
-            add_to_field(block, gst_buffer_get_size(block) - LEAD_OUT_SIZE,
-                         length ? length : toc_length(self->toc, info_of(self)->rate));
+            gst_buffer_fill(block, gst_buffer_get_size(block) - LEAD_OUT_SIZE, &end, sizeof end);
     }
 }
 
@@ -184,28 +164,50 @@ static void add_metadata(GstCuflacEnc *self)
         check_metadata(self, !cuflac_encoder_add_seek_points(self->encoder, request));
 }
 
+/* The most samples that may wait for their frames, or 0 if the stream is live. */
+static int64_t allowed_latency(GstCuflacEnc *self)
+{
+    gboolean live = FALSE;
+    g_autoptr(GstQuery) query = gst_query_new_latency();
+    if (gst_pad_peer_query(self->parent.sinkpad, query))
+        gst_query_parse_latency(query, &live, NULL, NULL);
+    gint milliseconds = property(self, PROPERTY_MAX_LATENCY);
+    if (milliseconds == CUFLAC_AUTO && peer_seeks(self->parent.sinkpad, GST_FORMAT_TIME))
+        milliseconds =
+            property(self, PROPERTY_LEVEL) < FIRST_VARIABLE_LEVEL ? DEFAULT_LATENCY_MS : G_MAXINT;
+    if (live || !self->seekable || milliseconds == CUFLAC_AUTO)
+        return 0;
+    return MIN((int64_t)milliseconds * info_of(self)->rate / 1000, INT32_MAX);
+}
+
+/* With no room for two blocks, other threads could not help. */
+static cuflac_status limit_latency(GstCuflacEnc *self)
+{
+    int64_t latency = allowed_latency(self), block = 0;
+    cuflac_status status = cuflac_encoder_set(self->encoder, CUFLAC_LIVE, 1);
+    if (status == CUFLAC_OK)
+        status = cuflac_encoder_get(self->encoder, CUFLAC_BLOCK_SIZE + CUFLAC_IN_USE, &block);
+    if (status != CUFLAC_OK || latency < 2 * block)
+        return status;
+    status = cuflac_encoder_set(self->encoder, CUFLAC_MAX_LATENCY, latency - 1);
+    return status == CUFLAC_OK ? cuflac_encoder_set(self->encoder, CUFLAC_LIVE, 0) : status;
+}
+
 static cuflac_status configure(GstCuflacEnc *self)
 {
-    gboolean live = FALSE, is_exact;
-    g_autoptr(GstQuery) latency = gst_query_new_latency();
-    if (gst_pad_peer_query(self->parent.sinkpad, latency))
-        gst_query_parse_latency(latency, &live, NULL, NULL);
     self->seekable = peer_seeks(self->parent.srcpad, GST_FORMAT_BYTES);
-    guint64 length = expected_length(self, &is_exact);
-    self->stated_length = is_exact ? length : 0;
-
     gint level = property(self, PROPERTY_LEVEL), block = property(self, PROPERTY_BLOCKSIZE);
     gint padding = property(self, PROPERTY_PADDING);
     const int64_t settings[][2] = {
         {CUFLAC_CHANNELS, info_of(self)->channels},
         {CUFLAC_BITS_PER_SAMPLE, info_of(self)->finfo->depth},
         {CUFLAC_SAMPLE_RATE, info_of(self)->rate},
-        {CUFLAC_EXPECTED_SAMPLES, (int64_t)length},
+        {CUFLAC_EXPECTED_SAMPLES, (int64_t)expected_length(self)},
         {CUFLAC_LEVEL, level},
         {CUFLAC_LAX, level == LAX_LEVEL},
         {CUFLAC_BLOCK_SIZE, block ? block : CUFLAC_AUTO},
         {CUFLAC_VERIFY, property(self, PROPERTY_VERIFY)},
-        {CUFLAC_LIVE, live || !self->seekable},
+        {CUFLAC_MAX_LATENCY, CUFLAC_AUTO},
         {CUFLAC_MD5, self->seekable},
         {CUFLAC_SEEK_TABLE, self->seekable && property(self, PROPERTY_SEEKPOINTS) != 0},
         {CUFLAC_PADDING, padding == CUFLAC_AUTO && !self->seekable ? 0 : padding},
@@ -213,14 +215,14 @@ static cuflac_status configure(GstCuflacEnc *self)
     cuflac_status status = CUFLAC_OK;
     for (guint i = 0; status == CUFLAC_OK && i < G_N_ELEMENTS(settings); i++)
         status = cuflac_encoder_set(self->encoder, (int32_t)settings[i][0], settings[i][1]);
-    return status;
+    return status == CUFLAC_OK ? limit_latency(self) : status;
 }
 
 /* The base class would keep the header until the first frame, and a file's sink waits for it. */
 static GstFlowReturn send_header(GstCuflacEnc *self, GstBufferList *header)
 {
     GstAudioEncoder *base = &self->parent;
-    state_length(self, header);
+    end_cue_sheet(self, header);
     g_autoptr(GstCaps) caps = make_caps(info_of(self), header);
     if (!gst_audio_encoder_set_output_format(base, caps))
         return GST_FLOW_NOT_NEGOTIATED;
@@ -284,13 +286,6 @@ GstFlowReturn stream_flush(GstCuflacEnc *self)
     return self->started ? flow_of(self, cuflac_encoder_flush(self->encoder)) : GST_FLOW_OK;
 }
 
-/* A parser on the way to a file drops the completed header. Unlike a sink, it names its caps. */
-static gboolean header_gets_completed(GstCuflacEnc *self)
-{
-    g_autoptr(GstCaps) accepted = gst_pad_peer_query_caps(self->parent.srcpad, NULL);
-    return self->seekable && gst_caps_is_any(accepted);
-}
-
 GstFlowReturn stream_finish(GstCuflacEnc *self)
 {
     /* The base class reads the caps only at the first buffer, and there may have been none. */
@@ -300,14 +295,6 @@ GstFlowReturn stream_finish(GstCuflacEnc *self)
     GstFlowReturn flow = start(self);
     if (flow == GST_FLOW_OK)
         flow = flow_of(self, cuflac_encoder_finish(self->encoder));
-    guint64 length = figure(self, CUFLAC_SAMPLES_PUSHED);
-    if (flow == GST_FLOW_OK && self->stated_length && self->stated_length != length &&
-        !header_gets_completed(self))
-        GST_ELEMENT_WARNING(self, STREAM, FORMAT,
-                            ("the header states %" G_GUINT64_FORMAT " samples, as upstream did, "
-                             "but %" G_GUINT64_FORMAT " came",
-                             self->stated_length, length),
-                            (NULL));
     stream_drop(self);
     return flow;
 }

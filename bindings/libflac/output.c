@@ -100,10 +100,15 @@ static bool put_packet(struct output *output, const uint8_t *data, size_t size, 
     if (ogg_stream_packetin(&output->ogg, &packet))
         return false;
     ogg_page page;
-    while ((samples ? ogg_stream_pageout : ogg_stream_flush)(&output->ogg, &page))
+    while ((samples ? ogg_stream_pageout : ogg_stream_flush)(&output->ogg, &page)) {
+        /* The position is 0 in the header, and -1 on a page where no frame ends. */
+        int64_t ended = ogg_page_granulepos(&page) - output->paged_samples;
+        uint32_t count = ended > 0 ? (uint32_t)ended : 0;
+        output->paged_samples += count;
         if (!put(output, page.header, (size_t)page.header_len, 0, output->frames) ||
-            !put(output, page.body, (size_t)page.body_len, 0, output->frames))
+            !put(output, page.body, (size_t)page.body_len, count, output->frames))
             return false;
+    }
     return true;
 }
 

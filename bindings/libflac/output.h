@@ -36,7 +36,8 @@ struct output {
     uint64_t front_at, table_at, audio_at; /* positions */
     uint64_t samples;
     uint32_t frames, next_point;
-    uint16_t ogg_headers; /* the packets of metadata after the first */
+    uint16_t ogg_headers;  /* the packets of metadata after the first */
+    int64_t paged_samples; /* in the Ogg pages that were written */
     ogg_stream_state ogg;
 };
 

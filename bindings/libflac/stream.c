@@ -46,12 +46,20 @@ enum {
     SHORT_SECONDS = 10
 };
 
+static uint32_t block_size(const FLAC__StreamEncoder *encoder)
+{
+    uint32_t asked = real()->get_blocksize(encoder);
+    if (asked > 0)
+        return asked;
+    return real()->get_max_lpc_order(encoder) > 0 ? 4096 : 1152;
+}
+
 /* libFLAC's settings are limits on the frames. Within them, the level only sets the effort. */
 static bool configure(cuflac_encoder *ours, const FLAC__StreamEncoder *encoder,
                       const struct hidden_settings *hidden)
 {
     const struct real_functions *flac = real();
-    uint32_t order = flac->get_max_lpc_order(encoder), block = flac->get_blocksize(encoder);
+    uint32_t order = flac->get_max_lpc_order(encoder);
     uint32_t precision = flac->get_qlp_coeff_precision(encoder);
     uint32_t least = flac->get_min_residual_partition_order(encoder);
     uint32_t most = flac->get_max_residual_partition_order(encoder);
@@ -74,9 +82,7 @@ static bool configure(cuflac_encoder *ours, const FLAC__StreamEncoder *encoder,
                                        : 8},
         {CUFLAC_LAX, !flac->get_streamable_subset(encoder)},
         {CUFLAC_BLOCKING, CUFLAC_BLOCKING_FIXED},
-        {CUFLAC_BLOCK_SIZE, block   ? block
-                            : order ? 4096
-                                    : 1152},
+        {CUFLAC_BLOCK_SIZE, block_size(encoder)},
         {CUFLAC_MAX_LPC_ORDER, order},
         {CUFLAC_MAX_PRECISION, precision ? precision : FLAC__MAX_QLP_COEFF_PRECISION},
         {CUFLAC_MIN_PARTITION_ORDER, least < most ? least : most},
@@ -100,7 +106,25 @@ static bool configure(cuflac_encoder *ours, const FLAC__StreamEncoder *encoder,
            most <= FLAC__SUBSET_MAX_RICE_PARTITION_ORDER;
 }
 
-/* Each stream has a context of its own, so that no thread outlives it and the program may fork. */
+/*
+ * A program learns of a full disk, and a kill spares its audio, only if each frame is written as
+ * soon as libFLAC would write it. So by default the stream is live, and starts no thread. libFLAC's
+ * own threads hold two frames each, and ours may hold as many.
+ */
+static bool limit_latency(struct stream *stream, uint32_t threads)
+{
+    const struct client *client = &stream->output.client;
+    const char *hold = getenv("CUFLAC_HOLD_FRAMES");
+    stream->holds_frames = hold && strcmp(hold, "1") == 0 && (client->file || client->seek);
+    if (stream->holds_frames)
+        return true;
+    int64_t block = block_size(stream->output.encoder);
+    return threads > 1 ? !cuflac()->encoder_set(stream->encoder, CUFLAC_MAX_LATENCY,
+                                                2 * threads * block - 1)
+                       : !cuflac()->encoder_set(stream->encoder, CUFLAC_LIVE, 1);
+}
+
+/* Each stream has a context of its own, so that no thread outlives it. */
 static bool start_cuflac(struct stream *stream, const FLAC__StreamEncoder *encoder,
                          const struct hidden_settings *hidden)
 {
@@ -111,10 +135,7 @@ static bool start_cuflac(struct stream *stream, const FLAC__StreamEncoder *encod
               !(threads > 1 && cuflac()->context_set(context, CUFLAC_CONTEXT_THREADS, threads)) &&
               !cuflac()->encoder_new(context, &stream->encoder);
     cuflac()->context_free(context);
-    /* Where each frame is sure to be awaited, waking another thread for it would only delay it. */
-    const struct client *client = &stream->output.client;
-    return ok && configure(stream->encoder, encoder, hidden) &&
-           !cuflac()->encoder_set(stream->encoder, CUFLAC_LIVE, client->write && !client->seek) &&
+    return ok && configure(stream->encoder, encoder, hidden) && limit_latency(stream, threads) &&
            !cuflac()->encoder_start(stream->encoder, on_write, on_seek, NULL, stream);
 }
 
@@ -197,11 +218,13 @@ static bool hold_last(struct stream *stream, const FLAC__int32 *const *planes,
 }
 
 /*
- * Someone may be waiting at the other end of an output that cannot seek. The test for that follows
- * the first frame, since some programs keep the header back until then.
+ * Frames are never held from an output that cannot seek, since someone may be waiting for them. The
+ * test for that follows the first frame, since some programs keep the header back until then.
  */
 static bool deliver_if_awaited(struct stream *stream)
 {
+    if (!stream->holds_frames)
+        return true;
     if (stream->seeks == SEEKS_UNTRIED && stream->output.frames > 0)
         stream->seeks = output_can_seek(&stream->output) ? SEEKS_WORK : SEEKS_FAIL;
     return stream->seeks == SEEKS_WORK ||
@@ -235,7 +258,7 @@ bool stream_finish(struct stream *stream)
     if (push_held(stream) && check_cuflac(stream, cuflac()->encoder_finish(stream->encoder)))
         check(stream, output_complete(&stream->output, stream->front),
               FLAC__STREAM_ENCODER_CLIENT_ERROR);
-    else /* sox and libsndfile ignore our result, and libFLAC would have failed earlier */
+    else /* sox and libsndfile ignore our result */
         fputs("with-cuflac: the FLAC output is incomplete: its last audio was not written\n",
               stderr);
     return check(stream, output_close(&stream->output), FLAC__STREAM_ENCODER_IO_ERROR);

@@ -26,6 +26,7 @@ struct stream {
     uint64_t samples;                     /* taken from the program */
     FLAC__int32 held[FLAC__MAX_CHANNELS]; /* the last of them */
     bool is_ending;
+    bool holds_frames; /* for speed, as the user has asked */
     enum {
         SEEKS_UNTRIED,
         SEEKS_WORK,

@@ -8,10 +8,11 @@ import re
 import shlex
 import struct
 import subprocess
+import time
 from pathlib import Path
 
 import verdict
-from installation import Case, decoded, install, listing, make_clip, needs, run, text
+from installation import Case, install, listing, make_clip, needs, run, text
 
 CLIP = "filesrc location=clip.wav ! wavparse"
 FILE = "filesink location=out.flac"
@@ -40,6 +41,11 @@ def launch(pipeline, verbosity="-q", **options):
 
 def shown(*fields):
     return text("metaflac", *(f"--show-{field}" for field in fields), "out.flac").split()
+
+
+def salvaged():
+    raw = "--force-raw-format", "--endian=little", "--sign=signed"
+    return subprocess.run(["flac", "-dcsF", *raw, "out.flac"], capture_output=True).stdout
 
 
 def seconds(clock):
@@ -139,10 +145,20 @@ class Cuflacenc(Case):
                     f" audio/x-flac,rate=48000,channels=2 ! {FILE}")
         self.assertEqual(shown("bps", "sample-rate", "channels"), ["24", "48000", "2"])
 
-    def test_a_pipe_gets_the_length(self):
-        Path("out.flac").write_bytes(self.launch(f"{CLIP} ! ENCODER ! fdsink"))
-        self.assertEqual(shown("total-samples"), [str(len(PCM) // 4)])
-        self.assert_decodes("out.flac", PCM)
+    def test_a_stopped_pipeline_has_written_every_whole_block_from_a_pipe(self):
+        blocks = PCM[:8 * 4096 * 4]
+        reading, writing = os.pipe()
+        self.addCleanup(os.close, reading)
+        self.addCleanup(os.close, writing)
+        Path("out.flac").write_bytes(b"")
+        with application(f"fdsrc fd={reading} ! rawaudioparse ! {self.ELEMENT} blocksize=4096 !"
+                         f" {FILE} buffer-mode=unbuffered") as pipeline:
+            gst("element_set_state", pipeline, PLAYING)
+            os.write(writing, blocks + bytes(8000))
+            deadline = time.time() + 20
+            while salvaged() != blocks and time.time() < deadline:
+                time.sleep(0.02)
+        self.assertTrue(salvaged() == blocks)
 
     def test_timestamps_follow_gaps(self):
         log = self.launch("audiotestsrc num-buffers=60 samplesperbuffer=8820 !"
@@ -164,7 +180,6 @@ class Cuflacenc(Case):
             log = launch(f"{CLIP} ! encodebin profile={profile} ! {FILE}", "-v", env=ranks)
             self.assertIn(f":{self.ELEMENT}0", log.decode())
             self.assert_decodes("out.flac", PCM)
-        self.assertEqual(shown("total-samples"), [str(len(PCM) // 4)])
 
     def test_pausing_takes_no_more_than_a_few_blocks(self):
         """A sink needs a buffer to pause, and behind a tee no more audio may come until it has."""
@@ -220,6 +235,11 @@ class OnlyCuflacenc(Case):
         launch(f"{CLIP} ! cuflacenc level=11 ! oggmux ! {FILE}")
         self.assert_decodes("out.flac", PCM)
 
+    def test_quality_is_the_level(self):
+        streams = [launch(f"{CLIP} ! cuflacenc {setting} ! fdsink")
+                   for setting in ("quality=3", "level=3", "")]
+        self.assertTrue(streams[0] == streams[1] != streams[2])
+
     def test_the_header_follows_the_properties(self):
         launch(f"{CLIP} ! cuflacenc blocksize=1000 padding=77 seekpoints=5 ! {FILE}")
         self.assertRegex(listing("out.flac"), r"(?s)blocksize: 1000 .*points: 5\n.*length: 77\n")
@@ -233,10 +253,30 @@ class OnlyCuflacenc(Case):
         launch(f"concat name=c ! cuflacenc ! {FILE} {CLIP} ! c. {CLIP} ! c.")
         self.assert_complete("out.flac", PCM * 2)
 
-    def test_a_wrong_length_that_stays_is_a_warning(self):
-        for sink, stays in ("fakesink", True), (f"flacparse ! {FILE}", True), (FILE, False):
-            log = launch(f"concat name=c ! cuflacenc ! {sink} {CLIP} ! c. {CLIP} ! c.", "-m")
-            self.assertEqual(b"the header states" in log, stays, sink)
+    def test_no_length_is_stated_where_it_could_not_be_corrected(self):
+        for sink in "fdsink", f"flacparse ! {FILE}":
+            if stream := launch(f"concat name=c ! cuflacenc ! {sink} {CLIP} ! c. {CLIP} ! c."):
+                Path("out.flac").write_bytes(stream)
+            self.assertEqual(shown("total-samples"), ["0"])
+            self.assert_decodes("out.flac", PCM * 2)
+
+    def test_what_is_held_between_two_files(self):
+        for setting, least, most in (("", 0.5, 1), ("max-latency=0", 0, 0.1), ("level=10", 6, 9999),
+                                     ("level=10 max-latency=500", 0.2, 0.5)):
+            with application(f"{CLIP} ! cuflacenc name=e {setting} ! {FILE}") as pipeline:
+                play_to_the_end(pipeline)
+                latency = ctypes.c_int64()
+                ctypes.CDLL("libgstaudio-1.0.so.0").gst_audio_encoder_get_latency(
+                    gst("bin_get_by_name", pipeline, b"e", gives=Object), None,
+                    ctypes.byref(latency))
+            self.assertTrue(least < latency.value / 1e9 <= most, (setting, latency))
+            self.assert_complete("out.flac", PCM)
+
+    def test_what_is_held_is_delivered_when_upstream_fails(self):
+        with application("audiotestsrc samplesperbuffer=1000 ! audio/x-raw,format=S16LE !"
+                         f" identity error-after=101 ! cuflacenc ! {FILE}") as pipeline:
+            play_to_the_end(pipeline)
+        self.assertEqual(shown("total-samples"), ["100000"])
 
     def test_every_depth(self):
         for name, depth in ("S8", 8), ("S24LE", 24), ("S32LE", 32):
@@ -259,16 +299,6 @@ class OnlyCuflacenc(Case):
         Path("empty.wav").write_bytes(Path("clip.wav").read_bytes()[:40] + bytes(4))
         launch(f"filesrc location=empty.wav ! wavparse ! cuflacenc ! {FILE}")
         self.assertEqual(shown("md5sum"), [hashlib.md5().hexdigest()])
-
-    def test_a_doubtful_length_is_not_stated(self):
-        wave = Path("clip.wav").read_bytes()
-        uneven, placeholder = (wave[:40] + struct.pack("<I", size) + wave[44:]
-                               for size in (len(PCM) - 4, 0x7FFFF000))
-        for source, feed in (("fdsrc ! wavparse ! audioresample ! audio/x-raw,rate=48000", uneven),
-                             ("fdsrc ! wavparse", placeholder)):
-            Path("out.flac").write_bytes(launch(f"{source} ! cuflacenc ! fdsink", stdin=feed))
-            self.assertEqual(shown("total-samples"), ["0"])
-            self.assertGreaterEqual(len(decoded("out.flac")), len(PCM))
 
     def test_a_seek_starts_the_file_again(self):
         with application(f"{CLIP} ! cuflacenc ! {FILE}") as pipeline:

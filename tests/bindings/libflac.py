@@ -45,20 +45,20 @@ class Calls(Case):
     def libflac():
         return flags("flac")
 
-    def compare(self, words):
+    def compare(self, words, *options):
         """The plain run's stream is left in plain.flac."""
         Path("out.flac").write_bytes(b"")
         plain = text("./calls", *words.split())
         os.replace("out.flac", "plain.flac")
         Path("out.flac").write_bytes(b"")
-        self.assertEqual(text("with-cuflac", "./calls", *words.split()).splitlines(),
+        self.assertEqual(text("with-cuflac", *options, "./calls", *words.split()).splitlines(),
                          plain.splitlines())
         return plain
 
-    def taken_over(self, *cases):
+    def taken_over(self, *cases, options=()):
         for words in cases:
             with self.subTest(words):
-                self.compare(words)
+                self.compare(words, *options)
                 self.assertTrue(is_cuflacs("out.flac"))
                 self.assert_decodes("out.flac", Path("out.raw").read_bytes())
                 self.assertLessEqual(os.stat("out.flac").st_size, os.stat("plain.flac").st_size)
@@ -78,14 +78,29 @@ class Calls(Case):
                         "samples=8192", "samples=1", "samples=0 by_name", "step=1 samples=5000")
 
     def test_an_output_that_cannot_seek_gets_each_frame_as_soon(self):
-        self.taken_over("no_seek no_tell", "no_seek step=4097", "no_seek step=16384 planar",
-                        "seek_status=2", "seek_status=2 tell_status=2 total_samples_estimate=30000")
+        for options in [], ["--hold-frames"]:
+            self.taken_over("no_seek no_tell", "no_seek step=4097", "no_seek step=16384 planar",
+                            "seek_status=2", "seek_status=2 tell_status=2 total_samples_estimate=9",
+                            options=options)
+
+    def test_frames_are_held_only_on_request(self):
+        words = "samples=300000", "metadata by_name", "ogg"
+        self.taken_over(*(f"late_frames {word}" for word in words), options=["--hold-frames"])
+        plain = self.compare(words[0])
+        self.assertNotEqual(text("with-cuflac", "--hold-frames", "./calls", words[0]), plain)
+
+    def test_a_stream_goes_on_in_the_child_of_a_fork(self):
+        self.taken_over("fork_at=0", "fork_at=10240", "fork_at=10240 by_name verify")
+
+    def test_ogg_pages_come_with_their_count_of_samples(self):
+        self.assertIn("30000 samples were", text("with-cuflac", "./calls", "ogg", "count_samples"))
 
     def test_settings(self):
         self.taken_over(*(f"compression_level={level}" for level in range(9)),
                         "verify channels=6 bits_per_sample=24 sample_rate=96000",
                         "channels=1 bits_per_sample=8 blocksize=576 limit_min_bitrate",
-                        "bits_per_sample=32", "num_threads=2 samples=3000", "qlp_coeff_precision=9",
+                        "bits_per_sample=32", "qlp_coeff_precision=9",
+                        "num_threads=2 late_frames samples=90000",
                         "do_exhaustive_model_search do_qlp_coeff_prec_search",
                         "streamable_subset=0 blocksize=20000 max_lpc_order=32",
                         "min_residual_partition_order=4 max_residual_partition_order=2")
@@ -113,14 +128,14 @@ class Calls(Case):
         for words in ("channels=9", "bits_per_sample=3", "sample_rate=2000000", "blocksize=15",
                       "blocksize=20000", "max_lpc_order=33", "qlp_coeff_precision=2", "no_tell",
                       "bits_per_sample=17", "by_name bad_path", "failing_write=2", "tell_status=1",
-                      "no_seek failing_write=5", "no_seek failing_write=11", "failing_write=12",
-                      "seek_status=1", "no_seek stray=6000", "no_seek stray=1023 planar"):
+                      "failing_write=5", "no_seek failing_write=11", "failing_write=12",
+                      "seek_status=1", "stray=6000", "no_seek stray=1023 planar"):
             with self.subTest(words):
                 self.assertRegex(self.compare(words), "state [2-8]|stream: ([1-9]|1[0-2]),")
-        self.compare("no_seek abandon")
+        self.compare("abandon")
 
     def test_a_file_that_is_never_finished_has_the_same_frames(self):
-        for launcher in [], ["with-cuflac"]:
+        for launcher in [], ["with-cuflac"], ["with-cuflac", "--hold-frames"]:
             run(*launcher, "./calls", "by_name", "abandon")
             self.assert_decodes("out.flac", Path("out.raw").read_bytes()[:7 * 4096 * 4])
 
@@ -159,9 +174,13 @@ class Programs(Case):
         self.compare("sox clip.wav -C 0 -t flac - | cat >out.flac")
 
     @needs("sox")
-    def test_a_write_that_fails_only_at_the_end_is_told(self):
-        script = 'trap "" XFSZ; ulimit -f 100; with-cuflac sox clip.wav out.flac trim 0 2 2>&1 || :'
-        self.assertRegex(text("sh", "-c", script), "is incomplete|error writing")
+    def test_a_full_disk(self):
+        script = 'trap "" XFSZ; ulimit -f 100; "$@" sox clip.wav out.flac trim 0 2 2>&1; echo $?'
+        plain = text("sh", "-c", script)
+        self.assertIn("error writing", plain)
+        self.assertEqual(text("sh", "-c", script, "sh", "with-cuflac"), plain)
+        self.assertRegex(text("sh", "-c", script, "sh", "with-cuflac", "--hold-frames"),
+                         "is incomplete|error writing")
 
     @unittest.skipUnless(CORPUS.is_dir(), "needs the corpus")
     def test_no_short_file_is_larger(self):

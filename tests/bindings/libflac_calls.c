@@ -7,6 +7,8 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define CALL(name, ...) FLAC__stream_encoder_##name(encoder, ##__VA_ARGS__)
 #define SHOW(name, ...) show(#name, (long long)CALL(name, ##__VA_ARGS__))
@@ -14,8 +16,8 @@
 static char **words;
 static FLAC__StreamEncoder *encoder;
 static FILE *file;
-static long frames, writes;
-static int is_ending, is_prompt, is_ogg;
+static long frames, writes, samples_written;
+static int is_ending, is_ogg;
 
 /* The N of the word "name=N", or 1 for the word "name". */
 static long word(const char *name, long otherwise)
@@ -40,7 +42,10 @@ static FLAC__StreamEncoderWriteStatus on_write(const FLAC__StreamEncoder *from,
     if (from != encoder || user != &file || ++writes == word("failing_write", 0))
         return FLAC__STREAM_ENCODER_WRITE_STATUS_FATAL_ERROR;
     frames += samples > 0;
+    samples_written += samples;
     int is_tags = (*data & 0x7F) == FLAC__METADATA_TYPE_VORBIS_COMMENT;
+    if (word("num_threads", 1) > 1) /* libFLAC's threads give the number of a later frame */
+        frame = 0;
     if (!is_ogg && samples)
         printf("frame %u of %u samples\n", frame, samples);
     else if (!is_ogg)
@@ -152,7 +157,6 @@ static void init(void)
     fseek(file, word("prefix", 0), SEEK_SET);
     FLAC__StreamEncoderSeekCallback seek = word("no_seek", 0) ? NULL : on_seek;
     FLAC__StreamEncoderTellCallback tell = word("no_tell", 0) ? NULL : on_tell;
-    is_prompt = !seek || word("seek_status", 0);
     if (word("by_handle", 0)) {
         is_ogg ? SHOW(init_ogg_FILE, file, on_progress, &file)
                : SHOW(init_FILE, file, on_progress, &file);
@@ -161,6 +165,15 @@ static void init(void)
         is_ogg ? SHOW(init_ogg_stream, on_read, on_write, seek, tell, on_metadata, &file)
                : SHOW(init_stream, on_write, seek, tell, on_metadata, &file);
     }
+}
+
+/* As a daemon does. */
+static void go_on_in_a_child(void)
+{
+    int status;
+    fflush(NULL);
+    if (fork() > 0)
+        _exit(wait(&status) < 0 || status != 0);
 }
 
 static void process(long samples)
@@ -185,8 +198,10 @@ static void process(long samples)
         }
         ok = word("planar", 0) ? CALL(process, planes, count)
                                : CALL(process_interleaved, interleaved, count);
-        if (is_prompt || !ok)
+        if (!word("late_frames", 0) || !ok)
             show("process", ok);
+        if (first == word("fork_at", -1))
+            go_on_in_a_child();
     }
     fclose(raw);
 }
@@ -213,6 +228,8 @@ static void encode(void)
         SHOW(finish), SHOW(finish), SHOW(get_blocksize), SHOW(get_verify_decoder_state);
     for (uint32_t i = 0; word("metadata", 0) && i < blocks[6]->data.seek_table.num_points; i++)
         printf("point %lld\n", (long long)blocks[6]->data.seek_table.points[i].sample_number);
+    if (word("count_samples", 0))
+        printf("%ld samples were written\n", samples_written);
     for (int i = 0; i < 7; i++)
         FLAC__metadata_object_delete(blocks[i]);
     if (file)

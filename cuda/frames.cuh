@@ -24,6 +24,7 @@ struct device_span {
 
     /* Its part of a caller's array, if it has one, and from importing that. */
     struct gpu_pcm caller;
+    uint64_t position; /* the samples before it in its stream */
     uint32_t caller_values, first_stray;
 
     /* From decoding. */

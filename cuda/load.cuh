@@ -53,7 +53,7 @@ static struct load make_load(struct slot *slot, struct span *const spans[], uint
         place->data_offset = (uint32_t)load.data_bytes;
         if (is_on_gpu(shape)) {
             place->caller = shape->gpu_pcm;
-            place->caller.address += (int64_t)span->position * place->caller.sample_stride;
+            place->position = span->position;
             place->caller_values = span->job.samples * format->channels;
             place->first_stray = NO_STRAY;
             load.has_caller_pcm = true;

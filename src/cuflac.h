@@ -205,7 +205,7 @@ CUFLAC_API cuflac_status cuflac_device_alloc(cuflac_context *context, int32_t de
                                              void **memory);
 CUFLAC_API void cuflac_device_free(int32_t device, void *memory);
 
-/* Copies from the host into such memory, and returns when the bytes are there. */
+/* Copies into such memory, and returns when the bytes are there. Null `data` stands for zeros. */
 CUFLAC_API cuflac_status cuflac_device_upload(cuflac_context *context, int32_t device, void *memory,
                                               const void *data, size_t size);
 
@@ -638,6 +638,19 @@ typedef struct cuflac_clip {
 
     /* Only for encoding from a GPU, or null: bytes to the next sample, then to the next channel. */
     const int64_t *strides;
+
+    void *user; /* the caller's own */
+
+    /* Only for encoding, or null: a name, its value, and so on until a null. They add to the rest.
+     */
+    const char *const *tags;
+
+    /* Only for decoding. Just the frames that a part needs are read, so its MD5 is not checked. */
+    const char *path;  /* a file to read in place of `flac`, or null */
+    int64_t start;     /* the part's first sample; a negative one counts from the stated end */
+    uint64_t length;   /* the most samples in the part, or 0 for all the rest */
+    size_t plane_size; /* bytes from one channel's samples to the next's, or 0 to interleave them */
+    int32_t mono;      /* 1 gives the mean of the channels, which needs a CUFLAC_F type */
 } cuflac_clip;
 
 /*
@@ -647,7 +660,7 @@ typedef struct cuflac_clip {
  * The clips are left as they were only if the call itself is wrong or out of order.
  *
  * With CUFLAC_ERROR_NO_ROOM, encoding sets `flac_size` to the bound, and decoding sets `samples` to
- * the stated length or 0. So a first call with no capacity quickly tells what to allocate.
+ * the part's length or 0. So a first call with no capacity quickly tells what to allocate.
  *
  * Cancelling the handle stops the call. An encoder's progress counts the clips that have ended.
  */
@@ -655,6 +668,43 @@ CUFLAC_API cuflac_status cuflac_encode_clips(cuflac_encoder *encoder, cuflac_cli
                                              size_t count, size_t clip_size);
 CUFLAC_API cuflac_status cuflac_decode_clips(cuflac_decoder *decoder, cuflac_clip *clips,
                                              size_t count, size_t clip_size);
+
+/* What a clip callback is called for. */
+enum {
+    CUFLAC_CLIP_NEXT = 1, /* fill in the clip, which is zeros. It is taken only if you return 0 */
+
+    /*
+     * A clip that came with no capacity now has its size: the exact `flac_size`, or its format and
+     * `samples`, which is 0 if the stream does not state them. Give it `capacity` and the memory
+     * that is written, and for decoding any `type`. Otherwise it fails with CUFLAC_ERROR_NO_ROOM.
+     */
+    CUFLAC_CLIP_ROOM = 2,
+    CUFLAC_CLIP_DONE = 3, /* once for each clip that was taken, in any order, with its status */
+
+    /*
+     * With a null clip: before the thread sleeps or works, and then about ten times a second. An
+     * interpreter can look for signals here, and let go of its lock until the next event.
+     */
+    CUFLAC_CLIP_WAIT = 4
+};
+
+/*
+ * Returns 0, or anything else to give no more clips. Of its handle's functions, it may call only
+ * _cancel. What a clip points to must last until the clip is done.
+ */
+typedef int32_t (*cuflac_clip_callback)(void *user, int32_t event, cuflac_clip *clip);
+
+/*
+ * The same for any number of clips that the callback supplies, on the calling thread, while earlier
+ * ones are at work. It is asked for no more than about 1 GiB of them ahead. These return CUFLAC_OK
+ * also if clips have failed.
+ */
+CUFLAC_API cuflac_status cuflac_encode_series(cuflac_encoder *encoder,
+                                              cuflac_clip_callback callback, void *user,
+                                              size_t clip_size);
+CUFLAC_API cuflac_status cuflac_decode_series(cuflac_decoder *decoder,
+                                              cuflac_clip_callback callback, void *user,
+                                              size_t clip_size);
 
 /*
  * ---- Files ----

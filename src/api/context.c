@@ -249,7 +249,7 @@ cuflac_status cuflac_device_upload(cuflac_context *context, int32_t device, void
                                    const void *data, size_t size)
 {
     TRY(enter(context));
-    if (!memory || !data)
+    if (!memory)
         return leave(context, refuse_null(context));
     return leave(context, cf_device_upload(device, memory, data, size, &context->error));
 }

@@ -32,7 +32,7 @@ cuflac_status cf_device_free(int32_t device, void *memory, struct error *error);
 cuflac_status cf_device_await_clips(int32_t device, const cuflac_clip *clips, size_t count,
                                     struct error *error);
 
-/* Returns when the bytes are there. */
+/* Returns when the bytes are there. With a null `from`, they are zeros. */
 cuflac_status cf_device_upload(int32_t device, void *to, const void *from, size_t size,
                                struct error *error);
 

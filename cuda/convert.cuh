@@ -7,16 +7,21 @@
 #define CUFLAC_CUDA_CONVERT_CUH
 
 #include "codec/dsp/scaling.h"
+#include "codec/plan/signal.h"
 #include "cuda/team.cuh"
 
 #define FOR_EACH_VALUE(i, span)                                                                    \
     for (uint32_t i = blockIdx.x % SPAN_TEAMS * TEAM_SIZE + threadIdx.x;                           \
          (i) < (span).caller_values; (i) += SPAN_TEAMS * TEAM_SIZE)
 
+/* Null if the value lies outside the part of the stream that the array holds. */
 TEAM uint8_t *locate_value(const struct device_span *span, uint32_t index)
 {
     uint32_t channels = span->layout.format.channels;
-    return span->caller.address + index / channels * span->caller.sample_stride +
+    uint64_t number = span->position + index / channels - span->caller.skipped;
+    if (number >= span->caller.samples) /* also if the difference wrapped around */
+        return NULL;
+    return span->caller.address + (int64_t)number * span->caller.sample_stride +
            index % channels * span->caller.channel_stride;
 }
 
@@ -52,21 +57,6 @@ TEAM bool to_sample(uint64_t bits, int32_t type, uint32_t depth, int32_t *sample
     return (uint32_t)*sample << shift == top && (*sample ^ *sample >> 31) >> (depth - 1) == 0;
 }
 
-TEAM uint64_t from_sample(int32_t sample, int32_t type, uint32_t depth, double unit)
-{
-    uint64_t bits = 0;
-    if (type == CUFLAC_F32) {
-        float single = (float)sample * (float)unit;
-        memcpy(&bits, &single, sizeof single);
-    } else if (type == CUFLAC_F64) {
-        double value = sample * unit;
-        memcpy(&bits, &value, sizeof value);
-    } else {
-        bits = (uint32_t)sample << (type & CUFLAC_LEFT_JUSTIFIED ? 8 * type_size(type) - depth : 0);
-    }
-    return bits;
-}
-
 /* The first value that is no sample is noted. It becomes silence, which the search can take. */
 KERNEL void __launch_bounds__(TEAM_SIZE) import_kernel(const struct frames batch)
 {
@@ -86,13 +76,20 @@ KERNEL void __launch_bounds__(TEAM_SIZE) import_kernel(const struct frames batch
 KERNEL void __launch_bounds__(TEAM_SIZE) export_kernel(const struct frames batch)
 {
     const struct device_span span = batch.spans[blockIdx.x / SPAN_TEAMS];
-    uint32_t depth = span.layout.format.depth, width = divide_up(depth, 8), spare = 32 - 8 * width;
-    double unit = power_of_two(1 - (int32_t)depth);
+    const uint8_t *pcm = batch.pcm + span.pcm_offset;
+    uint32_t depth = span.layout.format.depth, width = divide_up(depth, 8);
+    uint32_t ways = span.caller.is_mixed ? span.layout.format.channels : 1;
+    double unit = unit_of(depth, ways);
     FOR_EACH_VALUE (i, span) {
-        uint32_t bits = (uint32_t)load_bytes(batch.pcm + span.pcm_offset + i * width, width);
-        int32_t sample = (int32_t)(bits << spare) >> spare;
-        store_bytes(locate_value(&span, i), from_sample(sample, span.caller.type, depth, unit),
-                    type_size(span.caller.type));
+        uint8_t *to = locate_value(&span, i);
+        if (!to || i % ways != 0)
+            continue;
+        int64_t sum = 0;
+        for (uint32_t way = 0; way < ways; way++)
+            sum += load_sample(pcm + (i + way) * width, width);
+        uint64_t bits = ways == 1 ? from_sample((int32_t)sum, span.caller.type, depth, unit)
+                                  : from_sum((double)sum, span.caller.type, unit);
+        store_bytes(to, bits, type_size(span.caller.type));
     }
 }
 

@@ -82,8 +82,7 @@ cuflac_status cf_device_await_clips(int32_t device, const cuflac_clip *clips, si
     }
     TRY(end_visit(&visit, result, error));
     if (i < count)
-        return FAIL(error, CUFLAC_ERROR_ARGUMENT, "clip %zu: its samples are not on GPU %d", i,
-                    device);
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT, "its samples are not on GPU %d", device);
     return CUFLAC_OK;
 }
 
@@ -94,6 +93,7 @@ cuflac_status cf_device_upload(int32_t device, void *to, const void *from, size_
     struct visit visit;
     cudaError_t result = begin_visit(&visit, device);
     if (result == cudaSuccess)
-        result = cudaMemcpyAsync(to, from, size, cudaMemcpyHostToDevice, cudaStreamPerThread);
+        result = from ? cudaMemcpyAsync(to, from, size, cudaMemcpyHostToDevice, cudaStreamPerThread)
+                      : cudaMemsetAsync(to, 0, size, cudaStreamPerThread);
     return end_visit(&visit, result ? result : cudaStreamSynchronize(cudaStreamPerThread), error);
 }

@@ -1,41 +1,16 @@
-/*
- * Sample conversion. One loop is compiled for each pair of sizes, over groups of a constant length,
- * which compilers vectorise at -O2. The machine is little-endian: configure sees to that.
- */
+/* One loop is compiled for each pair of sizes, over groups of a constant length. */
 #include "api/convert.h"
 
 #include "api/sample_type.h"
-#include "base/bytes.h"
 #include "base/numbers.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-#define SPECIALISED static inline __attribute__((always_inline))
-
 enum {
-    GROUP_SIZE = 64,
-    SCALED_SAMPLES = 8 * GROUP_SIZE + 1 /* a group needs a sample to follow it */
+    SCALED_SAMPLES = 8 * RUN_VALUES + 1 /* a group needs a sample to follow it */
 };
-
-SPECIALISED int32_t load_sample(const uint8_t *from, uint32_t size)
-{
-    int16_t half;
-    int32_t whole;
-    switch (size) {
-    case 1:
-        return (int8_t)*from;
-    case 2:
-        memcpy(&half, from, sizeof half);
-        return half;
-    case 3:
-        return (int8_t)from[2] * 65536 + load_le16(from);
-    default:
-        memcpy(&whole, from, sizeof whole);
-        return whole;
-    }
-}
 
 SPECIALISED void store_sample(uint8_t *to, int32_t sample, uint32_t width)
 {
@@ -65,7 +40,7 @@ struct run {
 /* Stores `stored` bytes. That may be more than the width if the next sample overwrites them. */
 SPECIALISED uint32_t convert_one(const uint8_t *from, uint8_t *to, uint32_t size, uint32_t stored)
 {
-    int32_t sample = load_sample(from, size);
+    int32_t sample = load_value(from, size);
     store_sample(to, sample, stored);
     return magnitude(sample);
 }
@@ -79,7 +54,7 @@ SPECIALISED uint32_t convert_group(const uint8_t *restrict from, const uint8_t *
                                    uint32_t width)
 {
     uint32_t magnitudes = 0, stored = width == 3 ? 4 : width;
-    for (size_t i = 0; i < GROUP_SIZE; i++) {
+    for (size_t i = 0; i < RUN_VALUES; i++) {
         magnitudes |= convert_one(from + i * size, to + i * ways * width, size, stored);
         if (ways == 2)
             magnitudes |= convert_one(second + i * size, to + (2 * i + 1) * width, size, stored);
@@ -91,9 +66,9 @@ SPECIALISED uint32_t convert_sizes(struct run run, uint32_t size, uint32_t width
 {
     uint32_t magnitudes = 0;
     size_t i = 0;
-    for (; run.step == width && i + GROUP_SIZE < run.count; i += GROUP_SIZE)
+    for (; run.step == width && i + RUN_VALUES < run.count; i += RUN_VALUES)
         magnitudes |= convert_group(run.from + i * size, NULL, run.to + i * width, 1, size, width);
-    for (; run.second && i + GROUP_SIZE < run.count; i += GROUP_SIZE)
+    for (; run.second && i + RUN_VALUES < run.count; i += RUN_VALUES)
         magnitudes |= convert_group(run.from + i * size, run.second + i * size,
                                     run.to + i * run.step, 2, size, width);
     for (; i < run.count; i++) {
@@ -202,6 +177,6 @@ cuflac_status cf_refuse_stray_sample(const struct pushed *pushed, size_t first, 
         return FAIL(error, CUFLAC_ERROR_ARGUMENT, "%s is not a number", which);
     return FAIL(error, CUFLAC_ERROR_ARGUMENT,
                 "%s is %" PRId32 ", which does not fit in %s%" PRIu32 " bits", which,
-                load_sample(stray, type_size(pushed->type)),
+                load_value(stray, type_size(pushed->type)),
                 pushed->type & CUFLAC_LEFT_JUSTIFIED ? "the top " : "", format->depth);
 }

@@ -15,8 +15,23 @@
 
 enum {
     POPULATED_BYTES = 32 << 10, /* the least that is worth a call, in case the memory is new */
-    UPLOAD_BYTES = 1 << 20
+    PIECE_BYTES = 16 << 20,     /* of a clip's room, between two returns to the caller */
+    CONVERTED_BYTES = 32 << 10, /* of PCM, so that it stays in the cache */
 };
+
+void cf_copy_to_new_memory(void *to, const void *from, size_t size)
+{
+    if (size >= POPULATED_BYTES)
+        cf_pages_populate(to, size);
+    memcpy(to, from, size);
+}
+
+static cuflac_status check_strides(const cuflac_clip *clip, bool are_allowed, struct error *error)
+{
+    if (clip->strides && !are_allowed)
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT, "strides are only for encoding from a GPU");
+    return CUFLAC_OK;
+}
 
 /* ---- Encoding ---- */
 
@@ -29,10 +44,7 @@ static int32_t write_clip(void *user, const uint8_t *data, size_t size, int32_t 
     cuflac_clip *clip = user;
     if (size > clip->capacity - clip->flac_size)
         return 1;
-    uint8_t *to = (uint8_t *)clip->flac + clip->flac_size;
-    if (size >= POPULATED_BYTES)
-        cf_pages_populate(to, size);
-    memcpy(to, data, size);
+    cf_copy_to_new_memory((uint8_t *)clip->flac + clip->flac_size, data, size);
     clip->flac_size += size;
     return 0;
 }
@@ -92,6 +104,9 @@ cuflac_status cf_begin_encoding(cuflac_encoder *encoder, cuflac_clip *clip)
     struct error *error = cf_encoder_error(encoder);
     TRY(check_given((clip->pcm || clip->samples == 0) && clip->flac, error));
     TRY(check_type(clip->type, error));
+    TRY(check_strides(clip, clip->on_gpu, error));
+    if (clip->plane_size || clip->mono)
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT, "planes and mixing are only for decoding");
     struct stream_description stream = describe(encoder, clip->samples);
     stream.gpu_pcm = locate_on_gpu(clip, stream.format.channels);
     struct sink sink = {.write = write_clip, .seek = seek_clip, .user = clip, .takes_many = true};
@@ -130,9 +145,22 @@ cuflac_status cuflac_encode_memory(cuflac_encoder *encoder, const void *interlea
 
 /* ---- Decoding ---- */
 
-static size_t stride_of(const cuflac_decoder *decoder, const cuflac_clip *clip)
+/* The samples that the clip has room for. */
+static size_t room_of(const cuflac_decoder *decoder, const cuflac_clip *clip)
 {
-    return (size_t)type_size(clip->type) * decoder->format.channels;
+    size_t size = type_size(clip->type);
+    size_t channels = channels_in_clip(clip, decoder->format.channels);
+    if (clip->plane_size == 0)
+        return clip->capacity / (size * channels);
+    if (channels > 1 && clip->plane_size > clip->capacity / (channels - 1))
+        return 0;
+    return min_u64(clip->capacity - (channels - 1) * clip->plane_size, clip->plane_size) / size;
+}
+
+/* The samples that are to be decoded, if the stream has so many. */
+static size_t wanted_of(const cuflac_decoder *decoder, const cuflac_clip *clip)
+{
+    return min_u64(room_of(decoder, clip), clip->length ? clip->length : UINT64_MAX);
 }
 
 static cuflac_status fail_room(cuflac_decoder *decoder, const cuflac_clip *clip)
@@ -141,61 +169,114 @@ static cuflac_status fail_room(cuflac_decoder *decoder, const cuflac_clip *clip)
                 clip->capacity);
 }
 
+static cuflac_status open_clip(cuflac_decoder *decoder, cuflac_clip *clip)
+{
+    struct error *error = &decoder->error;
+    cuflac_status status = clip->path
+                               ? cuflac_decoder_open_file(decoder, clip->path)
+                               : cuflac_decoder_open_memory(decoder, clip->flac, clip->flac_size);
+    const struct decoder_figures *figures = &decoder->settings.figures;
+    clip->channels = (int32_t)figures->channels;
+    clip->bits_per_sample = (int32_t)figures->bits_per_sample;
+    clip->sample_rate = (int32_t)figures->sample_rate;
+    TRY(status);
+    TRY(check_type(clip->type, error));
+    TRY(check_strides(clip, false, error));
+    if (clip->mono && !type_is_float(clip->type))
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT, "only floats can hold the mean of the channels");
+    if (clip->start < 0 && figures->total_samples == 0)
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT,
+                    "the stream does not state its length, so a range cannot count from its end");
+    return CUFLAC_OK;
+}
+
 cuflac_status cf_begin_decoding(cuflac_decoder *decoder, cuflac_clip *clip)
 {
     clip->samples = 0;
-    TRY(cuflac_decoder_open_memory(decoder, clip->flac, clip->flac_size));
-    TRY(check_type(clip->type, &decoder->error));
-    uint64_t total = (uint64_t)decoder->settings.figures.total_samples;
-    return total > clip->capacity / stride_of(decoder, clip) ? fail_room(decoder, clip)
-                                                             : cf_decoder_start(decoder, clip);
+    TRY(open_clip(decoder, clip));
+    int64_t total = decoder->settings.figures.total_samples;
+    int64_t start = clip->start < 0 ? clip->start + total : clip->start;
+    uint64_t first = start < 0 ? 0 : (uint64_t)start;
+    if (total > 0) {
+        first = min_u64(first, (uint64_t)total);
+        uint64_t count = min_u64((uint64_t)total - first, clip->length ? clip->length : UINT64_MAX);
+        if (count > room_of(decoder, clip)) {
+            clip->samples = (size_t)count;
+            return fail_room(decoder, clip);
+        }
+    }
+    if (first > 0 || clip->length > 0)
+        return cuflac_decoder_seek(decoder, first);
+    return cf_decoder_start(decoder, clip);
 }
 
-/* What the GPU has not decoded goes there by way of the host. */
-static cuflac_status upload_rest(cuflac_decoder *decoder, cuflac_clip *clip, size_t room,
-                                 uint8_t *buffer)
+/* Converts PCM into the clip's array, behind its `samples`. A GPU's array goes by way of `buffer`.
+ */
+static cuflac_status place(cuflac_decoder *decoder, const cuflac_clip *clip, const uint8_t *pcm,
+                           size_t count, uint8_t *buffer)
 {
-    int32_t device = cf_context_options(decoder->context).device;
-    size_t stride = stride_of(decoder, clip);
-    for (size_t count = 1; count > 0 && clip->samples < room;) {
-        size_t wanted = (size_t)min_u64(room - clip->samples, UPLOAD_BYTES / stride);
-        cuflac_status status = cuflac_decoder_read(decoder, buffer, clip->type, wanted, &count);
-        TRY(cf_device_upload(device, (uint8_t *)clip->pcm + clip->samples * stride, buffer,
-                             count * stride, &decoder->error));
-        clip->samples += count;
-        TRY(status);
+    const struct pcm_format *format = &decoder->format;
+    uint32_t channels = channels_in_clip(clip, format->channels);
+    uint32_t planes = clip->plane_size ? channels : 1;
+    size_t stride = (size_t)type_size(clip->type) * channels / planes;
+    for (uint32_t plane = 0; plane < planes; plane++) {
+        uint8_t *target = (uint8_t *)clip->pcm + plane * clip->plane_size + clip->samples * stride;
+        uint8_t *to = buffer ? buffer : target;
+        if (clip->mono)
+            cf_mix_channels(pcm, format, count, clip->type, to);
+        else if (clip->plane_size)
+            cf_widen_channel(pcm, format, count, plane, clip->type, to);
+        else
+            cf_widen_values(pcm, format, count * channels, clip->type, to);
+        if (buffer)
+            TRY(cf_device_upload(cf_context_options(decoder->context).device, target, buffer,
+                                 count * stride, &decoder->error));
     }
     return CUFLAC_OK;
 }
 
-static cuflac_status read_onto_gpu(cuflac_decoder *decoder, cuflac_clip *clip, size_t room)
+/* Adds up to `wanted` samples to the clip, and none only at the stream's end. */
+static cuflac_status read_piece(cuflac_decoder *decoder, cuflac_clip *clip, size_t wanted)
 {
-    TRY(cf_decoder_place(decoder, clip));
-    if (clip->samples == room)
-        return CUFLAC_OK;
-    uint8_t *buffer = malloc(UPLOAD_BYTES);
-    cuflac_status status =
-        buffer ? upload_rest(decoder, clip, room, buffer) : FAIL_MEMORY(&decoder->error);
-    free(buffer);
+    const struct pcm_format *format = &decoder->format;
+    size_t count = 0, stride = (size_t)type_size(clip->type) * format->channels;
+    cuflac_status status;
+    if (!clip->on_gpu && !clip->plane_size && !clip->mono) {
+        status = cuflac_decoder_read(decoder, (uint8_t *)clip->pcm + clip->samples * stride,
+                                     clip->type, min_u64(wanted, PIECE_BYTES / stride), &count);
+    } else {
+        uint8_t pcm[CONVERTED_BYTES];
+        uint8_t *buffer = clip->on_gpu ? malloc(sizeof pcm * sizeof(double)) : NULL;
+        if (clip->on_gpu && !buffer)
+            return FAIL_MEMORY(&decoder->error);
+        status = cuflac_decoder_read(decoder, pcm, (int32_t)pcm_width(format),
+                                     min_u64(wanted, sizeof pcm / pcm_stride(format)), &count);
+        if (status == CUFLAC_OK)
+            status = place(decoder, clip, pcm, count, buffer);
+        free(buffer);
+    }
+    clip->samples += count;
     return status;
 }
 
-static cuflac_status read_all(cuflac_decoder *decoder, cuflac_clip *clip)
+cuflac_status cf_continue_decoding(cuflac_decoder *decoder, cuflac_clip *clip, bool *has_ended)
 {
-    size_t room = clip->capacity / stride_of(decoder, clip), beyond;
-    TRY(clip->on_gpu ? read_onto_gpu(decoder, clip, room)
-                     : cuflac_decoder_read(decoder, clip->pcm, clip->type, room, &clip->samples));
+    size_t before = clip->samples, wanted = wanted_of(decoder, clip), beyond;
+    if (clip->on_gpu && before == 0) /* what the GPU leaves undone goes by way of the host */
+        TRY(cf_decoder_place(decoder, clip));
+    if (clip->samples < wanted)
+        TRY(read_piece(decoder, clip, wanted - clip->samples));
+    *has_ended = clip->samples == before;
+    const struct decoder_figures *figures = &decoder->settings.figures;
+    bool stops_short = clip->length > 0 && clip->samples == clip->length &&
+                       figures->position != figures->total_samples;
+    if (!*has_ended || stops_short)
+        return CUFLAC_OK;
+
     /* Only a read that meets the end checks the length and the MD5. */
     double spare[MAX_CHANNELS];
     TRY(cuflac_decoder_read(decoder, spare, clip->type, 1, &beyond));
     return beyond ? fail_room(decoder, clip) : CUFLAC_OK;
-}
-
-cuflac_status cf_end_decoding(cuflac_decoder *decoder, cuflac_clip *clip, cuflac_status begun)
-{
-    cuflac_status status = begun == CUFLAC_OK ? read_all(decoder, clip) : begun;
-    cf_decoder_close(decoder);
-    return status;
 }
 
 cuflac_status cuflac_decode_memory(cuflac_decoder *decoder, const void *flac, size_t size,
@@ -207,7 +288,12 @@ cuflac_status cuflac_decode_memory(cuflac_decoder *decoder, const void *flac, si
     TRY(cf_decoder_check(decoder));
     TRY(check_given(samples, &decoder->error));
     cuflac_clip clip = {interleaved, (void *)flac, capacity, size, .type = type};
-    cuflac_status status = cf_end_decoding(decoder, &clip, cf_begin_decoding(decoder, &clip));
-    *samples = clip.samples;
+    cuflac_status status = cf_begin_decoding(decoder, &clip);
+    if (status == CUFLAC_OK) {
+        for (bool has_ended = false; status == CUFLAC_OK && !has_ended;)
+            status = cf_continue_decoding(decoder, &clip, &has_ended);
+        *samples = clip.samples;
+    }
+    cf_decoder_close(decoder);
     return status;
 }

@@ -35,6 +35,10 @@ struct gpu_pcm {
     uint8_t *address;                      /* or null for none */
     int64_t sample_stride, channel_stride; /* in bytes */
     int32_t type;                          /* a public type of sample */
+
+    /* The array holds `samples` of the stream's samples, from behind the first `skipped`. */
+    uint64_t skipped, samples;
+    bool is_mixed; /* it has one channel of floats, which gets the mean of the stream's */
 };
 
 /* Bytes in one sample of one channel. */

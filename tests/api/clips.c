@@ -190,6 +190,117 @@ START_TEST(what_is_only_for_a_gpu_is_refused_without_one)
 }
 END_TEST
 
+START_TEST(a_clip_of_the_last_version_has_no_later_fields)
+{
+    size_t size = offsetof(cuflac_clip, user);
+    uint8_t *packed = malloc(CLIPS * size);
+    for (size_t i = 0; i < CLIPS; i++)
+        memcpy(packed + i * size, &back[i], size);
+    assert_ok(cuflac_decode_clips(decoder, (cuflac_clip *)packed, CLIPS, size));
+    for (size_t i = 0; i < CLIPS; i++) {
+        memcpy(&back[i], packed + i * size, size);
+        ck_assert(came_back(i));
+    }
+    free(packed);
+}
+END_TEST
+
+START_TEST(a_part_comes_in_planes_or_mixed)
+{
+    enum {
+        LENGTH = 5000,
+        PLANE = LENGTH + 7
+    };
+    const cuflac_clip *whole = &clips[CLIPS - 1 - _i];
+    size_t channels = (size_t)whole->channels, starts[] = {0, 4100, whole->samples - 10};
+    static double found[3 * PLANE];
+    for (size_t i = 0; i < 6; i++) {
+        size_t start = starts[i / 2];
+        cuflac_clip part = {found,
+                            whole->flac,
+                            sizeof found,
+                            whole->flac_size,
+                            .type = CUFLAC_F64,
+                            .start = i < 4 ? (int64_t)start : -10,
+                            .length = LENGTH,
+                            .plane_size = PLANE * sizeof *found,
+                            .mono = i % 2};
+        assert_ok(cuflac_decode_clips(decoder, &part, 1, sizeof part));
+        ck_assert_uint_eq(part.samples, i < 4 ? LENGTH : 10);
+        double scale = (double)(1U << (whole->bits_per_sample - 1));
+        const int32_t *expected = (const int32_t *)whole->pcm + start * channels;
+        size_t wrong = 0;
+        for (size_t at = 0; at < part.samples; at++) {
+            double sum = 0;
+            for (size_t channel = 0; channel < channels; channel++, sum += *expected++)
+                wrong += !part.mono && found[channel * PLANE + at] * scale != *expected;
+            wrong += part.mono && found[at] != sum * (1 / (scale * (double)channels));
+        }
+        ck_assert_uint_eq(wrong, 0);
+    }
+}
+END_TEST
+
+/* A series of all the clips, of which the second gets no room. */
+struct supply {
+    bool encodes;
+    size_t taken, done;
+};
+
+static void check_served(const struct supply *supply, const cuflac_clip *clip)
+{
+    const cuflac_clip *known = clip->user;
+    ck_assert_int_eq(clip->status, known == &clips[1] ? CUFLAC_ERROR_NO_ROOM : CUFLAC_OK);
+    ck_assert(clip->flac_size == known->flac_size && clip->samples == known->samples);
+    if (clip->status == CUFLAC_OK)
+        ck_assert(memcmp(clip->flac, known->flac, known->flac_size) == 0 &&
+                  memcmp(clip->pcm, known->pcm, pcm_size(known)) == 0);
+    free(supply->encodes ? clip->flac : clip->pcm);
+}
+
+static int32_t serve(void *user, int32_t event, cuflac_clip *clip)
+{
+    struct supply *supply = user;
+    void **written = !clip ? NULL : supply->encodes ? &clip->flac : &clip->pcm;
+    if (event == CUFLAC_CLIP_NEXT && written && supply->taken < CLIPS) {
+        *clip = clips[supply->taken];
+        clip->user = &clips[supply->taken++];
+        clip->capacity = 0;
+        *written = NULL;
+        return 0;
+    }
+    if (event == CUFLAC_CLIP_ROOM && written && clip->user != &clips[1])
+        *written = malloc(clip->capacity = supply->encodes ? clip->flac_size : pcm_size(clip));
+    if (event == CUFLAC_CLIP_DONE && written) {
+        check_served(supply, clip);
+        supply->done++;
+    }
+    return event == CUFLAC_CLIP_NEXT;
+}
+
+START_TEST(a_series_asks_for_the_exact_room)
+{
+    struct supply supply = {.encodes = _i};
+    assert_ok(_i ? cuflac_encode_series(encoder, serve, &supply, sizeof *clips)
+                 : cuflac_decode_series(decoder, serve, &supply, sizeof *clips));
+    ck_assert_uint_eq(supply.done, CLIPS);
+}
+END_TEST
+
+START_TEST(a_clips_tags_are_its_own)
+{
+    clips[0].tags = (const char *[]){"TITLE", "First", NULL};
+    clips[2].tags = (const char *[]){"A=", "b", NULL};
+    clips[0].flac = realloc(clips[0].flac, clips[0].capacity += 100);
+    assert_fails(encoder, cuflac_encode_clips(encoder, clips, CLIPS, sizeof *clips),
+                 CUFLAC_ERROR_ARGUMENT, "clip 2: ");
+    for (size_t i = 3; i < CLIPS; i++)
+        ck_assert_uint_eq(clips[i].flac_size, back[i].flac_size);
+    assert_ok(cuflac_decoder_open_memory(decoder, clips[0].flac, clips[0].flac_size));
+    ck_assert_str_eq(cuflac_decoder_tag(decoder, 0), "TITLE=First");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
@@ -199,4 +310,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, each_allocation_may_fail);
     tcase_add_test(tests, a_cancellation_fails_the_next_decoding_alone);
     tcase_add_test(tests, what_is_only_for_a_gpu_is_refused_without_one);
+    tcase_add_test(tests, a_clip_of_the_last_version_has_no_later_fields);
+    tcase_add_loop_test(tests, a_part_comes_in_planes_or_mixed, 0, 7);
+    tcase_add_loop_test(tests, a_series_asks_for_the_exact_room, 0, 2);
+    tcase_add_test(tests, a_clips_tags_are_its_own);
 }

@@ -75,7 +75,7 @@ enum {
     CUFLAC_CAUSE_TOO_MANY_FRAMES = 3,  /* CUFLAC_BLOCKING_FIXED, or larger blocks */
     CUFLAC_CAUSE_LONG_FOR_FFMPEG = 4,  /* CUFLAC_BLOCKING_FIXED */
     CUFLAC_CAUSE_UNKNOWN_FORMAT = 5,   /* CUFLAC_BATCH_RAW_INPUT, if it is PCM with no header */
-    CUFLAC_CAUSE_SAMPLE_RATE = 6,      /* CUFLAC_BATCH_RAW_INPUT, with a rate that FLAC holds */
+    CUFLAC_CAUSE_SAMPLE_RATE = 6,      /* FLAC cannot hold the rate that the file states */
     CUFLAC_CAUSE_SAMPLE_TOO_LARGE = 7, /* a larger CUFLAC_BITS_PER_SAMPLE, for raw input */
     CUFLAC_CAUSE_WRONG_LENGTH = 8,     /* CUFLAC_BATCH_IGNORE_CHUNK_SIZES */
     CUFLAC_CAUSE_DAMAGED_FLAC = 9,     /* CUFLAC_BATCH_DECODE_THROUGH_ERRORS */
@@ -83,14 +83,17 @@ enum {
     CUFLAC_CAUSE_OUTPUT_IS_INPUT = 11, /* CUFLAC_OPERATION_RECOMPRESS, or another output */
     CUFLAC_CAUSE_CHUNKS_LOST = 12,     /* CUFLAC_BATCH_FOREIGN_METADATA */
     CUFLAC_CAUSE_EXTRA_DATA = 13,      /* CUFLAC_BATCH_REPLACE drops what is around a FLAC stream */
-    CUFLAC_CAUSE_NOT_RAW = 14,         /* CUFLAC_RAW_ALWAYS takes a header as audio */
+    CUFLAC_CAUSE_NOT_RAW = 14,         /* it has a header: use CUFLAC_RAW_NEVER */
     CUFLAC_CAUSE_CHAINED_STREAM = 15,  /* CUFLAC_BATCH_CHAINED_STREAMS */
     CUFLAC_CAUSE_CHARSET = 16,         /* cuflac_encoder_set_charset */
     CUFLAC_CAUSE_PARTIAL_RECORDING = 17, /* the message names a file with the audio so far */
     CUFLAC_CAUSE_FLOAT = 18,             /* CUFLAC_BATCH_EXACT_FLOAT */
     CUFLAC_CAUSE_LOSSY = 19,             /* lossy audio: keep the file as it is */
     CUFLAC_CAUSE_NOT_AUDIO = 20,         /* a container with video, or with no audio: keep it */
-    CUFLAC_CAUSE_NO_MODULE = 21          /* install the module that reads the other codecs */
+    CUFLAC_CAUSE_NO_MODULE = 21,         /* install the module that reads the other codecs */
+    CUFLAC_CAUSE_UNSUPPORTED = 22,       /* sound audio that cannot be encoded exactly: keep it */
+    CUFLAC_CAUSE_CHANNEL_ORDER = 23,     /* CUFLAC_BATCH_CHANNEL_MAP of 0 or 2 */
+    CUFLAC_CAUSE_OTHER_FORMAT = 24       /* text or an unknown format, and not raw PCM either */
 };
 
 /* The library's version, such as "1.0.0". A static string. */
@@ -768,7 +771,11 @@ enum {
     CUFLAC_BATCH_IGNORE_CHUNK_SIZES = 3042,    /* the audio runs to the end of the input */
     CUFLAC_BATCH_DECODE_THROUGH_ERRORS = 3043, /* damage in FLAC becomes silence and a warning */
     CUFLAC_BATCH_CHAINED_STREAMS = 3044,       /* reads Ogg FLAC streams in a row as one */
-    CUFLAC_BATCH_CHANNEL_MAP = 3045, /* 0 never reorders, and decodes with no mask; default 1 */
+    /*
+     * 1, the default, puts the channels in FLAC's order. 0 never reorders them, and decodes with no
+     * mask. 2 follows the stated layout even where FFmpeg may have misstated it.
+     */
+    CUFLAC_BATCH_CHANNEL_MAP = 3045,
     CUFLAC_BATCH_EXACT_FLOAT = 3046, /* takes floats, if each is a whole number at 24 bits */
 
     /* Raw PCM: the inputs' with CUFLAC_BATCH_RAW_INPUT, or the outputs' when decoding to it. */

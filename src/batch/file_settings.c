@@ -26,7 +26,7 @@ static const struct setting rows[] = {
     SETTING(CUFLAC_BATCH_IGNORE_CHUNK_SIZES, ignore_chunk_sizes, 0, 1, 0),
     SETTING(CUFLAC_BATCH_DECODE_THROUGH_ERRORS, decode_through_errors, 0, 1, 0),
     SETTING(CUFLAC_BATCH_CHAINED_STREAMS, chained_streams, 0, 1, 0),
-    SETTING(CUFLAC_BATCH_CHANNEL_MAP, channel_map, 0, 1, 1),
+    SETTING(CUFLAC_BATCH_CHANNEL_MAP, channel_map, 0, 2, 1),
     SETTING(CUFLAC_BATCH_EXACT_FLOAT, exact_float, 0, 1, 0),
     SETTING(CUFLAC_BATCH_RAW_INPUT, raw_input, 0, CUFLAC_RAW_UNLESS_HEADER, 0),
     SETTING(CUFLAC_BATCH_RAW_BIG_ENDIAN, raw_big_endian, 0, 1, 0),

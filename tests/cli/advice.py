@@ -23,7 +23,6 @@ class Advice(ProgramCase):
                 ("cut.wav -o 1.flac", "--ignore-chunk-sizes", ""),
                 ("cut.flac -o 2.flac", "--decode-through-errors", ""),
                 ("bare.dat", "--force-raw-format", RAW + " --bps=16"),
-                (f"{RAW} --bps=16 a.wav -o 3.flac", "--force-raw-format", ""),
                 (f"{RAW} --bps=12 bare.dat -o 4.flac", "--bps", "16"),
                 ("whole.flac", "--recompress", ""),
                 ("a.wav", "-f", ""),

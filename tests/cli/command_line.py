@@ -200,7 +200,7 @@ class OneFile(ProgramCase):
         self.cuflac(*RAW, "--endian=big", "--sign=unsigned", "-f", "a.raw")
         self.assertEqual(self.tool("flac", "-dcs", "--force-raw-format", "--endian=big",
                                    "--sign=unsigned", "a.flac"), pcm())
-        self.refused("force-raw-format", *RAW, self.put_wav("b.wav"))
+        self.refused("has a header.*leave them out", *RAW, self.put_wav("b.wav"))
         self.refused("too soon", *RAW, "--input-size=40000", "-", "-o", "c.flac", feed=pcm())
 
     def test_bad_ranges(self):

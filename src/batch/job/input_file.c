@@ -20,6 +20,7 @@ struct input_file cf_input_file(const char *path, const struct file_settings *se
         .decode_through_errors = settings->decode_through_errors && !tests,
         .chained = settings->chained_streams,
         .no_channel_map = !settings->channel_map,
+        .trusts_layout = settings->channel_map == 2,
         .exact_float = settings->exact_float,
         .charset = settings->charset,
         .foreign = encodes ? cf_foreign_mode(settings) : FOREIGN_DROP,

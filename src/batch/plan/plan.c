@@ -89,8 +89,10 @@ static void plan_by_content(struct planner *planner, struct entry entry, enum na
     struct input_file input = cf_input_file(entry.input, settings, &planner->batch->cancelled);
     struct error error = {0};
     bool is_open = cf_input_file_open(&input, &error) == CUFLAC_OK;
-    bool is_other = error.cause == CUFLAC_CAUSE_LOSSY || error.cause == CUFLAC_CAUSE_NOT_AUDIO ||
-                    (error.cause == CUFLAC_CAUSE_UNKNOWN_FORMAT && kind == NAME_UNSURE);
+    bool is_other =
+        error.cause == CUFLAC_CAUSE_LOSSY || error.cause == CUFLAC_CAUSE_NOT_AUDIO ||
+        ((error.cause == CUFLAC_CAUSE_UNKNOWN_FORMAT || error.cause == CUFLAC_CAUSE_OTHER_FORMAT) &&
+         kind == NAME_UNSURE);
     bool is_split = settings->split && !is_other &&
                     (cf_split_by_sheet_beside(planner, entry) ||
                      (is_open && cf_split_by_sheet_inside(planner, entry, input.info)));

@@ -173,7 +173,7 @@ const struct option options[] = {
      SET_BATCH(CUFLAC_BATCH_CHAINED_STREAMS, 1)},
     {"exact-float", NULL, NULL, "take floats that are all whole numbers at 24 bits",
      SET_BATCH(CUFLAC_BATCH_EXACT_FLOAT, 1)},
-    {"channel-map", NULL, "none", "keep the channel order; with -d, write no mask",
+    {"channel-map", NULL, "none|auto|stated", "the channels' order; none keeps the file's",
      WORD(TO_BATCH, CUFLAC_BATCH_CHANNEL_MAP)},
 
     SECTION("Decoding (to WAV, unless the output's extension says otherwise)"),

@@ -8,8 +8,8 @@ static const char *const advice[] = {
     [CUFLAC_CAUSE_LONG_FOR_FFMPEG] = "; --fixed-blocks avoids that",
     [CUFLAC_CAUSE_UNKNOWN_FORMAT] = "; for PCM with no header, use --force-raw-format",
     [CUFLAC_CAUSE_SAMPLE_RATE] =
-        "; correct the header, or encode the samples as raw PCM with another --sample-rate",
-    [CUFLAC_CAUSE_SAMPLE_TOO_LARGE] = "; try a larger --bps",
+        "; correct the header, or extract the samples as raw PCM and give them another rate",
+    [CUFLAC_CAUSE_SAMPLE_TOO_LARGE] = "; if that is their depth, give it as --bps",
     [CUFLAC_CAUSE_WRONG_LENGTH] = "; --ignore-chunk-sizes encodes what is there",
     [CUFLAC_CAUSE_DAMAGED_FLAC] = "; --decode-through-errors salvages what is left",
     [CUFLAC_CAUSE_CONTAINER_FULL] =
@@ -17,10 +17,12 @@ static const char *const advice[] = {
     [CUFLAC_CAUSE_OUTPUT_IS_INPUT] = "; use --recompress, or name another output",
     [CUFLAC_CAUSE_CHUNKS_LOST] = "; --keep-foreign-metadata saves them",
     [CUFLAC_CAUSE_EXTRA_DATA] = "; -f drops it",
-    [CUFLAC_CAUSE_NOT_RAW] = "; --force-raw-format takes the header as audio",
+    [CUFLAC_CAUSE_NOT_RAW] = "; leave them out",
     [CUFLAC_CAUSE_CHAINED_STREAM] = "; --decode-chained-stream reads them as one",
     [CUFLAC_CAUSE_CHARSET] = "; --charset names the encoding",
     [CUFLAC_CAUSE_FLOAT] = "; --exact-float takes them if each is a whole number at 24 bits",
+    [CUFLAC_CAUSE_CHANNEL_ORDER] =
+        "; use --channel-map=none if FFmpeg wrote it, and --channel-map=stated if not",
 };
 
 const char *advice_for(cuflac_cause cause)

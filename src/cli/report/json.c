@@ -26,6 +26,7 @@ static const char *error_code(const struct outcome *outcome)
     };
     static const char *const by_cause[] = {
         [CUFLAC_CAUSE_UNKNOWN_FORMAT] = "unknown_format",
+        [CUFLAC_CAUSE_OTHER_FORMAT] = "unknown_format",
         [CUFLAC_CAUSE_NOT_AUDIO] = "unknown_format",
         [CUFLAC_CAUSE_FLOAT] = "float",
         [CUFLAC_CAUSE_LOSSY] = "lossy",

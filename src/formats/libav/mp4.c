@@ -109,7 +109,7 @@ struct walk {
 
     /* Of the present track. */
     double edited_seconds;
-    bool is_sound, is_from_ffmpeg;
+    bool is_sound;
 };
 
 static bool is_among(const char *type, const char *types)
@@ -132,13 +132,10 @@ static double read_edits(const struct walk *walk, struct view body)
 static cuflac_status read_small_box(struct walk *walk, const char *type, struct view body)
 {
     struct libav_file *file = walk->file;
-    const uint8_t *layout = view_find(body, "chan", 4);
     if (strcmp(type, "mvhd") == 0 && body.size >= 24) {
         walk->movie_scale = load_be32(body.data + (body.data[0] == 1 ? 20 : 12));
     } else if (strcmp(type, "elst") == 0 && body.size > 0) {
         walk->edited_seconds = read_edits(walk, body);
-    } else if (strcmp(type, "hdlr") == 0) {
-        walk->is_from_ffmpeg |= view_find(body, "SoundHandler", 12) != NULL;
     } else if (strcmp(type, "smhd") == 0) {
         walk->is_sound = true;
         file->edited_seconds = walk->edited_seconds;
@@ -146,12 +143,8 @@ static cuflac_status read_small_box(struct walk *walk, const char *type, struct 
         if (load_be32(body.data + 4) > 1 || !(body.data[19] & 1))
             return REFUSE(file->input, "the file refers to another for its audio, and that is "
                                        "never opened; save it as one file first");
-    } else if (strcmp(type, "stsd") == 0 && walk->is_sound && layout) {
-        /* ALAC has an order of its own, which the decoder knows. */
-        if (!view_find(body, "alac", 4) &&
-            !cf_speakers_parse(view_after(body, (size_t)(layout - body.data) + 8), &file->speakers))
-            cf_tags_note_broken(file->tags, "the channel layout");
-        file->speakers.is_from_ffmpeg = walk->is_from_ffmpeg;
+    } else if (strcmp(type, "stsd") == 0 && walk->is_sound) {
+        cf_mp4_read_description(file, body);
     }
     return CUFLAC_OK;
 }
@@ -173,7 +166,7 @@ static cuflac_status read_box(struct walk *walk, const char *parent, const char 
     if (is_among(type, "moov trak edts mdia minf dinf stbl udta meta"))
         return depth < MAX_DEPTH_OF_BOXES ? read_boxes(walk, type, body, end, depth + 1)
                                           : CUFLAC_OK;
-    if (is_among(type, "mvhd elst hdlr smhd dref stsd")) {
+    if (is_among(type, "mvhd elst smhd dref stsd")) {
         TRY(cf_source_view(file->source, body, (size_t)min_u64(end - body, MAX_SMALL_BOX), &view));
         return read_small_box(walk, type, view);
     }

@@ -58,6 +58,7 @@ struct input_options {
     bool ignore_chunk_sizes;
     bool no_tags;
     bool no_channel_map;        /* the channels keep the file's order, whatever their speakers */
+    bool trusts_layout;         /* the stated order counts, even if FFmpeg may have misstated it */
     bool decode_through_errors; /* FLAC only: damage is a warning, and becomes silence */
     bool chained;               /* Ogg FLAC only: streams in a row are read as one */
     bool exact_float;           /* takes floats that are whole numbers at FLOAT_DEPTH */

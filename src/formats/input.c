@@ -3,6 +3,7 @@
 
 #include "formats/reader.h"
 #include "formats/tags/loose.h"
+#include "formats/unknown.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -16,10 +17,10 @@ extern const struct format cf_chunked_format, cf_flac_format, cf_sds_format, cf_
 
 /* The first whose probe accepts an input reads it. The last has no probe, and takes any. */
 static const struct format *const formats[] = {
+    &cf_libav_format,   /* the other codecs, MP4, Matroska, and ALAC in CAF */
     &cf_chunked_format, /* WAV, AIFF and the others of cf_signatures */
     &cf_flac_format,    /* native or in Ogg */
     &cf_sds_format,     /* MIDI sample dumps */
-    &cf_libav_format,   /* the other codecs, MP4 and Matroska */
     &cf_rare_format,    /* what only libsndfile knows */
 };
 
@@ -27,7 +28,7 @@ static const struct format *const formats[] = {
 static cuflac_status identify(struct input *input, const struct format **format, const char **name)
 {
     struct view start;
-    TRY(cf_source_view(&input->source, input->source.position, PROBE_SIZE, &start));
+    TRY(cf_view_probed(&input->source, &start));
     const struct format *const *row = formats;
     *name = NULL;
     while ((*row)->probe && (*name = (*row)->probe(start)) == NULL)
@@ -56,7 +57,7 @@ static cuflac_status choose_format(struct input *input, const struct format **fo
         return REFUSE_BECAUSE(
             input, CUFLAC_CAUSE_NOT_RAW,
             "the input has a header (%s), so the options for raw PCM do not apply", name);
-    return CUFLAC_OK;
+    return cf_check_not_sheet(input);
 }
 
 static cuflac_status open_audio(struct input *input)

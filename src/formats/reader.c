@@ -4,9 +4,19 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+cuflac_status cf_view_probed(struct source *source, struct view *start)
+{
+    enum {
+        CAF_CODING_END = 32
+    };
+    TRY(cf_source_view(source, source->position, PROBE_SIZE, start));
+    size_t size = view_matches(*start, "caff????desc") ? CAF_CODING_END : PROBE_SIZE;
+    return cf_source_view(source, source->position, size, start);
+}
+
 cuflac_status cf_refuse_dsd(struct input *input)
 {
-    return REFUSE(input, "the audio is DSD, which FLAC cannot hold; keep the file as it is");
+    return UNSUPPORTED(input, "the audio is DSD, which FLAC cannot hold; keep the file as it is");
 }
 
 cuflac_status cf_refuse_coding(struct input *input, const char *name)
@@ -26,13 +36,6 @@ cuflac_status cf_refuse_named_coding(struct input *input, const uint8_t code[4])
     for (size_t i = 0; i < 4; i++)
         text[i] = (char)(code[i] >= ' ' && code[i] <= '~' ? code[i] : '?');
     return cf_refuse_coding(input, cf_tags_rename(names, text));
-}
-
-cuflac_status cf_refuse_unknown(struct input *input)
-{
-    return REFUSE_BECAUSE(input, CUFLAC_CAUSE_UNKNOWN_FORMAT, "not audio in a known format%s",
-                          input->source.seekable ? ""
-                                                 : ", or in one that cannot be read from a pipe");
 }
 
 static cuflac_status refuse_rate(struct input *input, double rate)
@@ -57,9 +60,9 @@ cuflac_status cf_round_rate(struct input *input, double rate, uint32_t *whole)
 static cuflac_status check_floats(struct input *input, struct pcm_format *format, uint32_t width)
 {
     if (width != sizeof(float) && width != sizeof(double))
-        return REFUSE(input,
-                      "the samples are floating point of %" PRIu32 " bytes, which cannot be read",
-                      width);
+        return UNSUPPORTED(
+            input, "the samples are floating point of %" PRIu32 " bytes, which cannot be read",
+            width);
     if (!input->options.exact_float)
         return REFUSE_BECAUSE(input, CUFLAC_CAUSE_FLOAT,
                               "the samples are floating point, and FLAC holds only integers");
@@ -74,17 +77,18 @@ cuflac_status cf_check_format(struct input *input, struct pcm_format *format,
     if (format->channels == 0)
         return REFUSE(input, "the format has no channels");
     if (format->channels > MAX_CHANNELS)
-        return REFUSE(input,
-                      "there are %" PRIu32 " channels, and FLAC holds no more than 8 channels; "
-                      "split them over several files",
-                      format->channels);
+        return UNSUPPORTED(input,
+                           "there are %" PRIu32
+                           " channels, and FLAC holds no more than 8 channels; "
+                           "split them over several files",
+                           format->channels);
     if (format->rate == 0 || format->rate > MAX_RATE)
         return refuse_rate(input, format->rate);
     if (storage->is_float)
         return check_floats(input, format, width);
     if (format->depth < MIN_DEPTH || format->depth > MAX_DEPTH)
-        return REFUSE(input, "the samples have %" PRIu32 " bits, and FLAC holds 4 to 32",
-                      format->depth);
+        return UNSUPPORTED(input, "the samples have %" PRIu32 " bits, and FLAC holds 4 to 32",
+                           format->depth);
     if (width < pcm_width(format) || width > 4)
         return REFUSE(input, "the header is damaged: it puts %" PRIu32 " bits in %" PRIu32 " bytes",
                       format->depth, width);
@@ -98,18 +102,19 @@ cuflac_status cf_unpack(struct input *input, const struct storage *storage, uint
     if (cf_storage_unpack(storage, format, data, samples))
         return CUFLAC_OK;
     if (storage->is_float)
-        return REFUSE(input,
-                      "a floating-point sample is not a whole number within 24 bits, so FLAC "
-                      "cannot hold it; convert the file to integers first, or keep it in WavPack");
+        return UNSUPPORTED(
+            input, "a floating-point sample is not a whole number within 24 bits, so FLAC "
+                   "cannot hold it; convert the file to integers first, or keep it in WavPack");
     if (storage->right_justified)
         return REFUSE_BECAUSE(input, CUFLAC_CAUSE_SAMPLE_TOO_LARGE,
                               "a sample does not fit in %" PRIu32
                               " bits, though it does in %" PRIu32,
                               format->depth, 8 * storage->width);
-    return REFUSE(input,
-                  "there is data below the %" PRIu32 " valid bits that the header states, which "
-                  "would be lost; rewrite the file as %" PRIu32 "-bit PCM first",
-                  format->depth, 8 * storage->width);
+    return UNSUPPORTED(input,
+                       "there is data below the %" PRIu32
+                       " valid bits that the header states, which "
+                       "would be lost; rewrite the file as %" PRIu32 "-bit PCM first",
+                       format->depth, 8 * storage->width);
 }
 
 cuflac_status cf_set_channel_mask(struct input *input, uint32_t mask)
@@ -128,14 +133,24 @@ cuflac_status cf_set_channel_mask(struct input *input, uint32_t mask)
 cuflac_status cf_arrange_channels(struct input *input, const struct speakers *speakers,
                                   uint32_t mask, bool keeps_foreign, struct storage *storage)
 {
-    if (speakers->count == input->info.format.channels)
-        mask = cf_speakers_arrange(speakers, storage);
+    const struct input_options *options = &input->options;
+    if (speakers->count != input->info.format.channels)
+        return cf_set_channel_mask(input, mask);
+    if (speakers->writer != WRITER_TRUTHFUL && !options->trusts_layout &&
+        cf_speakers_are_disputed(speakers, &mask)) {
+        if (speakers->writer == WRITER_FFMPEG || options->no_channel_map)
+            return cf_set_channel_mask(input, mask);
+        return REFUSE_BECAUSE(input, CUFLAC_CAUSE_CHANNEL_ORDER,
+                              "the order of the channels cannot be known: FFmpeg stores WAV's "
+                              "order under this layout, and other programs store the stated order");
+    }
+    mask = cf_speakers_arrange(speakers, storage);
 
     /* flac would restore the chunks around channels in an order that they do not describe. */
-    if (storage->reordered && keeps_foreign && !input->options.no_channel_map)
-        cf_warn(&input->options.warner, "to match the foreign metadata, the channels keep the "
-                                        "file's order, and players will not know their speakers");
-    if (storage->reordered && (keeps_foreign || input->options.no_channel_map)) {
+    if (storage->reordered && keeps_foreign && !options->no_channel_map)
+        cf_warn(&options->warner, "to match the foreign metadata, the channels keep the "
+                                  "file's order, and players will not know their speakers");
+    if (storage->reordered && (keeps_foreign || options->no_channel_map)) {
         cf_tags_note_lost(&input->tags, "the channel layout");
         storage->reordered = false;
         mask = 0;

@@ -52,7 +52,13 @@ struct format {
 #define REFUSE_BECAUSE(input, cause, ...)                                                          \
     FAIL_BECAUSE(&(input)->error, CUFLAC_ERROR_INPUT, cause, __VA_ARGS__)
 
-cuflac_status cf_refuse_unknown(struct input *input);
+/* For a file that is sound, but that FLAC cannot hold or cuflac cannot read exactly. */
+#define UNSUPPORTED(input, ...) REFUSE_BECAUSE(input, CUFLAC_CAUSE_UNSUPPORTED, __VA_ARGS__)
+
+/* Shows the bytes that the probes judge: PROBE_SIZE of them, and of CAF enough to name its coding.
+ */
+cuflac_status cf_view_probed(struct source *source, struct view *start);
+
 cuflac_status cf_refuse_dsd(struct input *input);
 cuflac_status cf_refuse_coding(struct input *input, const char *name);
 

@@ -5,6 +5,7 @@
 #include "formats/reader.h"
 
 #include "base/bytes.h"
+#include "formats/unknown.h"
 
 enum {
     HEADER_SIZE = 21,

@@ -1,6 +1,7 @@
 /* libsndfile's virtual I/O, the lock that it lacks, and its lossless codings. */
 #include "formats/sound.h"
 
+#include "formats/unknown.h"
 #include "os/thread.h"
 
 #include <stdio.h>
@@ -9,17 +10,15 @@ enum {
     DECODED_VALUES = 4096
 };
 
-/* The first four are plain PCM by its width. */
+/* The codings that the tests confirm. The first four are plain PCM by its width. */
 static const struct {
     int coding;
     uint32_t depth;
 } lossless[] = {
     {SF_FORMAT_PCM_S8, 8},   {SF_FORMAT_PCM_16, 16},  {SF_FORMAT_PCM_24, 24},
     {SF_FORMAT_PCM_32, 32},  {SF_FORMAT_PCM_U8, 8},   {SF_FORMAT_DPCM_8, 8},
-    {SF_FORMAT_DPCM_16, 16}, {SF_FORMAT_DWVW_12, 12}, {SF_FORMAT_DWVW_16, 16},
-    {SF_FORMAT_DWVW_24, 24}, {SF_FORMAT_ALAC_16, 16}, {SF_FORMAT_ALAC_20, 20},
-    {SF_FORMAT_ALAC_24, 24}, {SF_FORMAT_ALAC_32, 32}, {SF_FORMAT_FLOAT, 32},
-    {SF_FORMAT_DOUBLE, 64},
+    {SF_FORMAT_DPCM_16, 16}, {SF_FORMAT_DWVW_16, 16}, {SF_FORMAT_DWVW_24, 24},
+    {SF_FORMAT_FLOAT, 32},   {SF_FORMAT_DOUBLE, 64},
 };
 
 static sf_count_t get_length(void *user)
@@ -98,8 +97,10 @@ cuflac_status cf_sound_open_file(struct sound *sound, struct input *input)
     SF_INFO info = {0};
     int refusal;
     TRY(open_sound(sound, input, input->source.size - input->source.position, &info, &refusal));
-    if (refusal == SF_ERR_UNRECOGNISED_FORMAT)
+    if (refusal == SF_ERR_UNRECOGNISED_FORMAT) {
+        TRY(cf_source_seek(&input->source, sound->start));
         return cf_refuse_unknown(input);
+    }
     if (!sound->file)
         return REFUSE(input,
                       "the file is damaged, or must be decoded to WAV first (libsndfile: %s)",
@@ -107,6 +108,9 @@ cuflac_status cf_sound_open_file(struct sound *sound, struct input *input)
     sound->type = info.format & SF_FORMAT_TYPEMASK;
     sound->coding = info.format & SF_FORMAT_SUBMASK;
     sound->samples_left = (uint64_t)info.frames;
+    if (sound->type == SF_FORMAT_PAF && sound->coding == SF_FORMAT_PCM_24)
+        return UNSUPPORTED(input, "24-bit PAF pads its audio and states no length, so it cannot be "
+                                  "read exactly; convert it to WAV first");
     for (size_t i = 0; i < sizeof lossless / sizeof *lossless; i++) {
         if (lossless[i].coding == sound->coding) {
             sound->format = (struct pcm_format){(uint32_t)info.channels, lossless[i].depth,
@@ -137,8 +141,7 @@ bool cf_sound_storage(const struct sound *sound, struct storage *storage)
         .is_float = sound->coding == SF_FORMAT_FLOAT || sound->coding == SF_FORMAT_DOUBLE,
         .big_endian = sf_command(sound->file, SFC_RAW_DATA_NEEDS_ENDSWAP, NULL, 0),
         .is_unsigned = sound->coding == SF_FORMAT_PCM_U8};
-    bool is_packed = sound->type == SF_FORMAT_PAF && sound->coding == SF_FORMAT_PCM_24;
-    return sound->coding <= SF_FORMAT_DOUBLE && !is_packed;
+    return sound->coding <= SF_FORMAT_DOUBLE;
 }
 
 cuflac_status cf_sound_decode(struct sound *sound, const struct storage *order, uint8_t *pcm,

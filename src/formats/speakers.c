@@ -2,6 +2,7 @@
 #include "formats/speakers.h"
 
 #include "base/bytes.h"
+#include "base/digits.h"
 
 /* Core Audio's channel labels. Those from 1 to 18 are the bits of a WAV mask, counted from 1. */
 enum label {
@@ -21,6 +22,7 @@ enum label {
     VHC = 14,
     VHR = 15,
     TBL = 16,
+    TBC = 17,
     TBR = 18,
     RLS = 33, /* behind */
     RRS = 34,
@@ -34,6 +36,9 @@ enum label {
 enum {
     USE_DESCRIPTIONS = 0,
     USE_BITMAP = 1,
+    MPEG_6_1_A = 125,
+    MPEG_7_1_A = 126,
+    MPEG_7_1_C = 128,
     DISCRETE = 147,
     UNKNOWN_LAYOUT = 0xFFFF,
     LAYOUT_HEAD_SIZE = 12,
@@ -57,7 +62,7 @@ static const struct {
     {123, {L, C, R, LS, RS, LFE}}, {124, {C, L, R, LS, RS, LFE}},
     {125, {L, R, C, LFE, LS, RS, CS}}, {126, {L, R, C, LFE, LS, RS, LC, RC}},
     {127, {C, LC, RC, L, R, LS, RS, LFE}}, {128, {L, R, C, LFE, LS, RS, RLS, RRS}},
-    {129, {L, R, LS, RS, C, LFE, LC, RC}}, {130, {0}}, {131, {L, R, CS}}, {132, {L, R, LSD, RSD}},
+    {129, {L, R, LS, RS, C, LFE, LC, RC}}, {130, {0}}, {131, {L, R, CS}}, {132, {L, R, LS, RS}},
     {133, {L, R, LFE}}, {134, {L, R, LFE, CS}}, {135, {L, R, LFE, LS, RS}}, {136, {L, R, C, LFE}},
     {137, {L, R, C, LFE, CS}}, {138, {L, R, LS, RS, LFE}},
     /* Audio Units and AAC */
@@ -91,6 +96,17 @@ uint32_t cf_speakers_default_mask(uint32_t channels)
 {
     static const uint32_t masks[MAX_CHANNELS] = {0x4, 0x3, 0x7, 0x33, 0x607, 0x60F, 0x70F, 0x63F};
     return masks[(channels - 1) % MAX_CHANNELS];
+}
+
+uint32_t cf_libavformat_version(const char *encoder)
+{
+    uint64_t major, minor;
+    if (strncmp(encoder, "Lavf", 4) != 0)
+        return 0;
+    encoder += 4;
+    bool has_version = read_integer(&encoder, 999, &major) && *encoder++ == '.' &&
+                       read_integer(&encoder, 999, &minor);
+    return has_version ? (uint32_t)LIBAVFORMAT(major, minor) : 0;
 }
 
 static bool parse_descriptions(struct view layout, struct speakers *speakers)
@@ -131,6 +147,18 @@ static bool parse_bitmap(uint32_t bitmap, struct speakers *speakers)
     return true;
 }
 
+static bool look_up(uint32_t tag, uint32_t count, struct speakers *speakers)
+{
+    for (size_t i = 0; i < sizeof layouts / sizeof *layouts && count <= MAX_CHANNELS; i++) {
+        if (layouts[i].tag != tag)
+            continue;
+        for (; speakers->count < count; speakers->count++)
+            speakers->labels[speakers->count] = layouts[i].labels[speakers->count];
+        return true;
+    }
+    return false;
+}
+
 bool cf_speakers_parse(struct view layout, struct speakers *speakers)
 {
     *speakers = (struct speakers){0};
@@ -143,15 +171,32 @@ bool cf_speakers_parse(struct view layout, struct speakers *speakers)
         return parse_bitmap(load_be32(layout.data + 4), speakers);
     if (tag == DISCRETE || tag == UNKNOWN_LAYOUT)
         return true;
+    speakers->is_misused = tag == MPEG_6_1_A || tag == MPEG_7_1_A || tag == MPEG_7_1_C;
+    return look_up(tag, count, speakers);
+}
 
-    for (size_t i = 0; i < sizeof layouts / sizeof *layouts && count <= MAX_CHANNELS; i++) {
-        if (layouts[i].tag != tag)
-            continue;
-        for (; speakers->count < count; speakers->count++)
-            speakers->labels[speakers->count] = layouts[i].labels[speakers->count];
-        return true;
+/* A byte of flags, then the number of a layout from ISO 23091-3, or 0 and each channel's position.
+ */
+bool cf_speakers_parse_iso(struct view layout, uint32_t channels, struct speakers *speakers)
+{
+    static const uint8_t tags[] = {0, 100, 101, 114, 116, 120, 124, 127,
+                                   0, 131, 132, 142, 183, 0,   184};
+    static const uint8_t positions[] = {L,   R,   C,   LFE, LSD, RSD, LC, RC, RLS,
+                                        RRS, CS,  LSD, RSD, LSD, RSD, 0,  0,  VHL,
+                                        VHR, VHC, TBL, TBR, TBC, 0,   0,  TS};
+    *speakers = (struct speakers){0};
+    if (layout.size < 2 + channels || layout.data[0] != 1 || channels > MAX_CHANNELS)
+        return false;
+    uint8_t number = layout.data[1];
+    speakers->is_misused = number != 0;
+    if (number != 0) /* a mask of the channels that are left out follows */
+        return number < sizeof tags && layout.size >= 10 && load_be64(layout.data + 2) == 0 &&
+               look_up(tags[number], channels, speakers);
+    for (; speakers->count < channels; speakers->count++) {
+        uint8_t position = layout.data[2 + speakers->count];
+        speakers->labels[speakers->count] = position < sizeof positions ? positions[position] : 0;
     }
-    return false;
+    return true;
 }
 
 static uint32_t mask_bit(uint32_t label, bool surround_at_side)
@@ -178,15 +223,10 @@ static uint32_t mask_of(const struct speakers *speakers, bool surround_at_side)
     return (uint32_t)__builtin_popcount(mask) == speakers->count ? mask : 0;
 }
 
-uint32_t cf_speakers_arrange(const struct speakers *speakers, struct storage *storage)
+static uint32_t arrange(const struct speakers *speakers, bool at_side, struct storage *storage)
 {
-    storage->reordered = false;
-    if (speakers->is_from_ffmpeg && speakers->count == MAX_CHANNELS && mask_of(speakers, true) != 0)
-        return mask_of(speakers, true);
-
-    bool at_side = mask_of(speakers, true) == cf_speakers_default_mask(speakers->count) ||
-                   mask_of(speakers, false) == 0;
     uint32_t mask = mask_of(speakers, at_side);
+    storage->reordered = false;
     for (uint32_t i = 0; mask != 0 && i < speakers->count; i++) {
         uint32_t lower = mask & (mask_bit(speakers->labels[i], at_side) - 1);
         uint32_t place = (uint32_t)__builtin_popcount(lower);
@@ -194,4 +234,18 @@ uint32_t cf_speakers_arrange(const struct speakers *speakers, struct storage *st
         storage->reordered |= place != i;
     }
     return mask;
+}
+
+uint32_t cf_speakers_arrange(const struct speakers *speakers, struct storage *storage)
+{
+    bool at_side = mask_of(speakers, true) == cf_speakers_default_mask(speakers->count) ||
+                   mask_of(speakers, false) == 0;
+    return arrange(speakers, at_side, storage);
+}
+
+bool cf_speakers_are_disputed(const struct speakers *speakers, uint32_t *ffmpeg_mask)
+{
+    struct storage stated;
+    *ffmpeg_mask = arrange(speakers, true, &stated); /* its surround pair is always at the side */
+    return speakers->is_misused && stated.reordered;
 }

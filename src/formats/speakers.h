@@ -10,15 +10,32 @@
 /* The mask that FLAC implies for 1 to 8 channels. */
 uint32_t cf_speakers_default_mask(uint32_t channels);
 
+/* FFmpeg stores channels in WAV's order, even under some layouts that state another order. */
+enum layout_writer {
+    WRITER_TRUTHFUL,
+    WRITER_FFMPEG, /* a version that is known to do so */
+    WRITER_UNKNOWN /* perhaps such a version */
+};
+
+/* The version of FFmpeg's libavformat, as one number. */
+#define LIBAVFORMAT(major, minor) (1000 * (major) + (minor))
+
+/* The version in a text such as "Lavf59.27.100", or 0 if the text names another program. */
+uint32_t cf_libavformat_version(const char *encoder);
+
 /* The speakers of a Core Audio layout in stored order, as its channel labels. */
 struct speakers {
     uint32_t count; /* 0 where the file names none */
     uint32_t labels[MAX_CHANNELS];
-    bool is_from_ffmpeg; /* whose 7.1 is in the order of WAV, whatever layout it names */
+    bool is_misused; /* the layout is one under which FFmpeg has stored WAV's order */
+    enum layout_writer writer;
 };
 
 /* Reads the body of CAF's "chan" or AIFF's "CHAN". False if it is malformed or unknown. */
 bool cf_speakers_parse(struct view layout, struct speakers *speakers);
+
+/* The same for MP4's "chnl", behind its version. */
+bool cf_speakers_parse_iso(struct view layout, uint32_t channels, struct speakers *speakers);
 
 /*
  * From each channel's bit in a WAV mask. With `back_is_surround`, the back pair is Core Audio's
@@ -29,5 +46,8 @@ void cf_speakers_from_bits(const int *bits, uint32_t count, bool back_is_surroun
 
 /* Sets the storage's order, and gives the mask: 0 if a channel has no speaker that WAV can name. */
 uint32_t cf_speakers_arrange(const struct speakers *speakers, struct storage *storage);
+
+/* Whether it matters who wrote the layout. If so, gives the mask that FFmpeg means by it. */
+bool cf_speakers_are_disputed(const struct speakers *speakers, uint32_t *ffmpeg_mask);
 
 #endif

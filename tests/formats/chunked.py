@@ -7,7 +7,7 @@ from dataclasses import replace
 import containers as c
 import verdict
 from containers import Sound
-from harness import SANITIZED
+from harness import SANITIZED, pcm, wave
 from readback import OUTPUT, ReadbackCase
 
 CD, ODD, BYTES = Sound(), Sound(1, 24), Sound(1, 8)
@@ -81,7 +81,6 @@ class Channels(ReadbackCase):
                 (c.layout(121, 6), (0, 1, 2, 3, 4, 5), []),
                 (c.layout(124, 6), (2, 0, 1, 4, 5, 3), []),
                 (c.layout(125, 7), (0, 1, 2, 3, 5, 6, 4), []),
-                (c.layout(128, 8), (0, 1, 2, 3, 6, 7, 4, 5), []),
                 (c.layout(108, 4), (0, 1, 2, 3), []),
                 (c.layout(116, 4), (2, 0, 1, 3), [MASK + "0x0107"]),
                 (c.layout(107, 4), (0, 1, 2, 3), [MASK + "0x0000"]),
@@ -91,6 +90,26 @@ class Channels(ReadbackCase):
             with self.subTest(layout=layout[:4].hex(), order=order):
                 self.assert_reads(c.caf(sound, c.caf_chunk(b"chan", layout), order=order), sound,
                                   tags=tags)
+
+    def test_a_layout_that_ffmpeg_misuses_needs_a_sign_of_its_writer(self):
+        sound, apple = Sound(8), (0, 1, 2, 3, 6, 7, 4, 5)
+        layout = c.layout(128, 8)
+
+        def aiff(*more, order=()):
+            return c.form(c.aiff_common(sound), c.aiff_chunk(b"CHAN", layout), *more,
+                          c.aiff_sound(sound.stored(">", order=order)))
+
+        def caf(*more, order=()):
+            return c.caf(sound, c.caf_chunk(b"chan", layout) + b"".join(more), order=order)
+
+        for build, filler in (aiff, c.aiff_chunk(b"FLLR", b"")), (caf, c.caf_chunk(b"free", b"")):
+            with self.subTest(build.__name__):
+                self.assert_refused(build(), "cannot be known.*--channel-map=none.*=stated")
+                self.assert_reads(build(), sound, "--channel-map=none", tags=[])
+                self.assert_reads(build(order=apple), sound, "--channel-map=stated", tags=[])
+                self.assert_reads(build(filler, order=apple), sound, tags=[])
+        self.assert_refused(caf(c.caf_chunk(b"info", b"\0\0\0\1encoder\0Lavf64.0.100\0")),
+                            "cannot be known")
 
     def test_no_channel_map_keeps_the_order(self):
         sound = Sound(3)
@@ -243,11 +262,32 @@ class Refusals(ReadbackCase):
                 (c.caf(Sound(rate=float("nan"))), "rate"), (c.wav(Sound(depth=64)), "64 bits"),
                 (c.riff(c.chunk(b"data", b"")), "no format"), (b"", "empty"),
                 (c.wav(CD, c.chunk(b"fmt ", c.format_body(ODD))), "two different formats"),
-                (b"Sleeve notes\n" * 9, "not audio.*--force-raw-format"),
+                (b"\0\1\2\3" * 9, "not audio.*--force-raw-format"),
                 (c.id3v2(3) + b"\xff\xfb\x90\0" + bytes(400), "MP3"),
                 (b"DSD " + bytes(40), "DSD")):
             with self.subTest(cause):
                 self.assert_refused(content, cause)
+
+    def test_no_option_is_advised_that_would_give_noise(self):
+        music, noise = wave(pcm()), CD.pcm() * 9
+        for content, cause in (
+                (music + noise, "beyond the declared"), (music + b"Sleeve notes\n" * 99, "beyond"),
+                (music + TAGS + pcm(), "beyond"), (music + c.chunk(b"data", pcm()), "beyond"),
+                (music[:44] + b"wvpk" + noise, "WavPack"), (b"Sleeve notes\n" * 9, "not audio"),
+                (b"OFR " + noise, "not audio"), (c.png(), "not audio"),
+                (b"PK\3\4" + noise, "not audio"), (c.id3v2(3) + noise, "not audio"),
+                (c.wav(Sound(rate=2**20)), "rate")):
+            with self.subTest(content[-9:]):
+                self.assert_refused(content, cause + "(?!.* --)")
+        self.assert_refused(music + pcm(1), "beyond the declared.*" + SALVAGE)
+        self.assert_refused(music[:44] + b"wvpk" + noise, "WavPack", SALVAGE)
+
+    def test_a_cue_sheet_is_not_raw_audio(self):
+        sheet = 'REM x\nFILE "a.bin" BINARY\n  TRACK 01 AUDIO\n    INDEX 01 00:00:00\n'
+        for encoding in "utf-8", "utf-8-sig", "utf-16":
+            self.assert_refused(sheet.encode(encoding), "cue sheet", "--force-raw-format",
+                                "--endian=little", "--sign=signed", "--channels=1", "--bps=8",
+                                "--sample-rate=8000")
 
     def test_the_limit_on_chunks(self):
         filler = c.chunk(b"JUNK", b"")

@@ -1,6 +1,7 @@
 """The codecs and containers that the module reads, as their own tools and ffmpeg write them."""
 
 import os
+import re
 import shutil
 import struct
 import subprocess
@@ -151,8 +152,56 @@ class Audio(Case):
         content = self.ffmpeg(stored, "pcm_s16le", "mov")
         at = content.rindex(b"chan") + 8
         self.assert_reads(content[:at] + c.layout(124, 6) + content[at + 12:], sound, tags=[])
-        self.assert_reads(self.ffmpeg(c.wav(Sound(8), mask=0x63F), "pcm_s16le", "mov"), Sound(8),
-                          "--no-input-tags", pipe=False)
+
+    def described(self, sound, order, description, writer):
+        """QuickTime PCM with a layout of our own, as if from that version of ffmpeg."""
+        stored = c.riff(c.chunk(b"fmt ", c.format_body(sound, 2**sound.channels - 1)),
+                        c.chunk(b"data", sound.stored(order=order)))
+        content = self.made("made", stored, "ffmpeg", "-i", "in.wav", "-c", "copy", "-f", "mov",
+                            "made")
+        at = content.rindex(b"chan")
+        content = content[:at] + description.ljust(20, b"\0") + content[at + 20:]
+        return re.sub(rb"Lavf[0-9.]+", lambda old: writer.ljust(len(old[0])), content)
+
+    def test_who_wrote_a_layout_that_ffmpeg_has_misused(self):
+        for sound, stated, description, last_wrong in (
+                (Sound(8), (0, 1, 2, 3, 6, 7, 4, 5), b"chan\0\0\0\0" + c.layout(128, 8), b"60.16"),
+                (Sound(7), (0, 1, 2, 3, 5, 6, 4), b"chan\0\0\0\0" + c.layout(125, 7), b"60.16"),
+                (Sound(6), (2, 0, 1, 4, 5, 3), b"chnl\0\0\0\0\1\6", b"61.1")):
+            with self.subTest(sound.channels):
+                for order, writer in ((), b"Lavf" + last_wrong), (stated, b"Lavf61.7"):
+                    self.assert_reads(self.described(sound, order, description, writer), sound,
+                                      pipe=False)
+                self.assert_fails(self.described(sound, (), description, b""), "--channel-map")
+
+    def test_mp4_s_list_of_speakers(self):
+        sound, order = Sound(8), (0, 1, 2, 3, 6, 7, 4, 5)
+        listed = b"chnl\0\0\0\0\1\0" + bytes([0, 1, 2, 3, 4, 5, 8, 9])
+        self.assert_reads(self.described(sound, order, listed, b""), sound, pipe=False)
+
+    def test_pcm_in_mp4_whose_depth_libavformat_misreads(self):
+        self.assert_fails(self.described(Sound(3), (), b"pcmC\0\0\0\0\1\x18", b""), "misreads")
+
+    def test_alac_in_caf(self):
+        for sound in CD, Sound(2, 24, 4097), Sound(1, 24, 8192):
+            self.assert_reads(self.ffmpeg(c.wav(sound), "alac", "caf", "-metadata", "title=T"),
+                              sound, tags=["TITLE=T"])
+        sound = Sound(6)
+        self.assert_reads(self.ffmpeg(c.wav(sound, mask=0x3F), "alac", "caf"), sound, tags=[])
+
+    def test_caf_s_count_of_valid_samples(self):
+        content = self.ffmpeg(wave(pcm(samples=13000)), "alac", "caf")
+        at = content.rindex(b"pakt") + 20
+
+        def counting(priming, valid):
+            counts = struct.pack(">Q2I", valid, priming, 4 * 4096 - priming - valid)
+            return content[:at] + counts + content[at + 16:]
+
+        for priming, valid in (0, 13000), (0, 12999), (0, 100), (7, 12000), (9000, 4000):
+            self.encode(counting(priming, valid))
+            self.assert_holds(OUTPUT, pcm(samples=13000)[4 * priming:4 * (priming + valid)])
+        for broken in counting(0, 13001), content[:-1], content[:at - 20], content * 2:
+            self.assert_fails(broken, DAMAGE + "|second file")
 
     @needs("mkvmerge")
     def test_flac_in_matroska_keeps_32_bits_and_its_own_metadata(self):

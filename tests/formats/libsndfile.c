@@ -18,8 +18,6 @@ static const struct {
     uint32_t channels, depth;
     bool states_length;
 } kinds[] = {
-    {SF_FORMAT_CAF | SF_FORMAT_ALAC_16, 2, 16, true},
-    {SF_FORMAT_CAF | SF_FORMAT_ALAC_24, 1, 24, true},
     {SF_FORMAT_AIFF | SF_FORMAT_DWVW_16, 1, 16, true},
     {SF_FORMAT_NIST | SF_FORMAT_PCM_24, 2, 24, true},
     {SF_FORMAT_VOC | SF_FORMAT_PCM_16, 2, 16, true},
@@ -37,7 +35,6 @@ static const struct {
     {SF_FORMAT_MAT4 | SF_FORMAT_PCM_16 | SF_ENDIAN_BIG, 1, 16, true},
     {SF_FORMAT_MAT5 | SF_FORMAT_PCM_U8 | SF_ENDIAN_BIG, 1, 8, true},
     {SF_FORMAT_SDS | SF_FORMAT_PCM_24, 1, 24, true},
-    {SF_FORMAT_PAF | SF_FORMAT_PCM_24 | SF_ENDIAN_LITTLE, 2, 24, false},
     {SF_FORMAT_IRCAM | SF_FORMAT_PCM_16, 2, 16, false},
     {SF_FORMAT_PAF | SF_FORMAT_PCM_16, 2, 16, false},
     {SF_FORMAT_PVF | SF_FORMAT_PCM_32, 2, 32, false},

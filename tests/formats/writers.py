@@ -1,5 +1,6 @@
 """What ffmpeg, sox and libsndfile really write, to a file and to a pipe."""
 
+import struct
 from dataclasses import replace
 from pathlib import Path
 
@@ -135,6 +136,59 @@ class RarerFormats(Tools):
                 self.encode(content, "--ignore-chunk-sizes")
                 audio = self.decoded(OUTPUT)
                 self.assertTrue(len(audio) > 9000 and self.MONO.pcm().startswith(audio))
+
+
+class Codings(ReadbackCase):
+    """The codings that libsndfile decodes, written here from their descriptions."""
+
+    SOUNDS = [Sound(1, depth, samples) for depth in (8, 12, 16, 24) for samples in (1, 7, 4097)]
+
+    @staticmethod
+    def deltas(sound):
+        half, values = 1 << (sound.depth - 1), sound.values()
+        return [(b - a + half) % (2 * half) - half for a, b in zip([0] + values, values)]
+
+    def dwvw(self, sound, spare):
+        """Each delta is the change of its width in unary, its bits but the first, and its sign."""
+        depth, bits, last = sound.depth, "", 0
+        largest = (1 << (depth - 1)) - 1
+        for delta in self.deltas(sound) + [0] * spare:
+            size = min(abs(delta), largest)
+            change = (size.bit_length() - last + depth // 2) % depth - depth // 2
+            last = size.bit_length()
+            bits += "0" * abs(change) + "1" * (abs(change) < depth // 2)
+            bits += str(int(change < 0)) * bool(change)
+            bits += (f"{size:b}"[1:] + str(int(delta < 0))) * bool(size)
+            bits += str(abs(delta) - size) * (size == largest)
+        bits += "0" * (-len(bits) % 16)
+        return c.aifc(sound, b"DWVW", int(bits, 2).to_bytes(len(bits) // 8, "big"))
+
+    def test_dwvw_is_exact_or_refused(self):
+        for sound in self.SOUNDS + [Sound(2)]:
+            with self.subTest(sound):
+                if sound.depth < 16 or sound.channels > 1:
+                    self.assert_refused(self.dwvw(sound, 0), "only as mono")
+                    continue
+                self.assert_reads(self.dwvw(sound, 40), sound, pipe=False)
+                self.put("bare.aifc", self.dwvw(sound, 0))
+                if self.cuflac("-f", "bare.aifc", status=None).returncode == 0:
+                    self.assert_holds("bare.flac", sound.pcm())
+                cut = self.dwvw(replace(sound, samples=sound.samples // 2), 1)
+                cut = cut[:22] + (sound.samples + 40).to_bytes(4, "big") + cut[26:]
+                self.assertIn("truncated", self.encode(cut, status=1))
+
+    def test_xi(self):
+        for sound in (sound for sound in self.SOUNDS if sound.depth in (8, 16)):
+            audio = b"".join(delta.to_bytes(sound.width, "little", signed=True)
+                             for delta in self.deltas(sound))
+            header = (b"Extended Instrument: ".ljust(43) + b"\x1a").ljust(296, b"\0")
+            header += struct.pack("<HI10xB25x", 1, len(audio), 16 * (sound.depth == 16))
+            self.assert_reads(header + audio, sound, pipe=False)
+
+    @needs("sox")
+    def test_24_bit_paf_is_refused(self):
+        self.tool("sox", "-n", "-b24", "a.paf", "synth", "101s", "noise")
+        self.refused("cannot be read exactly", "a.paf")
 
 
 if __name__ == "__main__":

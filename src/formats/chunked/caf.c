@@ -3,8 +3,11 @@
 
 #include "base/bytes.h"
 
+#include <stdio.h>
+
 enum {
     DESCRIPTION_SIZE = 32,
+    PACKET_TABLE_HEAD_SIZE = 24,
     FLAG_FLOAT = 1,
     FLAG_LITTLE_ENDIAN = 2
 };
@@ -22,6 +25,7 @@ static cuflac_status read_description(struct chunked_file *file, struct view bod
         /* The decoder finds the real depth. */
         file->format.depth = MAX_DEPTH;
         file->storage.width = 4;
+        file->packets.packet_samples = samples_in_packet;
     } else if (memcmp(coding, "lpcm", 4) != 0) {
         return cf_refuse_named_coding(file->input, coding);
     } else if (channels > 0 && (samples_in_packet != 1 || stride % channels != 0)) {
@@ -43,11 +47,30 @@ static cuflac_status read_description(struct chunked_file *file, struct view bod
 
 static cuflac_status read_layout(struct chunked_file *file, struct view body)
 {
-    static const char ffmpeg[] = "encoder\0Lavf"; /* in the info chunk, which it writes next */
+    /* FFmpeg names itself in the info chunk, which it writes next. Later versions may be truthful.
+     */
+    static const char key[] = "encoder";
+    char name[16];
+    if (file->is_compressed) /* ALAC has its own order, known to the decoder */
+        return CUFLAC_OK;
     TRY(cf_walk_read_layout(file, body));
     struct view next;
     TRY(cf_source_view(file->source, file->chunk.body + file->chunk.size, 4096, &next));
-    file->speakers.is_from_ffmpeg |= view_find(next, ffmpeg, sizeof ffmpeg - 1) != NULL;
+    const uint8_t *found = view_find(next, key, sizeof key);
+    next = view_after(next, found ? (size_t)(found - next.data) + sizeof key : SIZE_MAX);
+    snprintf(name, sizeof name, "%.*s", (int)next.size, next.data);
+    uint32_t version = cf_libavformat_version(name);
+    file->is_from_ffmpeg |= version > 0 && version < LIBAVFORMAT(64, 0);
+    return CUFLAC_OK;
+}
+
+static cuflac_status read_packet_table(struct chunked_file *file, struct view body)
+{
+    if (body.size >= PACKET_TABLE_HEAD_SIZE) {
+        file->packets.count = load_be64(body.data);
+        file->packets.valid = min_u64(load_be64(body.data + 8), HUGE_SIZE);
+        file->packets.priming = load_be32(body.data + 16);
+    }
     return CUFLAC_OK;
 }
 
@@ -93,7 +116,7 @@ static const struct chunk_rule rules[] = {
     {"uuid", CHUNK_CONTENT, NULL},
     {"free", CHUNK_FILLER, NULL},
     {"kuki", CHUNK_FILLER, NULL},
-    {"pakt", CHUNK_FILLER, NULL},
+    {"pakt", CHUNK_INDEX, read_packet_table},
     {"peak", CHUNK_FILLER, NULL},
     {"ovvw", CHUNK_FILLER, NULL},
     {0},

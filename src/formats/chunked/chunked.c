@@ -5,6 +5,7 @@
 #include "formats/chunked/foreign.h"
 #include "formats/chunked/walk.h"
 #include "formats/sound.h"
+#include "formats/unknown.h"
 
 const struct signature cf_signatures[] = {
     {"RIFF????WAVE", "WAV", CONTAINER_WAV, &cf_wav_dialect},
@@ -72,6 +73,13 @@ cuflac_status cf_chunked_parse(struct view bytes, struct chunked_file *file, str
     return status;
 }
 
+cuflac_status cf_chunked_walk(struct input *input, struct chunked_file *file)
+{
+    struct extent extent;
+    TRY(read_header(file, input));
+    return cf_extent_open(file, &extent);
+}
+
 static cuflac_status open_decoder(struct chunked_reader *reader)
 {
     struct chunked_file *file = &reader->file;
@@ -91,6 +99,8 @@ static cuflac_status open_decoder(struct chunked_reader *reader)
     TRY(cf_sound_open_file(&reader->sound, input));
     file->format = reader->sound.format;
     input->info.samples = reader->sound.samples_left;
+    if (input->info.samples < file->counted_samples)
+        return REFUSE(input, "truncated or damaged: not all of the stated samples can be decoded");
     return CUFLAC_OK;
 }
 
@@ -110,6 +120,9 @@ static cuflac_status open_audio(struct chunked_reader *reader)
     input->info.format = file->format;
     if (file->speakers.count != 0 && file->speakers.count != file->format.channels)
         cf_tags_note_broken(file->tags, "the channel layout");
+    /* In AIFF and CAF, FFmpeg misstates only eight channels. */
+    if (file->format.channels == MAX_CHANNELS && (file->is_from_ffmpeg || !file->has_other_writer))
+        file->speakers.writer = file->is_from_ffmpeg ? WRITER_FFMPEG : WRITER_UNKNOWN;
     uint32_t mask = file->has_mask ? file->mask : cf_speakers_default_mask(file->format.channels);
     TRY(cf_arrange_channels(input, &file->speakers, mask, file->keeps_foreign, &file->storage));
     TRY(cf_tags_publish(file->tags)); /* which may note losses that the kept chunks make good */

@@ -17,4 +17,7 @@ extern const struct signature cf_signatures[];
 /* Parses a whole header in memory, without its tags or the order of its channels. */
 cuflac_status cf_chunked_parse(struct view bytes, struct chunked_file *file, struct error *error);
 
+/* Reads the header and tags of a file whose audio another row decodes, and checks its sizes. */
+cuflac_status cf_chunked_walk(struct input *input, struct chunked_file *file);
+
 #endif

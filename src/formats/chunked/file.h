@@ -21,6 +21,12 @@ struct chunk {
     uint64_t offset, body, size;   /* the size is the body's, without padding */
 };
 
+/* CAF's account of compressed audio. All but the first are counts of samples. */
+struct packet_table {
+    uint64_t count, packet_samples;
+    uint64_t priming, valid; /* the audio is the valid samples, which follow the priming ones */
+};
+
 /* Offsets are those of the source. */
 struct chunked_file {
     struct input *input;
@@ -38,7 +44,9 @@ struct chunked_file {
     struct speakers speakers;
     uint32_t mask;
     bool has_format, has_mask;
-    bool is_compressed; /* losslessly, for libsndfile to decode */
+    bool is_compressed; /* losslessly */
+    struct packet_table packets;
+    bool is_from_ffmpeg, has_other_writer; /* by the chunks before the audio */
 
     uint64_t audio_chunk, audio_body; /* where that chunk's header and body start */
     uint64_t audio_start, audio_size;
@@ -52,7 +60,8 @@ struct chunked_file {
     size_t chunk_count, foreign_size;
     bool keeps_foreign;
     bool is_irregular; /* so that the kept chunks would not give the same file again */
-    bool has_loose_tags, has_second_header;
+    bool has_loose_tags, has_second_header, has_stray_data;
+    bool starts_as_noise;
 };
 
 /* The bytes in which one sample of every channel is stored. */
@@ -87,6 +96,7 @@ static inline struct chunked_file raw_file(const struct pcm_format *format,
 enum chunk_role {
     CHUNK_FORMAT,
     CHUNK_STRUCTURE, /* says more on how to read the audio */
+    CHUNK_INDEX,     /* the same, but of any length, and only its start is read */
     CHUNK_TAGS,
     CHUNK_CONTENT, /* lost, unless foreign metadata is kept */
     CHUNK_FILLER   /* nothing, or only what follows from the audio */
@@ -95,7 +105,7 @@ enum chunk_role {
 struct chunk_rule {
     const char *id;
     enum chunk_role role;
-    /* For the first three roles. Only a body of tags may be cut short. */
+    /* For the first four roles. Only an index or a body of tags may be cut short. */
     cuflac_status (*read)(struct chunked_file *file, struct view body);
 };
 

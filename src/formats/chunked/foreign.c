@@ -78,7 +78,7 @@ cuflac_status cf_foreign_keep_chunk(struct chunked_file *file, const struct chun
 
 cuflac_status cf_foreign_finish(struct chunked_file *file)
 {
-    if (file->start > 0 || file->has_loose_tags)
+    if (file->start > 0 || file->has_loose_tags || file->has_stray_data)
         file->input->info.can_keep_foreign = false;
     if (!file->keeps_foreign)
         return CUFLAC_OK;
@@ -95,6 +95,8 @@ cuflac_status cf_foreign_finish(struct chunked_file *file)
                 "the file has wrong sizes, wrong padding or data outside its chunks: the chunks "
                 "are kept, but decoding may give a corrected file, not the same bytes");
     file->input->info.lost_chunks[0] = '\0';
+    if (file->has_stray_data)
+        cf_tags_note_lost(file->tags, "the data behind its last chunk");
     if (file->start > 0 || file->has_loose_tags)
         cf_tags_note_lost(file->tags, "the ID3 or APE tags outside its chunks");
     else

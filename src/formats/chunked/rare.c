@@ -7,6 +7,7 @@
 #include "base/bytes.h"
 #include "base/digits.h"
 #include "formats/sound.h"
+#include "formats/unknown.h"
 
 enum {
     MAX_RARE_HEADER = 64 << 10
@@ -68,8 +69,9 @@ static cuflac_status read_voc(struct chunked_file *file, struct view header)
     uint64_t size = file->source->size - file->start;
     uint64_t beyond = end <= size ? size - end : 0, rest = beyond % (1 << 24); /* a size wraps */
     if (rest > SOX_SHORTFALL + 1 || rest % SOX_SHORTFALL > 1)
-        return REFUSE(file->input, "the VOC file has several blocks, or data behind its end, and "
-                                   "cannot be read; convert it to WAV first");
+        return UNSUPPORTED(file->input,
+                           "the VOC file has several blocks, or data behind its end, and "
+                           "cannot be read; convert it to WAV first");
     file->max_final_nulls = 1; /* which marks the end */
     file->audio_size = end + beyond - rest % SOX_SHORTFALL - header.size;
     return CUFLAC_OK;

@@ -23,8 +23,9 @@ static cuflac_status read_voice_header(struct chunked_file *file, struct view bo
 static cuflac_status read_channels(struct chunked_file *file, struct view body)
 {
     if (body.size >= 4 && load_be32(body.data) >= BOTH_SIDES)
-        return REFUSE(file->input, "8SVX stores one channel after the other, and only mono can be "
-                                   "read; convert it to WAV first");
+        return UNSUPPORTED(file->input,
+                           "8SVX stores one channel after the other, and only mono can be "
+                           "read; convert it to WAV first");
     return CUFLAC_OK;
 }
 

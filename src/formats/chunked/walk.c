@@ -6,6 +6,7 @@
 #include "formats/tags/id3.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* doc/formats.md states these. */
@@ -13,6 +14,11 @@ enum {
     MAX_CHUNKS = 65536,
     MAX_FORMAT_CHUNK_SIZE = 1 << 20,
     SECTOR_SIZE = 512
+};
+
+enum {
+    NOISE_TEST_SIZE = 2048,
+    NOISE_STEP = 16 /* the mean change in the top byte. Random bytes have 64, and text about 30 */
 };
 
 static cuflac_status refuse_truncated(struct chunked_file *file)
@@ -97,11 +103,12 @@ static cuflac_status read_chunk(struct chunked_file *file, const struct chunk *c
         return CUFLAC_OK;
     }
     if (role != CHUNK_TAGS) {
-        if (chunk->size > MAX_FORMAT_CHUNK_SIZE)
+        if (chunk->size > MAX_FORMAT_CHUNK_SIZE && role != CHUNK_INDEX)
             return REFUSE(file->input,
                           "the header is damaged: its \"%s\" chunk claims %" PRIu64 " bytes", name,
                           chunk->size);
-        TRY(view_whole(file, chunk->body, (size_t)chunk->size, &body));
+        TRY(view_whole(file, chunk->body, (size_t)min_u64(chunk->size, MAX_FORMAT_CHUNK_SIZE),
+                       &body));
         return chunk->rule->read(file, body);
     }
     /* Of a tag that is too large, the start is still worth having. */
@@ -203,6 +210,9 @@ static cuflac_status read_audio_chunk(struct chunked_file *file, const struct ch
 
 static cuflac_status walk_to_audio(struct chunked_file *file)
 {
+    /* All that FFmpeg writes before the PCM of AIFF and CAF, and the tag that a tagger may add. */
+    static const char ffmpeg_chunks[] =
+        "FVER,COMM,CHAN,NAME,AUTH,(c) ,ANNO,desc,chan,info,ID3 ,id3 ";
     const struct dialect *dialect = file->dialect;
     TRY(cf_source_seek(file->source, file->start + dialect->opening_size));
     for (;;) {
@@ -214,11 +224,37 @@ static cuflac_status walk_to_audio(struct chunked_file *file)
         if (strcmp(item.chunk.id, dialect->audio_id) == 0)
             return read_audio_chunk(file, &item.chunk);
         TRY(check_header_end(file, item.chunk.id, item.chunk.body + item.chunk.size));
+        file->has_other_writer |= !strstr(ffmpeg_chunks, item.chunk.id);
         TRY(visit_chunk(file, &item.chunk));
         TRY(pass_item(file, &item, &found));
         if (!found)
             return refuse_truncated(file);
     }
+}
+
+/* Whether the bytes, read as the file's samples, jump about as text and compressed data do. */
+static bool is_noise(const struct chunked_file *file, struct view bytes)
+{
+    size_t stride = file_stride(file), sum = 0, count = 0;
+    size_t top = file->storage.big_endian ? 0 : file->storage.width - 1;
+    for (; top + stride < bytes.size; top += stride, count++)
+        sum += (size_t)abs((int8_t)(bytes.data[top + stride] - bytes.data[top]));
+    return sum > NOISE_STEP * count;
+}
+
+static cuflac_status inspect_audio(struct chunked_file *file)
+{
+    struct source *source = file->source;
+    struct view start;
+    TRY(cf_source_view(source, source->position, sizeof(uint32_t), &start));
+    if (view_matches(start, "wvpk")) /* it keeps the original file's header in front */
+        return UNSUPPORTED(file->input, "the file is WavPack of version 3 or earlier, which cannot "
+                                        "be read; decode it with wvunpack 4 first");
+    size_t size = (size_t)min_u64(NOISE_TEST_SIZE, source_arrived(source) - source->position);
+    TRY(cf_source_view(source, source->position, size, &start));
+    start.size = (size_t)min_u64(start.size, file->audio_size);
+    file->starts_as_noise = is_noise(file, start);
+    return CUFLAC_OK;
 }
 
 cuflac_status cf_walk_header(struct chunked_file *file)
@@ -240,17 +276,19 @@ cuflac_status cf_walk_header(struct chunked_file *file)
     TRY(check_header_end(file, "audio offset", file->audio_start));
     TRY(cf_foreign_keep(file, file->audio_chunk, file->audio_start - file->audio_chunk, 0));
     TRY(cf_source_seek(file->source, file->audio_start));
-    return file->source->position == file->audio_start ? CUFLAC_OK : refuse_truncated(file);
+    return file->source->position == file->audio_start ? inspect_audio(file)
+                                                       : refuse_truncated(file);
 }
 
-static cuflac_status refuse_excess(struct chunked_file *file)
+/* The cause advises reading on, so it is given only where that would give audio and not noise. */
+static cuflac_status refuse_excess(struct chunked_file *file, bool may_be_audio)
 {
     if (file->has_second_header)
         return REFUSE(file->input,
                       "there is a second file beyond the declared size of %" PRIu64 " bytes of "
                       "audio; split the input there",
                       file->audio_size);
-    return REFUSE_BECAUSE(file->input, length_cause(file),
+    return REFUSE_BECAUSE(file->input, may_be_audio ? length_cause(file) : CUFLAC_CAUSE_OTHER,
                           "there is audio beyond the declared size of %" PRIu64 " bytes, or other "
                           "data that cannot be told from it",
                           file->audio_size);
@@ -272,7 +310,8 @@ static cuflac_status is_harmless(struct chunked_file *file, bool follows_audio, 
 }
 
 /* Junk that starts as a file or as a chunk of audio does is never forgiven. */
-static cuflac_status pass_junk(struct chunked_file *file, bool follows_audio, uint64_t forgiven_to)
+static cuflac_status pass_junk(struct chunked_file *file, bool follows_audio, bool may_be_audio,
+                               uint64_t forgiven_to)
 {
     struct source *source = file->source;
     file->is_irregular = true;
@@ -283,9 +322,11 @@ static cuflac_status pass_junk(struct chunked_file *file, bool follows_audio, ui
     struct view junk; /* an id, perhaps behind a byte of padding */
     TRY(cf_source_view(source, source->position, sizeof(uint32_t) + 1, &junk));
     file->has_second_header |= view_find(junk, file->first_bytes, sizeof(uint32_t)) != NULL;
-    if (source->position >= forgiven_to || file->has_second_header ||
-        view_find(junk, file->dialect->audio_id, sizeof(uint32_t)))
-        return refuse_excess(file);
+    bool is_audio_chunk =
+        file->dialect->audio_id && view_find(junk, file->dialect->audio_id, sizeof(uint32_t));
+    if (source->position >= forgiven_to || file->has_second_header || is_audio_chunk)
+        return refuse_excess(file, may_be_audio && !is_audio_chunk);
+    file->has_stray_data = true;
     cf_tags_note_broken(file->tags, "the last chunk");
     return cf_source_seek(source, forgiven_to);
 }
@@ -299,17 +340,19 @@ cuflac_status cf_walk_trailer(struct chunked_file *file, uint64_t audio_end)
     struct source *source = file->source;
     struct item item = {.kind = ITEM_CHUNK,
                         .chunk = {.body = file->audio_body, .size = audio_end - file->audio_body}};
-    bool whole;
+    struct view excess;
+    TRY(cf_source_view(source, audio_end, NOISE_TEST_SIZE, &excess));
+    bool whole, may_be_audio = file->starts_as_noise || !is_noise(file, excess);
     TRY(pass_item(file, &item, &whole));
 
     uint64_t end = file->stated_end - audio_end <= MAX_BEFORE_AUDIO ? file->stated_end : 0;
     uint64_t forgiven_to = 0;
-    for (bool follows_audio = true;; follows_audio = false) {
+    for (bool follows_audio = true;; follows_audio = may_be_audio = false) {
         TRY(cf_item_at(file, source->position, &item));
         if (item.kind == ITEM_END)
             return CUFLAC_OK;
         if (item.kind == ITEM_JUNK) {
-            TRY(pass_junk(file, follows_audio, forgiven_to));
+            TRY(pass_junk(file, follows_audio, may_be_audio, forgiven_to));
             forgiven_to = 0;
             continue;
         }
@@ -317,7 +360,7 @@ cuflac_status cf_walk_trailer(struct chunked_file *file, uint64_t audio_end)
         TRY(visit_item(file, &item));
         TRY(pass_item(file, &item, &whole));
         if (!whole && !is_known && source->size > forgiven_to)
-            return refuse_excess(file);
+            return refuse_excess(file, may_be_audio);
         if (!whole)
             cf_tags_note_broken(file->tags, "the last chunk");
         /* What follows a copy of the header is the audio of another file. */

@@ -74,8 +74,9 @@ static cuflac_status read_format(struct chunked_file *file, struct view body)
     /* Cool Edit and Audition mark one of their floating-point formats only by a short extension. */
     if (tag == WAVE_FORMAT_PCM && bits == 32 && body.size == 20 &&
         load_le32(fields + 16) == 0x10002)
-        return REFUSE(file->input, "the samples are in Cool Edit's own floating point; save the "
-                                   "file as ordinary WAV first");
+        return UNSUPPORTED(file->input,
+                           "the samples are in Cool Edit's own floating point; save the "
+                           "file as ordinary WAV first");
     if (tag != WAVE_FORMAT_PCM && tag != WAVE_FORMAT_FLOAT)
         return refuse_coding(file, tag);
 

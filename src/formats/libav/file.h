@@ -21,7 +21,11 @@ struct libav_file {
 
     /* What a family may find. */
     struct speakers speakers;
-    bool hashes, has_md5; /* of the audio as a WAV file holds it */
+    uint32_t
+        truthful_ffmpeg;     /* the first version of libavformat that does not misuse that layout */
+    uint32_t stored_depth;   /* of PCM, where libavformat may not know it */
+    uint64_t priming, valid; /* samples to drop, and the most to take after them, or 0 for all */
+    bool hashes, has_md5;    /* of the audio as a WAV file holds it */
     uint8_t md5[16];
     uint64_t flac_header, flac_header_size; /* FLAC's own metadata, from "fLaC" on */
     double edited_seconds; /* what an edit list plays from the start. Negative for any other edit */
@@ -38,10 +42,11 @@ struct family {
     /* Either may be null. The second runs once all the audio is decoded. */
     cuflac_status (*read_header)(struct libav_file *file);
     cuflac_status (*check)(struct libav_file *file);
+    bool reads_last_tags; /* read_header itself finds the ID3 and APE tags at the end */
 };
 
 extern const struct family cf_mp4_family, cf_matroska_family, cf_asf_family, cf_wavpack_family,
-    cf_ape_family, cf_tak_family, cf_tta_family, cf_shorten_family;
+    cf_ape_family, cf_tak_family, cf_tta_family, cf_shorten_family, cf_caf_family;
 
 #define DAMAGED(file, what) REFUSE((file)->input, "the file is damaged: " what)
 #define TRUNCATED(file) REFUSE((file)->input, "truncated: the file is shorter than its header says")
@@ -66,6 +71,9 @@ cuflac_status cf_libav_check_one_file(struct libav_file *file, uint64_t offset, 
 
 /* For the sizes of the original file's header and trailer, which some codecs store. */
 void cf_libav_note_wrapper(struct libav_file *file, uint64_t header, uint64_t trailer);
+
+/* Reads the body of the "stsd" box of an MP4 file's audio. */
+void cf_mp4_read_description(struct libav_file *file, struct view description);
 
 /* Refuses a packet of WavPack, in any container, that is not lossless PCM. Gives its depth. */
 cuflac_status cf_wavpack_inspect(struct libav_file *file, struct view packet, bool *has_audio,

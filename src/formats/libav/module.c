@@ -155,6 +155,12 @@ static bool is_taken(enum AVCodecID id)
     return false;
 }
 
+static const char *metadata(const AVDictionary *all, const char *key)
+{
+    const AVDictionaryEntry *entry = av_dict_get(all, key, NULL, 0);
+    return entry ? entry->value : "";
+}
+
 static cuflac_status choose_stream(struct libav_decoder *decoder, struct libav_stream *found)
 {
     struct error *error = decoder->source->error;
@@ -186,21 +192,26 @@ static cuflac_status choose_stream(struct libav_decoder *decoder, struct libav_s
                             "the audio is coded as %s, which is lossy; keep the file as it is",
                             found->codec);
     if (count > 1)
-        return FAIL(error, CUFLAC_ERROR_INPUT,
-                    "there are %u audio streams, and FLAC holds one; extract each first", count);
+        return FAIL_BECAUSE(error, CUFLAC_ERROR_INPUT, CUFLAC_CAUSE_UNSUPPORTED,
+                            "there are %u audio streams, and FLAC holds one; extract each first",
+                            count);
 
     /* Matroska's demuxer takes PCM of a depth that it does not know for 16 bits. */
     int pcm_depth = av_get_exact_bits_per_sample(coding->codec_id);
     if (!is_taken(coding->codec_id) || (pcm_depth == 16 && coding->bits_per_coded_sample > 16))
-        return FAIL(error, CUFLAC_ERROR_INPUT,
-                    "the audio's coding (%s, %d bits) cannot be read; decode it to WAV first",
-                    found->codec, coding->bits_per_coded_sample);
+        return FAIL_BECAUSE(
+            error, CUFLAC_ERROR_INPUT, CUFLAC_CAUSE_UNSUPPORTED,
+            "the audio's coding (%s, %d bits) cannot be read; decode it to WAV first", found->codec,
+            coding->bits_per_coded_sample);
 
     stream->discard = AVDISCARD_NONE;
     found->setup = (struct view){coding->extradata, (size_t)coding->extradata_size};
     found->ticks = stream->duration > 0 ? (uint64_t)stream->duration : 0;
     found->seconds = found->ticks > 0 ? (double)found->ticks * av_q2d(stream->time_base)
                                       : fmax(0, (double)decoder->format->duration / AV_TIME_BASE);
+    found->writer = metadata(decoder->format->metadata, "encoder");
+    found->has_ffmpeg_handler = !strcmp(metadata(stream->metadata, "handler_name"), "SoundHandler");
+    found->has_ffmpeg_brand = !strcmp(metadata(decoder->format->metadata, "minor_version"), "512");
     found->has_chapters = decoder->format->nb_chapters > 0;
     return CUFLAC_OK;
 }

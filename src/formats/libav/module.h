@@ -11,10 +11,12 @@
 #define LIBAV_MODULE "libcuflac-libav"
 
 struct libav_stream {
-    const char *codec; /* libavcodec's name for it */
-    struct view setup; /* the codec's own header, where the container holds one */
-    double seconds;    /* the length that the file states, or 0 */
-    uint64_t ticks;    /* the same in the container's unit, which may be a sample */
+    const char *codec;  /* libavcodec's name for it */
+    struct view setup;  /* the codec's own header, where the container holds one */
+    double seconds;     /* the length that the file states, or 0 */
+    uint64_t ticks;     /* the same in the container's unit, which may be a sample */
+    const char *writer; /* the program that the file names, or empty */
+    bool has_ffmpeg_handler, has_ffmpeg_brand; /* the defaults of FFmpeg's MP4 muxer */
     bool has_video, has_chapters, has_other_streams;
 };
 

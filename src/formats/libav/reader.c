@@ -23,9 +23,11 @@ enum {
 static const struct kind {
     const struct family *family;
     const char *extension;
-} kinds[] = {{&cf_mp4_family, ".m4a"},    {&cf_matroska_family, ".mka"}, {&cf_asf_family, ".wma"},
-             {&cf_wavpack_family, ".wv"}, {&cf_ape_family, ".ape"},      {&cf_tak_family, ".tak"},
-             {&cf_tta_family, ".tta"},    {&cf_shorten_family, ".shn"},  {0}};
+} kinds[] = {{&cf_mp4_family, ".m4a"}, {&cf_matroska_family, ".mka"},
+             {&cf_asf_family, ".wma"}, {&cf_wavpack_family, ".wv"},
+             {&cf_ape_family, ".ape"}, {&cf_tak_family, ".tak"},
+             {&cf_tta_family, ".tta"}, {&cf_shorten_family, ".shn"},
+             {&cf_caf_family, ".caf"}, {0}};
 
 struct libav_reader {
     struct libav_file file;
@@ -132,6 +134,13 @@ static uint32_t interleave(const struct libav_frame *frame, uint32_t width, uint
     return width < 4 ? all << 8 * width : 0;
 }
 
+/* How many of the samples that have been decoded are the file's audio. */
+static uint64_t count_given(const struct libav_file *file)
+{
+    return min_u64(file->decoded - min_u64(file->decoded, file->priming),
+                   file->valid ? file->valid : UINT64_MAX);
+}
+
 static cuflac_status take_frame(struct libav_reader *reader, const struct libav_frame *frame)
 {
     struct libav_file *file = &reader->file;
@@ -153,9 +162,13 @@ static cuflac_status take_frame(struct libav_reader *reader, const struct libav_
     TRY(cf_unpack(file->input, &reader->storage, reader->buffer, frame->samples));
 
     const struct input_info *info = &file->input->info;
-    reader->unread = (struct view){reader->buffer, frame->samples * pcm_stride(&info->format)};
+    uint64_t start = file->decoded, before = count_given(file);
+    size_t stride = pcm_stride(&info->format);
     file->decoded += frame->samples;
-    return info->samples > 0 && file->decoded > info->samples
+    size_t dropped = (size_t)min_u64(file->priming - min_u64(file->priming, start), frame->samples);
+    reader->unread = (struct view){reader->buffer + dropped * stride,
+                                   (size_t)(count_given(file) - before) * stride};
+    return info->samples > 0 && count_given(file) > info->samples
                ? DAMAGED(file, "it has more audio than its header says")
                : CUFLAC_OK;
 }
@@ -167,11 +180,11 @@ static cuflac_status check_whole(struct libav_reader *reader)
     uint64_t stated = info->samples ? info->samples : info->expected_samples;
     uint64_t slack =
         info->samples ? 0 : MAX_PADDED_PACKET + (uint64_t)(TIME_SLACK * info->format.rate);
-    if (file->decoded + slack < stated)
+    if (count_given(file) + slack < stated)
         return REFUSE(file->input,
                       "truncated or damaged: there are %" PRIu64 " of the %" PRIu64
                       " samples that the header states",
-                      file->decoded, stated);
+                      count_given(file), stated);
     if (file->family->check)
         TRY(file->family->check(file));
 
@@ -191,8 +204,8 @@ static cuflac_status read_libav(void *state, uint8_t *pcm, size_t capacity, size
         reader->file.decoded += *samples;
         return *samples > 0 ? CUFLAC_OK : check_whole(reader);
     }
-    if (reader->unread.size == 0) {
-        struct libav_frame frame;
+    for (struct libav_frame frame = {.samples = 1};
+         reader->unread.size == 0 && frame.samples > 0;) {
         TRY(next_frame(reader, &frame));
         TRY(frame.samples > 0 ? take_frame(reader, &frame) : check_whole(reader));
     }
@@ -205,6 +218,20 @@ static cuflac_status read_libav(void *state, uint8_t *pcm, size_t capacity, size
 
 /* ---- Opening ---- */
 
+/* FFmpeg writes its version unless it is told to be bit-exact, and a remuxed track keeps its
+ * handler. */
+static enum layout_writer find_writer(const struct libav_reader *reader)
+{
+    const struct libav_stream *stream = &reader->stream;
+    uint32_t version = cf_libavformat_version(stream->writer);
+    if (version >= reader->file.truthful_ffmpeg)
+        return WRITER_TRUTHFUL;
+    if (version > 0 && stream->has_ffmpeg_handler)
+        return WRITER_FFMPEG;
+    return version > 0 || stream->has_ffmpeg_handler || stream->has_ffmpeg_brand ? WRITER_UNKNOWN
+                                                                                 : WRITER_TRUTHFUL;
+}
+
 static cuflac_status arrange_channels(struct libav_reader *reader)
 {
     struct libav_file *file = &reader->file;
@@ -212,6 +239,7 @@ static cuflac_status arrange_channels(struct libav_reader *reader)
     if (file->speakers.count != channels && file->family->has_speakers && !is_codec(reader, "tta"))
         cf_speakers_from_bits(reader->first.speakers, channels, is_codec(reader, "alac"),
                               &file->speakers);
+    file->speakers.writer = find_writer(reader);
     return cf_arrange_channels(file->input, &file->speakers, cf_speakers_default_mask(channels),
                                false, &reader->storage);
 }
@@ -226,6 +254,12 @@ static cuflac_status open_decoded(struct libav_reader *reader)
     TRY(next_frame(reader, first));
     if (first->samples == 0)
         return REFUSE(input, "there is no audio in the file: it is empty, truncated or damaged");
+
+    if (reader->file.stored_depth > 0 && reader->file.stored_depth != first->format.depth)
+        return UNSUPPORTED(input,
+                           "this version of libavformat misreads %" PRIu32
+                           "-bit PCM in MP4; convert the file to WAV with FFmpeg 6.1 or later",
+                           reader->file.stored_depth);
 
     uint32_t width = first->is_float ? first->width : pcm_width(&first->format);
     reader->storage =
@@ -309,7 +343,9 @@ static cuflac_status open_container(struct libav_reader *reader)
 {
     struct libav_file *file = &reader->file;
     struct error *error = &file->input->error;
-    TRY(cf_loose_tags_read_last(file->source, file->tags, &file->end));
+    file->end = file->source->size;
+    if (!file->family->reads_last_tags)
+        TRY(cf_loose_tags_read_last(file->source, file->tags, &file->end));
     cuflac_status own = file->family->read_header ? file->family->read_header(file) : CUFLAC_OK;
     struct error own_error = *error;
     cuflac_status status = load_module(file);
@@ -353,7 +389,7 @@ static cuflac_status open_libav(void *state, struct input *input)
     struct libav_reader *reader = state;
     struct libav_file *file = &reader->file;
     struct view start;
-    TRY(cf_source_view(&input->source, input->source.position, PROBE_SIZE, &start));
+    TRY(cf_view_probed(&input->source, &start));
     const struct kind *kind = find_kind(start);
     *file = (struct libav_file){.input = input,
                                 .source = &input->source,
@@ -378,7 +414,8 @@ static cuflac_status open_libav(void *state, struct input *input)
     /* A stated length runs from time 0, and the first packet may come later. */
     double seconds = reader->stream.seconds - (reader->stream.ticks ? 0 : reader->first_time);
     input->info.expected_samples =
-        (uint64_t)fmin(fmax(seconds, 0) * input->info.format.rate, 0x1p48);
+        file->valid ? file->valid
+                    : (uint64_t)fmin(fmax(seconds, 0) * input->info.format.rate, 0x1p48);
     note_losses(reader);
     return CUFLAC_OK;
 }

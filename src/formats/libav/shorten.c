@@ -95,8 +95,8 @@ static cuflac_status read_header(struct libav_file *file)
     if (cf_chunked_parse((struct view){header, size}, &original, &file->input->error) !=
             CUFLAC_OK ||
         (original.container != CONTAINER_WAV && original.container != CONTAINER_AIFF))
-        return REFUSE(file->input, "the file is damaged, or was not made from WAV or AIFF and "
-                                   "must be decoded by its own tool");
+        return UNSUPPORTED(file->input, "the file is damaged, or was not made from WAV or AIFF and "
+                                        "must be decoded by its own tool");
     if (original.audio_size < AIFF_PLACEHOLDER)
         file->input->info.samples = original.audio_size / file_stride(&original);
     uint64_t end = original.audio_start + original.audio_size;

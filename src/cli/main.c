@@ -1,4 +1,5 @@
 /* The cuflac program: parses the command, gathers the files, and runs them as one batch. */
+#include "cli/ending.h"
 #include "cli/inputs/inputs.h"
 #include "cli/options/about.h"
 #include "os/file.h"
@@ -84,10 +85,11 @@ int main(int argc, char **argv)
     struct command command = {.console.lock = MUTEX_INITIALIZER};
     bool fine = create_handles(&command) && command_parse(&command, argc, argv) && run(&command);
 
+    int status = fine ? EXIT_SUCCESS : EXIT_FAILURE;
     cuflac_batch_free(command.batch);
     cuflac_encoder_free(command.encoder);
-    cuflac_context_free(command.context);
+    free_context_or_exit(command.context, status);
     free(command.inputs.items);
     free(command.lists.items);
-    return fine ? EXIT_SUCCESS : EXIT_FAILURE;
+    return status;
 }

@@ -2,9 +2,13 @@
 #include "os/module.h"
 
 #include "os/path.h"
+#include "os/pipe.h"
 
 #include <dlfcn.h>
+#include <glob.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 static const void *find(const char *path, const char *symbol, const char **reason)
 {
@@ -30,4 +34,30 @@ const void *cf_module_symbol(const char *name, const char *symbol, const char **
 const void *cf_cuda_driver_symbol(const char *symbol, const char **reason)
 {
     return find("libcuda.so.1", symbol, reason);
+}
+
+/* The file holds a line such as "pci:v000010DEd00002330sv...bc03sc02i00". Class 3 is graphics. */
+static bool names_nvidia_card(const char *path)
+{
+    char *text;
+    size_t size;
+    bool names = cf_read_all(path, 256, &text, &size) == 0 && strstr(text, ":v000010DE") &&
+                 strstr(text, "bc03");
+    free(text);
+    return names;
+}
+
+bool cf_has_nvidia_card(void)
+{
+    /* A sandbox and Windows' subsystem for Linux hide the bus, and show the card by these. */
+    if (access("/dev/nvidiactl", F_OK) == 0 || access("/usr/lib/wsl/lib/libcuda.so.1", F_OK) == 0)
+        return true;
+    glob_t devices;
+    if (glob("/sys/bus/pci/devices/*/modalias", GLOB_NOSORT, NULL, &devices) != 0)
+        return false;
+    bool has_card = false;
+    for (size_t i = 0; i < devices.gl_pathc && !has_card; i++)
+        has_card = names_nvidia_card(devices.gl_pathv[i]);
+    globfree(&devices);
+    return has_card;
 }

@@ -34,13 +34,31 @@ static bool is_link(HANDLE handle, DWORD marks)
            IsReparseTagNameSurrogate(tag.ReparseTag);
 }
 
-/* Some network and cloud drives do not number their files, so there the path has to serve. */
+/* A disk that has no number for a file gives all zeros or all ones. */
+static bool is_number(uint64_t low, uint64_t high)
+{
+    return (low | high) != 0 && (low & high) != UINT64_MAX;
+}
+
+/*
+ * ReFS needs 128 bits to tell its files apart, and FAT has only the older call, for 64. Some
+ * network and cloud drives do not number their files, so there the path has to serve.
+ */
 static struct file_id id_of(HANDLE handle)
 {
+    FILE_ID_INFO wide;
+    uint64_t halves[2] = {0};
+    if (GetFileInformationByHandleEx(handle, FileIdInfo, &wide, sizeof wide))
+        memcpy(halves, &wide.FileId, sizeof halves);
+    if (is_number(halves[0], halves[1]))
+        return (struct file_id){wide.VolumeSerialNumber,
+                                hash_bytes(HASH_START, halves, sizeof halves)};
     BY_HANDLE_FILE_INFORMATION found;
-    if (GetFileInformationByHandle(handle, &found) && found.nFileIndexHigh | found.nFileIndexLow)
-        return (struct file_id){found.dwVolumeSerialNumber,
-                                (uint64_t)found.nFileIndexHigh << 32 | found.nFileIndexLow};
+    if (GetFileInformationByHandle(handle, &found)) {
+        uint64_t number = (uint64_t)found.nFileIndexHigh << 32 | found.nFileIndexLow;
+        if (is_number(number, number))
+            return (struct file_id){found.dwVolumeSerialNumber, number};
+    }
     wchar_t path[MAX_PATH_SIZE] = L"";
     GetFinalPathNameByHandleW(handle, path, MAX_PATH_SIZE, FILE_NAME_OPENED | VOLUME_NAME_NT);
     return (struct file_id){0, hash_bytes(HASH_START, path, wcslen(path) * sizeof *path)};

@@ -42,3 +42,13 @@ const void *cf_cuda_driver_symbol(const char *symbol, const char **reason)
 {
     return find("nvcuda.dll", LOAD_LIBRARY_SEARCH_SYSTEM32, symbol, reason);
 }
+
+/* A card that has no driver of its own is listed too, with Windows' basic one. */
+bool cf_has_nvidia_card(void)
+{
+    DISPLAY_DEVICEA card = {.cb = sizeof card};
+    for (DWORD number = 0; EnumDisplayDevicesA(NULL, number, &card, 0); number++)
+        if (strstr(card.DeviceID, "VEN_10DE"))
+            return true;
+    return false;
+}

@@ -14,8 +14,10 @@ int cf_path_resolve(const char *path, char resolved[MAX_PATH_SIZE])
     wchar_t wide[MAX_PATH_SIZE], *plain = wide;
     DWORD length = GetFinalPathNameByHandleW(handle_of(file), wide, MAX_PATH_SIZE, 0);
     cf_file_close(file);
-    /* Some RAM disks and encrypted volumes cannot tell. */
-    if ((length == 0 || length >= MAX_PATH_SIZE) && (failure = cf_win_path(path, wide)))
+    /* Some RAM disks and encrypted volumes cannot tell, and Wine drops the dot that ends a name. */
+    bool is_told =
+        length > 0 && length < MAX_PATH_SIZE && GetFileAttributesW(wide) != INVALID_FILE_ATTRIBUTES;
+    if (!is_told && (failure = cf_win_path(path, wide)))
         return failure;
 
     /* \\?\C:\a becomes C:\a, and \\?\UNC\host\a becomes \\host\a. */

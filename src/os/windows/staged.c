@@ -21,10 +21,13 @@ void cf_staged_sweep(const char *path)
     }
 }
 
-static int create(const char *path, file_handle *file)
+/* The successor of an encrypted file is encrypted from its first byte. */
+static int create(const char *path, struct staged *staged)
 {
-    return cf_win_open(path, GENERIC_READ | GENERIC_WRITE | DELETE, FILE_SHARE_READ, CREATE_NEW, 0,
-                       file);
+    struct file_info old;
+    cf_path_info(staged->path, &old);
+    return cf_win_open(path, GENERIC_READ | GENERIC_WRITE | DELETE, FILE_SHARE_READ, CREATE_NEW,
+                       old.permissions & FILE_ATTRIBUTE_ENCRYPTED, &staged->file);
 }
 
 /* Who may read a new file is up to its folder, so none is private. */
@@ -37,7 +40,7 @@ cuflac_status cf_staged_create(struct staged *staged, bool is_private, bool make
         TRY(cf_make_folders(staged->path, error));
     int failure = cf_staged_hidden_name(staged->path, hidden);
     for (int step = 0; step < NAME_WAIT_STEPS && !failure; step++) {
-        failure = create(hidden, &staged->file);
+        failure = create(hidden, staged);
         if (!failure) {
             strcpy(staged->temporary, hidden);
             return CUFLAC_OK;
@@ -54,7 +57,7 @@ cuflac_status cf_staged_create(struct staged *staged, bool is_private, bool make
 
 int cf_staged_create_visible(struct staged *staged)
 {
-    return create(staged->temporary, &staged->file);
+    return create(staged->temporary, staged);
 }
 
 static int give_name(struct staged *staged, bool replaces)

@@ -13,9 +13,10 @@ static struct cuflac_functions cuflac_functions;
 /* RTLD_NEXT would miss a libFLAC that came with a plug-in, or with a module of Python's. */
 static void *find_libflac(void)
 {
-    Dl_info info;
+    Dl_info self;
     struct link_map *map;
-    dladdr1(&real_functions, &info, (void **)&map, RTLD_DL_LINKMAP);
+    dladdr(&real_functions, &self);
+    dlinfo(dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD), RTLD_DI_LINKMAP, &map);
     while ((map = map->l_next)) {
         void *library = dlopen(map->l_name, RTLD_LAZY | RTLD_NOLOAD);
         if (library && dlsym(library, "FLAC__stream_encoder_new"))

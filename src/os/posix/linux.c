@@ -4,16 +4,25 @@
 #if defined(__linux__) && !defined(CUFLAC_PLAIN_POSIX)
 
 #include <fcntl.h>
-#include <linux/limits.h>
-#include <linux/magic.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
 #include <sys/xattr.h>
 #include <unistd.h>
+
+/* These are parts of the kernel's interface that musl, or headers from before 2022, do not name. */
+#ifndef RENAME_NOREPLACE
+#define RENAME_NOREPLACE 1
+#define renameat2(...) syscall(SYS_renameat2, __VA_ARGS__)
+#endif
+enum {
+    MAX_ATTRIBUTE_SIZE = 64 << 10 /* XATTR_SIZE_MAX and XATTR_LIST_MAX */
+};
+static const uint32_t nfs_type = 0x6969, cifs_type = 0xFF534D42, smb2_type = 0xFE534D42;
 
 void cf_linux_enlarge_pipe(file_handle file, int capacity)
 {
@@ -48,8 +57,8 @@ int cf_linux_rename_unless_taken(const char *from, const char *to)
 }
 
 struct attribute_buffers {
-    char names[XATTR_LIST_MAX];
-    char value[XATTR_SIZE_MAX], present[XATTR_SIZE_MAX];
+    char names[MAX_ATTRIBUTE_SIZE];
+    char value[MAX_ATTRIBUTE_SIZE], present[MAX_ATTRIBUTE_SIZE];
 };
 
 static bool copy_attribute(int from, int to, const char *name, struct attribute_buffers *buffers)
@@ -91,7 +100,7 @@ bool cf_linux_is_remote(file_handle file)
 {
     struct statfs disk;
     uint32_t type = fstatfs(file, &disk) == 0 ? (uint32_t)disk.f_type : 0;
-    return type == NFS_SUPER_MAGIC || type == CIFS_SUPER_MAGIC || type == SMB2_SUPER_MAGIC;
+    return type == nfs_type || type == cifs_type || type == smb2_type;
 }
 
 /*

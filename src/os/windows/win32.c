@@ -63,20 +63,64 @@ int cf_win_upper_case(const char *text, size_t length, wchar_t *wide, int room)
     return LCMapStringW(LOCALE_INVARIANT, LCMAP_UPPERCASE, wide, count, wide, count);
 }
 
+/*
+ * GetFullPathNameW drops the dots and spaces that end a name, and before Windows 11 it takes
+ * "Nul.flac" for a device. A character that no name can contain shields them from it.
+ */
+#define SHIELD "\1"
+
+static int shield_names(const char *path, wchar_t wide[MAX_PATH_SIZE])
+{
+    char shielded[2 * MAX_PATH_SIZE + 2], *end = shielded;
+    const char *name = path_name(path);
+    if (strlen(path) >= MAX_PATH_SIZE)
+        return ENAMETOOLONG;
+    if (strstr(path, SHIELD))
+        return -ERROR_INVALID_NAME;
+    bool has_letters = false; /* which "." and ".." have not */
+    for (const char *at = path; *at; at++) {
+        if (at == name && cf_name_is_reserved(name) && *path_extension(path))
+            *end++ = *SHIELD;
+        *end++ = *at;
+        if (!strchr(". ", *at))
+            has_letters = !is_separator(*at) && *at != ':';
+        else if (has_letters && (!at[1] || is_separator(at[1])))
+            *end++ = *SHIELD;
+    }
+    *end = '\0';
+    return cf_win_check(
+        MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, shielded, -1, wide, MAX_PATH_SIZE));
+}
+
+/*
+ * A name such as "R.E.M." keeps its last dot if it exists so, as it can on a share that Linux has
+ * written. Otherwise it means "R.E.M", as it does to other Windows programs.
+ */
+static void remove_shields(wchar_t *path)
+{
+    wchar_t *end = path;
+    for (const wchar_t *at = path; *at; at++) {
+        if (*at != *SHIELD) {
+            *end++ = *at;
+            continue;
+        }
+        *end = '\0';
+        if (GetFileAttributesW(path) == INVALID_FILE_ATTRIBUTES)
+            while (end[-1] == '.' || end[-1] == ' ')
+                end--;
+    }
+    *end = '\0';
+}
+
 int cf_win_path(const char *path, wchar_t wide[MAX_PATH_SIZE])
 {
-    wchar_t given[MAX_PATH_SIZE + 1], full[MAX_PATH_SIZE - sizeof "\\\\?\\UNC"];
-    if (!*path)
-        return ENOENT;
-    if (!MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, path, -1, given, MAX_PATH_SIZE))
-        return cf_win_check(FALSE);
-    /* Before Windows 11, "Nul.flac" is a device too, unless a separator follows it. */
-    bool is_disguised = cf_name_is_reserved(path_name(path)) && *path_extension(path);
-    DWORD length =
-        GetFullPathNameW(wcscat(given, is_disguised ? L"\\" : L""), ARRAYSIZE(full), full, NULL);
+    wchar_t full[MAX_PATH_SIZE - sizeof "\\\\?\\UNC"];
+    int failure = *path ? shield_names(path, wide) : ENOENT;
+    if (failure)
+        return failure;
+    DWORD length = GetFullPathNameW(wide, ARRAYSIZE(full), full, NULL);
     if (length == 0 || length >= ARRAYSIZE(full))
         return length == 0 ? cf_win_check(FALSE) : ENAMETOOLONG;
-    full[length - is_disguised] = '\0';
 
     if (full[1] == ':')
         wcscat(wcscpy(wide, L"\\\\?\\"), full);
@@ -86,6 +130,7 @@ int cf_win_path(const char *path, wchar_t wide[MAX_PATH_SIZE])
         wcscpy(wide, full)[2] = '?'; /* \\.\C:\ starts the path of a file */
     else
         wcscpy(wide, full);
+    remove_shields(wide);
     return 0;
 }
 

@@ -42,7 +42,7 @@ class Package(ProgramCase):
                                           "ntdll", "user32"})
 
     def test_it_has_the_manual_and_the_licences(self):
-        licences = "cuflac ffmpeg flac gcc libebur128 libogg libsndfile mingw-w64 zlib LGPL-2.1"
+        licences = "cuflac ffmpeg flac gcc libogg libsndfile mingw-w64 zlib LGPL-2.1"
         for name in ["Cuflac.dll", "README.md", "doc/windows.md", "doc/cuflac.txt",
                      *(f"licences/{name}.txt" for name in licences.split())]:
             self.assertGreater((UNPACKED / name).stat().st_size, 500, name)
@@ -146,11 +146,34 @@ class Names(ProgramCase):
         self.assertEqual(list(self.tree()), ["out/Nul.flac"])
         self.assert_holds("out/Nul.flac", pcm())
 
+    def test_names_that_end_in_a_dot_or_a_space(self):
+        """Such a name is taken as it is if it exists. A new folder gets the name without."""
+        self.put_wav("in/R.E.M./Etc... /a.wav")
+        self.put_wav("in/R.E.M/b.wav", 1)
+        line = "--mirror", "in", "--output-dir=out"
+        self.assertEqual(list(self.statuses(*line).values()), ["encoded"] * 2)
+        self.assertEqual(list(self.statuses(*line).values()), ["skipped"] * 2)
+        self.assert_holds("out/R.E.M/Etc/a.flac", pcm())
+        self.cuflac("--delete-input-file", "in\\R.E.M.\\.\\x\\..\\Etc... ")
+        self.assert_holds("in/R.E.M./Etc... /a.flac", pcm())
+        self.cuflac("-t", "out\\R.E.M.\\b.flac")
+
     def test_under_the_name_flac(self):
         shutil.copy(UNPACKED / "cuflac.exe", "FLAC.EXE")
         shutil.copy(UNPACKED / "libcuflac.dll", ".")
         self.tool(WINE, "FLAC.EXE", "--output-prefix=p-", self.put_wav("in/a.wav"))
         self.assert_holds("p-a.flac", pcm())
+
+
+class Disks(ProgramCase):
+    def test_what_microsoft_documents_of_fat_ntfs_and_refs(self):
+        system = [SOURCE / f"src/os/{name}.c" for name in
+                  ("file", "names", "path", "pipe", "staged", "windows/folder", "windows/path",
+                   "windows/pipe", "windows/thread", "windows/win32", "../base/error")]
+        self.tool("x86_64-w64-mingw32-gcc-win32", "-D_WIN32_WINNT=0x0A00", f"-I{SOURCE}/src",
+                  "-o", "disks.exe", str(SOURCE / "tests/os/windows/disks.c"), *map(str, system),
+                  "-lntdll")
+        self.tool(WINE, "disks.exe")
 
 
 class OpenFiles(ProgramCase):

@@ -5,8 +5,8 @@ set -euo pipefail
 cd "$(dirname "$0")"
 
 BUILD_PACKAGES=(build-essential autoconf automake libtool pkg-config python3
-    libflac-dev libsndfile1-dev libogg-dev libebur128-dev libavformat-dev libavcodec-dev)
-TEST_PACKAGES=(check flac)
+    libflac-dev libsndfile1-dev libogg-dev libavformat-dev libavcodec-dev)
+TEST_PACKAGES=(check flac libebur128-dev)
 WINDOWS_PACKAGES=(build-essential autoconf automake libtool pkg-config cmake ninja-build groff-base zip
     g++-mingw-w64-x86-64-win32 libz-mingw-w64-dev mono-mcs)
 

@@ -32,9 +32,12 @@ AS_CASE([" $CFLAGS $LDFLAGS"], [*" -fsanitize="*], [sanitized=yes], [sanitized=n
 AM_CONDITIONAL([SANITIZED], [test "$sanitized" = yes])
 AM_CONDITIONAL([SHARED_LIBRARY], [test "$enable_shared$sanitized$windows" = yesnono])
 
-PKG_CHECK_MODULES([DEPS], [flac >= 1.4.0 sndfile ogg libebur128])
+PKG_CHECK_MODULES([DEPS], [flac >= 1.4.0 sndfile ogg])
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+# Only the tests use libebur128, as the judge of loudness.
+PKG_CHECK_MODULES([EBUR128], [libebur128], [have_ebur128=yes], [have_ebur128=no])
+AM_CONDITIONAL([HAVE_EBUR128], [test "$have_ebur128" = yes])
 
 AC_ARG_WITH([gstreamer],
     [AS_HELP_STRING([--with-gstreamer], [build the cuflacenc element @<:@default: if found@:>@])],

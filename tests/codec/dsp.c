@@ -303,6 +303,23 @@ START_TEST(the_decoders_routines)
 }
 END_TEST
 
+START_TEST(weigh)
+{
+    static const struct k_weighting filter = {{0.05F, 0.33F}, {3e-5F, 0.011F}, 0.03F, 0.26F};
+    uint32_t count = load_case(_i, _i % 2 ? 32 : 16), peak = 0;
+    uint32_t length = count / 8 * 4, lead = length / 3;
+    const int32_t *pieces[MAX_LANES];
+    double alone[MAX_LANES], together[MAX_LANES];
+    for (uint32_t lane = 0; lane < fast->lanes; lane++) {
+        pieces[lane] = input.wide + lane * length / MAX_LANES;
+        peak = max_u32(peak, plain->weigh(&filter, pieces + lane, lead, length, alone + lane));
+    }
+    ck_assert_uint_eq(fast->weigh(&filter, pieces, lead, length, together), peak);
+    for (uint32_t lane = 0; lane < fast->lanes; lane++)
+        ck_assert_double_eq(together[lane], alone[lane]);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     if (cf_cpu_instruction_set() < TESTED_SET)
@@ -322,4 +339,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, read_residual, 0, 31);
     tcase_add_loop_test(tests, checksum, 0, LENGTHS);
     tcase_add_loop_test(tests, the_decoders_routines, 0, 200);
+    tcase_add_loop_test(tests, weigh, 0, SHORT_CASES);
 }

@@ -20,6 +20,14 @@ enum {
     MD5_BLOCK = 64
 };
 
+/* The coefficients of dsp/weighting.h. */
+struct k_weighting {
+    struct poles {
+        float stiffness, damping;
+    } shelf, high_pass;
+    float level_gain, slope_gain; /* the shelf's zeros */
+};
+
 struct dsp {
     /* Takes a signal out of PCM, shifted right and cut to 32 bits, and surveys it unshifted. */
     struct survey (*load_signal)(const uint8_t *pcm, const struct pcm_format *format,
@@ -81,6 +89,13 @@ struct dsp {
     /* write_instant for all of a frame. May change the subframes' values. */
     bool (*write_pcm)(const struct pcm_format *format, const struct subframe *subframes,
                       uint32_t stereo, uint8_t *pcm);
+
+    /*
+     * Filters each of `lanes` pieces of `count` samples, a multiple of 4, and sums the squares of
+     * all but the first `lead`. Returns the largest magnitude among the samples.
+     */
+    uint32_t (*weigh)(const struct k_weighting *filter, const int32_t *const pieces[],
+                      uint32_t lead, uint32_t count, double energies[]);
 
     uint32_t lanes; /* 32-bit values in a vector */
 };

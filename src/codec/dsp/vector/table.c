@@ -6,6 +6,7 @@
 #include "codec/dsp/vector/pack.h"
 #include "codec/dsp/vector/residual.h"
 #include "codec/dsp/vector/restore.h"
+#include "codec/dsp/vector/weigh.h"
 
 const struct dsp TABLE = {
     .load_signal = load_signal,
@@ -26,5 +27,6 @@ const struct dsp TABLE = {
     .read_residual = read_residual,
     .restore = restore,
     .write_pcm = write_pcm,
+    .weigh = weigh,
     .lanes = LANES,
 };

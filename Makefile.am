@@ -16,6 +16,7 @@ EXTRA_PROGRAMS =
 EXTRA_DIST = build.sh
 nobase_dist_doc_DATA = COPYING README.md
 CLEANFILES =
+check_DATA =
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = cuflac.pc
@@ -30,7 +31,7 @@ endif
 .PHONY: print-lint-flags
 print-lint-flags:
 	@echo $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(GSTREAMER_CFLAGS) $(LIBAV_CFLAGS) $(AM_CFLAGS) \
-		$(AVX2) -DTESTED_SET=ISA_AVX2 -I$(srcdir)/tests/cuda/emulator $(CUDA_INCLUDES)
+		$(PYTHON_API_CFLAGS) $(AVX2) -DTESTED_SET=ISA_AVX2 -I$(srcdir)/tests/cuda/emulator $(CUDA_INCLUDES)
 
 include src/local.am
 include cuda/local.am

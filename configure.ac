@@ -39,6 +39,12 @@ AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 PKG_CHECK_MODULES([EBUR128], [libebur128], [have_ebur128=yes], [have_ebur128=no])
 AM_CONDITIONAL([HAVE_EBUR128], [test "$have_ebur128" = yes])
 
+# Only for testing the Python package, whose module fits any version of Python that has a GIL.
+PKG_CHECK_MODULES([PYTHON_API], [python3 >= 3.9], [have_python_api=yes], [have_python_api=no])
+PYTHON_API_CFLAGS=$(echo " $PYTHON_API_CFLAGS" | sed 's/ -I/ -isystem /g')
+AM_CONDITIONAL([HAVE_PYTHON_API],
+    [test "$have_python_api$enable_shared$sanitized$windows" = yesyesnono])
+
 AC_ARG_WITH([gstreamer],
     [AS_HELP_STRING([--with-gstreamer], [build the cuflacenc element @<:@default: if found@:>@])],
     [], [with_gstreamer=auto])

@@ -138,6 +138,8 @@ class Sizes(ProgramCase):
             self.unpack_corpus(pattern, folder)
             base = self.flac_size(folder, "-8")
             self.assertLess(sum(self.sizes(folder, 8)), base * (1 - gain))
+        self.unpack_corpus("edge/fsdd-*", "tiny")
+        for folder in "8", "16", "tiny":
             for ten, eleven in zip(self.sizes(folder, 10), self.sizes(folder, 11)):
                 self.assertLess(eleven, ten * 1.003)
         self.sizes("8", 8)

@@ -14,6 +14,8 @@ enum {
     LAX_LEVEL = 11,
     EXTRA_PASSES = 4,
     SPEECH_RATE = 16000,
+    TELEPHONE_RATE = 8000,
+    TELEPHONE_ORDER = 24,
 
     SHORTEST_FITTED_BLOCK = 1024, /* below this, a frame's overhead outweighs a closer fit */
 
@@ -114,6 +116,8 @@ static struct effort final_effort(const struct search_request *request, bool low
 /*
  * The first pass ranks blocks nearly as the whole search would, even if it is coarser. The last
  * level takes fewer chances, and reweights speech, where that gains enough to change the ranks.
+ * At the lowest rates, frames are so small that the luck of a rounding changes the ranks too. So
+ * there it rounds as the whole search does, and saves that time on orders that are seldom used.
  */
 static struct effort estimate_effort(const struct effort *final, int32_t level, uint32_t rate)
 {
@@ -126,6 +130,10 @@ static struct effort estimate_effort(const struct effort *final, int32_t level, 
         effort.taper = 30;
         effort.min_partition = 64;
         effort.mid_side_only = true;
+    } else if (rate <= TELEPHONE_RATE) {
+        effort.reduction = final->reduction;
+        effort.finalists = final->finalists;
+        effort.max_order = (uint8_t)min_u32(effort.max_order, TELEPHONE_ORDER);
     }
     return effort;
 }

@@ -23,7 +23,7 @@ static bool check_cuflac(struct stream *stream, cuflac_status status)
 
 /* ---- Starting ---- */
 
-/* Of cuflac's own header, only STREAMINFO is wanted. It comes again, complete, at the end. */
+/* The header is libFLAC's. From cuflac's we keep only STREAMINFO, which is complete at the end. */
 static int32_t on_write(void *user, const uint8_t *data, size_t size, int32_t kind,
                         uint32_t samples)
 {
@@ -65,7 +65,7 @@ static bool configure(cuflac_encoder *ours, const FLAC__StreamEncoder *encoder,
     uint32_t most = flac->get_max_residual_partition_order(encoder);
     bool is_exhaustive = flac->get_do_exhaustive_model_search(encoder) ||
                          flac->get_do_qlp_coeff_prec_search(encoder);
-    /* Over a few blocks libFLAC's luck can outweigh level 8's lead, and effort costs little. */
+    /* On a short stream libFLAC can beat level 8 by luck, and level 9 costs little time there. */
     uint64_t length = flac->get_total_samples_estimate(encoder);
     bool is_short = length > 0 && length < (uint64_t)SHORT_SECONDS * flac->get_sample_rate(encoder);
     const struct {
@@ -128,7 +128,7 @@ static bool limit_latency(struct stream *stream, uint32_t threads)
 static bool start_cuflac(struct stream *stream, const FLAC__StreamEncoder *encoder,
                          const struct hidden_settings *hidden)
 {
-    /* One thread is libFLAC's default, and so tells nothing of the program's wishes. */
+    /* One thread is libFLAC's default, so only a larger number is a request by the program. */
     uint32_t threads = FLAC__stream_encoder_get_num_threads(encoder);
     cuflac_context *context;
     bool ok = !cuflac()->context_new(&context) &&

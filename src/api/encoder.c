@@ -1,4 +1,4 @@
-/* An encoder between streams: its making, its settings and its metadata. */
+/* The calls that make an encoder, and that change its settings and metadata between streams. */
 #include "api/encoder.h"
 
 #include "api/arguments.h"
@@ -84,14 +84,14 @@ cuflac_status cf_encoder_check_idle(cuflac_encoder *encoder)
     return CUFLAC_OK;
 }
 
-/* For a change whose pointers are `all_given`, or not. */
+/* Checks that the encoder may be changed. `all_given` is false if a needed argument is null. */
 static cuflac_status check_change(cuflac_encoder *encoder, bool all_given)
 {
     TRY(cf_encoder_check_idle(encoder));
     return check_given(all_given, &encoder->error);
 }
 
-/* The same for a tag, which a running stream takes too if it is to write its header again. */
+/* The same for adding a tag. That is also allowed during a stream that will rewrite its header. */
 static cuflac_status check_tag(cuflac_encoder *encoder, bool all_given)
 {
     if (!encoder || encoder->phase != PHASE_RUNNING)

@@ -1,4 +1,4 @@
-/* What the file layer needs from an encoder, beyond the public calls. */
+/* The encoder's functions that are private to the library. */
 #ifndef CUFLAC_API_ENCODER_H
 #define CUFLAC_API_ENCODER_H
 
@@ -18,7 +18,7 @@ cuflac_status cf_encoder_copy(const cuflac_encoder *model, cuflac_encoder **copy
 
 cuflac_context *cf_encoder_context(const cuflac_encoder *encoder);
 
-/* As it was set, or null. */
+/* The name that cuflac_encoder_set_charset was given, or null. */
 const char *cf_encoder_charset(const cuflac_encoder *encoder);
 
 /* The error behind cuflac_encoder_message, to read or to set. */
@@ -35,7 +35,7 @@ cuflac_status cf_encoder_check_idle(cuflac_encoder *encoder);
 
 const struct metadata *cf_encoder_metadata(const cuflac_encoder *encoder);
 
-/* The 16 bytes of the stream that was finished last. All zero if it has no MD5. */
+/* The 16-byte MD5 of the stream that was finished last. It is all zero if none was computed. */
 const uint8_t *cf_encoder_md5(const cuflac_encoder *encoder);
 
 /* Calls the progress callback, if there is one. False if it cancels. */
@@ -48,17 +48,18 @@ struct stream_description {
     uint64_t expected_samples; /* a guess at an unknown length, or 0 */
     uint32_t block_size;       /* in place of the setting, or 0 */
     bool ogg;
-    int64_t serial_number; /* or CUFLAC_AUTO */
-    bool must_verify;      /* with libFLAC, whatever the settings: it will be the only copy */
-    bool is_recording;     /* a cancellation only sets the flag, so that it can still be finished */
+    int64_t serial_number;  /* or CUFLAC_AUTO */
+    bool must_verify;       /* libFLAC verifies, whatever the settings say */
+    bool is_recording;      /* its audio cannot be read again, so cancelling does not drop it */
     struct gpu_pcm gpu_pcm; /* if it has the samples, they are committed with no buffer filled */
 
     /*
-     * These join the encoder's own blocks, and give way to a tag of the same name, a cue sheet, or
-     * a picture of the same type. A padding block among them limits the default padding.
+     * The input's metadata, which is added to the encoder's own. Where both have a tag of one name,
+     * a cue sheet or a picture of one type, the encoder's is used. A padding block limits the
+     * default padding.
      */
     const struct blocks *blocks;
-    const struct blocks *foremost; /* the encoder's own give way to these; may be null */
+    const struct blocks *foremost; /* these override the encoder's own; may be null */
     bool expects_late_blocks;      /* see cf_encoder_add_late */
     struct warner warner;
 };
@@ -66,13 +67,13 @@ struct stream_description {
 /* The stream that the encoder's settings describe. */
 struct stream_description cf_encoder_description(const cuflac_encoder *encoder);
 
-/* What the pipeline is given for a stream. Of its description, only the audio's shape counts. */
+/* The pipeline's options for a stream, from the settings and the stream's format and length. */
 struct encoding_options;
 cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder,
                                         const struct stream_description *stream,
                                         struct encoding_options *options, struct error *error);
 
-/* What the muxer is given for a stream. */
+/* The muxer's options for a stream. */
 struct muxer_options;
 struct search_params;
 struct muxer_options cf_encoder_muxer_options(const cuflac_encoder *encoder,
@@ -98,8 +99,8 @@ cuflac_status cf_encoder_hurry(cuflac_encoder *encoder);
 /*
  * Before finishing a stream that can seek: adds metadata that was known only after the audio, such
  * as tags at the end of a pipe. The header cannot grow, so the blocks take their room from the
- * padding. They give way to what the stream has. CUFLAC_ERROR_ARGUMENT if they do not fit, or in
- * Ogg FLAC, which leaves the stream as it was.
+ * padding. They replace nothing that the stream has. CUFLAC_ERROR_ARGUMENT if they do not fit, or
+ * in Ogg FLAC, which leaves the stream as it was.
  */
 cuflac_status cf_encoder_add_late(cuflac_encoder *encoder, const struct blocks *late);
 

@@ -23,14 +23,16 @@ struct cuflac_encoder {
     void *progress_user;
     struct error error;
 
-    /* What cuflac_encoder_cancel touches. The first start makes the stream. */
+    /*
+     * cuflac_encoder_cancel uses these from any thread. The stream is null until the first start.
+     */
     atomic_bool cancelled, is_recording;
     struct stream *_Atomic stream;
 
     enum phase phase;
     struct error failure;        /* the cause of PHASE_FAILED, which later errors must not hide */
     struct search_params params; /* of the running stream */
-    uint64_t total_samples;      /* the same, or 0 */
+    uint64_t total_samples;      /* its stated length, or 0 */
     struct muxer muxer;
     uint8_t md5[16]; /* of the last stream */
 };

@@ -37,7 +37,7 @@ const atomic_bool *cf_encoder_cancel_flag(const cuflac_encoder *encoder)
     return &encoder->cancelled;
 }
 
-/* ---- The bracket around each call on a running stream ---- */
+/* ---- Each call on a running stream begins with `enter`, and ends with `leave` ---- */
 
 /* A live stream shares nothing with other threads while it runs, so it goes on after a fork. */
 static bool is_lost_to_fork(const cuflac_encoder *encoder)
@@ -46,7 +46,7 @@ static bool is_lost_to_fork(const cuflac_encoder *encoder)
            (encoder->phase == PHASE_IDLE || !encoder->settings.live);
 }
 
-/* Passes on the status of the work, which fails the stream if it is an error. */
+/* Returns `status`. If that is an error, the stream has failed until it is finished. */
 static cuflac_status leave(cuflac_encoder *encoder, cuflac_status status)
 {
     encoder->phase = status == CUFLAC_OK ? PHASE_RUNNING : PHASE_FAILED;
@@ -76,7 +76,7 @@ static cuflac_status enter(cuflac_encoder *encoder)
     return CUFLAC_OK;
 }
 
-/* Passes on the status of a call to the muxer. */
+/* Updates the count of bytes after a call to the muxer, and returns that call's status. */
 static cuflac_status count_bytes(cuflac_encoder *encoder, cuflac_status status)
 {
     encoder->settings.figures.bytes_written = (int64_t)encoder->muxer.sink.size;
@@ -171,7 +171,7 @@ static cuflac_status start_pipeline(cuflac_encoder *encoder, const struct encodi
     TRY(cf_encoding_start(encoder->stream, options, &encoder->error));
     encoder->settings.figures.latency = (int64_t)cf_encoding_latency(encoder->stream);
 
-    /* Asked only now, since the pipeline has just forgotten any cancellation. */
+    /* Starting clears the pipeline's own flag, so a cancellation must be checked after it. */
     return must_stop(encoder) && cf_encoder_take_cancel(encoder) ? FAIL_CANCELLED(&encoder->error)
                                                                  : CUFLAC_OK;
 }
@@ -199,13 +199,13 @@ struct muxer_options cf_encoder_muxer_options(const cuflac_encoder *encoder,
         .page_for_each_frame = stream->is_recording,
         .serial_number = stream->serial_number,
     };
-    /* Padding is room for later edits, which a broadcast never gets. */
+    /* Padding is for later edits, so a live stream that cannot seek gets none by default. */
     if (settings->live && !sink->seek && options.header.padding == CUFLAC_AUTO)
         options.header.padding = 0;
     return options;
 }
 
-/* Passes on the stream's last status. */
+/* Makes the encoder idle, and returns `status`. */
 static cuflac_status stop(cuflac_encoder *encoder, cuflac_status status)
 {
     if (encoder->stream && !cf_context_is_forked(encoder->context))

@@ -1,4 +1,4 @@
-/* Assembles the header by flac's habits, and keeps the figures that complete it. */
+/* Lays out the header as flac does, and collects what STREAMINFO needs from the frames. */
 #include "flac/write/header.h"
 
 #include "flac/metadata/cue_sheet.h"
@@ -8,13 +8,15 @@
 #include <string.h>
 
 enum {
-    /* flac's padding can be more than a clip's audio. This holds ReplayGain's tags, or ID3v1's. */
+    /*
+     * flac's padding can be larger than a short clip. This is enough for ReplayGain or ID3v1 tags.
+     */
     CLIP_PADDING = 256,
     SONG_PADDING = 8192,
     SONG_SECONDS = 30,
     LONG_PADDING = 65536,
     LONG_SECONDS = 20 * 60,
-    OPEN_SEEK_POINTS = 128, /* for an unknown length, where the padding cannot lend room */
+    OPEN_SEEK_POINTS = 128, /* for an unknown length, if the table cannot use the padding */
     POINT_SIZE = FLAC__STREAM_METADATA_SEEKPOINT_LENGTH
 };
 
@@ -24,7 +26,7 @@ static uint64_t stated_length(uint64_t samples)
     return samples >> 36 ? 0 : samples;
 }
 
-/* Like flac, this does not enlarge the padding that a source has. */
+/* As in flac, an input that has less padding than the default keeps that much. */
 static uint32_t default_padding(const struct header_options *options)
 {
     uint64_t seconds = options->samples / options->params.format.rate;
@@ -87,7 +89,7 @@ static cuflac_status plan_seek_table(struct header *header, const struct header_
     if (options->cued_seek_points)
         plan.cue_sheet = cf_blocks_find(&header->blocks, FLAC__METADATA_TYPE_CUESHEET);
 
-    /* A table that nobody asked for does not enlarge a header on the strength of a guess. */
+    /* If the length is unknown and no points were asked for, the table uses part of the padding. */
     if (!plan.samples && plan.can_fill && plan.requests->count == 0 && !plan.cue_sheet &&
         (options->padding == CUFLAC_AUTO || (options->padding == 0 && !plan.expected))) {
         header->table_in_padding = true;
@@ -164,7 +166,7 @@ void cf_header_clear(struct header *header)
     *header = (struct header){0};
 }
 
-/* A zero is no value. */
+/* Widens the bounds to include the value. Zero stands for no value. */
 static void extend(struct bounds *bounds, uint32_t value)
 {
     if (value > 0 && (bounds->min == 0 || value < bounds->min))
@@ -243,7 +245,9 @@ cuflac_status cf_header_add_blocks(struct header *header, const struct blocks *l
     return CUFLAC_OK;
 }
 
-/* Equal bounds would declare a fixed block size, so the first ones stay where those are found. */
+/*
+ * States the real range of block sizes, but never as equal bounds, which would mean fixed blocks.
+ */
 static void narrow_block_sizes(const struct header *header, FLAC__StreamMetadata_StreamInfo *info)
 {
     struct bounds all = header->block_sizes;

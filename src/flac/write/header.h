@@ -1,4 +1,4 @@
-/* A stream's header: assembled before the audio, and completed after it within the same size. */
+/* A stream's header. It is written before the audio and completed afterwards, at the same size. */
 #ifndef CUFLAC_FLAC_WRITE_HEADER_H
 #define CUFLAC_FLAC_WRITE_HEADER_H
 
@@ -14,8 +14,8 @@ enum {
 struct header_options {
     struct search_params params;
     const struct blocks *foremost;  /* may be null */
-    const struct metadata *own;     /* gives way to `foremost` */
-    const struct blocks *inherited; /* from the input; gives way to `own` */
+    const struct metadata *own;     /* the encoder's; used where `foremost` has none like it */
+    const struct blocks *inherited; /* the input's; used where the others have none like it */
     uint64_t samples;               /* the length, or 0 */
     uint64_t expected_samples;      /* a guess, or 0 */
     int32_t padding;                /* bytes, or CUFLAC_AUTO */
@@ -40,13 +40,13 @@ struct header {
     size_t padding_size;  /* with its block header; 0 for none */
 
     bool table_in_padding; /* the table stays out of the header until its size is known */
-    bool open_cue_sheet;   /* its lead-out waits for the length */
+    bool open_cue_sheet;   /* its lead-out is set once the length is known */
     bool blocks_changed;   /* something behind the seek table needs to be written again */
     bool variable_blocks;
     struct warner warner;
 
     uint64_t samples, frame_bytes;
-    struct bounds frame_sizes, block_sizes; /* the latter without the last block */
+    struct bounds frame_sizes, block_sizes; /* the block sizes leave out the last block */
     uint32_t last_block;
 };
 
@@ -57,15 +57,15 @@ void cf_header_clear(struct header *header);
 
 void cf_header_add_frames(struct header *header, const struct frame_run *run);
 
-/* Pays for more blocks with padding. If they do not fit, the header stays as it was. */
+/* Adds blocks by shrinking the padding. If they do not fit, the header stays as it was. */
 cuflac_status cf_header_add_blocks(struct header *header, const struct blocks *late,
                                    struct error *error);
 
-/* The same for one tag, which joins any others of its name. */
+/* Adds one tag in the same way. Tags of the same name stay. */
 cuflac_status cf_header_add_tag(struct header *header, const char *name, const char *value,
                                 struct error *error);
 
-/* Brings the bytes up to date. Returns how many changed, from the start and in whole blocks. */
+/* Updates the bytes. Returns how many from the start must be written again, in whole blocks. */
 size_t cf_header_complete(struct header *header, const uint8_t md5[16]);
 
 #endif

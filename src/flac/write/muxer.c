@@ -1,4 +1,4 @@
-/* Cuts the header and the frames into the writes that the caller is promised. */
+/* Gives the header and the frames to the write callback, in the pieces that cuflac.h promises. */
 #include "flac/write/muxer.h"
 
 #include "flac/write/serialise.h"
@@ -25,7 +25,7 @@ static cuflac_status build_header(struct header *built, const struct muxer_optio
 {
     struct header_options header = options->header;
     header.rewritable = options->sink.seek != NULL;
-    /* A seek point's offset means nothing among pages, and players bisect those instead. */
+    /* Ogg FLAC gets no seek table. Its offsets would not count the pages, which players bisect. */
     header.seek_table = header.seek_table && !options->ogg;
     return cf_header_build(built, &header, error);
 }
@@ -36,7 +36,7 @@ cuflac_status cf_muxer_bound(const struct muxer_options *options, uint64_t frame
     struct header header = {0};
     cuflac_status status = build_header(&header, options, error);
     *bound = header.size + bytes;
-    if (options->ogg) /* beside the blocks, STREAMINFO and the padding are packets */
+    if (options->ogg) /* STREAMINFO and the padding are two more packets */
         *bound = cf_ogg_bound(*bound, header.blocks.count + 2 + frames);
     cf_header_clear(&header);
     return status;

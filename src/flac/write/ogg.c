@@ -41,7 +41,7 @@ static cuflac_status add_packet(struct ogg_writer *writer, const uint8_t *data, 
     return ogg_stream_packetin(&writer->stream, &packet) == 0 ? CUFLAC_OK : FAIL_MEMORY(error);
 }
 
-/* libogg's buffers grow and never shrink, so a page and the largest frame size them for good. */
+/* A live stream must not allocate. libogg's buffers never shrink, so this grows them in advance. */
 static cuflac_status reserve(struct ogg_writer *writer, const FLAC__StreamMetadata_StreamInfo *info,
                              struct error *error)
 {
@@ -137,7 +137,7 @@ cuflac_status cf_ogg_write_header(struct ogg_writer *writer, const struct header
     return CUFLAC_OK;
 }
 
-/* Pages go out before the frame goes in, so that the last frame is there to carry the end mark. */
+/* Writes full pages before adding the frame, so that the last frame's page can get the end mark. */
 cuflac_status cf_ogg_write_frame(struct ogg_writer *writer, const uint8_t *data,
                                  struct frame_size frame, struct error *error)
 {

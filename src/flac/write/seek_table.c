@@ -7,10 +7,10 @@
 
 enum {
     DEFAULT_SECONDS = 10,
-    MAX_SPACED_POINTS = 32768 /* flac's limit for one interval: past it, the points spread out */
+    MAX_SPACED_POINTS = 32768 /* flac's limit; a longer stream gets a wider interval */
 };
 
-/* Runs twice: first with a null `targets`, to count them. */
+/* A plan is made twice. The first time `targets` is null, and they are only counted. */
 struct plan {
     const struct seek_table_options *options;
     uint64_t *targets;
@@ -111,7 +111,7 @@ static struct plan make_plan(const struct seek_table_options *options, uint64_t 
     return plan;
 }
 
-/* Returns how many are left without the duplicates. */
+/* Sorts the targets and drops duplicates. Returns how many are left. */
 static uint32_t sort_targets(uint64_t *targets, size_t count)
 {
     qsort(targets, count, sizeof *targets, compare_u64);
@@ -168,7 +168,7 @@ static bool deserves_point(const struct seek_table *table,
     return deserves;
 }
 
-/* Repeated, this leaves only the targets and the first frame, for which there are always slots. */
+/* Frees slots. At worst, only the targets and the first frame keep theirs, and those always fit. */
 static void double_interval(struct seek_table *table)
 {
     FLAC__StreamMetadata_SeekPoint *points = table->block->data.seek_table.points;

@@ -11,12 +11,13 @@ struct seek_table_options {
     uint32_t rate, max_block;
     uint64_t samples;    /* the length, or 0 */
     uint64_t expected;   /* a guess at an unknown length, or 0 */
-    uint32_t open_slots; /* the points to allow for an interval where there is neither */
+    uint32_t open_slots; /* the number of points if there is no length and no guess */
 };
 
 /*
- * A frame gets a point if it holds a target, or a multiple of the interval. Where the length is
- * known, all are targets. Elsewhere the interval doubles whenever the slots run out.
+ * A frame gets a point if it holds a target sample, or a multiple of the interval. With a known
+ * length, every point is planned as a target. Otherwise the interval doubles when the table is
+ * full.
  */
 struct seek_table {
     FLAC__StreamMetadata *block; /* `used` points and then placeholders; null for no table */
@@ -31,11 +32,12 @@ cuflac_status cf_seek_table_plan(struct seek_table *table, const struct seek_tab
                                  struct error *error);
 void cf_seek_table_clear(struct seek_table *table);
 
-/* Takes each frame in order, as the point that it would be. */
+/* Call this for each frame in order, with a seek point that describes it. */
 void cf_seek_table_add_frame(struct seek_table *table, FLAC__StreamMetadata_SeekPoint frame);
 
 /*
- * Drops the placeholders of a table without targets, and thins it to at most `points`, 1 or more.
+ * For a table without targets: drops the placeholders, and keeps at most `points`, which must not
+ * be 0.
  */
 void cf_seek_table_trim(struct seek_table *table, uint32_t points);
 

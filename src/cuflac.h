@@ -387,10 +387,10 @@ CUFLAC_API cuflac_status cuflac_encoder_add_tag(cuflac_encoder *encoder, const c
                                                 const char *value);
 
 /*
- * Names the encoding of text that declares none, as iconv does: "CP1251" or "SHIFT_JIS", say. It
- * holds for the text files of later calls, and for the tags in input files. A byte order mark
- * declares an encoding. Null restores the default: UTF-8 or UTF-16 where the text looks like that,
- * and otherwise Windows-1252.
+ * Names the encoding of text that declares none and is not valid UTF-8, as iconv does: "CP1251" or
+ * "SHIFT_JIS", say. It holds for the text files of later calls, and for the tags in input files. A
+ * byte order mark declares an encoding. Null restores the default: the locale's encoding for a text
+ * file (on Windows the ANSI code page), and Windows-1252 for a tag whose format says Latin-1.
  */
 CUFLAC_API cuflac_status cuflac_encoder_set_charset(cuflac_encoder *encoder, const char *charset);
 

@@ -6,6 +6,7 @@
 #include "api/handle.h"
 #include "base/text.h"
 #include "flac/metadata/cue_sheet.h"
+#include "os/terminal.h"
 #include "pipeline/stream.h"
 
 #include <stdio.h>
@@ -138,9 +139,8 @@ cuflac_status cuflac_encoder_set_charset(cuflac_encoder *encoder, const char *ch
     TRY(cf_encoder_check_idle(encoder));
     if (charset && (!*charset || strlen(charset) >= sizeof encoder->charset))
         return FAIL(&encoder->error, CUFLAC_ERROR_ARGUMENT, "'%.64s' names no encoding", charset);
-    char *trial;
-    TRY(cf_text_load("", 0, charset, &trial, &encoder->error));
-    free(trial);
+    if (charset)
+        TRY(cf_text_check_charset(charset, &encoder->error));
     snprintf(encoder->charset, sizeof encoder->charset, "%s", charset ? charset : "");
     return CUFLAC_OK;
 }
@@ -155,7 +155,8 @@ cuflac_status cuflac_encoder_add_tag_from_text(cuflac_encoder *encoder, const ch
 {
     TRY(check_tag(encoder, name && (text || size == 0)));
     char *value;
-    TRY(cf_text_load(text, size, cf_encoder_charset(encoder), &value, &encoder->error));
+    TRY(cf_text_load(text, size, *encoder->charset ? encoder->charset : cf_locale_charset().name,
+                     &value, &encoder->error));
     cuflac_status status = cuflac_encoder_add_tag(encoder, name, value);
     free(value);
     return status;

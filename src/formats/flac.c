@@ -9,8 +9,7 @@
 #include <stdlib.h>
 
 enum {
-    OGG_FIRST_PACKET = 28, /* behind a page's header with one segment */
-    MAX_TRAILING_TAGS = 3
+    OGG_FIRST_PACKET = 28 /* behind a page's header with one segment */
 };
 
 struct flac_input {
@@ -18,34 +17,26 @@ struct flac_input {
     struct flac_file file;
     struct flac_metadata metadata;
     struct stream *stream;
+    uint64_t end; /* where the tags start that were found from the end of a file */
 };
 
 static cuflac_status native_ends_at(void *user, uint64_t offset, bool *ends)
 {
-    struct input *input = user;
-    for (int count = 0; count < MAX_TRAILING_TAGS; count++) {
-        struct loose_tag tag;
-        TRY(cf_loose_tag_at(&input->source, offset, &tag));
-        if (!tag.name || tag.size > MAX_LOOKAHEAD)
-            break;
-        cf_tags_note_lost(&input->tags, tag.name);
-        offset += tag.size;
-    }
-    size_t nulls;
-    TRY(cf_count_final_nulls(&input->source, offset, &nulls));
-    *ends = offset + nulls == input->source.size;
+    const struct flac_input *flac = user;
+    struct input *input = flac->input;
+    TRY(cf_loose_tags_read_rest(&input->source, offset, flac->end, &input->tags, ends));
     return *ends ? cf_source_seek(&input->source, input->source.size) : CUFLAC_OK;
 }
 
 static cuflac_status refuse_lossy_ogg(struct input *input)
 {
-    static const struct tag_name codings[] = {
-        {"\1vorbis", "Ogg Vorbis"}, {"OpusHead", "Opus"}, {"Speex", "Speex"}, {0}};
+    static const char *const codings[][2] = {
+        {"\1vorbis", "Ogg Vorbis"}, {"OpusHead", "Opus"}, {"Speex", "Speex"}};
     struct view packet;
     TRY(cf_source_view(&input->source, input->source.position + OGG_FIRST_PACKET, 8, &packet));
-    for (const struct tag_name *coding = codings; coding->own; coding++)
-        if (view_matches(packet, coding->own))
-            return cf_refuse_coding(input, coding->usual);
+    for (size_t i = 0; i < sizeof codings / sizeof *codings; i++)
+        if (view_matches(packet, codings[i][0]))
+            return cf_refuse_coding(input, codings[i][1]);
     return CUFLAC_OK;
 }
 
@@ -68,9 +59,7 @@ static cuflac_status take_blocks(struct input *input, struct blocks *blocks)
     struct input_info *info = &input->info;
     info->channel_mask = cf_speakers_default_mask(info->format.channels);
     bool has_mask = read_channel_mask(blocks, &info->channel_mask);
-    cf_blocks_clear(&info->blocks);
-    info->blocks = *blocks;
-    *blocks = (struct blocks){0};
+    TRY(cf_tags_take_own(&input->tags, blocks));
     if (input->tags.wanted)
         return CUFLAC_OK;
 
@@ -90,13 +79,8 @@ static cuflac_status open_flac(void *state, struct input *input)
     bool is_ogg = view_matches(start, "OggS");
     info->container = is_ogg ? CONTAINER_OGG_FLAC : CONTAINER_FLAC;
     flac->input = input;
-
-    /* The stream's own tags are the ones that count. */
-    cf_tags_clear(&input->tags);
-    info->guessed_text = false;
-    if (input->source.position > 0)
-        cf_tags_note_lost(&input->tags, "ID3v2");
-    TRY(is_ogg ? refuse_lossy_ogg(input) : cf_loose_tags_note_last(&input->source, &input->tags));
+    TRY(is_ogg ? refuse_lossy_ogg(input)
+               : cf_loose_tags_read_last(&input->source, &input->tags, &flac->end));
 
     if (input->options.pipeline)
         TRY(cf_stream_new(input->options.pipeline, &flac->stream, &input->error));
@@ -108,7 +92,7 @@ static cuflac_status open_flac(void *state, struct input *input)
         .stream = flac->stream,
         .read_ahead = input->options.read_ahead ? input->options.read_ahead : UINT64_MAX,
         .ends_at = native_ends_at,
-        .user = input,
+        .user = flac,
     };
     TRY(cf_flac_open(&flac->file, &options, &flac->metadata));
     if (flac->metadata.has_broken_tags)

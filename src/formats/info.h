@@ -7,7 +7,12 @@
 #include "flac/metadata/blocks.h"
 #include "os/file.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
+
+enum {
+    LOSSES_SIZE = 1024
+};
 
 enum container {
     CONTAINER_RAW,
@@ -63,7 +68,10 @@ struct input_options {
     bool chained;               /* Ogg FLAC only: streams in a row are read as one */
     bool exact_float;           /* takes floats that are whole numbers at FLOAT_DEPTH */
     enum foreign_mode foreign;
-    const char *charset;       /* of text that declares none, or null for base/text.h's default */
+    const char *charset;   /* of tags that declare none and are not UTF-8, or null */
+    bool wants_only_audio; /* so no warning names the metadata that is left out */
+    atomic_bool
+        *warned_of_latin1;     /* shared by the inputs of a run, which warns once. May be null */
     struct pipeline *pipeline; /* decodes FLAC in parallel. With none, libFLAC decodes it all */
     uint32_t read_ahead;       /* the most samples that it holds, or 0 for what its memory allows */
     struct warner warner;
@@ -82,7 +90,7 @@ struct input_info {
     bool is_spooled;           /* the input is a pipe, and all of it has been copied to a file */
 
     /* What the blocks do not keep. On a pipe, more may turn up until reading has ended. */
-    char lost_chunks[128];         /* a list of names for a message, or empty */
+    char lost_chunks[LOSSES_SIZE]; /* a list of names for a message, or empty */
     bool can_keep_foreign;         /* keeping foreign metadata would save those */
     bool guessed_text;             /* tags were read as Windows-1252, for want of a charset */
     bool lost_tags, lost_pictures; /* of a FLAC file, through `no_tags` */

@@ -60,6 +60,13 @@ static cuflac_status choose_format(struct input *input, const struct format **fo
     return cf_check_not_sheet(input);
 }
 
+static cuflac_status publish_tags(struct input *input)
+{
+    TRY(cf_tags_publish(&input->tags));
+    cf_tags_warn_of_losses(&input->tags);
+    return CUFLAC_OK;
+}
+
 static cuflac_status open_audio(struct input *input)
 {
     TRY(choose_format(input, &input->format));
@@ -68,7 +75,7 @@ static cuflac_status open_audio(struct input *input)
     if (!input->state)
         return FAIL_MEMORY(&input->error);
     TRY(input->format->open(input->state, input));
-    TRY(cf_tags_publish(&input->tags));
+    TRY(publish_tags(input));
     input->tags.blocks = &input->info.late_blocks;
     return CUFLAC_OK;
 }
@@ -79,8 +86,7 @@ static struct input *new_input(const struct input_options *options)
     if (input) {
         input->options = *options;
         input->tags = (struct tags){.wanted = !options->no_tags,
-                                    .charset = options->charset,
-                                    .warner = &input->options.warner,
+                                    .options = &input->options,
                                     .info = &input->info,
                                     .blocks = &input->info.blocks,
                                     .error = &input->error};
@@ -148,7 +154,7 @@ static cuflac_status read_samples(struct input *input, uint8_t *pcm, size_t capa
         return CUFLAC_OK;
     TRY(input->format->read(input->state, pcm, capacity, samples));
     input->ended = *samples == 0;
-    return input->ended ? cf_tags_publish(&input->tags) : CUFLAC_OK;
+    return input->ended ? publish_tags(input) : CUFLAC_OK;
 }
 
 cuflac_status cf_input_read(struct input *input, uint8_t *pcm, size_t capacity, size_t *samples,

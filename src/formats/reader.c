@@ -1,6 +1,7 @@
 /* The checks on an audio format that all containers share, and their messages. */
 #include "formats/reader.h"
 
+#include "base/text.h"
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -30,12 +31,15 @@ cuflac_status cf_refuse_coding(struct input *input, const char *name)
 
 cuflac_status cf_refuse_named_coding(struct input *input, const uint8_t code[4])
 {
-    static const struct tag_name names[] = {
-        {"ulaw", "mu-law"}, {"alaw", "A-law"}, {"ima4", "IMA ADPCM"}, {"aac ", "AAC"}, {0}};
+    static const char *const names[][2] = {
+        {"ulaw", "mu-law"}, {"alaw", "A-law"}, {"ima4", "IMA ADPCM"}, {"aac ", "AAC"}};
     char text[5] = "";
     for (size_t i = 0; i < 4; i++)
         text[i] = (char)(code[i] >= ' ' && code[i] <= '~' ? code[i] : '?');
-    return cf_refuse_coding(input, cf_tags_rename(names, text));
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (cf_text_equal_ignoring_case(names[i][0], text))
+            return cf_refuse_coding(input, names[i][1]);
+    return cf_refuse_coding(input, text);
 }
 
 static cuflac_status refuse_rate(struct input *input, double rate)
@@ -151,7 +155,7 @@ cuflac_status cf_arrange_channels(struct input *input, const struct speakers *sp
         cf_warn(&options->warner, "to match the foreign metadata, the channels keep the "
                                   "file's order, and players will not know their speakers");
     if (storage->reordered && (keeps_foreign || options->no_channel_map)) {
-        cf_tags_note_lost(&input->tags, "the channel layout");
+        cf_tags_note_quietly(&input->tags, "the channel layout");
         storage->reordered = false;
         mask = 0;
     }

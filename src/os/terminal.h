@@ -15,10 +15,11 @@ void cf_terminal_erase_line(FILE *terminal);
 /* Writes one character of UTF-8 to any stream, so that a terminal shows it. */
 void cf_put_character(FILE *stream, const char *bytes, size_t size);
 
-/*
- * Writes iconv's name for the encoding of the user's locale, which the process itself stays out of.
- * False if that is UTF-8 or unknown.
- */
-bool cf_locale_charset(char *name, size_t size);
+struct charset {
+    char name[64]; /* as iconv knows it */
+};
+
+/* The encoding of the user's locale, which on Windows is the ANSI code page. */
+struct charset cf_locale_charset(void);
 
 #endif

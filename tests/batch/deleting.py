@@ -78,8 +78,7 @@ class Losses(ProgramCase):
     def test_text_in_a_guessed_encoding(self):
         content = wave(pcm(), info(INAM="ソング".encode("cp932")))
         self.assert_loses("encoding was guessed.*--charset", self.put("a.wav", content))
-        for option in "--charset=CP932", "--keep-foreign-metadata":
-            self.assert_loses_nothing("-f", option, self.put("b.wav", content))
+        self.assert_loses_nothing("-f", "--charset=CP932", self.put("b.wav", content))
 
     def test_decoding(self):
         self.put("cover.png", png())
@@ -124,14 +123,14 @@ class Losses(ProgramCase):
     def test_tag_behind_a_flac_stream(self):
         content = Path(self.put_flac("a.flac")).read_bytes() + id3v1(b"Title")
         self.put("a.flac", content)
-        self.assertIn("not replaced", self.cuflac("--dry-run", "--recompress", "a.flac").stderr)
-        self.assertIn("ID3v1", self.cuflac("--dry-run", "-d", DELETE, "a.flac").stderr)
-        self.assertIn("ID3v1", self.cuflac("-dw", DELETE, "a.flac", status=1).stderr)
+        self.assertIn("TITLE", self.cuflac("--dry-run", "-d", DELETE, "a.flac").stderr)
+        self.assertIn("TITLE", self.cuflac("-dw", DELETE, "a.flac", status=1).stderr)
         self.assertEqual(Path("a.flac").read_bytes(), content)
 
     def test_in_place(self):
         whole = Path(self.put_flac("a.flac")).read_bytes()
-        self.assert_loses("ID3", "-f", self.put("a.flac", b"ID3\3\0\0\0\0\0\4" + bytes(4) + whole))
+        self.assert_loses("ID3", "-f", self.put("a.flac", b"ID3\3\0\0\0\0\0\12PRIV" + bytes(6) +
+                                                whole))
 
 
 class Writers(ProgramCase):

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import verdict
-from containers import id3v1, png
+from containers import id3_frame, id3v2, png
 from harness import ProgramCase, pcm
 
 
@@ -46,7 +46,7 @@ class Recompressing(ProgramCase):
         self.cuflac(self.put_wav("small.wav"))
         os.link(self.put_flac("hard.flac"), "hard.other")
         os.symlink(self.put_flac("target"), "soft.flac")
-        self.put("id3.flac", self.tree()["target"] + id3v1(b"Title"))
+        self.put("id3.flac", id3v2(3, id3_frame(3, b"PRIV", b"x")) + self.tree()["target"])
         before = self.tree()
         for options, name, reason in [(["--recompress", "-0"], "small.flac", "no smaller"),
                                       (["-f", "-0"], "small.flac", "warning.*no smaller"),

@@ -26,7 +26,7 @@ class Advice(ProgramCase):
                 (f"{RAW} --bps=12 bare.dat -o 4.flac", "--bps", "16"),
                 ("whole.flac", "--recompress", ""),
                 ("a.wav", "-f", ""),
-                ("-w --delete-input-file chunks.wav", "--keep-foreign-metadata", "")]:
+                ("-w chunks.wav", "--keep-foreign-metadata", "")]:
             with self.subTest(line):
                 said = self.cuflac(*line.split(), status=1).stderr
                 self.assertEqual(re.findall(r"(?<=\s)--?[a-z][a-z-]*", said), [option], said)

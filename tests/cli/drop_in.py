@@ -118,16 +118,18 @@ class Encoding(DropInCase):
         for encoding in "utf-8", "utf-8-sig", "utf-16", "cp1252":
             self.put("b.cue", CUE_SHEET.replace("Test", "é").replace("\n", "\r\n").encode(encoding))
             self.put("b.txt", "déjà – vu".encode(encoding))
-            self.cuflac("-f", "--cuesheet=b.cue", "--tag-from-file=A=b.txt", "a.wav")
+            self.cuflac("-f", "--cuesheet=b.cue", "--tag-from-file=A=b.txt", "--charset=CP1252",
+                        "a.wav")
             self.assertEqual(self.tags("a.flac"), ["A=déjà – vu"])
             self.assertEqual(self.blocks("a.flac", "CUESHEET"), self.blocks(ours, "CUESHEET"))
         self.put("b.cue", CUE_SHEET.replace("00:01:30", "soon").encode())
         self.refused("b.cue: .*line 10", "-f", "--cuesheet=b.cue", "a.wav")
 
     def test_tags_in_the_c_locale(self):
-        self.cuflac("-T", "A=é", "-T", os.fsdecode(b"B=\xe9"), "a.wav",
-                    env=self.environment(LC_ALL="C"))
-        self.assertEqual(self.tags("a.flac"), ["A=é", "B=é"])
+        c_locale = self.environment(LC_ALL="C")
+        self.cuflac("-T", "A=é", "a.wav", env=c_locale)
+        self.assertEqual(self.tags("a.flac"), ["A=é"])
+        self.refused("not valid", "-f", "-T", os.fsdecode(b"B=\xe9"), "a.wav", env=c_locale)
         self.refused("UTF-8", "--no-utf8-convert", "-T", os.fsdecode(b"B=\xe9"), "a.wav")
 
     def test_part_of_a_file_loses_its_cue_sheet(self):

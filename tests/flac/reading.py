@@ -71,7 +71,8 @@ class Sources(MadeByFlac):
     def test_tags_around_the_stream_are_not_damage(self):
         prefix = c.id3v2(3, c.id3_frame(3, b"TIT2", b"\0outer"))
         for content in self.make(CD, "-TTITLE=x"), unsigned_and_unsized(self.make(CD, "-TTITLE=x")):
-            self.assert_reads(prefix + content + c.id3v1(b"outer"), CD, tags=["TITLE=x"])
+            self.assert_reads(prefix + content + c.id3v1(b"outer"), CD,
+                              tags=["TITLE=x", "DATE=1984"], warning="another TITLE")
 
     def test_damage_is_refused(self):
         whole = self.make_independent()

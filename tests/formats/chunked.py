@@ -119,7 +119,7 @@ class Channels(ReadbackCase):
     def test_the_first_layout_stands(self):
         sound = Sound(3)
         first, second = (c.caf_chunk(b"chan", c.layout(tag, 3)) for tag in (114, 999))
-        self.assert_reads(c.caf(sound, first, second, order=(2, 0, 1)), sound)
+        self.assert_reads(c.caf(sound, first, second, order=(2, 0, 1)), sound, warning="chan")
 
     def test_a_layout_behind_the_audio_needs_a_file(self):
         sound = Sound(3)
@@ -154,7 +154,8 @@ class Lengths(ReadbackCase):
 
     def test_size_zero_before_chunks_is_empty(self):
         empty = Sound(samples=0)
-        self.assert_reads(c.wav(empty, after=c.chunk(b"abcd", b"1234") + TAGS), empty)
+        self.assert_reads(c.wav(empty, after=c.chunk(b"abcd", b"1234") + TAGS), empty,
+                          warning="left out: abcd")
 
     def test_truncation_is_refused_and_can_be_salvaged(self):
         shorter = replace(CD, samples=CD.samples - 10)
@@ -218,13 +219,13 @@ class Lengths(ReadbackCase):
 
     def test_ignoring_sizes_leaves_a_sound_file_s_chunks_alone(self):
         content = c.wav(CD, after=c.chunk(b"abcd", bytes(100000)) + TAGS)
-        self.assert_reads(content, CD, SALVAGE, tags=["TITLE=x"])
+        self.assert_reads(content, CD, SALVAGE, tags=["TITLE=x"], warning="left out: abcd")
 
 
 class Sloppiness(ReadbackCase):
     def test_is_accepted(self):
         form = c.chunk(b"fmt ", c.format_body(ODD))
-        data, unpadded = c.wave_samples(ODD), c.chunk(b"note", b"odd", size=3)
+        data, unpadded = c.wave_samples(ODD), c.chunk(b"JUNK", b"odd", size=3)
         whole = c.wav(ODD)
         for name, content in {
             "no final pad": whole[:-1],

@@ -352,7 +352,7 @@ class Tags(Case):
         content = first + audio + last + c.id3v1(b"")
         self.assert_reads(content, CD, tags=[
             "TITLE=Noël", "ARTIST=A", "ARTIST=B", "TRACKNUMBER=3", "TRACKTOTAL=12", "ALBUM=Album",
-            "ALBUMARTIST=V", "CUESHEET=FILE", "DATE=1984"])
+            "ALBUMARTIST=V", "CUESHEET=FILE", "DATE=1984"], warning="out: Notes, another TITLE\n")
         self.assertEqual(self.pictures(), ["type: 4 (Cover (back))", "width: 3"])
         self.assertIn("lost with the input: Notes, another TITLE\n", self.lost(content))
         self.assert_reads(content, CD, "--no-input-tags", tags=[])
@@ -404,9 +404,10 @@ class Tags(Case):
             self.put("c.txt", b"CHAPTER01=00:00:00.000\nCHAPTER01NAME=One\n"))
         self.assert_reads(content, CD, tags=[
             "ALBUM=Album", "ALBUMARTIST=V", "TRACKTOTAL=9", "TITLE=Song", "ARTIST=A", "ARTIST=B",
-            "TRACKNUMBER=2", "CUESHEET=FILE"])
+            "TRACKNUMBER=2", "CUESHEET=FILE", "CHAPTER001=00:00:00.000", "CHAPTER001NAME=One"],
+            warning="left out: rip.log")
         self.assertEqual(self.pictures(), ["type: 3 (Cover (front))", "width: 3"])
-        self.assertIn("an attachment, the chapters", self.lost(content))
+        self.assertIn("rip.log", self.lost(content))
         titled = self.mkvmerge(c.wav(CD), "--disable-track-statistics-tags", "--title", "T")
         self.assertIn("lost with the input: the tags", self.lost(titled, "--no-input-tags"))
 
@@ -415,7 +416,7 @@ class Tags(Case):
                    for word in ("-metadata", tag)]
         for codec, kind in ("alac", "ipod"), ("alac", "matroska"), ("wavpack", "wv"):
             self.encode(self.ffmpeg(c.wav(CD), codec, kind, *options))
-            self.assertEqual({tag for tag in self.tags(OUTPUT) if not tag.startswith("ENCODER")}, {
+            self.assertEqual({tag for tag in self.tags(OUTPUT) if not tag.startswith("ENCODE")}, {
                 "TITLE=T", "ARTIST=A", "ALBUMARTIST=V", "TRACKNUMBER=3", "TRACKTOTAL=4",
                 "DISCNUMBER=1"}, kind)
 

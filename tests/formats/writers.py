@@ -103,7 +103,8 @@ class RarerFormats(Tools):
                 ("pvf", self.BYTES, False)):
             with self.subTest(kind, depth=sound.depth):
                 content = self.sox(sound, kind)
-                self.assert_reads(content, sound, pipe=False)
+                self.assert_reads(content, sound, pipe=False,
+                                  warning="comments" if kind == "ircam" else None)
                 self.assert_file_refused(content * 2, "second|beyond|VOC|not audio")
                 if states_length:
                     self.assert_file_refused(content[:-400], "truncated|damaged|not audio")
@@ -111,7 +112,8 @@ class RarerFormats(Tools):
     def test_what_sox_writes_to_a_pipe(self):
         for kind, sound in ("sph", self.STEREO), ("ircam", self.MONO), ("8svx", self.BYTES):
             with self.subTest(kind):
-                self.assert_reads(self.sox(sound, kind, piped=True), sound, pipe=False)
+                self.assert_reads(self.sox(sound, kind, piped=True), sound, pipe=False,
+                                  warning="comments" if kind == "ircam" else None)
         for kind in "mat4", "mat5", "pvf", "sds":
             with self.subTest(kind):
                 self.assert_file_refused(self.sox(self.MONO, kind, piped=True), "second|beyond")
@@ -183,7 +185,7 @@ class Codings(ReadbackCase):
                              for delta in self.deltas(sound))
             header = (b"Extended Instrument: ".ljust(43) + b"\x1a").ljust(296, b"\0")
             header += struct.pack("<HI10xB25x", 1, len(audio), 16 * (sound.depth == 16))
-            self.assert_reads(header + audio, sound, pipe=False)
+            self.assert_reads(header + audio, sound, pipe=False, warning="envelopes")
 
     @needs("sox")
     def test_24_bit_paf_is_refused(self):

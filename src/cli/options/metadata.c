@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "cli/options/picture.h"
+#include "cli/report/advice.h"
 #include "os/terminal.h"
 
 #include <errno.h>
@@ -16,8 +17,9 @@ enum {
 
 static bool check(struct command *command, cuflac_status status, const char *subject)
 {
-    return status == CUFLAC_OK ||
-           COMPLAIN(&command->console, "%s: %s", subject, cuflac_encoder_message(command->encoder));
+    return status == CUFLAC_OK || COMPLAIN(&command->console, "%s: %s%s", subject,
+                                           cuflac_encoder_message(command->encoder),
+                                           advice_for(cuflac_encoder_cause(command->encoder)));
 }
 
 bool option_charset(struct command *command, const struct option *option, const char *argument)
@@ -27,33 +29,30 @@ bool option_charset(struct command *command, const struct option *option, const 
     return check(command, cuflac_encoder_set_charset(command->encoder, argument), "--charset");
 }
 
-/*
- * UTF-8, which the caller frees, or null after a complaint. With no `charset`, text is in the
- * locale's encoding if it is valid there. In the C locale and in UTF-8, the default serves better.
- */
+/* UTF-8, which the caller frees, or null after a complaint. Only a file follows --charset. */
 static char *to_utf8(struct command *command, const char *subject, const char *text, size_t size,
-                     const char *charset)
+                     bool is_file)
 {
-    char locale[64], *converted;
+    struct charset locale = cf_locale_charset();
+    const char *charset = is_file && command->charset ? command->charset
+                          : command->no_utf8_convert  ? "UTF-8"
+                                                      : locale.name;
+    char *converted;
     struct error error;
-    if (!charset && command->no_utf8_convert)
-        charset = "UTF-8";
-    if (!charset && cf_locale_charset(locale, sizeof locale) &&
-        cf_text_load(text, size, locale, &converted, &error) == CUFLAC_OK)
-        return converted;
     if (cf_text_load(text, size, charset, &converted, &error) != CUFLAC_OK)
-        (void)COMPLAIN(&command->console, "%s: %s", subject, error.message);
+        (void)COMPLAIN(&command->console, "%s: %s%s", subject, error.message,
+                       is_file ? advice_for(error.cause) : "");
     return converted;
 }
 
 /* `argument` is NAME=... */
 static bool add_tag(struct command *command, const char *argument, const char *text, size_t size,
-                    const char *charset)
+                    bool is_file)
 {
     /* Rippers pass every field, filled in or not, and count on flac to drop the empty ones. */
     if (size == 0)
         return true;
-    char *value = to_utf8(command, argument, text, size, charset);
+    char *value = to_utf8(command, argument, text, size, is_file);
     char *name = cf_text_copy(argument, strcspn(argument, "="));
     bool added = value && (name || COMPLAIN(&command->console, "out of memory")) &&
                  check(command, cuflac_encoder_add_tag(command->encoder, name, value), argument);
@@ -75,9 +74,7 @@ static const char *after_name(struct command *command, const struct option *opti
 bool option_tag(struct command *command, const struct option *option, const char *argument)
 {
     const char *value = after_name(command, option, argument);
-    if (value && command->no_utf8_convert && !cf_text_is_utf8(value, strlen(value)))
-        return COMPLAIN(&command->console, "%s: the value is not valid UTF-8", argument);
-    return value && add_tag(command, argument, value, strlen(value), NULL);
+    return value && add_tag(command, argument, value, strlen(value), false);
 }
 
 bool option_tag_file(struct command *command, const struct option *option, const char *argument)
@@ -87,7 +84,7 @@ bool option_tag_file(struct command *command, const struct option *option, const
     size_t size;
     if (!path || !command_read_file(command, path, MAX_FILE, &text, &size))
         return false;
-    bool added = add_tag(command, argument, text, size, command->charset);
+    bool added = add_tag(command, argument, text, size, true);
     free(text);
     return added;
 }
@@ -114,7 +111,7 @@ static bool add_picture(struct command *command, const struct picture_option *pi
         return false;
 
     char *description =
-        to_utf8(command, picture->path, picture->description, strlen(picture->description), NULL);
+        to_utf8(command, picture->path, picture->description, strlen(picture->description), false);
     cuflac_status status = cuflac_encoder_add_picture(
         command->encoder, (uint32_t)picture->type, picture->mime_type, description,
         (uint32_t)picture->width, (uint32_t)picture->height, (uint32_t)picture->depth,

@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "formats/chunked/markers.h"
 
 #include <math.h>
 #include <string.h>
@@ -99,7 +100,7 @@ static cuflac_status read_comments(struct chunked_file *file, struct view body)
             break;
         }
         struct view text = {body.data + at, load_be16(body.data + at - 2)};
-        TRY(cf_tags_add_text(file->tags, RANK_CONTAINER, "COMMENT", text));
+        TRY(cf_tags_add_text(file->tags, TAGS_RIFF, "COMMENT", text));
         at += text.size + text.size % 2;
     }
     return CUFLAC_OK;
@@ -115,7 +116,7 @@ static const struct chunk_rule rules[] = {
     {"COMT", CHUNK_TAGS, read_comments},
     {"ID3 ", CHUNK_TAGS, cf_walk_read_id3},
     {"id3 ", CHUNK_TAGS, cf_walk_read_id3},
-    {"MARK", CHUNK_CONTENT, NULL},
+    {"MARK", CHUNK_TAGS, cf_read_aiff_markers},
     {"INST", CHUNK_CONTENT, NULL},
     {"APPL", CHUNK_CONTENT, NULL},
     {"FVER", CHUNK_FILLER, NULL},

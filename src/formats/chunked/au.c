@@ -17,13 +17,11 @@ enum {
 /* ffmpeg and sox write a line of NAME=VALUE for each tag. Any other line is a comment. */
 static cuflac_status read_line(struct tags *tags, char *line)
 {
-    static const struct tag_name names[] = {
-        {"track", "TRACKNUMBER"}, {"year", "DATE"}, {"disc", "DISCNUMBER"}, {0}};
     size_t length = strcspn(line, "= ");
     if (length == 0 || line[length] != '=')
-        return cf_tags_add(tags, RANK_CONTAINER, "COMMENT", line);
+        return cf_tags_add(tags, TAGS_OTHER, "COMMENT", line);
     line[length] = '\0';
-    return cf_tags_add(tags, RANK_CONTAINER, cf_tags_rename(names, line), line + length + 1);
+    return cf_tags_add(tags, TAGS_OTHER, line, line + length + 1);
 }
 
 static cuflac_status read_annotation(struct chunked_file *file, size_t size)
@@ -35,7 +33,7 @@ static cuflac_status read_annotation(struct chunked_file *file, size_t size)
     if (size > MAX_TAG_SIZE || !view_is_null(view_after(all, bytes.size)))
         cf_tags_note_lost(file->tags, "the annotation");
     char *text;
-    TRY(cf_tags_convert(file->tags, bytes, NULL, &text));
+    TRY(cf_tags_convert(file->tags, TAGS_OTHER, "the annotation", bytes, NULL, &text));
     cuflac_status status = CUFLAC_OK;
     for (char *line = text, *next; status == CUFLAC_OK && *line; line = next) {
         char *end = line + strcspn(line, "\r\n");

@@ -2,6 +2,7 @@
 #include "formats/chunked/walk.h"
 
 #include "base/bytes.h"
+#include "formats/chunked/markers.h"
 
 #include <stdio.h>
 
@@ -74,17 +75,6 @@ static cuflac_status read_packet_table(struct chunked_file *file, struct view bo
     return CUFLAC_OK;
 }
 
-/* Apple's keys, and those that ffmpeg writes. Others keep their own names. */
-/* clang-format off */
-static const struct tag_name info_names[] = {
-    {"album_artist", "ALBUMARTIST"}, {"approximate duration in seconds", ""},
-    {"comments", "COMMENT"}, {"disc", "DISCNUMBER"}, {"encoded_by", "ENCODEDBY"},
-    {"encoding application", "ENCODER"}, {"key signature", "KEY"}, {"recorded date", "DATE"},
-    {"software", "ENCODER"}, {"tempo", "BPM"}, {"track", "TRACKNUMBER"},
-    {"track number", "TRACKNUMBER"}, {"year", "DATE"}, {0},
-};
-/* clang-format on */
-
 /* A count, then that many pairs of strings in UTF-8. Room for more may follow. */
 static cuflac_status read_info(struct chunked_file *file, struct view body)
 {
@@ -96,10 +86,7 @@ static cuflac_status read_info(struct chunked_file *file, struct view body)
             cf_tags_note_broken(file->tags, file->chunk.id);
             break;
         }
-        struct view bytes = view_to_null(rest);
-        rest = view_after(rest, bytes.size + 1);
-        TRY(cf_tags_add_coded(file->tags, RANK_CONTAINER, cf_tags_rename(info_names, key), bytes,
-                              "UTF-8"));
+        TRY(cf_tags_add_list(file->tags, TAGS_CAF, key, view_take_string(&rest, 1), "UTF-8"));
     }
     return CUFLAC_OK;
 }
@@ -110,9 +97,9 @@ static const struct chunk_rule rules[] = {
     {"info", CHUNK_TAGS, read_info},
     {"ID3 ", CHUNK_TAGS, cf_walk_read_id3},
     {"id3 ", CHUNK_TAGS, cf_walk_read_id3},
-    {"mark", CHUNK_CONTENT, NULL},
+    {"mark", CHUNK_TAGS, cf_read_caf_markers},
     {"regn", CHUNK_CONTENT, NULL},
-    {"strg", CHUNK_CONTENT, NULL},
+    {"strg", CHUNK_TAGS, cf_read_caf_strings},
     {"uuid", CHUNK_CONTENT, NULL},
     {"free", CHUNK_FILLER, NULL},
     {"kuki", CHUNK_FILLER, NULL},

@@ -60,7 +60,7 @@ static cuflac_status read_header(struct chunked_file *file, struct input *input)
 cuflac_status cf_chunked_parse(struct view bytes, struct chunked_file *file, struct error *error)
 {
     struct input input = {
-        .tags = {.warner = &input.options.warner, .info = &input.info, .error = &input.error}};
+        .tags = {.options = &input.options, .info = &input.info, .error = &input.error}};
     struct source_io io = cf_memory_io(&bytes);
     cf_source_open(&input.source, &io, &input.error);
     cuflac_status status = probe(bytes) ? read_header(file, &input) : cf_refuse_unknown(&input);

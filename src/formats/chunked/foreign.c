@@ -94,11 +94,11 @@ cuflac_status cf_foreign_finish(struct chunked_file *file)
         cf_warn(&file->input->options.warner,
                 "the file has wrong sizes, wrong padding or data outside its chunks: the chunks "
                 "are kept, but decoding may give a corrected file, not the same bytes");
-    file->input->info.lost_chunks[0] = '\0';
+    cf_tags_forget_losses(file->tags);
     if (file->has_stray_data)
         cf_tags_note_lost(file->tags, "the data behind its last chunk");
     if (file->start > 0 || file->has_loose_tags)
-        cf_tags_note_lost(file->tags, "the ID3 or APE tags outside its chunks");
+        cf_tags_note_quietly(file->tags, "the ID3 or APE tags outside its chunks");
     else
         file->input->info.guessed_text = false;
     return CUFLAC_OK;

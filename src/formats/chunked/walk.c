@@ -65,7 +65,7 @@ cuflac_status cf_walk_read_layout(struct chunked_file *file, struct view body)
     } else if (!cf_speakers_parse(body, &file->speakers)) {
         cf_warn(&file->input->options.warner,
                 "the channel layout is not a known one, so the channels keep their order");
-        cf_tags_note_lost(file->tags, file->chunk.id);
+        cf_tags_note_quietly(file->tags, file->chunk.id);
     } else if (is_late && file->speakers.count == file->format.channels) {
         struct storage needed = file->storage;
         uint32_t mask = cf_speakers_arrange(&file->speakers, &needed);
@@ -81,10 +81,7 @@ cuflac_status cf_walk_read_layout(struct chunked_file *file, struct view body)
 
 cuflac_status cf_walk_read_text(struct chunked_file *file, struct view body)
 {
-    static const struct tag_name names[] = {
-        {"NAME", "TITLE"}, {"AUTH", "ARTIST"}, {"(c) ", "COPYRIGHT"}, {"ANNO", "COMMENT"}, {0}};
-    const char *name = cf_tags_usual_name(names, file->chunk.id);
-    return cf_tags_add_text(file->tags, RANK_CONTAINER, name, body);
+    return cf_tags_add_text(file->tags, TAGS_RIFF, file->chunk.id, body);
 }
 
 static cuflac_status read_chunk(struct chunked_file *file, const struct chunk *chunk)

@@ -2,6 +2,7 @@
 #include "formats/chunked/walk.h"
 
 #include "base/bytes.h"
+#include "formats/chunked/markers.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -119,20 +120,14 @@ static cuflac_status read_audio(struct chunked_file *file, const uint8_t *prefix
     return CUFLAC_OK;
 }
 
-/* A field that is not here keeps its own name. RIFF's ISRC is a source, not a recording code. */
-/* clang-format off */
-static const struct tag_name info_names[] = {
-    {"IARL", "LOCATION"}, {"IART", "ARTIST"}, {"IBPM", "BPM"}, {"ICMT", "COMMENT"},
-    {"ICOP", "COPYRIGHT"}, {"ICRD", "DATE"}, {"IENC", "ENCODEDBY"}, {"IENG", "ENGINEER"},
-    {"IFRM", "TRACKTOTAL"}, {"IGNR", "GENRE"}, {"IKEY", "KEYWORDS"}, {"ILNG", "LANGUAGE"},
-    {"IMED", "MEDIA"}, {"IMUS", "COMPOSER"}, {"INAM", "TITLE"}, {"IPRD", "ALBUM"},
-    {"IPRO", "PRODUCER"}, {"IPRT", "TRACKNUMBER"}, {"ISBJ", "SUBJECT"}, {"ISFT", "ENCODER"},
-    {"ISRC", "SOURCE"}, {"ITCH", "ENCODEDBY"}, {"ITRK", "TRACKNUMBER"}, {"IWRI", "WRITER"}, {0},
-};
-/* clang-format on */
-
-static cuflac_status read_info(struct chunked_file *file, struct view list)
+/* An INFO list has tags, and an "adtl" list has the names of markers. */
+static cuflac_status read_list(struct chunked_file *file, struct view list)
 {
+    bool is_info = view_matches(list, "INFO");
+    if (!is_info && !view_matches(list, "adtl")) {
+        cf_tags_note_lost(file->tags, file->chunk.id);
+        return CUFLAC_OK;
+    }
     size_t at = 4;
     while (list.size - at >= 8 && list.data[at] != 0) {
         char id[5] = "";
@@ -140,22 +135,15 @@ static cuflac_status read_info(struct chunked_file *file, struct view list)
         struct view text = {list.data + at + 8, number(file, list.data + at + 4, 4)};
         if (text.size > list.size - at - 8)
             break;
-        TRY(cf_tags_add_text(file->tags, RANK_CONTAINER, cf_tags_rename(info_names, id), text));
+        TRY(is_info ? cf_tags_add_text(file->tags, TAGS_RIFF, id, text)
+                    : cf_read_wave_label(file, id, text));
         /* The pad byte may be missing, or not null. */
         at += 8 + text.size;
-        if (text.size % 2 && at < list.size && list.data[at] != 'I')
+        if (text.size % 2 && at < list.size && list.data[at] != (is_info ? 'I' : 'l'))
             at++;
     }
     if (!view_is_null((struct view){list.data + at, list.size - at}))
-        cf_tags_note_broken(file->tags, "the INFO list");
-    return CUFLAC_OK;
-}
-
-static cuflac_status read_list(struct chunked_file *file, struct view body)
-{
-    if (body.size >= 4 && memcmp(body.data, "INFO", 4) == 0)
-        return read_info(file, body);
-    cf_tags_note_lost(file->tags, file->chunk.id);
+        cf_tags_note_broken(file->tags, is_info ? "the INFO list" : "the list of markers");
     return CUFLAC_OK;
 }
 
@@ -164,6 +152,7 @@ static cuflac_status read_bext(struct chunked_file *file, struct view body)
 {
     enum {
         TIME_REFERENCE = 338,
+        UMID = 348, /* and then loudness, and room for more */
         HISTORY = 602
     };
     static const struct {
@@ -172,17 +161,21 @@ static cuflac_status read_bext(struct chunked_file *file, struct view body)
     } fields[] = {{"DESCRIPTION", 0, 256},           {"ORIGINATOR", 256, 32},
                   {"ORIGINATOR_REFERENCE", 288, 32}, {"DATE", 320, 10},
                   {"ORIGINATION_TIME", 330, 8},      {"CODING_HISTORY", HISTORY, MAX_TAG_SIZE}};
-    cf_tags_note_lost(file->tags, file->chunk.id); /* the tags do not make the chunk again */
-    if (body.size < TIME_REFERENCE + sizeof(uint64_t))
+    cf_tags_note_quietly(file->tags, file->chunk.id); /* the tags do not make the chunk again */
+    if (body.size < TIME_REFERENCE + sizeof(uint64_t)) {
+        cf_tags_note_lost(file->tags, file->chunk.id);
         return CUFLAC_OK;
+    }
+    struct view rest = view_after(body, UMID);
+    if (!view_is_null(view_take(&rest, HISTORY - UMID)))
+        cf_tags_note_lost(file->tags, "the UMID or loudness in bext");
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
         struct view text = view_after(body, fields[i].offset);
         text.size = (size_t)min_u64(text.size, fields[i].size);
-        TRY(cf_tags_add_text(file->tags, RANK_RECORDER, fields[i].name, text));
+        TRY(cf_tags_add_text(file->tags, TAGS_BEXT, fields[i].name, text));
     }
-    char samples[24]; /* since midnight */
-    snprintf(samples, sizeof samples, "%" PRIu64, load_le64(body.data + TIME_REFERENCE));
-    return cf_tags_add(file->tags, RANK_RECORDER, "TIME_REFERENCE", samples);
+    return cf_tags_print(file->tags, TAGS_BEXT, "TIME_REFERENCE", "%" PRIu64,
+                         load_le64(body.data + TIME_REFERENCE));
 }
 
 static const struct chunk_rule rules[] = {
@@ -191,7 +184,7 @@ static const struct chunk_rule rules[] = {
     {"id3 ", CHUNK_TAGS, cf_walk_read_id3}, {"ID3 ", CHUNK_TAGS, cf_walk_read_id3},
     {"bext", CHUNK_TAGS, read_bext},        {"iXML", CHUNK_CONTENT, NULL},
     {"axml", CHUNK_CONTENT, NULL},          {"_PMX", CHUNK_CONTENT, NULL},
-    {"cart", CHUNK_CONTENT, NULL},          {"cue ", CHUNK_CONTENT, NULL},
+    {"cart", CHUNK_CONTENT, NULL},          {"cue ", CHUNK_TAGS, cf_read_wave_markers},
     {"smpl", CHUNK_CONTENT, NULL},          {"inst", CHUNK_CONTENT, NULL},
     {"acid", CHUNK_CONTENT, NULL},          {"DISP", CHUNK_CONTENT, NULL},
     {"fact", CHUNK_FILLER, NULL},           {"PEAK", CHUNK_FILLER, NULL},

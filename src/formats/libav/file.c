@@ -1,6 +1,8 @@
 /* What the families share. */
 #include "formats/libav/file.h"
 
+#include "formats/tags/ape.h"
+
 #include <inttypes.h>
 
 enum {
@@ -54,6 +56,10 @@ cuflac_status cf_libav_check_end(struct libav_file *file, uint64_t offset)
     TRY(cf_source_view(file->source, offset, (size_t)min_u64(file->end - offset, SUM_STEP), &rest));
     if (rest.size == file->end - offset && view_is_null(rest))
         return CUFLAC_OK;
+    if (cf_ape_tag_size(rest) > file->end - offset) { /* a tagger has written over its end */
+        cf_tags_note_lost(file->tags, "the remains of an older APE tag");
+        return CUFLAC_OK;
+    }
     return REFUSE(file->input,
                   "there are %" PRIu64 " bytes behind the audio that are no tag: the file is "
                   "damaged, or another was joined to it",

@@ -212,7 +212,7 @@ static cuflac_status choose_stream(struct libav_decoder *decoder, struct libav_s
     found->writer = metadata(decoder->format->metadata, "encoder");
     found->has_ffmpeg_handler = !strcmp(metadata(stream->metadata, "handler_name"), "SoundHandler");
     found->has_ffmpeg_brand = !strcmp(metadata(decoder->format->metadata, "minor_version"), "512");
-    found->has_chapters = decoder->format->nb_chapters > 0;
+    found->chapter_count = decoder->format->nb_chapters;
     return CUFLAC_OK;
 }
 
@@ -228,6 +228,13 @@ static cuflac_status open_file(struct source *source, uint64_t start, uint64_t e
     listen_to(decoder, AV_LOG_WARNING);
     TRY(judge(decoder, open_demuxer(decoder, demuxer)));
     return choose_stream(decoder, stream);
+}
+
+static const char *read_chapter(struct libav_decoder *decoder, uint32_t index, double *start)
+{
+    const AVChapter *chapter = decoder->format->chapters[index];
+    *start = (double)chapter->start * av_q2d(chapter->time_base);
+    return metadata(chapter->metadata, "title");
 }
 
 static void close_file(struct libav_decoder *decoder)
@@ -337,4 +344,4 @@ static uint32_t continue_crc(uint32_t crc, struct view bytes)
 }
 
 CUFLAC_API const struct libav_module cuflac_libav_module = {
-    PACKAGE_VERSION, open_file, close_file, read_packet, decode, continue_crc};
+    PACKAGE_VERSION, open_file, close_file, read_packet, decode, read_chapter, continue_crc};

@@ -17,7 +17,8 @@ struct libav_stream {
     uint64_t ticks;     /* the same in the container's unit, which may be a sample */
     const char *writer; /* the program that the file names, or empty */
     bool has_ffmpeg_handler, has_ffmpeg_brand; /* the defaults of FFmpeg's MP4 muxer */
-    bool has_video, has_chapters, has_other_streams;
+    uint32_t chapter_count;
+    bool has_video, has_other_streams;
 };
 
 /* Like a frame, it lasts until the next call. */
@@ -52,6 +53,9 @@ struct libav_module {
 
     /* Gives the next frame of the last packet, and no samples once that is used up. */
     cuflac_status (*decode)(struct libav_decoder *decoder, struct libav_frame *frame);
+
+    /* Gives a chapter's title, which may be empty, and its start in seconds. */
+    const char *(*chapter)(struct libav_decoder *decoder, uint32_t index, double *start);
 
     /* Continues a CRC-32 that starts at 0. */
     uint32_t (*crc32)(uint32_t crc, struct view bytes);

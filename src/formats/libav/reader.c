@@ -92,7 +92,12 @@ static cuflac_status next_packet(struct libav_reader *reader)
 {
     struct libav_file *file = &reader->file;
     for (bool has_audio = false; !has_audio;) {
-        TRY(file->module->read(reader->decoder, &reader->packet));
+        /* WavPack's demuxer would trip over a stale tag. The family checks what follows. */
+        if (is_codec(reader, "wavpack") && file->decoded > 0 &&
+            file->decoded == file->input->info.samples)
+            reader->packet.bytes.size = 0;
+        else
+            TRY(file->module->read(reader->decoder, &reader->packet));
         reader->is_at_end = reader->packet.bytes.size == 0;
         has_audio = true;
         if (is_codec(reader, "wavpack") && !reader->is_at_end)
@@ -319,7 +324,7 @@ static cuflac_status open_flac(struct libav_reader *reader)
     input->info.samples = options.decode_through_errors ? 0 : inner->samples;
     input->info.lost_tags = inner->lost_tags;
     input->info.lost_pictures = inner->lost_pictures;
-    TRY(cf_tags_take_blocks(&input->tags, &inner->blocks));
+    TRY(cf_tags_take_inner(&input->tags, &inner->blocks));
     return cf_set_channel_mask(input, inner->channel_mask);
 }
 
@@ -359,12 +364,24 @@ static cuflac_status open_container(struct libav_reader *reader)
     return own;
 }
 
+static cuflac_status read_chapters(struct libav_reader *reader)
+{
+    struct tags *tags = reader->file.tags;
+    if (!tags->wanted && reader->stream.chapter_count > 0)
+        cf_tags_note_lost(tags, "the chapters");
+    for (uint32_t i = 0; tags->wanted && i < reader->stream.chapter_count; i++) {
+        double start;
+        const char *title = reader->file.module->chapter(reader->decoder, i, &start);
+        TRY(cf_tags_place_chapter(tags, TAGS_OTHER, i, start, false));
+        TRY(cf_tags_name_chapter(tags, TAGS_OTHER, i, view_of_string(title), NULL));
+    }
+    return CUFLAC_OK;
+}
+
 static void note_losses(struct libav_reader *reader)
 {
     struct libav_file *file = &reader->file;
-    if (reader->stream.has_chapters)
-        cf_tags_note_lost(file->tags, "the chapters");
-    else if (reader->stream.has_other_streams)
+    if (reader->stream.has_other_streams && reader->stream.chapter_count == 0) /* MP4's are one */
         cf_tags_note_lost(file->tags, "the streams that are not audio");
 
     double padding = (double)MAX_PADDED_PACKET / file->input->info.format.rate;
@@ -373,7 +390,7 @@ static void note_losses(struct libav_reader *reader)
         cf_warn(&file->input->options.warner,
                 "an edit list has players skip or move some of the audio; all of it is encoded, "
                 "in its stored order");
-        cf_tags_note_lost(file->tags, "the edit list");
+        cf_tags_note_quietly(file->tags, "the edit list");
     }
 }
 
@@ -417,7 +434,7 @@ static cuflac_status open_libav(void *state, struct input *input)
         file->valid ? file->valid
                     : (uint64_t)fmin(fmax(seconds, 0) * input->info.format.rate, 0x1p48);
     note_losses(reader);
-    return CUFLAC_OK;
+    return read_chapters(reader);
 }
 
 static void close_libav(void *state)

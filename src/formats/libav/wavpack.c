@@ -91,6 +91,8 @@ static cuflac_status check(struct libav_file *file)
         TRY(check_block(file, block));
         samples += load_le32(block.data + 24) & FLAG_INITIAL ? load_le32(block.data + 20) : 0;
     }
+    if (file->input->info.samples > 0 && samples > file->input->info.samples)
+        return DAMAGED(file, "it has more audio than its header says");
     return samples == file->decoded ? cf_libav_check_end(file, at)
                                     : DAMAGED(file, "a block of its audio cannot be decoded");
 }

@@ -30,12 +30,14 @@ void cf_put_character(FILE *stream, const char *bytes, size_t size)
     fwrite(bytes, 1, size, stream);
 }
 
-bool cf_locale_charset(char *name, size_t size)
+/* The process itself stays in the C locale. */
+struct charset cf_locale_charset(void)
 {
+    struct charset charset = {"UTF-8"};
     locale_t locale = newlocale(LC_CTYPE_MASK, "", NULL);
-    if (!locale)
-        return false;
-    snprintf(name, size, "%s", nl_langinfo_l(CODESET, locale));
-    freelocale(locale);
-    return strcmp(name, "UTF-8") != 0;
+    if (locale) {
+        snprintf(charset.name, sizeof charset.name, "%s", nl_langinfo_l(CODESET, locale));
+        freelocale(locale);
+    }
+    return charset;
 }

@@ -38,9 +38,9 @@ void cf_put_character(FILE *stream, const char *bytes, size_t size)
     }
 }
 
-/* The arguments are in UTF-8 by now. */
-bool cf_locale_charset(char *name, size_t size)
+struct charset cf_locale_charset(void)
 {
-    (void)name, (void)size;
-    return false;
+    struct charset charset;
+    snprintf(charset.name, sizeof charset.name, "CP%u", GetACP());
+    return charset;
 }

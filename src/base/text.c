@@ -10,7 +10,7 @@ enum {
     MAX_GROWTH = 4 /* no byte makes more than one character of UTF-8 in the usual encodings */
 };
 
-static const char utf8[] = "UTF-8", last_resort[] = "WINDOWS-1252";
+static const char utf8[] = "UTF-8";
 
 size_t cf_text_decode(const void *data, size_t size, uint32_t *code)
 {
@@ -94,85 +94,59 @@ static const char *take_mark(struct view *bytes)
     return NULL;
 }
 
-/*
- * The encoding of text for which none is named. Other encodings are for the user to name, not for
- * this to detect. UTF-16 shows itself by nulls, and by the upper halves of alphabetic scripts'
- * letters, which are below any byte of 8-bit text.
- */
-static const char *default_charset(struct view bytes)
+/* Whether there is a null before the padding at the end, as there is in UTF-16. */
+static bool has_inner_null(struct view bytes)
 {
-    size_t upper_halves[2] = {0, 0};
-    while (bytes.size > 0 && bytes.data[bytes.size - 1] == 0)
-        bytes.size--;
-    for (size_t i = 0; i < bytes.size; i++)
-        upper_halves[i % 2] += bytes.data[i] < '\t';
-    if (view_to_null(bytes).size < bytes.size && upper_halves[0] + upper_halves[1] > bytes.size / 4)
-        return upper_halves[0] > upper_halves[1] ? "UTF-16BE" : "UTF-16LE";
-    return cf_text_is_utf8(bytes.data, bytes.size) ? utf8 : last_resort;
+    return !view_is_null(view_after(bytes, view_to_null(bytes).size));
 }
 
-/* Puts a stand-in for the invalid unit at `from`, and moves both ends on. */
-static void replace_invalid(const char *charset, char **from, size_t *left, char **to,
-                            struct text *text)
+cuflac_status cf_text_convert(struct view bytes, const char *declared, const char *otherwise,
+                              struct text *text, struct error *error)
 {
-    if (text->is_guess) {
-        /* The five gaps of Windows-1252 are the control codes of Latin-1, as in Windows itself. */
-        *(*to)++ = '\xC2';
-        *(*to)++ = **from;
-    } else {
-        if (text->valid_length == SIZE_MAX)
-            text->valid_length = (size_t)(*to - text->string);
-        for (const char *byte = "\xEF\xBF\xBD"; *byte; byte++)
-            *(*to)++ = *byte;
+    const char *marked = take_mark(&bytes);
+    *text = (struct text){.charset = marked ? marked : declared};
+    if (!text->charset) {
+        text->is_undeclared = !cf_text_is_utf8(bytes.data, bytes.size) || has_inner_null(bytes);
+        text->charset = text->is_undeclared ? otherwise : utf8;
     }
-    size_t unit = strncmp(charset, "UTF-16", 6) == 0 && *left > 1 ? 2 : 1;
-    *from += unit;
-    *left -= unit;
-}
-
-static cuflac_status run_iconv(struct view bytes, const char *charset, struct text *text,
-                               struct error *error)
-{
-    iconv_t converter = iconv_open(utf8, charset);
+    iconv_t converter = iconv_open(utf8, text->charset);
     if ((intptr_t)converter == -1)
         return errno == EINVAL ? FAIL(error, CUFLAC_ERROR_ARGUMENT,
-                                      "the system's iconv knows no encoding '%.64s'", charset)
+                                      "the system's iconv knows no encoding '%.64s'", text->charset)
                                : FAIL_MEMORY(error);
-    size_t left = bytes.size, capacity = MAX_GROWTH * left;
-    char *from = (char *)bytes.data, *to = text->string = calloc(left + 2, MAX_GROWTH);
-    while (to && left > 0 && to <= text->string + capacity) {
-        size_t room = (size_t)(text->string + capacity - to);
-        if (iconv(converter, &from, &left, &to, &room) == (size_t)-1)
-            replace_invalid(charset, &from, &left, &to, text);
-        else /* some encodings hold a letter back, in case an accent follows */
-            iconv(converter, NULL, NULL, &to, &room);
+    size_t left = bytes.size, room = MAX_GROWTH * left;
+    char *from = (char *)bytes.data, *to = text->string = calloc(room + 1, 1);
+    if (to && left > 0) {
+        text->is_cut = iconv(converter, &from, &left, &to, &room) == (size_t)-1 && errno == EINVAL;
+        iconv(converter, NULL, NULL, &to, &room); /* a letter may be waiting for its accent */
     }
     iconv_close(converter);
-    text->length = to ? (size_t)(to - text->string) : 0;
-    return CUFLAC_OK;
-}
-
-cuflac_status cf_text_convert(struct view bytes, const char *charset, struct text *text,
-                              struct error *error)
-{
-    const char *declared = take_mark(&bytes);
-    charset = declared ? declared : charset ? charset : default_charset(bytes);
-    *text = (struct text){
-        .length = bytes.size, .valid_length = SIZE_MAX, .is_guess = charset == last_resort};
-    if (strcmp(charset, utf8) == 0 && cf_text_is_utf8(bytes.data, bytes.size))
-        text->string = cf_text_copy(bytes.data, bytes.size);
-    else
-        TRY(run_iconv(bytes, charset, text, error));
-    if (!text->string)
+    if (!to)
         return FAIL_MEMORY(error);
 
     /* iconv lets through a few codes that are not characters. */
-    for (size_t at = 0;; text->string[at++] = '?') {
-        at += valid_length(text->string + at, text->length - at);
-        text->valid_length = at < text->valid_length ? at : text->valid_length;
-        if (at == text->length)
-            return CUFLAC_OK;
-    }
+    size_t length = (size_t)(to - text->string);
+    text->length = valid_length(text->string, length);
+    text->string[text->length] = '\0';
+    text->is_whole = left == 0 && text->length == length;
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_text_check_charset(const char *charset, struct error *error)
+{
+    struct text text;
+    TRY(cf_text_convert(view_of_string(""), charset, NULL, &text, error));
+    free(text.string);
+    return CUFLAC_OK;
+}
+
+static size_t count_lines(const char *text)
+{
+    char line_end = strchr(text, '\n') ? '\n' : '\r';
+    size_t count = 1;
+    for (; *text; text++)
+        count += *text == line_end;
+    return count;
 }
 
 cuflac_status cf_text_load(const void *data, size_t size, const char *charset, char **string,
@@ -180,16 +154,16 @@ cuflac_status cf_text_load(const void *data, size_t size, const char *charset, c
 {
     struct text text;
     *string = NULL;
-    TRY(cf_text_convert((struct view){size ? data : "", size}, charset, &text, error));
-    size_t end = strlen(text.string), line = 1;
-    bool has_null = !view_is_null((struct view){(uint8_t *)text.string + end, text.length - end});
-    if (!has_null && text.valid_length == text.length) {
+    TRY(cf_text_convert((struct view){size ? data : "", size}, NULL, charset, &text, error));
+    bool has_null = has_inner_null((struct view){(uint8_t *)text.string, text.length});
+    if (text.is_whole && !has_null) {
         *string = text.string;
         return CUFLAC_OK;
     }
-    for (size_t i = 0; i < end && i < text.valid_length; i++)
-        line += text.string[i] == '\n';
+    size_t line = count_lines(text.string);
     free(text.string);
-    return FAIL(error, CUFLAC_ERROR_ARGUMENT, "line %zu is not text: it has %s", line,
-                end < text.valid_length ? "a null byte" : "bytes that are invalid in its encoding");
+    return FAIL_BECAUSE(error, CUFLAC_ERROR_ARGUMENT,
+                        text.is_undeclared ? CUFLAC_CAUSE_CHARSET : CUFLAC_CAUSE_OTHER,
+                        "line %zu is not valid text in %s%s", line, text.charset,
+                        has_null ? ": it has a null byte" : "");
 }

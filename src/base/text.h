@@ -25,25 +25,36 @@ char *cf_text_copy(const void *data, size_t size);
 /* Adds a name to a list for a message: each name once, and "..." for those that do not fit. */
 void cf_text_list(char *list, size_t size, const char *name);
 
+/* The size of a terminating null in an encoding, which may be null. */
+static inline size_t cf_text_unit(const char *charset)
+{
+    return charset && strncmp(charset, "UTF-16", 6) == 0 ? 2 : 1;
+}
+
 struct text {
-    char *string;        /* terminated UTF-8, with no byte order mark. The caller frees it */
+    char *string;        /* UTF-8, up to the first invalid byte. The caller frees it */
     size_t length;       /* counts past any nulls within */
-    size_t valid_length; /* up to the first stand-in for bytes that were invalid, if any */
-    bool is_guess;       /* no charset was named, and it was read as Windows-1252 */
+    const char *charset; /* that it was read in */
+    bool is_whole;       /* no byte was invalid */
+    bool is_cut;         /* the bytes end within a character */
+    bool is_undeclared;  /* it declared no encoding and was not UTF-8, so `otherwise` applied */
 };
 
 /*
- * A byte order mark decides the encoding, and otherwise `charset` does. With neither, the text is
- * UTF-16 or UTF-8 if it looks like that, and else Windows-1252. Invalid bytes are no failure.
+ * Text is in the encoding that a byte order mark declares, or else in `declared` unless that is
+ * null, or else in UTF-8 if it is valid as that, or else in `otherwise`. Nothing is detected.
  */
-cuflac_status cf_text_convert(struct view bytes, const char *charset, struct text *text,
-                              struct error *error);
+cuflac_status cf_text_convert(struct view bytes, const char *declared, const char *otherwise,
+                              struct text *text, struct error *error);
 
 /*
- * The same for the bytes of a text file, of which nothing may be lost. What is invalid, or a null
- * before the end, is CUFLAC_ERROR_ARGUMENT with a message that starts with the line's number.
+ * Converts the bytes of a text file, for which `charset` is the last resort. An invalid byte, or a
+ * null before the end, is CUFLAC_ERROR_ARGUMENT with a message that starts with the line's number.
  */
 cuflac_status cf_text_load(const void *data, size_t size, const char *charset, char **string,
                            struct error *error);
+
+/* Fails unless iconv knows the encoding. */
+cuflac_status cf_text_check_charset(const char *charset, struct error *error);
 
 #endif

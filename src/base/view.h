@@ -2,6 +2,8 @@
 #ifndef CUFLAC_BASE_VIEW_H
 #define CUFLAC_BASE_VIEW_H
 
+#include "base/bytes.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -10,6 +12,11 @@ struct view {
     const uint8_t *data;
     size_t size;
 };
+
+static inline struct view view_of_string(const char *string)
+{
+    return (struct view){(const uint8_t *)string, strlen(string)};
+}
 
 /* Whether the view starts with the pattern, in which '?' stands for any byte. */
 static inline bool view_matches(struct view view, const char *pattern)
@@ -39,6 +46,32 @@ static inline struct view view_to_null(struct view view)
 {
     const uint8_t *null = memchr(view.data, 0, view.size);
     return (struct view){view.data, null ? (size_t)(null - view.data) : view.size};
+}
+
+/* Takes up to `size` bytes off the front. */
+static inline struct view view_take(struct view *rest, uint64_t size)
+{
+    struct view taken = {rest->data, size < rest->size ? (size_t)size : rest->size};
+    *rest = view_after(*rest, taken.size);
+    return taken;
+}
+
+/* Takes a number of up to `size` bytes, which is at most 8. */
+static inline uint64_t view_take_number(struct view *rest, size_t size, bool big_endian)
+{
+    struct view bytes = view_take(rest, size);
+    return load_number(bytes.data, bytes.size, big_endian);
+}
+
+/* Takes a string, and drops its terminator of 1 or 2 nulls if that is there. */
+static inline struct view view_take_string(struct view *rest, size_t unit)
+{
+    size_t size = 0;
+    while (size + unit <= rest->size && (rest->data[size] || rest->data[size + unit - 1]))
+        size += unit;
+    struct view string = view_take(rest, size);
+    view_take(rest, unit);
+    return string;
 }
 
 /* The first place where it has these bytes, or null. `size` is at least 1. */

@@ -18,7 +18,7 @@ static cuflac_status describe(cuflac_encoder *encoder, int variant)
     TRY(cuflac_encoder_set(encoder, CUFLAC_LIVE, variant == 2));
     TRY(cuflac_encoder_set(encoder, CUFLAC_LEVEL, variant == 3 ? 9 : 5));
     TRY(cuflac_encoder_add_tag(encoder, "TITLE", "one"));
-    TRY(cuflac_encoder_add_tag_from_text(encoder, "LYRICS", "caf\xE9", 4));
+    TRY(cuflac_encoder_add_tag_from_text(encoder, "LYRICS", "\xFF\xFE\xE9\0", 4));
     TRY(cuflac_encoder_add_picture(encoder, 3, "image/webp", "front", 1, 1, 24, 0, "data", 4));
     TRY(cuflac_encoder_add_application(encoder, (const uint8_t *)"test", "data", 4));
     TRY(cuflac_encoder_add_seek_points(encoder, "3x"));

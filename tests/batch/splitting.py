@@ -61,15 +61,14 @@ class Splitting(ProgramCase):
 
     def test_sheets_as_people_save_them(self):
         for sheet in (SHEET.replace("\n", "\r\n").encode("utf-16"), SHEET.encode("utf-8-sig"),
-                      SHEET.replace("\n", "\r").encode("cp1252"), SHEET.replace("  ", "\t"),
+                      SHEET.replace("\n", "\r"), SHEET.replace("  ", "\t"),
                       SHEET.replace("image.wav", r"C:\Rips\IMAGE.ape"),
                       SHEET.replace('"image.wav"', "./image.wav")):
             self.start_afresh()
             self.cuflac(self.put_image(sheet), "--output-dir", "out")
             self.assertEqual(sorted(os.listdir("out")), NAMES, sheet)
         sheet = self.put_image(SHEET.replace("é", "я").encode("cp1251"))
-        self.assertIn("--charset", self.cuflac("--dry-run", sheet).stderr)
-        self.refused("--charset", "-w", sheet)
+        self.refused("line 11.*--charset", sheet)
         self.cuflac("-w", "--charset=CP1251", sheet)
         self.assertTrue(os.path.exists("in/02 Cafя _Noir_.flac"))
 
@@ -160,7 +159,7 @@ class Splitting(ProgramCase):
             command = DELETE, "--split", image, "--output-dir", image[0]
             self.refused(lost, "-w", *command)
             foretold = self.warnings("--dry-run", *command)
-            self.assertEqual([line.split("with the input: ")[1] for line in foretold], [lost])
+            self.assertEqual([line.split("with the input: ")[1] for line in foretold[-1:]], [lost])
             self.cuflac(*command[1:])
             self.assertEqual(self.warnings("--dry-run", "--skip-existing", *command), foretold)
             self.assertEqual(self.warnings("-f", *command), foretold)

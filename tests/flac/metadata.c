@@ -10,42 +10,38 @@
 
 static struct error error;
 
-START_TEST(text_becomes_utf8)
+START_TEST(text_is_what_it_declares_or_utf8_or_what_is_named)
 {
     static const struct {
-        const char *charset;
+        const char *declared, *otherwise;
         const char *data;
         size_t size;
         const char *text;
+        bool is_whole;
     } cases[] = {
-        {NULL, BYTES(""), ""},
-        {NULL, BYTES("né"), "né"},
-        {NULL, BYTES("\xEF\xBB\xBFné"), "né"},
-        {NULL, BYTES("n\xE9 \x80\x92"), "né €’"},
-        {NULL, BYTES("\xFF\xFEn\0\xE9\0"), "né"},
-        {NULL, BYTES("\xFE\xFF\0n\0\xE9"), "né"},
-        {NULL, BYTES("n\0\xE9\0"), "né"},
-        {NULL, BYTES("\0n\0\xE9"), "né"},
-        {NULL, BYTES("ab\0\0\0"), "ab"},
-        {"UTF-16LE", BYTES("\x34\xD8\x1E\xDD"), "𝄞"},
-        {"UTF-16LE", BYTES("\xFE\xFF\xD8\x34\xDD\x1E"), "𝄞"},
-        {"UTF-16BE", BYTES("\xD8\x34\0x\xFF\xFF\1"), "\uFFFDx???\uFFFD"},
-        {"UTF-8", BYTES("x\xC3"), "x\uFFFD"},
-        {"LATIN1", BYTES("é"), "Ã©"},
-        {NULL, BYTES("\xC0\xA9"), "À©"},
-        {NULL, BYTES("\x81\x9D"), "\xC2\x81\xC2\x9D"},
-        {NULL, BYTES("\x34\4\x30\4 \0\x4F\4"), "да я"},
-        {NULL, BYTES("one stray\0null"), "one stray"},
-        {"CP1251", BYTES("\xE4\xE0"), "да"},
-        {"CP1251", BYTES("\xEF\xBB\xBFда"), "да"},
-        {"CP1255", BYTES("\xE0"), "א"},
-        {"CP932", BYTES("\x83\x5C\x83"), "ソ\uFFFD"},
+        {NULL, "CP1251", BYTES(""), "", true},
+        {NULL, "CP1251", BYTES("né\0\0"), "né", true},
+        {NULL, "CP1251", BYTES("\xE4\xE0"), "да", true},
+        {NULL, "CP1251", BYTES("\xEF\xBB\xBFné"), "né", true},
+        {NULL, "CP1251", BYTES("\xFF\xFEn\0\xE9\0"), "né", true},
+        {NULL, "CP1255", BYTES("\xE0"), "א", true},
+        {NULL, "UTF-16LE", BYTES("n\0o\0"), "no", true},
+        {NULL, "UTF-8", BYTES("n\xE9z"), "n", false},
+        {NULL, "WINDOWS-1252", BYTES("n\xE9 \x80\x92"), "né €’", true},
+        {NULL, "WINDOWS-1252", BYTES("a\x81z"), "a", false},
+        {NULL, "CP932", BYTES("\x83\x5C\x83"), "ソ", false},
+        {"LATIN1", "CP1251", BYTES("é"), "Ã©", true},
+        {"UTF-16LE", "CP1251", BYTES("\x34\xD8\x1E\xDD"), "𝄞", true},
+        {"UTF-16LE", "CP1251", BYTES("\xFE\xFF\xD8\x34\xDD\x1E"), "𝄞", true},
+        {"UTF-16BE", "CP1251", BYTES("\0x\xFF\xFF\0y"), "x", false},
+        {"UTF-8", "CP1251", BYTES("x\xE4y"), "x", false},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         struct text text;
         struct view bytes = {(const uint8_t *)cases[i].data, cases[i].size};
-        assert_ok(cf_text_convert(bytes, cases[i].charset, &text, &error));
+        assert_ok(cf_text_convert(bytes, cases[i].declared, cases[i].otherwise, &text, &error));
         ck_assert_str_eq(text.string, cases[i].text);
+        ck_assert_msg(text.is_whole == cases[i].is_whole, "case %zu", i);
         free(text.string);
     }
 }
@@ -93,8 +89,12 @@ START_TEST(a_named_charset_holds_until_it_is_reset)
                  "no encoding");
     assert_fails(encoder, cuflac_encoder_add_tag_from_text(encoder, "A", BYTES("\n\x83")),
                  CUFLAC_ERROR_ARGUMENT, "line 2");
+    assert_ok(cuflac_encoder_add_tag_from_text(encoder, "A", BYTES("\x83\x5C")));
     assert_ok(cuflac_encoder_set_charset(encoder, NULL));
-    assert_ok(cuflac_encoder_add_tag_from_text(encoder, "A", BYTES("\n\x83")));
+    setenv("LC_ALL", "C", 1);
+    assert_fails(encoder, cuflac_encoder_add_tag_from_text(encoder, "A", BYTES("\r\x83\x5C")),
+                 CUFLAC_ERROR_ARGUMENT, "line 2");
+    ck_assert_int_eq(cuflac_encoder_cause(encoder), CUFLAC_CAUSE_CHARSET);
     cuflac_encoder_free(encoder);
 }
 END_TEST
@@ -226,7 +226,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_test(tests, text_becomes_utf8);
+    tcase_add_test(tests, text_is_what_it_declares_or_utf8_or_what_is_named);
     tcase_add_test(tests, many_tags_are_quick_to_add_and_to_remove);
     tcase_add_test(tests, a_named_charset_holds_until_it_is_reset);
     tcase_add_test(tests, invalid_utf8_is_recognised);

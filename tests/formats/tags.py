@@ -1,13 +1,15 @@
 """Tags in other containers become Vorbis comments and pictures, and never cost audio."""
 
 import struct
+import subprocess
 
 import containers as c
 import verdict
-from harness import cpu_seconds
+from harness import NATIVE, PROGRAM, cpu_seconds, needs
 from readback import OUTPUT, ReadbackCase
 
 CD = c.Sound()
+LATIN_1 = "read as Latin-1"
 
 
 def with_id3(version, *frames, flags=0):
@@ -27,8 +29,8 @@ class Containers(ReadbackCase):
                       ISRC=b"tape", IXYZ=b"own", IGNR=b"")
         expected = ["TITLE=Noël", "ARTIST=Dvořák", "DATE=1893", "ALBUM=新世界", "TRACKNUMBER=2",
                     "TRACKTOTAL=4", "COMMENT=“hi”", "SOURCE=tape", "IXYZ=own"]
-        self.assert_reads(c.wav(CD, before=tags), CD, tags=expected)
-        self.assert_reads(c.rf64(CD, after=tags), CD, tags=expected)
+        self.assert_reads(c.wav(CD, before=tags), CD, tags=expected, warning=LATIN_1)
+        self.assert_reads(c.rf64(CD, after=tags), CD, tags=expected, warning=LATIN_1)
         self.assert_reads(c.wav(CD, after=tags), CD, "--no-input-tags", tags=[])
 
     def test_info_without_pad_bytes(self):
@@ -41,7 +43,7 @@ class Containers(ReadbackCase):
                   (b"COMT", struct.pack(">H6xH", 1, 3) + b"two")]
         self.assert_reads(c.aiff(CD, after=b"".join(c.aiff_chunk(*pair) for pair in chunks)), CD,
                           tags=["TITLE=odd", "ARTIST=Björk", "COPYRIGHT=1997", "COMMENT=one",
-                                "COMMENT=two"])
+                                "COMMENT=two"], warning=LATIN_1)
 
     def test_caf_info(self):
         pairs = b"\0\0\0\3title\0x\0track number\0007\0a=b~\0y\0" + bytes(20)
@@ -57,8 +59,9 @@ class Containers(ReadbackCase):
                     "CODING_HISTORY=A=PCM"]
         self.assert_reads(c.wav(CD, bext), CD, tags=[*expected, "DATE=2024-05-06"])
         self.assert_reads(c.rf64(CD, bext + c.info(ICRD=b"2025")), CD,
-                          tags=[*expected, "DATE=2025"])
-        self.assert_reads(c.wav(CD, c.chunk(b"bext", fields[:99])), CD, tags=[])
+                          tags=[*expected, "DATE=2025"], warning="another DATE")
+        self.assert_reads(c.wav(CD, c.chunk(b"bext", fields[:99])), CD, tags=[], warning="bext")
+        self.assert_reads(c.wav(CD, c.chunk(b"bext", fields[:-1] + b"\1")), CD, warning="UMID")
 
     def test_au_annotation(self):
         content = c.au(CD, note=b"title=Birds\nTrack=3/4\r\nTaken at x=1\n\0\0")
@@ -66,24 +69,28 @@ class Containers(ReadbackCase):
                                              "COMMENT=Taken at x=1"])
         self.assert_reads(content, CD, "--no-input-tags", tags=[])
 
-    def test_what_no_tag_keeps_is_named_on_deleting(self):
-        id3 = c.chunk(b"id3 ", c.id3v2(4, c.id3_frame(4, b"TIT2", b"\3A long title")))
+    def test_what_no_tag_keeps_is_named(self):
+        id3 = c.chunk(b"id3 ", c.id3v2(4, c.id3_frame(4, b"TIT2", b"\3A long title"),
+                                       c.id3_frame(4, b"TRCK", b"\00305")))
         for content, name in (
                 (c.wav(CD, c.info(INAM=b"Other") + id3), "another TITLE"),
-                (c.wav(CD, c.info(INAM=b"A long") + id3), None),
-                (c.au(CD, note=b"text\0\1\2"), "annotation"),
-                (with_id3(3, (b"TIT2", b"\0Short\0er")), "terminator"),
-                (with_id3(3, (b"COMM", b"\0engmood\0calm")), "description"),
+                (c.wav(CD, c.info(INAM=b"A long", ITRK=b"5") + id3), None),
+                (c.au(CD, note=b"text\0\1\2"), "the annotation"),
+                (with_id3(3, (b"TIT2", b"\0Short\0er")), "ID3 data behind a terminator"),
+                (with_id3(3, (b"GEOB", b"\0a\0b\0c\0d"), (b"RVAD", b"1")), "ID3 GEOB, ID3 RVAD"),
+                (with_id3(3, (b"SYLT", b"\0eng\1\1\0in MPEG frames\0\0\0\0\1")), "ID3 SYLT"),
+                (c.wav(CD) + c.ape_tag((b"Notes", b"\1", True)), "Notes"),
                 (c.wav(CD, c.chunk(b"abcd", b"1") + c.chunk(b"abc ", b"1")), "abcd, abc")):
             with self.subTest(name):
-                messages = self.encode(content, "--delete-input-file")
-                self.assertRegex(messages, f"lost.*{name}" if name else "^(?!.*lost)")
+                self.assert_reads(content, CD, warning=name and f"left out: {name}")
+                self.assert_reads(content, CD, "--no-input-tags")
 
     def test_the_richer_tag_wins_field_by_field(self):
         id3 = c.chunk(b"id3 ", c.id3v2(4, c.id3_frame(4, b"TIT2", "\3Łódź".encode())))
         content = c.wav(CD, after=c.info(INAM=b"L?dz", ICRD=b"2001") + id3) + c.id3v1(b"L", 5, 8)
         self.assert_reads(content, CD,
-                          tags=["TITLE=Łódź", "DATE=2001", "TRACKNUMBER=5", "GENRE=Jazz"])
+                          tags=["TITLE=Łódź", "DATE=2001", "TRACKNUMBER=5", "GENRE=Jazz"],
+                          warning="another TITLE, another DATE")
 
 
 class Id3(ReadbackCase):
@@ -97,7 +104,8 @@ class Id3(ReadbackCase):
                          (b"TCOM", b"\2" + "Ārvo".encode("utf-16-be")),
                          (b"TIT3", "\3一".encode()), bytes(30)),
                 CD, tags=["TITLE=café", "ALBUM=mislabellé", "ARTIST=𝄞 Ā", "ALBUMARTIST=one",
-                          "ALBUMARTIST=two", "COMPOSER=Ārvo", "SUBTITLE=一"])
+                          "ALBUMARTIST=two", "COMPOSER=Ārvo", "SUBTITLE=一"],
+                warning=LATIN_1)
 
     def test_usual_names(self):
         self.assert_reads(
@@ -105,18 +113,53 @@ class Id3(ReadbackCase):
                      (b"TDAT", b"\0002512"), (b"TYER", b"\0001984"), (b"COMM", b"\0eng\0fine"),
                      (b"COMM", b"\0engiTunNORM\0 00"), (b"USLT", b"\0eng\0la la"),
                      (b"TXXX", b"\0replaygain_track_gain\0-6 dB"), (b"WOAR", b"artist.example"),
-                     (b"TXXX", b"\0MusicBrainz Album Id\0abc"), (b"PRIV", b"owner\0\1\2"),
+                     (b"TXXX", b"\0MusicBrainz Album Id\0abc"), (b"TSSE", b"\0-8"),
                      (b"TXXX", b"\0WAVEFORMATEXTENSIBLE_CHANNEL_MASK\0000x30"),
                      (b"UFID", b"http://musicbrainz.org\0def")),
             CD, tags=["TRACKNUMBER=3", "TRACKTOTAL=12", "DISCNUMBER=1", "GENRE=Rock",
                       "DATE=1984-12-25", "COMMENT=fine", "ITUNNORM= 00", "LYRICS=la la",
                       "REPLAYGAIN_TRACK_GAIN=-6 dB", "WEBSITE=artist.example",
-                      "MUSICBRAINZ_ALBUMID=abc", "MUSICBRAINZ_TRACKID=def"])
+                      "MUSICBRAINZ_ALBUMID=abc", "MUSICBRAINZ_TRACKID=def", "ENCODERSETTINGS=-8"])
 
     def test_only_version_4_has_lists(self):
         for version, expected in (3, ["TITLE=Short"]), (4, ["TITLE=Short", "TITLE=er"]):
             for body in b"\0Short\0er", b"\1" + "Short\0er".encode("utf-16"):
-                self.assert_reads(with_id3(version, (b"TIT2", body)), CD, tags=expected)
+                self.assert_reads(with_id3(version, (b"TIT2", body)), CD, tags=expected,
+                                  warning="terminator" if version == 3 else None)
+
+    def test_descriptions_stay_whole(self):
+        long = "é" * 400
+        content = with_id3(4, (b"COMM", b"\3engmood\0calm"), (b"WXXX", b"\0shop\0a.example"),
+                           (b"USLT", f"\3eng{long}\0la".encode()))
+        self.assert_reads(content, CD, tags=[
+            "COMMENT=calm (mood)", "URL=a.example", "URL_DESCRIPTION=shop", "LYRICS=la",
+            "LYRICS_DESCRIPTION=" + long])
+        self.encode(c.wav(CD) + c.ape_tag((b"Cover Art (Front)", long.encode() + b"\0" + c.png(),
+                                           True)))
+        self.assertIn("description: " + long, self.blocks(OUTPUT, "PICTURE"))
+
+    def test_ratings_and_counts(self):
+        for version, rating, count in (2, b"POP", b"CNT"), (4, b"POPM", b"PCNT"):
+            content = with_id3(version, (rating, b"a@b\0\xcc\0\0\1\0"), (rating, b"\0\xff"),
+                               (rating, b"unrated\0\0"), (count, b"\0\0\0\7"))
+            self.assert_reads(content, CD, tags=["RATING:A@B=0.800", "PLAYCOUNT:A@B=256",
+                                                 "RATING=1.000", "PLAYCOUNT=7"])
+
+    def test_relative_volume_yields_to_replay_gain(self):
+        track = (b"RVA2", b"track\0\1" + struct.pack(">hBH", -3328, 16, 0x4000))
+        album = (b"RVA2", b"album\0\1" + struct.pack(">hB", 256, 0))
+        self.assert_reads(with_id3(4, track, album), CD, tags=[
+            "REPLAYGAIN_TRACK_GAIN=-6.50 dB", "REPLAYGAIN_TRACK_PEAK=0.500000",
+            "REPLAYGAIN_ALBUM_GAIN=+0.50 dB"])
+        self.assert_reads(with_id3(4, album, (b"TXXX", b"\0replaygain_album_gain\0000.49 dB")), CD,
+                          tags=["REPLAYGAIN_ALBUM_GAIN=0.49 dB"])
+        self.assert_reads(with_id3(4, (b"RVA2", b"x\0\2\1\0\0")), CD, tags=[], warning="RVA2")
+
+    def test_timed_lyrics_become_lrc(self):
+        lines = b"".join(f"{text}\0".encode("utf-16") + struct.pack(">I", time)
+                         for text, time in (("là", 16), ("\n夜", 61500)))
+        self.assert_reads(with_id3(3, (b"SYLT", b"\1eng\2\1\xff\xfe\0\0" + lines)), CD,
+                          tags=["SYNCEDLYRICS=[00:00.016]là", "[01:01.500]夜"])
 
     def test_credits_keep_their_roles(self):
         content = with_id3(4, (b"TMCL", b"\3guitar\0Ann\0bass\0Ann"),
@@ -190,6 +233,65 @@ class Id3(ReadbackCase):
                               warning="too large", pipe=False)
 
 
+class Chapters(ReadbackCase):
+    EXPECTED = ["CHAPTER001=00:00:00.000", "CHAPTER002=01:01:01.500", "CHAPTER002NAME=Two"]
+    LATE = 3661 * 44100 + 22050
+
+    def id3(self, version):
+        def chapter(name, start, *frames):
+            return b"CHAP", name + struct.pack(">x4I", start, 0, 0, 0) + b"".join(frames)
+
+        frames = (chapter(b"b", 3661500, c.id3_frame(version, b"TIT2", b"\0Two")), chapter(b"a", 0),
+                  (b"CTOC", b"toc\0\3\2a\0b\0"))
+        return c.chunk(b"id3 ", c.id3v2(version, *(c.id3_frame(version, *one) for one in frames)))
+
+    def test_id3(self):
+        for version in 3, 4:
+            self.assert_reads(c.wav(CD, after=self.id3(version)), CD, tags=self.EXPECTED)
+
+    def test_markers(self):
+        cues = c.chunk(b"cue ", struct.pack("<I", 2) + b"".join(
+            struct.pack("<2I4s3I", number, 0, b"data", 0, 0, at)
+            for number, at in ((7, self.LATE), (8, 0))))
+        labels = c.chunk(b"LIST", b"adtl" + c.chunk(b"labl", b"\7\0\0\0Two\0"))
+        aiff = struct.pack(">HHI2xHI", 2, 1, 0, 2, self.LATE) + b"\3Two"
+        caf = struct.pack(">2I4xdI12x4xdI12x", 0, 2, 0, 4, self.LATE, 5)
+        for content in (c.wav(CD, after=cues + labels), c.wav(CD, labels + cues + self.id3(4)),
+                        c.aiff(CD, c.aiff_chunk(b"MARK", aiff)),
+                        c.caf(CD, c.caf_chunk(b"mark", caf) +
+                              c.caf_chunk(b"strg", struct.pack(">2IQ", 1, 5, 2) + b"x\0Two\0"))):
+            self.assert_reads(content, CD, tags=self.EXPECTED)
+
+
+class AroundFlac(ReadbackCase):
+    def flac(self, *options):
+        return self.tool("flac", "-sc", *options, self.put("in.wav", c.wav(CD)))
+
+    def test_each_kind_fills_in_the_stream_s_own_tags(self):
+        frames = c.id3_frame(4, b"TIT2", b"\3Own"), c.id3_frame(4, b"TALB", b"\3Outer")
+        id3, with_footer = c.id3v2(4, *frames), c.id3v2(4, *frames, flags=0x10)
+        ape, flac = ((b"Title", b"Own"), (b"Album", b"Outer")), self.flac("-Ttitle=Own")
+        for name, content in {
+            "ID3v2 in front": id3 + flac,
+            "ID3v2 behind": flac + id3,
+            "ID3v2 with a footer": flac + with_footer + b"3DI" + with_footer[3:10],
+            "APE": flac + c.ape_tag(*ape),
+            "APE and ID3v1": flac + c.ape_tag(*ape) + c.id3v1(b"Ow").replace(b"1984", bytes(4)),
+        }.items():
+            with self.subTest(name):
+                self.assert_reads(content, CD, tags=["title=Own", "ALBUM=Outer"])
+        self.assert_reads(flac + c.ape_tag(*ape, version=1000), CD, pipe=False,
+                          tags=["title=Own", "ALBUM=Outer"])
+        self.assert_reads(id3 + flac, CD, "--no-input-tags", tags=[])
+
+    def test_a_picture_comes_once(self):
+        flac = self.flac("--picture", self.put("a.png", c.png(3)))
+        frames = (c.id3_frame(3, b"APIC", b"\0\0\4\0" + c.png(width)) for width in (3, 4))
+        self.encode(c.id3v2(3, *frames) + flac)
+        self.assertEqual([line for line in self.blocks(OUTPUT, "PICTURE") if "width" in line],
+                         ["width: 3", "width: 4"])
+
+
 class Charsets(ReadbackCase):
     TITLE = "ソング"
 
@@ -201,18 +303,39 @@ class Charsets(ReadbackCase):
             with self.subTest(content[:4]):
                 self.assert_reads(content, CD, "--charset=CP932", tags=["TITLE=" + self.TITLE])
 
-    def test_text_that_declares_one_keeps_it(self):
+    def test_text_that_declares_one_or_is_utf8_keeps_it(self):
         text = self.TITLE.encode()
         for content in (with_id3(4, (b"TIT2", b"\3" + text)),
                         with_id3(3, (b"TIT2", b"\1" + self.TITLE.encode("utf-16"))),
                         c.wav(CD, c.info(INAM=self.TITLE.encode("utf-8-sig"))),
+                        c.wav(CD, c.info(INAM=text)), with_id3(3, (b"TIT2", b"\0" + text)),
                         c.caf(CD, c.caf_chunk(b"info", b"\0\0\0\1title\0" + text + b"\0"))):
             self.assert_reads(content, CD, "--charset=CP1251", tags=["TITLE=" + self.TITLE])
 
     def test_invalid_text_is_not_read_as_anything_else(self):
-        for content, *options in ((with_id3(4, (b"TIT2", b"\3caf\xe9")),),
-                                  (c.wav(CD, c.info(INAM=b"caf\xe9")), "--charset=UTF-8")):
-            self.assert_reads(content, CD, *options, tags=["TITLE=caf\ufffd"], warning="not valid")
+        for content, warning, *options in (
+                (with_id3(4, (b"TIT2", b"\3d\xe9j\xe0 vu")), "TIT2 is not valid UTF-8"),
+                (c.wav(CD, c.info(INAM=b"d\xe9j\xe0 vu")), "INAM is not", "--charset=UTF-8"),
+                (c.wav(CD, c.info(INAM=b"a\x81z")), "WINDOWS-1252, so it is left out; --charset"),
+                (c.au(CD, note=b"title=d\xe9j\xe0 vu"), "left out; --charset"),
+                (c.wav(CD) + c.ape_tag((b"Title", b"d\xe9j\xe0 vu")), "left out; --charset")):
+            self.assert_reads(content, CD, *options, tags=[], warning=warning)
+
+    def test_a_field_that_its_writer_cut_within_a_character(self):
+        content = c.wav(CD) + c.id3v1((" " + self.TITLE * 5).encode("cp932")[:30])
+        self.assert_reads(content, CD, "--charset=CP932", warning="its end is left out",
+                          tags=["TITLE= " + (self.TITLE * 5)[:14], "DATE=1984"])
+
+    @needs("localedef")
+    def test_a_file_is_in_the_locale_s_encoding(self):
+        if subprocess.run(["localedef", "-i", "ru_RU", "-f", "CP1251", "./ru"],
+                          check=False).returncode or PROGRAM != NATIVE:
+            self.skipTest("needs the sources of Linux's locales")
+        self.put("a", "да".encode("cp1251"))
+        self.put("b", "да".encode())
+        self.cuflac("--tag-from-file=A=a", "--tag-from-file=B=b", self.put_wav("a.wav"),
+                    env=self.environment(LOCPATH=".", LC_ALL="ru"))
+        self.assertEqual(self.tags("a.flac"), ["A=да", "B=да"])
 
     def test_files_take_it_wherever_it_is_named_and_arguments_do_not(self):
         self.put("note", self.TITLE.encode("cp932"))
@@ -226,9 +349,11 @@ class Charsets(ReadbackCase):
     def test_what_cannot_be_read_is_refused(self):
         self.put("nulls", b"Hello there\0\nsecond line!\n")
         self.put("latin", b"one\ncaf\xe9")
+        self.put("wide", "no mark".encode("utf-16-le"))
         for cause, *options in (("no encoding 'Klingon'", "--charset=Klingon"),
                                 ("line 1.*null", "--tag-from-file=A=nulls"),
-                                ("line 2", "--charset=UTF-8", "--tag-from-file=A=latin"),
+                                ("line 1.*null.*--charset", "--tag-from-file=A=wide"),
+                                ("line 2.*--charset", "--charset=UTF-8", "--tag-from-file=A=latin"),
                                 ("line 2", "--no-utf8-convert", "--tag-from-file=A=latin")):
             self.assert_refused(c.wav(CD), cause, *options)
 

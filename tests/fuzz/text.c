@@ -111,11 +111,12 @@ static void parse_tag_file(cuflac_encoder *encoder, struct supply bytes, char *s
 {
     accepted(encoder, cuflac_encoder_add_tag(encoder, string, string));
     accepted(encoder, cuflac_encoder_add_tag_from_text(encoder, "TEXT", bytes.data, bytes.size));
-    static const char *const charsets[] = {NULL, "UTF-8", "UTF-16BE", "CP1255", "SHIFT_JIS"};
+    static const char *const charsets[] = {"WINDOWS-1252", "UTF-8", "UTF-16BE", "CP1255",
+                                           "SHIFT_JIS"};
     for (size_t i = 0; i < sizeof charsets / sizeof *charsets; i++) {
         struct text text;
         struct error error;
-        REQUIRE(cf_text_convert((struct view){bytes.data, bytes.size}, charsets[i], &text,
+        REQUIRE(cf_text_convert((struct view){bytes.data, bytes.size}, NULL, charsets[i], &text,
                                 &error) == CUFLAC_OK);
         REQUIRE(FLAC__format_vorbiscomment_entry_value_is_legal((uint8_t *)text.string,
                                                                 (uint32_t)text.length));

@@ -6,6 +6,7 @@
 #include "flac/metadata/cue_text.h"
 #include "flac/metadata/metadata.h"
 #include "os/pipe.h"
+#include "os/terminal.h"
 
 #include <stdio.h>
 
@@ -198,14 +199,12 @@ static cuflac_status parse_lines(struct sheet *sheet, const char *string, struct
 cuflac_status cf_sheet_parse(struct sheet *sheet, struct view bytes, const char *charset,
                              struct error *error)
 {
-    struct text text;
-    TRY(cf_cue_convert(bytes, charset, &text, error));
-    sheet->guessed_text = text.is_guess;
-    cuflac_status status = text.valid_length < text.length && !text.is_guess
-                               ? FAIL_BECAUSE(error, CUFLAC_ERROR_INPUT, CUFLAC_CAUSE_CHARSET,
-                                              "the cue sheet is not valid text in its encoding")
-                               : parse_lines(sheet, text.string, error);
-    free(text.string);
+    char *text;
+    cuflac_status status =
+        cf_cue_convert(bytes, charset ? charset : cf_locale_charset().name, &text, error);
+    if (status == CUFLAC_OK)
+        status = parse_lines(sheet, text, error);
+    free(text);
 
     /* A bad sheet is bad input here, and not a caller's mistake. */
     if (status == CUFLAC_ERROR_ARGUMENT)

@@ -24,7 +24,6 @@ struct sheet {
     struct sheet_track *tracks;
     struct sheet_file *files; /* at least one */
     size_t track_count, file_count;
-    bool guessed_text;
 };
 
 /* Each fills an empty sheet, which the caller clears also after a failure. */

@@ -119,8 +119,7 @@ static void add_tracks(struct planner *planner, struct entry entry, const struct
     make_safe(name, (size_t)(path_extension(name) - name), safe);
     struct part part = {.album =
                             keep_text(planner, *safe && !cf_name_is_reserved(safe) ? safe : album),
-                        .reason_to_keep = reason_to_keep(sheet, file),
-                        .guessed_text = sheet->guessed_text};
+                        .reason_to_keep = reason_to_keep(sheet, file)};
     for (size_t i = 0; i < sheet->track_count; i++)
         part.has_data |= sheet->tracks[i].is_data;
 
@@ -163,8 +162,6 @@ static void load(struct planner *planner, struct entry entry, struct sheet *shee
     for (size_t i = 0, reported = 0; i < sheet->file_count; i++) {
         if (!has_audio(sheet, i) || find_file(planner, sheet, i, &error) == CUFLAC_OK)
             continue;
-        if (sheet->guessed_text)
-            error.cause = CUFLAC_CAUSE_CHARSET;
         if (!is_named && error.status == CUFLAC_ERROR_SYSTEM)
             error.status = CUFLAC_OK;
         if (error.status != CUFLAC_OK || reported++ == 0)

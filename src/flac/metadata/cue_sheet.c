@@ -314,9 +314,8 @@ cuflac_status cf_cue_sheet_add(struct blocks *blocks, const char *text,
 cuflac_status cf_cue_sheet_load(const void *data, size_t size, const char *charset, char **text,
                                 struct error *error)
 {
-    struct text converted;
-    TRY(cf_cue_convert((struct view){size ? data : "", size}, charset, &converted, error));
-    *text = converted.string;
+    /* The block holds no titles, so it does not matter which letters their bytes stand for. */
+    TRY(cf_cue_convert((struct view){data, size}, charset ? charset : "LATIN1", text, error));
 
     struct blocks trial = {0};
     cuflac_status status = cf_cue_sheet_add(&trial, *text, &(struct pcm_format){0}, 0, error);

@@ -3,22 +3,18 @@
 
 #include "base/digits.h"
 
-/* Spaces stand in for nulls, for DOS's end-of-file mark, and for a web page's no-break spaces. */
-static void blank_stray_characters(char *text, size_t length)
-{
-    for (size_t i = 0; i < length; i++) {
-        if (strncmp(text + i, "\xC2\xA0", 2) == 0)
-            memset(text + i, ' ', 2);
-        else if (text[i] == '\0' || text[i] == '\x1A')
-            text[i] = ' ';
-    }
-}
-
-cuflac_status cf_cue_convert(struct view bytes, const char *charset, struct text *text,
+cuflac_status cf_cue_convert(struct view bytes, const char *charset, char **text,
                              struct error *error)
 {
-    TRY(cf_text_convert(bytes, charset, text, error));
-    blank_stray_characters(text->string, text->length);
+    TRY(cf_text_load(bytes.data, bytes.size, charset, text, error));
+
+    /* Spaces stand in for DOS's end-of-file mark, and for a web page's no-break spaces. */
+    for (char *at = *text; *at; at++) {
+        if (strncmp(at, "\xC2\xA0", 2) == 0)
+            memset(at, ' ', 2);
+        else if (*at == '\x1A')
+            *at = ' ';
+    }
     return CUFLAC_OK;
 }
 

@@ -20,8 +20,8 @@ struct cue_text {
      FAIL(error, CUFLAC_ERROR_ARGUMENT, "cue sheet line %zu: %.450s", (text)->line,                \
           (error)->message))
 
-/* As cf_text_convert, with no nulls within the result. */
-cuflac_status cf_cue_convert(struct view bytes, const char *charset, struct text *text,
+/* As cf_text_load. */
+cuflac_status cf_cue_convert(struct view bytes, const char *charset, char **text,
                              struct error *error);
 
 /* False at the end of the text. */

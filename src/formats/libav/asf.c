@@ -5,108 +5,93 @@
 #include "formats/tags/names.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum {
     OBJECT_HEADER_SIZE = 24,
     FIRST_OBJECT = 30,
+    HEADER_ID = 0x75B22630,
+    MAX_RATING = 99,
     BROADCAST_FLAG = 1, /* the sizes were not known */
     TYPE_TEXT = 0,
     TYPE_BYTES = 1,
     TYPE_GUID = 6
 };
 
-/* Takes up to `size` bytes off the front. */
-static struct view take(struct view *rest, uint64_t size)
-{
-    struct view taken = {rest->data, (size_t)min_u64(size, rest->size)};
-    *rest = view_after(*rest, taken.size);
-    return taken;
-}
+static const char utf16[] = "UTF-16LE";
 
 static uint64_t take_number(struct view *rest, size_t size)
 {
-    struct view bytes = take(rest, size);
-    return load_number(bytes.data, bytes.size, false);
+    return view_take_number(rest, size, false);
 }
 
-static struct view take_string(struct view *rest)
+static cuflac_status take_string(struct tags *tags, struct view *rest, char **text)
 {
-    struct view text = {rest->data, 0};
-    while (take_number(rest, 2) != 0)
-        text.size += 2;
-    text.size = (size_t)min_u64(text.size, (uint64_t)(rest->data - text.data));
-    return text;
+    return cf_tags_convert(tags, TAGS_ASF, "a tag", view_take_string(rest, 2), utf16, text);
 }
 
 static cuflac_status read_picture(struct tags *tags, struct view rest)
 {
     uint32_t type = (uint32_t)take_number(&rest, 1);
-    take(&rest, 4);     /* the image's size */
-    take_string(&rest); /* and its type */
+    view_take(&rest, 4);        /* the image's size */
+    view_take_string(&rest, 2); /* and its type */
     char *description;
-    TRY(cf_tags_convert(tags, take_string(&rest), "UTF-16LE", &description));
+    TRY(take_string(tags, &rest, &description));
     cuflac_status status = cf_tags_add_picture(tags, type, "", description, rest);
     free(description);
     return status;
 }
 
-/* Without "WM/". The empty names drop what describes the encoding. */
-/* clang-format off */
-static const struct tag_name attribute_names[] = {
-    {"AlbumArtistSortOrder", "ALBUMARTISTSORT"}, {"AlbumSortOrder", "ALBUMSORT"},
-    {"AlbumTitle", "ALBUM"}, {"ArtistSortOrder", "ARTISTSORT"}, {"Author", "ARTIST"},
-    {"BeatsPerMinute", "BPM"}, {"ContentGroupDescription", "GROUPING"}, {"Description", "COMMENT"},
-    {"ASFLeakyBucketPairs", ""},
-    {"DeviceConformanceTemplate", ""}, {"EncodingSettings", "ENCODER"}, {"InitialKey", "KEY"},
-    {"IsCompilation", "COMPILATION"}, {"IsVBR", ""}, {"OriginalReleaseYear", "ORIGINALDATE"},
-    {"PartOfSet", "DISCNUMBER"}, {"Publisher", "LABEL"}, {"TitleSortOrder", "TITLESORT"},
-    {"Track", ""} /* counts from 0, beside TrackNumber */, {"WMADRCAverageReference", ""},
-    {"WMADRCAverageTarget", ""}, {"WMADRCPeakReference", ""}, {"WMADRCPeakTarget", ""},
-    {"WMFSDKNeeded", ""}, {"WMFSDKVersion", ""}, {"Writer", "LYRICIST"}, {0},
-};
-/* clang-format on */
-
-static cuflac_status read_value(struct tags *tags, char *own, uint64_t type, struct view value)
+static cuflac_status read_bytes(struct tags *tags, const char *name, struct view value)
 {
-    bool is_standard = strncmp(own, "WM/", 3) == 0;
-    for (char *slash; (slash = strchr(own, '/'));)
-        *slash = ' '; /* as MusicBrainz's names have it elsewhere */
-    own += is_standard ? 3 : 0;
-    const char *name =
-        is_standard || strcmp(own, "track") != 0 ? cf_tags_rename(attribute_names, own) : own;
-
-    if (type == TYPE_TEXT)
-        return cf_tags_add_named(tags, name, take_string(&value), "UTF-16LE");
-    if (type == TYPE_BYTES && strcmp(name, "Picture") == 0)
+    if (strcmp(name, "Picture") == 0)
         return read_picture(tags, value);
-    if (type == TYPE_BYTES || type >= TYPE_GUID) {
-        if (*name)
-            cf_tags_note_lost(tags, own);
-        return CUFLAC_OK;
+    if (strcmp(name, "Lyrics_Synchronised") == 0 && view_matches(value, "\2")) {
+        value = view_after(value, 6); /* milliseconds as the unit, the kind of text, and its size */
+        view_take_string(&value, 2);
+        return cf_tags_add_timed_lyrics(tags, TAGS_ASF, value, utf16);
     }
-    char digits[24];
-    int length = snprintf(digits, sizeof digits, "%" PRIu64, take_number(&value, 8));
-    return cf_tags_add_named(tags, name, (struct view){(uint8_t *)digits, (size_t)length}, "UTF-8");
+    if (*cf_tag_name("asf", name))
+        cf_tags_note_lost(tags, name);
+    return CUFLAC_OK;
+}
+
+static cuflac_status read_value(struct tags *tags, const char *own, uint64_t type,
+                                struct view value)
+{
+    const char *name = own + (strncmp(own, "WM/", 3) == 0 ? 3 : 0);
+    bool is_rating = strcmp(name, "SharedUserRating") == 0, is_index = !strcmp(own, "WM/Track");
+    if (type == TYPE_BYTES || type >= TYPE_GUID)
+        return read_bytes(tags, name, value);
+    if (type == TYPE_TEXT && !is_rating && !is_index)
+        return cf_tags_add_list(tags, TAGS_ASF, name, value, utf16);
+
+    uint64_t number = type == TYPE_TEXT ? 0 : take_number(&value, 8);
+    for (uint64_t digit; type == TYPE_TEXT && (digit = take_number(&value, 2) - '0') < 10;)
+        number = 10 * number + digit;
+    if (is_rating) /* from 0 to 1, as Picard has it in FLAC */
+        return cf_tags_print(tags, TAGS_ASF, "RATING", "%.3f", (double)number / MAX_RATING);
+    if (is_index) /* an older form of WM/TrackNumber, which counts from 0 */
+        return cf_tags_print(tags, TAGS_SPARE, "TRACKNUMBER", "%" PRIu64, number + 1);
+    return cf_tags_print(tags, TAGS_ASF, name, "%" PRIu64, number);
 }
 
 /* The lists in the header's extension have all an attribute's numbers before its name. */
 static cuflac_status read_attributes(struct tags *tags, struct view rest, bool is_extension)
 {
     for (uint64_t count = take_number(&rest, 2); count > 0 && rest.size > 0; count--) {
-        take(&rest, is_extension ? 4 : 0); /* a language and a stream */
+        view_take(&rest, is_extension ? 4 : 0); /* a language and a stream */
         uint64_t name_size = take_number(&rest, 2);
-        struct view name = take(&rest, is_extension ? 0 : name_size);
+        struct view name = view_take(&rest, is_extension ? 0 : name_size);
         uint64_t type = take_number(&rest, 2), size = take_number(&rest, is_extension ? 4 : 2);
-        name = is_extension ? take(&rest, name_size) : name;
+        name = is_extension ? view_take(&rest, name_size) : name;
         if (size > rest.size) {
             cf_tags_note_broken(tags, "the list of tags");
             break;
         }
         char *own;
-        TRY(cf_tags_convert(tags, take_string(&name), "UTF-16LE", &own));
-        cuflac_status status = read_value(tags, own, type, take(&rest, size));
+        TRY(take_string(tags, &name, &own));
+        cuflac_status status = read_value(tags, own, type, view_take(&rest, size));
         free(own);
         TRY(status);
     }
@@ -116,13 +101,31 @@ static cuflac_status read_attributes(struct tags *tags, struct view rest, bool i
 /* Five sizes, and then the five texts. */
 static cuflac_status read_description(struct tags *tags, struct view rest)
 {
-    static const char *const names[] = {"TITLE", "ARTIST", "COPYRIGHT", "COMMENT", "RATING"};
-    struct view sizes = take(&rest, 10);
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        struct view text = take(&rest, take_number(&sizes, 2));
-        TRY(cf_tags_add_named(tags, names[i], take_string(&text), "UTF-16LE"));
-    }
+    static const char *const names[] = {"Title", "Author", "Copyright", "Description", "Rating"};
+    struct view sizes = view_take(&rest, 10);
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        TRY(cf_tags_add_list(tags, TAGS_ASF, names[i], view_take(&rest, take_number(&sizes, 2)),
+                             utf16));
     return CUFLAC_OK;
+}
+
+/*
+ * The audio and its indexes follow the header, and then the file must end. The header states the
+ * file's size too, but taggers leave that as it was when they resize the header.
+ */
+static cuflac_status check_objects(struct libav_file *file, uint64_t at)
+{
+    uint8_t head[OBJECT_HEADER_SIZE];
+    for (bool is_audio = true; is_audio || file->end - at >= sizeof head; is_audio = false) {
+        TRY(cf_libav_copy(file, at, head, sizeof head));
+        uint64_t size = load_le64(head + 16);
+        if (is_audio && size > file->end - at)
+            return TRUNCATED(file);
+        if (size < sizeof head || size > file->end - at || load_le32(head) == HEADER_ID)
+            break;
+        at += size;
+    }
+    return cf_libav_check_end(file, at);
 }
 
 static cuflac_status read_header(struct libav_file *file)
@@ -142,9 +145,8 @@ static cuflac_status read_header(struct libav_file *file)
         switch (id) {
         case 0x8CABDCA1: /* the file's properties */
             TRY(cf_libav_copy(file, body, properties, sizeof properties));
-            size = min_u64(load_le64(properties + 16), file->end + 1);
             if (!(properties[64] & BROADCAST_FLAG))
-                TRY(cf_libav_check_end(file, file->start + size));
+                TRY(check_objects(file, end));
             break;
         case 0x2211B3FB: /* two kinds of encryption */
         case 0x298AE614:

@@ -6,6 +6,7 @@
 #include "formats/tags/names.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum {
     ID_EBML = 0x1A45DFA3,
@@ -17,10 +18,15 @@ enum {
     ID_TRACK = 0xAE,
     ID_CODEC_HEADER = 0x63A2,
     ID_ATTACHMENTS = 0x1941A469,
+    ID_ATTACHED_FILE = 0x61A7,
     ID_FILE_DESCRIPTION = 0x467E,
     ID_FILE_NAME = 0x466E,
     ID_FILE_TYPE = 0x4660,
     ID_FILE_DATA = 0x465C,
+    ID_CHAPTERS = 0x1043A770,
+    ID_EDITION = 0x45B9,
+    ID_CHAPTER = 0xB6,
+    ID_CHAPTER_DISPLAY = 0x80,
     ID_TAGS = 0x1254C367,
     ID_TARGETS = 0x63C0,
     ID_TARGET_LEVEL = 0x68CA,
@@ -32,6 +38,7 @@ enum {
     ID_TAG_BINARY = 0x4485,
 
     MAX_ELEMENT_HEADER = 12,
+    MAX_TAG_NAME = 256, /* which also limits how deep tags nest */
     TRACK_LEVEL = 30,
     ALBUM_LEVEL = 50
 };
@@ -85,26 +92,7 @@ static struct view child(struct view list, uint32_t wanted)
     return (struct view){list.data, 0};
 }
 
-static void copy_string(char *to, size_t size, struct view text)
-{
-    snprintf(to, size, "%.*s", (int)text.size, text.data);
-}
-
 /* ---- Tags ---- */
-
-/* The empty names drop a muxer's statistics. */
-/* clang-format off */
-static const struct tag_name album_names[] = {
-    {"ARTIST", "ALBUMARTIST"}, {"PART_NUMBER", "DISCNUMBER"}, {"TITLE", "ALBUM"},
-    {"REPLAYGAIN_GAIN", "REPLAYGAIN_ALBUM_GAIN"}, {"REPLAYGAIN_PEAK", "REPLAYGAIN_ALBUM_PEAK"}, {0},
-}, tag_names[] = {
-    {"BPS", ""}, {"DATE_RECORDED", "DATE"}, {"DATE_RELEASED", "DATE"}, {"DURATION", ""},
-    {"NUMBER_OF_BYTES", ""}, {"NUMBER_OF_FRAMES", ""}, {"PART_NUMBER", "TRACKNUMBER"},
-    {"REPLAYGAIN_GAIN", "REPLAYGAIN_TRACK_GAIN"}, {"REPLAYGAIN_PEAK", "REPLAYGAIN_TRACK_PEAK"},
-    {"TOTAL_PARTS", "TRACKTOTAL"}, {"_STATISTICS_TAGS", ""}, {"_STATISTICS_WRITING_APP", ""},
-    {"_STATISTICS_WRITING_DATE_UTC", ""}, {0},
-};
-/* clang-format on */
 
 static uint32_t level_of(struct view tag)
 {
@@ -112,25 +100,54 @@ static uint32_t level_of(struct view tag)
     return level.size > 0 ? level.data[level.size - 1] : ALBUM_LEVEL;
 }
 
-static cuflac_status read_tag(struct tags *tags, struct view tag, bool is_of_album)
+static cuflac_status child_string(struct tags *tags, struct view list, uint32_t id, char **string)
 {
-    struct view targets = child(tag, ID_TARGETS), simple;
-    if (!view_is_null(child(targets, ID_TARGET_CHAPTER)) ||
-        !view_is_null(child(targets, ID_TARGET_ATTACHMENT))) {
-        cf_tags_note_lost(tags, "the tags of chapters or attachments");
+    return cf_tags_convert(tags, TAGS_MATROSKA, "a tag", child(list, id), "UTF-8", string);
+}
+
+static cuflac_status read_simple_tags(struct tags *tags, struct view list, const char *parent,
+                                      bool is_of_album);
+
+/* A tag within another has both names, so ARTIST's SORT_WITH becomes ARTISTSORT. */
+static cuflac_status read_simple_tag(struct tags *tags, struct view simple, const char *parent,
+                                     const char *own, bool is_of_album)
+{
+    const char *of_album = is_of_album ? cf_tag_name_in_scheme("album", own) : NULL;
+    own = of_album ? of_album : *parent && strcmp(own, "SORT_WITH") == 0 ? "SORT" : own;
+    char name[MAX_TAG_NAME];
+    if (snprintf(name, sizeof name, "%s%s%s", parent, *parent ? "_" : "", own) >= MAX_TAG_NAME) {
+        cf_tags_note_broken(tags, "the name of a tag");
         return CUFLAC_OK;
     }
-    for (uint32_t id; take(&tag, &id, &simple);) {
+    if (child(simple, ID_TAG_BINARY).size > 0)
+        cf_tags_note_lost(tags, name);
+    TRY(cf_tags_add_list(tags, TAGS_MATROSKA, name, child(simple, ID_TAG_STRING), "UTF-8"));
+    return *name ? read_simple_tags(tags, simple, name, false) : CUFLAC_OK;
+}
+
+static cuflac_status read_simple_tags(struct tags *tags, struct view list, const char *parent,
+                                      bool is_of_album)
+{
+    struct view simple;
+    for (uint32_t id; tags->offered <= MAX_FIELDS && take(&list, &id, &simple);) {
         if (id != ID_SIMPLE_TAG)
             continue;
-        char own[256];
-        copy_string(own, sizeof own, child(simple, ID_TAG_NAME));
-        const char *name =
-            cf_tags_rename(tag_names, is_of_album ? cf_tags_rename(album_names, own) : own);
-        TRY(cf_tags_add_named(tags, name, child(simple, ID_TAG_STRING), "UTF-8"));
-        if (child(simple, ID_SIMPLE_TAG).size > 0 || child(simple, ID_TAG_BINARY).size > 0)
-            cf_tags_note_lost(tags, "nested or binary tags");
+        char *own;
+        TRY(child_string(tags, simple, ID_TAG_NAME, &own));
+        cuflac_status status = read_simple_tag(tags, simple, parent, own, is_of_album);
+        free(own);
+        TRY(status);
     }
+    return CUFLAC_OK;
+}
+
+static cuflac_status read_tag(struct tags *tags, struct view tag, bool is_of_album)
+{
+    struct view targets = child(tag, ID_TARGETS);
+    if (view_is_null(child(targets, ID_TARGET_CHAPTER)) &&
+        view_is_null(child(targets, ID_TARGET_ATTACHMENT)))
+        return read_simple_tags(tags, tag, "", is_of_album);
+    cf_tags_note_lost(tags, "the tags of chapters or attachments");
     return CUFLAC_OK;
 }
 
@@ -150,21 +167,52 @@ static cuflac_status read_tags(struct tags *tags, struct view list)
     return CUFLAC_OK;
 }
 
+static cuflac_status read_attachment(struct tags *tags, struct view attached, const char *name)
+{
+    struct view data = child(attached, ID_FILE_DATA);
+    const char *extension = strrchr(name, '.');
+    if (extension && cf_text_equal_ignoring_case(extension, ".cue"))
+        return cf_tags_add_text(tags, TAGS_OTHER, "CUESHEET", data);
+    if (!view_matches(child(attached, ID_FILE_TYPE), "image/")) {
+        cf_tags_note_lost(tags, name);
+        return CUFLAC_OK;
+    }
+    char *description;
+    TRY(child_string(tags, attached, ID_FILE_DESCRIPTION, &description));
+    cuflac_status status =
+        cf_tags_add_picture(tags, cf_picture_type_named(name), "", description, data);
+    free(description);
+    return status;
+}
+
 static cuflac_status read_attachments(struct tags *tags, struct view list)
 {
     struct view attached;
     for (uint32_t id; take(&list, &id, &attached);) {
-        char name[256], description[256];
-        struct view data = child(attached, ID_FILE_DATA);
-        copy_string(name, sizeof name, child(attached, ID_FILE_NAME));
-        copy_string(description, sizeof description, child(attached, ID_FILE_DESCRIPTION));
-        const char *extension = strrchr(name, '.');
-        if (view_matches(child(attached, ID_FILE_TYPE), "image/"))
-            TRY(cf_tags_add_picture(tags, cf_picture_type_named(name), "", description, data));
-        else if (extension && cf_text_equal_ignoring_case(extension, ".cue"))
-            TRY(cf_tags_add_text(tags, RANK_CONTAINER, "CUESHEET", data));
-        else if (data.size > 0)
-            cf_tags_note_lost(tags, "an attachment");
+        if (id != ID_ATTACHED_FILE)
+            continue;
+        char *name;
+        TRY(child_string(tags, attached, ID_FILE_NAME, &name));
+        cuflac_status status = read_attachment(tags, attached, name);
+        free(name);
+        TRY(status);
+    }
+    return CUFLAC_OK;
+}
+
+/* libavformat gives the chapters, but none within another, and one title for each. */
+static cuflac_status check_chapters(struct tags *tags, struct view list)
+{
+    struct view edition, chapter, part;
+    for (uint32_t id, editions = 0; take(&list, &id, &edition);) {
+        if (id != ID_EDITION)
+            continue;
+        if (++editions > 1)
+            cf_tags_note_lost(tags, "the chapters of other editions");
+        while (take(&edition, &id, &chapter))
+            for (int titles = 0; id == ID_CHAPTER && take(&chapter, &id, &part); id = ID_CHAPTER)
+                if (id == ID_CHAPTER || (id == ID_CHAPTER_DISPLAY && ++titles > 1))
+                    cf_tags_note_lost(tags, "nested chapters, or a chapter's other titles");
     }
     return CUFLAC_OK;
 }
@@ -174,9 +222,11 @@ static cuflac_status read_attachments(struct tags *tags, struct view list)
 static cuflac_status read_element(struct libav_file *file, uint32_t id, uint64_t body, uint64_t end)
 {
     struct view view;
-    if (id == ID_TAGS || id == ID_ATTACHMENTS) {
+    if (id == ID_TAGS || id == ID_ATTACHMENTS || id == ID_CHAPTERS) {
         TRY(cf_libav_view_tags(file, body, end, &view));
-        return id == ID_TAGS ? read_tags(file->tags, view) : read_attachments(file->tags, view);
+        return id == ID_TAGS       ? read_tags(file->tags, view)
+               : id == ID_CHAPTERS ? check_chapters(file->tags, view)
+                                   : read_attachments(file->tags, view);
     }
     if (id != ID_INFO && id != ID_TRACKS)
         return CUFLAC_OK;
@@ -188,7 +238,7 @@ static cuflac_status read_element(struct libav_file *file, uint32_t id, uint64_t
     }
     struct view title = child(view, ID_TITLE);
     if (file->tags->wanted)
-        return cf_tags_add_coded(file->tags, RANK_CONTAINER, "TITLE", title, "UTF-8");
+        return cf_tags_add_list(file->tags, TAGS_OTHER, "TITLE", title, "UTF-8");
     if (title.size > 0)
         cf_tags_note_lost(file->tags, "the tags");
     return CUFLAC_OK;

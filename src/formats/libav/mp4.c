@@ -7,34 +7,28 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum {
     HEADER_SIZE = 8,
     MAX_DEPTH_OF_BOXES = 8,
     MAX_SMALL_BOX = 4096,
+    MAX_KEYS = 1024,
     TYPE_IMPLICIT = 0,
     TYPE_UTF8 = 1,
     TYPE_UTF16 = 2,
+    TYPE_JPEG = 13,
+    TYPE_PNG = 14,
     TYPE_SIGNED = 21,
     TYPE_UNSIGNED = 22
 };
 
-/* ---- Tags ---- */
+static bool is_among(const char *type, const char *types)
+{
+    return strlen(type) == 4 && strstr(types, type);
+}
 
-/* Without the first byte, 0xA9, of the names that have three letters. */
-/* clang-format off */
-static const struct tag_name item_names[] = {
-    {"aART", "ALBUMARTIST"}, {"alb", "ALBUM"}, {"ART", "ARTIST"}, {"cmt", "COMMENT"},
-    {"cpil", "COMPILATION"}, {"cprt", "COPYRIGHT"}, {"cpy", "COPYRIGHT"}, {"day", "DATE"},
-    {"des", "DESCRIPTION"}, {"desc", "DESCRIPTION"}, {"disk", "DISCNUMBER"}, {"enc", "ENCODEDBY"},
-    {"gen", "GENRE"}, {"gnre", "GENRE"}, {"grp", "GROUPING"}, {"lyr", "LYRICS"},
-    {"mvc", "MOVEMENTTOTAL"}, {"mvi", "MOVEMENT"}, {"mvn", "MOVEMENTNAME"}, {"nam", "TITLE"},
-    {"pgap", ""}, {"shwm", "SHOWMOVEMENT"}, {"soaa", "ALBUMARTISTSORT"}, {"soal", "ALBUMSORT"},
-    {"soar", "ARTISTSORT"}, {"soco", "COMPOSERSORT"}, {"sonm", "TITLESORT"}, {"swr", "ENCODER"},
-    {"tmpo", "BPM"}, {"too", "ENCODER"}, {"trkn", "TRACKNUMBER"}, {"wrk", "WORK"},
-    {"wrt", "COMPOSER"}, {0},
-};
-/* clang-format on */
+/* ---- Tags ---- */
 
 /* Takes the first box off a list in memory. False if there is no whole one. */
 static bool take_box(struct view *list, char type[5], struct view *body)
@@ -42,62 +36,129 @@ static bool take_box(struct view *list, char type[5], struct view *body)
     size_t size = list->size >= HEADER_SIZE ? load_be32(list->data) : 0;
     if (size < HEADER_SIZE || size > list->size)
         return false;
-    snprintf(type, 5, "%.4s", (const char *)list->data + 4);
+    memcpy(type, list->data + 4, 4);
+    type[4] = '\0';
     *body = (struct view){list->data + HEADER_SIZE, size - HEADER_SIZE};
     *list = view_after(*list, size);
     return true;
 }
 
+/* Without the '©', in Mac OS Roman, that starts the types of three letters. */
 static const char *item_name(const char *type)
 {
-    return cf_tags_rename(item_names, type + ((uint8_t)type[0] == 0xA9));
+    return type + ((uint8_t)type[0] == 0xA9);
 }
 
-static cuflac_status read_value(struct libav_file *file, const char *item, const char *name,
-                                uint32_t type, struct view value)
+static cuflac_status read_value(struct tags *tags, const char *name, uint32_t type,
+                                struct view value)
 {
-    if (strcmp(item, "covr") == 0)
-        return cf_tags_add_picture(file->tags, FRONT_COVER, "", "", value);
+    if (strcmp(name, "covr") == 0 || type == TYPE_JPEG || type == TYPE_PNG)
+        return cf_tags_add_picture(tags, FRONT_COVER, "", "", value);
     if (type == TYPE_UTF8 || type == TYPE_UTF16)
-        return cf_tags_add_named(file->tags, name, value, type == TYPE_UTF8 ? "UTF-8" : "UTF-16BE");
+        return cf_tags_add_list(tags, TAGS_MP4, name, value,
+                                type == TYPE_UTF8 ? "UTF-8" : "UTF-16BE");
+    if (strcmp(name, "purl") == 0 || strcmp(name, "egid") == 0) /* a podcast's, with no type */
+        return cf_tags_add_text(tags, TAGS_MP4, name, value);
+    if ((strcmp(name, "trkn") == 0 || strcmp(name, "disk") == 0) && value.size >= 6)
+        return cf_tags_print(tags, TAGS_MP4, name, "%.0u/%.0u", load_be16(value.data + 2),
+                             load_be16(value.data + 4)); /* which leaves out a zero */
 
-    char digits[24] = "";
-    const char *text = digits;
-    uint64_t number = load_number(value.data, (size_t)min_u64(value.size, sizeof number), true);
-    if ((strcmp(item, "trkn") == 0 || strcmp(item, "disk") == 0) && value.size >= 6)
-        snprintf(digits, sizeof digits, "%.0u/%.0u", load_be16(value.data + 2),
-                 load_be16(value.data + 4)); /* which leaves out a zero */
-    else if (strcmp(item, "gnre") == 0)
-        text = cf_id3_genre((unsigned long)number - 1);
-    else if (value.size <= sizeof number &&
-             (type == TYPE_IMPLICIT || type == TYPE_SIGNED || type == TYPE_UNSIGNED))
-        snprintf(digits, sizeof digits, "%" PRIu64, number);
-    else
-        text = NULL;
-    if (!text)
-        cf_tags_note_lost(file->tags, name);
-    return text ? cf_tags_add(file->tags, RANK_NATIVE, name, text) : CUFLAC_OK;
+    bool is_number = type == TYPE_IMPLICIT || type == TYPE_SIGNED || type == TYPE_UNSIGNED;
+    uint64_t number = view_take_number(&value, sizeof number, true);
+    const char *genre = cf_id3_genre((unsigned long)number - 1);
+    if (strcmp(name, "gnre") == 0 && genre)
+        return cf_tags_add(tags, TAGS_MP4, name, genre);
+    if (strcmp(name, "gnre") != 0 && is_number && value.size == 0)
+        return cf_tags_print(tags, TAGS_MP4, name, "%" PRIu64, number);
+    cf_tags_note_lost(tags, name);
+    return CUFLAC_OK;
 }
 
-/* An item has a box for each value, and one for its name unless its type is the name. */
-static cuflac_status read_items(struct libav_file *file, struct view list)
+/* The body of the first box of a type, behind its version and flags, or nothing. */
+static struct view find_full_box(struct view list, const char *wanted)
 {
-    char item[5], type[5], name[256];
-    for (struct view parts, body; take_box(&list, item, &parts);) {
-        snprintf(name, sizeof name, "%s", item_name(item));
-        if (!*item) /* a number that refers to QuickTime's list of keys */
-            cf_tags_note_lost(file->tags, "QuickTime's keyed tags");
-        while (take_box(&parts, type, &body)) {
-            if (strcmp(type, "name") == 0 && body.size >= 4)
-                snprintf(name, sizeof name, "%.*s", (int)body.size - 4, body.data + 4);
-            else if (strcmp(type, "data") == 0 && body.size >= 8)
-                TRY(read_value(file, item, name, load_be24(body.data + 1), view_after(body, 8)));
-        }
-        if (strcmp(item, "free") != 0 && parts.size > 0)
-            cf_tags_note_broken(file->tags, "the list of tags");
+    char type[5];
+    for (struct view body; take_box(&list, type, &body);)
+        if (strcmp(type, wanted) == 0)
+            return view_after(body, 4);
+    return (struct view){list.data, 0};
+}
+
+/* An item has a box for each value. */
+static cuflac_status read_item(struct tags *tags, struct view key, struct view parts)
+{
+    static const char quicktime[] = "com.apple.quicktime.";
+    char type[5], *name;
+    view_take(&key, view_matches(key, quicktime) ? strlen(quicktime) : 0);
+    TRY(cf_tags_convert(tags, TAGS_MP4, "a tag's name", key, "UTF-8", &name));
+    cuflac_status status = CUFLAC_OK;
+    for (struct view body; status == CUFLAC_OK && take_box(&parts, type, &body);)
+        if (strcmp(type, "data") == 0 && body.size >= 8)
+            status = read_value(tags, name, load_be24(body.data + 1), view_after(body, 8));
+    free(name);
+    if (parts.size > 0)
+        cf_tags_note_broken(tags, "the list of tags");
+    return status;
+}
+
+/* An item's name is its type, or is in a box within it, or its type is a number in `keys`. */
+static cuflac_status read_items(struct tags *tags, struct view list, struct view keys)
+{
+    struct view names[MAX_KEYS];
+    char type[5];
+    uint32_t count = 0;
+    for (keys = view_after(keys, 4); count < MAX_KEYS && take_box(&keys, type, &names[count]);)
+        count++;
+    for (struct view parts; take_box(&list, type, &parts);) {
+        uint32_t index = load_be32((const uint8_t *)type) - 1;
+        struct view name = index < count               ? names[index]
+                           : strcmp(type, "----") == 0 ? find_full_box(parts, "name")
+                                                       : view_of_string(item_name(type));
+        if (strcmp(type, "free") != 0)
+            TRY(read_item(tags, name, parts));
     }
     if (!view_is_null(list))
-        cf_tags_note_broken(file->tags, "the list of tags");
+        cf_tags_note_broken(tags, "the list of tags");
+    return CUFLAC_OK;
+}
+
+static cuflac_status read_meta(struct tags *tags, struct view list)
+{
+    /* It has a version in MP4, and none in QuickTime. */
+    view_take(&list, list.size >= 4 && load_be32(list.data) == 0 ? 4 : 0);
+    struct view keys = find_full_box(list, "keys");
+    char type[5];
+    for (struct view body; take_box(&list, type, &body);) {
+        if (strcmp(type, "ilst") == 0)
+            TRY(read_items(tags, body, keys));
+        else if (strcmp(type, "ID32") == 0) /* behind a version and a language */
+            TRY(cf_id3v2_read(tags, view_after(body, 6)));
+        else if (!is_among(type, "hdlr keys free skip mhdr ctry lang dinf"))
+            cf_tags_note_lost(tags, type);
+    }
+    if (!view_is_null(list))
+        cf_tags_note_broken(tags, "the list of tags");
+    return CUFLAC_OK;
+}
+
+/* The user data that is older than iTunes' items. */
+static cuflac_status read_user_data(struct tags *tags, const char *type, struct view body)
+{
+    const char *name = cf_tag_name("mp4", item_name(type));
+    if (item_name(type) != type) { /* QuickTime's: a size and a language before each text */
+        while (body.size > 4) {
+            const uint8_t *head = view_take(&body, 4).data;
+            TRY(cf_tags_add_text(tags, TAGS_OTHER, name, view_take(&body, load_be16(head))));
+        }
+    } else if (is_among(type, "titl perf auth gnre albm dscp cprt")) { /* 3GPP's */
+        TRY(cf_tags_add_text(tags, TAGS_OTHER, name, view_after(body, 6)));
+    } else if (strcmp(type, "yrrc") == 0 && body.size >= 6) {
+        TRY(cf_tags_print(tags, TAGS_OTHER, "DATE", "%u", load_be16(body.data + 4)));
+    } else if (strcmp(type, "name") == 0) {
+        TRY(cf_tags_add_text(tags, TAGS_OTHER, "TITLE", body));
+    } else if (body.size > 0) {
+        cf_tags_note_lost(tags, type);
+    }
     return CUFLAC_OK;
 }
 
@@ -111,11 +172,6 @@ struct walk {
     double edited_seconds;
     bool is_sound;
 };
-
-static bool is_among(const char *type, const char *types)
-{
-    return strlen(type) == 4 && strstr(types, type);
-}
 
 /* Each entry has a duration and a start, of 4 bytes each or in version 1 of 8. */
 static double read_edits(const struct walk *walk, struct view body)
@@ -159,28 +215,22 @@ static cuflac_status read_box(struct walk *walk, const char *parent, const char 
     struct view view;
     if (strcmp(type, "trak") == 0)
         *walk = (struct walk){.file = file, .movie_scale = walk->movie_scale};
-    if (strcmp(type, "meta") == 0) { /* which has a version in MP4, and none in QuickTime */
-        TRY(cf_source_view(file->source, body, 4, &view));
-        body = min_u64(body + (view_is_null(view) ? 4 : 0), end);
-    }
-    if (is_among(type, "moov trak edts mdia minf dinf stbl udta meta"))
+    if (is_among(type, "moov trak edts mdia minf dinf stbl udta"))
         return depth < MAX_DEPTH_OF_BOXES ? read_boxes(walk, type, body, end, depth + 1)
                                           : CUFLAC_OK;
     if (is_among(type, "mvhd elst smhd dref stsd")) {
         TRY(cf_source_view(file->source, body, (size_t)min_u64(end - body, MAX_SMALL_BOX), &view));
         return read_small_box(walk, type, view);
     }
-    if (strcmp(type, "ilst") == 0) {
+    /* libavformat reads the chapters, which are in "chpl" or in a track of their own. */
+    bool is_meta = strcmp(type, "meta") == 0;
+    if (is_meta || (strcmp(parent, "udta") == 0 && !is_among(type, "chpl free skip hnti hinf"))) {
         TRY(cf_libav_view_tags(file, body, end, &view));
-        return read_items(file, view);
-    }
-    if (strcmp(parent, "udta") == 0 && (uint8_t)type[0] == 0xA9) { /* a size, a language and text */
-        TRY(cf_libav_view_tags(file, body, end, &view));
-        return cf_tags_add_named(file->tags, item_name(type), view_after(view, 4), NULL);
+        return is_meta ? read_meta(file->tags, view) : read_user_data(file->tags, type, view);
     }
     if (strcmp(type, "ftyp") == 0 && body > file->start + 2 * HEADER_SIZE)
         return cf_libav_check_end(file, body - HEADER_SIZE);
-    if (is_among(type, "uuid ID32 Xtra tags XMP_"))
+    if (is_among(type, "uuid Xtra XMP_"))
         cf_tags_note_lost(file->tags, type);
     return CUFLAC_OK;
 }

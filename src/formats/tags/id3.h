@@ -12,8 +12,8 @@ enum {
     ID3V2_HEADER_SIZE = 10
 };
 
-/* The whole size of the ID3v2 tag that starts with these bytes, or 0 if none does. */
-size_t cf_id3v2_size(struct view start);
+/* The whole size of an ID3v2 tag, from its header ("ID3") or its footer ("3DI"), or else 0. */
+size_t cf_id3v2_size(struct view bytes, const char *mark);
 cuflac_status cf_id3v2_read(struct tags *tags, struct view tag);
 
 /* Whether the fields of an ID3v1 tag look like text. "TAG" alone does not tell it from audio. */

@@ -1,8 +1,6 @@
 /* ID3v1: the 128 bytes at the end of a file, and the numbered genres that ID3v2 inherited. */
 #include "formats/tags/id3.h"
 
-#include <stdio.h>
-
 enum {
     YEAR_OFFSET = 93,
     YEAR_SIZE = 4,
@@ -68,14 +66,11 @@ cuflac_status cf_id3v1_read(struct tags *tags, struct view tag)
         struct view text = view_to_null((struct view){tag.data + fields[i].offset, fields[i].size});
         while (text.size > 0 && text.data[text.size - 1] == ' ')
             text.size--;
-        TRY(cf_tags_add_text(tags, RANK_ID3V1, fields[i].name, text));
+        TRY(cf_tags_add_text(tags, TAGS_ID3V1, fields[i].name, text));
     }
-    if (tag.data[TRACK_OFFSET - 1] == 0 && tag.data[TRACK_OFFSET] != 0) {
-        char track[4];
-        snprintf(track, sizeof track, "%u", tag.data[TRACK_OFFSET]);
-        TRY(cf_tags_add(tags, RANK_ID3V1, "TRACKNUMBER", track));
-    }
+    if (tag.data[TRACK_OFFSET - 1] == 0 && tag.data[TRACK_OFFSET] != 0)
+        TRY(cf_tags_print(tags, TAGS_ID3V1, "TRACKNUMBER", "%u", tag.data[TRACK_OFFSET]));
     /* Genre 0 is Blues, but far more often a byte that nobody set. */
     const char *genre = tag.data[GENRE_OFFSET] ? cf_id3_genre(tag.data[GENRE_OFFSET]) : NULL;
-    return genre ? cf_tags_add(tags, RANK_ID3V1, "GENRE", genre) : CUFLAC_OK;
+    return genre ? cf_tags_add(tags, TAGS_ID3V1, "GENRE", genre) : CUFLAC_OK;
 }

@@ -28,7 +28,7 @@ static const struct version versions[] = {
 };
 
 struct walk {
-    struct tags *tags;
+    struct id3_tag *tag;
     const struct version *version;
     uint8_t *data; /* a copy of the tag, which undoing unsynchronisation shrinks in place */
     size_t size;
@@ -46,10 +46,10 @@ static size_t load_safe(const uint8_t *size)
     return (size_t)size[0] << 21 | (size_t)size[1] << 14 | (size_t)size[2] << 7 | size[3];
 }
 
-size_t cf_id3v2_size(struct view start)
+size_t cf_id3v2_size(struct view bytes, const char *mark)
 {
-    const uint8_t *header = start.data;
-    if (start.size < ID3V2_HEADER_SIZE || memcmp(header, "ID3", 3) != 0 || header[3] < 2 ||
+    const uint8_t *header = bytes.data;
+    if (bytes.size < ID3V2_HEADER_SIZE || !view_matches(bytes, mark) || header[3] < 2 ||
         header[3] > 4 || !is_safe(header + 6))
         return 0;
     bool has_footer = header[3] == 4 && (header[5] & TAG_HAS_FOOTER);
@@ -96,8 +96,25 @@ static bool frames_are_whole(const struct walk *walk, size_t at)
     return view_is_null((struct view){walk->data + at, walk->size - at});
 }
 
-static cuflac_status read_frame(const struct walk *walk, uint8_t *frame, size_t size,
-                                struct id3_date *date)
+static cuflac_status read_frames(struct walk *walk, size_t at);
+
+/* An id, the times and offsets of the start and the end, and then frames of the chapter's own. */
+static cuflac_status read_chapter(const struct walk *walk, uint8_t *body, size_t size)
+{
+    struct id3_tag *tag = walk->tag;
+    struct view rest = {body, size};
+    view_take_string(&rest, 1);
+    double start = (double)view_take_number(&rest, 4, true) / 1000;
+    view_take(&rest, 12);
+    tag->chapter = (uint32_t)tag->tags->chapter_count + 1;
+    TRY(cf_tags_place_chapter(tag->tags, TAGS_ID3V2, tag->chapter, start, false));
+    struct walk inner = {tag, walk->version, body, size, walk->safe_sizes, false};
+    TRY(read_frames(&inner, size - rest.size));
+    tag->chapter = 0;
+    return CUFLAC_OK;
+}
+
+static cuflac_status read_frame(const struct walk *walk, uint8_t *frame, size_t size)
 {
     const struct version *version = walk->version;
     char id[5] = "";
@@ -109,11 +126,14 @@ static cuflac_status read_frame(const struct walk *walk, uint8_t *frame, size_t 
 
     size_t extra = (flags & version->grouped ? 1u : 0u) + (flags & version->has_length ? 4u : 0u);
     if ((flags & version->unreadable) || size < extra) {
-        cf_tags_note_broken(walk->tags, "a compressed or encrypted ID3 frame");
+        cf_tags_note_broken(walk->tag->tags, "a compressed or encrypted ID3 frame");
         return CUFLAC_OK;
     }
-    return cf_id3_read_frame(walk->tags, id, version == &versions[4],
-                             (struct view){body + extra, size - extra}, date);
+    if (strcmp(id, "CTOC") == 0) /* the order of the chapters, which their times give too */
+        return CUFLAC_OK;
+    if (strcmp(id, "CHAP") == 0 && walk->tag->chapter == 0)
+        return read_chapter(walk, body + extra, size - extra);
+    return cf_id3_read_frame(walk->tag, id, (struct view){body + extra, size - extra});
 }
 
 static cuflac_status read_frames(struct walk *walk, size_t at)
@@ -126,23 +146,21 @@ static cuflac_status read_frames(struct walk *walk, size_t at)
         walk->safe_sizes = !whole;
     }
     if (!whole)
-        cf_tags_note_broken(walk->tags, "the ID3 tag");
-
-    struct id3_date date = {0};
+        cf_tags_note_broken(walk->tag->tags, "the ID3 tag");
     for (size_t size; (size = frame_size(walk, at)) > 0; at += size)
-        TRY(read_frame(walk, walk->data + at, size, &date));
-    return cf_id3_add_date(walk->tags, &date);
+        TRY(read_frame(walk, walk->data + at, size));
+    return CUFLAC_OK;
 }
 
 cuflac_status cf_id3v2_read(struct tags *tags, struct view tag)
 {
-    if (cf_id3v2_size(tag) == 0 || (tag.data[3] == 2 && (tag.data[5] & TAG_EXTENDED))) {
+    if (cf_id3v2_size(tag, "ID3") == 0 || (tag.data[3] == 2 && (tag.data[5] & TAG_EXTENDED))) {
         cf_tags_note_broken(tags, "the ID3 tag");
         return CUFLAC_OK;
     }
     uint8_t version = tag.data[3], flags = tag.data[5];
     struct walk walk = {
-        .tags = tags,
+        .tag = &(struct id3_tag){.tags = tags, .has_lists = version == 4},
         .version = &versions[version],
         .size = (size_t)min_u64(load_safe(tag.data + 6), tag.size - ID3V2_HEADER_SIZE),
         .safe_sizes = version == 4,
@@ -162,5 +180,5 @@ cuflac_status cf_id3v2_read(struct tags *tags, struct view tag)
         cf_tags_note_broken(tags, "the ID3 tag");
     cuflac_status status = read_frames(&walk, (size_t)min_u64(extension, walk.size));
     free(walk.data);
-    return status;
+    return status == CUFLAC_OK ? cf_id3_add_date(walk.tag) : status;
 }

@@ -18,18 +18,20 @@ cuflac_status cf_loose_tag_at(struct source *source, uint64_t offset, struct loo
     TRY(cf_source_view(source, offset, ID3V1_SIZE + 1, &view));
     if (view.size == ID3V1_SIZE && view_matches(view, "TAG"))
         *tag = (struct loose_tag){"ID3v1", ID3V1_SIZE, cf_id3v1_read};
-    else if (cf_id3v2_size(view) > 0)
-        *tag = (struct loose_tag){"ID3v2", cf_id3v2_size(view), cf_id3v2_read};
+    else if (cf_id3v2_size(view, "ID3") > 0)
+        *tag = (struct loose_tag){"ID3v2", cf_id3v2_size(view, "ID3"), cf_id3v2_read};
     else if (view.size >= APE_FOOTER_SIZE && view_matches(view, "APETAGEX"))
         *tag = (struct loose_tag){"APE tag", APE_FOOTER_SIZE + (uint64_t)load_le32(view.data + 12),
-                                  NULL};
+                                  cf_ape_tag_read};
     return CUFLAC_OK;
 }
 
 cuflac_status cf_loose_tag_read(struct source *source, uint64_t offset, const struct loose_tag *tag,
                                 struct tags *tags)
 {
-    if (!tag->read || !tags->wanted) {
+    if (!tags)
+        return CUFLAC_OK;
+    if (!tags->wanted) {
         cf_tags_note_lost(tags, tag->name);
         return CUFLAC_OK;
     }
@@ -46,7 +48,7 @@ cuflac_status cf_loose_tags_read_first(struct source *source, struct tags *tags)
         struct view view;
         uint64_t offset = source->position;
         TRY(cf_source_view(source, offset, ID3V2_HEADER_SIZE, &view));
-        struct loose_tag tag = {"ID3v2", cf_id3v2_size(view), cf_id3v2_read};
+        struct loose_tag tag = {"ID3v2", cf_id3v2_size(view, "ID3"), cf_id3v2_read};
         if (offset + tag.size > MAX_BEFORE_AUDIO)
             return FAIL(source->error, CUFLAC_ERROR_INPUT,
                         "the ID3 tag is damaged: it claims to be over the limit of %d MiB",
@@ -72,38 +74,56 @@ static cuflac_status tag_before(struct source *source, uint64_t end, struct loos
     size_t size = (size_t)min_u64(end - source->position, ID3V1_SIZE);
     TRY(cf_source_view(source, end - size, size, &tail));
     uint64_t ape_size = cf_ape_tag_size(view_after(tail, size - APE_FOOTER_SIZE));
+    uint64_t id3_size = cf_id3v2_size(view_after(tail, size - ID3V2_HEADER_SIZE), "3DI");
     *tag = (struct loose_tag){0};
     if (ape_size > 0 && ape_size <= end - source->position)
         *tag = (struct loose_tag){"APE tag", ape_size, cf_ape_tag_read};
+    else if (id3_size > 0 && id3_size <= end - source->position)
+        *tag = (struct loose_tag){"ID3v2", id3_size, cf_id3v2_read};
     else if (size == ID3V1_SIZE && view_matches(tail, "TAG") && cf_id3v1_is_text(tail))
         *tag = (struct loose_tag){"ID3v1", ID3V1_SIZE, cf_id3v1_read};
     return CUFLAC_OK;
 }
 
-static cuflac_status visit_last(struct source *source, struct tags *tags, bool reads, uint64_t *end)
+cuflac_status cf_loose_tags_read_last(struct source *source, struct tags *tags, uint64_t *end)
 {
     *end = source->size;
-    for (int count = 0; count < MAX_LAST_TAGS; count++) {
+    for (int count = 0; count < MAX_LAST_TAGS && source->seekable; count++) {
         struct loose_tag tag;
         TRY(tag_before(source, *end, &tag));
         if (!tag.name)
             break;
         *end -= tag.size;
-        tag.read = reads ? tag.read : NULL;
         TRY(cf_loose_tag_read(source, *end, &tag, tags));
     }
     return CUFLAC_OK;
 }
 
-cuflac_status cf_loose_tags_read_last(struct source *source, struct tags *tags, uint64_t *end)
+/* Passes over tags until `end`, and reads them unless `tags` is null. */
+static cuflac_status pass_tags(struct source *source, uint64_t *offset, uint64_t end,
+                               struct tags *tags)
 {
-    return visit_last(source, tags, true, end);
+    for (int count = 0; count < MAX_LAST_TAGS && *offset < end; count++) {
+        struct loose_tag tag;
+        TRY(cf_loose_tag_at(source, *offset, &tag));
+        if (!tag.name || tag.size > MAX_LOOKAHEAD)
+            break;
+        TRY(cf_loose_tag_read(source, *offset, &tag, tags));
+        *offset += tag.size;
+    }
+    return CUFLAC_OK;
 }
 
-cuflac_status cf_loose_tags_note_last(struct source *source, struct tags *tags)
+cuflac_status cf_loose_tags_read_rest(struct source *source, uint64_t offset, uint64_t end,
+                                      struct tags *tags, bool *is_rest)
 {
-    uint64_t end;
-    return source->seekable ? visit_last(source, tags, false, &end) : CUFLAC_OK;
+    uint64_t behind = offset;
+    size_t nulls;
+    TRY(pass_tags(source, &behind, end, NULL));
+    TRY(cf_count_final_nulls(source, behind, &nulls));
+    *is_rest =
+        behind + nulls == source->size || (offset <= end && behind >= end && end < source->size);
+    return *is_rest ? pass_tags(source, &offset, end, tags) : CUFLAC_OK;
 }
 
 cuflac_status cf_count_final_nulls(struct source *source, uint64_t offset, size_t *count)

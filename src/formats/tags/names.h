@@ -1,19 +1,22 @@
-/* What the tags of APE, MP4, ASF and Matroska share: free names for fields and pictures. */
+/* The names that tags and pictures have in other formats, and what they become in FLAC. */
 #ifndef CUFLAC_FORMATS_TAGS_NAMES_H
 #define CUFLAC_FORMATS_TAGS_NAMES_H
 
-#include "formats/tags/tags.h"
+#include <stdint.h>
 
 enum {
-    FRONT_COVER = FLAC__STREAM_METADATA_PICTURE_TYPE_FRONT_COVER
+    FRONT_COVER = 3 /* the type of picture */
 };
 
-/* The names that MusicBrainz's tagger gives to fields in all but Vorbis comments and APE. */
-extern const struct tag_name cf_musicbrainz_names[];
+/*
+ * The Vorbis comment that stands for a name which is particular to one scheme, such as "id3", or
+ * null. It is empty for a field that only describes the old encoding. With a null scheme, it
+ * searches the names that mean the same in all of them.
+ */
+const char *cf_tag_name_in_scheme(const char *scheme, const char *own);
 
-/* Adds a native field under its usual name. Nulls part several values. `charset` may be null. */
-cuflac_status cf_tags_add_named(struct tags *tags, const char *own, struct view text,
-                                const char *charset);
+/* The same for any name, which stays as it is if the table does not know it. */
+const char *cf_tag_name(const char *scheme, const char *own);
 
 /* The type of picture that a name such as "Cover Art (Back)" or "cover.jpg" suggests. */
 uint32_t cf_picture_type_named(const char *name);

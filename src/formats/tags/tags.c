@@ -4,23 +4,29 @@
 #include "base/array.h"
 #include "base/numbers.h"
 #include "base/text.h"
-#include "flac/metadata/image.h"
 #include "formats/speakers.h"
+#include "formats/tags/names.h"
 
+#include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum {
     MAX_NAME_SIZE = 1024,
     MAX_WARNINGS = 16,
-    MAX_TEXT_SIZE = 8 << 20, /* leaves half of a comment block to the user's own tags */
-    MAX_PICTURES = 256,
-    MAX_PICTURE_SIZE = 32 << 20 /* in all */
+    MAX_TEXT_SIZE = 8 << 20 /* leaves half of a comment block to the user's own tags */
+};
+
+static const struct {
+    const char *scheme; /* in the table of names */
+    bool is_latin1;     /* by the format's specification, for text that declares nothing else */
+} kinds[TAGS_SPARE + 1] = {
+    [TAGS_MP4] = {"mp4", false},  [TAGS_ASF] = {"asf", false},  [TAGS_MATROSKA] = {"mkv", false},
+    [TAGS_ID3V2] = {"id3", true}, [TAGS_RIFF] = {"riff", true}, [TAGS_CAF] = {"caf", false},
+    [TAGS_BEXT] = {NULL, true},   [TAGS_ID3V1] = {NULL, true},
 };
 
 struct field {
-    enum tag_rank rank;
+    enum tag_kind kind;
     char *name; /* one allocation, with the value */
     const char *value;
 };
@@ -30,38 +36,101 @@ void cf_tags_clear(struct tags *tags)
     for (size_t i = 0; i < tags->count; i++)
         free(tags->fields[i].name);
     free(tags->fields);
-    tags->fields = NULL;
-    tags->count = tags->published = tags->text_size = 0;
+    cf_tags_clear_chapters(tags);
 }
 
-void cf_tags_note_lost(struct tags *tags, const char *name)
+/* ---- Losses ---- */
+
+void cf_tags_note_quietly(struct tags *tags, const char *name)
 {
     cf_text_list(tags->info->lost_chunks, sizeof tags->info->lost_chunks, name);
 }
 
+void cf_tags_note_lost(struct tags *tags, const char *name)
+{
+    cf_tags_note_quietly(tags, name);
+    cf_text_list(tags->unreported, sizeof tags->unreported, name);
+}
+
+void cf_tags_forget_losses(struct tags *tags)
+{
+    *tags->info->lost_chunks = *tags->unreported = '\0';
+}
+
+/* Notes a loss, and says whether to warn of it. A bad file could earn thousands of warnings. */
+static bool deserves_warning(struct tags *tags, const char *name)
+{
+    cf_tags_note_quietly(tags, name);
+    if (tags->warning_count == MAX_WARNINGS || strcmp(tags->last_broken, name) == 0)
+        return false;
+    tags->warning_count++;
+    snprintf(tags->last_broken, sizeof tags->last_broken, "%s", name);
+    return true;
+}
+
 void cf_tags_note_broken(struct tags *tags, const char *name)
 {
-    cf_tags_note_lost(tags, name);
-    /* A bad file could earn thousands of warnings. */
-    if (tags->broken_count == MAX_WARNINGS || strcmp(tags->last_broken, name) == 0)
-        return;
-    tags->broken_count++;
-    snprintf(tags->last_broken, sizeof tags->last_broken, "%s", name);
-    cf_warn(tags->warner, "%s is damaged or too large, and is not fully carried over", name);
+    if (deserves_warning(tags, name))
+        cf_warn(&tags->options->warner, "%s is damaged or too large, and is not fully carried over",
+                name);
 }
 
-const char *cf_tags_usual_name(const struct tag_name *names, const char *own)
+/* Whether the user would miss what is left out. */
+static bool reports_losses(const struct tags *tags)
 {
-    while (names->own && !cf_text_equal_ignoring_case(names->own, own))
-        names++;
-    return names->usual;
+    return tags->wanted && !tags->options->wants_only_audio && tags->options->warner.callback;
 }
 
-const char *cf_tags_rename(const struct tag_name *names, const char *own)
+void cf_tags_warn_of_losses(struct tags *tags)
 {
-    const char *usual = cf_tags_usual_name(names, own);
-    return usual ? usual : own;
+    cuflac_cause cause =
+        tags->info->can_keep_foreign ? CUFLAC_CAUSE_CHUNKS_LOST : CUFLAC_CAUSE_OTHER;
+    if (*tags->unreported && reports_losses(tags))
+        cf_warn_because(&tags->options->warner, cause, "these are left out: %s", tags->unreported);
+    *tags->unreported = '\0';
 }
+
+/* ---- Text ---- */
+
+static void note_latin1(struct tags *tags)
+{
+    atomic_bool *warned = tags->options->warned_of_latin1;
+    if (!tags->info->guessed_text && reports_losses(tags) &&
+        !(warned && atomic_exchange(warned, true)))
+        cf_warn_because(&tags->options->warner, CUFLAC_CAUSE_CHARSET,
+                        "tags that are not Unicode are read as Latin-1 (Windows-1252)%s",
+                        warned ? ", here and in any other file" : "");
+    tags->info->guessed_text = true;
+}
+
+cuflac_status cf_tags_convert(struct tags *tags, enum tag_kind kind, const char *name,
+                              struct view bytes, const char *declared, char **string)
+{
+    static const char latin1[] = "WINDOWS-1252";
+    const char *named = tags->options->charset;
+    const char *otherwise = named ? named : kinds[kind].is_latin1 ? latin1 : "UTF-8";
+
+    /* Beyond this the field is refused anyway, and converting it would multiply its size. */
+    bytes.size = (size_t)min_u64(bytes.size, 2 * MAX_TEXT_SIZE);
+    struct text text;
+    TRY(cf_text_convert(bytes, declared, otherwise, &text, tags->error));
+    *string = text.string;
+    if (text.is_whole) {
+        if (text.charset == latin1)
+            note_latin1(tags);
+        return CUFLAC_OK;
+    }
+    if (!text.is_cut) /* as a field of a fixed size is, by its writer */
+        **string = '\0';
+    if (deserves_warning(tags, name) && reports_losses(tags))
+        cf_warn_because(&tags->options->warner,
+                        text.is_undeclared ? CUFLAC_CAUSE_CHARSET : CUFLAC_CAUSE_OTHER,
+                        "the text of %.100s is not valid %s, so %s is left out", name, text.charset,
+                        text.is_cut ? "its end" : "it");
+    return CUFLAC_OK;
+}
+
+/* ---- Fields ---- */
 
 /*
  * A name holds only ASCII, so other bytes are spelt as in a URL, and names stay apart. False if the
@@ -81,172 +150,141 @@ static bool make_legal_name(char legal[MAX_NAME_SIZE], const char *name)
     return !*name;
 }
 
-static cuflac_status add_field(struct tags *tags, enum tag_rank rank, const char *name,
+static cuflac_status add_field(struct tags *tags, enum tag_kind kind, const char *name,
                                const char *value, size_t length)
 {
     /* Only the format says which speakers the channels feed. */
     if (!*name || length == 0 || cf_text_equal_ignoring_case(name, CHANNEL_MASK_TAG))
         return CUFLAC_OK;
-    char legal[MAX_NAME_SIZE] = "";
-    bool fits = tags->count < MAX_FIELDS && make_legal_name(legal, name);
-    size_t name_size = strlen(legal) + 1, value_size = length + 1;
-    if (!fits || name_size + value_size > MAX_TEXT_SIZE - tags->text_size) {
+    size_t name_size = strlen(name) + 1, value_size = length + 1;
+    if (name_size + value_size > MAX_TEXT_SIZE - tags->text_size) {
         cf_tags_note_broken(tags, "the text of the tags");
         return CUFLAC_OK;
     }
-
     char *text = calloc(1, name_size + value_size);
-    if (!text || !APPEND(tags->fields, tags->count, (struct field){rank, text, text + name_size})) {
+    if (!text || !APPEND(tags->fields, tags->count, (struct field){kind, text, text + name_size})) {
         free(text);
         return FAIL_MEMORY(tags->error);
     }
-    memcpy(text, legal, name_size);
+    memcpy(text, name, name_size);
     memcpy(text + name_size, value, length);
     tags->text_size += name_size + value_size;
     return CUFLAC_OK;
 }
 
-cuflac_status cf_tags_add(struct tags *tags, enum tag_rank rank, const char *name,
+cuflac_status cf_tags_add(struct tags *tags, enum tag_kind kind, const char *name,
                           const char *value)
 {
+    char legal[MAX_NAME_SIZE];
+    if (!*value)
+        return CUFLAC_OK;
+    if (++tags->offered > MAX_FIELDS || !make_legal_name(legal, name)) {
+        cf_tags_note_broken(tags, "the text of the tags");
+        return CUFLAC_OK;
+    }
+    if (!*legal)
+        cf_tags_note_lost(tags, "a tag with no name");
+    name = kind == TAGS_INNER_FLAC ? legal : cf_tag_name(kinds[kind].scheme, legal);
+
     /* Other formats write "3/12" where Vorbis comments have two fields. */
-    static const struct tag_name totals[] = {
-        {"TRACKNUMBER", "TRACKTOTAL"}, {"DISCNUMBER", "DISCTOTAL"}, {0}};
-    const char *total = cf_tags_usual_name(totals, name);
+    const char *total = strcmp(name, "TRACKNUMBER") == 0  ? "TRACKTOTAL"
+                        : strcmp(name, "DISCNUMBER") == 0 ? "DISCTOTAL"
+                        : strcmp(name, "MOVEMENT") == 0   ? "MOVEMENTTOTAL"
+                                                          : NULL;
     size_t digits = strspn(value, "0123456789");
     if (!total || value[digits] != '/')
-        return add_field(tags, rank, name, value, strlen(value));
-    TRY(add_field(tags, rank, name, value, digits));
-    return add_field(tags, rank, total, value + digits + 1, strlen(value + digits + 1));
+        return add_field(tags, kind, name, value, strlen(value));
+    TRY(add_field(tags, kind, name, value, digits));
+    return add_field(tags, kind, total, value + digits + 1, strlen(value + digits + 1));
 }
 
-cuflac_status cf_tags_convert(struct tags *tags, struct view bytes, const char *declared,
-                              char **string)
+cuflac_status cf_tags_print(struct tags *tags, enum tag_kind kind, const char *name,
+                            const char *format, ...)
 {
-    /* Beyond this the field is refused anyway, and converting it would multiply its size. */
-    bytes.size = (size_t)min_u64(bytes.size, 2 * MAX_TEXT_SIZE);
-    struct text text;
-    TRY(cf_text_convert(bytes, declared ? declared : tags->charset, &text, tags->error));
-    if (text.valid_length < strlen(text.string))
-        cf_tags_note_broken(tags, "text that is not valid in its encoding");
-    tags->info->guessed_text |= text.is_guess;
-    *string = text.string;
-    return CUFLAC_OK;
-}
-
-cuflac_status cf_tags_add_coded(struct tags *tags, enum tag_rank rank, const char *name,
-                                struct view bytes, const char *declared)
-{
-    char *value;
-    TRY(cf_tags_convert(tags, bytes, declared, &value));
-    cuflac_status status = cf_tags_add(tags, rank, name, value);
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    char *value = malloc(size);
+    if (!value)
+        return FAIL_MEMORY(tags->error);
+    va_start(arguments, format);
+    vsnprintf(value, size, format, arguments);
+    va_end(arguments);
+    cuflac_status status = cf_tags_add(tags, kind, name, value);
     free(value);
     return status;
 }
 
-cuflac_status cf_tags_add_text(struct tags *tags, enum tag_rank rank, const char *name,
-                               struct view text)
+static cuflac_status add_coded(struct tags *tags, enum tag_kind kind, const char *name,
+                               struct view bytes, const char *declared)
 {
-    if (view_matches(text, "\xFF\xFE") || view_matches(text, "\xFE\xFF"))
-        text.size -= text.size % 2;
-    else
-        text = view_to_null(text);
-    return cf_tags_add_coded(tags, rank, name, text, NULL);
-}
-
-/* The image knows best: tags say "image/jpg", "PNG" or nothing. */
-static const char *choose_mime_type(struct view image, const char *stated)
-{
-    const char *known = cf_image_inspect(image.data, image.size).mime_type;
-    return known ? known : *stated ? stated : view_matches(image, "BM") ? "image/bmp" : "image/";
-}
-
-cuflac_status cf_tags_add_picture(struct tags *tags, uint32_t type, const char *mime_type,
-                                  const char *description, struct view image)
-{
-    struct picture picture = {
-        .type = type,
-        .mime_type = choose_mime_type(image, mime_type),
-        .description = cf_text_is_utf8(description, strlen(description)) ? description : "",
-        .data = image.data,
-        .size = image.size};
-    cuflac_status status = CUFLAC_ERROR_ARGUMENT;
-    size_t size = image.size + strlen(picture.description);
-    if (tags->picture_count < MAX_PICTURES && size <= MAX_PICTURE_SIZE - tags->picture_size)
-        status = cf_blocks_add_picture(tags->blocks, &picture, tags->error);
-    if (status == CUFLAC_OK) {
-        tags->picture_count++;
-        tags->picture_size += size;
-    } else if (status != CUFLAC_ERROR_MEMORY) {
-        cf_tags_note_broken(tags, "a picture");
-        status = CUFLAC_OK;
-    }
+    char *value;
+    TRY(cf_tags_convert(tags, kind, name, bytes, declared, &value));
+    cuflac_status status = cf_tags_add(tags, kind, name, value);
+    free(value);
     return status;
 }
 
-static cuflac_status add_comments(struct tags *tags, const FLAC__StreamMetadata_VorbisComment *all)
+cuflac_status cf_tags_add_list(struct tags *tags, enum tag_kind kind, const char *name,
+                               struct view bytes, const char *declared)
 {
-    for (uint32_t i = 0; i < all->num_comments; i++) {
-        char *name = (char *)all->comments[i].entry, *equals = name ? strchr(name, '=') : NULL;
-        if (!equals)
-            continue;
-        *equals = '\0';
-        struct view value = {(const uint8_t *)equals + 1, strlen(equals + 1)};
-        TRY(cf_tags_add_coded(tags, RANK_RECORDER, name, value, "UTF-8"));
+    while (bytes.size > 0 && tags->offered <= MAX_FIELDS) {
+        struct view value = view_take_string(&bytes, cf_text_unit(declared));
+        if (value.size > 0)
+            TRY(add_coded(tags, kind, name, value, declared));
     }
     return CUFLAC_OK;
 }
 
-/* A muxer may have copied a picture, and changed what describes it. */
-static bool has_image(const struct blocks *blocks, const FLAC__StreamMetadata_Picture *wanted)
+cuflac_status cf_tags_add_text(struct tags *tags, enum tag_kind kind, const char *name,
+                               struct view text)
 {
-    for (size_t i = 0; i < blocks->count; i++) {
-        const FLAC__StreamMetadata_Picture *picture = &blocks->items[i]->data.picture;
-        if (blocks->items[i]->type == FLAC__METADATA_TYPE_PICTURE &&
-            picture->data_length == wanted->data_length && wanted->data_length > 0 &&
-            memcmp(picture->data, wanted->data, wanted->data_length) == 0)
-            return true;
-    }
-    return false;
+    bool is_wide = view_matches(text, "\xFF\xFE") || view_matches(text, "\xFE\xFF");
+    return add_coded(tags, kind, name, view_take_string(&text, is_wide ? 2 : 1), NULL);
 }
 
-cuflac_status cf_tags_take_blocks(struct tags *tags, struct blocks *blocks)
+/* ---- Publishing ---- */
+
+/* A short field has room only for the start of the other. "05" says no more than "5". */
+static bool says_as_much(const char *winner, const char *value)
 {
-    for (size_t i = 0; i < blocks->count; i++) {
-        const FLAC__StreamMetadata *block = blocks->items[i];
-        if (block->type == FLAC__METADATA_TYPE_VORBIS_COMMENT)
-            TRY(add_comments(tags, &block->data.vorbis_comment));
-        else if (block->type == FLAC__METADATA_TYPE_PICTURE
-                     ? !has_image(tags->blocks, &block->data.picture)
-                     : block->type != FLAC__METADATA_TYPE_PADDING)
-            TRY(cf_blocks_append(tags->blocks, cf_block_clone(block), tags->error));
-    }
-    cf_blocks_clear(blocks);
-    return CUFLAC_OK;
+    winner += strspn(winner, "0");
+    value += strspn(value, "0");
+    return strncmp(winner, value, strlen(value)) == 0;
 }
 
 /* Whether a better kind of tag has this name, or the field is a repeat. */
 static bool is_superseded(struct tags *tags, size_t index)
 {
     const struct field *field = &tags->fields[index];
-    size_t length = strlen(field->value);
+    uint32_t length = (uint32_t)strlen(field->name);
     bool is_beaten = false;
+    for (uint32_t i = 0; i < tags->own_count; i++) {
+        FLAC__StreamMetadata_VorbisComment_Entry own =
+            tags->info->blocks.tags->data.vorbis_comment.comments[i];
+        if (own.length <= length + 1 ||
+            !FLAC__metadata_object_vorbiscomment_entry_matches(own, field->name, length))
+            continue;
+        if (says_as_much((char *)own.entry + length + 1, field->value))
+            return true;
+        is_beaten = true;
+    }
     for (size_t i = 0; i < tags->count; i++) {
         const struct field *other = &tags->fields[i];
         if (strcmp(other->name, field->name) != 0)
             continue;
         /* What is published cannot be taken back, so it beats whatever comes later. */
         bool wins =
-            other->rank < field->rank || (i < tags->published && other->rank != field->rank);
-        if (wins ? strncmp(other->value, field->value, length) == 0
-                 : i < index && other->rank == field->rank && !strcmp(other->value, field->value))
+            other->kind < field->kind || (i < tags->published && other->kind != field->kind);
+        if (wins ? says_as_much(other->value, field->value)
+                 : i < index && other->kind == field->kind && !strcmp(other->value, field->value))
             return true;
         is_beaten |= wins;
     }
-    /* It says more than the start of the winner, which is all that a short field has room for. */
-    if (is_beaten) {
-        char name[48];
-        snprintf(name, sizeof name, "another %.32s", field->name);
+    if (is_beaten && field->kind != TAGS_SPARE) {
+        char name[MAX_NAME_SIZE + sizeof "another "];
+        snprintf(name, sizeof name, "another %s", field->name);
         cf_tags_note_lost(tags, name);
     }
     return is_beaten;
@@ -254,6 +292,7 @@ static bool is_superseded(struct tags *tags, size_t index)
 
 cuflac_status cf_tags_publish(struct tags *tags)
 {
+    TRY(cf_tags_publish_chapters(tags));
     for (size_t i = tags->published; i < tags->count; i++) {
         const struct field *field = &tags->fields[i];
         if (!is_superseded(tags, i))

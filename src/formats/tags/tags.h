@@ -1,4 +1,4 @@
-/* Gathers the tags and pictures of one input from its several kinds of tag. */
+/* Gathers the tags, chapters and pictures of one input from its several kinds of tag. */
 #ifndef CUFLAC_FORMATS_TAGS_TAGS_H
 #define CUFLAC_FORMATS_TAGS_TAGS_H
 
@@ -9,75 +9,118 @@ enum {
     MAX_FIELDS = 4096
 };
 
-/* Where two kinds of tag have a field of one name, the earlier here wins. */
-enum tag_rank {
-    RANK_NATIVE, /* those of APE, MP4, ASF and Matroska, in their own files */
-    RANK_ID3V2,
-    RANK_CONTAINER,
-    RANK_RECORDER, /* Broadcast WAV's, or those of FLAC in a container */
-    RANK_ID3V1
+/*
+ * The kind decides how names are translated, and whether text may be Latin-1. Where two kinds have
+ * a field of one name, the earlier here wins.
+ */
+enum tag_kind {
+    TAGS_MP4,
+    TAGS_ASF,
+    TAGS_MATROSKA,
+    TAGS_APE,
+    TAGS_ID3V2,
+    TAGS_RIFF, /* and the text chunks of AIFF and 8SVX */
+    TAGS_CAF,
+    TAGS_OTHER,
+    TAGS_BEXT,
+    TAGS_INNER_FLAC, /* of a FLAC stream in another container */
+    TAGS_ID3V1,
+    TAGS_SPARE /* a second form of what another field may say, and no loss if that wins */
 };
 
-/* All zero, with the first six set, is empty. A bad tag is a warning, never an error. */
+/* All zero, with the first five set, is empty. A bad tag is a warning, never an error. */
 struct tags {
     bool wanted;
-    const char *charset; /* of text that declares none, or null */
-    const struct warner *warner;
+    const struct input_options *options;
     struct input_info *info; /* to note what is lost */
-    struct blocks *blocks;   /* where pictures go at once, and fields when published */
+    struct blocks *blocks;   /* where pictures go at once, and fields when they are published */
     struct error *error;
 
     struct field *fields;
-    size_t count, published, text_size;
+    size_t count, published, offered, text_size;
+    uint32_t own_count; /* the comments of a FLAC file itself, which are first in its blocks */
     size_t picture_count, picture_size;
-    size_t broken_count; /* of warnings */
+    struct chapter *chapters;
+    size_t chapter_count;
+    unsigned chapters_published;
+    bool has_ape;
+
+    char unreported[LOSSES_SIZE]; /* the losses that the next warning will name */
+    size_t warning_count;
     char last_broken[48];
 };
 
-/* Forgets the fields. */
 void cf_tags_clear(struct tags *tags);
 
-/* Adds a value in UTF-8, unless it is empty. The name is made legal and upper-case. */
-cuflac_status cf_tags_add(struct tags *tags, enum tag_rank rank, const char *name,
+/* ---- Fields. `name` is the format's own, and an empty value adds nothing ---- */
+
+/* Adds a value in UTF-8. */
+cuflac_status cf_tags_add(struct tags *tags, enum tag_kind kind, const char *name,
                           const char *value);
+cuflac_status cf_tags_print(struct tags *tags, enum tag_kind kind, const char *name,
+                            const char *format, ...) __attribute__((format(printf, 4, 5)));
 
-/* Makes UTF-8, which the caller frees. `declared` is the format's own charset for it, or null. */
-cuflac_status cf_tags_convert(struct tags *tags, struct view bytes, const char *declared,
-                              char **string);
+/*
+ * Makes UTF-8, which the caller frees. `declared` is the encoding that the format states, or null.
+ * Invalid text becomes empty, with a warning that calls it `name`.
+ */
+cuflac_status cf_tags_convert(struct tags *tags, enum tag_kind kind, const char *name,
+                              struct view bytes, const char *declared, char **string);
 
-/* Converts and adds. */
-cuflac_status cf_tags_add_coded(struct tags *tags, enum tag_rank rank, const char *name,
-                                struct view bytes, const char *declared);
+/* Converts and adds text in which nulls separate several values. */
+cuflac_status cf_tags_add_list(struct tags *tags, enum tag_kind kind, const char *name,
+                               struct view bytes, const char *declared);
 
-/* Adds a container's own text, which declares no charset, up to its first null. */
-cuflac_status cf_tags_add_text(struct tags *tags, enum tag_rank rank, const char *name,
+/* Converts and adds text that declares no encoding, up to its first null. */
+cuflac_status cf_tags_add_text(struct tags *tags, enum tag_kind kind, const char *name,
                                struct view text);
+
+/* ---- Chapters and timed lyrics, in timed.c ---- */
+
+/* A chapter is known by its kind and a number. It starts at a second, or at a sample. */
+cuflac_status cf_tags_place_chapter(struct tags *tags, enum tag_kind kind, uint32_t id,
+                                    double start, bool counts_samples);
+cuflac_status cf_tags_name_chapter(struct tags *tags, enum tag_kind kind, uint32_t id,
+                                   struct view title, const char *declared);
+
+/* Turns them into fields. Only for cf_tags_publish and cf_tags_clear. */
+cuflac_status cf_tags_publish_chapters(struct tags *tags);
+void cf_tags_clear_chapters(struct tags *tags);
+
+/* Each line is a terminated string and a time in milliseconds, as both ID3v2 and ASF have it. */
+cuflac_status cf_tags_add_timed_lyrics(struct tags *tags, enum tag_kind kind, struct view lines,
+                                       const char *declared);
+
+/* ---- Pictures and blocks, in pictures.c ---- */
 
 /* Either text may be empty. */
 cuflac_status cf_tags_add_picture(struct tags *tags, uint32_t type, const char *mime_type,
                                   const char *description, struct view image);
 
 /* Takes the metadata of a FLAC stream in a container, whose own tags and pictures win. */
-cuflac_status cf_tags_take_blocks(struct tags *tags, struct blocks *blocks);
+cuflac_status cf_tags_take_inner(struct tags *tags, struct blocks *blocks);
 
-/* Puts the fields that were added since the last call into the blocks. */
+/* Takes the metadata of a FLAC file as it is. It wins over the tags around the stream. */
+cuflac_status cf_tags_take_own(struct tags *tags, struct blocks *blocks);
+
+/* Puts all that was added since the last call into the blocks. */
 cuflac_status cf_tags_publish(struct tags *tags);
 
-/* Names something that the FLAC file will not keep. */
+/* ---- Losses. Each of these adds a name to the list in the input's info ---- */
+
+/* For something that the FLAC file will not keep. One warning names all of these. */
 void cf_tags_note_lost(struct tags *tags, const char *name);
 
-/* Warns that `name` is left out, or partly so, and notes it as lost. */
+/* For something that is damaged or too large. It gets a warning of its own. */
 void cf_tags_note_broken(struct tags *tags, const char *name);
 
-/* A format's own name for a field, and the usual one in a Vorbis comment. */
-struct tag_name {
-    const char *own, *usual;
-};
+/* For something that needs no warning, or has had one, but goes when the input is deleted. */
+void cf_tags_note_quietly(struct tags *tags, const char *name);
 
-/* Searches, ignoring case, a table that ends with a null entry. Gives null if there is no match. */
-const char *cf_tags_usual_name(const struct tag_name *names, const char *own);
+/* Names what was lost since the last call. */
+void cf_tags_warn_of_losses(struct tags *tags);
 
-/* The same, but a name with no match stays as it is. */
-const char *cf_tags_rename(const struct tag_name *names, const char *own);
+/* Empties the list, since foreign metadata keeps all that is in it. */
+void cf_tags_forget_losses(struct tags *tags);
 
 #endif

@@ -61,8 +61,10 @@ static int widen(UINT page, const char *bytes, size_t size, wchar_t wide[2])
 size_t iconv(iconv_t page, char **from, size_t *left, char **to, size_t *room)
 {
     for (size_t size = 1; from && *left > 0; size++) {
-        if (size > *left || size > MAX_CHARACTER || *room == 0)
+        if (size > *left || size > MAX_CHARACTER || *room == 0) {
+            errno = *left < MAX_CHARACTER ? EINVAL : EILSEQ;
             return (size_t)-1;
+        }
         wchar_t wide[2];
         int count = widen((UINT)page, *from, size, wide);
         int length = count == 0

@@ -83,14 +83,22 @@ static cuflac_status set_up_encoder(cuflac_encoder *encoder, cuflac_clip *clip)
                           : cuflac_encoder_bound(encoder, clip->samples, &clip->flac_size);
 }
 
-/* Allocates `flac_size` bytes of scratch for each clip that has no room, and points it there. */
+/* Points each clip that has no room at `flac_size` bytes of the scratch, which may have to grow. */
 static void lend_scratch(struct group *group, const cuflac_status *statuses)
 {
     size_t size = 0;
     for (size_t i = 0; i < group->count; i++)
         size += group->is_due[i] ? group->clips[i].flac_size : 0;
-    uint8_t *next = group->scratch = size ? malloc(size) : NULL;
-    for (size_t i = 0; next && i < group->count; i++) {
+    if (!group->scratch || group->scratch->size < size) {
+        free(group->scratch);
+        size += size / 2; /* so that it fits later groups too */
+        group->scratch = malloc(sizeof *group->scratch + size);
+        if (!group->scratch)
+            return;
+        group->scratch->size = size;
+    }
+    uint8_t *next = group->scratch->bytes;
+    for (size_t i = 0; i < group->count; i++) {
         cuflac_clip *clip = &group->clips[i];
         if (!group->is_due[i] || statuses[i] != CUFLAC_OK || clip->capacity > 0)
             continue;
@@ -158,8 +166,6 @@ static void copy_streams(struct group *group)
         cf_copy_to_new_memory(clip->flac, group->streams[i], clip->flac_size);
         cf_clip_conclude(clip, CUFLAC_OK, NULL);
     }
-    free(group->scratch);
-    group->scratch = NULL;
 }
 
 /* ---- Decoding ---- */

@@ -24,6 +24,13 @@ struct model {
     bool asks_for_room; /* a clip with no capacity gets a second pass, once its size is known */
 };
 
+/* Memory that a series uses again and again, since the first write to a page is slow. */
+struct scratch {
+    struct scratch *next;
+    size_t size;
+    uint8_t bytes[];
+};
+
 struct group {
     cuflac_clip clips[GROUP_CLIPS];
     bool is_due[GROUP_CLIPS]; /* whether the next pass works on the clip */
@@ -32,7 +39,7 @@ struct group {
     bool is_second_pass;
 
     /* The first pass encodes the clips that have no room into `scratch`. The second copies them. */
-    uint8_t *scratch;
+    struct scratch *scratch;
     const uint8_t *streams[GROUP_CLIPS];
 
     struct group *next;

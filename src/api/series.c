@@ -33,7 +33,7 @@ struct group_list {
 };
 
 struct series {
-    const struct model *model;
+    struct model model;
     cuflac_clip_callback callback;
     void *user;
     struct pipeline *pipeline;
@@ -52,6 +52,7 @@ struct series {
     struct mutex mutex;
     struct condition has_ready, has_returned;
     struct group_list ready, returned; /* for the runners, and for the caller */
+    struct scratch *spare_scratch;
     size_t idle_runners;
     bool is_ending;
 };
@@ -85,9 +86,18 @@ static struct group *take_first(struct group_list *list)
 static void run_one_group(struct series *series, struct coders *coders)
 {
     struct group *group = take_first(&series->ready);
+    if (!group->scratch && series->spare_scratch) {
+        group->scratch = series->spare_scratch;
+        series->spare_scratch = group->scratch->next;
+    }
     cf_mutex_unlock(&series->mutex);
     cf_group_run(group, coders);
     cf_mutex_lock(&series->mutex);
+    if (group->scratch && group->is_second_pass) {
+        group->scratch->next = series->spare_scratch;
+        series->spare_scratch = group->scratch;
+        group->scratch = NULL;
+    }
     append(&series->returned, group);
     cf_condition_signal(&series->has_returned);
 }
@@ -95,7 +105,7 @@ static void run_one_group(struct series *series, struct coders *coders)
 static void *run_groups(void *user)
 {
     struct series *series = user;
-    struct coders coders = {.model = series->model};
+    struct coders coders = {.model = &series->model};
     cf_mutex_lock(&series->mutex);
     while (!series->is_ending) {
         if (series->ready.count == 0) {
@@ -175,16 +185,16 @@ static void announce_long_work(void *user)
 /* The bytes of PCM that are to be encoded, as if they had 16 bits. */
 static uint64_t bytes_to_encode(const struct series *series, const cuflac_clip *clip)
 {
-    bool is_encoded = series->model->encoder && (clip->capacity || series->model->asks_for_room);
+    bool is_encoded = series->model.encoder && (clip->capacity || series->model.asks_for_room);
     return is_encoded ? clip->samples * min_u64((uint64_t)clip->channels, MAX_CHANNELS) * 2 : 0;
 }
 
 /* What a clip counts for in its group: its audio, or the metadata that its handle may hold. */
 static uint64_t weigh(const struct series *series, const cuflac_clip *clip)
 {
-    uint64_t input = series->model->encoder ? bytes_to_encode(series, clip) + series->metadata_bytes
-                     : clip->length         ? 0
-                                            : clip->flac_size;
+    uint64_t input = series->model.encoder ? bytes_to_encode(series, clip) + series->metadata_bytes
+                     : clip->length        ? 0
+                                           : clip->flac_size;
     uint64_t bytes = input > clip->capacity ? input : clip->capacity;
     return max_u32((uint32_t)min_u64(bytes, MAX_BYTES_AHEAD), GROUP_BYTES / GROUP_CLIPS);
 }
@@ -220,7 +230,7 @@ static cuflac_status take_group(struct series *series)
     struct group *group = calloc(1, sizeof *group);
     if (!group) {
         series->takes_more = false;
-        return FAIL_MEMORY(series->model->error);
+        return FAIL_MEMORY(series->model.error);
     }
     bool has_gpu_clip = false;
     uint64_t bytes = 0;
@@ -282,7 +292,7 @@ static void serve_returned_groups(struct series *series)
     cf_mutex_unlock(&series->mutex);
     while (returned.count > 0) {
         struct group *group = take_first(&returned);
-        if (series->model->asks_for_room && !group->is_second_pass && ask_for_room(series, group))
+        if (series->model.asks_for_room && !group->is_second_pass && ask_for_room(series, group))
             append(&with_room, group);
         else
             hand_back(series, group);
@@ -305,14 +315,14 @@ static void wait_or_work(struct series *series, struct coders *coders)
 static bool may_take_group(const struct series *series)
 {
     uint64_t most = (uint64_t)series->options.threads * BYTES_AHEAD_PER_THREAD;
-    return series->takes_more && !*series->model->cancelled &&
+    return series->takes_more && !*series->model.cancelled &&
            (series->open_groups < MIN_GROUPS_AHEAD ||
             series->open_weight < min_u64(most, MAX_BYTES_AHEAD));
 }
 
 static cuflac_status run_series(struct series *series)
 {
-    struct coders coders = {series->model, announce_long_work, .user = series};
+    struct coders coders = {&series->model, announce_long_work, .user = series};
     cuflac_status status = CUFLAC_OK;
     for (;; serve_returned_groups(series)) {
         if (may_take_group(series))
@@ -325,13 +335,15 @@ static cuflac_status run_series(struct series *series)
     announce_wait(series);
     stop_runners(series);
     cf_coders_free(&coders);
+    for (struct scratch *spare; (spare = series->spare_scratch); free(spare))
+        series->spare_scratch = spare->next;
     return status;
 }
 
 /* Settings that do not suit CD audio may still suit the clips, so they are no error here. */
 static void weigh_as_cd_audio(struct series *series)
 {
-    cuflac_encoder *encoder = series->model->encoder;
+    cuflac_encoder *encoder = series->model.encoder;
     struct stream_description usual = {.format = {2, 16, 44100}};
     series->shape = cf_decoding_shape(&(struct stream_layout){.format = usual.format});
     if (!encoder)
@@ -342,20 +354,29 @@ static void weigh_as_cd_audio(struct series *series)
     series->metadata_bytes = cf_blocks_length(&cf_encoder_metadata(encoder)->blocks);
 }
 
+/*
+ * The series is not on the stack, because runners may outlive this thread: as Python exits, it ends
+ * a daemon thread within its callback.
+ */
 cuflac_status cf_series_run(const struct model *model, cuflac_clip_callback callback, void *user)
 {
-    struct series series = {.model = model, .callback = callback, .user = user, .takes_more = true};
-    TRY(cf_context_pipeline(model->context, &series.pipeline, model->error));
-    series.options = cf_context_options(model->context);
-    weigh_as_cd_audio(&series);
+    struct pipeline *pipeline;
+    TRY(cf_context_pipeline(model->context, &pipeline, model->error));
+    struct series *series = malloc(sizeof *series);
+    if (!series)
+        return FAIL_MEMORY(model->error);
+    *series = (struct series){
+        *model, callback, user, pipeline, cf_context_options(model->context), .takes_more = true};
+    weigh_as_cd_audio(series);
 
-    cf_mutex_init(&series.mutex);
-    cf_condition_init(&series.has_ready);
-    cf_condition_init(&series.has_returned);
-    cuflac_status status = run_series(&series);
-    cf_condition_destroy(&series.has_returned);
-    cf_condition_destroy(&series.has_ready);
-    cf_mutex_destroy(&series.mutex);
+    cf_mutex_init(&series->mutex);
+    cf_condition_init(&series->has_ready);
+    cf_condition_init(&series->has_returned);
+    cuflac_status status = run_series(series);
+    cf_condition_destroy(&series->has_returned);
+    cf_condition_destroy(&series->has_ready);
+    cf_mutex_destroy(&series->mutex);
+    free(series);
 
     bool was_cancelled = model->encoder ? cf_encoder_take_cancel(model->encoder)
                                         : atomic_exchange(&model->decoder->cancelled, false);

@@ -53,8 +53,9 @@ static BOOL set_info(HANDLE file, FILE_INFO_BY_HANDLE_CLASS kind, void *info, DW
     return SetFileInformationByHandle(file, kind, info, size);
 }
 
-static BOOL get_features(DWORD *features)
+static BOOL get_features(HANDLE file, DWORD *features)
 {
+    assert(file == disk.old);
     *features = disk.is_fat ? 0 : FILE_PERSISTENT_ACLS;
     return TRUE;
 }
@@ -72,9 +73,9 @@ static DWORD get_list(HANDLE file, ACL **entries, PSECURITY_DESCRIPTOR *descript
     return ERROR_SUCCESS;
 }
 
-static BOOL control(DWORD code, const USHORT *format)
+static BOOL control(HANDLE file, DWORD code, const USHORT *format)
 {
-    assert(code == FSCTL_SET_COMPRESSION);
+    assert(file != disk.old && code == FSCTL_SET_COMPRESSION);
     disk.marks[0] = *format == COMPRESSION_FORMAT_NONE ? 0 : FILE_ATTRIBUTE_COMPRESSED;
     return TRUE;
 }
@@ -90,15 +91,17 @@ static int open_file(const char *path, DWORD access, DWORD sharing, DWORD dispos
 #define GetFileInformationByHandleEx get_info
 #define GetFileInformationByHandle get_old_info
 #define SetFileInformationByHandle set_info
-#define GetVolumeInformationByHandleW(file, a, b, c, d, features, ...) get_features(features)
+#define GetVolumeInformationByHandleW(file, a, b, c, d, features, ...) get_features(file, features)
 #define GetSecurityInfo(file, a, b, c, d, entries, e, descriptor)                                  \
     get_list(file, entries, descriptor)
 #define SetSecurityInfo(file, type, what, ...) (disk.list_change = (what), ERROR_SUCCESS)
-#define DeviceIoControl(file, code, format, ...) control(code, format)
+#define DeviceIoControl(file, code, format, ...) control(file, code, format)
 #define cf_win_open open_file
+/* NOLINTBEGIN(bugprone-suspicious-include) */
 #include "os/windows/attributes.c"
 #include "os/windows/file.c"
 #include "os/windows/staged.c"
+/* NOLINTEND(bugprone-suspicious-include) */
 
 static struct error error;
 static struct file_info made;

@@ -10,6 +10,7 @@
 #include "os/thread.h"
 #include "pipeline/arena.h"
 #include "pipeline/cpu_backend.h"
+#include "pipeline/errand.h"
 #include "pipeline/options.h"
 #include "pipeline/queue.h"
 
@@ -88,6 +89,7 @@ struct pipeline {
     struct span_queue to_finish; /* back from a device */
     struct stream *first_to_hash, *last_to_hash;
     uint32_t to_hash, hashers;
+    struct errand *errands;
 
     struct processor processors[MAX_PROCESSORS];
     uint32_t processor_count;

@@ -88,13 +88,28 @@ bool cf_work_once(struct pipeline *pipeline, struct coder *coder)
     return task != TASK_NONE;
 }
 
+/* False if there is none. */
+static bool run_errand(struct pipeline *pipeline)
+{
+    struct errand *errand = pipeline->errands;
+    if (!errand)
+        return false;
+    pipeline->errands = errand->next;
+    begin_work(pipeline);
+    errand->run(errand);
+    end_work(pipeline);
+    errand->is_done = true;
+    cf_condition_signal(&errand->done);
+    return true;
+}
+
 static void *work(void *argument)
 {
     struct pipeline *pipeline = argument;
     struct coder coder = {.dsp = pipeline->dsp};
     cf_mutex_lock(&pipeline->mutex);
     while (!pipeline->closing) {
-        if (!cf_work_once(pipeline, &coder))
+        if (!cf_work_once(pipeline, &coder) && !run_errand(pipeline))
             cf_condition_wait(&pipeline->processors[CPU].has_work, &pipeline->mutex);
     }
     cf_mutex_unlock(&pipeline->mutex);

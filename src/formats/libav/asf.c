@@ -128,9 +128,33 @@ static cuflac_status check_objects(struct libav_file *file, uint64_t at)
     return cf_libav_check_end(file, at);
 }
 
+/*
+ * A file that was written to a pipe states no size, but its packets all have one size. ffmpeg
+ * also ends them with a mark.
+ */
+static cuflac_status check_packets(struct libav_file *file, uint64_t at, uint32_t packet_size)
+{
+    enum {
+        DATA_HEADER_SIZE = 50,
+        END_MARK_SIZE = 12
+    };
+    if (at + DATA_HEADER_SIZE > file->end || packet_size == 0)
+        return TRUNCATED(file);
+    uint64_t rest = (file->end - at - DATA_HEADER_SIZE) % packet_size;
+    struct view mark;
+    TRY(cf_source_view(file->source, file->end - rest, END_MARK_SIZE, &mark));
+    if (rest == END_MARK_SIZE && view_matches(mark, "$E"))
+        return CUFLAC_OK;
+    TRY(cf_source_view(file->source, file->start, (size_t)min_u64(at - file->start, MAX_LOOKAHEAD),
+                       &mark));
+    bool is_from_ffmpeg = view_find(mark, "L\0a\0v\0f", 7) != NULL;
+    return rest == 0 && !is_from_ffmpeg ? CUFLAC_OK
+                                        : REFUSE(file->input, "truncated: the stream has no end");
+}
+
 static cuflac_status read_header(struct libav_file *file)
 {
-    uint8_t head[OBJECT_HEADER_SIZE], properties[68];
+    uint8_t head[OBJECT_HEADER_SIZE], properties[72];
     TRY(cf_libav_copy(file, file->start, head, sizeof head));
     uint64_t end = file->start + min_u64(load_le64(head + 16), file->end - file->start);
     for (uint64_t at = file->start + FIRST_OBJECT, next; at + sizeof head <= end; at = next) {
@@ -145,8 +169,9 @@ static cuflac_status read_header(struct libav_file *file)
         switch (id) {
         case 0x8CABDCA1: /* the file's properties */
             TRY(cf_libav_copy(file, body, properties, sizeof properties));
-            if (!(properties[64] & BROADCAST_FLAG))
-                TRY(check_objects(file, end));
+            TRY(properties[64] & BROADCAST_FLAG
+                    ? check_packets(file, end, load_le32(properties + 68))
+                    : check_objects(file, end));
             break;
         case 0x2211B3FB: /* two kinds of encryption */
         case 0x298AE614:

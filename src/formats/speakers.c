@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "base/digits.h"
+#include "base/numbers.h"
 
 /* Core Audio's channel labels. Those from 1 to 18 are the bits of a WAV mask, counted from 1. */
 enum label {
@@ -147,13 +148,16 @@ static bool parse_bitmap(uint32_t bitmap, struct speakers *speakers)
     return true;
 }
 
+/* A count of 0 stands for as many channels as the layout has speakers. */
 static bool look_up(uint32_t tag, uint32_t count, struct speakers *speakers)
 {
     for (size_t i = 0; i < sizeof layouts / sizeof *layouts && count <= MAX_CHANNELS; i++) {
         if (layouts[i].tag != tag)
             continue;
-        for (; speakers->count < count; speakers->count++)
-            speakers->labels[speakers->count] = layouts[i].labels[speakers->count];
+        struct view labels = {layouts[i].labels, MAX_CHANNELS};
+        speakers->count = count > 0 ? count : (uint32_t)view_to_null(labels).size;
+        for (uint32_t channel = 0; channel < speakers->count; channel++)
+            speakers->labels[channel] = labels.data[channel];
         return true;
     }
     return false;
@@ -177,7 +181,7 @@ bool cf_speakers_parse(struct view layout, struct speakers *speakers)
 
 /* A byte of flags, then the number of a layout from ISO 23091-3, or 0 and each channel's position.
  */
-bool cf_speakers_parse_iso(struct view layout, uint32_t channels, struct speakers *speakers)
+bool cf_speakers_parse_iso(struct view layout, struct speakers *speakers)
 {
     static const uint8_t tags[] = {0, 100, 101, 114, 116, 120, 124, 127,
                                    0, 131, 132, 142, 183, 0,   184};
@@ -185,14 +189,14 @@ bool cf_speakers_parse_iso(struct view layout, uint32_t channels, struct speaker
                                         RRS, CS,  LSD, RSD, LSD, RSD, 0,  0,  VHL,
                                         VHR, VHC, TBL, TBR, TBC, 0,   0,  TS};
     *speakers = (struct speakers){0};
-    if (layout.size < 2 + channels || layout.data[0] != 1 || channels > MAX_CHANNELS)
+    if (layout.size < 2 || layout.data[0] != 1)
         return false;
     uint8_t number = layout.data[1];
     speakers->is_misused = number != 0;
     if (number != 0) /* a mask of the channels that are left out follows */
         return number < sizeof tags && layout.size >= 10 && load_be64(layout.data + 2) == 0 &&
-               look_up(tags[number], channels, speakers);
-    for (; speakers->count < channels; speakers->count++) {
+               look_up(tags[number], 0, speakers);
+    for (; speakers->count < min_u64(layout.size - 2, MAX_CHANNELS); speakers->count++) {
         uint8_t position = layout.data[2 + speakers->count];
         speakers->labels[speakers->count] = position < sizeof positions ? positions[position] : 0;
     }

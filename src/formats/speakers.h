@@ -35,7 +35,7 @@ struct speakers {
 bool cf_speakers_parse(struct view layout, struct speakers *speakers);
 
 /* The same for MP4's "chnl", behind its version. */
-bool cf_speakers_parse_iso(struct view layout, uint32_t channels, struct speakers *speakers);
+bool cf_speakers_parse_iso(struct view layout, struct speakers *speakers);
 
 /*
  * From each channel's bit in a WAV mask. With `back_is_surround`, the back pair is Core Audio's

@@ -5,39 +5,62 @@
 #include "formats/storage.h"
 
 #include "base/bytes.h"
+#include "base/numbers.h"
 
 #include <string.h>
 
 /* Inlined with a constant width, the loads and stores lose their switches. */
 #define SPECIALISED static inline __attribute__((always_inline))
 
-static void swap_bytes(uint8_t *data, size_t count, uint32_t width)
+/* Reverses the bytes of each value of 2, 4 or 8 bytes in a word. */
+SPECIALISED uint64_t swap_within(uint64_t word, uint32_t width)
+{
+    const uint64_t bytes = 0x00FF00FF00FF00FF;
+    if (width == 2)
+        return (word & bytes) << 8 | (word >> 8 & bytes);
+    word = __builtin_bswap64(word);
+    return width == 4 ? word << 32 | word >> 32 : word;
+}
+
+SPECIALISED void swap_width(uint8_t *data, size_t count, uint32_t width)
 {
     uint8_t *end = data + count * width;
-    if (width == 2) {
-        for (const uint64_t low = 0x00FF00FF00FF00FF; end - data >= 8; data += 8) {
-            uint64_t four;
-            memcpy(&four, data, 8);
-            four = (four & low) << 8 | (four >> 8 & low);
-            memcpy(data, &four, 8);
+    for (uint64_t word; width != 3 && end - data >= 8; data += 8) {
+        memcpy(&word, data, 8);
+        word = swap_within(word, width);
+        memcpy(data, &word, 8);
+    }
+    for (; data < end; data += width) {
+        if (width == 4) {
+            store_le32(data, load_be32(data));
+        } else {
+            uint8_t first = data[0];
+            data[0] = data[width - 1];
+            data[width - 1] = first;
         }
     }
-    for (; width == 4 && data < end; data += 4)
-        store_le32(data, load_be32(data));
-    for (; width == 8 && data < end; data += 8)
-        store_le64(data, load_be64(data));
-    for (; width > 1 && data < end; data += width) {
-        uint8_t first = data[0];
-        data[0] = data[width - 1];
-        data[width - 1] = first;
-    }
+}
+
+static void swap_bytes(uint8_t *data, size_t count, uint32_t width)
+{
+    if (width == 2)
+        swap_width(data, count, 2);
+    else if (width == 3)
+        swap_width(data, count, 3);
+    else if (width > 3)
+        swap_width(data, count, width);
 }
 
 static void flip_top_bits(uint8_t *data, size_t count, uint32_t width)
 {
+    static const uint64_t masks[] = {
+        [1] = 0x8080808080808080, [2] = 0x8000800080008000, [4] = 0x8000000080000000};
     size_t size = count * width, at = 0;
-    for (; width == 1 && at + 8 <= size; at += 8)
-        store_le64(data + at, load_le64(data + at) ^ 0x8080808080808080);
+    for (uint64_t word; width != 3 && at + 8 <= size; at += 8) {
+        memcpy(&word, data + at, 8);
+        word ^= masks[width];
+        memcpy(data + at, &word, 8);
+    }
     for (at += width - 1; at < size; at += width)
         data[at] ^= 0x80;
 }
@@ -109,17 +132,31 @@ static bool offset_top_bytes(uint8_t *data, size_t count, uint32_t width, int ha
     return within;
 }
 
+SPECIALISED void copy_channel(uint8_t *to, const uint8_t *from, size_t size, size_t stride,
+                              uint32_t width)
+{
+    for (size_t at = 0; at < size; at += stride)
+        memcpy(to + at, from + at, width);
+}
+
 static void reorder(uint8_t *data, size_t samples, const struct pcm_format *format,
                     const uint8_t *order)
 {
-    size_t width = pcm_width(format), stride = pcm_stride(format);
-    uint8_t from[MAX_CHANNELS * 4], before[MAX_CHANNELS * 4];
-    for (size_t at = 0; at < stride; at++)
-        from[at] = (uint8_t)(order[at / width] * width + at % width);
-    for (; samples > 0; samples--, data += stride) {
-        memcpy(before, data, stride);
-        for (size_t at = 0; at < stride; at++)
-            data[at] = before[from[at]];
+    uint8_t before[4096];
+    uint32_t width = pcm_width(format);
+    size_t stride = pcm_stride(format), size;
+    for (const uint8_t *end = data + samples * stride; data < end; data += size) {
+        size = (size_t)min_u64((uint64_t)(end - data), sizeof before / stride * stride);
+        memcpy(before, data, size);
+        for (uint32_t i = 0; i < format->channels; i++) {
+            uint8_t *to = data + i * width, *from = before + order[i] * width;
+            if (width == 2)
+                copy_channel(to, from, size, stride, 2);
+            else if (width == 3)
+                copy_channel(to, from, size, stride, 3);
+            else
+                copy_channel(to, from, size, stride, width);
+        }
     }
 }
 

@@ -185,10 +185,10 @@ START_TEST(a_cut_pipe_gives_its_whole_samples_before_it_fails)
     struct input *input = open_input(&fd);
     static uint8_t pcm[4096];
     struct error error;
-    size_t count;
-    ck_assert_int_eq(cf_input_read(input, pcm, sizeof pcm / 2, &count, &error), CUFLAC_OK);
-    ck_assert_uint_eq(count, _i ? 1011 : 1000);
-    ck_assert_int_eq(cf_input_read(input, pcm, sizeof pcm / 2, &count, &error), CUFLAC_ERROR_INPUT);
+    size_t count, total = 0;
+    while (cf_input_read(input, pcm, sizeof pcm / 2, &count, &error) == CUFLAC_OK && count > 0)
+        total += count;
+    ck_assert_uint_eq(total, _i ? 1011 : 1000);
     ck_assert_ptr_nonnull(strstr(error.message, "truncated"));
     cf_input_close(input);
     close(fd);

@@ -53,7 +53,12 @@ class Writers(Tools):
             sound = Sound(channels)
             for kind in "caf", "aiff":
                 with self.subTest(kind, channels=channels):
-                    self.assert_reads(self.ffmpeg(c.wav(sound, mask=mask), "-f", kind), sound)
+                    content, options = self.ffmpeg(c.wav(sound, mask=mask), "-f", kind), []
+                    # Nothing in the AIFF files of newer versions shows that ffmpeg wrote them.
+                    if channels == 8 and content.find(b"COMM") == 12:
+                        self.assert_refused(content, "cannot be known")
+                        options = ["--channel-map=none"]
+                    self.assert_reads(content, sound, *options)
 
     @needs("ffmpeg")
     def test_ffmpeg_s_tags(self):

@@ -1,11 +1,17 @@
 /* The description of an MP4 or QuickTime file's audio: what libavformat misreads or passes over. */
 #include "formats/libav/file.h"
 
+#include "base/bytes.h"
+
 /* The body of a box within the description, behind its version. Empty if there is no such box. */
 static struct view find_box(struct view description, const char *type)
 {
-    const uint8_t *found = view_find(description, type, 4);
-    return view_after(description, found ? (size_t)(found - description.data) + 8 : SIZE_MAX);
+    const uint8_t *found = view_find(view_after(description, 4), type, 4);
+    if (!found)
+        return (struct view){description.data, 0};
+    struct view box = view_after(description, (size_t)(found - description.data) - 4);
+    box.size = (size_t)min_u64(box.size, load_be32(box.data));
+    return view_after(box, 12);
 }
 
 void cf_mp4_read_description(struct libav_file *file, struct view description)
@@ -17,10 +23,8 @@ void cf_mp4_read_description(struct libav_file *file, struct view description)
     if (pcm.size >= 2)
         file->stored_depth = pcm.data[1];
 
-    /* The count of channels is in the first entry's fixed fields. */
-    uint32_t channels = description.size > 33 ? description.data[33] : 0;
     bool is_known = apple.size > 0 ? cf_speakers_parse(apple, &file->speakers)
-                    : iso.size > 0 ? cf_speakers_parse_iso(iso, channels, &file->speakers)
+                    : iso.size > 0 ? cf_speakers_parse_iso(iso, &file->speakers)
                                    : true;
     if (!is_known)
         cf_tags_note_broken(file->tags, "the channel layout");

@@ -182,6 +182,11 @@ class Audio(Case):
     def test_pcm_in_mp4_whose_depth_libavformat_misreads(self):
         self.assert_fails(self.described(Sound(3), (), b"pcmC\0\0\0\0\1\x18", b""), "misreads")
 
+    def test_mp4_s_box_for_a_high_rate(self):
+        sound = Sound(3, rate=88200)
+        rate = b"srat\0\0\0\0" + struct.pack(">I", sound.rate)
+        self.assert_reads(self.described(replace(sound, rate=44100), (), rate, b""), sound)
+
     def test_alac_in_caf(self):
         for sound in CD, Sound(2, 24, 4097), Sound(1, 24, 8192):
             self.assert_reads(self.ffmpeg(c.wav(sound), "alac", "caf", "-metadata", "title=T"),
@@ -230,14 +235,56 @@ class Audio(Case):
         for path in CORPUS.iterdir():
             with self.subTest(path.name):
                 content = path.read_bytes()
-                self.assertNotIn("warning", self.encode(content))
+                self.assertNotRegex(self.encode(content), "warning: (?!.*left out)")
                 self.assert_holds(OUTPUT, self.tool("ffmpeg", "-i", path, "-f", "s16le", "-"))
                 self.assert_fails(content[:len(content) // 2], DAMAGE)
                 if path.suffix in (".ape", ".tak"):
                     self.assert_fails(flipped(content, 1500), DAMAGE)
 
 
+class Threads(Case):
+    AUDIO = pcm() * 300
+
+    def outcome(self, content, *options):
+        self.put(SOURCE, content)
+        run = self.cuflac("-s0c", *options, SOURCE, status=None)
+        return run.returncode, run.stderr, run.stdout if run.returncode == 0 else None
+
+    def compare(self, content, audio):
+        """Gives how many of the damaged copies were refused."""
+        alone = self.outcome(content, "-j1")
+        self.assertEqual(self.outcome(content, "-j3"), alone)
+        self.assert_holds(self.put(OUTPUT, alone[2]), audio)
+
+        at, refused = len(content) * 2 // 3, 0
+        holed = content[:at] + bytes(40000) + content[at + 40000:]
+        for broken, *options in (holed,), (content[:at],), (holed, "--until=20000"):
+            alone = self.outcome(broken, "-j1", *options)
+            self.assertEqual(self.outcome(broken, "-j3", *options), alone)
+            refused += alone[0]
+        return refused
+
+    def test_their_number_changes_no_byte_and_no_verdict(self):
+        for codec, kind in (("alac", "ipod"), ("wavpack", "wv"), ("tta", "tta"),
+                            ("flac", "matroska"), ("pcm_s16le", "matroska")):
+            with self.subTest(codec):
+                content = self.ffmpeg(wave(self.AUDIO), codec, kind, "-compression_level", "0")
+                self.assertEqual(self.compare(content, self.AUDIO), 2)
+
+    @needs_corpus
+    def test_tak_and_monkey_s_audio(self):
+        for path in CORPUS / "mutagen-has-tags.tak", CORPUS / "taglib-mac-399-tagged.ape":
+            self.compare(path.read_bytes(), self.tool("ffmpeg", "-i", path, "-f", "s16le", "-"))
+
+
 class Refusals(Case):
+    def test_wma_that_was_written_to_a_pipe_and_cut(self):
+        content = self.tool("ffmpeg", "-i", "-", "-c:a", "pcm_s16le", "-f", "asf", "-",
+                            feed=c.wav(CD))
+        self.assert_reads(content, CD)
+        for cut in 5, 12, 1000, 12 + 3200:
+            self.assert_fails(content[:-cut], "truncated")
+
     def test_cuts_at_and_between_packets_and_joined_files(self):
         sound = Sound(1, samples=30000, rate=8000)
         for codec, kind, *options in (("alac", "ipod", "-movflags", "faststart"), ("tta", "tta"),

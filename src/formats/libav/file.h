@@ -10,6 +10,9 @@
 #include "formats/reader.h"
 #include "formats/speakers.h"
 
+/* In seconds. Containers round their times, at worst to a few milliseconds. */
+#define TIME_SLACK 0.01
+
 /* Offsets are those of the source, which can seek. */
 struct libav_file {
     struct input *input;
@@ -17,21 +20,24 @@ struct libav_file {
     struct tags *tags;
     const struct family *family;
     const struct libav_module *module;
-    uint64_t start, end; /* without the tags around it */
+    struct libav_stream stream; /* known only after the family's read_header */
+    uint64_t start, end;        /* without the tags around it */
 
     /* What a family may find. */
     struct speakers speakers;
     uint32_t
         truthful_ffmpeg;     /* the first version of libavformat that does not misuse that layout */
-    uint32_t stored_depth;   /* of PCM, where libavformat may not know it */
-    uint64_t priming, valid; /* samples to drop, and the most to take after them, or 0 for all */
+    uint32_t depth, rate;    /* where the decoder would not know them, and else 0 */
+    uint32_t stored_bits;    /* of a value of PCM, where libavformat may be wrong about it */
+    uint64_t priming, valid; /* the samples to drop at the start, and the most to take after them */
     bool hashes, has_md5;    /* of the audio as a WAV file holds it */
     uint8_t md5[16];
     uint64_t flac_header, flac_header_size; /* FLAC's own metadata, from "fLaC" on */
     double edited_seconds; /* what an edit list plays from the start. Negative for any other edit */
 
-    uint64_t decoded; /* samples */
-    uint64_t read_to;
+    uint64_t samples_read;
+    uint64_t read_to;  /* the offset that the demuxer has reached */
+    double first_time; /* of a packet, in seconds, or NaN */
 };
 
 struct family {
@@ -50,6 +56,11 @@ extern const struct family cf_mp4_family, cf_matroska_family, cf_asf_family, cf_
 
 #define DAMAGED(file, what) REFUSE((file)->input, "the file is damaged: " what)
 #define TRUNCATED(file) REFUSE((file)->input, "truncated: the file is shorter than its header says")
+
+static inline bool is_codec(const struct libav_file *file, const char *name)
+{
+    return strcmp(file->stream.codec, name) == 0;
+}
 
 /* Copies bytes that must be there. */
 cuflac_status cf_libav_copy(struct libav_file *file, uint64_t offset, void *to, size_t size);
@@ -75,8 +86,7 @@ void cf_libav_note_wrapper(struct libav_file *file, uint64_t header, uint64_t tr
 /* Reads the body of the "stsd" box of an MP4 file's audio. */
 void cf_mp4_read_description(struct libav_file *file, struct view description);
 
-/* Refuses a packet of WavPack, in any container, that is not lossless PCM. Gives its depth. */
-cuflac_status cf_wavpack_inspect(struct libav_file *file, struct view packet, bool *has_audio,
-                                 uint32_t *depth);
+/* Refuses a packet of WavPack, in any container, that is not lossless PCM. Notes its depth. */
+cuflac_status cf_wavpack_inspect(struct libav_file *file, struct view packet, uint32_t *samples);
 
 #endif

@@ -13,7 +13,7 @@ enum {
     MAX_FRAME_VALUES = 1 << 24
 };
 
-struct libav_decoder {
+struct libav_demuxer {
     struct source *source;
     uint64_t start, size, position; /* the last counts from the first */
     cuflac_status failure;          /* of the source, which libavformat does not pass on */
@@ -21,77 +21,98 @@ struct libav_decoder {
     AVIOContext *io;
     AVFormatContext *format;
     AVStream *stream;
-    AVCodecContext *codec;
-    AVPacket *packet;
-    AVFrame *frame;
-    bool is_unsent; /* the packet */
 
-    int worst_harmless_level;
-    char complaint[160];
+    /* Set with the first packet. They do not change, so decoders on any thread may read them. */
+    AVCodecParameters *coding;
+    AVPacket *first_packet;
+    AVRational time_base;
+};
+
+struct libav_decoder {
+    const struct libav_demuxer *demuxer;
+    AVCodecContext *codec;
+    AVPacket *packets[LIBAV_PACKET_SLOTS];
+    AVFrame *frames[LIBAV_FRAME_SLOTS];
+    size_t current;  /* the slot of the packet that is being decoded */
+    bool is_sent;    /* that packet, to libavcodec */
+    bool joins_late; /* it was made after the first packet */
 };
 
 /* ---- The log, which is the only sign of much of the damage that the libraries find ---- */
 
-static _Thread_local struct libav_decoder *listener;
+static _Thread_local struct {
+    int harmless_level; /* the most severe that is ignored, or 0 while nobody listens */
+    char complaint[160];
+} listener;
 
 /* A process has one callback, so what a host program's own calls log is passed on. */
 static void hear(void *context, int level, const char *format, va_list arguments)
 {
-    if (!listener) {
+    if (listener.harmless_level == 0) {
         av_log_default_callback(context, level, format, arguments);
-    } else if ((level & 0xFF) < listener->worst_harmless_level && !*listener->complaint) {
-        vsnprintf(listener->complaint, sizeof listener->complaint, format, arguments);
-        listener->complaint[strcspn(listener->complaint, "\n")] = '\0';
+    } else if ((level & 0xFF) < listener.harmless_level && !*listener.complaint) {
+        vsnprintf(listener.complaint, sizeof listener.complaint, format, arguments);
+        listener.complaint[strcspn(listener.complaint, "\n")] = '\0';
     }
 }
 
-static void listen_to(struct libav_decoder *decoder, int worst_harmless_level)
+static void start_listening(int harmless_level)
 {
-    listener = decoder;
-    decoder->worst_harmless_level = worst_harmless_level;
-    decoder->complaint[0] = '\0';
+    listener.harmless_level = harmless_level;
+    listener.complaint[0] = '\0';
+}
+
+static void stop_listening(void)
+{
+    listener.harmless_level = 0;
 }
 
 /* Stops listening, and judges a call by its result and by what it logged. */
-static cuflac_status judge(struct libav_decoder *decoder, int result)
+static cuflac_status judge(int result, struct error *error)
 {
-    struct error *error = decoder->source->error;
-    listener = NULL;
-    TRY(decoder->failure);
-    if (result >= 0 && !*decoder->complaint)
+    stop_listening();
+    if (result >= 0 && !*listener.complaint)
         return CUFLAC_OK;
-    if (!*decoder->complaint)
-        av_strerror(result, decoder->complaint, sizeof decoder->complaint);
+    if (!*listener.complaint)
+        av_strerror(result, listener.complaint, sizeof listener.complaint);
     if (result == AVERROR(ENOMEM))
         return FAIL_MEMORY(error);
     return FAIL(error, CUFLAC_ERROR_INPUT,
-                "the file is damaged or truncated, or is beyond libavcodec: %s",
-                decoder->complaint);
+                "the file is damaged or truncated, or libavcodec cannot read it: %s",
+                listener.complaint);
+}
+
+/* A failure of the source has its own message already. */
+static cuflac_status judge_reading(const struct libav_demuxer *demuxer, int result)
+{
+    stop_listening();
+    TRY(demuxer->failure);
+    return judge(result, demuxer->source->error);
 }
 
 /* ---- Input ---- */
 
 static int read_bytes(void *user, uint8_t *to, int size)
 {
-    struct libav_decoder *decoder = user;
-    if (decoder->position >= decoder->size || decoder->failure != CUFLAC_OK)
+    struct libav_demuxer *demuxer = user;
+    if (demuxer->position >= demuxer->size || demuxer->failure != CUFLAC_OK)
         return AVERROR_EOF;
-    size_t count = (size_t)min_u64((uint64_t)size, decoder->size - decoder->position);
-    decoder->failure = cf_source_seek(decoder->source, decoder->start + decoder->position);
-    if (decoder->failure == CUFLAC_OK)
-        decoder->failure = cf_source_read(decoder->source, to, count, &count);
-    decoder->position += count;
-    return decoder->failure == CUFLAC_OK ? (int)count : AVERROR_EOF;
+    size_t count = (size_t)min_u64((uint64_t)size, demuxer->size - demuxer->position);
+    demuxer->failure = cf_source_seek(demuxer->source, demuxer->start + demuxer->position);
+    if (demuxer->failure == CUFLAC_OK)
+        demuxer->failure = cf_source_read(demuxer->source, to, count, &count);
+    demuxer->position += count;
+    return demuxer->failure == CUFLAC_OK ? (int)count : AVERROR_EOF;
 }
 
 static int64_t seek(void *user, int64_t offset, int whence)
 {
-    struct libav_decoder *decoder = user;
+    struct libav_demuxer *demuxer = user;
     if (whence == AVSEEK_SIZE)
-        return (int64_t)decoder->size;
+        return (int64_t)demuxer->size;
     if (whence != SEEK_SET || offset < 0)
         return AVERROR(EINVAL);
-    decoder->position = (uint64_t)offset;
+    demuxer->position = (uint64_t)offset;
     return offset;
 }
 
@@ -102,32 +123,30 @@ static int open_nothing(AVFormatContext *format, AVIOContext **io, const char *u
     return AVERROR(EPERM);
 }
 
-static int open_demuxer(struct libav_decoder *decoder, const char *name)
+static int open_demuxer(struct libav_demuxer *demuxer, const char *name)
 {
-    const AVInputFormat *demuxer = av_find_input_format(name);
-    if (!demuxer)
+    const AVInputFormat *kind = av_find_input_format(name);
+    if (!kind)
         return AVERROR_DEMUXER_NOT_FOUND; /* null would have it try them all */
     uint8_t *buffer = av_malloc(BUFFER_SIZE);
     if (buffer)
-        decoder->io = avio_alloc_context(buffer, BUFFER_SIZE, 0, decoder, read_bytes, NULL, seek);
-    if (!decoder->io)
+        demuxer->io = avio_alloc_context(buffer, BUFFER_SIZE, 0, demuxer, read_bytes, NULL, seek);
+    if (!demuxer->io)
         av_free(buffer);
-    decoder->format = avformat_alloc_context();
-    decoder->packet = av_packet_alloc();
-    decoder->frame = av_frame_alloc();
-    if (!decoder->io || !decoder->format || !decoder->packet || !decoder->frame)
+    demuxer->format = avformat_alloc_context();
+    if (!demuxer->io || !demuxer->format)
         return AVERROR(ENOMEM);
 
-    decoder->format->pb = decoder->io;
-    decoder->format->io_open = open_nothing;
-    decoder->format->error_recognition = AV_EF_CRCCHECK | AV_EF_EXPLODE;
+    demuxer->format->pb = demuxer->io;
+    demuxer->format->io_open = open_nothing;
+    demuxer->format->error_recognition = AV_EF_CRCCHECK | AV_EF_EXPLODE;
     AVDictionary *options = NULL;
     int result = av_dict_set(&options, "ignore_editlist", "1", 0);
     if (result >= 0)
-        result = avformat_open_input(&decoder->format, "", demuxer, &options);
+        result = avformat_open_input(&demuxer->format, "", kind, &options);
     av_dict_free(&options);
     if (result >= 0)
-        decoder->complaint[0] = '\0'; /* of the tags, say. Damaged audio shows later */
+        listener.complaint[0] = '\0'; /* it may be about tags. Damaged audio shows later */
     return result;
 }
 
@@ -161,17 +180,17 @@ static const char *metadata(const AVDictionary *all, const char *key)
     return entry ? entry->value : "";
 }
 
-static cuflac_status choose_stream(struct libav_decoder *decoder, struct libav_stream *found)
+static cuflac_status choose_stream(struct libav_demuxer *demuxer, struct libav_stream *found)
 {
-    struct error *error = decoder->source->error;
+    struct error *error = demuxer->source->error;
     unsigned count = 0;
-    for (unsigned i = 0; i < decoder->format->nb_streams; i++) {
-        AVStream *stream = decoder->format->streams[i];
+    for (unsigned i = 0; i < demuxer->format->nb_streams; i++) {
+        AVStream *stream = demuxer->format->streams[i];
         enum AVMediaType type = stream->codecpar->codec_type;
         stream->discard = AVDISCARD_ALL;
         if (type == AVMEDIA_TYPE_AUDIO) {
             if (count++ == 0 || !is_lossy(stream->codecpar->codec_id))
-                decoder->stream = stream;
+                demuxer->stream = stream;
         } else if (type != AVMEDIA_TYPE_VIDEO) {
             found->has_other_streams |= type != AVMEDIA_TYPE_ATTACHMENT;
         } else if (!(stream->disposition & AV_DISPOSITION_ATTACHED_PIC)) {
@@ -184,7 +203,7 @@ static cuflac_status choose_stream(struct libav_decoder *decoder, struct libav_s
         return FAIL_BECAUSE(error, CUFLAC_ERROR_INPUT, CUFLAC_CAUSE_NOT_AUDIO,
                             "the file has no audio");
 
-    AVStream *stream = decoder->stream;
+    AVStream *stream = demuxer->stream;
     const AVCodecParameters *coding = stream->codecpar;
     found->codec = avcodec_get_name(coding->codec_id);
     if (is_lossy(coding->codec_id))
@@ -208,90 +227,140 @@ static cuflac_status choose_stream(struct libav_decoder *decoder, struct libav_s
     found->setup = (struct view){coding->extradata, (size_t)coding->extradata_size};
     found->ticks = stream->duration > 0 ? (uint64_t)stream->duration : 0;
     found->seconds = found->ticks > 0 ? (double)found->ticks * av_q2d(stream->time_base)
-                                      : fmax(0, (double)decoder->format->duration / AV_TIME_BASE);
-    found->writer = metadata(decoder->format->metadata, "encoder");
+                                      : fmax(0, (double)demuxer->format->duration / AV_TIME_BASE);
+    found->packets_stand_alone =
+        coding->codec_id != AV_CODEC_ID_SHORTEN && coding->codec_id != AV_CODEC_ID_WMALOSSLESS;
+    found->writer = metadata(demuxer->format->metadata, "encoder");
     found->has_ffmpeg_handler = !strcmp(metadata(stream->metadata, "handler_name"), "SoundHandler");
-    found->has_ffmpeg_brand = !strcmp(metadata(decoder->format->metadata, "minor_version"), "512");
-    found->chapter_count = decoder->format->nb_chapters;
+    found->has_ffmpeg_brand = !strcmp(metadata(demuxer->format->metadata, "minor_version"), "512");
+    found->chapter_count = demuxer->format->nb_chapters;
     return CUFLAC_OK;
 }
 
 static cuflac_status open_file(struct source *source, uint64_t start, uint64_t end,
-                               const char *demuxer, struct libav_decoder **opened,
+                               const char *name, struct libav_demuxer **opened,
                                struct libav_stream *stream)
 {
-    struct libav_decoder *decoder = *opened = av_mallocz(sizeof *decoder);
-    if (!decoder)
+    struct libav_demuxer *demuxer = *opened = av_mallocz(sizeof *demuxer);
+    if (!demuxer)
         return FAIL_MEMORY(source->error);
-    *decoder = (struct libav_decoder){.source = source, .start = start, .size = end - start};
+    *demuxer = (struct libav_demuxer){.source = source, .start = start, .size = end - start};
     av_log_set_callback(hear);
-    listen_to(decoder, AV_LOG_WARNING);
-    TRY(judge(decoder, open_demuxer(decoder, demuxer)));
-    return choose_stream(decoder, stream);
+    start_listening(AV_LOG_WARNING);
+    TRY(judge_reading(demuxer, open_demuxer(demuxer, name)));
+    return choose_stream(demuxer, stream);
 }
 
-static const char *read_chapter(struct libav_decoder *decoder, uint32_t index, double *start)
+static const char *read_chapter(struct libav_demuxer *demuxer, uint32_t index, double *start)
 {
-    const AVChapter *chapter = decoder->format->chapters[index];
+    const AVChapter *chapter = demuxer->format->chapters[index];
     *start = (double)chapter->start * av_q2d(chapter->time_base);
     return metadata(chapter->metadata, "title");
 }
 
-static void close_file(struct libav_decoder *decoder)
+static void close_file(struct libav_demuxer *demuxer)
 {
-    listen_to(decoder, AV_LOG_WARNING);
-    av_frame_free(&decoder->frame);
-    av_packet_free(&decoder->packet);
-    avcodec_free_context(&decoder->codec);
-    avformat_close_input(&decoder->format);
-    if (decoder->io)
-        av_free(decoder->io->buffer);
-    avio_context_free(&decoder->io);
-    listener = NULL;
-    av_free(decoder);
+    start_listening(AV_LOG_WARNING);
+    avcodec_parameters_free(&demuxer->coding);
+    av_packet_free(&demuxer->first_packet);
+    avformat_close_input(&demuxer->format);
+    if (demuxer->io)
+        av_free(demuxer->io->buffer);
+    avio_context_free(&demuxer->io);
+    stop_listening();
+    av_free(demuxer);
 }
 
-static cuflac_status read_packet(struct libav_decoder *decoder, struct libav_packet *given)
+/* ---- Packets ---- */
+
+static int keep_for_decoders(struct libav_demuxer *demuxer, const AVPacket *packet)
 {
-    AVPacket *packet = decoder->packet;
+    demuxer->time_base = demuxer->stream->time_base;
+    demuxer->first_packet = packet->size > 0 ? av_packet_clone(packet) : av_packet_alloc();
+    demuxer->coding = avcodec_parameters_alloc();
+    return demuxer->first_packet && demuxer->coding
+               ? avcodec_parameters_copy(demuxer->coding, demuxer->stream->codecpar)
+               : AVERROR(ENOMEM);
+}
+
+/* Leaves the packet empty at the end. */
+static int demux(struct libav_demuxer *demuxer, AVPacket *packet)
+{
     int result;
-    listen_to(decoder, AV_LOG_WARNING);
     do {
         av_packet_unref(packet);
-        result = av_read_frame(decoder->format, packet);
-    } while (result >= 0 && (packet->stream_index != decoder->stream->index || packet->size == 0));
-    if (result >= 0 && (packet->flags & AV_PKT_FLAG_CORRUPT))
-        result = AVERROR_INVALIDDATA;
+        result = av_read_frame(demuxer->format, packet);
+    } while (result >= 0 && (packet->stream_index != demuxer->stream->index || packet->size == 0));
+    if (result < 0 && result != AVERROR_EOF)
+        return result;
+    if (packet->flags & AV_PKT_FLAG_CORRUPT)
+        return AVERROR_INVALIDDATA;
+    return demuxer->coding ? 0 : keep_for_decoders(demuxer, packet);
+}
 
-    decoder->is_unsent = true;
-    *given = (struct libav_packet){.bytes = {packet->data, (size_t)packet->size},
-                                   .time = packet->pts == AV_NOPTS_VALUE
-                                               ? NAN
-                                               : (double)packet->pts *
-                                                     av_q2d(decoder->stream->time_base),
-                                   .read_to = decoder->start + (uint64_t)avio_tell(decoder->io)};
-    return judge(decoder, result == AVERROR_EOF ? 0 : result);
+static cuflac_status read_packet(struct libav_demuxer *demuxer, struct libav_decoder *decoder,
+                                 size_t slot, struct libav_packet *given)
+{
+    av_packet_free(&decoder->packets[slot]);
+    decoder->current = 0;
+    decoder->is_sent = false;
+    *given = (struct libav_packet){.time = NAN};
+    if (!demuxer)
+        return CUFLAC_OK;
+
+    AVPacket *packet = decoder->packets[slot] = av_packet_alloc();
+    start_listening(AV_LOG_WARNING);
+    TRY(judge_reading(demuxer, packet ? demux(demuxer, packet) : AVERROR(ENOMEM)));
+    given->bytes = (struct view){packet->data, (size_t)packet->size};
+    given->read_to = demuxer->start + (uint64_t)avio_tell(demuxer->io);
+    if (packet->pts != AV_NOPTS_VALUE)
+        given->time = (double)packet->pts * av_q2d(demuxer->time_base);
+    return CUFLAC_OK;
 }
 
 /* ---- Decoding ---- */
 
-static int open_codec(struct libav_decoder *decoder)
+static struct libav_decoder *new_decoder(struct libav_demuxer *demuxer)
 {
-    const AVCodecParameters *coding = decoder->stream->codecpar;
+    struct libav_decoder *decoder = av_mallocz(sizeof *decoder);
+    if (decoder)
+        *decoder = (struct libav_decoder){demuxer, .joins_late = demuxer->coding != NULL};
+    return decoder;
+}
+
+static void free_decoder(struct libav_decoder *decoder)
+{
+    for (size_t i = 0; i < LIBAV_PACKET_SLOTS; i++)
+        av_packet_free(&decoder->packets[i]);
+    for (size_t i = 0; i < LIBAV_FRAME_SLOTS; i++)
+        av_frame_free(&decoder->frames[i]);
+    avcodec_free_context(&decoder->codec);
+    av_free(decoder);
+}
+
+static int open_codec(struct libav_decoder *decoder, AVFrame *scratch)
+{
+    const AVCodecParameters *coding = decoder->demuxer->coding;
     const AVCodec *implementation = avcodec_find_decoder(coding->codec_id);
     AVCodecContext *codec = decoder->codec = avcodec_alloc_context3(implementation);
     if (!codec || avcodec_parameters_to_context(codec, coding) < 0)
         return AVERROR(ENOMEM);
-    codec->thread_count = 1; /* another thread's log would not be heard */
+    codec->thread_count = 1; /* the log of its own threads could not be matched to a packet */
     codec->err_recognition = AV_EF_CRCCHECK | AV_EF_EXPLODE;
     codec->flags2 |= AV_CODEC_FLAG2_SKIP_MANUAL; /* nothing is trimmed */
-    codec->pkt_timebase = decoder->stream->time_base;
+    codec->pkt_timebase = decoder->demuxer->time_base;
     codec->bits_per_raw_sample = 0;
     codec->max_samples = MAX_FRAME_VALUES;
     /* So that it gives no part of a frame before its CRC is checked. */
     if (coding->codec_id == AV_CODEC_ID_APE)
         av_opt_set(codec->priv_data, "max_samples", "all", 0);
-    return avcodec_open2(codec, implementation, NULL);
+    int result = avcodec_open2(codec, implementation, NULL);
+
+    /* Only some of TAK's packets describe the stream, but the first always does. */
+    if (result < 0 || coding->codec_id != AV_CODEC_ID_TAK || !decoder->joins_late)
+        return result;
+    result = avcodec_send_packet(codec, decoder->demuxer->first_packet);
+    return result < 0 ? result : avcodec_receive_frame(codec, scratch);
 }
 
 static void describe(const AVCodecContext *codec, const AVFrame *frame, struct libav_frame *given)
@@ -316,26 +385,34 @@ static void describe(const AVCodecContext *codec, const AVFrame *frame, struct l
     }
 }
 
-static cuflac_status decode(struct libav_decoder *decoder, struct libav_frame *frame)
+static int receive(struct libav_decoder *decoder, AVFrame *frame)
 {
-    /* Decoders warn where they guess, and go on. Only Monkey's Audio's warns of a sound file. */
-    bool is_ape = decoder->stream->codecpar->codec_id == AV_CODEC_ID_APE;
-    listen_to(decoder, is_ape ? AV_LOG_WARNING : AV_LOG_INFO);
-    int result = decoder->codec ? 0 : open_codec(decoder);
-    if (result >= 0 && decoder->is_unsent)
-        result =
-            avcodec_send_packet(decoder->codec, decoder->packet->size ? decoder->packet : NULL);
-    decoder->is_unsent = false;
+    const AVPacket *packet = decoder->packets[decoder->current];
+    int result = decoder->codec ? 0 : open_codec(decoder, frame);
+    if (result >= 0 && !decoder->is_sent)
+        result = avcodec_send_packet(decoder->codec, packet && packet->size > 0 ? packet : NULL);
+    decoder->is_sent = true;
+    return result < 0 ? result : avcodec_receive_frame(decoder->codec, frame);
+}
 
-    frame->samples = 0;
+static cuflac_status decode(struct libav_decoder *decoder, size_t slot, struct libav_frame *given,
+                            struct error *error)
+{
+    if (!decoder->frames[slot] && !(decoder->frames[slot] = av_frame_alloc()))
+        return FAIL_MEMORY(error);
+
+    /* Decoders warn where they guess, and go on. Only Monkey's Audio's warns of a sound file. */
+    bool is_ape = decoder->demuxer->coding->codec_id == AV_CODEC_ID_APE;
+    start_listening(is_ape ? AV_LOG_WARNING : AV_LOG_INFO);
+    int result = receive(decoder, decoder->frames[slot]);
+    *given = (struct libav_frame){0};
     if (result >= 0) {
-        result = avcodec_receive_frame(decoder->codec, decoder->frame);
-        if (result >= 0)
-            describe(decoder->codec, decoder->frame, frame);
-        else if (result == AVERROR(EAGAIN) || result == AVERROR_EOF)
-            result = 0;
+        describe(decoder->codec, decoder->frames[slot], given);
+    } else if (result == AVERROR(EAGAIN)) {
+        decoder->current++;
+        decoder->is_sent = false;
     }
-    return judge(decoder, result);
+    return judge(result == AVERROR(EAGAIN) || result == AVERROR_EOF ? 0 : result, error);
 }
 
 static uint32_t continue_crc(uint32_t crc, struct view bytes)
@@ -344,4 +421,5 @@ static uint32_t continue_crc(uint32_t crc, struct view bytes)
 }
 
 CUFLAC_API const struct libav_module cuflac_libav_module = {
-    PACKAGE_VERSION, open_file, close_file, read_packet, decode, read_chapter, continue_crc};
+    PACKAGE_VERSION, open_file, close_file,   new_decoder, free_decoder,
+    read_packet,     decode,    read_chapter, continue_crc};

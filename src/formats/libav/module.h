@@ -10,6 +10,11 @@
 
 #define LIBAV_MODULE "libcuflac-libav"
 
+enum {
+    LIBAV_PACKET_SLOTS = 64,
+    LIBAV_FRAME_SLOTS = 2 * LIBAV_PACKET_SLOTS
+};
+
 struct libav_stream {
     const char *codec;  /* libavcodec's name for it */
     struct view setup;  /* the codec's own header, where the container holds one */
@@ -18,10 +23,10 @@ struct libav_stream {
     const char *writer; /* the program that the file names, or empty */
     bool has_ffmpeg_handler, has_ffmpeg_brand; /* the defaults of FFmpeg's MP4 muxer */
     uint32_t chapter_count;
+    bool packets_stand_alone; /* so that any decoder can take any packet */
     bool has_video, has_other_streams;
 };
 
-/* Like a frame, it lasts until the next call. */
 struct libav_packet {
     struct view bytes; /* none at the end */
     double time;       /* in seconds, or NaN */
@@ -38,24 +43,38 @@ struct libav_frame {
     int speakers[MAX_CHANNELS]; /* each channel's bit in a WAV mask, or negative */
 };
 
+struct libav_demuxer;
 struct libav_decoder;
 
-/* Every failure goes to the source's error. */
+/*
+ * A decoder holds packets and frames in numbered slots. Each lasts until its slot is used again.
+ * Only `decode` may be called on other threads. The other calls report to the source's error.
+ */
 struct libav_module {
     const char *version; /* of cuflac. These structures may differ in another */
 
-    /* Sees only the bytes from `start` to `end`. Close the decoder even if this fails. */
-    cuflac_status (*open)(struct source *source, uint64_t start, uint64_t end, const char *demuxer,
-                          struct libav_decoder **decoder, struct libav_stream *stream);
-    void (*close)(struct libav_decoder *decoder);
+    /* Sees only the bytes from `start` to `end`. Close the demuxer even if this fails. */
+    cuflac_status (*open)(struct source *source, uint64_t start, uint64_t end, const char *name,
+                          struct libav_demuxer **demuxer, struct libav_stream *stream);
+    void (*close)(struct libav_demuxer *demuxer);
 
-    cuflac_status (*read)(struct libav_decoder *decoder, struct libav_packet *packet);
+    /* Null if memory runs out. Free each decoder before its demuxer. */
+    struct libav_decoder *(*new_decoder)(struct libav_demuxer *demuxer);
+    void (*free_decoder)(struct libav_decoder *decoder);
 
-    /* Gives the next frame of the last packet, and no samples once that is used up. */
-    cuflac_status (*decode)(struct libav_decoder *decoder, struct libav_frame *frame);
+    /* Reads the next packet into a slot, or with no demuxer the empty one that ends the stream. */
+    cuflac_status (*read)(struct libav_demuxer *demuxer, struct libav_decoder *decoder, size_t slot,
+                          struct libav_packet *packet);
+
+    /*
+     * Gives the next frame of the current packet, which is that of slot 0 once it has been read.
+     * When the packet is used up, it gives no samples, and the next slot's becomes the current one.
+     */
+    cuflac_status (*decode)(struct libav_decoder *decoder, size_t slot, struct libav_frame *frame,
+                            struct error *error);
 
     /* Gives a chapter's title, which may be empty, and its start in seconds. */
-    const char *(*chapter)(struct libav_decoder *decoder, uint32_t index, double *start);
+    const char *(*chapter)(struct libav_demuxer *demuxer, uint32_t index, double *start);
 
     /* Continues a CRC-32 that starts at 0. */
     uint32_t (*crc32)(uint32_t crc, struct view bytes);

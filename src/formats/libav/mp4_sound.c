@@ -17,11 +17,18 @@ static struct view find_box(struct view description, const char *type)
 void cf_mp4_read_description(struct libav_file *file, struct view description)
 {
     struct view apple = find_box(description, "chan"), iso = find_box(description, "chnl");
-    struct view pcm = find_box(description, "pcmC");
+    struct view pcm = find_box(description, "pcmC"), rate = find_box(description, "srat");
     if (find_box(description, "alac").size > 0) /* which has its own order, known to the decoder */
         return;
     if (pcm.size >= 2)
-        file->stored_depth = pcm.data[1];
+        file->stored_bits = pcm.data[1];
+    if (rate.size >= 4)
+        file->rate = load_be32(rate.data);
+
+    /* QuickTime's general entry for PCM may store its samples wider than their depth needs. */
+    if (view_matches(description, "????????????lpcm?????????\2") && description.size >= 76)
+        file->stored_bits =
+            8 * load_be32(description.data + 72) / max_u32(load_be32(description.data + 56), 1);
 
     bool is_known = apple.size > 0 ? cf_speakers_parse(apple, &file->speakers)
                     : iso.size > 0 ? cf_speakers_parse_iso(iso, &file->speakers)

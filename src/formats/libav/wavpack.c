@@ -21,11 +21,10 @@ enum {
     ID_LARGE = 0x80
 };
 
-cuflac_status cf_wavpack_inspect(struct libav_file *file, struct view packet, bool *has_audio,
-                                 uint32_t *depth)
+cuflac_status cf_wavpack_inspect(struct libav_file *file, struct view packet, uint32_t *samples)
 {
-    *has_audio = packet.size >= HEADER_SIZE && load_le32(packet.data + 20) > 0;
-    if (!*has_audio)
+    *samples = packet.size >= HEADER_SIZE ? load_le32(packet.data + 20) : 0;
+    if (*samples == 0)
         return CUFLAC_OK;
     uint32_t flags = load_le32(packet.data + 24);
     if (flags >> 31)
@@ -35,7 +34,7 @@ cuflac_status cf_wavpack_inspect(struct libav_file *file, struct view packet, bo
             file->input, CUFLAC_CAUSE_LOSSY,
             "hybrid WavPack is lossy without its correction file, which cannot be read; "
             "decode the two with wvunpack first");
-    *depth = 8 * ((flags & 3) + 1) - (flags >> 13 & 31);
+    file->depth = 8 * ((flags & 3) + 1) - (flags >> 13 & 31);
     return CUFLAC_OK;
 }
 
@@ -93,8 +92,8 @@ static cuflac_status check(struct libav_file *file)
     }
     if (file->input->info.samples > 0 && samples > file->input->info.samples)
         return DAMAGED(file, "it has more audio than its header says");
-    return samples == file->decoded ? cf_libav_check_end(file, at)
-                                    : DAMAGED(file, "a block of its audio cannot be decoded");
+    return samples == file->samples_read ? cf_libav_check_end(file, at)
+                                         : DAMAGED(file, "a block of its audio cannot be decoded");
 }
 
 /* The MD5 comes last, so the audio is hashed in case there is one. */

@@ -69,23 +69,23 @@ enum {
 typedef int32_t cuflac_cause;
 
 enum {
-    CUFLAC_CAUSE_OTHER = 0,            /* only the message tells */
-    CUFLAC_CAUSE_NO_THREAD = 1,        /* one thread in CUFLAC_CONTEXT_THREADS starts no other */
-    CUFLAC_CAUSE_OUTSIDE_SUBSET = 2,   /* CUFLAC_LAX */
-    CUFLAC_CAUSE_TOO_MANY_FRAMES = 3,  /* CUFLAC_BLOCKING_FIXED, or larger blocks */
-    CUFLAC_CAUSE_LONG_FOR_FFMPEG = 4,  /* CUFLAC_BLOCKING_FIXED */
-    CUFLAC_CAUSE_UNKNOWN_FORMAT = 5,   /* CUFLAC_BATCH_RAW_INPUT, if it is PCM with no header */
-    CUFLAC_CAUSE_SAMPLE_RATE = 6,      /* FLAC cannot hold the rate that the file states */
-    CUFLAC_CAUSE_SAMPLE_TOO_LARGE = 7, /* a larger CUFLAC_BITS_PER_SAMPLE, for raw input */
-    CUFLAC_CAUSE_WRONG_LENGTH = 8,     /* CUFLAC_BATCH_IGNORE_CHUNK_SIZES */
-    CUFLAC_CAUSE_DAMAGED_FLAC = 9,     /* CUFLAC_BATCH_DECODE_THROUGH_ERRORS */
-    CUFLAC_CAUSE_CONTAINER_FULL = 10,  /* CUFLAC_CONTAINER_RF64 or CUFLAC_CONTAINER_WAVE64 */
-    CUFLAC_CAUSE_OUTPUT_IS_INPUT = 11, /* CUFLAC_OPERATION_RECOMPRESS, or another output */
-    CUFLAC_CAUSE_CHUNKS_LOST = 12,     /* CUFLAC_BATCH_FOREIGN_METADATA */
-    CUFLAC_CAUSE_EXTRA_DATA = 13,      /* CUFLAC_BATCH_REPLACE drops what is around a FLAC stream */
-    CUFLAC_CAUSE_NOT_RAW = 14,         /* it has a header: use CUFLAC_RAW_NEVER */
-    CUFLAC_CAUSE_CHAINED_STREAM = 15,  /* CUFLAC_BATCH_CHAINED_STREAMS */
-    CUFLAC_CAUSE_CHARSET = 16,         /* cuflac_encoder_set_charset */
+    CUFLAC_CAUSE_OTHER = 0,              /* only the message tells */
+    CUFLAC_CAUSE_NO_THREAD = 1,          /* one thread in CUFLAC_CONTEXT_THREADS starts no other */
+    CUFLAC_CAUSE_OUTSIDE_SUBSET = 2,     /* CUFLAC_LAX */
+    CUFLAC_CAUSE_TOO_MANY_FRAMES = 3,    /* CUFLAC_BLOCKING_FIXED, or larger blocks */
+    CUFLAC_CAUSE_LONG_FOR_FFMPEG = 4,    /* CUFLAC_BLOCKING_FIXED */
+    CUFLAC_CAUSE_UNKNOWN_FORMAT = 5,     /* CUFLAC_BATCH_RAW_INPUT, if it is PCM with no header */
+    CUFLAC_CAUSE_SAMPLE_RATE = 6,        /* FLAC cannot hold the rate that the file states */
+    CUFLAC_CAUSE_SAMPLE_TOO_LARGE = 7,   /* a larger CUFLAC_BITS_PER_SAMPLE, for raw input */
+    CUFLAC_CAUSE_WRONG_LENGTH = 8,       /* CUFLAC_BATCH_IGNORE_CHUNK_SIZES */
+    CUFLAC_CAUSE_DAMAGED_FLAC = 9,       /* CUFLAC_BATCH_DECODE_THROUGH_ERRORS */
+    CUFLAC_CAUSE_CONTAINER_FULL = 10,    /* CUFLAC_CONTAINER_RF64 or CUFLAC_CONTAINER_WAVE64 */
+    CUFLAC_CAUSE_OUTPUT_IS_INPUT = 11,   /* CUFLAC_OPERATION_RECOMPRESS, or another output */
+    CUFLAC_CAUSE_CHUNKS_LOST = 12,       /* CUFLAC_BATCH_FOREIGN_METADATA */
+    CUFLAC_CAUSE_EXTRA_DATA = 13,        /* CUFLAC_BATCH_DISCARD_METADATA */
+    CUFLAC_CAUSE_NOT_RAW = 14,           /* it has a header: use CUFLAC_RAW_NEVER */
+    CUFLAC_CAUSE_CHAINED_STREAM = 15,    /* CUFLAC_BATCH_CHAINED_STREAMS */
+    CUFLAC_CAUSE_CHARSET = 16,           /* cuflac_encoder_set_charset */
     CUFLAC_CAUSE_PARTIAL_RECORDING = 17, /* the message names a file with the audio so far */
     CUFLAC_CAUSE_FLOAT = 18,             /* CUFLAC_BATCH_EXACT_FLOAT */
     CUFLAC_CAUSE_LOSSY = 19,             /* lossy audio: keep the file as it is */
@@ -751,19 +751,21 @@ enum {
     CUFLAC_BATCH_DRY_RUN = 3002,   /* checks names and headers, and changes nothing */
     CUFLAC_BATCH_STRICT = 3003,    /* a warning fails its file */
     CUFLAC_BATCH_REQUIRE_SMALLER = 3004, /* a file fails if encoding makes it no smaller */
-    CUFLAC_BATCH_COMPARE = 3005,         /* only checks that each output holds its input's audio */
+    CUFLAC_BATCH_COMPARE = 3005,         /* only checks that each output holds its input */
 
     /* The outputs. */
     CUFLAC_BATCH_REPLACE = 3020,       /* replaces an output that exists */
     CUFLAC_BATCH_SKIP_EXISTING = 3021, /* skips a file whose output exists and is complete */
     CUFLAC_BATCH_MAKE_FOLDERS = 3022,  /* makes the missing folders of an output's path */
     CUFLAC_BATCH_PRESERVE_TIME = 3023, /* an output gets its input's time and mode; default 1 */
-    CUFLAC_BATCH_DELETE_INPUT = 3024,  /* once the synced output, read back, has all its audio */
+    CUFLAC_BATCH_DELETE_INPUT = 3024,  /* once the synced outputs, read back, hold all of it */
     CUFLAC_BATCH_REPLAY_GAIN = 3025,   /* adds ReplayGain 2 tags; not to Ogg FLAC or a pipe */
     CUFLAC_BATCH_CONTAINER = 3026,     /* what to decode to: a CUFLAC_CONTAINER_ value */
     CUFLAC_BATCH_SPLIT = 3027, /* an input with a cue sheet beside it or inside it becomes tracks */
     CUFLAC_BATCH_FOLDER_COVER = 3028, /* an output with no picture gets its input's folder's */
     CUFLAC_BATCH_ORPHANS = 3029,      /* read only: the last mirror's files that have no source */
+    CUFLAC_BATCH_PRUNE = 3030,        /* deletes those that the mirror made and nobody edited */
+    CUFLAC_BATCH_DISCARD_METADATA = 3031, /* an input may go though metadata is lost with it */
 
     /* The inputs. */
     CUFLAC_BATCH_INPUT_TAGS = 3040,            /* carries tags and pictures over; default 1 */
@@ -796,7 +798,7 @@ enum {
      * fails if changes were asked for.
      */
     CUFLAC_OPERATION_RECOMPRESS = 1,
-    CUFLAC_OPERATION_TEST = 2, /* decodes a FLAC file, checks its MD5, and writes nothing */
+    CUFLAC_OPERATION_TEST = 2, /* decodes any lossless file, and checks all its checksums */
     CUFLAC_OPERATION_DECODE = 3
 };
 
@@ -843,7 +845,8 @@ enum {
     CUFLAC_RESULT_VERIFIER = 11, /* a CUFLAC_VERIFIER_ value, or -1 if it was not verified */
     CUFLAC_RESULT_CHANNELS = 12,
     CUFLAC_RESULT_BITS_PER_SAMPLE = 13,
-    CUFLAC_RESULT_COPIED = 14 /* 1 if the output is, or is to be, the input's very bytes */
+    CUFLAC_RESULT_COPIED = 14, /* 1 if the output is, or is to be, a copy of the input */
+    CUFLAC_RESULT_MOVED = 15   /* 1 if a mirror had it under another name */
 };
 
 enum {
@@ -927,11 +930,11 @@ CUFLAC_API cuflac_status cuflac_batch_set_range(cuflac_batch *batch, const char 
 CUFLAC_API cuflac_status cuflac_batch_set_cue_range(cuflac_batch *batch, const char *indexes);
 
 /*
- * Makes the batch keep a FLAC copy of its files, or with null no longer. An input that is not
- * lossless audio is copied, and its output gets its own extension. So is a FLAC file that encoding
- * does not improve. An output whose time shows it to be current is skipped, unless
- * CUFLAC_BATCH_REPLACE is set, and any other is replaced. `folder` is where orphans are counted:
- * spell it as the outputs' paths start.
+ * Makes the batch keep a FLAC copy of its files, or with null no longer. An input that FLAC cannot
+ * hold is copied, and its output gets its own extension. So is a FLAC file that encoding does not
+ * improve. The mirror keeps a record of its outputs in `folder`, which must be spelt as their paths
+ * start. It replaces only its own outputs, when their sources or the settings have changed.
+ * CUFLAC_BATCH_REPLACE makes all outputs again, and replaces other files too.
  */
 CUFLAC_API cuflac_status cuflac_batch_set_mirror(cuflac_batch *batch, const char *folder);
 
@@ -946,6 +949,15 @@ CUFLAC_API cuflac_status cuflac_batch_set_callbacks(cuflac_batch *batch,
 CUFLAC_API cuflac_status cuflac_batch_set_file_callback(cuflac_batch *batch,
                                                         cuflac_batch_file_callback callback,
                                                         void *user);
+
+/*
+ * At the end of a mirror's run, the callback gets each file in its folder that no input gives. The
+ * result's output is that file, and its input is the source that it had, or null. Its outcome is
+ * DONE if it was pruned, PLANNED if it would be, and SKIPPED, with the reason, if it stays.
+ */
+CUFLAC_API cuflac_status cuflac_batch_set_orphan_callback(cuflac_batch *batch,
+                                                          cuflac_batch_result_callback callback,
+                                                          void *user);
 
 /*
  * The usual extension of this input's output under the present settings, such as ".flac". A static
@@ -963,6 +975,11 @@ CUFLAC_API const char *cuflac_batch_extension(const cuflac_batch *batch, const c
  */
 CUFLAC_API cuflac_status cuflac_batch_add(cuflac_batch *batch, const char *input,
                                           const char *output);
+
+/* The same, but the file is skipped if it turns out to hold no lossless audio that FLAC can take.
+ */
+CUFLAC_API cuflac_status cuflac_batch_add_if_lossless(cuflac_batch *batch, const char *input,
+                                                      const char *output);
 
 /*
  * As for an encoder, but only for the file that was added last, or CUFLAC_ERROR_STATE if there is

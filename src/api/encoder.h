@@ -49,7 +49,7 @@ struct stream_description {
     uint32_t block_size;       /* in place of the setting, or 0 */
     bool ogg;
     int64_t serial_number;  /* or CUFLAC_AUTO */
-    bool must_verify;       /* libFLAC verifies, whatever the settings say */
+    bool is_read_back;      /* libFLAC judges the finished file, so this does not verify */
     bool is_recording;      /* its audio cannot be read again, so cancelling does not drop it */
     struct gpu_pcm gpu_pcm; /* if it has the samples, they are committed with no buffer filled */
 

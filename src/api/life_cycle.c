@@ -138,7 +138,8 @@ cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder,
     TRY(cf_search_params(&request, &stream->format, &params, error));
     options->most_spans = request.window / params.span;
     uint32_t verifier = settings->verifier == CUFLAC_VERIFIER_FAST ? STAGE_VERIFY : STAGE_LIBFLAC;
-    options->shape = cf_encoding_shape(&params, settings->verify ? verifier : 0);
+    options->shape =
+        cf_encoding_shape(&params, settings->verify && !stream->is_read_back ? verifier : 0);
     return CUFLAC_OK;
 }
 
@@ -228,8 +229,6 @@ cuflac_status cf_encoder_start_stream(cuflac_encoder *encoder,
     encoder->total_samples = stream->samples;
     encoder->is_recording = stream->is_recording;
     options.gpu_pcm = stream->gpu_pcm;
-    if (stream->must_verify)
-        options.shape = cf_encoding_shape(&options.shape.params, STAGE_LIBFLAC);
     struct muxer_options muxer =
         cf_encoder_muxer_options(encoder, &options.shape.params, stream, sink);
     encoder->error = (struct error){0};

@@ -12,6 +12,7 @@ from harness import ProgramCase, pcm, wave
 SECTOR = 588 * 4
 AUDIO = pcm(0, 588 * 12)
 DELETE = "--delete-input-file"
+DISCARD = "--discard-metadata"
 SHEET = """REM GENRE "Folk Rock"
 REM DATE 1999
 REM made by hand
@@ -114,8 +115,10 @@ class Splitting(ProgramCase):
         for data, sectors in ((track(2, (1, 9), kind="MODE1/2352"), 9),
                               (track(2, (1, 70), kind="MODEx/2xxx"), 12),
                               ("FILE no.iso BINARY\n" + track(2, (1, 0), kind="MODE1/2048"), 12)):
+            self.start_afresh()
             sheet = self.put_image(audio + data)
-            self.assertIn("data track", self.cuflac("-f", DELETE, sheet).stderr)
+            self.assertIn("data track", self.cuflac("-f", DELETE, sheet,
+                                                    status=int("FILE" not in data)).stderr)
             self.assert_tracks("in", [sectors], AUDIO[:sectors * SECTOR])
             self.assertEqual(os.path.exists("in/image.wav"), "FILE" not in data)
 
@@ -139,10 +142,11 @@ class Splitting(ProgramCase):
         self.refused("a part", "--skip=5", "in/image.cue")
 
     def test_an_image_stays_until_every_track_is_there(self):
+        sheet = self.put_image()
+        self.cuflac(sheet)
         self.put("in/" + NAMES[0], b"")
-        self.cuflac(DELETE, self.put_image(), status=1)
-        self.assertTrue(os.path.exists("in/image.wav"))
-        rows = self.rows(DELETE, "-f", "--skip-existing", "--split", "in")
+        self.refused("already exists", DELETE, sheet)
+        rows = self.rows(DELETE, DISCARD, "-f", "--skip-existing", "--split", "in")
         self.assertEqual([row["status"] for row in rows if row["input"] == "in/image.wav"],
                          ["encoded", "skipped"])
         self.assert_tracks("in", [5, 7])
@@ -157,24 +161,27 @@ class Splitting(ProgramCase):
         self.cuflac("--tag-from-file=CUESHEET=a.cue", "-TTIME_REFERENCE=5", "a.wav", "-o", "b.flac")
         for image, lost in ("a.wav", "iXML"), ("b.flac", "the tag CUESHEET"):
             command = DELETE, "--split", image, "--output-dir", image[0]
-            self.refused(lost, "-w", *command)
-            foretold = self.warnings("--dry-run", *command)
+            self.refused(lost, *command)
+            foretold = self.warnings("--dry-run", DISCARD, *command)
             self.assertEqual([line.split("with the input: ")[1] for line in foretold[-1:]], [lost])
             self.cuflac(*command[1:])
-            self.assertEqual(self.warnings("--dry-run", "--skip-existing", *command), foretold)
-            self.assertEqual(self.warnings("-f", *command), foretold)
+            self.refused(lost, "--skip-existing", *command)
+            self.assertEqual(self.warnings("-f", DISCARD, *command), foretold)
             Path("a.cue").unlink(missing_ok=True)
         self.refused("no track keeps it", "-w", "--keep-foreign-metadata", self.put_image())
 
     def test_an_image_is_said_to_stay_once_and_only_if_it_does(self):
-        command = "-f", DELETE, "--replay-gain", self.put_image(), self.put_wav("in/z.wav")
+        sheet = self.put_image()
+        self.put("in/image.wav", wave(AUDIO))
+        command = "-f", DELETE, "--replay-gain", sheet, self.put_wav("in/z.wav")
         os.symlink("z.wav", "in/link")
         stays, = self.warnings(*command)
         self.assertIn("z.wav: warning: not deleted", stays)
         self.assertFalse(os.path.exists("in/image.wav"))
         os.remove("in/" + NAMES[1])
         os.symlink(os.devnull, "in/" + NAMES[1])
-        stays, = self.warnings("-f", DELETE, self.put_image())
+        self.put("in/image.wav", wave(AUDIO))
+        stays, = self.warnings("-f", DELETE, sheet)
         self.assertIn("image.wav: warning: not deleted", stays)
 
     def test_a_walk_finds_sheets_beside_and_inside_in_every_shard(self):
@@ -213,7 +220,7 @@ class Splitting(ProgramCase):
         command = "--mirror", "--split", "in", "--output-dir", "out"
         self.put_image()
         self.cuflac(*command)
-        self.assertEqual(sorted(os.listdir("out")), NAMES + ["image.cue"])
+        self.assertEqual(sorted(os.listdir("out")), [".cuflac-mirror", *NAMES, "image.cue"])
         os.remove("out/" + NAMES[1])
         redone = [row["output"] for row in self.rows(*command) if row["status"] != "skipped"]
         self.assertEqual(redone, ["out/" + NAMES[1]])

@@ -107,7 +107,8 @@ class ForeignMetadata(ExportCase):
 
     def test_deleting_names_the_chunks_that_are_lost(self):
         content = c.wav(CD, c.chunk(b"JUNK", bytes(8)) + BEXT, c.info(INAM=b"x") + IXML)
-        self.assertRegex(self.encode(content, "--delete-input-file"), r"\bbext, iXML\b(?!,)")
+        self.assertRegex(self.encode(content, "--delete-input-file", "--discard-metadata"),
+                         r"\bbext, iXML\b(?!,)")
         self.assertNotIn("bext", self.encode(content, "--delete-input-file", KEEP))
 
 

@@ -386,7 +386,7 @@ class Refusals(Case):
 
 class Tags(Case):
     def lost(self, content, *options):
-        messages = self.encode(content, "--delete-input-file", *options)
+        messages = self.encode(content, "--delete-input-file", "--discard-metadata", *options)
         self.assertFalse(Path(SOURCE).exists())
         return messages
 

@@ -6,14 +6,11 @@
 #include <stdlib.h>
 
 cuflac_status cf_track_start(struct track **track, const struct input_info *info,
-                             const char *old_output, struct error *error)
+                             struct error *error)
 {
-    cf_track_free(*track);
     *track = calloc(1, sizeof **track);
     if (!*track)
         return FAIL_MEMORY(error);
-    if (old_output)
-        (*track)->old = cf_summarise_flac(old_output).gain;
     uint32_t mask = info->channel_mask;
     if (mask == 0)
         mask = cf_speakers_default_mask(info->format.channels);

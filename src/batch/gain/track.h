@@ -7,15 +7,14 @@
 
 struct track {
     struct loudness *loudness;
-    struct gain_text measured;
-
-    /* From the file that had the output's name. The output has them too, until it is tagged. */
-    struct gain_tags old;
+    bool is_measured;        /* all its audio has been added */
+    struct gain_tags wanted; /* for the output to have */
+    bool is_final;           /* its album has been measured too */
 };
 
-/* Frees any track that is there. `old_output` may be null. The caller frees it, also on failure. */
+/* The caller frees it, also on failure. */
 cuflac_status cf_track_start(struct track **track, const struct input_info *info,
-                             const char *old_output, struct error *error);
+                             struct error *error);
 void cf_track_free(struct track *track);
 
 #endif

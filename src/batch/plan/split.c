@@ -104,8 +104,6 @@ static void add_track(struct planner *planner, struct entry entry, const struct 
                cf_is_one_path(entry.input, entry.output)) {
         add_verdict(planner, entry, &(struct error){.message = "it is a track already"});
     } else {
-        if (planner->settings->mirror)
-            cf_mirror_date(planner, &entry, sheet->path);
         add_entry(planner, entry);
     }
 }
@@ -119,6 +117,7 @@ static void add_tracks(struct planner *planner, struct entry entry, const struct
     make_safe(name, (size_t)(path_extension(name) - name), safe);
     struct part part = {.album =
                             keep_text(planner, *safe && !cf_name_is_reserved(safe) ? safe : album),
+                        .sheet = sheet->path,
                         .reason_to_keep = reason_to_keep(sheet, file)};
     for (size_t i = 0; i < sheet->track_count; i++)
         part.has_data |= sheet->tracks[i].is_data;
@@ -208,7 +207,6 @@ void cf_split_sheet(struct planner *planner, struct entry entry)
         image.input = sheet.files[i].path;
         if (!image.input)
             continue;
-        cf_path_info(image.input, &planner->input_file);
         add_tracks(planner, image, &sheet, i);
     }
     if (planner->list->count == before)

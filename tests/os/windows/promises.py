@@ -94,7 +94,7 @@ class Names(ProgramCase):
         line = "--mirror", "--replay-gain", "in", "--output-dir=out"
         self.assertEqual(set(self.statuses(*line).values()), {"encoded"})
         self.assertEqual(set(self.statuses(*line).values()), {"skipped"})
-        self.cuflac("-d", "--delete-input-file", "out")
+        self.cuflac("-d", "--delete-input-file", "--discard-metadata", "out")
         self.assertEqual(Path(f"out/{folder}/b.wav").read_bytes(), wave(pcm(1)))
         self.assertCountEqual(os.listdir(f"out/{folder}"), ["a.wav", "b.wav"])
 

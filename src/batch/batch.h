@@ -21,6 +21,8 @@ struct cuflac_batch {
     size_t request_count;
     struct error error;
     bool running;
+    struct mirror *mirror; /* during the run of one */
+    int64_t orphans;       /* that the last run left */
 
     cuflac_batch_result_callback on_result;
     cuflac_batch_warning_callback on_warning;
@@ -28,6 +30,8 @@ struct cuflac_batch {
     void *user;
     cuflac_batch_file_callback on_file;
     void *file_user;
+    cuflac_batch_result_callback on_orphan;
+    void *orphan_user;
 
     /* A cancellation must also reach these encoders, in which a job may be waiting. */
     atomic_bool cancelled;
@@ -38,7 +42,7 @@ struct cuflac_batch {
 /* Tells the pipeline of more bytes of input to come, so that a GPU can start early. */
 void cf_announce(const cuflac_batch *batch, uint64_t bytes);
 
-/* Works through a surveyed list that is not empty. Returns as cuflac_batch_run does. */
+/* Works through a surveyed list. Returns as cuflac_batch_run does. */
 cuflac_status cf_run(cuflac_batch *batch);
 
 #endif

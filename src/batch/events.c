@@ -59,7 +59,7 @@ void cf_events_leave(struct event_queue *queue)
 }
 
 bool cf_events_receive(struct event_queue *queue, long milliseconds,
-                       void (*deliver)(void *user, const struct event *event), void *user)
+                       void (*deliver)(void *user, struct event *event), void *user)
 {
     cf_mutex_lock(&queue->lock);
     if (queue->senders > 0 && queue->sent - queue->received < SLOTS / 2)

@@ -4,7 +4,7 @@
 
 #include "batch/result.h"
 
-/* A warning uses only the result's input and error. */
+/* A warning uses only the result's input, cause and message. The receiver clears the result. */
 struct event {
     bool is_warning;
     struct cuflac_result result;
@@ -27,6 +27,6 @@ void cf_events_leave(struct event_queue *queue);
  * wake the receiver for each, and then delivers what is there. False once the last sender has left.
  */
 bool cf_events_receive(struct event_queue *queue, long milliseconds,
-                       void (*deliver)(void *user, const struct event *event), void *user);
+                       void (*deliver)(void *user, struct event *event), void *user);
 
 #endif

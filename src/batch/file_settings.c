@@ -20,7 +20,8 @@ static const struct setting rows[] = {
     SETTING(CUFLAC_BATCH_CONTAINER, container, 0, CUFLAC_CONTAINER_LITTLE_ENDIAN_AIFC, 0),
     SETTING(CUFLAC_BATCH_SPLIT, split, 0, 1, 0),
     SETTING(CUFLAC_BATCH_FOLDER_COVER, folder_cover, 0, 1, 0),
-    FIGURE(CUFLAC_BATCH_ORPHANS, orphans),
+    SETTING(CUFLAC_BATCH_PRUNE, prune, 0, 1, 0),
+    SETTING(CUFLAC_BATCH_DISCARD_METADATA, discard_metadata, 0, 1, 0),
     SETTING(CUFLAC_BATCH_INPUT_TAGS, input_tags, 0, 1, 1),
     SETTING(CUFLAC_BATCH_FOREIGN_METADATA, foreign_metadata, 0, CUFLAC_FOREIGN_KEEP, 0),
     SETTING(CUFLAC_BATCH_IGNORE_CHUNK_SIZES, ignore_chunk_sizes, 0, 1, 0),
@@ -57,10 +58,25 @@ bool cf_writes_flac(const struct file_settings *settings)
            settings->operation == CUFLAC_OPERATION_RECOMPRESS;
 }
 
+bool cf_writes_files(const struct file_settings *settings)
+{
+    return settings->operation != CUFLAC_OPERATION_TEST && !settings->dry_run && !settings->compare;
+}
+
+bool cf_adds_gain(const struct file_settings *settings)
+{
+    return settings->replay_gain && cf_writes_files(settings);
+}
+
 enum foreign_mode cf_foreign_mode(const struct file_settings *settings)
 {
-    return cf_range_is_whole(&settings->range) ? (enum foreign_mode)settings->foreign_metadata
-                                               : FOREIGN_DROP;
+    if (!cf_range_is_whole(&settings->range))
+        return FOREIGN_DROP;
+    bool must_keep_all =
+        settings->delete_input && !settings->discard_metadata && !cf_why_partial(settings);
+    return settings->foreign_metadata == CUFLAC_FOREIGN_DROP && must_keep_all
+               ? FOREIGN_KEEP_IF_PRESENT
+               : (enum foreign_mode)settings->foreign_metadata;
 }
 
 const char *cf_why_partial(const struct file_settings *settings)
@@ -97,9 +113,9 @@ static const char *contradiction(const struct file_settings *settings)
         (!encodes || settings->raw_input || cf_why_partial(settings)))
         return "a mirror and splitting only encode, and cannot take a part, salvage, or raw input";
     if (settings->mirror && settings->delete_input)
-        return "a mirror never deletes, so it cannot delete its inputs";
-    if (settings->mirror && !settings->preserve_time)
-        return "a mirror tells what has changed by the times, so it must preserve them";
+        return "a mirror never deletes its sources";
+    if (settings->prune && !settings->mirror)
+        return "only a mirror can be pruned";
     if (settings->folder_cover && !cf_writes_flac(settings))
         return "a folder's cover is added only when encoding";
     return NULL;
@@ -118,12 +134,5 @@ cuflac_status cf_complete_file_settings(struct file_settings *settings, cuflac_e
     settings->verify = cf_encoder_setting(model, CUFLAC_VERIFY);
 
     const char *problem = contradiction(settings);
-    if (settings->mirror) {
-        settings->redo_all = settings->replace && !settings->skip_existing && !settings->compare;
-        settings->replace = settings->make_folders = settings->never_in_place = true;
-        settings->skip_existing = false;
-    }
-    if (settings->compare)
-        settings->replace = settings->delete_input = settings->replay_gain = 0;
     return problem ? FAIL(error, CUFLAC_ERROR_ARGUMENT, "%s", problem) : CUFLAC_OK;
 }

@@ -1,72 +1,113 @@
-/* The steps that follow a group's jobs. */
+/* Runs the steps of a group's jobs in their order. */
 #include "batch/group.h"
 
 #include "batch/gain/album.h"
-#include "os/staged.h"
+#include "batch/job/steps.h"
 
 #include <stdlib.h>
 
-struct group *cf_group_new(cuflac_batch *batch, size_t first)
+struct group *cf_group_new(const cuflac_batch *batch, size_t first)
 {
     const struct list *list = &batch->list;
-    bool is_album = batch->settings.replay_gain && !batch->settings.dry_run;
-    size_t count = cf_list_job_size(list, first);
-    while (is_album && first + count < list->count && !list->entries[first + count].starts_album)
-        count++;
-    struct group *group = malloc(sizeof *group + count * sizeof *group->records);
+    size_t count = has_albums(&batch->settings) ? cf_list_album_size(list, first)
+                                                : cf_list_job_size(list, first);
+    struct group *group = malloc(sizeof *group + count * sizeof *group->targets);
     if (!group)
         return NULL;
-    *group = (struct group){.list = list, .first = first, .count = count, .pending = count};
+    *group = (struct group){
+        .list = list, .first = first, .count = count, .pending = count, .lock = NO_FILE};
     for (size_t i = 0; i < count; i++)
-        group->records[i] = (struct record){.result.index = list->entries[first + i].index};
-    bool has_work = false;
-    for (size_t i = first; i < first + count; i++)
-        has_work |= list->entries[i].freshness != CURRENT;
-    /*
-     * Two runs that shared out an album's tracks could neither of them measure it. The lock is on
-     * the last input, which is the last to be deleted.
-     */
-    group->lock = is_album && count > 1 && has_work
-                      ? cf_path_lock(list->entries[first + count - 1].input, &batch->cancelled)
-                      : NO_FILE;
+        group->targets[i] = cf_target(&list->entries[first + i]);
     return group;
 }
 
 void cf_group_free(struct group *group)
 {
+    for (size_t i = 0; i < group->count; i++)
+        cf_target_clear(&group->targets[i]);
     cf_file_close(group->lock);
     free(group);
 }
 
-void cf_group_tag(struct group *group, struct runner *runner)
+static size_t job_size(const struct group *group, size_t first)
 {
-    if (runner->settings->replay_gain)
-        cf_tag_album(runner, group->records, group->count);
+    return cf_list_job_size(group->list, group->first + first);
+}
+
+/*
+ * Two runs that shared out an album's tracks could neither of them measure it. The lock is on the
+ * last input, which is the last to be deleted.
+ */
+bool cf_group_try_lock(struct group *group)
+{
+    bool has_work = false;
     for (size_t i = 0; i < group->count; i++)
-        cf_track_free(group->records[i].track);
+        has_work |= !group->targets[i].entry->is_current;
+    return !has_work ||
+           cf_path_try_lock(group->targets[group->count - 1].entry->input, &group->lock);
+}
+
+void cf_group_run_job(struct group *group, struct runner *runner, struct target *targets,
+                      size_t count)
+{
+    struct error error;
+    struct job job;
+    cf_job_start(&job, runner, targets, count, &error);
+    cf_job_make(&job);
+    if (!group->holds_outputs || !targets->track)
+        cf_job_publish(&job);
+    cf_job_end(&job);
+}
+
+void cf_group_add_gain(struct group *group, struct runner *runner)
+{
+    struct error failure, error;
+    if (runner->mirror)
+        cf_mirror_note_album(runner->settings, group->targets, group->count);
+    if (runner->settings->dry_run)
+        return;
+    cuflac_status status = check_cancelled(runner->cancelled, &failure);
+    if (status == CUFLAC_OK)
+        status = cf_measure_album(runner->settings, group->targets, group->count, &failure);
+    for (size_t i = 0; i < group->count; i += job_size(group, i)) {
+        struct job job;
+        if (!group->targets[i].track)
+            continue;
+        cf_job_start(&job, runner, &group->targets[i], job_size(group, i), &error);
+        if (status == CUFLAC_OK) {
+            cf_job_publish(&job);
+        } else {
+            error = failure;
+            cf_job_fail(&job);
+        }
+        cf_job_end(&job);
+    }
+    bool has_failed = cf_album_failed(group->targets, group->count);
+    for (size_t i = 0; i < group->count; i++)
+        group->targets[i].facts.album_failed = has_failed;
 }
 
 size_t cf_group_delete_inputs(struct group *group, struct runner *runner,
-                              const struct file_set *link_targets)
+                              const struct file_set *link_targets, bool is_last_round)
 {
     size_t left = 0;
-    for (size_t i = 0, count; i < group->count; i += count) {
-        count = cf_list_job_size(group->list, group->first + i);
-        struct record *last = &group->records[i + count - 1];
+    for (size_t i = 0; i < group->count; i += job_size(group, i)) {
+        struct target *targets = &group->targets[i];
         struct file_info name;
-        for (struct record *earlier = &group->records[i]; earlier < last; earlier++)
-            earlier->to_delete = false; /* so that only the last speaks of the input */
-        if (!last->to_delete)
+        if (targets->is_settled)
             continue;
-        if (cf_link_info(last->result.input, &name) == 0 && cf_file_set_has(link_targets, name.id))
-            left++;
-        else if (runner->settings->dry_run)
-            last->to_delete = false;
-        else
-            cf_delete_input(runner, &group->list->entries[group->first + i], &group->records[i],
-                            count);
+        targets->facts.is_link_target = cf_job_deletes(targets, job_size(group, i)) &&
+                                        cf_link_info(targets->entry->input, &name) == 0 &&
+                                        cf_file_set_has(link_targets, name.id);
+        targets->is_settled = is_last_round || !targets->facts.is_link_target;
+        left += !targets->is_settled;
+        if (!targets->is_settled)
+            continue;
+        struct error error;
+        struct job job;
+        cf_job_start(&job, runner, targets, job_size(group, i), &error);
+        cf_job_delete_input(&job);
+        cf_job_end(&job);
     }
-    /* Nobody should wait for a group that itself waits for the end of the run. */
-    file_let_go(&group->lock);
     return left;
 }

@@ -1,6 +1,7 @@
 /* Lists each input's folder once, and notes where the links in it lead. */
 #include "batch/links.h"
 
+#include "base/hash.h"
 #include "os/folder.h"
 
 struct link_search {
@@ -23,11 +24,11 @@ static bool add_link_target(void *user, const char *path, enum file_kind kind)
 static void search_folder(struct link_search *search, const char *input)
 {
     char folder[MAX_PATH_SIZE];
-    struct file_info info;
-    if (cf_path_beside(input, "./", folder) != 0 || cf_path_info(folder, &info) != 0 ||
-        cf_file_set_has(&search->folders, info.id))
+    struct file_id key =
+        id_of_hash(hash_bytes(HASH_START, input, (size_t)(path_name(input) - input)));
+    if (cf_file_set_has(&search->folders, key) || cf_path_beside(input, "./", folder) != 0)
         return;
-    search->out_of_memory |= !cf_file_set_add(&search->folders, info.id) ||
+    search->out_of_memory |= !cf_file_set_add(&search->folders, key) ||
                              cf_folder_list(folder, add_link_target, search) == ENOMEM;
 }
 

@@ -59,10 +59,23 @@ size_t cf_list_job_size(const struct list *list, size_t first)
     return end - first;
 }
 
+size_t cf_list_album_size(const struct list *list, size_t first)
+{
+    size_t end = first + 1;
+    while (end < list->count && !list->entries[end].starts_album)
+        end++;
+    return end - first;
+}
+
+void cf_list_shorten(struct list *list, size_t count)
+{
+    while (list->count > count)
+        free_part(list->entries[--list->count].part);
+}
+
 void cf_list_clear(struct list *list)
 {
-    for (size_t i = 0; i < list->count; i++)
-        free_part(list->entries[i].part);
+    cf_list_shorten(list, 0);
     for (struct kept *kept; (kept = list->kept); free(kept))
         list->kept = kept->next;
     free(list->entries);

@@ -2,11 +2,11 @@
 #ifndef CUFLAC_BATCH_LIST_H
 #define CUFLAC_BATCH_LIST_H
 
+#include "base/view.h"
 #include "batch/range.h"
 #include "flac/metadata/blocks.h"
 
 #include <stdatomic.h>
-#include <time.h>
 
 /* What an output has of its own, such as a track of a CD image. */
 struct part {
@@ -15,21 +15,17 @@ struct part {
 
     const char *sequel; /* a second file, in which the audio goes on; may be null */
     struct range sequel_range;
-    const char *album;           /* a folder's name, for when tracks of two sheets would clash */
-    const char *reason_to_keep;  /* why the input must not be deleted, or null */
-    bool guessed_text, has_data; /* what to warn of in the sheet */
+    const char *sheet;          /* the cue sheet's path, which may be the image's own */
+    bool is_contested;          /* another sheet in that folder gives a track the same name */
+    const char *album;          /* a folder's name, for when tracks of two sheets would clash */
+    const char *reason_to_keep; /* why the input must not be deleted, or null */
+    bool has_data;              /* the sheet has a data track */
 };
 
 /* What the caller has said of one file. It is found by an entry's index, so tracks share it. */
 struct request {
     struct blocks blocks; /* go before all other metadata */
     atomic_bool cancelled;
-};
-
-enum freshness {
-    STALE,     /* or not in a mirror */
-    CURRENT,   /* the output is left as it is, and the input is not opened */
-    UNMEASURED /* the output's audio is current, but its album needs a new gain */
 };
 
 enum clash {
@@ -39,6 +35,13 @@ enum clash {
     CLASH_OUTPUT_IS_INPUT /* the output is the other input */
 };
 
+/* The plan's own word on an entry, for which no job then runs. */
+struct verdict {
+    cuflac_status status; /* with CUFLAC_OK, the entry is skipped */
+    cuflac_cause cause;
+    const char *message; /* null if there is no verdict */
+};
+
 struct entry {
     uint64_t index; /* its place as it was added, which the tracks of one image share */
     const char *input;
@@ -46,15 +49,19 @@ struct entry {
     struct part *part;  /* may be null */
     bool same_input;    /* continues the job of the entry before, further on in the audio */
     bool starts_album;
+    bool is_optional; /* it is skipped unless it holds lossless audio */
 
     /* From the plan. */
     size_t rank; /* orders the entries of one index */
-    bool is_copy;
-    const struct error *verdict; /* if not null: it fails, or with CUFLAC_OK is skipped */
-    const char *cover;           /* may be null */
-    struct timespec time;        /* that the output has in a mirror */
-    enum freshness freshness;
-    uint64_t album_gain; /* a hash of the one that a current output has, or 0 */
+    struct verdict verdict;
+    const char *cover;    /* may be null */
+    bool is_copy;         /* in a mirror, it is not encoded */
+    bool has_bad_sheet;   /* it is taken whole, since its cue sheet cannot split it */
+    struct view playlist; /* what a copy holds in place of the input's bytes, if it has data */
+
+    /* From a mirror's record. */
+    bool is_current;     /* no size or time has moved since the output was made */
+    uint64_t companions; /* a hash of the sizes and times of the other files that go into it */
 
     /* From the survey. */
     enum clash clash;
@@ -62,6 +69,19 @@ struct entry {
     uint64_t size;
     uint64_t old_output; /* a stamp of what had the output's name, or 0 if that is not watched */
 };
+
+/* The file that holds the result. Recompressing names no output, since that is the input. */
+static inline const char *entry_target(const struct entry *entry)
+{
+    return entry->output ? entry->output : entry->input;
+}
+
+/* Whether it counts for its album's gain. A copy does not, nor does a message about a cue sheet. */
+static inline bool is_album_member(const struct entry *entry)
+{
+    return !entry->is_copy && (entry->verdict.message ? entry->verdict.status && entry->output
+                                                      : entry->clash != CLASH_REPEATED);
+}
 
 /* All zero is an empty list. */
 struct list {
@@ -71,8 +91,7 @@ struct list {
     struct kept *kept; /* all that the entries point to, but for their parts */
 
     /* From the survey. */
-    uint64_t bytes;
-    bool has_pipe; /* so that `bytes` is not all */
+    bool has_pipe; /* whose size is not known */
     bool in_order; /* standard input or output is used, so files go one at a time */
 };
 
@@ -87,6 +106,12 @@ const void *cf_list_keep(struct list *list, const void *data, size_t size);
 
 /* How many entries the job has that starts at `first`. */
 size_t cf_list_job_size(const struct list *list, size_t first);
+
+/* The same for its album. */
+size_t cf_list_album_size(const struct list *list, size_t first);
+
+/* Drops the entries from `count` on. */
+void cf_list_shorten(struct list *list, size_t count);
 
 void cf_list_clear(struct list *list);
 

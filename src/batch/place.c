@@ -73,6 +73,11 @@ struct place cf_place_of(const char *path, const struct file_info *file, bool is
                                                            : go_on(folder.by_id, name)};
 }
 
+uint64_t cf_path_key(const char *path, struct folder_cache *cache)
+{
+    return hash_text(cached_place_of_folder(path, cache).by_name.exact, path_name(path));
+}
+
 bool cf_place_ignores_case(const char *path)
 {
     char folder[MAX_PATH_SIZE];

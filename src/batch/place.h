@@ -28,6 +28,9 @@ struct folder_cache {
 struct place cf_place_of(const char *path, const struct file_info *file, bool is_link,
                          struct folder_cache *cache);
 
+/* A hash of the absolute path, in which only the folder is resolved. */
+uint64_t cf_path_key(const char *path, struct folder_cache *cache);
+
 /* Asks the disk that `path` is on, or will be on. */
 bool cf_place_ignores_case(const char *path);
 

@@ -2,6 +2,7 @@
 #include "batch/range.h"
 
 #include "base/digits.h"
+#include "base/hash.h"
 #include "base/numbers.h"
 #include "flac/metadata/cue_text.h"
 
@@ -105,6 +106,13 @@ static cuflac_status look_up_cues(const struct range *range, const struct blocks
         }
     }
     return CUFLAC_OK;
+}
+
+uint64_t cf_hash_range(uint64_t hash, const struct range *range)
+{
+    const uint64_t positions[] = {range->skip.samples, range->skip.sectors, range->until.samples,
+                                  range->until.sectors};
+    return hash_bytes(hash, positions, sizeof positions);
 }
 
 /* In floating point and rounded down, to cut at the very sample that flac does. */

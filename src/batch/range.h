@@ -36,6 +36,9 @@ cuflac_status cf_range_parse_cue(const char *text, struct range *range, struct e
 
 bool cf_range_is_whole(const struct range *range);
 
+/* Goes on with a hash of base/hash.h, over the positions of a track. */
+uint64_t cf_hash_range(uint64_t hash, const struct range *range);
+
 /* Gives the first sample, and the one after the last or RANGE_END. `total` is 0 if unknown. */
 cuflac_status cf_range_resolve(const struct range *range, const struct input_info *info,
                                uint64_t total, uint64_t *first, uint64_t *end, struct error *error);

@@ -4,64 +4,40 @@
 
 #include "base/error.h"
 #include "base/pcm.h"
-#include "base/view.h"
 
 #include <stdbool.h>
-#include <stdio.h>
 
 struct figures {
     uint64_t samples, input_bytes, output_bytes, gpu_frames, cpu_frames;
     struct pcm_format format;
     char md5[33]; /* in hexadecimal, or empty */
-    bool verified, copied;
+    bool verified, copied, moved;
     int32_t verifier; /* a CUFLAC_VERIFIER_ value */
 };
 
+/* It owns its message and its warnings. All zero is a file that is done. */
 struct cuflac_result {
     uint64_t index;
     const char *input, *output;
     int32_t outcome;
+    cuflac_status status;
+    cuflac_cause cause;
+    char *message; /* why it failed or was skipped, or null */
     struct figures figures;
-    struct error error; /* with CUFLAC_OK, the message is the reason for a skip */
-    char **warnings;    /* freed once the result is delivered */
+    char **warnings;
     size_t warning_count;
 };
 
-/* All zero is none. */
-static inline void result_set_md5(struct cuflac_result *result, const uint8_t md5[16])
-{
-    for (size_t i = 0; i < 16 && !view_is_null((struct view){md5, 16}); i++)
-        snprintf(result->figures.md5 + 2 * i, 3, "%02x", md5[i]);
-}
+void cf_result_clear(struct cuflac_result *result);
 
-/* Records a failure, whose cause is in the result's error. Does nothing with CUFLAC_OK. */
-static inline void result_conclude(struct cuflac_result *result, cuflac_status status)
-{
-    if (status == CUFLAC_OK)
-        return;
-    result->outcome = CUFLAC_OUTCOME_FAILED;
-    result->error.status = status;
-    result->figures.verified = false;
-    *result->figures.md5 = '\0';
-}
+/* Sets the outcome, with a copy of the message. That may be null. */
+void cf_result_set(struct cuflac_result *result, int32_t outcome, const char *message);
+void cf_result_fail(struct cuflac_result *result, const struct error *error);
+
+/* An MD5 of all zeros is none. */
+void cf_result_set_md5(struct cuflac_result *result, const uint8_t md5[16]);
 
 /* A failure, with its file's name in front. */
-static inline void result_describe(const struct cuflac_result *result, struct error *error)
-{
-    cf_error_set(error, result->error.status, 0, "%s: %s", result->input, result->error.message);
-    error->cause = result->error.cause;
-}
-
-static inline void result_skip(struct cuflac_result *result, const char *reason)
-{
-    result->outcome = CUFLAC_OUTCOME_SKIPPED;
-    cf_error_set(&result->error, CUFLAC_OK, 0, "%s", reason);
-}
-
-/* The file that holds the result. Recompressing names no output, since that is the input. */
-static inline const char *result_path(const struct cuflac_result *result)
-{
-    return result->output ? result->output : result->input;
-}
+void cf_result_describe(const struct cuflac_result *result, struct error *error);
 
 #endif

@@ -9,6 +9,7 @@
 #include "batch/events.h"
 #include "batch/group.h"
 #include "batch/links.h"
+#include "batch/mirror/mirror.h"
 #include "batch/survey.h"
 #include "os/clock.h"
 #include "pipeline/pipeline.h"
@@ -17,7 +18,9 @@
 
 enum {
     FILES_PER_RUNNER = 4,
-    SPARE_FILES = 64, /* for the caller, and for the GPU's driver */
+    SPARE_FILES = 64,     /* for the caller, and for the GPU's driver */
+    MAX_HELD_ALBUM = 256, /* outputs. A kill costs all the work on them */
+    MAX_HELD_FILES = 4096,
     PROGRESS_MS = 100
 };
 
@@ -41,40 +44,44 @@ struct run {
     size_t thread_count;
     struct throttle throttle;
     struct file_set link_targets;
+    atomic_bool warned_of_latin1;
     struct event_queue *events; /* null while the caller's thread is the only one */
 
-    struct mutex lock;       /* for the next three */
-    size_t next;             /* the first entry that no runner has taken */
-    struct group *open;      /* the group of that entry, if some of it is taken */
+    struct mutex lock;       /* for the next five */
+    size_t next;             /* the first entry that is in no group yet */
+    struct group *open;      /* the group of which some jobs are taken, and some are not */
+    struct group *waiting;   /* albums that another run is working on */
     struct group *postponed; /* groups with inputs that links lead to, which may yet be deleted */
+    size_t spare_files;      /* how many more outputs albums may hold open */
 
     /* Only the caller's thread uses these. */
-    uint64_t ended;
+    uint64_t ended, total_bytes;
+    bool has_bad_source; /* a file has failed, and not because its output was in the way */
     struct error first_failure;
     int64_t last_progress_ms;
 };
 
 /* ---- On the caller's thread ---- */
 
-static void deliver(void *user, const struct event *event)
+static void deliver(void *user, struct event *event)
 {
     struct run *run = user;
     cuflac_batch *batch = run->batch;
-    const struct cuflac_result *result = &event->result;
+    struct cuflac_result *result = &event->result;
     if (event->is_warning) {
-        batch->error.cause = result->error.cause;
+        batch->error.cause = result->cause;
         if (batch->on_warning)
-            batch->on_warning(batch->user, result->input, result->error.message);
-        return;
+            batch->on_warning(batch->user, result->input,
+                              result->message ? result->message : "out of memory");
+    } else {
+        run->ended++;
+        run->has_bad_source |= result->status && result->status != CUFLAC_ERROR_EXISTS;
+        if (result->status && run->first_failure.status == CUFLAC_OK)
+            cf_result_describe(result, &run->first_failure);
+        if (batch->on_result)
+            batch->on_result(batch->user, result);
     }
-    run->ended++;
-    if (result->outcome == CUFLAC_OUTCOME_FAILED && run->first_failure.status == CUFLAC_OK)
-        result_describe(result, &run->first_failure);
-    if (batch->on_result)
-        batch->on_result(batch->user, result);
-    for (size_t i = 0; i < result->warning_count; i++)
-        free(result->warnings[i]);
-    free(result->warnings);
+    cf_result_clear(result);
 }
 
 static void report_files(struct run *run)
@@ -108,14 +115,14 @@ static void report_progress(struct run *run, bool last)
         bytes += atomic_load_explicit(&run->threads[i].bytes, memory_order_relaxed);
     const struct list *list = &batch->list;
     if (batch->on_progress(batch->user, run->ended, list->count, bytes,
-                           list->has_pipe ? 0 : list->bytes) != 0 &&
+                           list->has_pipe ? 0 : run->total_bytes) != 0 &&
         !last)
         cuflac_batch_cancel(batch);
 }
 
 /* ---- On a runner's thread ---- */
 
-static void send_event(struct run *run, const struct event *event)
+static void send_event(struct run *run, struct event *event)
 {
     if (run->events)
         cf_events_send(run->events, event);
@@ -126,8 +133,9 @@ static void send_event(struct run *run, const struct event *event)
 static void send_warning(void *user, const char *input, const struct error *warning)
 {
     const struct runner_thread *self = user;
-    send_event(self->run,
-               &(struct event){.is_warning = true, .result = {.input = input, .error = *warning}});
+    struct event event = {.is_warning = true, .result = {.input = input, .cause = warning->cause}};
+    cf_result_set(&event.result, CUFLAC_OUTCOME_DONE, warning->message);
+    send_event(self->run, &event);
 }
 
 static void show(struct runner_thread *self, const struct entry *entry, uint64_t bytes)
@@ -156,55 +164,99 @@ static void advance(void *user, uint64_t input_bytes)
 static void close_group(struct run *run, struct group *group)
 {
     for (size_t i = 0; i < group->count; i++)
-        if (group->records[i].result.input)
-            send_event(run, &(struct event){.result = group->records[i].result});
+        if (group->targets[i].result.input)
+            send_event(run, &(struct event){.result = group->targets[i].result});
     cf_group_free(group);
 }
 
 static void finish_group(struct runner_thread *self, struct group *group)
 {
     struct run *run = self->run;
-    cf_group_tag(group, &self->runner);
-    if (cf_group_delete_inputs(group, &self->runner, &run->link_targets) == 0) {
-        close_group(run, group);
-        return;
-    }
+    const struct file_settings *settings = &run->batch->settings;
+    if (has_albums(settings))
+        cf_group_add_gain(group, &self->runner);
+    bool is_postponed = settings->delete_input && !settings->compare &&
+                        cf_group_delete_inputs(group, &self->runner, &run->link_targets, false) > 0;
+
+    /* Nobody should wait for a group that itself waits for the end of the run. */
+    file_let_go(&group->lock);
     cf_mutex_lock(&run->lock);
-    group->next = run->postponed;
-    run->postponed = group;
+    run->spare_files += group->holds_outputs ? group->count : 0;
+    if (is_postponed) {
+        group->next = run->postponed;
+        run->postponed = group;
+    }
     cf_mutex_unlock(&run->lock);
+    if (!is_postponed)
+        close_group(run, group);
 }
 
-/* Gives the next job's entries and returns their group, or null if there is no more to do. */
-static struct group *take_job(struct run *run, size_t *first, size_t *count)
+/* Under the run's lock. An album that another run is working on is put off, and holds up no other.
+ */
+static struct group *next_group(struct run *run)
+{
+    struct group *group;
+    while (run->next < run->batch->list.count && (group = cf_group_new(run->batch, run->next))) {
+        run->next += group->count;
+        if (!cf_adds_gain(&run->batch->settings) || cf_group_try_lock(group))
+            return group;
+        group->next = run->waiting;
+        run->waiting = group;
+    }
+    for (struct group **link = &run->waiting; (group = *link); link = &group->next)
+        if (cf_group_try_lock(group)) {
+            *link = group->next;
+            return group;
+        }
+    return NULL;
+}
+
+static void open_group(struct run *run)
+{
+    struct group *group = run->open = next_group(run);
+    if (group && cf_adds_gain(&run->batch->settings) &&
+        group->count <= min_u64(run->spare_files, MAX_HELD_ALBUM)) {
+        group->holds_outputs = true;
+        run->spare_files -= group->count;
+    }
+}
+
+/* Gives the next job's targets and returns their group, or null if there is no more to do. */
+static struct group *take_job(struct run *run, struct target **targets, size_t *count)
 {
     cuflac_batch *batch = run->batch;
-    cf_mutex_lock(&run->lock);
-    if (!run->open && run->next < batch->list.count && !batch->cancelled)
-        run->open = cf_group_new(batch, run->next);
-    struct group *group = batch->cancelled ? NULL : run->open;
-    if (group) {
-        *first = run->next;
-        *count = cf_list_job_size(&batch->list, *first);
-        run->next += *count;
-        if (run->next == group->first + group->count)
-            run->open = NULL;
+    while (!batch->cancelled) {
+        cf_mutex_lock(&run->lock);
+        if (!run->open)
+            open_group(run);
+        struct group *group = run->open;
+        bool is_waiting = !group && run->waiting;
+        if (group) {
+            *targets = &group->targets[group->taken];
+            *count = cf_list_job_size(&batch->list, group->first + group->taken);
+            group->taken += *count;
+            run->open = group->taken < group->count ? group : NULL;
+        }
+        cf_mutex_unlock(&run->lock);
+        if (!is_waiting)
+            return group;
+        if (!run->events)
+            report_progress(run, false);
+        cf_wait_step(&batch->cancelled);
     }
-    cf_mutex_unlock(&run->lock);
-    return group;
+    return NULL;
 }
 
 static void *run_jobs(void *user)
 {
     struct runner_thread *self = user;
     struct run *run = self->run;
-    size_t first, count;
-    for (struct group *group; (group = take_job(run, &first, &count));) {
-        const struct entry *entries = &run->batch->list.entries[first];
-        struct record *records = &group->records[first - group->first];
-        self->file_size = bytes_to_read(entries, &run->batch->settings);
-        show(self, entries, 0);
-        cf_job_run(&self->runner, entries, records, count);
+    struct target *targets;
+    size_t count;
+    for (struct group *group; (group = take_job(run, &targets, &count));) {
+        self->file_size = bytes_to_read(targets->entry, &run->batch->settings);
+        show(self, targets->entry, 0);
+        cf_group_run_job(group, &self->runner, targets, count);
         show(self, NULL, 0);
         advance(self, self->file_size);
         self->bytes_before = self->bytes;
@@ -221,7 +273,7 @@ static void *run_jobs(void *user)
 
 static bool needs_encoders(const cuflac_batch *batch)
 {
-    return cf_writes_flac(&batch->settings) && !batch->settings.dry_run && !batch->settings.compare;
+    return cf_writes_flac(&batch->settings) && cf_writes_files(&batch->settings);
 }
 
 /* The shape of the work. Null if it fails, as a job then does too, and reports. */
@@ -252,7 +304,7 @@ void cf_announce(const cuflac_batch *batch, uint64_t bytes)
         cf_pipeline_expect(pipeline, &shape, 2 * bytes);
 }
 
-static size_t count_runners(const cuflac_batch *batch)
+static size_t count_runners(const cuflac_batch *batch, uint64_t most)
 {
     int64_t threads = 1;
     cuflac_context_get(cf_encoder_context(batch->model), CUFLAC_CONTEXT_THREADS, &threads);
@@ -262,13 +314,11 @@ static size_t count_runners(const cuflac_batch *batch)
         return 1;
 
     uint64_t count = min_u64(cf_pipeline_useful_streams(pipeline, &shape), MAX_ENCODERS);
-    uint64_t files = cf_open_file_limit();
     if (needs_encoders(batch)) {
         size_t metadata = cf_blocks_length(&cf_encoder_metadata(batch->model)->blocks);
         count = min_u64(count, METADATA_BUDGET / METADATA_COPIES / (metadata + 1));
     }
-    count = min_u64(count, (files - min_u64(SPARE_FILES, files / 2)) / FILES_PER_RUNNER);
-    count = min_u64(count, batch->list.count);
+    count = min_u64(min_u64(count, most), batch->list.count);
     return count > 0 ? (size_t)count : 1;
 }
 
@@ -284,7 +334,19 @@ static cuflac_status add_encoder(cuflac_batch *batch, size_t index, cuflac_encod
 static cuflac_status prepare(struct run *run)
 {
     cuflac_batch *batch = run->batch;
-    size_t count = count_runners(batch);
+    const struct list *list = &batch->list;
+    uint64_t files = cf_open_file_limit(), files_per_runner = FILES_PER_RUNNER;
+    files -= min_u64(SPARE_FILES, files / 2);
+    for (size_t i = 0, outputs; i < list->count; i += outputs) {
+        /* A job has all its outputs open at once. */
+        outputs = cf_list_job_size(list, i);
+        if (files_per_runner < FILES_PER_RUNNER + outputs - 1)
+            files_per_runner = FILES_PER_RUNNER + outputs - 1;
+        run->total_bytes += bytes_to_read(&list->entries[i], &batch->settings);
+    }
+    size_t count = count_runners(batch, files / files_per_runner);
+    run->spare_files =
+        (size_t)min_u64(files - min_u64(files, count * files_per_runner), MAX_HELD_FILES);
     run->threads = calloc(count, sizeof *run->threads);
     if (!run->threads)
         return FAIL_MEMORY(&batch->error);
@@ -298,7 +360,9 @@ static cuflac_status prepare(struct run *run)
             .cancelled = &batch->cancelled,
             .encoder = batch->model,
             .throttle = count > 1 ? &run->throttle : NULL,
+            .mirror = batch->mirror,
             .requests = batch->requests,
+            .warned_of_latin1 = batch->settings.strict ? NULL : &run->warned_of_latin1,
             .warn = send_warning,
             .advance = advance,
             .user = thread,
@@ -306,7 +370,7 @@ static cuflac_status prepare(struct run *run)
         if (needs_encoders(batch))
             TRY(add_encoder(batch, i, &thread->runner.encoder));
     }
-    if (batch->settings.delete_input)
+    if (batch->settings.delete_input && !batch->settings.compare)
         TRY(cf_find_link_targets(batch, &run->link_targets));
     if (count > 1 && !(run->events = cf_events_new(count)))
         return FAIL_MEMORY(&batch->error);
@@ -341,14 +405,14 @@ static cuflac_status finish_postponed(struct run *run, struct runner *runner)
         status = cf_find_link_targets(run->batch, &run->link_targets);
         left = 0;
         for (struct group *group = run->postponed; group && !status; group = group->next)
-            left += cf_group_delete_inputs(group, runner, &run->link_targets);
+            left += cf_group_delete_inputs(group, runner, &run->link_targets, false);
         if (left == 0 || left == before)
             break;
     }
     for (struct group *group; (group = run->postponed);) {
         run->postponed = group->next;
-        for (size_t i = 0; i < group->count; i++)
-            cf_keep_input(runner, &group->records[i], "a symbolic link leads to it");
+        if (status == CUFLAC_OK)
+            cf_group_delete_inputs(group, runner, &run->link_targets, true);
         close_group(run, group);
     }
     return status;
@@ -361,11 +425,15 @@ static cuflac_status work(struct run *run)
         run_jobs(run->threads);
     if (run->open)
         finish_group(run->threads, run->open);
+    for (struct group *group; (group = run->waiting); cf_group_free(group))
+        run->waiting = group->next;
     TRY(finish_postponed(run, &run->threads->runner));
     report_progress(run, true);
     TRY(check_cancelled(&batch->cancelled, &batch->error));
     if (run->next < batch->list.count)
         return FAIL_MEMORY(&batch->error);
+    if (batch->mirror)
+        TRY(cf_settle_orphans(batch, &run->threads->runner, !run->has_bad_source));
     batch->error = run->first_failure;
     return batch->error.status;
 }

@@ -1,8 +1,7 @@
 /* Sorts the places of all inputs and outputs, so that those which are one come together. */
 #include "batch/survey.h"
 
-#include "base/hash.h"
-#include "batch/place.h"
+#include "batch/mirror/mirror.h"
 #include "os/pipe.h"
 
 #include <stdlib.h>
@@ -17,16 +16,12 @@ struct key {
 };
 
 struct survey {
+    cuflac_batch *batch;
     const struct file_settings *settings;
     struct key *keys; /* null if nothing can clash */
     size_t count;
     struct folder_cache inputs, outputs;
 };
-
-static const char *target(const struct entry *entry)
-{
-    return entry->output ? entry->output : entry->input;
-}
 
 /* Describes the file at the end of a path, and returns whether the path is a link to it. */
 static bool look_at(const char *path, struct file_info *file)
@@ -47,32 +42,27 @@ static void add_keys(struct survey *survey, struct key key, struct place place)
     survey->keys[survey->count++] = key;
 }
 
-static void add_output(struct survey *survey, struct key key)
+static void add_output(struct survey *survey, struct key key, struct file_info *file)
 {
     /* Decoded audio and Ogg streams can follow each other in a pipe. FLAC streams cannot. */
     struct entry *entry = key.entry;
-    const char *path = target(entry);
+    const char *path = entry_target(entry);
     if (path_is_standard(path) &&
         (survey->settings->operation == CUFLAC_OPERATION_DECODE || survey->settings->ogg))
         return;
 
     /* Work in place leaves a link alone, so that is not in the way of its target. */
-    struct file_info file;
-    bool is_link = look_at(path, &file);
+    bool is_link = look_at(path, file);
     if (is_link && strcmp(path, entry->input) == 0)
-        file.kind = FILE_LINK;
-    entry->old_output = cf_stamp(&file);
+        file->kind = FILE_LINK;
+    entry->old_output = cf_stamp(file);
     key.is_output = true;
-    add_keys(survey, key, cf_place_of(path, &file, is_link, &survey->outputs));
-}
-
-static uint64_t hash_position(uint64_t hash, const struct position *position)
-{
-    return hash_number(hash_number(hash, position->samples), position->sectors);
+    add_keys(survey, key, cf_place_of(path, file, is_link, &survey->outputs));
 }
 
 static void add_entry(struct survey *survey, struct list *list, struct entry *entry)
 {
+    const struct file_settings *settings = survey->settings;
     struct file_info file;
     bool is_link = false;
     if (path_is_standard(entry->input))
@@ -80,20 +70,22 @@ static void add_entry(struct survey *survey, struct list *list, struct entry *en
     else
         is_link = look_at(entry->input, &file);
     entry->size = file.kind == FILE_REGULAR && !entry->same_input ? file.size : 0;
-    list->bytes += bytes_to_read(entry, survey->settings);
     list->has_pipe |= file.kind == FILE_PIPE || file.kind == FILE_DEVICE;
-    list->in_order |= path_is_standard(entry->input) || path_is_standard(target(entry));
+    list->in_order |= path_is_standard(entry->input) || path_is_standard(entry_target(entry));
     if (!survey->keys)
         return;
 
     struct place place = cf_place_of(entry->input, &file, is_link, &survey->inputs);
     struct key key = {.entry = entry, .audio = place.by_id.exact};
     if (entry->part)
-        key.audio = hash_position(hash_position(key.audio, &entry->part->range.skip),
-                                  &entry->part->range.until);
-    add_output(survey, key);
-    if (file.kind == FILE_REGULAR && (survey->settings->replace || survey->settings->delete_input))
+        key.audio = cf_hash_range(key.audio, &entry->part->range);
+    struct file_info output = {0};
+    add_output(survey, key, &output);
+    if (file.kind == FILE_REGULAR && !settings->compare &&
+        (settings->replace || settings->delete_input || settings->mirror))
         add_keys(survey, key, place);
+    if (settings->mirror && list == &survey->batch->list)
+        cf_mirror_check(survey->batch, entry, &file, &output);
 }
 
 static int compare_keys(const void *left, const void *right)
@@ -155,7 +147,7 @@ static void mark_all_clashes(struct key *keys, size_t count)
         alike = count_alike(keys, count, false);
         const struct key *output = find_key(keys, alike, true, NULL);
         bool exactly = !output || count_alike(keys, alike, true) == alike ||
-                       !cf_place_ignores_case(target(output->entry));
+                       !cf_place_ignores_case(entry_target(output->entry));
         for (size_t done = 0, same; done < alike; done += same) {
             same = count_alike(keys + done, alike - done, exactly);
             mark_clashes(keys + done, same);
@@ -169,7 +161,7 @@ static cuflac_status add_list(struct survey *survey, cuflac_batch *batch, struct
     bool has_outputs = operation == CUFLAC_OPERATION_ENCODE || operation == CUFLAC_OPERATION_DECODE;
     for (struct entry *entry = list->entries; entry < list->entries + list->count; entry++) {
         TRY(check_cancelled(&batch->cancelled, &batch->error));
-        if (entry->verdict)
+        if (entry->verdict.message)
             continue;
         if ((entry->output != NULL) != has_outputs)
             return FAIL(&batch->error, CUFLAC_ERROR_ARGUMENT, "%s %s", entry->input,
@@ -183,9 +175,10 @@ static cuflac_status add_list(struct survey *survey, cuflac_batch *batch, struct
 
 cuflac_status cf_survey(cuflac_batch *batch)
 {
-    struct survey survey = {.settings = &batch->settings};
+    struct survey survey = {.batch = batch, .settings = &batch->settings};
     size_t count = batch->list.count + batch->reserved.count;
-    bool can_clash = count > 1 && batch->settings.operation != CUFLAC_OPERATION_TEST;
+    bool can_clash = (count > 1 || (count > 0 && batch->mirror)) &&
+                     batch->settings.operation != CUFLAC_OPERATION_TEST;
     if (can_clash && !(survey.keys = calloc(4 * count, sizeof *survey.keys)))
         return FAIL_MEMORY(&batch->error);
     cuflac_status status = add_list(&survey, batch, &batch->list);

@@ -3,6 +3,7 @@
 #define CUFLAC_BATCH_SURVEY_H
 
 #include "batch/batch.h"
+#include "batch/decide.h"
 
 /* Finds each entry's size, and those that would get in each other's way. Changes no file. */
 cuflac_status cf_survey(cuflac_batch *batch);
@@ -11,7 +12,10 @@ cuflac_status cf_survey(cuflac_batch *batch);
 static inline uint64_t bytes_to_read(const struct entry *entry,
                                      const struct file_settings *settings)
 {
-    return entry->verdict || (entry->freshness == CURRENT && !settings->compare) ? 0 : entry->size;
+    struct facts facts = {.is_current = entry->is_current};
+    return !entry->verdict.message && cf_decide(settings, &facts).action == ACTION_LOOK
+               ? entry->size
+               : 0;
 }
 
 #endif

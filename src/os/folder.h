@@ -28,6 +28,9 @@ bool cf_shows_beside(const char *path, const char *other, bool in_other_case);
 /* Makes the missing folders above `path`. */
 cuflac_status cf_make_folders(const char *path, struct error *error);
 
+/* Removes a folder, if it is empty. */
+int cf_folder_remove(const char *folder);
+
 /* Makes the name of `path` survive a power cut, and if asked to, those of the folders above it. */
 cuflac_status cf_sync_name(const char *path, bool with_folders, struct error *error);
 

@@ -7,7 +7,9 @@
 
 static const char *const extensions[] = {
     [NAME_RAW] = " raw pcm ",
+    [NAME_DISC_IMAGE] = " bin img ",
     [NAME_CUE_SHEET] = " cue ",
+    [NAME_PLAYLIST] = " m3u m3u8 ",
     [NAME_PICTURE] = " jpg jpeg png gif ",
     [NAME_LOSSY] = " mp3 mp2 aac opus mpc ",
     [NAME_PCM] = " wav wave bwf rf64 bw64 w64 aif aiff aifc caf au snd ",
@@ -36,6 +38,11 @@ enum name_kind cf_name_kind(const char *path)
         if (strstr(extensions[kind], word))
             return kind;
     return NAME_OTHER;
+}
+
+bool cf_name_is_our_own(const char *path)
+{
+    return strncmp(path_name(path), ".cuflac-", strlen(".cuflac-")) == 0;
 }
 
 /* "CD1", "Disc 2" or "disk_03 - Live". A longer number is rather from a catalogue. */

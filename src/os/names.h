@@ -5,11 +5,15 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define MIRROR_RECORD_NAME ".cuflac-mirror"
+
 /* From NAME_PCM on, a file may be lossless audio. */
 enum name_kind {
     NAME_OTHER,
     NAME_RAW,
+    NAME_DISC_IMAGE, /* audio only if a cue sheet says so */
     NAME_CUE_SHEET,
+    NAME_PLAYLIST,
     NAME_PICTURE,
     NAME_LOSSY,
     NAME_PCM,
@@ -20,6 +24,9 @@ enum name_kind {
 
 /* By the extension, in any letter case. */
 enum name_kind cf_name_kind(const char *path);
+
+/* Whether it is a mirror's record, or an output that is not finished. */
+bool cf_name_is_our_own(const char *path);
 
 /* How much of a path is its album's folder: all but the name, less a part such as "CD1/". */
 size_t cf_album_folder_length(const char *path);

@@ -66,9 +66,6 @@ int cf_link_target(const char *path, char target[MAX_PATH_SIZE]);
 /* Goes on with a hash of base/hash.h, so that texts which differ only in letter case agree. */
 uint64_t cf_hash_ignoring_case(uint64_t hash, const char *text);
 
-/* Writes the spelling in which another library's fopen takes a path of any length. */
-int cf_path_for_fopen(const char *path, char spelling[MAX_PATH_SIZE]);
-
 int cf_path_delete(const char *path);
 
 #endif

@@ -43,10 +43,16 @@ void cf_staged_discard(struct staged *staged);
 /* Removes what a killed run left of the file at `path`. */
 void cf_staged_sweep(const char *path);
 
+/* Gives a file another name. EEXIST if that is taken. */
+int cf_path_rename(const char *from, const char *to);
+
 /*
- * Waits for a lock on a regular file, which only other callers of this function notice. It lasts
- * until the result is closed. Where there are no such locks, it does not wait.
+ * Takes a lock on a regular file, which only other callers of this function notice, and returns
+ * false if one of them has it. It lasts until `lock` is closed. Some disks have no such locks.
  */
-file_handle cf_path_lock(const char *path, const atomic_bool *cancelled);
+bool cf_path_try_lock(const char *path, file_handle *lock);
+
+/* Opens or creates a file to read and write, and waits until no other caller has it open. */
+int cf_file_open_locked(const char *path, file_handle *file);
 
 #endif

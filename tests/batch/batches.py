@@ -5,11 +5,12 @@ import os
 import resource
 import shutil
 import subprocess
+import time
 import unittest
 from pathlib import Path
 
 import verdict
-from containers import Sound, info, png, wav
+from containers import Sound, chunk, info, png, wav
 from harness import PROGRAM, SANITIZED, SOURCE, ProgramCase, needs, obey_permissions, pcm, wave
 
 
@@ -39,6 +40,33 @@ class Walks(ProgramCase):
                                                                              "far"):
             os.symlink(target, "top/in/" + link)
         self.assertEqual(set(self.results("top/in")), {"top/in/z/a.wav", "top/in/far/b.wav"})
+        said = self.cuflac("-f", "top/in").stderr.replace("\\", "/")
+        for link in "z/loop", "alias", "up":
+            self.assertIn(f"top/in/{link}/: warning: left out", said)
+
+    def test_a_run_that_takes_none_of_the_audio_fails(self):
+        self.put("lossy/a.mp3", b"")
+        self.put_flac("done/a.flac")
+        self.put_wav("pcm/a.wav")
+        for line in "lossy", "done", "-d pcm", "--recompress pcm", "-t lossy", "--split done":
+            self.refused("none of a kind", *line.split())
+        self.cuflac("--delete-input-file", "done")
+
+    @needs("ffmpeg")
+    def test_other_codecs_are_tested_and_converted_where_they_lie(self):
+        os.mkdir("in")
+        for name, codec in ("a.m4a", "alac"), ("b.wv", "wavpack"), ("c.m4a", "aac"):
+            self.tool("ffmpeg", "-i", self.put_wav("x.wav"), "-c:a", codec, "-bitexact",
+                      "in/" + name)
+        if self.results("-t", "in/a.m4a", status=None)["in/a.m4a"]["error_code"] == "no_module":
+            self.skipTest("needs the module for other codecs")
+        self.assertEqual(self.statuses("-t", "in"),
+                         {"in/a.m4a": "tested", "in/b.wv": "tested", "in/c.m4a": "skipped"})
+        self.refused("lossy", "-t", "in/c.m4a")
+        for _ in range(2):
+            self.cuflac("--delete-input-file", "--replay-gain", "in")
+        self.assertEqual(sorted(os.listdir("in")), ["a.flac", "b.flac", "c.m4a"])
+        self.assert_holds("in/a.flac", pcm())
 
     def test_unreadable_folder_fails_and_the_rest_goes_on(self):
         self.put_wav("in/a.wav")
@@ -177,6 +205,26 @@ class Resuming(ProgramCase):
             self.assertEqual(self.statuses("--skip-existing", "-f", "a.wav"), {"a.wav": "encoded"})
             self.assert_holds("a.flac", pcm())
 
+    def test_an_output_that_is_older_than_its_input_is_read_in_full(self):
+        self.cuflac(self.put("a.wav", wave(pcm() + bytes(40000))))
+        before = os.stat("a.wav")
+        time.sleep(0.02)
+        self.put("a.wav", wave(pcm(1) + bytes(40000)))
+        self.refused("samples differ", "--skip-existing", "a.wav")
+        os.utime("a.wav", ns=(before.st_atime_ns, before.st_mtime_ns))
+        self.refused("samples differ", "--skip-existing", "a.wav")
+
+    def test_tags_and_chunks_count_too(self):
+        def put(title, scene):
+            return self.put("a.wav", wave(pcm(), info(INAM=title), chunk(b"iXML", scene)))
+
+        self.cuflac("--keep-foreign-metadata", put(b"Old", b"<a/>"))
+        self.tool("metaflac", "--set-tag=ARTIST=Added later", "a.flac")
+        for check in "--skip-existing", "--compare":
+            self.cuflac(check, put(b"Old", b"<a/>"))
+            self.refused("lacks.* the tag TITLE", check, put(b"New", b"<a/>"))
+            self.refused("lacks the chunk iXML", check, put(b"Old", b"<b/>"))
+
     def test_deleting_compares_all_of_an_existing_output(self):
         self.put_flac("a.flac")
         self.put("a.wav", wave(b"\1\2\3\4" + pcm()[4:]))
@@ -260,14 +308,21 @@ class Testing(ProgramCase):
         for words, *arguments in [
                 ("no MD5", self.put("a.flac", whole[:26] + bytes(16) + whole[42:])),
                 ("no length", self.put("b.flac", whole[:22] + bytes(4) + whole[26:])),
+                ("no checksum", self.put_wav("c.wav")),
                 ("only a part", "--until=5", "whole.flac"), ("found no", "empty"),
                 ("found no", "--shard=1/2", "empty"),
                 ("found no", "--files-from", self.put("list", b"\n"))]:
             self.assertRegex(self.cuflac("-t", *arguments).stderr, f"warning.*{words}")
             self.refused(words, "-tw", *arguments)
 
+    def test_damage_is_given_as_a_time(self):
+        self.cuflac("-b4410", self.put("a.wav", wave(pcm(0, 4410) * 30)))
+        content = bytearray(Path("a.flac").read_bytes())
+        content[len(content) * 101 // 200] ^= 0xFF
+        self.refused(r"found at 0:01\.[45]0", "-t", self.put("a.flac", content))
+
     def test_nothing_is_amiss_in_an_empty_stream_or_an_empty_shard(self):
-        self.cuflac(self.put_wav("a.wav", samples=0))
+        self.cuflac("--delete-input-file", self.put_wav("a.wav", samples=0))
         for shard in "1/2", "2/2":
             self.cuflac("-tw", "--shard", shard, ".")
 

@@ -1,4 +1,4 @@
-"""An input goes only when its output holds it, and all else that is lost is named first."""
+"""An input goes only when its output holds it, and with it all its metadata."""
 
 import os
 import signal
@@ -9,6 +9,7 @@ from containers import Sound, chunk, id3v1, info, png, wav
 from harness import ProgramCase, pcm, wave
 
 DELETE = "--delete-input-file"
+DISCARD = "--discard-metadata"
 
 
 class Audio(ProgramCase):
@@ -27,8 +28,10 @@ class Audio(ProgramCase):
 
     def test_input_stays_unless_all_its_audio_is_in_a_file(self):
         self.put_wav("a.wav")
-        for option in "--skip=1", "--until=5", "--ignore-chunk-sizes", "-c", "-o/dev/null":
-            self.assertIn("not deleted", self.cuflac("-f", DELETE, option, "a.wav").stderr)
+        for option, status in [("--skip=1", 1), ("--until=5", 1), ("--ignore-chunk-sizes", 1),
+                               ("-c", 0), ("-o/dev/null", 0)]:
+            run = self.cuflac("-f", DELETE, DISCARD, option, "a.wav", status=status)
+            self.assertIn("not deleted", run.stderr)
             self.assertTrue(os.path.exists("a.wav"))
 
     def test_output_that_the_disk_damaged_does_not_cost_the_input(self):
@@ -38,10 +41,9 @@ class Audio(ProgramCase):
             self.refused("failed verification", *arguments, faults="write:1:1:0")
 
     def test_copy_with_replay_gain_is_read_back_too(self):
-        run = self.cuflac("--replay-gain", DELETE, self.put_wav("a.wav"), status=1,
-                          faults="write:2:2:0")
-        self.assertIn("failed verification", run.stderr)
-        self.assertTrue(os.path.exists("a.wav"))
+        self.cuflac(self.put_wav("a.wav"))
+        self.refused("failed verification", "--skip-existing", "--replay-gain", DELETE, "a.wav",
+                     faults="write:1:1:0")
 
     def test_hard_linked_inputs(self):
         for number in range(8):
@@ -52,12 +54,12 @@ class Audio(ProgramCase):
 
 class Losses(ProgramCase):
     def assert_loses(self, names, *arguments):
-        """A dry run foretells it, -w keeps the input, and a plain run warns once."""
+        """The file fails, in a dry run too, until the user gives the metadata up."""
         before = self.tree()
-        self.assertRegex(self.cuflac("--dry-run", DELETE, *arguments).stderr, f"warning.*{names}")
-        self.assertEqual(self.tree(), before)
-        self.refused(f"{names}(?s:.*)treated as an error", "-w", DELETE, *arguments)
-        messages = self.cuflac("-s", DELETE, *arguments).stderr
+        for dry in ["--dry-run"], []:
+            self.refused(names, *dry, DELETE, *arguments)
+        self.refused("treated as an error", "-w", DELETE, DISCARD, *arguments)
+        messages = self.cuflac("-s", DELETE, DISCARD, *arguments).stderr
         self.assertRegex(messages, f"warning.*{names}")
         self.assertEqual(len(messages.splitlines()), len(set(messages.splitlines())))
         self.assertNotEqual(self.tree().get(arguments[-1]), before[arguments[-1]])
@@ -67,18 +69,30 @@ class Losses(ProgramCase):
             self.assertEqual(self.cuflac("-sw", *dry, DELETE, *arguments).stderr, "")
         self.assertFalse(os.path.exists(arguments[-1]))
 
-    def test_chunks(self):
+    def test_chunks_are_kept_and_restored_unasked(self):
         content = wave(pcm(), chunk(b"bext", b"x" * 602), chunk(b"iXML", b"<x/>"))
-        self.assert_loses("bext.*iXML.*--keep-foreign-metadata", self.put("a.wav", content))
-        self.assert_loses_nothing("--keep-foreign-metadata", self.put("b.wav", content))
-        self.assert_loses("iXML", "-d", self.put("c.flac", Path("b.flac").read_bytes()))
-        self.assert_loses("iXML", "-d", "--skip-existing",
-                          self.put("c.flac", Path("b.flac").read_bytes()))
+        self.assert_loses_nothing(self.put("a.wav", content))
+        self.tool("flac", "-sd", "--keep-foreign-metadata", "a.flac", "-o", "by flac.wav")
+        self.assert_loses_nothing("-d", "a.flac")
+        self.assertEqual(self.tree(), {"a.wav": content, "by flac.wav": content})
+        self.assertRegex(self.cuflac(DELETE, DISCARD, "a.wav").stderr,
+                         "iXML.*--keep-foreign-metadata")
+        self.assertEqual(self.blocks("a.flac", "APPLICATION"), [])
 
-    def test_text_in_a_guessed_encoding(self):
+    def test_chunks_that_cannot_be_kept(self):
+        self.assert_loses("huge", self.put("a.wav", wave(pcm(), chunk(b"huge", bytes(17 << 20)))))
+
+    def test_chunks_that_an_earlier_output_lacks(self):
+        self.cuflac(self.put("a.wav", wave(pcm(), chunk(b"iXML", b"<x/>"))))
+        self.refused("lacks iXML", "--skip-existing", DELETE, "a.wav")
+        self.cuflac("--skip-existing", "-f", DELETE, "a.wav")
+        self.assertIn(b"<x/>", self.tree()["a.flac"])
+
+    def test_text_in_an_unknown_encoding_keeps_its_bytes(self):
         content = wave(pcm(), info(INAM="ソング".encode("cp932")))
-        self.assert_loses("encoding was guessed.*--charset", self.put("a.wav", content))
-        self.assert_loses_nothing("-f", "--charset=CP932", self.put("b.wav", content))
+        self.cuflac(DELETE, self.put("a.wav", content))
+        self.cuflac("-d", "--keep-foreign-metadata", "a.flac")
+        self.assertEqual(self.tree()["a.wav"], content)
 
     def test_decoding(self):
         self.put("cover.png", png())
@@ -123,14 +137,12 @@ class Losses(ProgramCase):
     def test_tag_behind_a_flac_stream(self):
         content = Path(self.put_flac("a.flac")).read_bytes() + id3v1(b"Title")
         self.put("a.flac", content)
-        self.assertIn("TITLE", self.cuflac("--dry-run", "-d", DELETE, "a.flac").stderr)
-        self.assertIn("TITLE", self.cuflac("-dw", DELETE, "a.flac", status=1).stderr)
-        self.assertEqual(Path("a.flac").read_bytes(), content)
+        self.assert_loses("TITLE", "-d", "a.flac")
 
     def test_in_place(self):
         whole = Path(self.put_flac("a.flac")).read_bytes()
-        self.assert_loses("ID3", "-f", self.put("a.flac", b"ID3\3\0\0\0\0\0\12PRIV" + bytes(6) +
-                                                whole))
+        self.put("a.flac", b"ID3\3\0\0\0\0\0\12PRIV" + bytes(6) + whole)
+        self.assert_loses("ID3", "-f", "-TA=b", "a.flac")
 
 
 class Writers(ProgramCase):

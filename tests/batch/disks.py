@@ -95,7 +95,7 @@ class MountCase(ProgramCase):
         self.cuflac("-w0", "--replay-gain", "--delete-input-file", "disk/album")
         self.assertEqual(len(self.tags("disk/album/1.flac")), 4)
         self.assertIn("2 recompressed", self.cuflac("-w", "--recompress", "disk/album").stderr)
-        self.cuflac("-d", "--delete-input-file", "disk/album")
+        self.cuflac("-d", "--delete-input-file", "--discard-metadata", "disk/album")
         self.cuflac("-w", "disk/album")
         self.cuflac("-wf", "disk/album")
         self.cuflac("-w", *FORCE, "disk/album")

@@ -9,6 +9,7 @@ from containers import chunk, riff
 from harness import ProgramCase, obey_permissions, pcm, wave
 
 MIRROR = "--mirror", "in", "--output-dir", "out"
+RECORD = ".cuflac-mirror"
 GIF = b"GIF89a" + struct.pack("<HH", 3, 2) + b"\x80\0\0" + bytes(6) + b";"
 MU_LAW = riff(chunk(b"fmt ", struct.pack("<HHIIHH", 7, 1, 8000, 8000, 1, 8)), chunk(b"data", b"ab"))
 
@@ -40,9 +41,9 @@ class Mirror(ProgramCase):
         self.assertEqual(self.changed(), {})
         self.assertEqual(set(self.changed("--compare").values()), {"compared"})
         self.put("out/README", b"test")
-        self.refused("README does not match", "--compare", *MIRROR)
-        self.refused("another program has changed", "-w", *MIRROR)
-        self.assertEqual(self.changed(), {"in/README": "copied"})
+        self.assertIn("README does not match", self.cuflac("--compare", *MIRROR, status=1).stderr)
+        self.refused("README has been edited", *MIRROR)
+        self.assertEqual(self.changed("-f", "--skip-existing"), {"in/README": "copied"})
 
     def test_refused_audio_fails_every_time(self):
         self.put("in/cut.wav", wave(pcm())[:999])
@@ -51,27 +52,11 @@ class Mirror(ProgramCase):
             self.assertEqual(set(self.changed(status=1).values()), {"failed"})
         self.assertEqual(list(Path("out").rglob("*")), [])
 
-    def test_only_the_time_tells_what_has_changed(self):
-        for name in "same", "newer", "older", "fat":
-            os.utime(self.put_wav(f"in/{name}.wav"), (1001.5, 1001.5))
-        self.put("in/gone.txt", b"")
-        self.cuflac(*MIRROR)
-        os.remove("in/gone.txt")
-        os.utime(self.put("in/same.wav", b"never read"), (1001.5, 1001.5))
-        os.utime(self.put_wav("in/newer.wav", 1), (1001.7, 1001.7))
-        os.utime(self.put_wav("in/older.wav", 2), (5, 5))
-        os.utime("out/fat.flac", (1000, 1000))
-        self.assertEqual(set(self.changed()), {"in/newer.wav", "in/older.wav"})
-        self.assert_holds("out/older.flac", pcm(2))
-        self.assertIn("1 output has no source", self.cuflac(*MIRROR).stderr)
-        self.assertTrue(os.path.exists("out/gone.txt"))
-        self.assertEqual(len(self.changed("-f", status=1)), 4)
-
     def test_a_mirror_inside_its_source(self):
         self.put_wav("in/a.wav")
         for _ in range(2):
             self.cuflac("--mirror", "in", "--output-dir", "./in/flac/")
-        self.assertEqual(set(self.tree()), {"in/a.wav", "in/flac/a.flac"})
+        self.assertEqual(set(self.tree()), {"in/a.wav", "in/flac/a.flac", "in/flac/" + RECORD})
         self.assertNotIn("passed over", self.cuflac("-f", "in", "--output-dir", "in/flac").stderr)
 
     def test_what_a_mirror_refuses(self):
@@ -94,7 +79,7 @@ class Mirror(ProgramCase):
             self.cuflac("-w", "--shard", shard, *MIRROR)
         for name, seed in ("a.wav.flac", 1), ("a.flac", 2), ("a.bwf.flac", 3):
             self.assert_holds("out/" + name, pcm(seed))
-        self.assertEqual(len(os.listdir("out")), 4)
+        self.assertEqual(len(os.listdir("out")), 5)
         self.assertEqual(self.changed(), {})
         self.assertEqual(set(self.changed("--compare").values()), {"compared"})
 

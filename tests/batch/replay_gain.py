@@ -1,7 +1,9 @@
 """Loudness, albums, and one gain for an album whatever happens to a run."""
 
+import fcntl
 import os
 import re
+import resource
 import signal
 import struct
 import subprocess
@@ -75,7 +77,7 @@ class ReplayGain(ProgramCase):
         self.put_album()
         self.cuflac(*command, faults="none:1:1:0")
         finished, calls = self.tree(), self.calls()
-        for call in "link", "rename", "unlink":
+        for call in "link", "unlink":
             for number in range(1, calls.count(call) + 1):
                 for rerun in "--skip-existing", "-f":
                     self.put_album()
@@ -89,7 +91,7 @@ class ReplayGain(ProgramCase):
         self.put_album()
         self.cuflac(*command)
         finished = self.tree()
-        for moment in "link:2:2", "rename:2:2", "sync-folder:5:5":
+        for moment in "tmpfile:2:2", "link:2:2", "sync-folder:3:3":
             for options in [], ["--skip-existing"], ["-f"]:
                 self.put_album()
                 first = self.stopped(*command, faults=f"{moment}:-{signal.SIGSTOP}")
@@ -99,6 +101,35 @@ class ReplayGain(ProgramCase):
                 self.assertEqual(first.wait(), 0)
                 second.wait()
                 self.assertTrue(self.tree() == finished, (moment, options))
+
+    def test_a_locked_album_holds_up_no_other(self):
+        for threads in "-j1", "-j2":
+            self.start_afresh()
+            for number in range(12):
+                self.put_wav(f"A/{number:02}.wav", samples=100)
+                self.put_wav(f"B/{number:02}.wav", samples=100)
+            with open("A/11.wav", "rb") as last:
+                fcntl.flock(last, fcntl.LOCK_EX)
+                process = self.spawn(threads, "--replay-gain", ".", faults="none:1:1:0")
+                self.wait_for(lambda: len(os.listdir("B")) == 24)
+                self.assertEqual(len(os.listdir("A")), 12)
+            self.assertEqual((process.wait(), len(os.listdir("A"))), (0, 24))
+
+    def test_an_album_is_tagged_before_it_is_published(self):
+        self.put_album()
+        self.cuflac("--replay-gain", ".", faults="none:1:1:0")
+        self.assertEqual((self.calls().count("tmpfile"), self.calls().count("rename")), (3, 0))
+
+    def test_an_album_with_too_many_files_to_hold_open_gets_the_same_tags(self):
+        trees = []
+        for limit in 1024, 16:
+            self.start_afresh()
+            for number in range(20):
+                self.put_track(f"{number}.wav", 0.04 * number)
+            self.cuflac("-0", "--replay-gain", "--delete-input-file", ".", preexec_fn=lambda:
+                        resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit)))
+            trees.append(self.tree())
+        self.assertTrue(trees[0] == trees[1] and len(trees[0]) == 20)
 
     def test_gain_follows_the_files_that_are_named_together(self):
         self.put_album()

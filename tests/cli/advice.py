@@ -16,6 +16,7 @@ class Advice(ProgramCase):
         self.put("cut.flac", whole[:-500])
         self.put("cut.wav", wave(pcm())[:-500])
         self.put("chunks.wav", wave(pcm(), before=chunk(b"iXML", b"<x/>")))
+        self.put_flac("tagged.flac", 0, "-T", "A=b")
         self.put("bare.dat", pcm())
         self.put_wav("a.wav")
         for line, option, more in [
@@ -26,7 +27,8 @@ class Advice(ProgramCase):
                 (f"{RAW} --bps=12 bare.dat -o 4.flac", "--bps", "16"),
                 ("whole.flac", "--recompress", ""),
                 ("a.wav", "-f", ""),
-                ("-w chunks.wav", "--keep-foreign-metadata", "")]:
+                ("-w chunks.wav", "--keep-foreign-metadata", ""),
+                ("-d --delete-input-file tagged.flac", "--discard-metadata", "")]:
             with self.subTest(line):
                 said = self.cuflac(*line.split(), status=1).stderr
                 self.assertEqual(re.findall(r"(?<=\s)--?[a-z][a-z-]*", said), [option], said)

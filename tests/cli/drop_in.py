@@ -214,7 +214,7 @@ class Decoding(DropInCase):
                 self.assertTrue(Path(ours).read_bytes() == Path(theirs).read_bytes())
         self.cuflac("--cue=2.1", "--no-input-tags", "-", "-o", "b.flac", feed=self.tree()["a.flac"])
         self.assert_holds("b.flac", AUDIO[105 * SECTOR * 4:])
-        self.cuflac("-df", "--cue=2.1", "--delete-input-file", "a.flac")
+        self.cuflac("-df", "--cue=2.1", "--delete-input-file", "a.flac", status=1)
         self.assertTrue(os.path.exists("a.flac"))
         for options, cause in [("--cue=2", "TRACK.INDEX"), ("--cue=1.1-2.1-", "TRACK.INDEX"),
                                ("--cue=2.1-1.1", "ends before"), ("--cue=- --skip=1", "cannot go")]:
@@ -233,7 +233,7 @@ class Decoding(DropInCase):
 
     def test_damage_is_passed_only_when_asked(self):
         self.put("b.flac", self.damaged)
-        self.assertIn("warning", self.cuflac("-dF", "--delete-input-file", "b.flac").stderr)
+        self.assertIn("warning", self.cuflac("-dF", "b.flac").stderr)
         self.assertEqual(os.path.getsize("b.wav"), os.path.getsize("a.wav"))
         self.assertTrue(os.path.exists("b.flac"))
         self.cuflac("-F", self.put("cut.flac", self.whole[:-5000]), "-o", "saved.flac")

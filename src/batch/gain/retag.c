@@ -1,27 +1,25 @@
-/* Edits the tags through libFLAC's metadata chain, which also copies the frames. */
+/* Replaces the block of tags in a FLAC header, and leaves the bytes of all other blocks alone. */
 #include "batch/gain/retag.h"
 
-#include "batch/job/output.h"
-#include "os/attributes.h"
-#include "os/folder.h"
+#include "base/bytes.h"
+#include "base/numbers.h"
+#include "base/view.h"
+#include "flac/write/header.h"
+#include "flac/write/serialise.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-static const struct {
-    const char *name;
-    size_t offset;
-} fields[] = {
-    {"REPLAYGAIN_TRACK_GAIN", offsetof(struct gain_tags, track.gain)},
-    {"REPLAYGAIN_TRACK_PEAK", offsetof(struct gain_tags, track.peak)},
-    {"REPLAYGAIN_ALBUM_GAIN", offsetof(struct gain_tags, album.gain)},
-    {"REPLAYGAIN_ALBUM_PEAK", offsetof(struct gain_tags, album.peak)},
+enum {
+    LAST_BLOCK = 0x80,
+    ID3_HEADER_SIZE = 10,
+    MOVE_STEP = 1 << 16
 };
 
-enum {
-    FIELDS = sizeof fields / sizeof *fields
-};
+const char *const cf_gain_tag_names[GAIN_TAG_NAMES] = {
+    "REPLAYGAIN_TRACK_GAIN", "REPLAYGAIN_TRACK_PEAK", "REPLAYGAIN_ALBUM_GAIN",
+    "REPLAYGAIN_ALBUM_PEAK", "REPLAYGAIN_REFERENCE_LOUDNESS"};
 
 /* In whole numbers, since the caller's locale may write a decimal comma. */
 struct gain_text cf_gain_text(struct gain gain)
@@ -34,211 +32,148 @@ struct gain_text cf_gain_text(struct gain gain)
     return text;
 }
 
-cuflac_status cf_set_gain_tags(struct blocks *blocks, const struct gain_tags *tags,
-                               struct error *error)
+struct gain_tags cf_gain_tags(const struct blocks *blocks)
 {
-    cf_blocks_remove_tag(blocks, "REPLAYGAIN_REFERENCE_LOUDNESS");
-    for (size_t i = 0; i < FIELDS; i++) {
-        const char *value = (const char *)tags + fields[i].offset;
-        cf_blocks_remove_tag(blocks, fields[i].name);
-        if (*value)
-            TRY(cf_blocks_add_tag(blocks, fields[i].name, value, error));
+    struct gain_tags tags = {0};
+    char *values[] = {tags.track.gain, tags.track.peak, tags.album.gain, tags.album.peak};
+    for (size_t i = 0; i < sizeof values / sizeof *values; i++) {
+        const char *value = cf_blocks_tag(blocks, cf_gain_tag_names[i]);
+        sscanf(value ? value : "", "%31[ -~]", values[i]);
+    }
+    return tags;
+}
+
+static cuflac_status make_tags(const struct blocks *old, const struct gain_tags *tags,
+                               struct blocks *new, struct error *error)
+{
+    const char *values[GAIN_TAG_NAMES] = {tags->track.gain, tags->track.peak, tags->album.gain,
+                                          tags->album.peak, ""};
+    if (old->tags)
+        TRY(cf_blocks_append(new, cf_block_clone(old->tags), error));
+    for (size_t i = 0; i < GAIN_TAG_NAMES; i++) {
+        cf_blocks_remove_tag(new, cf_gain_tag_names[i]);
+        if (*values[i])
+            TRY(cf_blocks_add_tag(new, cf_gain_tag_names[i], values[i], error));
     }
     return CUFLAC_OK;
 }
 
-static void summarise_tags(FLAC__StreamMetadata *block, struct flac_summary *summary)
+/* Where a file's metadata blocks are. */
+struct layout {
+    uint64_t start, end;
+    size_t kept;    /* the bytes of all but the tags and the padding */
+    size_t padding; /* with the header of its block */
+};
+
+static bool is_kept(const uint8_t *block)
 {
-    struct blocks tags = {.tags = block};
-    for (size_t i = 0; i < FIELDS; i++) {
-        const char *value = cf_blocks_tag(&tags, fields[i].name);
-        sscanf(value ? value : "", "%31[ -~]", (char *)&summary->gain + fields[i].offset);
-    }
-    summary->has_cue_sheet |= cf_blocks_tag(&tags, "CUESHEET") != NULL;
-    FLAC__metadata_object_delete(block);
+    int type = *block & ~LAST_BLOCK;
+    return type != FLAC__METADATA_TYPE_VORBIS_COMMENT && type != FLAC__METADATA_TYPE_PADDING;
 }
 
-/* This iterator seeks past the pictures, which a chain would read. */
-struct flac_summary cf_summarise_flac(const char *path)
+static int read_exactly(file_handle file, uint64_t offset, void *to, size_t size)
 {
-    struct flac_summary summary = {0};
-    char name[MAX_PATH_SIZE];
-    FLAC__Metadata_SimpleIterator *blocks =
-        cf_path_for_fopen(path, name) == 0 ? FLAC__metadata_simple_iterator_new() : NULL;
-    for (bool more = blocks && FLAC__metadata_simple_iterator_init(blocks, name, true, false); more;
-         more = FLAC__metadata_simple_iterator_next(blocks)) {
-        FLAC__MetadataType type = FLAC__metadata_simple_iterator_get_block_type(blocks);
-        FLAC__StreamMetadata *tags;
-        summary.has_picture |= type == FLAC__METADATA_TYPE_PICTURE;
-        summary.has_cue_sheet |= type == FLAC__METADATA_TYPE_CUESHEET;
-        if (type == FLAC__METADATA_TYPE_VORBIS_COMMENT &&
-            (tags = FLAC__metadata_simple_iterator_get_block(blocks)))
-            summarise_tags(tags, &summary);
-    }
-    if (blocks)
-        FLAC__metadata_simple_iterator_delete(blocks);
-    return summary;
+    size_t count;
+    int failure = cf_file_read_at(file, offset, to, size, &count);
+    return failure ? failure : count < size ? EIO : 0;
 }
 
-/* ---- The old file ---- */
-
-struct old_file {
-    file_handle file;
-    struct file_info info;
-    uint64_t position;
+/* The reader has accepted this header, so it is sound. A copied file may start with ID3 tags. */
+static int find_layout(file_handle file, struct layout *layout)
+{
+    uint8_t bytes[ID3_HEADER_SIZE];
+    uint64_t at = 0;
     int failure;
-    FLAC__Metadata_Chain *chain;
-    FLAC__Metadata_Iterator *iterator; /* at the tags */
-};
-
-static size_t read_old(void *data, size_t size, size_t count, FLAC__IOHandle handle)
-{
-    struct old_file *old = handle;
-    size_t bytes = 0;
-    if (!old->failure)
-        old->failure = cf_file_read_at(old->file, old->position, data, size * count, &bytes);
-    old->position += bytes;
-    return size > 0 ? bytes / size : 0;
+    while (!(failure = read_exactly(file, at, bytes, sizeof bytes)) && !memcmp(bytes, "ID3", 3))
+        at += (bytes[5] & 0x10 ? 2u : 1u) * ID3_HEADER_SIZE +
+              (uint64_t)(bytes[6] << 21 | bytes[7] << 14 | bytes[8] << 7 | bytes[9]);
+    if (!failure && memcmp(bytes, "fLaC", MARKER_SIZE) != 0)
+        return ENOTSUP;
+    *layout = (struct layout){.start = at + MARKER_SIZE, .end = at + MARKER_SIZE};
+    for (*bytes = 0; !failure && !(*bytes & LAST_BLOCK); layout->end += cf_serialised_size(bytes)) {
+        failure = read_exactly(file, layout->end, bytes, BLOCK_HEADER_SIZE);
+        if (is_kept(bytes))
+            layout->kept += cf_serialised_size(bytes);
+        else if ((*bytes & ~LAST_BLOCK) == FLAC__METADATA_TYPE_PADDING)
+            layout->padding += cf_serialised_size(bytes);
+    }
+    return failure;
 }
 
-static int seek_old(FLAC__IOHandle handle, FLAC__int64 offset, int whence)
+/* Moves all that follows `from`, piece by piece in the order that overwrites none too soon. */
+static int move_frames(file_handle file, uint64_t from, uint64_t to, uint64_t *size)
 {
-    struct old_file *old = handle;
-    uint64_t start = whence == SEEK_CUR ? old->position : whence == SEEK_END ? old->info.size : 0;
-    old->position = start + (uint64_t)offset;
-    return 0;
+    uint8_t bytes[MOVE_STEP];
+    uint64_t length = *size - from;
+    int failure = 0;
+    for (uint64_t done = 0; !failure && done < length; done += MOVE_STEP) {
+        size_t count = (size_t)min_u64(MOVE_STEP, length - done);
+        uint64_t at = to < from ? done : length - done - count;
+        failure = read_exactly(file, from + at, bytes, count);
+        failure = failure ? failure : cf_file_write_at(file, to + at, bytes, count);
+    }
+    *size = to + length;
+    return failure ? failure : cf_file_truncate(file, *size);
 }
 
-static FLAC__int64 tell_old(FLAC__IOHandle handle)
+/* The new tags take the place of the old ones, or else go last. Any padding follows. */
+static void assemble(struct view old, const FLAC__StreamMetadata *tags, size_t padding, uint8_t *to)
 {
-    return (FLAC__int64)((const struct old_file *)handle)->position;
+    uint8_t *last = to;
+    for (size_t size; old.size > 0; old = view_after(old, size)) {
+        size = cf_serialised_size(old.data);
+        if (is_kept(old.data)) {
+            last = memcpy(to, old.data, size);
+            *last &= (uint8_t)~LAST_BLOCK;
+            to += size;
+        }
+        bool is_tags = (*old.data & ~LAST_BLOCK) == FLAC__METADATA_TYPE_VORBIS_COMMENT;
+        if (tags && (is_tags || size == old.size)) {
+            last = to;
+            to += cf_serialise_block(tags, false, to);
+            tags = NULL;
+        }
+    }
+    if (padding > 0) {
+        FLAC__StreamMetadata block = {.type = FLAC__METADATA_TYPE_PADDING};
+        block.length = (uint32_t)(padding - BLOCK_HEADER_SIZE);
+        cf_serialise_block(&block, false, last = to);
+    }
+    *last |= LAST_BLOCK;
 }
 
-static int at_end_of_old(FLAC__IOHandle handle)
+static int rewrite(file_handle file, uint64_t *size, const FLAC__StreamMetadata *tags)
 {
-    const struct old_file *old = handle;
-    return old->position >= old->info.size;
+    struct layout layout;
+    int failure = find_layout(file, &layout);
+    if (failure)
+        return failure;
+    size_t old_size = (size_t)(layout.end - layout.start);
+    size_t needed = layout.kept + cf_serialise_block(tags, false, NULL);
+    bool fits = layout.padding > 0 && needed + BLOCK_HEADER_SIZE <= old_size;
+    size_t padding = (size_t)min_u64(fits ? old_size - needed : layout.padding, MAX_BLOCK_LENGTH);
+    size_t new_size = needed + padding;
+
+    uint8_t *old = malloc(old_size + new_size), *new = old ? old + old_size : NULL;
+    failure = old ? read_exactly(file, layout.start, old, old_size) : ENOMEM;
+    if (!failure)
+        assemble((struct view){old, old_size}, tags, padding, new);
+    if (!failure && new_size != old_size)
+        failure = move_frames(file, layout.end, layout.start + new_size, size);
+    failure = failure ? failure : cf_file_write_at(file, layout.start, new, new_size);
+    free(old);
+    return failure;
 }
 
-static const FLAC__IOCallbacks reading = {
-    .read = read_old, .seek = seek_old, .tell = tell_old, .eof = at_end_of_old};
-
-static cuflac_status fail_chain(const struct old_file *old, struct error *error)
+cuflac_status cf_retag(file_handle file, uint64_t *size, const struct blocks *blocks,
+                       const struct gain_tags *tags, struct error *error)
 {
-    if (FLAC__metadata_chain_status(old->chain) ==
-        FLAC__METADATA_CHAIN_STATUS_MEMORY_ALLOCATION_ERROR)
-        return FAIL_MEMORY(error);
-    TRY(cf_check(error, old->failure, "cannot read the output back"));
-    return FAIL_SYSTEM(error, 0, "cannot read the output back");
-}
-
-/* Adds an empty block after the iterator's, and moves the iterator to it. */
-static cuflac_status insert_block(struct old_file *old, FLAC__MetadataType type,
-                                  struct error *error)
-{
-    FLAC__StreamMetadata *block = FLAC__metadata_object_new(type);
-    if (block && FLAC__metadata_iterator_insert_block_after(old->iterator, block))
-        return CUFLAC_OK;
-    if (block)
-        FLAC__metadata_object_delete(block);
-    return FAIL_MEMORY(error);
-}
-
-/* Close it even if this fails. */
-static cuflac_status open_old(struct old_file *old, const char *path, struct error *error)
-{
-    *old = (struct old_file){0};
-    TRY(cf_check(error, cf_file_open(path, &old->file), "cannot read the output back"));
-    TRY(cf_check(error, cf_file_info(old->file, &old->info), "cannot read the output back"));
-    old->chain = FLAC__metadata_chain_new();
-    old->iterator = FLAC__metadata_iterator_new();
-    if (!old->chain || !old->iterator)
-        return FAIL_MEMORY(error);
-    if (!FLAC__metadata_chain_read_with_callbacks(old->chain, old, reading))
-        return fail_chain(old, error);
-
-    FLAC__metadata_iterator_init(old->iterator, old->chain);
-    while (FLAC__metadata_iterator_get_block_type(old->iterator) !=
-           FLAC__METADATA_TYPE_VORBIS_COMMENT)
-        if (!FLAC__metadata_iterator_next(old->iterator))
-            return insert_block(old, FLAC__METADATA_TYPE_VORBIS_COMMENT, error);
-    return CUFLAC_OK;
-}
-
-static void close_old(struct old_file *old)
-{
-    if (old->iterator)
-        FLAC__metadata_iterator_delete(old->iterator);
-    if (old->chain)
-        FLAC__metadata_chain_delete(old->chain);
-    cf_file_close(old->file);
-}
-
-/* ---- The copy ---- */
-
-struct copy {
-    struct output output;
-    const atomic_bool *cancelled;
-    struct error *error;
-    cuflac_status written;
-};
-
-static size_t write_copy(const void *data, size_t size, size_t count, FLAC__IOHandle handle)
-{
-    struct copy *copy = handle;
-    if (copy->written == CUFLAC_OK)
-        copy->written = check_cancelled(copy->cancelled, copy->error);
-    if (copy->written == CUFLAC_OK)
-        copy->written = cf_output_write(&copy->output, data, size * count, copy->error);
-    return copy->written == CUFLAC_OK ? count : 0;
-}
-
-static cuflac_status set_tags(struct old_file *old, const struct gain_tags *tags,
-                              struct error *error)
-{
-    FLAC__StreamMetadata *block = FLAC__metadata_iterator_get_block(old->iterator);
-    /* libFLAC would write the length that it read, but not the spare bytes that it counts. */
-    block->length = cf_block_tags_length(block);
-    TRY(cf_set_gain_tags(&(struct blocks){.tags = block}, tags, error));
-
-    /* libFLAC copies only if the header's size has changed. */
-    if (!FLAC__metadata_chain_check_if_tempfile_needed(old->chain, false))
-        TRY(insert_block(old, FLAC__METADATA_TYPE_PADDING, error));
-    return CUFLAC_OK;
-}
-
-static cuflac_status write_and_replace(struct copy *copy, struct old_file *old, const char *path)
-{
-    struct output *output = &copy->output;
-    struct error *error = copy->error;
-    TRY(cf_output_examine(output, path, copy->cancelled, error));
-    TRY(cf_output_open(output, OUTPUT_PRIVATE, false, error));
-    if (!FLAC__metadata_chain_write_with_callbacks_and_tempfile(
-            old->chain, false, old, reading, copy, (FLAC__IOCallbacks){.write = write_copy}))
-        return copy->written != CUFLAC_OK ? copy->written : fail_chain(old, error);
-
-    TRY(cf_output_flush(output, error));
-    TRY(cf_copy_all_attributes(old->file, &old->info, &output->staged, error));
-    file_let_go(&old->file);
-    TRY(cf_output_seal(output, true, error));
-    TRY(cf_output_publish(output, true, error));
-    return cf_sync_name(output->path, false, error);
-}
-
-cuflac_status cf_retag(const char *path, const struct gain_tags *tags, uint64_t *size,
-                       const atomic_bool *cancelled, struct error *error)
-{
-    struct old_file old;
-    struct copy copy = {.output.staged.file = NO_FILE, .cancelled = cancelled, .error = error};
-    cuflac_status status = open_old(&old, path, error);
-    if (status == CUFLAC_OK && old.info.size != *size)
-        status = FAIL(error, CUFLAC_ERROR_SYSTEM, "the output was changed by someone else");
+    struct blocks new = {0};
+    cuflac_status status = make_tags(blocks, tags, &new, error);
+    if (status == CUFLAC_OK && cf_block_tags_length(new.tags) > MAX_BLOCK_LENGTH)
+        status = FAIL(error, CUFLAC_ERROR_INPUT, "the tags are over FLAC's limit of 16 MiB");
     if (status == CUFLAC_OK)
-        status = set_tags(&old, tags, error);
-    if (status == CUFLAC_OK)
-        status = write_and_replace(&copy, &old, path);
-    if (status == CUFLAC_OK)
-        *size = copy.output.size;
-    close_old(&old);
-    return cf_output_close(&copy.output, status, error);
+        status = cf_check(error, rewrite(file, size, new.tags), "cannot add the ReplayGain tags");
+    cf_blocks_clear(&new);
+    return status;
 }

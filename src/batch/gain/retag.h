@@ -1,12 +1,19 @@
-/* Reads and writes the ReplayGain tags of a finished FLAC file. */
+/* Reads and writes the ReplayGain tags of a FLAC file. */
 #ifndef CUFLAC_BATCH_GAIN_RETAG_H
 #define CUFLAC_BATCH_GAIN_RETAG_H
 
 #include "batch/gain/loudness.h"
 #include "flac/metadata/blocks.h"
+#include "os/file.h"
 
-#include <stdatomic.h>
 #include <string.h>
+
+enum {
+    GAIN_TAG_NAMES = 5
+};
+
+/* The tags that new values replace. */
+extern const char *const cf_gain_tag_names[GAIN_TAG_NAMES];
 
 /* The values of a gain's two tags. Empty where there are none. */
 struct gain_text {
@@ -24,23 +31,18 @@ static inline bool same_gain(const struct gain_text *a, const struct gain_text *
     return strcmp(a->gain, b->gain) == 0 && strcmp(a->peak, b->peak) == 0;
 }
 
-struct flac_summary {
-    struct gain_tags gain;
-    bool has_picture, has_cue_sheet;
-};
+static inline bool same_gain_tags(const struct gain_tags *a, const struct gain_tags *b)
+{
+    return same_gain(&a->track, &b->track) && same_gain(&a->album, &b->album);
+}
 
-/* A quick look at a file's header. What cannot be read is left empty. */
-struct flac_summary cf_summarise_flac(const char *path);
-
-/* In place of any that the blocks have. */
-cuflac_status cf_set_gain_tags(struct blocks *blocks, const struct gain_tags *tags,
-                               struct error *error);
+struct gain_tags cf_gain_tags(const struct blocks *blocks);
 
 /*
- * Replaces the file with a synced copy, since a header that is rewritten in place can be torn.
- * `size` is the one that the file must have, and then the copy's.
+ * Rewrites the header of a file that has no name yet, and whose metadata is `blocks`. The tags take
+ * their room from the padding. Only if that is too small do the frames move, and `size` change.
  */
-cuflac_status cf_retag(const char *path, const struct gain_tags *tags, uint64_t *size,
-                       const atomic_bool *cancelled, struct error *error);
+cuflac_status cf_retag(file_handle file, uint64_t *size, const struct blocks *blocks,
+                       const struct gain_tags *tags, struct error *error);
 
 #endif

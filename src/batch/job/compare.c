@@ -1,7 +1,10 @@
-/* Reads an output back, and compares it with the job's input. */
+/* Reads an output, and compares it with the job's input. */
 #include "batch/job/steps.h"
 
-#include "formats/export.h"
+#include "base/text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
 
 enum {
     TAIL_SAMPLES = 4096
@@ -20,21 +23,36 @@ static cuflac_status from_output(struct job *job, cuflac_status status)
     return status == CUFLAC_ERROR_INPUT ? differs(job, job->error->message) : status;
 }
 
-static cuflac_status compare_headers(struct job *job, const struct input_info *output)
+/* libFLAC is the judge wherever an input may go. Elsewhere the faster decoder will do. */
+static bool is_judged_by_libflac(const struct job *job)
 {
-    const struct input_info *input = job->input.info;
-    if (is_flac(output) != cf_writes_flac(job->settings))
-        return differs(job, "it is another kind of file");
-    if (!same_format(&input->format, &output->format))
-        return differs(job, "its format differs");
-
-    enum container kept;
-    if (is_flac(output) && job->settings->foreign_metadata != CUFLAC_FOREIGN_DROP &&
-        cf_export_foreign_container(&input->blocks, &kept) &&
-        !cf_export_foreign_container(&output->blocks, &kept))
-        return differs(job, "it lacks the foreign metadata");
-    return CUFLAC_OK;
+    return !job->settings->compare &&
+           (job->settings->delete_input || job->target->facts.output_is_input);
 }
+
+static cuflac_status open_output(struct job *job, struct input_file *output)
+{
+    output->cancelled = job->runner->cancelled;
+    output->options = cf_output_options(job);
+    output->options.pipeline = is_judged_by_libflac(job) ? NULL : job->pipeline;
+    return from_output(job, cf_input_file_open(output, job->error));
+}
+
+cuflac_status cf_open_output(struct job *job, const char *path, struct input_file *output)
+{
+    *output = (struct input_file){.path = path};
+    return open_output(job, output);
+}
+
+cuflac_status cf_open_made_output(struct job *job, struct input_file *output)
+{
+    const struct output *made = job->target->output;
+    *output =
+        (struct input_file){.path = made->path, .is_borrowed = true, .file = made->staged.file};
+    return open_output(job, output);
+}
+
+/* ---- Audio ---- */
 
 /* Reads until `wanted` samples are there, or the end. */
 static cuflac_status read_output(struct job *job, struct input_file *output, uint8_t *pcm,
@@ -47,7 +65,16 @@ static cuflac_status read_output(struct job *job, struct input_file *output, uin
     return CUFLAC_OK;
 }
 
-static cuflac_status compare_audio(struct job *job, struct input_file *output, bool all)
+static cuflac_status compare_formats(struct job *job, const struct input_info *output)
+{
+    if (is_flac(output) != cf_writes_flac(job->settings))
+        return differs(job, "it is another kind of file");
+    if (!same_format(&job->input.info->format, &output->format))
+        return differs(job, "its format differs");
+    return CUFLAC_OK;
+}
+
+static cuflac_status compare_samples(struct job *job, struct input_file *output, bool all)
 {
     uint64_t total = input_file_samples(&job->input);
     if (!all && total > TAIL_SAMPLES) {
@@ -65,19 +92,123 @@ static cuflac_status compare_audio(struct job *job, struct input_file *output, b
         if (memcmp(expected, found, samples * stride) != 0)
             return differs(job, "its samples differ");
     } while (samples > 0);
-    job->record->result.figures.verified = all;
     return CUFLAC_OK;
 }
 
-cuflac_status cf_compare(struct job *job, struct input_file *output, unsigned comparison)
+static void note_output(struct job *job, const struct input_file *output, bool is_verified)
 {
-    output->options = cf_output_options(job);
-    output->options.no_tags = !(comparison & COMPARE_METADATA);
-    output->cancelled = job->runner->cancelled;
-    TRY(from_output(job, cf_input_file_open(output, job->error)));
-    TRY(compare_headers(job, output->info));
-    TRY(compare_audio(job, output, comparison & COMPARE_AUDIO));
-    job->record->result.figures.output_bytes = output->found.size;
-    result_set_md5(&job->record->result, output->info->md5);
-    return comparison & COMPARE_METADATA ? cf_warn_of_losses(job, output->info) : CUFLAC_OK;
+    struct cuflac_result *result = &job->target->result;
+    result->figures.verified = is_verified;
+    result->figures.verifier =
+        output->options.pipeline ? CUFLAC_VERIFIER_FAST : CUFLAC_VERIFIER_LIBFLAC;
+    result->figures.output_bytes = output->found.size;
+    cf_result_set_md5(result, output->info->md5);
+}
+
+/* ---- An output that was there before ---- */
+
+cuflac_status cf_note_difference(struct job *job, const char *start, const char *rest)
+{
+    struct target *target = job->target;
+    cf_error_set(job->error, CUFLAC_OK, 0, "%s%s", start, rest);
+    free(target->difference);
+    target->difference = cf_text_copy(job->error->message, strlen(job->error->message));
+    return target->difference ? CUFLAC_OK : FAIL_MEMORY(job->error);
+}
+
+static cuflac_status compare_encoded(struct job *job, struct input_file *output)
+{
+    struct target *target = job->target;
+    bool all = target->decision.action == ACTION_COMPARE_ALL;
+    char lacking[MAX_LOSSES_SIZE], own[MAX_LOSSES_SIZE];
+    TRY(cf_open_output(job, target->output->path, output));
+    TRY(compare_formats(job, output->info));
+    TRY(compare_samples(job, output, all));
+    TRY(cf_compare_metadata(job, output->info, lacking, own));
+    if (job->runner->mirror)
+        TRY(cf_digest_header(job, output->info, &target->stamps.content));
+    note_output(job, output, all);
+
+    target->facts.match = all ? MATCH_ALL : MATCH_END;
+    target->facts.lacks_metadata = *lacking;
+    target->facts.has_own_metadata = *own;
+    if (*own && (job->settings->mirror || !*lacking))
+        return cf_note_difference(job, "it has metadata of its own: ", own);
+    return cf_note_difference(job, "it lacks ", lacking);
+}
+
+static cuflac_status compare_copy(struct job *job)
+{
+    struct target *target = job->target;
+    struct fingerprint output, input;
+    TRY(cf_fingerprint_of(job, target->output->path, &output));
+    TRY(cf_read_copy(job, NULL));
+    target->facts.lacks_metadata = output.content != target->stamps.recipe;
+
+    /* A playlist that was copied as it is holds nothing of its own. */
+    input.content = target->stamps.recipe;
+    if (job->entry->playlist.data)
+        TRY(cf_read_bytes(job, &job->input, NULL, &input));
+    if (target->facts.lacks_metadata && output.content != input.content)
+        return differs(job, "its bytes differ");
+    target->facts.match = MATCH_ALL;
+    target->stamps.content = output.content;
+    target->result.figures.output_bytes = target->found.size;
+    target->result.figures.verified = true;
+    target->result.figures.verifier = -1;
+    return cf_note_difference(job, "it names the files of the source", "");
+}
+
+cuflac_status cf_compare_existing(struct job *job)
+{
+    struct target *target = job->target;
+    enum action action = target->decision.action;
+    if (action != ACTION_COMPARE_END && action != ACTION_COMPARE_ALL)
+        return CUFLAC_OK;
+    struct input_file output = {0};
+    cuflac_status status = target->found.kind != FILE_REGULAR ? differs(job, "it is a broken link")
+                           : job->entry->is_copy              ? compare_copy(job)
+                                                              : compare_encoded(job, &output);
+    cf_input_file_close(&output);
+    if (status != CUFLAC_ERROR_VERIFY)
+        return status;
+    target->facts.match = MATCH_FAILED;
+    return cf_note_difference(job, job->error->message, "");
+}
+
+/* ---- An output that is to be the only copy ---- */
+
+/* The reader has checked the input against its MD5, and checks the output against the same one. */
+static bool has_md5_of_input(const struct job *job, const struct input_info *output)
+{
+    const struct input_info *input = job->input.info;
+    return input->has_md5 && output->has_md5 && !job->entry->part && input->samples > 0 &&
+           memcmp(input->md5, output->md5, sizeof input->md5) == 0;
+}
+
+static cuflac_status prove(struct job *job, struct input_file *output)
+{
+    char lacking[MAX_LOSSES_SIZE], own[MAX_LOSSES_SIZE];
+    TRY(cf_open_made_output(job, output));
+    TRY(compare_formats(job, output->info));
+    TRY(has_md5_of_input(job, output->info)
+            ? from_output(job, cf_input_file_finish(output, job->error))
+            : compare_samples(job, output, true));
+    TRY(cf_compare_metadata(job, output->info, lacking, own));
+    if (*lacking && !job->settings->discard_metadata)
+        return FAIL(job->error, CUFLAC_ERROR_VERIFY, "it lacks %s", lacking);
+    note_output(job, output, true);
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_prove(struct job *job)
+{
+    if (!job->target->is_made || !job->target->is_proved_later)
+        return CUFLAC_OK;
+    struct input_file output;
+    cuflac_status status = prove(job, &output);
+    cf_input_file_close(&output);
+    if (status != CUFLAC_ERROR_VERIFY)
+        return status;
+    return FAIL(job->error, status, "%s failed verification: %s", output.path, job->error->message);
 }

@@ -3,7 +3,9 @@
 
 #include "base/text.h"
 #include "formats/export.h"
+#include "os/names.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 /* By the public setting. A container's first row has its usual extension. */
@@ -84,9 +86,10 @@ struct input_options cf_output_options(const struct job *job)
 {
     const struct file_settings *settings = job->settings;
     bool decodes = settings->operation == CUFLAC_OPERATION_DECODE;
+    bool is_raw = decodes && choose_container(settings, job->entry->output, NULL) == CONTAINER_RAW;
     return (struct input_options){
-        .raw = decodes && choose_container(settings, job->entry->output, NULL) == CONTAINER_RAW,
-        .raw_format = job->input.info->format,
+        .raw = is_raw,
+        .raw_format = is_raw ? job->input.info->format : (struct pcm_format){0},
         .raw_layout = job->input.options.raw_layout,
         .foreign = decodes && cf_foreign_mode(settings) != FOREIGN_DROP ? FOREIGN_KEEP_IF_PRESENT
                                                                         : FOREIGN_DROP,
@@ -101,16 +104,29 @@ static cuflac_status drain(struct job *job, struct exporter *exporter)
     uint8_t pcm[TRANSFER_BYTES];
     size_t capacity = sizeof pcm / pcm_stride(&job->input.info->format), samples;
     do {
-        TRY(cf_job_read(job, exporter ? pcm : NULL, capacity, &samples));
+        TRY(cf_job_read(job, exporter || !is_flac(job->input.info) ? pcm : NULL, capacity,
+                        &samples));
         if (exporter)
             TRY(cf_export_write(exporter, pcm, samples, job->error));
     } while (samples > 0);
     return CUFLAC_OK;
 }
 
-cuflac_status cf_test(struct job *job)
+/* A listener finds a place by its time, and not by its sample. */
+static cuflac_status fail_at_time(struct job *job)
 {
-    TRY(drain(job, NULL));
+    struct error *error = job->error;
+    cuflac_cause cause = error->cause;
+    uint64_t hundredths = job->input.position * 100 / job->input.info->format.rate;
+    if (error->status != CUFLAC_ERROR_INPUT)
+        return error->status;
+    return FAIL_BECAUSE(error, CUFLAC_ERROR_INPUT, cause, "%s (found at %" PRIu64 ":%02u.%02u)",
+                        error->message, hundredths / 6000, (unsigned)(hundredths / 100 % 60),
+                        (unsigned)(hundredths % 100));
+}
+
+static void warn_of_weak_test(struct job *job)
+{
     const struct input_info *info = job->input.info;
     if (!cf_range_is_whole(job->range))
         cf_warn(&job->warner, "only a part was tested, which the MD5 signature cannot confirm");
@@ -119,8 +135,19 @@ cuflac_status cf_test(struct job *job)
     if (info->samples == 0 && (job->input.position > 0 || !info->has_md5))
         cf_warn(&job->warner, "it states no length%s",
                 info->has_md5 ? "" : ", so a cut between two frames would not show");
-    job->record->result.figures.verified = true;
-    job->record->result.figures.verifier = CUFLAC_VERIFIER_FAST;
+}
+
+cuflac_status cf_test(struct job *job)
+{
+    struct figures *figures = &job->target->result.figures;
+    if (drain(job, NULL) != CUFLAC_OK)
+        return fail_at_time(job);
+    if (is_flac(job->input.info))
+        warn_of_weak_test(job);
+    else if (cf_name_kind(job->input.path) == NAME_PCM)
+        cf_warn(&job->warner, "its format has no checksum, so only its structure was tested");
+    figures->verified = true;
+    figures->verifier = is_flac(job->input.info) ? CUFLAC_VERIFIER_FAST : -1;
     return CUFLAC_OK;
 }
 
@@ -131,10 +158,10 @@ static cuflac_status export(struct job *job, struct export_options options, bool
     options.container = choose_container(settings, job->entry->output, job->input.info);
     options.variant = containers[settings->container].variant;
     options.raw_layout = job->input.options.raw_layout;
-    options.foreign = job->entry->part ? FOREIGN_DROP : cf_foreign_mode(settings);
+    options.foreign = cf_foreign_mode(settings);
     options.samples = with_audio ? input_file_samples(&job->input) : 0;
     options.no_channel_map = !settings->channel_map;
-    options.warner = job->warner;
+    options.warner = with_audio ? job->warner : (struct warner){0};
 
     struct exporter *exporter;
     TRY(cf_export_start(job->input.info, &options, &exporter, job->error));
@@ -161,8 +188,8 @@ cuflac_status cf_decode(struct job *job)
 {
     struct export_options options = {
         .write = write_output,
-        .seek = job->output.seekable ? seek_output : NULL,
-        .user = &job->output,
+        .seek = job->target->output->seekable ? seek_output : NULL,
+        .user = job->target->output,
     };
     return export(job, options, true);
 }

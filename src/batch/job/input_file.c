@@ -1,6 +1,7 @@
 /* Opens an input, reads its ranges, and watches it for changes. */
 #include "batch/job/input_file.h"
 
+#include "os/names.h"
 #include "os/path.h"
 
 #include <inttypes.h>
@@ -23,6 +24,7 @@ struct input_file cf_input_file(const char *path, const struct file_settings *se
         .trusts_layout = settings->channel_map == 2,
         .exact_float = settings->exact_float,
         .charset = settings->charset,
+        .wants_only_audio = !cf_writes_flac(settings) || settings->compare,
         .foreign = encodes ? cf_foreign_mode(settings) : FOREIGN_DROP,
     };
     return (struct input_file){.path = path,
@@ -31,6 +33,15 @@ struct input_file cf_input_file(const char *path, const struct file_settings *se
                                .options = options,
                                .raw_size = options.raw ? (uint64_t)settings->raw_size : 0,
                                .cancelled = cancelled};
+}
+
+struct input_file cf_entry_input(const struct entry *entry, const struct file_settings *settings,
+                                 const atomic_bool *cancelled)
+{
+    struct input_file input = cf_input_file(entry->input, settings, cancelled);
+    if (entry->part)
+        input.options.foreign = FOREIGN_DROP;
+    return input;
 }
 
 static cuflac_status read_file(void *user, uint64_t offset, void *to, size_t size, size_t *count,
@@ -95,12 +106,10 @@ static void close_reader(struct input_file *input)
 cuflac_status cf_input_file_open(struct input_file *input, struct error *error)
 {
     struct input_options options = input->options;
-    if (input->is_open) {
+    if (input->info)
         options.warner = (struct warner){0};
-        options.pipeline = NULL; /* a second reading is a check, and so is left to libFLAC */
-    } else {
+    if (!input->is_open)
         TRY(cf_input_file_open_bytes(input, error));
-    }
     close_reader(input);
 
     /* A file that reports no size may still have content, so it is read like a pipe. */
@@ -116,6 +125,7 @@ cuflac_status cf_input_file_open(struct input_file *input, struct error *error)
     input->info = cf_input_info(input->input);
     input->position = input->first = 0;
     input->end = RANGE_END;
+    input->digest = (struct digest){0};
     cf_share_settle(&input->share, cf_blocks_length(&input->info->blocks));
     return CUFLAC_OK;
 }
@@ -128,8 +138,8 @@ void cf_input_file_close(struct input_file *input)
     input->is_open = false;
 }
 
-cuflac_status cf_input_file_select(struct input_file *input, const struct range *range,
-                                   struct error *error)
+cuflac_status cf_input_file_resolve(struct input_file *input, const struct range *range,
+                                    struct error *error)
 {
     const struct input_info *info = input->info;
     size_t stride = pcm_stride(&info->format);
@@ -144,6 +154,13 @@ cuflac_status cf_input_file_select(struct input_file *input, const struct range 
     /* Salvage may end before the stated length. */
     if (input->end == RANGE_END && total > 0 && !input->options.decode_through_errors)
         input->end = total;
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_input_file_select(struct input_file *input, const struct range *range,
+                                   struct error *error)
+{
+    TRY(cf_input_file_resolve(input, range, error));
     return cf_input_file_skip(input, input->first - input->position, error);
 }
 
@@ -166,6 +183,8 @@ cuflac_status cf_input_file_read(struct input_file *input, uint8_t *pcm, size_t 
                       offset + capacity * pcm_stride(&input->info->format));
     cuflac_status status = cf_input_read(input->input, pcm, capacity, samples, error);
     input->position += *samples;
+    if (input->is_digested)
+        cf_digest_add(&input->digest, pcm, *samples * pcm_stride(&input->info->format));
     if (status == CUFLAC_OK && *samples > 0)
         return CUFLAC_OK;
     TRY(conclude(input, status, error));
@@ -175,11 +194,41 @@ cuflac_status cf_input_file_read(struct input_file *input, uint8_t *pcm, size_t 
     return CUFLAC_OK;
 }
 
+/* Reads and drops samples, up to a position or the end of the range. */
+static cuflac_status read_up_to(struct input_file *input, uint64_t position, struct error *error)
+{
+    uint8_t pcm[TRANSFER_BYTES];
+    size_t capacity = sizeof pcm / pcm_stride(&input->info->format);
+    for (size_t samples = 1; samples > 0 && input->position < position;)
+        TRY(cf_input_file_read(input, pcm, (size_t)min_u64(capacity, position - input->position),
+                               &samples, error));
+    return CUFLAC_OK;
+}
+
 cuflac_status cf_input_file_skip(struct input_file *input, uint64_t samples, struct error *error)
 {
-    input->position += samples;
-    cuflac_status status = cf_input_skip(input->input, samples, error);
+    uint64_t position = input->position + samples;
+    if (input->never_seeks)
+        TRY(read_up_to(input, position, error));
+    cuflac_status status = cf_input_skip(input->input, position - input->position, error);
+    input->position = position;
     return status == CUFLAC_OK ? status : conclude(input, status, error);
+}
+
+cuflac_status cf_input_file_finish(struct input_file *input, struct error *error)
+{
+    input->end = RANGE_END;
+    return read_up_to(input, RANGE_END, error);
+}
+
+bool cf_is_other_kind_of_file(const struct error *error, const char *path)
+{
+    cuflac_cause cause = error->cause;
+    return cause == CUFLAC_CAUSE_LOSSY || cause == CUFLAC_CAUSE_NOT_AUDIO ||
+           cause == CUFLAC_CAUSE_FLOAT || cause == CUFLAC_CAUSE_SAMPLE_RATE ||
+           cause == CUFLAC_CAUSE_UNSUPPORTED || cause == CUFLAC_CAUSE_CHANNEL_ORDER ||
+           ((cause == CUFLAC_CAUSE_UNKNOWN_FORMAT || cause == CUFLAC_CAUSE_OTHER_FORMAT) &&
+            cf_name_kind(path) == NAME_UNSURE);
 }
 
 bool cf_input_file_is_named(const struct input_file *input)
@@ -189,7 +238,8 @@ bool cf_input_file_is_named(const struct input_file *input)
 
 bool cf_input_file_is_recording(const struct input_file *input)
 {
-    return input->found.kind != FILE_REGULAR && input->info->samples == 0 && input->raw_size == 0;
+    return input->found.kind != FILE_REGULAR && input->info->samples == 0 && input->raw_size == 0 &&
+           !input->info->is_spooled;
 }
 
 cuflac_status cf_input_file_check_unchanged(const struct input_file *input,

@@ -2,10 +2,16 @@
 #ifndef CUFLAC_BATCH_JOB_INPUT_FILE_H
 #define CUFLAC_BATCH_JOB_INPUT_FILE_H
 
+#include "batch/digest.h"
 #include "batch/file_settings.h"
+#include "batch/list.h"
 #include "batch/throttle.h"
 #include "formats/input.h"
 #include "os/pipe.h"
+
+enum {
+    TRANSFER_BYTES = 1 << 16 /* at a time, where the encoder does not give the buffer */
+};
 
 struct input_file {
     /* Set by the caller, with the rest zero. */
@@ -16,7 +22,10 @@ struct input_file {
     uint64_t raw_size;         /* bytes to take of raw PCM, or 0 for all */
     struct throttle *throttle; /* may be null */
     const atomic_bool *cancelled;
+    bool never_seeks; /* skipped samples are read too, so that every checksum is tested */
+    bool is_digested;
 
+    struct digest digest;   /* of the samples that were read, if it `is_digested` */
     struct file_info found; /* from before the first read */
     const struct input_info *info;
     uint64_t position;   /* samples that were read or skipped */
@@ -34,6 +43,10 @@ struct input_file {
 struct input_file cf_input_file(const char *path, const struct file_settings *settings,
                                 const atomic_bool *cancelled);
 
+/* The same for an entry's input, of which a cue sheet may say more. */
+struct input_file cf_entry_input(const struct entry *entry, const struct file_settings *settings,
+                                 const atomic_bool *cancelled);
+
 /*
  * Reads the header. Called again for a regular file, it starts afresh, with no repeated warnings.
  * Close the file even if this fails.
@@ -44,7 +57,11 @@ void cf_input_file_close(struct input_file *input);
 /* Opens only `file`, for what is not read as audio. */
 cuflac_status cf_input_file_open_bytes(struct input_file *input, struct error *error);
 
-/* Goes forward to the start of a range, at whose end reading stops. */
+/* Finds a range's `first` and `end`, and reads nothing. */
+cuflac_status cf_input_file_resolve(struct input_file *input, const struct range *range,
+                                    struct error *error);
+
+/* Also goes forward to the start of a range, at whose end reading stops. */
 cuflac_status cf_input_file_select(struct input_file *input, const struct range *range,
                                    struct error *error);
 
@@ -52,6 +69,9 @@ cuflac_status cf_input_file_select(struct input_file *input, const struct range 
 cuflac_status cf_input_file_read(struct input_file *input, uint8_t *pcm, size_t capacity,
                                  size_t *samples, struct error *error);
 cuflac_status cf_input_file_skip(struct input_file *input, uint64_t samples, struct error *error);
+
+/* Reads all that is left, past the end of the range. */
+cuflac_status cf_input_file_finish(struct input_file *input, struct error *error);
 
 /* Of the range, or 0 if that is unknown. */
 static inline uint64_t input_file_samples(const struct input_file *input)
@@ -63,6 +83,9 @@ static inline bool is_flac(const struct input_info *info)
 {
     return info->container == CONTAINER_FLAC || info->container == CONTAINER_OGG_FLAC;
 }
+
+/* Whether a reader refused a file for what it is, and not for any damage. */
+bool cf_is_other_kind_of_file(const struct error *error, const char *path);
 
 /* Whether it is a regular file that its path names, so that it can be deleted or give its time. */
 bool cf_input_file_is_named(const struct input_file *input);

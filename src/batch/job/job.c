@@ -1,81 +1,41 @@
-/* What all the steps of a job share: reading, and warnings. */
+/* What all the steps of a job share: reading the input, and giving warnings. */
 #include "batch/job/job.h"
 
 #include "api/context.h"
 #include "api/encoder.h"
 #include "base/array.h"
+#include "base/hash.h"
 #include "base/text.h"
 
-static const char strict_failure[] = "a warning is treated as an error";
-
-/* With no memory to keep it in the result, the callback still gets it. */
-static void give_warning(struct runner *runner, struct cuflac_result *result,
-                         const struct error *warning)
+struct target cf_target(const struct entry *entry)
 {
-    runner->warn(runner->user, result->input, warning);
-    char *message = cf_text_copy(warning->message, strlen(warning->message));
-    if (message && !APPEND(result->warnings, result->warning_count, message))
-        free(message);
+    return (struct target){
+        .entry = entry,
+        .facts = {.clash = entry->clash,
+                  .is_current = entry->is_current,
+                  .is_track = entry->part,
+                  .is_copy = entry->is_copy},
+    };
 }
 
+void cf_target_clear(struct target *target)
+{
+    cf_track_free(target->track);
+    free(target->difference);
+}
+
+/* With no memory to keep it in the result, the callback still gets it. */
 static void warn(void *user, const struct error *warning)
 {
     struct job *job = user;
+    struct cuflac_result *result = &job->target->result;
     job->warned = true;
-    if (job->runner->warn)
-        give_warning(job->runner, &job->record->result, warning);
-}
-
-cuflac_status cf_job_check_strict(struct job *job)
-{
-    return job->warned && job->settings->strict
-               ? FAIL(job->error, CUFLAC_ERROR_INPUT, strict_failure)
-               : CUFLAC_OK;
-}
-
-void cf_warn_after_job(struct runner *runner, struct record *record, const char *message)
-{
-    struct cuflac_result *result = &record->result;
-    struct error warning;
-    cf_error_set(&warning, CUFLAC_OK, 0, "%s", message);
-    give_warning(runner, result, &warning);
-    if (runner->settings->strict && result->outcome != CUFLAC_OUTCOME_FAILED)
-        result_conclude(result, FAIL(&result->error, CUFLAC_ERROR_INPUT, strict_failure));
-}
-
-void cf_job_start(struct job *job, struct runner *runner, const struct entry *entry)
-{
-    *job = (struct job){
-        .runner = runner,
-        .settings = runner->settings,
-        .input = cf_input_file(entry->input, runner->settings, runner->cancelled),
-        .warner = {warn, job},
-        .output.staged.file = NO_FILE,
-    };
-    job->input.throttle = runner->throttle;
-    job->input.options.warner = job->warner;
-    /* libFLAC reads an input that may be deleted, and any that there is no pipeline for. */
-    if (!runner->settings->delete_input && !runner->settings->dry_run)
-        cf_context_pipeline(cf_encoder_context(runner->encoder), &job->input.options.pipeline,
-                            &(struct error){0});
-    if (entry->part)
-        job->input.options.foreign = FOREIGN_DROP;
-}
-
-static cuflac_status open_sequel(struct job *job, const struct part *part)
-{
-    struct input_file *sequel = &job->sequel;
-    cf_input_file_close(sequel);
-    *sequel = cf_input_file(part->sequel, job->settings, job->runner->cancelled);
-    sequel->options.foreign = FOREIGN_DROP;
-    cuflac_status status = cf_input_file_open(sequel, job->error);
-    if (status == CUFLAC_OK)
-        status = cf_input_file_select(sequel, &part->sequel_range, job->error);
-    if (status == CUFLAC_OK && !same_format(&sequel->info->format, &job->input.info->format))
-        status = FAIL(job->error, CUFLAC_ERROR_INPUT, "its format differs");
-    return status == CUFLAC_OK ? status
-                               : FAIL(job->error, status, "the track ends in %s: %s", part->sequel,
-                                      job->error->message);
+    if (!job->runner->warn)
+        return;
+    job->runner->warn(job->runner->user, job->entry->input, warning);
+    char *message = cf_text_copy(warning->message, strlen(warning->message));
+    if (message && !APPEND(result->warnings, result->warning_count, message))
+        free(message);
 }
 
 const struct request *cf_job_request(const struct job *job)
@@ -84,19 +44,103 @@ const struct request *cf_job_request(const struct job *job)
     return job->runner->requests ? &job->runner->requests[job->entry->index] : &none;
 }
 
-cuflac_status cf_job_turn_to(struct job *job, const struct entry *entry, struct record *record)
+cuflac_status cf_job_may_go_on(struct job *job)
 {
-    job->entry = entry;
-    job->record = record;
-    job->error = &record->result.error;
-    job->range = entry->part ? &entry->part->range : &job->settings->range;
     TRY(check_cancelled(&cf_job_request(job)->cancelled, job->error));
-    if (entry->is_copy)
-        return cf_input_file_open_bytes(&job->input, job->error);
-    if (!job->input.info)
-        TRY(cf_input_file_open(&job->input, job->error));
-    if (entry->part && entry->part->sequel)
-        TRY(open_sequel(job, entry->part));
+    return job->warned && job->settings->strict
+               ? FAIL(job->error, CUFLAC_ERROR_INPUT, "a warning is treated as an error")
+               : CUFLAC_OK;
+}
+
+void cf_job_start(struct job *job, struct runner *runner, struct target *targets, size_t count,
+                  struct error *error)
+{
+    const struct entry *entry = targets->entry;
+    *job = (struct job){
+        .runner = runner,
+        .settings = runner->settings,
+        .targets = targets,
+        .count = count,
+        .input = cf_entry_input(entry, runner->settings, runner->cancelled),
+        .warner = {warn, job},
+        .error = error,
+    };
+    cf_job_turn_to(job, targets);
+    job->input.throttle = runner->throttle;
+    job->input.is_digested = runner->mirror;
+    job->input.options.warned_of_latin1 = runner->warned_of_latin1;
+    if (targets->facts.has_looked)
+        job->input.options.foreign = targets->foreign;
+    else
+        job->input.options.warner = job->warner;
+
+    /* A decoded output is judged against libFLAC's reading of the input before that is deleted. */
+    const struct file_settings *settings = runner->settings;
+    if (!settings->dry_run)
+        cf_context_pipeline(cf_encoder_context(runner->encoder), &job->pipeline, error);
+    if (!settings->delete_input || settings->compare || cf_writes_flac(settings))
+        job->input.options.pipeline = job->pipeline;
+}
+
+void cf_job_end(struct job *job)
+{
+    cf_input_file_close(&job->sequel);
+    cf_input_file_close(&job->input);
+}
+
+void cf_job_turn_to(struct job *job, struct target *target)
+{
+    job->target = target;
+    job->entry = target->entry;
+    job->range = job->entry->part ? &job->entry->part->range : &job->settings->range;
+}
+
+cuflac_status cf_job_each(struct job *job, job_step *step)
+{
+    for (size_t i = 0; i < job->count; i++) {
+        cf_job_turn_to(job, &job->targets[i]);
+        TRY(step(job));
+    }
+    return CUFLAC_OK;
+}
+
+/* ---- Reading ---- */
+
+cuflac_status cf_job_rewind(struct job *job)
+{
+    if (job->input.info && !job->has_read)
+        return CUFLAC_OK;
+    job->has_read = false;
+    return cf_input_file_open(&job->input, job->error);
+}
+
+static cuflac_status open_sequel(struct job *job, const struct part *part)
+{
+    struct input_file *sequel = &job->sequel;
+    *sequel = cf_entry_input(job->entry, job->settings, job->runner->cancelled);
+    sequel->path = part->sequel;
+    sequel->is_digested = job->input.is_digested;
+    sequel->options.pipeline = job->input.options.pipeline;
+    cuflac_status status = cf_input_file_open(sequel, job->error);
+    if (status == CUFLAC_OK)
+        status = cf_input_file_select(sequel, &part->sequel_range, job->error);
+    if (status == CUFLAC_OK && !same_format(&sequel->info->format, &job->input.info->format))
+        status = FAIL(job->error, CUFLAC_ERROR_INPUT, "its format differs");
+    if (job->target->sequel.kind == FILE_MISSING)
+        job->target->sequel = sequel->found;
+    return status == CUFLAC_OK ? status
+                               : FAIL(job->error, status, "the track ends in %s: %s", part->sequel,
+                                      job->error->message);
+}
+
+static cuflac_status enter_range(struct job *job, struct target *target)
+{
+    cf_job_turn_to(job, target);
+    job->has_read = true;
+    job->range_ended = false;
+    cf_input_file_close(&job->sequel);
+    if (job->entry->part && job->entry->part->sequel)
+        TRY(open_sequel(job, job->entry->part));
     return cf_input_file_select(&job->input, job->range, job->error);
 }
 
@@ -109,11 +153,94 @@ uint64_t cf_job_samples(const struct job *job)
 cuflac_status cf_job_read(struct job *job, uint8_t *pcm, size_t capacity, size_t *samples)
 {
     struct runner *runner = job->runner;
+    struct track *track = job->target->track;
     TRY(check_cancelled(&cf_job_request(job)->cancelled, job->error));
     TRY(cf_input_file_read(&job->input, pcm, capacity, samples, job->error));
     if (*samples == 0 && job->sequel.info)
         TRY(cf_input_file_read(&job->sequel, pcm, capacity, samples, job->error));
     if (runner->advance)
         runner->advance(runner->user, cf_input_position(job->input.input));
-    return job->loudness ? cf_loudness_add(job->loudness, pcm, *samples, job->error) : CUFLAC_OK;
+    job->range_ended = *samples == 0;
+    if (!track || track->is_measured)
+        return CUFLAC_OK;
+    track->is_measured = job->range_ended;
+    return cf_loudness_add(track->loudness, pcm, *samples, job->error);
+}
+
+void cf_job_note_input(struct job *job)
+{
+    const struct input_file *input = &job->input;
+    struct cuflac_result *result = &job->target->result;
+    struct figures *figures = &result->figures;
+    if (input->found.kind == FILE_REGULAR)
+        figures->input_bytes = job->entry->same_input ? 0 : input->found.size;
+    if (!input->info)
+        return;
+    if (input->found.kind != FILE_REGULAR)
+        figures->input_bytes = cf_input_position(input->input);
+    figures->format = input->info->format;
+    if (!cf_writes_flac(job->settings) && input->info->has_md5 && !cf_why_partial(job->settings) &&
+        !job->settings->chained_streams)
+        cf_result_set_md5(result, input->info->md5);
+    figures->samples = cf_job_samples(job);
+    if (figures->samples == 0 && input->position > input->first)
+        figures->samples = input->position - input->first;
+}
+
+cuflac_status cf_job_visit_ranges(struct job *job, job_step *step)
+{
+    TRY(cf_job_rewind(job));
+    job->input.never_seeks = false;
+    for (size_t i = 0; i < job->count; i++) {
+        TRY(enter_range(job, &job->targets[i]));
+        TRY(step(job));
+    }
+    return CUFLAC_OK;
+}
+
+static cuflac_status read_range(struct job *job, job_step *step)
+{
+    if (step)
+        TRY(step(job));
+    uint8_t pcm[TRANSFER_BYTES];
+    for (size_t samples; !job->range_ended;)
+        TRY(cf_job_read(job, pcm, sizeof pcm / pcm_stride(&job->input.info->format), &samples));
+    return CUFLAC_OK;
+}
+
+static uint64_t digest_of_audio(const struct job *job)
+{
+    const struct pcm_format *format = &job->input.info->format;
+    uint64_t hash = hash_number(HASH_START, cf_digest_value(&job->input.digest));
+    if (job->sequel.info)
+        hash = hash_number(hash, cf_digest_value(&job->sequel.digest));
+    return hash_number(hash_number(hash_number(hash, format->rate), format->depth),
+                       format->channels);
+}
+
+cuflac_status cf_job_read_all(struct job *job, job_step *step)
+{
+    struct input_file *input = &job->input;
+    bool is_image = job->entry->part, has_gap = false;
+    TRY(cf_job_rewind(job));
+    input->never_seeks = is_image;
+    for (size_t i = 0; i < job->count; i++) {
+        uint64_t covered = input->position;
+        TRY(enter_range(job, &job->targets[i]));
+        has_gap |= input->first != covered;
+        cuflac_status status = read_range(job, step);
+        cf_job_note_input(job);
+        TRY(status);
+    }
+
+    uint64_t covered = input->position;
+    if (is_image)
+        TRY(cf_input_file_finish(input, job->error));
+    if (job->sequel.info)
+        TRY(cf_input_file_finish(&job->sequel, job->error));
+    for (size_t i = 0; i < job->count; i++) {
+        job->targets[i].facts.loses_audio |= has_gap || input->position != covered;
+        job->targets[i].stamps.audio = input->is_digested ? digest_of_audio(job) : 0;
+    }
+    return CUFLAC_OK;
 }

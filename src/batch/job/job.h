@@ -2,11 +2,15 @@
 #ifndef CUFLAC_BATCH_JOB_JOB_H
 #define CUFLAC_BATCH_JOB_JOB_H
 
+#include "batch/decide.h"
 #include "batch/gain/track.h"
 #include "batch/job/input_file.h"
-#include "batch/job/output.h"
-#include "batch/list.h"
+#include "batch/mirror/record.h"
 #include "batch/result.h"
+
+enum {
+    MAX_LOSSES_SIZE = 2048
+};
 
 /* What one thread brings to each of its jobs. Any pointer but the first three may be null. */
 struct runner {
@@ -14,7 +18,9 @@ struct runner {
     const atomic_bool *cancelled;
     cuflac_encoder *encoder; /* only looked at, unless the job encodes */
     struct throttle *throttle;
+    struct mirror *mirror;
     const struct request *requests;
+    atomic_bool *warned_of_latin1; /* since a run warns of that only once */
     void (*warn)(void *user, const char *input, const struct error *warning);
     void (*advance)(void *user, uint64_t input_bytes); /* how far into its input the job is */
     void *user;
@@ -22,54 +28,121 @@ struct runner {
     const char *last_synced; /* an output whose folders are all synced */
 };
 
-/* What a job leaves of each entry, for the steps that follow. It starts as zeros. */
-struct record {
+/* One output on its way through the steps, which different threads may take. */
+struct target {
+    const struct entry *entry;
+    struct facts facts;
+    struct decision decision;
     struct cuflac_result result;
-    struct track *track; /* with ReplayGain; the caller frees it */
 
-    bool is_aside;                  /* no part of its album: a copy, or a word on a cue sheet */
-    bool to_delete;                 /* the input is to go; the job's last record decides */
-    struct file_info input, output; /* as the job read and wrote them */
+    struct file_info input, sequel; /* as they were before they were read */
+    enum foreign_mode foreign;      /* with which the input is read */
+    uint64_t first;                 /* sample of its range */
+    struct file_info found;         /* what has the output's name, past any link */
+    char *difference;               /* between that and what is wanted, or null */
+    struct output *output;          /* null once it is published, or is not needed */
+    struct output *spool;           /* the bytes of a pipe as they came, or null */
+    bool is_made;                   /* `output` is complete, and waits for its name */
+    bool is_proved_later;           /* libFLAC has to read it back, and has not seen it yet */
+    bool is_synced, is_published;
+    bool is_settled;   /* of a job's first target: its input has been deleted, or stays for good */
+    bool has_new_name; /* no file had it before */
+
+    /* With ReplayGain. */
+    struct track *track;
+    struct gain_tags old_gain; /* of the file that has the output's name */
+    bool is_retagged;          /* the output is a copy of that file, with other gain tags */
+
+    /* In a mirror. */
+    struct stamps stamps; /* as the record is to have them */
+    struct line *line;    /* the record's line for the existing output, or for one to move here */
 };
 
-/* A job while it runs, with the entry that it is at. */
+/* The state of the thread that works on a job. */
 struct job {
     struct runner *runner;
     const struct file_settings *settings;
-    struct input_file input;
-    struct input_file sequel; /* open only for a part that has one */
-    struct warner warner;
+    struct target *targets;
+    size_t count;
 
+    struct target *target; /* the one in hand, which gets any warning */
     const struct entry *entry;
-    struct record *record;
-    struct error *error; /* the record's */
     const struct range *range;
-    struct output output;
-    struct loudness *loudness; /* measures what is read, unless it is null */
+
+    struct input_file input;
+    struct input_file sequel; /* open only for a track that ends in another file */
+    bool has_read;            /* the input is no longer at its start */
+    bool range_ended;
+    char losses[MAX_LOSSES_SIZE]; /* a list of the metadata that only the input has */
+    size_t losses_named;          /* how long it was when a warning last gave it */
+    char source[MAX_PATH_SIZE];   /* in a mirror, the input's absolute path, once that is needed */
+    struct pipeline *pipeline;    /* to decode FLAC, or null to leave that to libFLAC */
+
+    struct warner warner;
     bool warned;
-    bool in_place;     /* the output replaces the input */
     bool write_failed; /* the cause is in the error already */
+    struct error *error;
 };
 
-/* Its input is not open yet. The job must not be moved afterwards. */
-void cf_job_start(struct job *job, struct runner *runner, const struct entry *entry);
+struct target cf_target(const struct entry *entry);
 
-/* Turns to an entry: opens the input if need be, and goes to the start of the entry's range. */
-cuflac_status cf_job_turn_to(struct job *job, const struct entry *entry, struct record *record);
+/* Frees all but the result. */
+void cf_target_clear(struct target *target);
 
-/* What the caller has said of the entry's file. */
-const struct request *cf_job_request(const struct job *job);
+static inline bool has_failed(const struct target *target)
+{
+    return target->result.outcome == CUFLAC_OUTCOME_FAILED;
+}
 
-/* Of the entry, or 0 if that is unknown. */
-uint64_t cf_job_samples(const struct job *job);
+/* Opens nothing yet. The job must not be moved afterwards. */
+void cf_job_start(struct job *job, struct runner *runner, struct target *targets, size_t count,
+                  struct error *error);
+void cf_job_end(struct job *job);
 
-/* cf_input_file_read, which also feeds the progress and the loudness. */
+/* Whether the output gets the input's time and mode. */
+static inline bool takes_attributes(const struct job *job)
+{
+    const struct facts *facts = &job->target->facts;
+    return facts->output_is_input ||
+           (is_file_output(facts->output) && facts->is_named && job->settings->preserve_time);
+}
+
+static inline bool makes_folders(const struct job *job)
+{
+    return job->settings->make_folders || job->settings->mirror || job->entry->part;
+}
+
+void cf_job_turn_to(struct job *job, struct target *target);
+
+/* Turns to each target, until the step fails. */
+typedef cuflac_status job_step(struct job *job);
+cuflac_status cf_job_each(struct job *job, job_step *step);
+
+/* Opens the input with its reader, or goes back to its start. */
+cuflac_status cf_job_rewind(struct job *job);
+
+/* Takes the step for each target, with the input at the start of that target's range. */
+cuflac_status cf_job_visit_ranges(struct job *job, job_step *step);
+
+/*
+ * The same, but reads all that the steps leave unread, and an image up to its last checksum. That
+ * measures each track, and gives the digest of the audio. The step may be null.
+ */
+cuflac_status cf_job_read_all(struct job *job, job_step *step);
+
+/* Reads from the present range. With a null `pcm`, the samples of a FLAC file are only counted. */
 cuflac_status cf_job_read(struct job *job, uint8_t *pcm, size_t capacity, size_t *samples);
 
-/* Fails if there was a warning, and the batch is strict. */
-cuflac_status cf_job_check_strict(struct job *job);
+/* The length of the present range, or 0 if that is unknown. */
+uint64_t cf_job_samples(const struct job *job);
 
-/* A warning, which fails the record if the batch is strict. */
-void cf_warn_after_job(struct runner *runner, struct record *record, const char *message);
+/* Puts the input's sizes and format into the present result. */
+void cf_job_note_input(struct job *job);
+
+/* What the caller has said of the file. */
+const struct request *cf_job_request(const struct job *job);
+
+/* Fails if this file is cancelled, or if the batch is strict and there was a warning. */
+cuflac_status cf_job_may_go_on(struct job *job);
 
 #endif

@@ -58,28 +58,29 @@ cuflac_status cf_output_examine(struct output *output, const char *path,
 }
 
 /* NAME.partial.flac, then NAME.2.partial.flac and so on. A long NAME is cut between characters. */
-static int name_partial_file(const char *path, unsigned number, char partial[MAX_PATH_SIZE])
+static int name_partial_file(const char *path, const char *extension, unsigned number,
+                             char partial[MAX_PATH_SIZE])
 {
     const char *stem = path_name(path), *end = path_extension(path);
     char suffix[2 * MAX_EXTENSION + 8], name[MAX_NAME_SIZE];
     int length = number > 1 ? snprintf(suffix, sizeof suffix, ".%u", number) : 0;
     length += snprintf(suffix + length, sizeof suffix - (size_t)length, ".partial%.*s",
-                       MAX_EXTENSION, *end ? end : ".flac");
+                       MAX_EXTENSION, *extension ? extension : ".flac");
     while (end > stem && (end - stem + length >= MAX_NAME_SIZE || (*end & 0xC0) == 0x80))
         end--;
     snprintf(name, sizeof name, "%.*s%s", (int)(end - stem), stem, suffix);
     return cf_path_beside(path, name, partial);
 }
 
-static cuflac_status create_partial_file(struct output *output, bool make_folders,
-                                         struct error *error)
+static cuflac_status create_partial_file(struct output *output, const char *extension,
+                                         bool make_folders, struct error *error)
 {
     struct staged *staged = &output->staged;
     if (make_folders)
         TRY(cf_make_folders(output->path, error));
     int failure = EEXIST;
     for (unsigned number = 1; failure == EEXIST; number++) {
-        failure = name_partial_file(output->path, number, staged->temporary);
+        failure = name_partial_file(output->path, extension, number, staged->temporary);
         failure = failure ? failure : cf_staged_create_visible(staged);
     }
     return cf_check(error, failure, "cannot create %s", staged->temporary);
@@ -90,7 +91,7 @@ cuflac_status cf_output_open(struct output *output, enum output_mode mode, bool 
 {
     struct staged *staged = &output->staged;
     staged->path = output->path;
-    output->seekable = output_is_file(output);
+    output->seekable = is_file_output(output->kind);
     if (output->kind == OUTPUT_STANDARD) {
         staged->file = STANDARD_OUTPUT;
         output->seekable = output->found.kind == FILE_REGULAR && !cf_file_appends(staged->file) &&
@@ -99,7 +100,7 @@ cuflac_status cf_output_open(struct output *output, enum output_mode mode, bool 
         TRY(check_write(output, cf_pipe_open(output->path, staged->cancelled, &staged->file),
                         error));
     } else if (mode == OUTPUT_RECORDING) {
-        TRY(create_partial_file(output, make_folders, error));
+        TRY(create_partial_file(output, path_extension(output->path), make_folders, error));
     } else {
         TRY(cf_staged_create(staged, mode == OUTPUT_PRIVATE, make_folders, error));
     }
@@ -109,6 +110,16 @@ cuflac_status cf_output_open(struct output *output, enum output_mode mode, bool 
     if (output->seekable && mode != OUTPUT_RECORDING && !(output->buffer = malloc(BUFFER_SIZE)))
         return FAIL_MEMORY(error);
     return CUFLAC_OK;
+}
+
+cuflac_status cf_output_open_spool(struct output *output, const char *extension, bool make_folders,
+                                   struct error *error)
+{
+    if (!is_file_output(output->kind))
+        output->path = "recording";
+    output->kind = OUTPUT_NEW;
+    output->is_spool = true;
+    return create_partial_file(output, extension, make_folders, error);
 }
 
 static int write_at(struct output *output, uint64_t offset, const uint8_t *data, size_t size)
@@ -158,6 +169,8 @@ cuflac_status cf_output_write(struct output *output, const uint8_t *data, size_t
 cuflac_status cf_output_flush(struct output *output, struct error *error)
 {
     int failure = empty_buffer(output);
+    free(output->buffer);
+    output->buffer = NULL;
     if (!failure && output->kind == OUTPUT_STANDARD && output->seekable)
         failure = cf_file_seek(STANDARD_OUTPUT, output->origin + output->size);
     return check_write(output, failure, error);
@@ -173,14 +186,14 @@ static cuflac_status sync_file(struct output *output, struct error *error)
 
 cuflac_status cf_output_seal(struct output *output, bool sync, struct error *error)
 {
-    if (sync && output_is_file(output))
+    if (sync && is_file_output(output->kind))
         TRY(sync_file(output, error));
     return check_write(output, output->seekable ? cf_file_settle(output->staged.file) : 0, error);
 }
 
 cuflac_status cf_output_publish(struct output *output, bool replace, struct error *error)
 {
-    if (!output_is_file(output))
+    if (!is_file_output(output->kind))
         return CUFLAC_OK;
     if (!replace || output->kind == OUTPUT_NEW) {
         cuflac_status status = cf_staged_publish(&output->staged, error);
@@ -192,12 +205,13 @@ cuflac_status cf_output_publish(struct output *output, bool replace, struct erro
     return cf_staged_replace(&output->staged, error);
 }
 
-/* Each write was a whole frame, so without the one that failed this is a sound stream. */
 static void keep_recording(struct output *output, cuflac_status status, struct error *error)
 {
     struct staged *staged = &output->staged;
     struct error ignored;
-    cf_file_truncate(staged->file, output->size);
+    /* Each write was a whole frame, so without the one that failed this is a sound stream. */
+    if (!output->is_spool)
+        cf_file_truncate(staged->file, output->size);
     cf_file_sync(staged->file);
     cf_sync_name(staged->temporary, false, &ignored);
     (void)FAIL_BECAUSE(error, status, CUFLAC_CAUSE_PARTIAL_RECORDING,
@@ -208,7 +222,7 @@ cuflac_status cf_output_close(struct output *output, cuflac_status status, struc
 {
     struct staged *staged = &output->staged;
     if (staged->file != NO_FILE && output->kind != OUTPUT_STANDARD) {
-        if (output->has_recording && *staged->temporary)
+        if (output->is_spool ? status != CUFLAC_OK : output->has_recording && *staged->temporary)
             keep_recording(output, status, error);
         else
             cf_staged_discard(staged);

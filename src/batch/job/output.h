@@ -26,6 +26,7 @@ struct output {
     bool seekable;
     uint64_t size;
     bool has_recording; /* set by the writer: it holds audio that a failure must not take away */
+    bool is_spool;
 
     struct staged staged; /* its `file` serves every kind */
     char resolved[MAX_PATH_SIZE];
@@ -42,19 +43,27 @@ struct output {
 cuflac_status cf_output_examine(struct output *output, const char *path,
                                 const atomic_bool *cancelled, struct error *error);
 
-static inline bool output_is_file(const struct output *output)
+static inline bool is_file_output(enum output_kind kind)
 {
-    return output->kind == OUTPUT_NEW || output->kind == OUTPUT_EXISTING;
+    return kind == OUTPUT_NEW || kind == OUTPUT_EXISTING;
 }
 
 cuflac_status cf_output_open(struct output *output, enum output_mode mode, bool make_folders,
                              struct error *error);
 
+/*
+ * Opens NAME.partial.EXTENSION instead, for a reader to copy a pipe into. It lies beside the
+ * output, or in the current folder if that is no file. Closing removes it, unless the status is a
+ * failure.
+ */
+cuflac_status cf_output_open_spool(struct output *output, const char *extension, bool make_folders,
+                                   struct error *error);
+
 /* Writes at `position`, which counts from the first byte, and may be moved if it is seekable. */
 cuflac_status cf_output_write(struct output *output, const uint8_t *data, size_t size,
                               struct error *error);
 
-/* After the last write. */
+/* After the last write. Any later ones are not buffered. */
 cuflac_status cf_output_flush(struct output *output, struct error *error);
 
 /* After the flush: collects every late error of a file, and syncs it if asked to. */

@@ -1,35 +1,87 @@
-/* The steps of a job. Those that return a status set the job's error. */
+/*
+ * The steps of a job: look, decide, make, prove and publish. Those that return a status set the
+ * job's error, and work on the target in hand unless they say otherwise.
+ */
 #ifndef CUFLAC_BATCH_JOB_STEPS_H
 #define CUFLAC_BATCH_JOB_STEPS_H
 
 #include "batch/job/job.h"
 
-enum {
-    TRANSFER_BYTES = 1 << 16 /* of PCM at a time, where the encoder does not give the buffer */
-};
+/* ---- execute.c: the order of the steps. Each of these leaves a failure in the results ---- */
 
-/* ---- execute.c ---- */
+/* Looks, decides, and makes the outputs out of sight. */
+void cf_job_make(struct job *job);
 
-/* Makes the output of each entry, and fills in its record. Deletes nothing. */
-void cf_job_run(struct runner *runner, const struct entry *entries, struct record *records,
-                size_t count);
+/* Proves the outputs and names them. It is called again if they get their gain later. */
+void cf_job_publish(struct job *job);
 
-/* ---- write.c ---- */
+/* Deletes the input, if that is still its fate. */
+void cf_job_delete_input(struct job *job);
 
-/* Makes the output that has been examined, and gives it its name. */
-cuflac_status cf_write_output(struct job *job);
+/* Fails the target in hand with the job's error, and all others whose outputs are not in place. */
+void cf_job_fail(struct job *job);
+
+/* Whether the decisions so far are to delete the input. */
+bool cf_job_deletes(const struct target *targets, size_t count);
+
+/* ---- reasons.c ---- */
+
+/* Decides for all targets. Gives the warnings that are new, and fails if a target is refused. */
+cuflac_status cf_job_decide(struct job *job);
+
+/* Fails with the obstacle that keeps the input, if that is worse than a warning. */
+cuflac_status cf_job_check_obstacle(struct job *job);
+
+/* ---- look.c ---- */
+
+/* Opens the input, and finds the facts of all targets. Changes no file. */
+cuflac_status cf_look(struct job *job);
+
+/* Finds the facts of one output. */
+cuflac_status cf_look_at_output(struct job *job);
+
+/* Brings up to date the facts that show only once the input is read, and the outputs are made. */
+cuflac_status cf_look_again(struct job *job);
+
+/* The same for what other programs may be doing to the input, which must be open. */
+cuflac_status cf_look_for_others(struct job *job);
+
+/* ---- compare.c ---- */
+
+/* Reads the header of the file at `path`. Close the file, also after a failure. */
+cuflac_status cf_open_output(struct job *job, const char *path, struct input_file *output);
+
+/* The same for the output that is made, and has no name yet. */
+cuflac_status cf_open_made_output(struct job *job, struct input_file *output);
+
+/* Keeps the two texts, joined, as the target's `difference`. */
+cuflac_status cf_note_difference(struct job *job, const char *start, const char *rest);
+
+/* Finds how the existing output compares, if the decision asks for that. */
+cuflac_status cf_compare_existing(struct job *job);
+
+/* Reads the output back through libFLAC, if it has to be, and fails unless it holds everything. */
+cuflac_status cf_prove(struct job *job);
+
+/* ---- make.c ---- */
+
+/* Writes the output as the decision says, if it is not made yet. */
+cuflac_status cf_make(struct job *job);
+
+/* Gives the output its gain tags. One that has its name already is copied first. */
+cuflac_status cf_add_gain(struct job *job);
+
+/* A spooler's `open`, for a job. */
+cuflac_status cf_open_spool(void *job, const char *extension, file_handle *file,
+                            struct error *error);
+
+/* Closes and frees the output and the spool, and returns the status as cf_output_close does. */
+cuflac_status cf_close_output(struct target *target, cuflac_status status, struct error *error);
 
 /* ---- encode.c and decode.c: from the input to the open output ---- */
 
 cuflac_status cf_encode(struct job *job);
 cuflac_status cf_decode(struct job *job);
-
-/* Takes out what says where things are in the whole audio, which would be wrong for a part. */
-void cf_drop_positions(struct job *job, struct blocks *blocks);
-
-/* Whether the output is to get its folder's cover. */
-bool cf_wants_cover(const struct job *job);
-cuflac_status cf_add_cover(struct blocks *blocks, const char *path, struct error *error);
 
 /* Reads the input to its end, so that all its checks run. */
 cuflac_status cf_test(struct job *job);
@@ -45,53 +97,79 @@ struct input_options cf_output_options(const struct job *job);
 
 /* ---- copy.c ---- */
 
-/* Fills the open output with the input's bytes, in place of anything that was flushed to it. */
-cuflac_status cf_copy(struct job *job);
-
-/* CUFLAC_ERROR_VERIFY if the output's bytes are not the input's. */
-cuflac_status cf_compare_copy(struct job *job, struct input_file *output);
-
-/* ---- compare.c ---- */
-
-enum comparison {
-    COMPARE_END = 0,     /* the format, the length and the last few samples */
-    COMPARE_AUDIO = 1,   /* every sample too */
-    COMPARE_METADATA = 2 /* warns of all else that the output lacks, and the input takes with it */
+/* Digests of a file that is not decoded. */
+struct fingerprint {
+    uint64_t audio;   /* of the part that no tagger changes, which is all of most kinds of file */
+    uint64_t content; /* of all its bytes */
 };
 
-/*
- * Reads an output back, and the input's range with it, which must be at its start. `output` needs
- * only its path, or its open file. CUFLAC_ERROR_VERIFY if it differs, or is damaged.
- */
-cuflac_status cf_compare(struct job *job, struct input_file *output, unsigned comparison);
+/* Reads all of an open file, and writes it to `copy` unless that is null. */
+cuflac_status cf_read_bytes(struct job *job, const struct input_file *file, struct output *copy,
+                            struct fingerprint *fingerprint);
 
-/* ---- losses.c ---- */
+/* The same for the input of a copy, whose fingerprint goes to the target's stamps. */
+cuflac_status cf_read_copy(struct job *job, struct output *copy);
 
-/* Warns of what the input has besides its audio, and the output has not. */
-cuflac_status cf_warn_of_losses(struct job *job, const struct input_info *output);
+cuflac_status cf_fingerprint_of(struct job *job, const char *path, struct fingerprint *fingerprint);
 
-/* The same for an output that is not written yet. */
-cuflac_status cf_foretell_losses(struct job *job);
+/* ---- metadata.c ---- */
 
-/* ---- removal.c: an input that is deleted or replaced ---- */
+/* Whether the output is to get its folder's cover. */
+bool cf_wants_cover(const struct job *job);
 
-/* Before the output is written: sets the record's `to_delete`, or says why not. */
-void cf_plan_deletion(struct job *job);
+/* What a FLAC output takes from an input, its cue sheet and its folder. The caller clears it. */
+cuflac_status cf_inherited_blocks(struct job *job, const struct input_info *input,
+                                  const struct warner *warner, struct blocks *blocks);
 
-/* Up to the last moment of work in place: fails or skips the job if the input has to stay. */
-cuflac_status cf_check_in_place(struct job *job);
+/* Lists in the job's `losses` what the input has besides its audio, and no output would have. */
+cuflac_status cf_find_losses(struct job *job);
 
-/* After a FLAC file was encoded again: whether the result is smaller, or has what was asked for. */
-bool cf_is_improvement(const struct job *job);
+/* Lists what an output lacks of the metadata that a new one would have, and what it has besides. */
+cuflac_status cf_compare_metadata(struct job *job, const struct input_info *output,
+                                  char lacking[MAX_LOSSES_SIZE], char own[MAX_LOSSES_SIZE]);
 
-/* After writing in place: proves that the output may replace the input, or skips the job. */
-cuflac_status cf_prove_replacement(struct job *job);
+/* Digests of the metadata that a new output would have, and of a FLAC file's header. */
+cuflac_status cf_digest_wanted_metadata(struct job *job, uint64_t *digest);
+cuflac_status cf_digest_header(struct job *job, const struct input_info *file, uint64_t *digest);
 
-/* Deletes a job's input, if its outputs hold it. A failure goes to the last record. */
-void cf_delete_input(struct runner *runner, const struct entry *entries, struct record *records,
-                     size_t count);
+/* ---- publish.c: each works on all targets ---- */
 
-/* If the input was to be deleted, calls that off with a warning. */
-void cf_keep_input(struct runner *runner, struct record *record, const char *reason);
+/* Gives the outputs that are made their times and modes, and syncs those that need it. */
+cuflac_status cf_seal_outputs(struct job *job);
+
+/* Fails if the input has changed since it was first opened. Leaves it open. */
+cuflac_status cf_check_input(struct job *job);
+
+/* Names the outputs that are made. If one fails, the names that were new are taken back. */
+cuflac_status cf_name_outputs(struct job *job);
+
+/* Fails unless the outputs are still in place, and makes them survive a power cut. */
+cuflac_status cf_secure_outputs(struct job *job);
+
+/* ---- mirror/origin.c ---- */
+
+/* Finds the facts that the record gives, for all targets. Reads what may have changed. */
+cuflac_status cf_mirror_look(struct job *job);
+
+/* Brings those facts up to date with the audio that has been read since. */
+cuflac_status cf_mirror_look_again(struct job *job);
+
+/* Gives an orphan the output's name, if that is the decision. If it cannot, the facts say so. */
+cuflac_status cf_mirror_move(struct job *job);
+
+/* Whether the file that has the output's name is the same as the output that is made. */
+bool cf_mirror_has_output(struct job *job);
+
+/* Notes which audio an album has. In a dry run, marks the outputs whose gain that would change. */
+void cf_mirror_note_album(const struct file_settings *settings, struct target *targets,
+                          size_t count);
+
+/* Writes the targets' lines to the record: before the outputs are named, and again after that. */
+cuflac_status cf_mirror_announce(struct job *job);
+cuflac_status cf_mirror_confirm(struct job *job);
+
+/* Whether an orphan is as the mirror made it. */
+cuflac_status cf_mirror_is_unedited(struct job *job, const char *path, struct line *line,
+                                    bool *is_unedited);
 
 #endif

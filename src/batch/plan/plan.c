@@ -1,8 +1,8 @@
 /* Decides for each file that was added whether it is encoded whole, split or copied. */
 #include "batch/plan/plan.h"
 
-#include "base/hash.h"
 #include "batch/job/input_file.h"
+#include "batch/mirror/mirror.h"
 #include "batch/plan/planner.h"
 
 #include <stdio.h>
@@ -39,8 +39,6 @@ static void enter_folder(struct planner *planner, const struct entry *entry)
     planner->cover = planner->settings->folder_cover && cf_listing_find_cover(listing, cover)
                          ? keep_text(planner, cover)
                          : NULL;
-    if (planner->cover)
-        cf_path_info(cover, &planner->cover_file);
 }
 
 /* A copy keeps its input's extension. */
@@ -52,54 +50,89 @@ static struct entry as_copy(struct planner *planner, struct entry entry)
     entry.output = keep_text(planner, path);
     entry.is_copy = true;
     entry.cover = NULL;
-    cf_mirror_date(planner, &entry, NULL);
-    cf_mirror_examine(planner->settings, &entry);
     return entry;
 }
 
-static void note_output(struct planner *planner, struct entry *entry, void *outputs)
+/* ---- An image ---- */
+
+/* Fails if the tracks cannot all be cut from their image. One that cannot be read fails later. */
+static cuflac_status check_tracks(const struct planner *planner, const struct entry *tracks,
+                                  const struct entry *end, struct error *error)
 {
-    if (!entry->output || cf_name_kind(entry->input) < NAME_PCM)
-        return;
-    uint64_t hash = cf_hash_ignoring_case(HASH_START, entry->output);
-    if (note_hash(planner, outputs, hash))
-        note_hash(planner, &planner->shared_outputs, hash);
+    struct input_file image = cf_entry_input(tracks, planner->settings, &planner->batch->cancelled);
+    bool is_open = cf_input_file_open(&image, error) == CUFLAC_OK;
+    cuflac_status status = CUFLAC_OK;
+    for (const struct entry *track = tracks; track < end && status == CUFLAC_OK; track++) {
+        if (track->verdict.status != CUFLAC_OK)
+            status = FAIL(error, track->verdict.status, "%s", track->verdict.message);
+        else if (is_open)
+            status = cf_input_file_resolve(&image, &track->part->range, error);
+    }
+    cf_input_file_close(&image);
+    return status;
 }
 
-/* A current output tells what its source is, which then need not be opened. */
-static bool add_if_current(struct planner *planner, struct entry *entry, enum name_kind kind)
+/* Adds the tracks of an image, if it has a sheet that can split it. `info` may be null. */
+static bool split(struct planner *planner, struct entry *entry, const struct input_info *info)
 {
-    uint64_t hash = cf_hash_ignoring_case(HASH_START, entry->output);
-    cf_mirror_date(planner, entry, NULL);
-    bool may_split = cf_mirror_examine(planner->settings, entry) && planner->settings->split;
-    struct entry known = *entry;
-    if (may_split || cf_file_set_has(&planner->shared_outputs, id_of_hash(hash)))
-        known.freshness = STALE;
-    if (known.freshness == STALE && kind == NAME_UNSURE)
-        known = as_copy(planner, *entry);
-    if (known.freshness == CURRENT)
-        add_entry(planner, known);
-    return known.freshness == CURRENT;
+    struct list *list = planner->list;
+    size_t first = list->count;
+    if (!cf_split_by_sheet_beside(planner, *entry)) {
+        first = list->count;
+        if (!info || !cf_split_by_sheet_inside(planner, *entry, info)) {
+            entry->has_bad_sheet = list->count > first;
+            return false;
+        }
+    }
+
+    /* Messages about the folder's other sheets come before the tracks. */
+    while (first < list->count && !list->entries[first].part)
+        first++;
+    struct error error;
+    if (first == list->count || check_tracks(planner, &list->entries[first],
+                                             &list->entries[list->count], &error) == CUFLAC_OK)
+        return true;
+    struct entry sheet = {.index = entry->index, .input = list->entries[first].part->sheet};
+    planner->starts_album = list->entries[first].starts_album;
+    cf_list_shorten(list, first);
+    cf_error_set(&error, error.status, 0, "it cannot split %s: %s", entry->input, error.message);
+    add_verdict(planner, sheet, &error);
+    entry->has_bad_sheet = true;
+    return false;
 }
 
-/* Audio that is refused goes on to its job, which fails with the reason. */
-static void plan_by_content(struct planner *planner, struct entry entry, enum name_kind kind)
+/* ---- Any file ---- */
+
+/* Whether FLAC holds a file of floats shows only at its end, and a mirror has to know now. */
+static cuflac_status probe(const struct file_settings *settings, struct input_file *input,
+                           struct error *error)
+{
+    input->options.foreign = FOREIGN_DROP;
+    input->options.exact_float = false;
+    cuflac_status status = cf_input_file_open(input, error);
+    if (status == CUFLAC_OK || error->cause != CUFLAC_CAUSE_FLOAT || !settings->exact_float)
+        return status;
+    input->options.exact_float = true;
+    TRY(cf_input_file_open(input, error));
+    return settings->mirror ? cf_input_file_finish(input, error) : CUFLAC_OK;
+}
+
+/* Audio that is damaged goes on to its job, which fails with the reason. */
+static void plan_by_content(struct planner *planner, struct entry entry)
 {
     const struct file_settings *settings = planner->settings;
     struct input_file input = cf_input_file(entry.input, settings, &planner->batch->cancelled);
-    struct error error = {0};
-    bool is_open = cf_input_file_open(&input, &error) == CUFLAC_OK;
-    bool is_other =
-        error.cause == CUFLAC_CAUSE_LOSSY || error.cause == CUFLAC_CAUSE_NOT_AUDIO ||
-        ((error.cause == CUFLAC_CAUSE_UNKNOWN_FORMAT || error.cause == CUFLAC_CAUSE_OTHER_FORMAT) &&
-         kind == NAME_UNSURE);
-    bool is_split = settings->split && !is_other &&
-                    (cf_split_by_sheet_beside(planner, entry) ||
-                     (is_open && cf_split_by_sheet_inside(planner, entry, input.info)));
+    struct error error;
+    bool is_open = probe(settings, &input, &error) == CUFLAC_OK;
+    bool is_other = !is_open && cf_is_other_kind_of_file(&error, entry.input);
+    bool is_split = settings->split && !is_other && split(planner, &entry, input.info);
     cf_input_file_close(&input);
     if (is_split)
         return;
-    if (!wants_tracks(&entry)) {
+    if (is_other && entry.is_optional) {
+        error.status = CUFLAC_OK;
+        add_verdict(planner, entry, &error);
+    } else if (!wants_tracks(&entry)) {
         add_entry(planner, is_other && settings->mirror ? as_copy(planner, entry) : entry);
     } else if (is_open || is_other) {
         add_verdict(planner, entry, &(struct error){.message = "it has no cue sheet"});
@@ -111,25 +144,34 @@ static void plan_by_content(struct planner *planner, struct entry entry, enum na
     }
 }
 
-static void plan_file(struct planner *planner, struct entry entry, enum name_kind kind)
+static void plan_file(struct planner *planner, struct entry entry, const struct file_info *file)
 {
     const struct file_settings *settings = planner->settings;
-    if (settings->mirror && kind < NAME_PCM) {
-        add_entry(planner, as_copy(planner, entry));
+    struct mirror *mirror = planner->batch->mirror;
+    enum name_kind kind = cf_name_kind(entry.input);
+
+    /* The record tells what an unchanged file is, which then need not be opened. */
+    const struct line *line =
+        mirror && kind >= NAME_PCM ? cf_mirror_recall(mirror, entry.input, file) : NULL;
+    bool is_known = line && !(line->stamps.flags & LINE_HAS_SHEET);
+    bool is_copy = is_known ? line->stamps.flags & LINE_COPY : mirror && kind < NAME_PCM;
+    if (!is_known && !is_copy && kind != NAME_DISC_IMAGE) {
+        plan_by_content(planner, entry);
         return;
     }
-    if (settings->split && kind != NAME_UNSURE && cf_split_by_sheet_beside(planner, entry))
+    if (settings->split && (!is_copy || kind == NAME_DISC_IMAGE) && split(planner, &entry, NULL))
         return;
-    if (!settings->mirror || !add_if_current(planner, &entry, kind))
-        plan_by_content(planner, entry, kind);
+    if (wants_tracks(&entry))
+        add_verdict(planner, entry, &(struct error){.message = "it has no cue sheet"});
+    else
+        add_entry(planner, is_copy ? as_copy(planner, entry) : entry);
 }
 
 static void plan_entry(struct planner *planner, struct entry entry)
 {
     const struct file_settings *settings = planner->settings;
-    enum name_kind kind = cf_name_kind(entry.input);
-    bool is_sheet = is_named_sheet(&entry);
-    bool examines = (settings->mirror || settings->split) && entry.output;
+    bool is_sheet = is_named_sheet(&entry) && cf_writes_flac(settings);
+    bool examines = ((settings->mirror || settings->split) && entry.output) || entry.is_optional;
     int failure = 0;
     if (needs_folder(settings, &entry)) {
         enter_folder(planner, &entry);
@@ -137,9 +179,10 @@ static void plan_entry(struct planner *planner, struct entry entry)
         failure = planner->listing.failure;
     }
 
-    struct file_info *file = &planner->input_file;
+    struct file_info file;
     struct error error;
-    if (cf_check(&error, failure, "cannot read its folder") && cf_path_info(entry.input, file) == 0)
+    if (cf_check(&error, failure, "cannot read its folder") &&
+        cf_path_info(entry.input, &file) == 0)
         add_verdict(planner, entry, &error);
     else if (is_sheet && (cf_why_partial(settings) || settings->raw_input))
         add_verdict(planner, entry,
@@ -147,9 +190,9 @@ static void plan_entry(struct planner *planner, struct entry entry)
                                     "splitting cannot take a part, salvage, or raw input"});
     else if (is_sheet)
         cf_split_sheet(planner, entry);
-    else if (examines && !path_is_standard(entry.input) && cf_path_info(entry.input, file) == 0 &&
-             file->kind == FILE_REGULAR)
-        plan_file(planner, entry, kind);
+    else if (examines && !path_is_standard(entry.input) && cf_path_info(entry.input, &file) == 0 &&
+             file.kind == FILE_REGULAR)
+        plan_file(planner, entry, &file);
     else
         add_entry(planner, entry);
 }
@@ -199,22 +242,14 @@ static void plan_list(struct planner *planner, struct list *list)
 cuflac_status cf_plan(cuflac_batch *batch)
 {
     struct planner planner = {.batch = batch, .settings = &batch->settings};
-    if (!cf_writes_flac(&batch->settings))
-        return CUFLAC_OK;
-    struct file_set outputs = {0};
-    if (batch->settings.mirror)
-        for_each_entry(&planner, note_output, &outputs);
-    cf_file_set_clear(&outputs);
-
     plan_list(&planner, &batch->reserved);
     plan_list(&planner, &batch->list);
     cf_separate_rivals(&planner);
     if (batch->settings.mirror)
-        cf_mirror_finish(&planner);
+        cf_rewrite_playlists(&planner);
 
     cf_forget_sheets(&planner);
     cf_listing_clear(&planner.listing);
-    cf_file_set_clear(&planner.shared_outputs);
     if (planner.out_of_memory || planner.listing.out_of_memory)
         return FAIL_MEMORY(&batch->error);
     return check_cancelled(&batch->cancelled, &batch->error);

@@ -6,7 +6,7 @@
 
 /*
  * Turns cue sheets and their images into tracks, and finds the folders' covers. For a mirror, finds
- * what is to be copied and what is current, and counts the orphans.
+ * what is to be copied, and rewrites the playlists.
  */
 cuflac_status cf_plan(cuflac_batch *batch);
 

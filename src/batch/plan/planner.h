@@ -14,14 +14,11 @@ struct planner {
     struct list *list;
     bool starts_album; /* the next entry does */
     bool out_of_memory;
-    struct file_set shared_outputs; /* hashes of those that two inputs might have */
-    struct file_info input_file;    /* of the entry in hand */
 
     /* The folder of the last input. */
     struct listing listing;
     bool has_listing, has_sheets;
     const char *cover;
-    struct file_info cover_file;
     struct sheet *sheets; /* read when an image first needs them */
     size_t sheet_count;
 };
@@ -44,8 +41,8 @@ static inline void add_entry(struct planner *planner, struct entry entry)
 static inline void add_verdict(struct planner *planner, struct entry entry,
                                const struct error *verdict)
 {
-    entry.verdict = cf_list_keep(planner->list, verdict, sizeof *verdict);
-    planner->out_of_memory |= !entry.verdict;
+    entry.verdict =
+        (struct verdict){verdict->status, verdict->cause, keep_text(planner, verdict->message)};
     add_entry(planner, entry);
 }
 
@@ -86,15 +83,9 @@ bool cf_split_by_sheet_inside(struct planner *planner, struct entry entry,
 /* Once both lists are complete: renames the outputs that would clash, where that is ours to do. */
 void cf_separate_rivals(struct planner *planner);
 
-/* ---- mirror.c ---- */
+/* ---- playlist.c ---- */
 
-/* Sets the time that an output has in a mirror. `sheet` may be null. */
-void cf_mirror_date(const struct planner *planner, struct entry *entry, const char *sheet);
-
-/* Sets the freshness of a dated entry. Returns whether a current output has a cue sheet. */
-bool cf_mirror_examine(const struct file_settings *settings, struct entry *entry);
-
-/* Once our list is complete: examines its tracks and albums, and counts the orphans. */
-void cf_mirror_finish(struct planner *planner);
+/* Once all outputs have their names: gives each playlist of our list its new text. */
+void cf_rewrite_playlists(struct planner *planner);
 
 #endif

@@ -20,8 +20,13 @@ static const char *owner_of(const struct planner *planner, const struct entry *e
 {
     if (entry->part)
         return entry->part->album;
-    bool is_encoded = entry->output && !entry->is_copy && !entry->verdict;
+    bool is_encoded = entry->output && !entry->is_copy && !entry->verdict.message;
     return planner->settings->mirror && is_encoded ? path_extension(entry->input) : NULL;
+}
+
+static uint64_t hash_name(const char *output, bool is_track)
+{
+    return cf_hash_ignoring_case(hash_number(HASH_START, is_track), output);
 }
 
 /* The tracks in a folder move together. */
@@ -32,13 +37,22 @@ static uint64_t hash_contest(const struct entry *entry)
                        : cf_hash_ignoring_case(HASH_START, path);
 }
 
+/* In a mirror, an image may lie beside tracks that were split from it before. */
+static void note_track_beside_file(struct planner *planner, struct entry *entry, void *user)
+{
+    struct rivalry *rivalry = user;
+    if (entry->part &&
+        cf_file_set_has(&rivalry->names, id_of_hash(hash_name(entry->output, false))))
+        note_hash(planner, &rivalry->contested, hash_contest(entry));
+}
+
 static void note_name(struct planner *planner, struct entry *entry, void *user)
 {
     struct rivalry *rivalry = user;
     const char *owner = owner_of(planner, entry);
     if (!owner)
         return;
-    uint64_t name = cf_hash_ignoring_case(hash_number(HASH_START, !entry->part), entry->output);
+    uint64_t name = hash_name(entry->output, entry->part);
     if (!note_hash(planner, &rivalry->owned_names, hash_text(name, owner)) &&
         note_hash(planner, &rivalry->names, name))
         note_hash(planner, &rivalry->contested, hash_contest(entry));
@@ -58,14 +72,13 @@ static void rename_if_contested(struct planner *planner, struct entry *entry, vo
     snprintf(path, sizeof path, "%.*s%s%s%s", (int)(rest - entry->output), entry->output, owner,
              entry->part ? "/" : "", rest);
     entry->output = keep_text(planner, path);
-    if (!entry->part)
-        cf_mirror_examine(planner->settings, entry);
 }
 
 void cf_separate_rivals(struct planner *planner)
 {
     struct rivalry rivalry = {0};
     for_each_entry(planner, note_name, &rivalry);
+    for_each_entry(planner, note_track_beside_file, &rivalry);
     for_each_entry(planner, rename_if_contested, &rivalry);
     cf_file_set_clear(&rivalry.names);
     cf_file_set_clear(&rivalry.owned_names);

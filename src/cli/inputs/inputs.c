@@ -9,6 +9,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* What is asked of a file. */
+enum request {
+    TAKE_IT,
+    TAKE_IF_LOSSLESS, /* only its content tells whether it is wanted */
+    TAKE_TRACKS       /* it is a cue sheet, or is wanted only if it has one */
+};
+
 struct gathering {
     struct report *report;
     struct command *command;
@@ -66,7 +73,8 @@ static char *default_output(const struct command *command, const char *input, co
     return output;
 }
 
-static bool add_to_batch(struct report *report, const char *input, const char *output)
+static bool add_to_batch(struct report *report, const char *input, const char *output,
+                         enum request request)
 {
     struct command *command = report->command;
     if (report->expected++ > 0 && (command->output || command->has_cue_sheet))
@@ -75,21 +83,23 @@ static bool add_to_batch(struct report *report, const char *input, const char *o
                                         : "--cuesheet describes one input, but there are several");
     if (output && path_is_standard(output) && command->json)
         return COMPLAIN(&command->console, "--json needs standard output, so the audio needs -o");
-    return cuflac_batch_add(command->batch, input, output) == CUFLAC_OK ||
+    return (request == TAKE_IF_LOSSLESS ? cuflac_batch_add_if_lossless : cuflac_batch_add)(
+               command->batch, input, output) == CUFLAC_OK ||
            COMPLAIN(&command->console, "%s", cuflac_batch_message(command->batch));
 }
 
 /* `relative` is the input's place under --output-dir. */
 static bool add_file(struct gathering *gathering, const char *input, const char *relative,
-                     bool is_ours, bool as_tracks)
+                     bool is_ours, enum request request)
 {
     struct report *report = gathering->report;
     struct command *command = gathering->command;
-    bool piped = path_is_standard(input);
+    bool piped = path_is_standard(input), as_tracks = request == TAKE_TRACKS;
     gathering->found++;
+    report->took_audio |= !is_ours;
     if (report->operation == CUFLAC_OPERATION_TEST ||
         report->operation == CUFLAC_OPERATION_RECOMPRESS)
-        return !is_ours || add_to_batch(report, input, NULL);
+        return !is_ours || add_to_batch(report, input, NULL, request);
     if (piped && command->output_dir)
         return COMPLAIN(&command->console, "standard input has no name for --output-dir; use -o");
     bool splits = as_tracks || command_batch_setting(command, CUFLAC_BATCH_SPLIT);
@@ -101,12 +111,13 @@ static bool add_file(struct gathering *gathering, const char *input, const char 
             "tracks are named by their own cue sheet; give them a folder with --output-dir");
     report->sums_up |= splits || command->mirror;
     if (command->output || command->to_stdout || piped)
-        return !is_ours || add_to_batch(report, input, command->output ? command->output : "-");
+        return !is_ours ||
+               add_to_batch(report, input, command->output ? command->output : "-", request);
 
     /* Each shard knows the others' files, so that all of them refuse a clash between two. */
     char *output = default_output(command, input, relative, as_tracks);
     bool added = output && is_ours
-                     ? add_to_batch(report, input, output)
+                     ? add_to_batch(report, input, output, request)
                      : (output && !cuflac_batch_reserve(command->batch, input, output)) ||
                            COMPLAIN(&command->console, "out of memory");
     free(output);
@@ -121,25 +132,27 @@ static bool add_walked(void *user, const char *path, const char *relative, bool 
     enum name_kind kind = cf_name_kind(path);
     bool is_ours = in_shard(command, relative, true);
     bool splits = command_batch_setting(command, CUFLAC_BATCH_SPLIT);
-    if (is_output && (command->mirror || kind != gathering->wanted))
+    if (cf_name_is_our_own(path) || (is_output && (command->mirror || kind != gathering->wanted)))
         return true;
     if (command->mirror || kind == gathering->wanted)
-        return add_file(gathering, path, relative, is_ours, false);
+        return add_file(gathering, path, relative, is_ours, TAKE_IT);
 
-    /* Any other lossless file is taken only if it turns out to have a cue sheet. */
-    if (splits && kind >= NAME_PCM)
-        return add_file(gathering, path, relative, is_ours, true);
-    if (is_ours && gathering->wanted == NAME_PCM)
+    /* Other codecs are tested, and are converted where that leaves no second copy beside them. */
+    bool is_converted = gathering->wanted == NAME_PCM && kind > NAME_FLAC &&
+                        command_batch_setting(command, CUFLAC_BATCH_DELETE_INPUT);
+    if (is_converted || (report->operation == CUFLAC_OPERATION_TEST && kind >= NAME_PCM))
+        return add_file(gathering, path, relative, is_ours, TAKE_IF_LOSSLESS);
+    if (splits && (kind >= NAME_PCM || kind == NAME_DISC_IMAGE))
+        return add_file(gathering, path, relative, is_ours, TAKE_TRACKS);
+    if (is_ours)
         report_passed_over(report, path);
     return true;
 }
 
-static bool add_folder(struct gathering *gathering, const char *path, struct file_id id)
+static bool add_folder(struct gathering *gathering, const char *path)
 {
     struct command *command = gathering->command;
-    struct file_info output;
-    if (command->mirror && cf_path_info(command->output_dir, &output) == 0 &&
-        same_id(output.id, id))
+    if (command->mirror && is_one_folder(path, command->output_dir))
         return COMPLAIN(&command->console, "%s: a folder cannot be its own mirror", path);
     return strings_add(command, &gathering->folders, path);
 }
@@ -152,11 +165,13 @@ static bool add_named(struct gathering *gathering, const char *path)
     if (path_is_standard(path))
         cf_file_info(STANDARD_INPUT, &file);
     else if (cf_path_info(path, &file) == 0 && file.kind == FILE_FOLDER)
-        return add_folder(gathering, path, file.id);
+        return add_folder(gathering, path);
     gathering->has_pipe |= file.kind == FILE_PIPE || file.kind == FILE_DEVICE;
     return add_file(gathering, path, path_name(path),
                     in_shard(command, command->output_dir ? path_name(path) : path, false),
-                    gathering->wanted == NAME_PCM && cf_name_kind(path) == NAME_CUE_SHEET);
+                    gathering->wanted == NAME_PCM && cf_name_kind(path) == NAME_CUE_SHEET
+                        ? TAKE_TRACKS
+                        : TAKE_IT);
 }
 
 static bool read_list(struct gathering *gathering, const char *path)
@@ -180,29 +195,27 @@ static bool read_list(struct gathering *gathering, const char *path)
     return true;
 }
 
-static void warn_of_nothing(struct gathering *gathering, const char *place, const char *what)
-{
-    char message[128];
-    snprintf(message, sizeof message, "found no %s", what);
-    if (command_batch_setting(gathering->command, CUFLAC_BATCH_STRICT))
-        report_failure(gathering->report, place, message);
-    else
-        (void)COMPLAIN(&gathering->command->console, "%s: warning: %s", place, message);
-}
-
 static bool walk_folders(struct gathering *gathering)
 {
+    struct report *report = gathering->report;
+    struct command *command = gathering->command;
     const struct strings *folders = &gathering->folders;
-    const char *wanted = gathering->wanted == NAME_FLAC  ? "FLAC files"
-                         : gathering->wanted == NAME_RAW ? ".raw or .pcm files"
-                                                         : "files to encode";
+    const char *nothing = gathering->wanted == NAME_FLAC  ? "found no FLAC files"
+                          : gathering->wanted == NAME_RAW ? "found no .raw or .pcm files"
+                                                          : "found no files to encode";
     uint64_t before = gathering->found;
-    if (!walk(gathering->report, folders, add_walked, gathering))
+    const char *doubtful = NULL;
+    if (!walk(report, folders, add_walked, gathering, &doubtful))
         return false;
-    if (folders->count > 0 && gathering->found == before)
-        warn_of_nothing(gathering, folders->count > 1 ? "the folders" : folders->items[0], wanted);
-    else if (gathering->found == 0 && gathering->report->operation == CUFLAC_OPERATION_TEST)
-        warn_of_nothing(gathering, gathering->command->lists.items[0], wanted);
+    if (doubtful && command_batch_setting(command, CUFLAC_BATCH_PRUNE)) {
+        cuflac_batch_set(command->batch, CUFLAC_BATCH_PRUNE, 0);
+        report_failure(report, doubtful,
+                       "nothing is pruned, since it is empty or partly unreadable");
+    } else if (folders->count > 0 && gathering->found == before) {
+        report_warning(report, folders->count > 1 ? "the folders" : folders->items[0], nothing);
+    } else if (gathering->found == 0 && report->operation == CUFLAC_OPERATION_TEST) {
+        report_warning(report, command->lists.items[0], nothing);
+    }
     return true;
 }
 

@@ -1,6 +1,7 @@
 /*
  * Walks folders breadth first, with one open at a time. Links to folders wait until every real one
- * is done, so that a folder appears under its own name rather than under a link's.
+ * is done, so that a folder appears under its own name rather than under a link's. Folders are told
+ * apart by their resolved paths, since some network disks give several of them the same id.
  */
 #include "cli/inputs/walk.h"
 
@@ -14,7 +15,7 @@
 
 struct folder {
     struct folder *next;
-    size_t root_length;
+    size_t root, root_length; /* which one it is below, and how much of the path that is */
     bool is_output;
     char path[]; /* ends with a separator */
 };
@@ -31,7 +32,10 @@ struct state {
     struct file_set seen;
     bool fine; /* false once something has ended the walk */
 
-    size_t root_length; /* these are of the folder that is being read */
+    bool *has_files; /* for each root */
+    const char *const *roots, **doubtful;
+
+    size_t root, root_length; /* these are of the folder that is being read */
     bool is_output;
     uint64_t album; /* a hash */
 };
@@ -52,6 +56,7 @@ static void enqueue(struct state *state, struct queue *queue, const char *path)
     }
     snprintf(folder->path, length + 2, "%s%s", path, cf_path_separator(path));
     folder->root_length = state->root_length ? state->root_length : strlen(folder->path);
+    folder->root = state->root;
     folder->is_output = state->is_output;
     if (state->report->command->mirror && folder->path[cf_album_folder_length(folder->path)] &&
         queue == &state->real)
@@ -69,19 +74,37 @@ static struct folder *dequeue(struct queue *queue)
     return folder;
 }
 
+static int resolve_folder(const char *folder, char resolved[MAX_PATH_SIZE])
+{
+    char path[MAX_PATH_SIZE + 1];
+    snprintf(path, sizeof path, "%s%s", folder, cf_path_separator(folder));
+    return cf_path_resolve_folder(path, resolved);
+}
+
+bool is_one_folder(const char *a, const char *b)
+{
+    char first[MAX_PATH_SIZE], second[MAX_PATH_SIZE];
+    struct file_info a_info, b_info;
+    if (cf_path_info(a, &a_info) != 0 || cf_path_info(b, &b_info) != 0 ||
+        !same_id(a_info.id, b_info.id))
+        return false;
+    /* A folder that is mounted twice has two paths. */
+    return resolve_folder(a, first) == 0 && resolve_folder(b, second) == 0 &&
+           (strcmp(first, second) == 0 || cf_shows_beside(first, second, false));
+}
+
+static struct file_id key_of(const char *resolved)
+{
+    return id_of_hash(hash_text(HASH_START, resolved));
+}
+
 /* A link to a folder above a root is a loop too, and one that would lead far afield. */
 static void mark_ancestors(struct state *state, const char *root)
 {
     char path[MAX_PATH_SIZE];
-    int failure = cf_path_resolve(root, path);
-    for (size_t end; !failure && (end = (size_t)(path_name(path) - path)); path[end - 1] = '\0') {
-        struct file_info folder;
-        path[end] = '\0';
-        if (cf_path_info(path, &folder) == 0 && !cf_file_set_add(&state->seen, folder.id))
-            failure = ENOMEM;
-    }
-    if (failure == ENOMEM)
-        out_of_memory(state);
+    for (bool is_found = resolve_folder(root, path) == 0; is_found && *path; cut_last_folder(path))
+        if (state->fine && !cf_file_set_add(&state->seen, key_of(path)))
+            out_of_memory(state);
 }
 
 static bool take_entry(void *user, const char *path, enum file_kind kind)
@@ -92,14 +115,17 @@ static bool take_entry(void *user, const char *path, enum file_kind kind)
         cf_path_info(path, &target);
 
     /* What could not be examined goes on to fail in the batch, which says why. */
-    if (target.kind == FILE_FOLDER)
+    if (target.kind == FILE_FOLDER) {
         enqueue(state, kind == FILE_LINK ? &state->linked : &state->real, path);
-    else if (target.kind == FILE_REGULAR || target.kind == FILE_MISSING)
+    } else if (target.kind == FILE_REGULAR || target.kind == FILE_MISSING) {
+        /* A mount point that has nothing mounted on it may still have hidden files. */
+        state->has_files[state->root] |= !state->is_output && *path_name(path) != '.';
         state->fine = state->visit(state->user, path, path + state->root_length, state->is_output);
+    }
     return state->fine;
 }
 
-static void enter(struct state *state, const struct folder *folder, struct file_id id)
+static void enter(struct state *state, const struct folder *folder)
 {
     const struct command *command = state->report->command;
     size_t length = command->mirror ? cf_album_folder_length(folder->path) : strlen(folder->path);
@@ -108,29 +134,38 @@ static void enter(struct state *state, const struct folder *folder, struct file_
     if (album != state->album)
         cuflac_batch_next_album(command->batch);
     state->album = album;
+    state->root = folder->root;
     state->root_length = folder->root_length;
 
     /* Asked each time, since another shard may make it meanwhile. */
-    struct file_info output;
-    state->is_output = folder->is_output ||
-                       (folder->path[folder->root_length] && command->output_dir &&
-                        cf_path_info(command->output_dir, &output) == 0 && same_id(output.id, id));
+    state->is_output =
+        folder->is_output || (folder->path[folder->root_length] && command->output_dir &&
+                              is_one_folder(folder->path, command->output_dir));
 }
 
 static void read_folder(struct state *state, const struct folder *folder)
 {
-    struct file_info self;
-    int failure = cf_path_info(folder->path, &self);
-    if (!failure && cf_file_set_has(&state->seen, self.id))
+    char resolved[MAX_PATH_SIZE];
+    struct error error;
+    int failure = cf_path_resolve_folder(folder->path, resolved);
+    if (!failure && cf_file_set_has(&state->seen, key_of(resolved))) {
+        state->has_files[folder->root] |= !folder->path[folder->root_length];
+        cf_error_set(
+            &error, CUFLAC_OK, 0,
+            "left out, since it is %s, which is taken already or lies above a named folder",
+            resolved);
+        report_warning(state->report, folder->path, error.message);
         return;
-    enter(state, folder, self.id);
+    }
+    enter(state, folder);
     if (!failure)
-        failure = cf_file_set_add(&state->seen, self.id)
+        failure = cf_file_set_add(&state->seen, key_of(resolved))
                       ? cf_folder_list(folder->path, take_entry, state)
                       : ENOMEM;
-    struct error error;
-    if (cf_check(&error, failure, "cannot read the folder") != CUFLAC_OK)
-        report_failure(state->report, folder->path, error.message);
+    if (cf_check(&error, failure, "cannot read the folder") == CUFLAC_OK)
+        return;
+    report_failure(state->report, folder->path, error.message);
+    *state->doubtful = state->roots[folder->root];
 }
 
 /* Empties the queues of real folders, and then that of links too if asked to. */
@@ -144,10 +179,20 @@ static void drain(struct state *state, bool links)
             read_folder(state, folder);
 }
 
-bool walk(struct report *report, const struct strings *roots, file_visitor *visit, void *user)
+bool walk(struct report *report, const struct strings *roots, file_visitor *visit, void *user,
+          const char **doubtful)
 {
-    struct state state = {.report = report, .visit = visit, .user = user, .fine = true};
+    struct state state = {.report = report,
+                          .visit = visit,
+                          .user = user,
+                          .fine = true,
+                          .has_files = calloc(roots->count + 1, sizeof(bool)),
+                          .roots = roots->items,
+                          .doubtful = doubtful};
+    if (!state.has_files)
+        out_of_memory(&state);
     for (size_t i = 0; state.fine && i < roots->count; i++) {
+        state.root = i;
         state.root_length = 0;
         state.is_output = false;
         enqueue(&state, &state.real, roots->items[i]);
@@ -156,6 +201,9 @@ bool walk(struct report *report, const struct strings *roots, file_visitor *visi
     for (size_t i = 0; state.fine && state.linked.first && i < roots->count; i++)
         mark_ancestors(&state, roots->items[i]);
     drain(&state, true);
+    for (size_t i = 0; state.fine && i < roots->count; i++)
+        *doubtful = state.has_files[i] ? *doubtful : roots->items[i];
+    free(state.has_files);
     cf_file_set_clear(&state.seen);
     return state.fine;
 }

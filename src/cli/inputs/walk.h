@@ -12,8 +12,13 @@ typedef bool file_visitor(void *user, const char *path, const char *relative, bo
 
 /*
  * Each folder starts an album of the batch, but in a mirror the discs of one parent share theirs. A
- * folder that cannot be read is reported as a failure, and the walk goes on.
+ * folder that cannot be read is reported as a failure, and the walk goes on. `doubtful` is set
+ * to a root that has such a folder, or no file at all.
  */
-bool walk(struct report *report, const struct strings *roots, file_visitor *visit, void *user);
+bool walk(struct report *report, const struct strings *roots, file_visitor *visit, void *user,
+          const char **doubtful);
+
+/* Whether two paths lead to one folder that exists. */
+bool is_one_folder(const char *a, const char *b);
 
 #endif

@@ -49,6 +49,8 @@ static const char *check_outputs(const struct command *command, int64_t operatio
         return "-t writes nothing, so it takes no output";
     if (command->mirror && !command->output_dir)
         return "--mirror needs --output-dir";
+    if (!command->mirror && command_batch_setting(command, CUFLAC_BATCH_PRUNE))
+        return "--prune needs --mirror";
     if (command->to_stdout && command_batch_setting(command, CUFLAC_BATCH_COMPARE))
         return "--compare reads the outputs, so they must be files";
     return NULL;

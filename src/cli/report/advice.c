@@ -16,7 +16,7 @@ static const char *const advice[] = {
         "; write RF64 with --force-rf64-format, or Wave64 with --force-wave64-format",
     [CUFLAC_CAUSE_OUTPUT_IS_INPUT] = "; use --recompress, or name another output",
     [CUFLAC_CAUSE_CHUNKS_LOST] = "; --keep-foreign-metadata saves them",
-    [CUFLAC_CAUSE_EXTRA_DATA] = "; -f drops it",
+    [CUFLAC_CAUSE_EXTRA_DATA] = "; --discard-metadata gives that up",
     [CUFLAC_CAUSE_NOT_RAW] = "; leave them out",
     [CUFLAC_CAUSE_CHAINED_STREAM] = "; --decode-chained-stream reads them as one",
     [CUFLAC_CAUSE_CHARSET] = "; --charset names the encoding",

@@ -61,8 +61,9 @@ static void print_path(const char *key, const char *path)
 static void print_status(const struct outcome *outcome, const char *verb)
 {
     bool done = outcome->kind == CUFLAC_OUTCOME_DONE;
+    const char *undone = outcome->is_orphan ? "orphan" : "skipped";
     bool failed = outcome->kind == CUFLAC_OUTCOME_FAILED;
-    print_text("status", done ? verb : failed ? "failed" : "skipped");
+    print_text("status", done ? verb : failed ? "failed" : undone);
     print_text("error", failed ? outcome->message : NULL);
     print_text("error_code", failed ? error_code(outcome) : NULL);
     if (!done && !failed)

@@ -11,6 +11,7 @@ struct outcome {
     int64_t kind;
     cuflac_status status;
     cuflac_cause cause;
+    bool is_orphan;              /* the output is a file in a mirror that no input gives */
     const cuflac_result *result; /* null for a file that never reached the batch */
 };
 

@@ -1,6 +1,7 @@
 /* Prints results as lines and as JSON, the progress bar's text, and the summary. */
 #include "cli/report/report.h"
 
+#include "base/hash.h"
 #include "cli/report/advice.h"
 #include "cli/report/json.h"
 #include "cli/report/text.h"
@@ -36,6 +37,14 @@ static bool is_alone(const struct report *report)
 static bool is_copy(const struct report *report, const struct outcome *outcome)
 {
     return !report->compares && outcome_get(outcome, CUFLAC_RESULT_COPIED);
+}
+
+static const char *verb_for(const struct report *report, const struct outcome *outcome)
+{
+    return outcome->is_orphan                          ? "pruned"
+           : outcome_get(outcome, CUFLAC_RESULT_MOVED) ? "moved"
+           : is_copy(report, outcome)                  ? "copied"
+                                                       : report->verb;
 }
 
 /* ---- Phrases ---- */
@@ -97,9 +106,9 @@ static void say_figures(const struct report *report, const char *subject, const 
 
 static void print_plan(const struct outcome *outcome)
 {
-    text_print(stdout, outcome->input);
+    text_print(stdout, outcome->is_orphan ? "prune" : outcome->input);
     if (outcome->output) {
-        fputs(" -> ", stdout);
+        fputs(outcome->is_orphan ? " " : " -> ", stdout);
         text_print(stdout, outcome->output);
     }
     putchar('\n');
@@ -110,7 +119,7 @@ static void print_line(struct report *report, const struct outcome *outcome)
     console_clear_bar(&report->command->console);
     if (report->command->json)
         json_print(outcome, report->operation == CUFLAC_OPERATION_RECOMPRESS,
-                   is_copy(report, outcome) ? "copied" : report->verb);
+                   verb_for(report, outcome));
     else
         print_plan(outcome);
 
@@ -135,29 +144,56 @@ static void add_figures(struct figures *done, const struct outcome *outcome)
     done->verified &= outcome_get(outcome, CUFLAC_RESULT_VERIFIED) != 0;
 }
 
+/* The batch has found that a file from a walk is none that it takes. */
+static bool is_passed_over(const struct outcome *outcome)
+{
+    return outcome->kind == CUFLAC_OUTCOME_SKIPPED &&
+           (outcome->cause != CUFLAC_CAUSE_OTHER ||
+            (outcome->output && !*path_name(outcome->output)));
+}
+
+static void count(struct report *report, const struct outcome *outcome)
+{
+    bool is_made = outcome->kind == CUFLAC_OUTCOME_DONE || outcome->kind == CUFLAC_OUTCOME_PLANNED;
+    report->outcomes[outcome->kind]++;
+    if (is_made && outcome_get(outcome, CUFLAC_RESULT_MOVED))
+        report->moved++;
+    else if (is_made && is_copy(report, outcome))
+        report->copied++;
+    else if (outcome->kind == CUFLAC_OUTCOME_DONE)
+        add_figures(&report->done, outcome);
+    if (is_passed_over(outcome))
+        report_passed_over(report, outcome->input);
+    else
+        report->took_audio = true;
+}
+
+static void say_failure(struct report *report, const struct outcome *outcome)
+{
+    struct command *command = report->command;
+    uint64_t failure = hash_text(hash_text(HASH_START, outcome->input), outcome->message);
+    bool can_force = outcome->status == CUFLAC_ERROR_EXISTS &&
+                     !command_batch_setting(command, CUFLAC_BATCH_REPLACE);
+    const char *advice = !can_force        ? ""
+                         : command->mirror ? "; --skip-existing -f replaces just such files"
+                                           : "; -f replaces it";
+    if (failure != report->last_failure && (outcome->status != CUFLAC_ERROR_CANCELLED ||
+                                            outcome->cause == CUFLAC_CAUSE_PARTIAL_RECORDING))
+        (void)COMPLAIN(&command->console, "%s: %s%s", shown(outcome->input), outcome->message,
+                       advice);
+    report->last_failure = failure;
+}
+
 static void record(struct report *report, const struct outcome *outcome)
 {
     struct command *command = report->command;
     const char *input = shown(outcome->input);
-    report->outcomes[outcome->kind]++;
-    bool is_made = outcome->kind == CUFLAC_OUTCOME_DONE || outcome->kind == CUFLAC_OUTCOME_PLANNED;
-    if (is_made && is_copy(report, outcome))
-        report->copied++;
-    else if (outcome->kind == CUFLAC_OUTCOME_DONE)
-        add_figures(&report->done, outcome);
-    else if (outcome->kind == CUFLAC_OUTCOME_SKIPPED && outcome->output &&
-             !*path_name(outcome->output))
-        report_passed_over(report, outcome->input);
+    count(report, outcome);
     if (command->json || outcome->kind == CUFLAC_OUTCOME_PLANNED)
         print_line(report, outcome);
 
-    bool can_force = outcome->status == CUFLAC_ERROR_EXISTS &&
-                     !command_batch_setting(command, CUFLAC_BATCH_REPLACE);
-    if (outcome->kind == CUFLAC_OUTCOME_FAILED &&
-        (outcome->status != CUFLAC_ERROR_CANCELLED ||
-         outcome->cause == CUFLAC_CAUSE_PARTIAL_RECORDING))
-        (void)COMPLAIN(&command->console, "%s: %s%s", input, outcome->message,
-                       can_force ? "; -f replaces it" : "");
+    if (outcome->kind == CUFLAC_OUTCOME_FAILED)
+        say_failure(report, outcome);
     else if (is_alone(report) && outcome->kind == CUFLAC_OUTCOME_SKIPPED)
         console_say(&command->console, SAY_ALL, "%s: skipped: %s", input, outcome->message);
     else if (is_alone(report) && outcome->kind == CUFLAC_OUTCOME_DONE)
@@ -166,21 +202,44 @@ static void record(struct report *report, const struct outcome *outcome)
                                                                                    : ": ");
 }
 
-static void on_result(void *user, const cuflac_result *result)
+static struct outcome outcome_of(const cuflac_result *result)
 {
-    char message[MAX_MESSAGE_SIZE + MAX_ADVICE_SIZE];
-    snprintf(message, sizeof message, "%s%s", cuflac_result_message(result),
-             advice_for((cuflac_cause)cuflac_result_get(result, CUFLAC_RESULT_CAUSE)));
-    struct outcome outcome = {
+    return (struct outcome){
         .input = cuflac_result_input(result),
         .output = cuflac_result_output(result),
-        .message = message,
+        .message = cuflac_result_message(result),
         .kind = cuflac_result_get(result, CUFLAC_RESULT_OUTCOME),
         .status = (cuflac_status)cuflac_result_get(result, CUFLAC_RESULT_STATUS),
         .cause = (cuflac_cause)cuflac_result_get(result, CUFLAC_RESULT_CAUSE),
         .result = result,
     };
+}
+
+static void on_result(void *user, const cuflac_result *result)
+{
+    struct outcome outcome = outcome_of(result);
+    char message[MAX_MESSAGE_SIZE + MAX_ADVICE_SIZE];
+    snprintf(message, sizeof message, "%s%s", outcome.message, advice_for(outcome.cause));
+    outcome.message = message;
     record(user, &outcome);
+}
+
+static void on_orphan(void *user, const cuflac_result *result)
+{
+    struct report *report = user;
+    struct console *console = &report->command->console;
+    struct outcome outcome = outcome_of(result);
+    bool goes = outcome.kind == CUFLAC_OUTCOME_DONE || outcome.kind == CUFLAC_OUTCOME_PLANNED;
+    outcome.is_orphan = true;
+    ++*(goes ? &report->pruned : &report->orphans);
+    if (report->command->json || outcome.kind == CUFLAC_OUTCOME_PLANNED)
+        print_line(report, &outcome);
+    if (outcome.kind == CUFLAC_OUTCOME_DONE)
+        console_say(console, SAY_ALL, "%s: pruned", outcome.output);
+    else if (outcome.kind == CUFLAC_OUTCOME_SKIPPED)
+        console_say(console, SAY_ALL, "%s: orphan: %s", outcome.output, outcome.message);
+    else if (outcome.kind == CUFLAC_OUTCOME_FAILED)
+        (void)COMPLAIN(console, "%s: %s", outcome.output, outcome.message);
 }
 
 void report_failure(struct report *report, const char *path, const char *message)
@@ -192,13 +251,26 @@ void report_failure(struct report *report, const char *path, const char *message
                                      .status = CUFLAC_ERROR_SYSTEM});
 }
 
+void report_warning(struct report *report, const char *path, const char *message)
+{
+    if (command_batch_setting(report->command, CUFLAC_BATCH_STRICT))
+        report_failure(report, path, message);
+    else
+        (void)COMPLAIN(&report->command->console, "%s: warning: %s", path, message);
+}
+
 void report_passed_over(struct report *report, const char *path)
 {
-    /* FLAC files are where they belong, unless the outputs go elsewhere. */
     const struct command *command = report->command;
     enum name_kind kind = cf_name_kind(path);
-    report->passed_over +=
-        kind >= NAME_LOSSY && (kind != NAME_FLAC || command->output_dir || command->output_prefix);
+    bool encodes = report->operation == CUFLAC_OPERATION_ENCODE;
+    bool is_converted =
+        kind == (encodes ? NAME_FLAC : NAME_PCM) && !command->output_dir && !command->output_prefix;
+    report->found_audio |= kind >= NAME_LOSSY;
+    report->passed_over += encodes && kind >= NAME_LOSSY && !is_converted;
+
+    /* A run that converts in place has nothing left to take when it is repeated. */
+    report->took_audio |= is_converted && command_batch_setting(command, CUFLAC_BATCH_DELETE_INPUT);
 }
 
 static void on_warning(void *user, const char *input, const char *message)
@@ -248,6 +320,7 @@ void report_start(struct report *report, struct command *command)
     };
     report->verb = report->compares ? "compared" : verbs[report->operation];
     cuflac_context_set_warning_callback(command->context, on_context_warning, &command->console);
+    cuflac_batch_set_orphan_callback(command->batch, on_orphan, report);
     cuflac_batch_set_callbacks(command->batch, on_result, on_warning,
                                console_has_bar(&command->console) ? on_progress : NULL, report);
 }
@@ -256,15 +329,19 @@ static void summarise(const struct report *report)
 {
     const uint64_t *outcomes = report->outcomes;
     bool dry = command_batch_setting(report->command, CUFLAC_BATCH_DRY_RUN);
-    uint64_t made = outcomes[dry ? CUFLAC_OUTCOME_PLANNED : CUFLAC_OUTCOME_DONE] - report->copied;
-    struct phrase counts, copies = {""};
+    uint64_t made = outcomes[dry ? CUFLAC_OUTCOME_PLANNED : CUFLAC_OUTCOME_DONE] - report->copied -
+                    report->moved;
+    struct phrase counts, copies = {""}, moves = {""};
     if (report->command->mirror && !report->compares)
         snprintf(copies.text, sizeof copies.text, "%" PRIu64 " %scopied, ", report->copied,
                  dry ? "to be " : "");
+    if (report->moved > 0)
+        snprintf(moves.text, sizeof moves.text, "%" PRIu64 " %smoved, ", report->moved,
+                 dry ? "to be " : "");
     snprintf(counts.text, sizeof counts.text,
-             "%" PRIu64 " %s%s, %.40s%" PRIu64 " skipped, %" PRIu64 " failed", made,
-             dry ? "to be " : "", report->verb, copies.text, outcomes[CUFLAC_OUTCOME_SKIPPED],
-             outcomes[CUFLAC_OUTCOME_FAILED]);
+             "%" PRIu64 " %s%s, %.35s%.35s%" PRIu64 " skipped, %" PRIu64 " failed", made,
+             dry ? "to be " : "", report->verb, copies.text, moves.text,
+             outcomes[CUFLAC_OUTCOME_SKIPPED], outcomes[CUFLAC_OUTCOME_FAILED]);
     bool saves = report->operation == CUFLAC_OPERATION_RECOMPRESS && !dry;
     if (made > 0 && !dry)
         say_figures(report, counts.text, ": ");
@@ -294,13 +371,20 @@ bool report_finish(struct report *report, cuflac_status status)
                         advice_for(cuflac_batch_cause(report->command->batch)));
     if (!is_alone(report))
         summarise(report);
-    int64_t orphans = command_batch_setting(report->command, CUFLAC_BATCH_ORPHANS);
-    if (orphans > 0)
-        console_say(console, SAY_ALL, "%" PRId64 " %s no source; nothing was deleted", orphans,
-                    orphans == 1 ? "output has" : "outputs have");
+    if (report->pruned > 0)
+        console_say(console, SAY_ALL, "%" PRIu64 " %spruned", report->pruned,
+                    command_batch_setting(report->command, CUFLAC_BATCH_DRY_RUN) ? "to be " : "");
+    if (report->orphans > 0)
+        console_say(console, SAY_ALL, "%" PRIu64 " %s no source%s", report->orphans,
+                    report->orphans == 1 ? "output has" : "outputs have",
+                    command_batch_setting(report->command, CUFLAC_BATCH_PRUNE)
+                        ? ""
+                        : "; --prune deletes those that the mirror made");
     if (report->passed_over > 0)
         console_say(console, SAY_ALL,
                     "%" PRIu64 " other audio %s passed over; --mirror takes every file",
                     report->passed_over, report->passed_over == 1 ? "file was" : "files were");
+    if (report->found_audio && !report->took_audio)
+        return COMPLAIN(console, "there is audio, but none of a kind that this command takes");
     return status == CUFLAC_OK && report->outcomes[CUFLAC_OUTCOME_FAILED] == 0;
 }

@@ -17,9 +17,13 @@ struct report {
     bool compares;
     const char *verb; /* for a file that is done */
     double started;
-    uint64_t expected;            /* the files in the batch */
-    bool sums_up;                 /* even for one file, which may have many outputs */
-    uint64_t copied, passed_over; /* the copies are among the outcomes too */
+    uint64_t expected;      /* the files in the batch */
+    bool sums_up;           /* even for one file, which may have many outputs */
+    uint64_t copied, moved; /* these are among the outcomes too */
+    uint64_t orphans, pruned;
+    uint64_t passed_over;         /* audio files that --mirror would have taken */
+    bool found_audio, took_audio; /* in any shard */
+    uint64_t last_failure;        /* a hash of its message, which all tracks of an image share */
     uint64_t outcomes[CUFLAC_OUTCOME_PLANNED + 1];
     struct figures done;
     int output_error; /* an errno, if standard output failed */
@@ -30,6 +34,9 @@ void report_start(struct report *report, struct command *command);
 
 /* A file or a folder that failed before the batch got it. */
 void report_failure(struct report *report, const char *path, const char *message);
+
+/* The same for a warning, which is a failure in a strict run. */
+void report_warning(struct report *report, const char *path, const char *message);
 
 /* A file that a walk does not take, which counts if it is audio. */
 void report_passed_over(struct report *report, const char *path);

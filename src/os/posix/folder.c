@@ -80,6 +80,11 @@ cuflac_status cf_make_folders(const char *path, struct error *error)
     return CUFLAC_OK;
 }
 
+int cf_folder_remove(const char *folder)
+{
+    return rmdir(folder) != 0 ? errno : 0;
+}
+
 static int sync_folder_of(const char *path)
 {
     char folder[MAX_PATH_SIZE];

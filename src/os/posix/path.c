@@ -97,11 +97,6 @@ uint64_t cf_hash_ignoring_case(uint64_t hash, const char *text)
     return hash;
 }
 
-int cf_path_for_fopen(const char *path, char spelling[MAX_PATH_SIZE])
-{
-    return cf_path_beside("", path, spelling);
-}
-
 int cf_path_delete(const char *path)
 {
     return unlink(path) != 0 ? errno : 0;

@@ -29,16 +29,27 @@ static int try_lock(file_handle file)
     return flock(file, LOCK_EX | LOCK_NB) != 0 ? errno : 0;
 }
 
-file_handle cf_path_lock(const char *path, const atomic_bool *cancelled)
+bool cf_path_try_lock(const char *path, file_handle *lock)
 {
     struct file_info info;
-    file_handle file = NO_FILE;
+    *lock = NO_FILE;
     /* On SMB a lock would bar our own reading. */
-    if (cf_path_info(path, &info) == 0 && info.kind == FILE_REGULAR &&
-        cf_file_open(path, &file) == 0 && !cf_linux_is_remote(file))
-        while (try_lock(file) == EWOULDBLOCK && cf_wait_step(cancelled) == 0)
-            continue;
-    return file;
+    bool is_taken = cf_path_info(path, &info) == 0 && info.kind == FILE_REGULAR &&
+                    cf_file_open(path, lock) == 0 && !cf_linux_is_remote(*lock) &&
+                    try_lock(*lock) == EWOULDBLOCK;
+    if (is_taken)
+        file_let_go(lock);
+    return !is_taken;
+}
+
+int cf_file_open_locked(const char *path, file_handle *file)
+{
+    *file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, USUAL_MODE);
+    if (*file < 0)
+        return errno;
+    while (flock(*file, LOCK_EX) != 0 && errno == EINTR)
+        continue;
+    return 0;
 }
 
 static bool is_leftover(file_handle file)
@@ -131,7 +142,7 @@ int cf_staged_create_visible(struct staged *staged)
     return staged->file < 0 ? errno : 0;
 }
 
-static int rename_unless_taken(const char *from, const char *to)
+int cf_path_rename(const char *from, const char *to)
 {
     int failure = cf_linux_rename_unless_taken(from, to);
     if (failure != ENOSYS)
@@ -159,7 +170,7 @@ static cuflac_status check_temporary_name(const struct staged *staged, struct er
 cuflac_status cf_staged_publish(struct staged *staged, struct error *error)
 {
     TRY(check_temporary_name(staged, error));
-    int failure = *staged->temporary ? rename_unless_taken(staged->temporary, staged->path)
+    int failure = *staged->temporary ? cf_path_rename(staged->temporary, staged->path)
                                      : cf_linux_name(staged->file, staged->path);
     if (failure == EEXIST)
         return FAIL(error, CUFLAC_ERROR_EXISTS, "%s already exists", staged->path);

@@ -112,6 +112,16 @@ cuflac_status cf_make_folders(const char *path, struct error *error)
     return CUFLAC_OK;
 }
 
+/* Windows would also remove a link to a folder that is not empty. */
+int cf_folder_remove(const char *folder)
+{
+    wchar_t wide[MAX_PATH_SIZE];
+    int failure = cf_win_path(folder, wide);
+    if (!failure && GetFileAttributesW(wide) & FILE_ATTRIBUTE_REPARSE_POINT)
+        return ENOTDIR;
+    return failure ? failure : cf_win_check(RemoveDirectoryW(wide));
+}
+
 static int sync_folder(const char *folder)
 {
     /* Flushing takes any right to write, and whoever made a name in the folder has this one. */

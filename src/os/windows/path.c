@@ -31,8 +31,10 @@ int cf_path_resolve(const char *path, char resolved[MAX_PATH_SIZE])
 int cf_path_resolve_folder(const char *path, char folder[MAX_PATH_SIZE])
 {
     char full[MAX_PATH_SIZE], existing[MAX_PATH_SIZE], found[MAX_PATH_SIZE];
+    wchar_t wide[MAX_PATH_SIZE];
     int failure = cf_path_beside(path, ".\\", existing);
-    failure = failure ? failure : cf_path_for_fopen(existing, full);
+    failure = failure ? failure : cf_win_path(existing, wide);
+    failure = failure ? failure : cf_win_to_utf8(wide, full);
     if (failure)
         return failure;
     strcpy(existing, full);
@@ -57,14 +59,6 @@ uint64_t cf_hash_ignoring_case(uint64_t hash, const char *text)
     wchar_t wide[MAX_PATH_SIZE];
     int count = cf_win_upper_case(text, strlen(text), wide, MAX_PATH_SIZE);
     return hash_bytes(hash, wide, (size_t)count * sizeof *wide);
-}
-
-/* libFLAC takes UTF-8. */
-int cf_path_for_fopen(const char *path, char spelling[MAX_PATH_SIZE])
-{
-    wchar_t wide[MAX_PATH_SIZE];
-    int failure = cf_win_path(path, wide);
-    return failure ? failure : cf_win_to_utf8(wide, spelling);
 }
 
 int cf_path_delete(const char *path)

@@ -115,20 +115,37 @@ void cf_staged_discard(struct staged *staged)
     *staged->temporary = '\0';
 }
 
+int cf_path_rename(const char *from, const char *to)
+{
+    wchar_t wide_from[MAX_PATH_SIZE], wide_to[MAX_PATH_SIZE];
+    int failure = cf_win_path(from, wide_from);
+    failure = failure ? failure : cf_win_path(to, wide_to);
+    return failure ? failure : cf_win_check(MoveFileExW(wide_from, wide_to, 0));
+}
+
 /* An open file could not be replaced, so the lock is an event that is named after the file. */
-file_handle cf_path_lock(const char *path, const atomic_bool *cancelled)
+bool cf_path_try_lock(const char *path, file_handle *lock)
 {
     struct file_info info;
     char name[64];
+    *lock = NO_FILE;
     if (cf_path_info(path, &info) != 0 || info.kind != FILE_REGULAR)
-        return NO_FILE;
+        return true;
     snprintf(name, sizeof name, "cuflac-%" PRIx64 "-%" PRIx64, info.id.disk, info.id.number);
-    for (HANDLE event; (event = CreateEventA(NULL, FALSE, FALSE, name));) {
-        if (GetLastError() != ERROR_ALREADY_EXISTS)
-            return HandleToLong(event);
+    HANDLE event = CreateEventA(NULL, FALSE, FALSE, name);
+    if (event && GetLastError() == ERROR_ALREADY_EXISTS) {
         CloseHandle(event);
-        if (cf_wait_step(cancelled))
-            break;
+        return false;
     }
-    return NO_FILE;
+    *lock = event ? HandleToLong(event) : NO_FILE;
+    return true;
+}
+
+int cf_file_open_locked(const char *path, file_handle *file)
+{
+    int failure;
+    while ((failure = cf_win_open(path, GENERIC_READ | GENERIC_WRITE, FILE_SHARE_READ, OPEN_ALWAYS,
+                                  0, file)) == EBUSY)
+        Sleep(1);
+    return failure;
 }

@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/text.h"
 #include "batch/job/steps.h"
+#include "batch/mirror/mirror.h"
 #include "batch/plan/plan.h"
 #include "batch/survey.h"
 
@@ -28,13 +29,21 @@ cuflac_status cuflac_encode_file(cuflac_encoder *encoder, const char *input, con
         .cancelled = cf_encoder_cancel_flag(encoder),
         .encoder = encoder,
     };
-    struct record record = {0};
-    cf_job_run(&runner, &(struct entry){.input = input, .output = output}, &record, 1);
-    cuflac_status status = record.result.error.status;
-    if (status == CUFLAC_OK)
-        return status;
-    cf_encoder_take_cancel(encoder);
-    result_describe(&record.result, error);
+    struct entry entry = {.input = input, .output = output};
+    struct target target = cf_target(&entry);
+    struct error failure;
+    struct job job;
+    cf_job_start(&job, &runner, &target, 1, &failure);
+    cf_job_make(&job);
+    cf_job_publish(&job);
+    cf_job_end(&job);
+    cuflac_status status = target.result.status;
+    if (status != CUFLAC_OK) {
+        cf_encoder_take_cancel(encoder);
+        cf_result_describe(&target.result, error);
+    }
+    cf_result_clear(&target.result);
+    cf_target_clear(&target);
     return status;
 }
 
@@ -106,6 +115,10 @@ cuflac_status cuflac_batch_get(cuflac_batch *batch, int32_t setting, int64_t *va
 {
     if (!batch)
         return CUFLAC_ERROR_ARGUMENT;
+    if (setting == CUFLAC_BATCH_ORPHANS && value) {
+        *value = batch->orphans;
+        return CUFLAC_OK;
+    }
     return cf_settings_get(&cf_file_settings, &batch->settings, setting, value, &batch->error);
 }
 
@@ -155,6 +168,15 @@ cuflac_status cuflac_batch_set_file_callback(cuflac_batch *batch,
     return CUFLAC_OK;
 }
 
+cuflac_status cuflac_batch_set_orphan_callback(cuflac_batch *batch,
+                                               cuflac_batch_result_callback callback, void *user)
+{
+    TRY(check_idle(batch));
+    batch->on_orphan = callback;
+    batch->orphan_user = user;
+    return CUFLAC_OK;
+}
+
 const char *cuflac_batch_extension(const cuflac_batch *batch, const char *input)
 {
     if (!batch || !input)
@@ -189,6 +211,14 @@ static cuflac_status add(cuflac_batch *batch, const char *input, const char *out
 cuflac_status cuflac_batch_add(cuflac_batch *batch, const char *input, const char *output)
 {
     return add(batch, input, output, true);
+}
+
+cuflac_status cuflac_batch_add_if_lossless(cuflac_batch *batch, const char *input,
+                                           const char *output)
+{
+    TRY(add(batch, input, output, true));
+    batch->list.entries[batch->list.count - 1].is_optional = true;
+    return CUFLAC_OK;
 }
 
 static cuflac_status find_last_blocks(cuflac_batch *batch, bool all_given, struct blocks **blocks)
@@ -238,19 +268,30 @@ static cuflac_status run_list(cuflac_batch *batch)
         return FAIL(&batch->error, CUFLAC_ERROR_STATE, "the model cannot be used: %s",
                     cuflac_encoder_message(batch->model));
     TRY(cf_complete_file_settings(&batch->settings, batch->model, &batch->error));
+    if (batch->settings.prune && batch->list.count + batch->reserved.count == 0)
+        return FAIL(&batch->error, CUFLAC_ERROR_INPUT,
+                    "nothing is pruned, since there is no source");
+    if (batch->settings.mirror)
+        TRY(cf_mirror_open(batch, &batch->mirror));
     TRY(cf_plan(batch));
     TRY(cf_survey(batch));
-    return batch->list.count > 0 ? cf_run(batch) : CUFLAC_OK;
+    if (batch->mirror) {
+        cf_mirror_check_albums(batch);
+        TRY(cf_find_orphans(batch));
+    }
+    return batch->list.count > 0 || batch->mirror ? cf_run(batch) : CUFLAC_OK;
 }
 
 cuflac_status cuflac_batch_run(cuflac_batch *batch)
 {
     TRY(check_idle(batch));
     batch->running = true;
-    struct file_settings asked = batch->settings;
+    batch->orphans = 0;
     cuflac_status status = run_list(batch);
-    asked.orphans = batch->settings.orphans;
-    batch->settings = asked;
+    if (batch->mirror && status != CUFLAC_ERROR_CANCELLED)
+        cf_record_compact(&batch->mirror->record);
+    cf_mirror_free(batch->mirror);
+    batch->mirror = NULL;
     batch->running = false;
     clear_files(batch);
     if (status == CUFLAC_ERROR_CANCELLED)

@@ -1,5 +1,47 @@
-/* The public view of a result. */
+/* Fills in a result, and gives the public view of it. */
 #include "batch/result.h"
+
+#include "base/text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+void cf_result_clear(struct cuflac_result *result)
+{
+    for (size_t i = 0; i < result->warning_count; i++)
+        free(result->warnings[i]);
+    free(result->warnings);
+    free(result->message);
+    *result = (struct cuflac_result){0};
+}
+
+void cf_result_set(struct cuflac_result *result, int32_t outcome, const char *message)
+{
+    free(result->message);
+    result->outcome = outcome;
+    result->message = message ? cf_text_copy(message, strlen(message)) : NULL;
+}
+
+void cf_result_fail(struct cuflac_result *result, const struct error *error)
+{
+    cf_result_set(result, CUFLAC_OUTCOME_FAILED, error->message);
+    result->status = result->message ? error->status : CUFLAC_ERROR_MEMORY;
+    result->cause = error->cause;
+    result->figures.verified = false;
+    *result->figures.md5 = '\0';
+}
+
+void cf_result_set_md5(struct cuflac_result *result, const uint8_t md5[16])
+{
+    for (size_t i = 0; i < 16 && !view_is_null((struct view){md5, 16}); i++)
+        snprintf(result->figures.md5 + 2 * i, 3, "%02x", md5[i]);
+}
+
+void cf_result_describe(const struct cuflac_result *result, struct error *error)
+{
+    cf_error_set(error, result->status, 0, "%s: %s", result->input, cuflac_result_message(result));
+    error->cause = result->cause;
+}
 
 int64_t cuflac_result_get(const cuflac_result *result, int32_t field)
 {
@@ -8,7 +50,7 @@ int64_t cuflac_result_get(const cuflac_result *result, int32_t field)
     case CUFLAC_RESULT_OUTCOME:
         return result->outcome;
     case CUFLAC_RESULT_STATUS:
-        return result->error.status;
+        return result->status;
     case CUFLAC_RESULT_SAMPLES:
         return (int64_t)figures->samples;
     case CUFLAC_RESULT_INPUT_BYTES:
@@ -31,8 +73,10 @@ int64_t cuflac_result_get(const cuflac_result *result, int32_t field)
         return figures->format.depth;
     case CUFLAC_RESULT_COPIED:
         return figures->copied;
+    case CUFLAC_RESULT_MOVED:
+        return figures->moved;
     case CUFLAC_RESULT_CAUSE:
-        return result->error.cause;
+        return result->cause;
     default:
         return -1;
     }
@@ -55,7 +99,7 @@ const char *cuflac_result_output(const cuflac_result *result)
 
 const char *cuflac_result_message(const cuflac_result *result)
 {
-    return result->error.message;
+    return result->message ? result->message : result->status ? "out of memory" : "";
 }
 
 const char *cuflac_result_warning(const cuflac_result *result, size_t index)

@@ -1,0 +1,277 @@
+/* Works out the metadata that an output is to have, and holds inputs and outputs against that. */
+#include "batch/job/steps.h"
+
+#include "api/encoder.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "batch/job/inventory.h"
+#include "flac/metadata/image.h"
+#include "formats/export.h"
+#include "formats/speakers.h"
+
+#include <stdlib.h>
+
+/* ---- What an output gets ---- */
+
+bool cf_wants_cover(const struct job *job)
+{
+    return job->entry->cover &&
+           !cf_blocks_find(&job->input.info->blocks, FLAC__METADATA_TYPE_PICTURE);
+}
+
+static cuflac_status add_cover(struct blocks *blocks, const char *path, struct error *error)
+{
+    struct picture picture = {.type = FLAC__STREAM_METADATA_PICTURE_TYPE_FRONT_COVER};
+    char *data;
+    TRY(cf_check(error, cf_read_all(path, MAX_BLOCK_LENGTH, &data, &picture.size), "cannot read"));
+    picture.data = (uint8_t *)data;
+    cuflac_status status = cf_image_inspect(picture.data, picture.size).width > 0
+                               ? cf_blocks_add_picture(blocks, &picture, error)
+                               : FAIL(error, CUFLAC_ERROR_INPUT, "not a PNG, JPEG or GIF image");
+    free(data);
+    return status;
+}
+
+/* Takes out what says where things are in the whole audio, which would be wrong for a part. */
+static void drop_positions(const struct job *job, const struct warner *warner,
+                           struct blocks *blocks)
+{
+    const struct part *part = job->entry->part;
+    bool had_cue_sheet = cf_blocks_remove_tag(blocks, "CUESHEET");
+    had_cue_sheet |= cf_blocks_remove(blocks, FLAC__METADATA_TYPE_CUESHEET);
+    if (job->target->first > 0)
+        cf_blocks_remove_tag(blocks, "TIME_REFERENCE");
+    if (part && !cf_range_is_whole(&part->range) &&
+        !cf_blocks_tag(&part->blocks, "REPLAYGAIN_TRACK_GAIN")) {
+        cf_blocks_remove_tag(blocks, "REPLAYGAIN_TRACK_GAIN");
+        cf_blocks_remove_tag(blocks, "REPLAYGAIN_TRACK_PEAK");
+    }
+    if (had_cue_sheet && !part)
+        cf_warn(warner, "the cue sheet is left out, since only a part of the audio is taken");
+}
+
+cuflac_status cf_inherited_blocks(struct job *job, const struct input_info *input,
+                                  const struct warner *warner, struct blocks *blocks)
+{
+    const struct entry *entry = job->entry;
+    struct error *error = job->error;
+    const FLAC__StreamMetadata *padding =
+        cf_blocks_find(&input->blocks, FLAC__METADATA_TYPE_PADDING);
+    if (entry->part)
+        TRY(cf_blocks_merge(blocks, &entry->part->blocks, error));
+    TRY(cf_blocks_merge(blocks, &input->blocks, error));
+    if (cf_wants_cover(job) && add_cover(blocks, entry->cover, error) != CUFLAC_OK) {
+        if (error->status == CUFLAC_ERROR_MEMORY)
+            return error->status;
+        cf_warn(warner, "the cover is left out: %s: %s", entry->cover, error->message);
+    }
+    if (padding)
+        TRY(cf_blocks_append(blocks, cf_block_clone(padding), error));
+    if (entry->part || !cf_range_is_whole(job->range))
+        drop_positions(job, warner, blocks);
+    return CUFLAC_OK;
+}
+
+/* The blocks of a FLAC output, which give way to each other as they do in the encoder. */
+static cuflac_status gather_encoded(struct job *job, const struct input_info *input,
+                                    struct blocks *all)
+{
+    struct blocks inherited = {0};
+    TRY(cf_blocks_merge(all, &cf_job_request(job)->blocks, job->error));
+    TRY(cf_blocks_merge(all, &cf_encoder_metadata(job->runner->encoder)->blocks, job->error));
+    cuflac_status status = cf_inherited_blocks(job, input, &(struct warner){0}, &inherited);
+    if (status == CUFLAC_OK)
+        status = cf_blocks_merge(all, &inherited, job->error);
+    cf_blocks_clear(&inherited);
+    return status;
+}
+
+/* What a decoded output would hold is found by writing its header, and reading that again. */
+static cuflac_status gather_decoded(struct job *job, struct blocks *all, uint32_t *channel_mask)
+{
+    struct view file = {0};
+    struct input *output = NULL;
+    struct input_options options = cf_output_options(job);
+    cuflac_status status = cf_decode_without_audio(job, &file);
+    struct source_io io = cf_memory_io(&file);
+    if (status == CUFLAC_OK)
+        status = cf_input_open(&io, &options, &output, job->error);
+    if (status == CUFLAC_OK) {
+        *channel_mask = cf_input_info(output)->channel_mask;
+        status = cf_blocks_merge(all, &cf_input_info(output)->blocks, job->error);
+    }
+    cf_input_close(output);
+    free((uint8_t *)file.data);
+    return status;
+}
+
+/* Two inventories to hold against each other, and the channel mask of a new output. */
+struct comparison {
+    struct inventory wanted, found;
+    uint32_t channel_mask;
+};
+
+static cuflac_status add_wanted(struct job *job, const struct input_info *input,
+                                struct comparison *comparison)
+{
+    struct blocks all = {0};
+    comparison->channel_mask = input->channel_mask;
+    cuflac_status status = cf_writes_flac(job->settings)
+                               ? gather_encoded(job, input, &all)
+                               : gather_decoded(job, &all, &comparison->channel_mask);
+    cf_inventory_add(&comparison->wanted, &all);
+    cf_blocks_clear(&all);
+    return status;
+}
+
+static cuflac_status end_comparison(struct job *job, struct comparison *comparison,
+                                    cuflac_status status)
+{
+    bool out_of_memory = comparison->wanted.out_of_memory || comparison->found.out_of_memory;
+    cf_inventory_clear(&comparison->wanted);
+    cf_inventory_clear(&comparison->found);
+    return status == CUFLAC_OK && out_of_memory ? FAIL_MEMORY(job->error) : status;
+}
+
+static void add_tag_role(struct inventory *inventory, const char *name)
+{
+    cf_inventory_add_role(inventory, cf_tag_item(name, strlen(name)).role);
+}
+
+/* Lets an inventory stand for whatever the run works out afresh, which is never compared. */
+static void add_computed(const struct job *job, struct inventory *inventory)
+{
+    add_tag_role(inventory, CHANNEL_MASK_TAG);
+    for (size_t i = 0; job->settings->replay_gain && i < GAIN_TAG_NAMES; i++)
+        add_tag_role(inventory, cf_gain_tag_names[i]);
+    if (cf_writes_flac(job->settings) && cf_encoder_metadata(job->runner->encoder)->cue_sheet)
+        cf_inventory_add_role(inventory, FLAC__METADATA_TYPE_CUESHEET);
+}
+
+/* Adds to a list the names of the items that `others` lacks. */
+static void list_missing(const struct inventory *items, struct inventory *others, char *list)
+{
+    for (size_t i = 0; i < items->count; i++)
+        if (!cf_inventory_has(others, &items->items[i]))
+            cf_text_list(list, MAX_LOSSES_SIZE, items->items[i].name);
+}
+
+/* ---- What would be lost with the input ---- */
+
+/* What the reader could not turn into metadata blocks. */
+static void list_unread(const struct input_info *input, char *list)
+{
+    if (*input->lost_chunks)
+        cf_text_list(list, MAX_LOSSES_SIZE, input->lost_chunks);
+    if (input->guessed_text)
+        cf_text_list(list, MAX_LOSSES_SIZE, "the bytes of its tags, whose encoding is not known");
+    if (input->lost_tags)
+        cf_text_list(list, MAX_LOSSES_SIZE, "the tags");
+    if (input->lost_pictures)
+        cf_text_list(list, MAX_LOSSES_SIZE, "the pictures");
+}
+
+cuflac_status cf_find_losses(struct job *job)
+{
+    const struct input_info *input = job->input.info;
+    struct comparison all = {0};
+    cuflac_status status = CUFLAC_OK;
+    for (size_t i = 0; i < job->count && status == CUFLAC_OK; i++) {
+        cf_job_turn_to(job, &job->targets[i]);
+        status = add_wanted(job, input, &all);
+    }
+
+    /* What the caller has asked to replace is not lost. */
+    add_computed(job, &all.wanted);
+    if (cf_writes_flac(job->settings)) {
+        cf_inventory_add_roles(&all.wanted, &cf_encoder_metadata(job->runner->encoder)->blocks);
+        cf_inventory_add_roles(&all.wanted, &cf_job_request(job)->blocks);
+    }
+
+    *job->losses = '\0';
+    list_unread(input, job->losses);
+    if (all.channel_mask != input->channel_mask)
+        cf_text_list(job->losses, MAX_LOSSES_SIZE, "the channel mask");
+    cf_inventory_add(&all.found, &input->blocks);
+    list_missing(&all.found, &all.wanted, job->losses);
+    return end_comparison(job, &all, status);
+}
+
+/* ---- An output that exists ---- */
+
+static bool has_foreign_metadata(const struct input_info *info)
+{
+    enum container container;
+    return cf_export_foreign_container(&info->blocks, &container);
+}
+
+static cuflac_status compare_with(struct job *job, const struct input_info *input,
+                                  const struct input_info *output, char *lacking, char *own)
+{
+    struct comparison both = {0};
+    struct inventory *wanted = &both.wanted, *found = &both.found;
+    cuflac_status status = add_wanted(job, input, &both);
+    if (both.channel_mask != output->channel_mask)
+        cf_text_list(lacking, MAX_LOSSES_SIZE, "the channel mask");
+    cf_inventory_add(found, &output->blocks);
+    add_computed(job, found);
+    list_missing(wanted, found, lacking);
+
+    /* Other options, or an earlier release, may have carried more over from the sources. */
+    add_computed(job, wanted);
+    cf_inventory_add(wanted, &input->blocks);
+    if (job->entry->part)
+        cf_inventory_add(wanted, &job->entry->part->blocks);
+    list_missing(found, wanted, own);
+    return end_comparison(job, &both, status);
+}
+
+/*
+ * An output has its input's chunks or not, by the options that made it. Unless the settings insist
+ * on them, the input is read again to match: then stored chunks are compared, and an output with
+ * none is complete if its tags say all that the chunks do.
+ */
+cuflac_status cf_compare_metadata(struct job *job, const struct input_info *output,
+                                  char lacking[MAX_LOSSES_SIZE], char own[MAX_LOSSES_SIZE])
+{
+    const struct input_info *input = job->input.info;
+    bool has_chunks = has_foreign_metadata(output);
+    *lacking = *own = '\0';
+    if (!is_flac(output) || has_chunks == has_foreign_metadata(input) || is_flac(input) ||
+        job->entry->part || !job->target->facts.is_named)
+        return compare_with(job, input, output, lacking, own);
+    if (!has_chunks && job->settings->foreign_metadata != CUFLAC_FOREIGN_DROP) {
+        cf_text_list(lacking, MAX_LOSSES_SIZE, "the foreign metadata");
+        return compare_with(job, input, output, lacking, own);
+    }
+
+    struct input_file again = cf_entry_input(job->entry, job->settings, job->runner->cancelled);
+    again.options.foreign = has_chunks ? FOREIGN_KEEP_IF_PRESENT : FOREIGN_DROP;
+    cuflac_status status = cf_input_file_open(&again, job->error);
+    if (status == CUFLAC_OK && !has_chunks)
+        list_unread(again.info, lacking);
+    if (status == CUFLAC_OK)
+        status = compare_with(job, again.info, output, lacking, own);
+    cf_input_file_close(&again);
+    return status;
+}
+
+/* ---- Digests, for a mirror's record ---- */
+
+cuflac_status cf_digest_wanted_metadata(struct job *job, uint64_t *digest)
+{
+    struct comparison only = {0};
+    cuflac_status status = add_wanted(job, job->input.info, &only);
+    *digest = cf_inventory_digest(&only.wanted);
+    return end_comparison(job, &only, status);
+}
+
+cuflac_status cf_digest_header(struct job *job, const struct input_info *file, uint64_t *digest)
+{
+    struct comparison only = {0};
+    cf_inventory_add(&only.found, &file->blocks);
+    *digest = hash_bytes(cf_inventory_digest(&only.found), file->md5, sizeof file->md5);
+    *digest = hash_number(hash_number(*digest, file->samples), file->format.rate);
+    *digest = hash_number(*digest, *file->lost_chunks != '\0');
+    return end_comparison(job, &only, CUFLAC_OK);
+}

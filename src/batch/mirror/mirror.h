@@ -1,0 +1,67 @@
+/* What a run knows of its mirror. Sizes and times only say when to look again. */
+#ifndef CUFLAC_BATCH_MIRROR_MIRROR_H
+#define CUFLAC_BATCH_MIRROR_MIRROR_H
+
+#include "batch/batch.h"
+#include "batch/mirror/record.h"
+#include "batch/place.h"
+#include "os/file_set.h"
+
+struct mirror {
+    char folder[MAX_PATH_SIZE]; /* with a separator at its end */
+    struct record record;
+    uint64_t encoding; /* a hash of the settings that shape the frames and the header */
+    uint64_t options;  /* and of all that the command asks for */
+
+    struct folder_cache sources;
+    struct file_set ours, theirs; /* the keys of this run's sources, and of the other shards' */
+    struct list orphans;          /* the files that no input claims. Each is an entry's `input` */
+};
+
+/* Where the source that a line names is now. */
+enum whereabouts {
+    SOURCE_OURS,
+    SOURCE_THEIRS,    /* in another shard of this run */
+    SOURCE_ELSEWHERE, /* not among the inputs, but it exists, or may */
+    SOURCE_GONE
+};
+
+/* ---- mirror.c ---- */
+
+/* Loads the record. Free the mirror even if this fails. */
+cuflac_status cf_mirror_open(cuflac_batch *batch, struct mirror **mirror);
+void cf_mirror_free(struct mirror *mirror);
+
+/* Like cf_stamp, but it covers the change time too. */
+uint64_t cf_seen(const struct file_info *file);
+
+/* The name that an output has in the record. */
+const char *cf_mirror_name(const struct mirror *mirror, const char *output);
+struct line *cf_mirror_line(const struct mirror *mirror, const char *output);
+
+/* A line for this input, if neither it nor the options have changed since. Otherwise null. */
+const struct line *cf_mirror_recall(struct mirror *mirror, const char *input,
+                                    const struct file_info *file);
+
+/* Sets an entry's `companions` and `is_current`, but for what its album decides. */
+void cf_mirror_check(cuflac_batch *batch, struct entry *entry, const struct file_info *input,
+                     const struct file_info *output);
+
+/* After the last entry: an album with ReplayGain is current only as a whole. */
+void cf_mirror_check_albums(cuflac_batch *batch);
+
+enum whereabouts cf_mirror_whereabouts(const struct mirror *mirror, const struct line *line);
+
+/* ---- orphans.c ---- */
+
+/* Before the jobs: walks the mirror's folder, and finds the files that no input claims. */
+cuflac_status cf_find_orphans(cuflac_batch *batch);
+
+/* After them: reports each orphan, and prunes if that is asked for. */
+struct runner;
+cuflac_status cf_settle_orphans(cuflac_batch *batch, struct runner *runner, bool sources_are_sound);
+
+/* Removes the folders that taking this file away has left empty. */
+void cf_mirror_tidy(const struct mirror *mirror, const char *path);
+
+#endif

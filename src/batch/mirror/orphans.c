@@ -1,0 +1,178 @@
+/* Finds the files in a mirror that no input claims, reports them, and prunes those that it may. */
+#include "batch/mirror/mirror.h"
+
+#include "base/hash.h"
+#include "batch/job/steps.h"
+#include "os/folder.h"
+#include "os/names.h"
+
+#include <stdio.h>
+
+struct search {
+    cuflac_batch *batch;
+    struct mirror *mirror;
+    struct file_set claimed, claimed_in_any_case;
+    struct list folders; /* to be read. Each is an entry's `input` */
+    bool out_of_memory;
+};
+
+static void add_hash(struct search *search, struct file_set *set, uint64_t hash)
+{
+    search->out_of_memory |= !cf_file_set_add(set, id_of_hash(hash));
+}
+
+static void note_claims(struct search *search, const struct list *list, struct file_set *sources)
+{
+    struct mirror *mirror = search->mirror;
+    for (const struct entry *entry = list->entries; entry < list->entries + list->count; entry++) {
+        add_hash(search, sources, cf_path_key(entry->input, &mirror->sources));
+        if (!entry->output)
+            continue;
+        add_hash(search, &search->claimed, cf_output_key(entry->output));
+        add_hash(search, &search->claimed_in_any_case,
+                 cf_hash_ignoring_case(HASH_START, entry->output));
+    }
+}
+
+static bool is_claimed(const struct search *search, const char *path)
+{
+    return cf_file_set_has(&search->claimed, id_of_hash(cf_output_key(path))) ||
+           (cf_file_set_has(&search->claimed_in_any_case,
+                            id_of_hash(cf_hash_ignoring_case(HASH_START, path))) &&
+            cf_place_ignores_case(path));
+}
+
+/* Whether this run may move or prune the file. */
+static bool is_ours_to_take(struct mirror *mirror, const struct line *line, const char *path)
+{
+    enum whereabouts source = cf_mirror_whereabouts(mirror, line);
+    struct file_id key = id_of_hash(cf_path_key(path, &(struct folder_cache){0}));
+    return (source == SOURCE_GONE || source == SOURCE_OURS) &&
+           !cf_file_set_has(&mirror->ours, key) && !cf_file_set_has(&mirror->theirs, key);
+}
+
+static void add_orphan(struct search *search, const char *path)
+{
+    struct mirror *mirror = search->mirror;
+    struct line *line = cf_mirror_line(mirror, path);
+    for (struct line *each = line; each; each = each->earlier)
+        each->is_present = true;
+    if (line && cf_mirror_whereabouts(mirror, line) == SOURCE_THEIRS)
+        return;
+    if (line && is_ours_to_take(mirror, line, path)) {
+        cf_record_index(&mirror->record, line, BY_SIZE, line->stamps.size);
+        cf_record_index(&mirror->record, line, BY_PRODUCT, cf_product_key(&line->stamps));
+    }
+    search->out_of_memory |= cf_list_add(&mirror->orphans, path, NULL, &search->batch->error) != 0;
+}
+
+static bool visit(void *user, const char *path, enum file_kind kind)
+{
+    struct search *search = user;
+    char folder[MAX_PATH_SIZE];
+    if (kind != FILE_FOLDER && !cf_name_is_our_own(path) && !is_claimed(search, path))
+        add_orphan(search, path);
+    if (kind == FILE_FOLDER &&
+        snprintf(folder, sizeof folder, "%s%s", path, cf_path_separator(path)) < MAX_PATH_SIZE)
+        search->out_of_memory |=
+            cf_list_add(&search->folders, folder, NULL, &search->batch->error) != CUFLAC_OK;
+    return !search->batch->cancelled;
+}
+
+cuflac_status cf_find_orphans(cuflac_batch *batch)
+{
+    struct mirror *mirror = batch->mirror;
+    struct search search = {.batch = batch, .mirror = mirror};
+    note_claims(&search, &batch->list, &mirror->ours);
+    note_claims(&search, &batch->reserved, &mirror->theirs);
+    visit(&search, mirror->folder, FILE_FOLDER);
+    for (size_t i = 0; i < search.folders.count; i++)
+        cf_folder_list(search.folders.entries[i].input, visit, &search);
+    cf_file_set_clear(&search.claimed);
+    cf_file_set_clear(&search.claimed_in_any_case);
+    cf_list_clear(&search.folders);
+    if (search.out_of_memory)
+        return FAIL_MEMORY(&batch->error);
+    return check_cancelled(&batch->cancelled, &batch->error);
+}
+
+/* ---- After the jobs ---- */
+
+void cf_mirror_tidy(const struct mirror *mirror, const char *path)
+{
+    char folder[MAX_PATH_SIZE];
+    if (cf_path_beside(path, "", folder) == 0)
+        while (strlen(folder) > strlen(mirror->folder) && cf_folder_remove(folder) == 0)
+            cut_last_folder(folder);
+}
+
+/* Gives the reason why an orphan stays, or null if it is to be pruned. */
+static cuflac_status judge(struct job *job, struct line *line, bool sources_are_sound,
+                           const char **reason)
+{
+    const struct file_settings *settings = job->settings;
+    const char *path = job->entry->input;
+    bool is_unedited = false;
+    if (!line)
+        *reason = "the mirror has no record of making it";
+    else if (!is_ours_to_take(job->runner->mirror, line, path))
+        *reason = "its source is not among the inputs, but may still exist";
+    else if (!settings->prune || settings->compare)
+        *reason = "no source gives it any more";
+    else if (!sources_are_sound)
+        *reason = "nothing is pruned while a source cannot be read";
+    else
+        TRY(cf_mirror_is_unedited(job, path, line, &is_unedited));
+    if (!*reason && !is_unedited)
+        *reason = "it has been edited since the mirror made it";
+    return CUFLAC_OK;
+}
+
+static cuflac_status settle(struct job *job, struct line *line, bool sources_are_sound)
+{
+    const char *path = job->entry->input, *reason = NULL;
+    struct cuflac_result *result = &job->target->result;
+    TRY(judge(job, line, sources_are_sound, &reason));
+    if (reason || job->settings->dry_run) {
+        cf_result_set(result, reason ? CUFLAC_OUTCOME_SKIPPED : CUFLAC_OUTCOME_PLANNED, reason);
+        return CUFLAC_OK;
+    }
+    TRY(cf_check(job->error, cf_path_delete(path), "cannot be pruned"));
+    cf_mirror_tidy(job->runner->mirror, path);
+    return CUFLAC_OK;
+}
+
+/* An orphan that has been moved is none any more, and another shard may have pruned it. */
+static bool is_left(const cuflac_batch *batch, const struct line *line, const char *path)
+{
+    struct file_info file;
+    return !(line && line->is_taken && batch->settings.dry_run) && cf_link_info(path, &file) == 0;
+}
+
+cuflac_status cf_settle_orphans(cuflac_batch *batch, struct runner *runner, bool sources_are_sound)
+{
+    const struct list *orphans = &batch->mirror->orphans;
+    cuflac_status status = CUFLAC_OK;
+    for (const struct entry *entry = orphans->entries;
+         entry < orphans->entries + orphans->count && !batch->cancelled; entry++) {
+        struct line *line = cf_mirror_line(batch->mirror, entry->input);
+        if (!is_left(batch, line, entry->input))
+            continue;
+        struct target target = cf_target(entry);
+        struct error error;
+        struct job job;
+        target.result.input = line ? line->source : NULL;
+        target.result.output = entry->input;
+        cf_job_start(&job, runner, &target, 1, &error);
+        if (settle(&job, line, sources_are_sound) != CUFLAC_OK)
+            cf_result_fail(&target.result, &error);
+        batch->orphans += target.result.outcome != CUFLAC_OUTCOME_DONE;
+        if (has_failed(&target))
+            status = FAIL(&batch->error, error.status, "%s: %s", entry->input, error.message);
+        if (batch->on_orphan)
+            batch->on_orphan(batch->orphan_user, &target.result);
+        cf_result_clear(&target.result);
+    }
+    TRY(check_cancelled(&batch->cancelled, &batch->error));
+    return status;
+}

@@ -497,21 +497,29 @@ typedef struct cuflac_decoder cuflac_decoder;
 
 enum {
     /*
-     * The most samples that the context's threads decode ahead of the reads. The default,
-     * CUFLAC_AUTO, is what the context has memory for. With 0 the caller's thread decodes a frame
-     * at a time, which suits a live source.
+     * The most samples that are decoded ahead of the reads. The first read after an open or a seek
+     * takes only the frames that it needs, and each later one gets a little further ahead. The
+     * default, CUFLAC_AUTO, is what the context has memory for. With 0 a frame is given as soon as
+     * its last byte has come, which suits a live source.
      */
     CUFLAC_DECODER_READ_AHEAD = 4001,
     CUFLAC_DECODER_THROUGH_ERRORS = 4002, /* 1: damage is silence, and a warning of the context's */
     CUFLAC_DECODER_CHAINED_STREAMS = 4003, /* 1 reads Ogg FLAC streams in a row as one */
 
-    /* Figures, which can only be read. They are 0 until a stream has been opened. */
+    /* Figures, which can only be read. They are 0 while no stream is open. */
     CUFLAC_DECODER_CHANNELS = 4020,
     CUFLAC_DECODER_BITS_PER_SAMPLE = 4021,
     CUFLAC_DECODER_SAMPLE_RATE = 4022,
     CUFLAC_DECODER_TOTAL_SAMPLES = 4023, /* as the header states it, or 0 if it is unknown */
     CUFLAC_DECODER_CHANNEL_MASK = 4024,  /* the speakers, as in WAV */
-    CUFLAC_DECODER_POSITION = 4025       /* the number of the next sample to be read */
+    CUFLAC_DECODER_POSITION = 4025,      /* the number of the next sample to be read */
+
+    /*
+     * After a read or a seek has failed with CUFLAC_CAUSE_DAMAGED_FLAC: the first sample of the
+     * next good frame, or the end of the audio if there is none. A seek to it goes on from there,
+     * also in an input that cannot seek. At any other time it is the position.
+     */
+    CUFLAC_DECODER_NEXT_GOOD_SAMPLE = 4026
 };
 
 /*
@@ -537,7 +545,7 @@ CUFLAC_API cuflac_status cuflac_decoder_get(cuflac_decoder *decoder, int32_t set
  */
 CUFLAC_API cuflac_status cuflac_decoder_open_file(cuflac_decoder *decoder, const char *path);
 
-/* The bytes are not copied: they must last until the next open, or until the decoder is freed. */
+/* The bytes are not copied: they must last until the stream is closed. */
 CUFLAC_API cuflac_status cuflac_decoder_open_memory(cuflac_decoder *decoder, const void *data,
                                                     size_t size);
 
@@ -545,16 +553,43 @@ CUFLAC_API cuflac_status cuflac_decoder_open_memory(cuflac_decoder *decoder, con
 CUFLAC_API cuflac_status cuflac_decoder_open(cuflac_decoder *decoder, cuflac_read_callback read,
                                              cuflac_seek_callback seek, uint64_t size, void *user);
 
+/* Lets go of the stream's input and metadata, if one is open. The next open or a free does too. */
+CUFLAC_API cuflac_status cuflac_decoder_close(cuflac_decoder *decoder);
+
 /*
- * The stream's tags as "NAME=value", from 0, and then null. They last until the next open. Text is
- * as the file has it, so it may not be valid UTF-8.
+ * The audio's MD5 as the stream states it, in 32 hexadecimal digits, or null if it states none.
+ * This and the metadata below last until the stream is closed.
+ */
+CUFLAC_API const char *cuflac_decoder_md5(const cuflac_decoder *decoder);
+
+/*
+ * The stream's tags as "NAME=value", from 0, and then null. Text is as the file has it, so it may
+ * not be valid UTF-8.
  */
 CUFLAC_API const char *cuflac_decoder_tag(const cuflac_decoder *decoder, size_t index);
 
-/* The same for the bytes of its pictures. Any of the places for their details may be null. */
+/*
+ * The same for the bytes of its pictures. Any of the places for their details may be null. In a
+ * native stream that can seek, a picture is read when it is first asked for. If that fails, the
+ * result is null and the decoder's message, which this call otherwise empties, says why.
+ */
 CUFLAC_API const void *cuflac_decoder_picture(const cuflac_decoder *decoder, size_t index,
                                               size_t *size, uint32_t *type, const char **mime_type,
                                               const char **description);
+
+enum {
+    CUFLAC_TRACK_PRE_EMPHASIS = 1,
+    CUFLAC_TRACK_NOT_AUDIO = 2
+};
+
+/*
+ * The same for the index points of its cue sheet. The result is the track's ISRC, or "". `number`
+ * is 1 where a track starts, and 0 for the gap before it. `flags` has the track's CUFLAC_TRACK_
+ * values.
+ */
+CUFLAC_API const char *cuflac_decoder_cue_index(const cuflac_decoder *decoder, size_t index,
+                                                uint32_t *track, uint32_t *number, uint64_t *sample,
+                                                uint32_t *flags);
 
 /*
  * Gives `capacity` samples, and fewer only at the end or with a failure. `*samples` counts them in
@@ -570,8 +605,8 @@ CUFLAC_API cuflac_status cuflac_decoder_read(cuflac_decoder *decoder, void *inte
                                              int32_t type, size_t capacity, size_t *samples);
 
 /*
- * Makes `sample` the next to be read. In Ogg FLAC, with an unknown length, or with
- * CUFLAC_DECODER_THROUGH_ERRORS, that takes as long as decoding up to there.
+ * Makes `sample` the next to be read. An input that can seek is searched by bisection, and any
+ * other is decoded up to there. Damage on the way matters only if it holds that very sample.
  *
  * CUFLAC_ERROR_ARGUMENT, which changes nothing, for a sample beyond the stated length, or for going
  * back in an input that cannot seek. Otherwise it fails as a read does.

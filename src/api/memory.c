@@ -205,9 +205,9 @@ cuflac_status cf_begin_decoding(cuflac_decoder *decoder, cuflac_clip *clip)
             return fail_room(decoder, clip);
         }
     }
-    if (first > 0 || clip->length > 0)
-        return cuflac_decoder_seek(decoder, first);
-    return cf_decoder_start(decoder, clip);
+    TRY(check_given(clip->pcm || clip->capacity == 0, &decoder->error));
+    struct gpu_pcm pcm = locate_on_gpu(clip, decoder->format.channels);
+    return cf_decoder_start(decoder, first, clip->length, &pcm);
 }
 
 /* Converts PCM into the clip's array, behind its `samples`. A GPU's array goes by way of `buffer`.
@@ -263,7 +263,7 @@ cuflac_status cf_continue_decoding(cuflac_decoder *decoder, cuflac_clip *clip, b
 {
     size_t before = clip->samples, wanted = wanted_of(decoder, clip), beyond;
     if (clip->on_gpu && before == 0) /* what the GPU leaves undone goes by way of the host */
-        TRY(cf_decoder_place(decoder, clip));
+        TRY(cf_decoder_place(decoder, &clip->samples));
     if (clip->samples < wanted)
         TRY(read_piece(decoder, clip, wanted - clip->samples));
     *has_ended = clip->samples == before;
@@ -294,6 +294,7 @@ cuflac_status cuflac_decode_memory(cuflac_decoder *decoder, const void *flac, si
             status = cf_continue_decoding(decoder, &clip, &has_ended);
         *samples = clip.samples;
     }
+    cuflac_status fetched = cf_decoder_fetch_pictures(decoder); /* they outlast the bytes */
     cf_decoder_close(decoder);
-    return status;
+    return fetched == CUFLAC_OK ? status : fetched;
 }

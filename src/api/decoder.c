@@ -1,8 +1,9 @@
-/* A decoder apart from its reading: its making, its settings and its stream's metadata. */
+/* Makes a decoder and keeps its settings. Its stream is in opening.c and reading.c. */
 #include "api/decoder.h"
 
 #include "api/context.h"
 #include "base/settings.h"
+#include "pipeline/stream.h"
 
 #include <stdlib.h>
 
@@ -18,6 +19,7 @@ static const struct setting rows[] = {
     FIGURE(CUFLAC_DECODER_TOTAL_SAMPLES, figures.total_samples),
     FIGURE(CUFLAC_DECODER_CHANNEL_MASK, figures.channel_mask),
     FIGURE(CUFLAC_DECODER_POSITION, figures.position),
+    FIGURE(CUFLAC_DECODER_NEXT_GOOD_SAMPLE, figures.next_good_sample),
     {0},
 };
 
@@ -39,21 +41,14 @@ cuflac_status cuflac_decoder_new(cuflac_context *context, cuflac_decoder **decod
     return CUFLAC_OK;
 }
 
-void cf_decoder_close(cuflac_decoder *decoder)
-{
-    if (!cf_context_is_forked(decoder->context))
-        cf_input_close(decoder->input);
-    decoder->input = NULL;
-    cf_origin_close(&decoder->origin);
-}
-
 void cuflac_decoder_free(cuflac_decoder *decoder)
 {
     if (!decoder)
         return;
     cf_decoder_close(decoder);
-    cf_blocks_clear(&decoder->tags);
-    cf_blocks_clear(&decoder->pictures);
+    cf_flac_metadata_clear(&decoder->metadata);
+    if (!cf_context_is_forked(decoder->context))
+        cf_stream_free(decoder->stream);
     cuflac_context_free(decoder->context);
     free(decoder);
 }
@@ -84,6 +79,14 @@ cuflac_status cf_decoder_check(cuflac_decoder *decoder)
     return CUFLAC_OK;
 }
 
+cuflac_status cf_decoder_check_open(cuflac_decoder *decoder)
+{
+    TRY(cf_decoder_check(decoder));
+    if (!decoder->origin.io.read)
+        return FAIL(&decoder->error, CUFLAC_ERROR_STATE, "no stream is open");
+    return CUFLAC_OK;
+}
+
 cuflac_status cuflac_decoder_set(cuflac_decoder *decoder, int32_t setting, int64_t value)
 {
     TRY(cf_decoder_check(decoder));
@@ -94,29 +97,4 @@ cuflac_status cuflac_decoder_get(cuflac_decoder *decoder, int32_t setting, int64
 {
     return decoder ? cf_settings_get(&table, &decoder->settings, setting, value, &decoder->error)
                    : CUFLAC_ERROR_ARGUMENT;
-}
-
-const char *cuflac_decoder_tag(const cuflac_decoder *decoder, size_t index)
-{
-    if (!decoder || decoder->tags.count == 0)
-        return NULL;
-    const FLAC__StreamMetadata_VorbisComment *tags = &decoder->tags.items[0]->data.vorbis_comment;
-    return index < tags->num_comments ? (const char *)tags->comments[index].entry : NULL;
-}
-
-const void *cuflac_decoder_picture(const cuflac_decoder *decoder, size_t index, size_t *size,
-                                   uint32_t *type, const char **mime_type, const char **description)
-{
-    if (!decoder || index >= decoder->pictures.count)
-        return NULL;
-    const FLAC__StreamMetadata_Picture *picture = &decoder->pictures.items[index]->data.picture;
-    if (size)
-        *size = picture->data_length;
-    if (type)
-        *type = picture->type;
-    if (mime_type)
-        *mime_type = picture->mime_type;
-    if (description)
-        *description = (const char *)picture->description;
-    return picture->data ? picture->data : (const uint8_t *)"";
 }

@@ -3,7 +3,7 @@
 #define CUFLAC_API_DECODER_H
 
 #include "api/origin.h"
-#include "formats/input.h"
+#include "flac/read/file.h"
 
 #include <stdatomic.h>
 
@@ -11,7 +11,8 @@
 struct decoder_settings {
     int64_t read_ahead, through_errors, chained_streams;
     struct decoder_figures {
-        int64_t channels, bits_per_sample, sample_rate, total_samples, channel_mask, position;
+        int64_t channels, bits_per_sample, sample_rate, total_samples, channel_mask;
+        int64_t position, next_good_sample;
     } figures;
 };
 
@@ -22,28 +23,40 @@ struct cuflac_decoder {
     bool is_in_call; /* one that may make callbacks */
     atomic_bool cancelled;
     const cuflac_decoder *model; /* whose cancellation counts: itself, unless it helps with clips */
+    struct stream *stream;       /* of the pipeline, from the first read on, for every file */
 
-    /* Of the stream that was opened last. They outlast each input that a seek replaces. */
+    /* Of the stream that was opened last. */
     struct pcm_format format;
-    struct blocks tags, pictures;
-    struct input_options options;
+    struct flac_metadata metadata;
+    char md5[33];
 
-    struct origin origin; /* open for as long as the stream is */
-    struct input *input;
+    /* While it is open. */
+    struct origin origin;
+    struct source source;
+    struct flac_file file;
     struct error failure; /* of a read or a seek, until a seek succeeds */
 };
 
 /* CUFLAC_ERROR_STATE after a fork or within a callback, and CUFLAC_ERROR_ARGUMENT for null. */
 cuflac_status cf_decoder_check(cuflac_decoder *decoder);
 
-/*
- * Just after opening: checks the clip as a read would, and starts to decode. If the clip is on the
- * GPU, cf_decoder_place then waits for as many samples as the GPU can put there by itself.
- */
-cuflac_status cf_decoder_start(cuflac_decoder *decoder, cuflac_clip *clip);
-cuflac_status cf_decoder_place(cuflac_decoder *decoder, cuflac_clip *clip);
+/* The same, and CUFLAC_ERROR_STATE also if no stream is open. */
+cuflac_status cf_decoder_check_open(cuflac_decoder *decoder);
 
-/* Lets go of the stream's bytes. Its format and metadata stay. */
+/* Lets go of the stream's bytes. Its figures stay, and so does the metadata that has been read. */
 void cf_decoder_close(cuflac_decoder *decoder);
+
+/* Reads the pictures that have not been asked for yet, so that they outlast that. */
+cuflac_status cf_decoder_fetch_pictures(cuflac_decoder *decoder);
+
+/*
+ * Just after opening: seeks to sample `first`, sets the frames of `count` samples on their way, or
+ * with 0 all that are left, and does not wait. If `pcm` has an address, the samples go there, and
+ * cf_decoder_place waits for as many as the GPU can put there by itself. Any others are to be read.
+ * This checks the type of `pcm` as a read would.
+ */
+cuflac_status cf_decoder_start(cuflac_decoder *decoder, uint64_t first, uint64_t count,
+                               const struct gpu_pcm *pcm);
+cuflac_status cf_decoder_place(cuflac_decoder *decoder, size_t *samples);
 
 #endif

@@ -1,8 +1,9 @@
-/* Reads unsigned decimal numbers, whatever the locale of the program that hosts the library. */
+/* Reads and writes digits, whatever the locale of the program that hosts the library. */
 #ifndef CUFLAC_BASE_DIGITS_H
 #define CUFLAC_BASE_DIGITS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 static inline bool is_digit(char character)
@@ -46,6 +47,14 @@ static inline bool read_decimal(const char **text, double *value)
         }
     *value = digits / scale;
     return count > 0 && count <= 30;
+}
+
+/* Writes two lower-case digits for each byte, and then a null. */
+static inline void write_hexadecimal(char *text, const uint8_t *bytes, size_t size)
+{
+    for (size_t i = 0; i < 2 * size; i++)
+        text[i] = "0123456789abcdef"[bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
+    text[2 * size] = '\0';
 }
 
 #endif

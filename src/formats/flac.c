@@ -1,7 +1,8 @@
 /* FLAC and Ogg FLAC as a row of the table of formats, with the foreign tags around them. */
-#include "formats/reader.h"
+#include "formats/flac.h"
 
 #include "flac/read/file.h"
+#include "formats/reader.h"
 #include "formats/speakers.h"
 #include "formats/tags/loose.h"
 #include "pipeline/stream.h"
@@ -40,10 +41,10 @@ static cuflac_status refuse_lossy_ogg(struct input *input)
     return CUFLAC_OK;
 }
 
-/* False if the tags state no mask. */
-static bool read_channel_mask(const struct blocks *blocks, uint32_t *mask)
+bool cf_flac_channel_mask(const struct flac_metadata *metadata, uint32_t *mask)
 {
-    const char *value = cf_blocks_tag(blocks, CHANNEL_MASK_TAG);
+    const char *value = cf_blocks_tag(&metadata->blocks, CHANNEL_MASK_TAG);
+    *mask = cf_speakers_default_mask(metadata->format.channels);
     if (!value || !*value)
         return false;
     char *end;
@@ -54,12 +55,11 @@ static bool read_channel_mask(const struct blocks *blocks, uint32_t *mask)
 }
 
 /* Moves the stream's blocks to the input. Without its tags, the channel mask still stays. */
-static cuflac_status take_blocks(struct input *input, struct blocks *blocks)
+static cuflac_status take_blocks(struct input *input, struct flac_metadata *metadata)
 {
     struct input_info *info = &input->info;
-    info->channel_mask = cf_speakers_default_mask(info->format.channels);
-    bool has_mask = read_channel_mask(blocks, &info->channel_mask);
-    TRY(cf_tags_take_own(&input->tags, blocks));
+    bool has_mask = cf_flac_channel_mask(metadata, &info->channel_mask);
+    TRY(cf_tags_take_own(&input->tags, &metadata->blocks));
     if (input->tags.wanted)
         return CUFLAC_OK;
 
@@ -106,7 +106,7 @@ static cuflac_status open_flac(void *state, struct input *input)
     info->max_block = stated->max_blocksize;
     info->has_md5 = flac->file.has_md5;
     memcpy(info->md5, stated->md5sum, sizeof info->md5);
-    return take_blocks(input, &flac->metadata.blocks);
+    return take_blocks(input, &flac->metadata);
 }
 
 static cuflac_status read_flac(void *state, uint8_t *pcm, size_t capacity, size_t *samples)

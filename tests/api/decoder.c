@@ -2,6 +2,7 @@
 #include "tests/support/capture.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -211,6 +212,43 @@ START_TEST(metadata_outlasts_seeks)
 }
 END_TEST
 
+START_TEST(the_md5_and_the_cue_sheet_last_until_a_close)
+{
+    static const char sheet[] =
+        "FILE a WAVE\nTRACK 1 AUDIO\nINDEX 1 00:00:00\nTRACK 2 AUDIO\n"
+        "FLAGS PRE\nISRC USABC2700001\nINDEX 0 00:02:00\nINDEX 1 00:03:01\n";
+    static const uint32_t points[][4] = {{1, 1, 0, 0},
+                                         {2, 0, 88200, CUFLAC_TRACK_PRE_EMPHASIS},
+                                         {2, 1, 132888, CUFLAC_TRACK_PRE_EMPHASIS}};
+    assert_ok(cuflac_encoder_set_cue_sheet(encoder, sheet, sizeof sheet - 1));
+    encode(true);
+    assert_ok(cuflac_decoder_open_memory(decoder, flac.data, flac.size));
+    char md5[33];
+    for (size_t i = 0; i < 16; i++)
+        snprintf(md5 + 2 * i, 3, "%02x", flac.data[26 + i]);
+    ck_assert_str_eq(cuflac_decoder_md5(decoder), md5);
+    for (size_t i = 0; i < 3; i++) {
+        uint32_t track, number, flags;
+        uint64_t sample;
+        ck_assert_str_eq(cuflac_decoder_cue_index(decoder, i, &track, &number, &sample, &flags),
+                         i > 0 ? "USABC2700001" : "");
+        ck_assert(track == points[i][0] && number == points[i][1] && sample == points[i][2] &&
+                  flags == points[i][3]);
+    }
+    ck_assert_ptr_null(cuflac_decoder_cue_index(decoder, 3, NULL, NULL, NULL, NULL));
+
+    assert_reads(0, 10);
+    assert_ok(cuflac_decoder_close(decoder));
+    assert_ok(cuflac_decoder_close(decoder));
+    assert_refused(read_some(1), CUFLAC_ERROR_STATE, "no stream");
+    ck_assert(!cuflac_decoder_md5(decoder) && figure(CUFLAC_DECODER_CHANNELS) == 0 &&
+              !cuflac_decoder_cue_index(decoder, 0, NULL, NULL, NULL, NULL));
+    memset(flac.data + 26, 0, 16);
+    assert_ok(cuflac_decoder_open_memory(decoder, flac.data, flac.size));
+    ck_assert_ptr_null(cuflac_decoder_md5(decoder));
+}
+END_TEST
+
 START_TEST(damage_stops_reading_until_a_seek)
 {
     encode(true);
@@ -238,6 +276,10 @@ START_TEST(the_end_is_checked)
     assert_refused(read_some(LENGTH + 1), CUFLAC_ERROR_INPUT, "at sample 399744");
     flac.data[30] ^= 1;
     assert_ok(cuflac_decoder_open_memory(decoder, flac.data, flac.size));
+    assert_refused(read_some(LENGTH + 1), CUFLAC_ERROR_INPUT, "MD5");
+    assert_ok(cuflac_decoder_seek(decoder, 200000));
+    assert_reads(200000, LENGTH);
+    assert_ok(cuflac_decoder_seek(decoder, 0));
     assert_refused(read_some(LENGTH + 1), CUFLAC_ERROR_INPUT, "MD5");
 }
 END_TEST
@@ -288,6 +330,7 @@ START_TEST(wrong_use_is_refused)
         cuflac_decoder_get(NULL, CUFLAC_DECODER_CHANNELS, &value),
         cuflac_decoder_open_file(NULL, "x"),
         cuflac_decoder_seek(NULL, 0),
+        cuflac_decoder_close(NULL),
         cuflac_decoder_read(NULL, decoded, CUFLAC_S32, 1, &count),
         cuflac_decoder_read(decoder, NULL, CUFLAC_S32, 1, &count),
         cuflac_decoder_read(decoder, decoded, CUFLAC_S32, 1, NULL),
@@ -322,6 +365,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, reading_ahead_is_bounded, 0, 3);
     tcase_add_loop_test(tests, every_type_that_holds_the_depth_is_exact, 0, 7);
     tcase_add_test(tests, metadata_outlasts_seeks);
+    tcase_add_test(tests, the_md5_and_the_cue_sheet_last_until_a_close);
     tcase_add_test(tests, damage_stops_reading_until_a_seek);
     tcase_add_test(tests, the_end_is_checked);
     tcase_add_test(tests, a_chain_is_read_on_request);

@@ -5,6 +5,10 @@
 
 #include <inttypes.h>
 
+enum {
+    FIRST_STEP_BACK = 16 << 10 /* about a frame */
+};
+
 const char *cf_flac_probe(struct view start)
 {
     return view_matches(start, "fLaC") ? "FLAC" : view_matches(start, "OggS") ? "Ogg" : NULL;
@@ -218,7 +222,8 @@ static cuflac_status jump(struct flac_file *file, uint64_t sample)
     TRY(cf_bisect_frames(&range, number, &guess));
 
     bool is_first = false;
-    for (uint64_t back = file->is_ogg ? LONGEST_PAGE : 0; !is_first; back = 2 * back + SMALL_READ) {
+    for (uint64_t back = file->is_ogg ? LONGEST_PAGE : 0; !is_first;
+         back = 2 * back + FIRST_STEP_BACK) {
         is_first = back >= guess - range.first.offset;
         uint64_t offset = is_first ? range.first.offset : guess - back;
         struct frame_place frame = {0};

@@ -12,8 +12,8 @@
 enum {
     PIPE_SPANS = 8, /* to read ahead: a pipe holds their bytes too, in case libFLAC needs them */
 
-    /* What libFLAC decodes before the pipeline is tried again. It doubles each time. */
-    FIRST_LIBFLAC_SPAN = 1 << 16
+    /* Samples before the pipeline is tried again. They double while it keeps failing at once. */
+    LEAST_BY_LIBFLAC = 1 << 15
 };
 
 static size_t stride_of(const struct flac_reader *reader)
@@ -143,8 +143,7 @@ static bool may_start_pipeline(const struct flac_reader *reader)
     const struct flac_options *options = reader->options;
     uint64_t total = reader->info.total_samples;
     return !reader->is_piped && options->stream &&
-           options->read_ahead >= reader->layout.max_block &&
-           reader->decoded >= reader->libflac_from + reader->libflac_span &&
+           options->read_ahead >= reader->layout.max_block && reader->decoded >= reader->retry_at &&
            (total == 0 || reader->decoded < total) && (reader->decoded == 0 || !reader->checks_md5);
 }
 
@@ -178,8 +177,9 @@ static cuflac_status hand_over(struct flac_reader *reader, struct view unused)
         status = cf_source_put_back(reader->source, unused);
     cf_reader_stop(reader);
     reader->md5 = cf_decoding_md5(reader->options->stream);
-    reader->libflac_from = reader->decoded;
-    reader->libflac_span = max_u64(2 * reader->libflac_span, FIRST_LIBFLAC_SPAN);
+    bool got_far = reader->decoded - reader->piped_from >= 4 * (uint64_t)LEAST_BY_LIBFLAC;
+    reader->by_libflac = max_u64(got_far ? 0 : 2 * reader->by_libflac, LEAST_BY_LIBFLAC);
+    reader->retry_at = reader->decoded + reader->by_libflac;
     return status;
 }
 
@@ -250,7 +250,7 @@ void cf_reader_go_to(struct flac_reader *reader, const struct frame_place *frame
     bool holds = frame_holds(frame, reader->first.number + sample);
     reader->unwanted = holds ? (uint32_t)(sample - reader->decoded) : 0;
     reader->ended = false;
-    reader->silence = reader->expected = reader->libflac_from = reader->libflac_span = 0;
+    reader->silence = reader->expected = reader->retry_at = reader->by_libflac = 0;
     reader->checks_md5 = reader->decoded == 0 && states_md5(&reader->info);
     cf_md5_start(&reader->md5);
 }

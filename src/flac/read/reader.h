@@ -39,9 +39,9 @@ struct flac_reader {
     uint64_t cursor;            /* the offset of the next byte that it reads */
     cuflac_status read_failure; /* reported once the frames before it are used up */
 
-    uint64_t expected;     /* the sample up to which the caller is going to read */
-    uint64_t libflac_from; /* where libFLAC last took over, */
-    uint64_t libflac_span; /* and for how many samples */
+    uint64_t expected;   /* the sample up to which the caller is going to read */
+    uint64_t retry_at;   /* the sample from which the pipeline may decode again */
+    uint64_t by_libflac; /* how many samples were last left to libFLAC */
     bool checks_md5;
     struct md5 md5;
 

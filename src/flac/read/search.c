@@ -92,6 +92,7 @@ cuflac_status cf_inspect_first_frames(struct source *source, struct stream_layou
 struct bounds {
     struct frame_place low, high; /* the nearest that are known on either side */
     uint64_t limit;
+    struct frame_place probes[2]; /* the last header that was found, and the one before */
 };
 
 /* Placeholders, and any other points that lie outside the bounds, are passed over. */
@@ -110,23 +111,32 @@ static void apply_seek_table(const struct frame_range *range, uint64_t number,
     }
 }
 
-/* Aims one block before the sample, so that a scan from there meets the wanted header first. */
+/*
+ * Where a line through two frames puts the block before the sample, so that a scan from there meets
+ * the wanted header first. With only one frame, the audio is taken to shrink by half.
+ */
+static double aim(const struct frame_range *range, const struct frame_place *near,
+                  const struct frame_place *far, uint64_t number)
+{
+    double samples = (double)far->number - (double)near->number;
+    double bytes_per_sample = samples != 0 ? ((double)far->offset - (double)near->offset) / samples
+                                           : (double)pcm_stride(&range->layout->format) / 2;
+    double block = near->samples > 0 ? near->samples : range->layout->max_block;
+    return (double)near->offset +
+           ((double)number - block - (double)near->number) * bytes_per_sample;
+}
+
+/* The last two probes know the bit rate best, unless they point outside the bounds. */
 static uint64_t interpolate(const struct frame_range *range, const struct bounds *bounds,
                             uint64_t number)
 {
     const struct frame_place *low = &bounds->low;
-    bool knows_high = bounds->high.number > number;
-    const struct frame_place *from = knows_high ? low : &range->first;
-    const struct frame_place *to = knows_high ? &bounds->high : low;
-    double bytes_per_sample =
-        to->number > from->number
-            ? (double)(to->offset - from->offset) / (double)(to->number - from->number)
-            : (double)pcm_stride(&range->layout->format) / 2;
-    double block = low->samples > 0 ? low->samples : range->layout->max_block;
-    double ahead = ((double)(number - low->number) - block) * bytes_per_sample;
-    double room = (double)(bounds->limit - low->offset) - block * bytes_per_sample / 2;
-    ahead = ahead < room ? ahead : room;
-    return low->offset + (ahead > 0 ? (uint64_t)ahead : 0);
+    double start = (double)low->offset, limit = (double)bounds->limit;
+    double offset = aim(range, &bounds->probes[0], &bounds->probes[1], number);
+    if (bounds->probes[1].samples == 0 || offset < start || offset >= limit)
+        offset =
+            aim(range, low, bounds->high.number > number ? &bounds->high : &range->first, number);
+    return (uint64_t)(offset < start ? start : offset < limit ? offset : (start + limit) / 2);
 }
 
 /*
@@ -153,6 +163,8 @@ static cuflac_status narrow(const struct frame_range *range, uint64_t number, st
             bounds->limit = offset;
         if (is_in_order && found.number > number)
             bounds->high = found;
+        bounds->probes[1] = is_in_order ? bounds->probes[0] : (struct frame_place){0};
+        bounds->probes[0] = found;
         uint64_t distance = max_u64(found.number, number) - min_u64(found.number, number);
         bool is_good = is_in_order && distance < nearest / 2;
         poor_probes = is_good ? 0 : poor_probes + 1;
@@ -163,11 +175,13 @@ static cuflac_status narrow(const struct frame_range *range, uint64_t number, st
 
 cuflac_status cf_bisect_frames(const struct frame_range *range, uint64_t number, uint64_t *offset)
 {
-    const struct bounds all = {range->first, range->end, range->end.offset};
+    const struct bounds all = {.low = range->first, .high = range->end, .limit = range->end.offset};
     struct bounds bounds = all;
     apply_seek_table(range, number, &bounds);
     TRY(narrow(range, number, &bounds));
-    if (range->seek_points > 0 && !frame_holds(&bounds.low, number)) { /* the table may be wrong */
+    bool has_seen_both = bounds.low.samples > 0 && bounds.high.samples > 0;
+    if (range->seek_points > 0 && !frame_holds(&bounds.low, number) &&
+        !has_seen_both) { /* the table may be wrong */
         bounds = all;
         TRY(narrow(range, number, &bounds));
     }

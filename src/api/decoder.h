@@ -50,10 +50,10 @@ void cf_decoder_close(cuflac_decoder *decoder);
 cuflac_status cf_decoder_fetch_pictures(cuflac_decoder *decoder);
 
 /*
- * Just after opening: seeks to sample `first`, sets the frames of `count` samples on their way, or
- * with 0 all that are left, and does not wait. If `pcm` has an address, the samples go there, and
- * cf_decoder_place waits for as many as the GPU can put there by itself. Any others are to be read.
- * This checks the type of `pcm` as a read would.
+ * Just after opening: seeks to sample `first` or else to the end, sets the frames of `count`
+ * samples on their way, or with 0 all that are left, and does not wait. If `pcm` has an address,
+ * the samples go there, and cf_decoder_place waits for as many as the GPU can put there by itself.
+ * Any others are to be read. This checks the type of `pcm` as a read would.
  */
 cuflac_status cf_decoder_start(cuflac_decoder *decoder, uint64_t first, uint64_t count,
                                const struct gpu_pcm *pcm);

@@ -100,14 +100,20 @@ cuflac_status cuflac_decoder_read(cuflac_decoder *decoder, void *interleaved, in
 
 /* ---- Seeking ---- */
 
+/* Stops at the end, if that comes first. */
 static cuflac_status move_to(cuflac_decoder *decoder, uint64_t sample)
 {
     decoder->origin.failed = NULL;
     cuflac_status status = cf_flac_seek(&decoder->file, sample);
-    uint64_t reached = cf_flac_position(&decoder->file);
     if (!decoder->file.is_lost)
-        decoder->settings.figures.position = (int64_t)reached;
-    TRY(status);
+        decoder->settings.figures.position = (int64_t)cf_flac_position(&decoder->file);
+    return status;
+}
+
+static cuflac_status move_exactly_to(cuflac_decoder *decoder, uint64_t sample)
+{
+    TRY(move_to(decoder, sample));
+    uint64_t reached = cf_flac_position(&decoder->file);
     if (reached < sample)
         return FAIL(&decoder->error, CUFLAC_ERROR_INPUT,
                     "cannot seek to sample %" PRIu64 ": there are only %" PRIu64, sample, reached);
@@ -127,7 +133,7 @@ cuflac_status cuflac_decoder_seek(cuflac_decoder *decoder, uint64_t sample)
     if (!decoder->source.seekable && (decoder->file.is_lost || sample < good))
         return repeat_failure(decoder);
     TRY(enter(decoder));
-    return leave(decoder, move_to(decoder, sample));
+    return leave(decoder, move_exactly_to(decoder, sample));
 }
 
 /* ---- Clips ---- */
@@ -136,9 +142,11 @@ cuflac_status cf_decoder_start(cuflac_decoder *decoder, uint64_t first, uint64_t
                                const struct gpu_pcm *pcm)
 {
     TRY(check_holds(decoder, pcm->type));
-    TRY(cuflac_decoder_seek(decoder, first));
     TRY(enter(decoder));
-    return leave(decoder, cf_flac_start(&decoder->file, count > 0 ? count : UINT64_MAX, *pcm));
+    cuflac_status status = move_to(decoder, first);
+    if (status == CUFLAC_OK)
+        status = cf_flac_start(&decoder->file, count > 0 ? count : UINT64_MAX, *pcm);
+    return leave(decoder, status);
 }
 
 cuflac_status cf_decoder_place(cuflac_decoder *decoder, size_t *samples)

@@ -142,7 +142,7 @@ static bool may_start_pipeline(const struct flac_reader *reader)
 {
     const struct flac_options *options = reader->options;
     uint64_t total = reader->info.total_samples;
-    return !reader->is_piped && options->stream &&
+    return !reader->is_piped && !reader->ended && options->stream &&
            options->read_ahead >= reader->layout.max_block && reader->decoded >= reader->retry_at &&
            (total == 0 || reader->decoded < total) && (reader->decoded == 0 || !reader->checks_md5);
 }
@@ -329,6 +329,8 @@ cuflac_status cf_reader_start(struct flac_reader *reader, uint64_t samples, stru
         reader->checks_md5 = false;
     if (reader->taken < reader->samples || !may_start_pipeline(reader))
         return CUFLAC_OK;
+    gpu_pcm.skipped = reader->unwanted;
+    gpu_pcm.samples = samples;
     TRY(start_pipeline(reader, gpu_pcm));
     reader->is_placing = gpu_pcm.address != NULL;
     return cf_decoding_read_ahead(reader->options->stream, reader->source->error);

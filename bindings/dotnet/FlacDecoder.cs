@@ -28,6 +28,7 @@ namespace Cuflac
         readonly IProgress<FlacProgress> progress;
         readonly bool endsAsStated; // and looking for the end cannot take long
         Delegate[] callbacks; // kept from the collector
+        List<FlacPicture> pictures; // null until they are asked for
 
         public AudioFormat Format { get; }
 
@@ -40,7 +41,13 @@ namespace Cuflac
         public NameValueCollection Tags { get; } =
             new NameValueCollection(StringComparer.OrdinalIgnoreCase);
 
-        public List<FlacPicture> Pictures { get; } = new List<FlacPicture>();
+        /// <summary>They are read when they are first asked for, so ask before Dispose.</summary>
+        public List<FlacPicture> Pictures => pictures ?? (pictures = ReadPictures());
+
+        public List<FlacCueIndex> CueSheet { get; } = new List<FlacCueIndex>();
+
+        /// <summary>Of the audio, in hexadecimal digits, or null if the header has none.</summary>
+        public string Md5 { get; }
 
         /// <summary>The next sample, per channel. To go back, the input has to seek.</summary>
         public long Position {
@@ -51,6 +58,9 @@ namespace Cuflac
                 Call(() => cuflac_decoder_seek(handle, value));
             }
         }
+
+        /// <summary>After damage has been thrown: the Position from which to go on.</summary>
+        public long NextGoodSample => Get(Setting.DecoderNextGoodSample);
 
         /// <summary>Starts at the input's position. The input is never closed.</summary>
         public FlacDecoder(Stream input, DecoderOptions options = null)
@@ -79,8 +89,10 @@ namespace Cuflac
                                      (int)Get(Setting.DecoderBitsPerSample));
             endsAsStated = TotalSamples > 0 &&
                            !(options.ThroughErrors || options.ChainedStreams || options.Live);
+            IntPtr md5 = cuflac_decoder_md5(handle);
+            Md5 = md5 == IntPtr.Zero ? null : Utf8.Read(md5);
             ReadTags();
-            ReadPictures();
+            ReadCueSheet();
         }
 
         /// <summary>For a depth of up to 16 bits.</summary>
@@ -142,14 +154,32 @@ namespace Cuflac
             }
         }
 
-        void ReadPictures()
+        void ReadCueSheet()
         {
             for (;;) {
-                IntPtr data = cuflac_decoder_picture(
-                    handle, (UIntPtr)Pictures.Count, out UIntPtr size, out int type,
-                    out IntPtr mimeType, out IntPtr description);
-                if (data == IntPtr.Zero)
+                IntPtr isrc = cuflac_decoder_cue_index(
+                    handle, (UIntPtr)CueSheet.Count, out int track, out int number,
+                    out long sample, out int flags);
+                if (isrc == IntPtr.Zero)
                     return;
+                CueSheet.Add(new FlacCueIndex {
+                    Track = track, Number = number, Sample = sample, Isrc = Utf8.Read(isrc),
+                    HasPreEmphasis = (flags & TrackPreEmphasis) != 0,
+                    IsAudio = (flags & TrackNotAudio) == 0
+                });
+            }
+        }
+
+        List<FlacPicture> ReadPictures()
+        {
+            for (var found = new List<FlacPicture>();;) {
+                IntPtr data = cuflac_decoder_picture(
+                    handle, (UIntPtr)found.Count, out UIntPtr size, out int type,
+                    out IntPtr mimeType, out IntPtr description);
+                GC.KeepAlive(callbacks);
+                handle.CheckMessage();
+                if (data == IntPtr.Zero)
+                    return found;
                 var picture = new FlacPicture {
                     Type = type,
                     MimeType = Utf8.Read(mimeType),
@@ -157,7 +187,7 @@ namespace Cuflac
                     Data = new byte[(int)size]
                 };
                 Marshal.Copy(data, picture.Data, 0, (int)size);
-                Pictures.Add(picture);
+                found.Add(picture);
             }
         }
 

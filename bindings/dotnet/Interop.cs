@@ -15,6 +15,7 @@ namespace Cuflac
         public override bool IsInvalid => handle == IntPtr.Zero;
 
         protected abstract IntPtr Message { get; }
+        protected virtual bool IsDamage => false;
 
         public virtual void Check(FlacStatus status)
         {
@@ -27,7 +28,7 @@ namespace Cuflac
                 throw new ArgumentException(message);
             if (status == FlacStatus.State)
                 throw new InvalidOperationException(message);
-            throw new FlacException(status, message);
+            throw new FlacException(status, message, IsDamage);
         }
     }
 
@@ -83,6 +84,13 @@ namespace Cuflac
             base.Check(status);
         }
 
+        // After a call that returns no status, and leaves a message only if it fails.
+        public void CheckMessage()
+        {
+            if (Utf8.Read(Message) != "")
+                Check(callbackFailure != null ? FlacStatus.Callback : FlacStatus.Input);
+        }
+
         protected abstract void Free();
 
         protected override bool ReleaseHandle()
@@ -102,6 +110,7 @@ namespace Cuflac
     sealed class DecoderHandle : CoderHandle
     {
         protected override IntPtr Message => cuflac_decoder_message(this);
+        protected override bool IsDamage => cuflac_decoder_cause(this) == CauseDamagedFlac;
         protected override void Free() => cuflac_decoder_free(handle);
     }
 

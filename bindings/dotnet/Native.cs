@@ -12,7 +12,8 @@ namespace Cuflac
         Verify = 2040, Live = 2042, Padding = 2043, Ogg = 2046, Verifier = 2048,
         DecoderReadAhead = 4001, DecoderThroughErrors = 4002, DecoderChainedStreams = 4003,
         DecoderChannels = 4020, DecoderBitsPerSample = 4021, DecoderSampleRate = 4022,
-        DecoderTotalSamples = 4023, DecoderChannelMask = 4024, DecoderPosition = 4025
+        DecoderTotalSamples = 4023, DecoderChannelMask = 4024, DecoderPosition = 4025,
+        DecoderNextGoodSample = 4026
     }
 
     // The number of an integer type is its size in bytes.
@@ -24,6 +25,8 @@ namespace Cuflac
         const CallingConvention C = CallingConvention.Cdecl;
 
         public const int DeviceMemory = 1;
+        public const int CauseDamagedFlac = 9;
+        public const int TrackPreEmphasis = 1, TrackNotAudio = 2;
 
         [UnmanagedFunctionPointer(C)]
         public delegate void Warning(IntPtr user, IntPtr message);
@@ -98,6 +101,8 @@ namespace Cuflac
         [DllImport(Library, CallingConvention = C)]
         public static extern IntPtr cuflac_decoder_message(DecoderHandle decoder);
         [DllImport(Library, CallingConvention = C)]
+        public static extern int cuflac_decoder_cause(DecoderHandle decoder);
+        [DllImport(Library, CallingConvention = C)]
         public static extern FlacStatus cuflac_decoder_set(
             DecoderHandle decoder, Setting setting, long value);
         [DllImport(Library, CallingConvention = C)]
@@ -107,11 +112,17 @@ namespace Cuflac
         public static extern FlacStatus cuflac_decoder_open(
             DecoderHandle decoder, Read read, Seek seek, long size, IntPtr user);
         [DllImport(Library, CallingConvention = C)]
+        public static extern IntPtr cuflac_decoder_md5(DecoderHandle decoder);
+        [DllImport(Library, CallingConvention = C)]
         public static extern IntPtr cuflac_decoder_tag(DecoderHandle decoder, UIntPtr index);
         [DllImport(Library, CallingConvention = C)]
         public static extern IntPtr cuflac_decoder_picture(
             DecoderHandle decoder, UIntPtr index, out UIntPtr size, out int type,
             out IntPtr mimeType, out IntPtr description);
+        [DllImport(Library, CallingConvention = C)]
+        public static extern IntPtr cuflac_decoder_cue_index(
+            DecoderHandle decoder, UIntPtr index, out int track, out int number, out long sample,
+            out int flags);
         [DllImport(Library, CallingConvention = C)]
         public static extern FlacStatus cuflac_decoder_read(
             DecoderHandle decoder, IntPtr interleaved, SampleType type, UIntPtr capacity,

@@ -37,6 +37,23 @@ namespace Cuflac
         public byte[] Data { get; set; }
     }
 
+    /// <summary>An index point of a cue sheet.</summary>
+    public struct FlacCueIndex
+    {
+        public int Track { get; internal set; }
+
+        /// <summary>1 where the track starts, and 0 for the gap before it.</summary>
+        public int Number { get; internal set; }
+
+        public long Sample { get; internal set; }
+
+        /// <summary>The track's, or "".</summary>
+        public string Isrc { get; internal set; }
+
+        public bool HasPreEmphasis { get; internal set; }
+        public bool IsAudio { get; internal set; }
+    }
+
     public struct FlacProgress
     {
         /// <summary>The samples that are done, per channel.</summary>
@@ -70,11 +87,16 @@ namespace Cuflac
     /// <summary>Damaged input, a failed verification, or a failure of the GPU or system.</summary>
     public sealed class FlacException : IOException
     {
-        internal FlacException(FlacStatus status, string message) : base(message)
+        internal FlacException(FlacStatus status, string message, bool isDamage = false)
+            : base(message)
         {
             Status = status;
+            IsDamage = isDamage;
         }
 
         public FlacStatus Status { get; }
+
+        /// <summary>The audio is damaged, and the decoder can go on at NextGoodSample.</summary>
+        public bool IsDamage { get; }
     }
 }

@@ -174,6 +174,22 @@ static class DotnetChecks
         }
     }
 
+    public static void Metadata()
+    {
+        var file = File.OpenRead("sheet.flac");
+        using (var decoder = new FlacDecoder(file)) {
+            FlacCueIndex last = decoder.CueSheet.Last();
+            Console.WriteLine($"{decoder.Md5} {decoder.CueSheet.Count} {last.Track} {last.Number}");
+            Console.WriteLine($"{last.Sample} {last.Isrc} {last.HasPreEmphasis} {last.IsAudio}");
+            Assert(decoder.Pictures.Single().Data.Length == 100000);
+        }
+        file.Position = 0;
+        using (var decoder = new FlacDecoder(file)) {
+            file.Dispose();
+            Throws<ObjectDisposedException>("", () => decoder.Pictures.Clear());
+        }
+    }
+
     public static void ProgressReachesTheEnd()
     {
         var reports = new List<FlacProgress>();
@@ -242,7 +258,15 @@ static class DotnetChecks
             Throws<FlacException>("MD5", () => decoder.Read(new int[2 * Length], 0, 2 * Length));
         flac[30] ^= 1;
         flac[flac.Length / 2] ^= 1;
-        Throws<FlacException>("", () => Decode(new Pipe(flac)));
+        using (var decoder = new FlacDecoder(new Pipe(flac))) {
+            var rest = new int[2 * Length];
+            Assert(Throws<FlacException>("", () => decoder.Read(rest, 0, rest.Length)).IsDamage);
+            long good = decoder.NextGoodSample;
+            Assert(good == decoder.Position + 4096);
+            decoder.Position = good;
+            int count = decoder.Read(rest, 0, rest.Length);
+            Assert(rest.Take(count).SequenceEqual(Audio.Skip(2 * (int)good)));
+        }
 
         int warnings = 0;
         Action<string> warn = text => throw new Exception($"warning {++warnings}: {text}");

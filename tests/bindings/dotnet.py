@@ -103,9 +103,20 @@ class Mono(Case):
         self.assertRegex(listing("tagged.flac"), r"(?s)ARTIST=Dvořák, 🎻\n.*ARTIST=a=b\n.*EMPTY=\n"
                          r".*image/gif.*表紙\s+width: 2\s+height: 3.*type: 4 .*image/bmp")
 
+    def test_metadata(self):
+        Path("sheet.cue").write_text("FILE a WAVE\nTRACK 01 AUDIO\nINDEX 01 00:00:00\n"
+                                     "TRACK 02 AUDIO\nFLAGS PRE\nISRC USABC2700001\n"
+                                     "INDEX 01 00:02:00\n")
+        Path("cover").write_bytes(bytes(100000))
+        run("flac", "-sf", "--force-raw-format", "--endian=little", "--sign=signed", "--bps=16",
+            "--channels=2", "--sample-rate=44100", "--cuesheet=sheet.cue", "take.raw",
+            "--picture=|image/x||1x1x24|cover", "-o", "sheet.flac")
+        shown = text(self.runtime, "DotnetChecks.exe", "Metadata")
+        self.assertIn(f"{hashlib.md5(PCM).hexdigest()} 2 2 1\n88200 USABC2700001 True True", shown)
+
     def test_what_needs_no_outside_judge(self):
         names = set(re.findall(r"public static void (\w+)", CHECKS.read_text()))
-        self.check(*sorted(names - {"Formats", "Settings", "TagsAndPictures"}))
+        self.check(*sorted(names - {"Formats", "Settings", "TagsAndPictures", "Metadata"}))
 
 
 @unittest.skipUnless(SDK, "needs CUFLAC_DOTNET")

@@ -72,10 +72,10 @@ static void read_residual(struct bit_reader *reader, uint32_t parameter, int32_t
     }
 }
 
-/* Bits that are set only if a sample does not fit. The depth is under 32. */
+/* Bits that are set only if a sample does not fit. */
 INLINE u32s excess(i32s samples, uint32_t depth)
 {
-    return ((u32s)samples + (1U << (depth - 1))) >> depth;
+    return ((u32s)samples + (1U << (depth - 1))) & (uint32_t)(UINT64_MAX << depth);
 }
 
 /* Puts back the wasted bits. What does not fit is cut down, so that no later sum overflows. */
@@ -97,12 +97,27 @@ INLINE void interleave(const struct subframe *subframes, uint32_t channels, uint
     }
 }
 
+/* Undoing the stereo coding of 31 or 32 bits needs more than a lane's 32 bits. */
+static bool write_widest_stereo(uint32_t depth, const struct subframe *subframes, uint32_t stereo,
+                                uint8_t *restrict pcm)
+{
+    const struct subframe pair[2] = {subframes[0], subframes[1]};
+    bool fits = true;
+    for (uint32_t i = 0; i < pair->samples; i++) {
+        int64_t left = full_sample(&pair[0], i, &fits), right = full_sample(&pair[1], i, &fits);
+        UNDO_STEREO(stereo, left, right);
+        fits &= fits_depth(left, depth) & fits_depth(right, depth);
+        store_le64(pcm + 8 * (size_t)i, (uint64_t)right << 32 | (uint32_t)left);
+    }
+    return fits;
+}
+
 static bool write_pcm(const struct pcm_format *format, const struct subframe *subframes,
                       uint32_t stereo, uint8_t *pcm)
 {
     uint32_t depth = format->depth, channels = format->channels, width = pcm_width(format);
-    if (width != 2 && width != 3)
-        return cf_dsp_c.write_pcm(format, subframes, stereo, pcm);
+    if (stereo && depth > 30)
+        return write_widest_stereo(depth, subframes, stereo, pcm);
 
     uint32_t whole = subframes->samples / (2 * LANES) * 2 * LANES;
     u32s excesses = {0};
@@ -131,8 +146,12 @@ static bool write_pcm(const struct pcm_format *format, const struct subframe *su
             for (uint32_t i = 0; i < whole; i += LANES)
                 store(subframe->values + i, load_full(subframe, i, &excesses));
     }
-    if (width == 3)
+    if (width == 1)
+        interleave(subframes, channels, whole, 1, pcm);
+    else if (width == 3)
         interleave(subframes, channels, whole, 3, pcm);
+    else if (width == 4)
+        interleave(subframes, channels, whole, 4, pcm);
     else if (channels > 2)
         interleave(subframes, channels, whole, 2, pcm);
 

@@ -80,21 +80,14 @@ INLINE void restore_by_order(struct subframe_lanes *lanes, uint32_t order, bool 
         restore_lanes(lanes, MAX_CODED_ORDER, wide);
 }
 
-static void restore_group(const struct subframe *subframes, uint32_t count)
+static void restore_group(const struct subframe *const *subframes, uint32_t count)
 {
-    for (uint32_t i = 0; i < count; i++) {
-        if (subframes[i].depth == WIDEST_SIDE) {
-            cf_dsp_c.restore(subframes, count);
-            return;
-        }
-    }
-
     /* Plain C takes each subframe past its warm-up. Spare lanes repeat the first. */
     struct subframe_lanes lanes;
     uint32_t order = lanes.samples = 0;
     bool wide = false;
     for (uint32_t lane = 0; lane < LANES; lane++) {
-        const struct subframe *subframe = &subframes[lane < count ? lane : 0];
+        const struct subframe *subframe = subframes[lane < count ? lane : 0];
         if (lane < count)
             restore_samples(subframe, min_u32(subframe->samples, MAX_CODED_ORDER));
         lanes.values[lane] = (uint8_t *)subframe->values;
@@ -111,10 +104,20 @@ static void restore_group(const struct subframe *subframes, uint32_t count)
         restore_by_order(&lanes, order, false);
 }
 
+/* A side of 33 bits does not fit a lane, so plain C restores it. */
 static void restore(const struct subframe *subframes, uint32_t count)
 {
-    for (uint32_t first = 0; first < count; first += LANES)
-        restore_group(subframes + first, min_u32(count - first, LANES));
+    const struct subframe *group[LANES];
+    for (uint32_t i = 0, size = 0; i < count; i++) {
+        if (subframes[i].depth == WIDEST_SIDE)
+            cf_dsp_c.restore(&subframes[i], 1);
+        else
+            group[size++] = &subframes[i];
+        if (size == LANES || (size > 0 && i + 1 == count)) {
+            restore_group(group, size);
+            size = 0;
+        }
+    }
 }
 
 #endif

@@ -98,7 +98,7 @@ static cuflac_status restore_header(struct exporter *exporter, const struct inpu
                     "the foreign metadata is damaged, or belongs to other audio; decode without "
                     "restoring it");
 
-    /* A header whose sizes add up is left as it is, even if the audio's counts its padding. */
+    /* Leave a header alone if its sizes add up, even if the audio's size includes its padding. */
     uint64_t size = file->audio_size - file->audio_size % file_stride(&exporter->file);
     if (file->stated_end == file_size(exporter, size))
         exporter->stated_size = size;
@@ -232,7 +232,7 @@ cuflac_status cf_export_finish(struct exporter *exporter, struct error *error)
         TRY(put_header(exporter, error));
     }
 
-    /* After a placeholder, padding would pass for audio. */
+    /* Behind a placeholder size, a reader would take padding for audio, so none is written. */
     if (options->seek || exporter->stated_size != UNKNOWN_SIZE || wrapping->trailer_size > 0)
         TRY(put(exporter, nulls, cf_wrapping_padding(&exporter->file, exporter->written), error));
     TRY(put(exporter, wrapping->bytes + wrapping->header_size, wrapping->trailer_size, error));

@@ -55,7 +55,7 @@ struct spooler {
 };
 
 struct input_options {
-    bool raw; /* no header: the audio is as the next two say */
+    bool raw; /* there is no header, and the next two fields describe the audio */
     struct pcm_format raw_format;
     struct raw_layout raw_layout;
     bool raw_refuses_headers; /* with `raw`: an input that starts like a container is an error */
@@ -73,7 +73,7 @@ struct input_options {
     atomic_bool
         *warned_of_latin1;     /* shared by the inputs of a run, which warns once. May be null */
     struct pipeline *pipeline; /* decodes FLAC in parallel. With none, libFLAC decodes it all */
-    uint32_t read_ahead;       /* the most samples that it holds, or 0 for what its memory allows */
+    uint32_t read_ahead;       /* the most samples to decode ahead, or 0 for no limit but memory */
     struct warner warner;
     struct spooler spooler;
 };
@@ -86,7 +86,7 @@ struct input_info {
     uint64_t expected_samples; /* a guess where there is no promise, or 0 */
     struct blocks blocks; /* to carry over; of a FLAC file, all but STREAMINFO and seek table */
     struct blocks late_blocks; /* found behind the audio of a pipe, once reading has ended */
-    bool expects_late_blocks;  /* the header leaves room for some */
+    bool expects_late_blocks;  /* the header's sizes suggest that there will be some */
     bool is_spooled;           /* the input is a pipe, and all of it has been copied to a file */
 
     /* What the blocks do not keep. On a pipe, more may turn up until reading has ended. */

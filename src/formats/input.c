@@ -1,4 +1,4 @@
-/* Recognises an input by its content, and hands it to the row for its format. */
+/* Recognises an input's format by its content, and calls that format's reader. */
 #include "formats/input.h"
 
 #include "formats/reader.h"
@@ -15,7 +15,7 @@ enum {
 extern const struct format cf_chunked_format, cf_flac_format, cf_sds_format, cf_libav_format,
     cf_rare_format, cf_raw_format;
 
-/* The first whose probe accepts an input reads it. The last has no probe, and takes any. */
+/* The first format whose probe accepts an input reads it. The last has no probe, and takes any. */
 static const struct format *const formats[] = {
     &cf_libav_format,   /* the other codecs, MP4, Matroska, and ALAC in CAF */
     &cf_chunked_format, /* WAV, AIFF and the others of cf_signatures */

@@ -150,7 +150,7 @@ cuflac_status cf_arrange_channels(struct input *input, const struct speakers *sp
     }
     mask = cf_speakers_arrange(speakers, storage);
 
-    /* flac would restore the chunks around channels in an order that they do not describe. */
+    /* With foreign metadata the order must stay, or the restored chunks would misdescribe it. */
     if (storage->reordered && keeps_foreign && !options->no_channel_map)
         cf_warn(&options->warner, "to match the foreign metadata, the channels keep the "
                                   "file's order, and players will not know their speakers");

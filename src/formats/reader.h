@@ -1,4 +1,4 @@
-/* What a row of the table of formats is, what it is given, and the checks that rows share. */
+/* The interface of a format's reader, and the checks that the readers share. */
 #ifndef CUFLAC_FORMATS_READER_H
 #define CUFLAC_FORMATS_READER_H
 
@@ -27,7 +27,7 @@ struct input {
 
 /* `state` is the format's own: `state_size` bytes, which are zero before `open`. */
 struct format {
-    /* Gives a name for messages if an input that starts so is of this format, and else null. */
+    /* Returns the format's name if an input with this start is of that format, and else null. */
     const char *(*probe)(struct view start);
     size_t state_size;
 
@@ -52,10 +52,11 @@ struct format {
 #define REFUSE_BECAUSE(input, cause, ...)                                                          \
     FAIL_BECAUSE(&(input)->error, CUFLAC_ERROR_INPUT, cause, __VA_ARGS__)
 
-/* For a file that is sound, but that FLAC cannot hold or cuflac cannot read exactly. */
+/* For an undamaged file that FLAC cannot hold, or that cuflac cannot read exactly. */
 #define UNSUPPORTED(input, ...) REFUSE_BECAUSE(input, CUFLAC_CAUSE_UNSUPPORTED, __VA_ARGS__)
 
-/* Shows the bytes that the probes judge: PROBE_SIZE of them, and of CAF enough to name its coding.
+/*
+ * Shows the bytes that the probes judge: PROBE_SIZE of them, and of CAF enough to name its coding.
  */
 cuflac_status cf_view_probed(struct source *source, struct view *start);
 
@@ -69,7 +70,7 @@ cuflac_status cf_refuse_named_coding(struct input *input, const uint8_t code[4])
 cuflac_status cf_check_format(struct input *input, struct pcm_format *format,
                               const struct storage *storage);
 
-/* Sets `whole` to a rate that need not be whole. */
+/* Rounds a rate to whole hertz, with a warning if that changes it. */
 cuflac_status cf_round_rate(struct input *input, double rate, uint32_t *whole);
 
 /* cf_storage_unpack in the input's format, and a refusal if it fails. */
@@ -79,7 +80,10 @@ cuflac_status cf_unpack(struct input *input, const struct storage *storage, uint
 /* Sets the channel mask, once the format is set, and keeps an unusual one in a tag. */
 cuflac_status cf_set_channel_mask(struct input *input, uint32_t mask);
 
-/* The same, and the storage's order. `mask` serves unless `speakers` names each channel. */
+/*
+ * Sets the channel mask and the storage's order from the speakers. If they do not name each
+ * channel, it keeps the order and uses `mask`.
+ */
 cuflac_status cf_arrange_channels(struct input *input, const struct speakers *speakers,
                                   uint32_t mask, bool keeps_foreign, struct storage *storage);
 

@@ -33,7 +33,7 @@ static sf_count_t tell(void *user)
     return (sf_count_t)(sound->input->source.position - sound->start);
 }
 
-/* Only a file is ever asked to go anywhere but where it is, so this does not wait. */
+/* libsndfile seeks only in files, so this never waits on a pipe. */
 static sf_count_t seek(sf_count_t offset, int whence, void *user)
 {
     struct sound *sound = user;
@@ -61,8 +61,8 @@ static sf_count_t read_bytes(void *to, sf_count_t size, void *user)
 }
 
 /*
- * Opening writes to libsndfile's globals, so it takes the process's lock. That is let go during
- * each read, so that one slow input holds up no other.
+ * Opening a file writes to libsndfile's globals, so it needs the process's lock. The lock is
+ * released during each read, so that one slow input holds up no other.
  */
 static cuflac_status open_sound(struct sound *sound, struct input *input, uint64_t size,
                                 SF_INFO *info, int *refusal)
@@ -88,7 +88,7 @@ cuflac_status cf_sound_open_raw(struct sound *sound, struct input *input,
                               (width > 4 ? SF_FORMAT_DOUBLE : lossless[width - 1].coding)};
     int refusal;
     TRY(open_sound(sound, input, INT64_MAX / 2, &info, &refusal));
-    /* With a format that has been checked, only its allocation can have failed. */
+    /* The format has been checked, so only an allocation can have failed. */
     return sound->file ? CUFLAC_OK : FAIL_MEMORY(&input->error);
 }
 

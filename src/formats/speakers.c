@@ -121,7 +121,7 @@ static bool parse_descriptions(struct view layout, struct speakers *speakers)
     return true;
 }
 
-/* In a mask, two of the bits always mean the back. */
+/* Where Core Audio has the surround pair, a mask's bits always mean the back. */
 static uint32_t label_in_mask(uint32_t label)
 {
     return label == LS ? RLS : label == RS ? RRS : label;
@@ -179,7 +179,8 @@ bool cf_speakers_parse(struct view layout, struct speakers *speakers)
     return look_up(tag, count, speakers);
 }
 
-/* A byte of flags, then the number of a layout from ISO 23091-3, or 0 and each channel's position.
+/*
+ * A byte of flags, then the number of a layout from ISO 23091-3, or 0 and each channel's position.
  */
 bool cf_speakers_parse_iso(struct view layout, struct speakers *speakers)
 {

@@ -38,8 +38,9 @@ bool cf_speakers_parse(struct view layout, struct speakers *speakers);
 bool cf_speakers_parse_iso(struct view layout, struct speakers *speakers);
 
 /*
- * From each channel's bit in a WAV mask. With `back_is_surround`, the back pair is Core Audio's
- * surround, which may be at the side. Names none if the first is negative.
+ * Sets the speakers from each channel's bit in a WAV mask, or names none if the first is negative.
+ * With `back_is_surround`, the back pair means Core Audio's surround pair, which may be at the
+ * side.
  */
 void cf_speakers_from_bits(const int *bits, uint32_t count, bool back_is_surround,
                            struct speakers *speakers);

@@ -1,6 +1,6 @@
 /*
- * Each difference from the form of base/pcm.h is one pass, so the usual WAV file gets none. Here a
- * `count` is of values: samples times channels.
+ * Each difference from the form of base/pcm.h takes one pass, so the usual WAV file needs none. A
+ * `count` here is of values: samples times channels.
  */
 #include "formats/storage.h"
 
@@ -87,7 +87,7 @@ static bool narrow(uint8_t *data, size_t count, uint32_t width, uint32_t depth)
     return narrow_from(data, count, width, depth) == 0;
 }
 
-/* Stops at the first that is not a whole number at FLOAT_DEPTH. The scaling is exact. */
+/* Fails at the first value that is not a whole number at FLOAT_DEPTH. The scaling is exact. */
 static bool narrow_floats(uint8_t *data, size_t count, uint32_t width)
 {
     const double scale = 1 << (FLOAT_DEPTH - 1);

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 enum {
-    FLOAT_DEPTH = 24, /* at which floats are read: the most that a 32-bit one always holds */
+    FLOAT_DEPTH = 24, /* floats are read at the depth that a 32-bit float always holds */
     MAX_STORED_WIDTH = 8
 };
 
@@ -20,11 +20,11 @@ struct storage {
     uint8_t order[MAX_CHANNELS]; /* if reordered: where each of FLAC's channels is stored */
 };
 
-/* In place. False if a sample has bits that its depth cannot hold. */
+/* Converts stored samples to PCM in place. False if one has bits that its depth cannot hold. */
 bool cf_storage_unpack(const struct storage *storage, const struct pcm_format *format,
                        uint8_t *data, size_t samples);
 
-/* The reverse, but for the order. Also in place: `data` has room for the stored samples. */
+/* The reverse, except that it never reorders. `data` must have room for the stored samples. */
 void cf_storage_pack(const struct storage *storage, const struct pcm_format *format, uint8_t *data,
                      size_t samples);
 

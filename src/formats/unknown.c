@@ -29,8 +29,10 @@ static bool has_signature(struct view start)
     return true;
 }
 
-/* Ignores case, and the null bytes of UTF-16. `word` is in lower case, and its first letter is
- * unique. */
+/*
+ * Ignores case, and the null bytes of UTF-16. `word` is in lower case, and its first letter is
+ * unique.
+ */
 static bool has_word(struct view text, const char *word)
 {
     size_t matched = 0;

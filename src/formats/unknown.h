@@ -1,4 +1,5 @@
-/* Inputs that no format's reader takes. Both calls look at the bytes from the source's position on.
+/*
+ * Inputs that no format's reader takes. Both calls look at the bytes from the source's position on.
  */
 #ifndef CUFLAC_FORMATS_UNKNOWN_H
 #define CUFLAC_FORMATS_UNKNOWN_H

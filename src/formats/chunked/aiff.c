@@ -64,11 +64,11 @@ static cuflac_status read_common(struct chunked_file *file, struct view body)
     file->counted_samples = load_be32(body.data + 2);
     file->format.depth = load_be16(body.data + 6);
     TRY(cf_round_rate(file->input, load_extended(body.data + 8), &file->format.rate));
-    /* libsndfile decodes no other kind of DWVW, or takes channels in a row for interleaved ones. */
+    /* libsndfile cannot decode other depths of DWVW, and would mix up its channels. */
     if (file->is_compressed &&
         (file->format.channels != 1 || (file->format.depth != 16 && file->format.depth != 24)))
         return UNSUPPORTED(file->input, "DWVW can be read only as mono of 16 or 24 bits");
-    /* Where the coding fixes the width, some writers put 16 for the depth whatever it is. */
+    /* If the coding fixes the width, trust that: some writers always state a depth of 16. */
     if (file->storage.width == 0)
         file->storage.width = pcm_width(&file->format);
     else if (file->storage.width != pcm_width(&file->format))
@@ -86,7 +86,7 @@ static cuflac_status read_sound(struct chunked_file *file, const uint8_t *prefix
 static cuflac_status read_layout(struct chunked_file *file, struct view body)
 {
     TRY(cf_walk_read_layout(file, body));
-    file->is_from_ffmpeg |= !file->has_format; /* only its older versions put the layout first */
+    file->is_from_ffmpeg |= !file->has_format; /* only old FFmpeg puts the layout first */
     return CUFLAC_OK;
 }
 

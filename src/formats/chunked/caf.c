@@ -48,7 +48,9 @@ static cuflac_status read_description(struct chunked_file *file, struct view bod
 
 static cuflac_status read_layout(struct chunked_file *file, struct view body)
 {
-    /* FFmpeg names itself in the info chunk, which it writes next. Later versions may be truthful.
+    /*
+     * FFmpeg states its version in the info chunk, which it writes next. A version later than those
+     * that were tested may have been corrected.
      */
     static const char key[] = "encoder";
     char name[16];
@@ -110,7 +112,7 @@ static const struct chunk_rule rules[] = {
 };
 
 const struct dialect cf_caf_dialect = {
-    .opening_size = 8,
+    .file_header_size = 8,
     .id_size = 4,
     .size_size = 8,
     .alignment = 2, /* CAF has no padding, but libsndfile pads its audio */

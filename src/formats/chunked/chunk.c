@@ -123,7 +123,7 @@ cuflac_status cf_item_next(struct chunked_file *file, const struct item *item, u
     return cf_chunk_next(file, item->chunk.body, item->chunk.size, next);
 }
 
-/* Whether the item could be told from audio, and its last byte is there. */
+/* Whether the whole item is there. An ID3v1 tag must also look like text, to tell it from audio. */
 static cuflac_status is_whole(struct chunked_file *file, const struct item *item, bool *whole)
 {
     struct source *source = file->source;

@@ -1,4 +1,6 @@
-/* Tells, without moving on, what lies at a place in a file, and writes the fields of chunks. */
+/*
+ * Identifies what lies at an offset without moving the position, and writes the fields of chunks.
+ */
 #ifndef CUFLAC_FORMATS_CHUNKED_CHUNK_H
 #define CUFLAC_FORMATS_CHUNKED_CHUNK_H
 
@@ -18,7 +20,7 @@ enum item_kind {
     ITEM_END,
     ITEM_CHUNK,
     ITEM_TAG,
-    ITEM_HEADER_COPY, /* from a writer that meant to go back, and was on a pipe */
+    ITEM_HEADER_COPY, /* from a writer that tried to update its header on a pipe */
     ITEM_JUNK
 };
 
@@ -31,7 +33,10 @@ struct item {
 cuflac_status cf_item_at(struct chunked_file *file, uint64_t offset, struct item *item);
 cuflac_status cf_item_next(struct chunked_file *file, const struct item *item, uint64_t *next);
 
-/* Whether whole items lead from `offset` to the very end, which audio does not do by chance. */
+/*
+ * Whether complete chunks and tags fill the input from `offset` on. Audio does not do that by
+ * chance.
+ */
 cuflac_status cf_items_reach_end(struct chunked_file *file, uint64_t offset, bool *reach);
 
 /* The same, and the first item is of a known kind. */
@@ -47,11 +52,13 @@ struct item_sieve {
 
 void cf_sieve_init(struct item_sieve *sieve, const struct chunked_file *file);
 
-/* The first place where a known item may start, even one that runs on past the view, or its size.
+/*
+ * Returns the first offset at which a known item may start, even if the view ends within its first
+ * bytes. Returns the view's size if there is none.
  */
 size_t cf_sieve_search(const struct item_sieve *sieve, struct view view);
 
-/* Each of these gives the place after what it has put. */
+/* Each of these returns the address behind what it has written. */
 
 static inline uint8_t *put_bytes(uint8_t *to, const void *data, size_t size)
 {

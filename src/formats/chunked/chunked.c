@@ -1,4 +1,7 @@
-/* Has a file's header read, finds the end of its audio, and has libsndfile read that. */
+/*
+ * Reads WAV and its kin: parses the header, finds the end of the audio, and reads the samples
+ * through libsndfile.
+ */
 #include "formats/chunked/chunked.h"
 
 #include "formats/chunked/extent.h"
@@ -84,7 +87,7 @@ static cuflac_status open_decoder(struct chunked_reader *reader)
 {
     struct chunked_file *file = &reader->file;
     struct input *input = file->input;
-    /* A pipe that is held in memory has lost its header by now. */
+    /* libsndfile would need the header again, and a pipe has already passed it. */
     if (file->source->io.size == UNKNOWN_SIZE)
         return REFUSE(input, "compressed audio cannot be read from a pipe; give the file's name");
     TRY(cf_foreign_give_up(file, "the audio is compressed"));
@@ -125,7 +128,7 @@ static cuflac_status open_audio(struct chunked_reader *reader)
         file->speakers.writer = file->is_from_ffmpeg ? WRITER_FFMPEG : WRITER_UNKNOWN;
     uint32_t mask = file->has_mask ? file->mask : cf_speakers_default_mask(file->format.channels);
     TRY(cf_arrange_channels(input, &file->speakers, mask, file->keeps_foreign, &file->storage));
-    TRY(cf_tags_publish(file->tags)); /* which may note losses that the kept chunks make good */
+    TRY(cf_tags_publish(file->tags)); /* first, since keeping the chunks cancels its losses */
     return cf_foreign_finish(file);
 }
 
@@ -156,7 +159,7 @@ static cuflac_status read_chunked(void *state, uint8_t *pcm, size_t capacity, si
     if (file->is_compressed)
         return cf_sound_decode(&reader->sound, &file->storage, pcm, capacity, samples);
 
-    /* Samples that are stored wider than they will be fill the room sooner, or do not fit in it. */
+    /* Stored samples may be wider than the PCM. Then fewer fit in the buffer, or not even one. */
     uint8_t single[MAX_CHANNELS * MAX_STORED_WIDTH];
     size_t stride = file_stride(file), room = capacity * pcm_stride(&file->format);
     size_t size = room < stride ? stride : room - room % stride;

@@ -1,4 +1,4 @@
-/* The rows for files that hold their audio in one stretch, behind a header or with none. */
+/* The formats that hold their audio in one piece, behind a header or with none. */
 #ifndef CUFLAC_FORMATS_CHUNKED_CHUNKED_H
 #define CUFLAC_FORMATS_CHUNKED_CHUNKED_H
 
@@ -17,7 +17,7 @@ extern const struct signature cf_signatures[];
 /* Parses a whole header in memory, without its tags or the order of its channels. */
 cuflac_status cf_chunked_parse(struct view bytes, struct chunked_file *file, struct error *error);
 
-/* Reads the header and tags of a file whose audio another row decodes, and checks its sizes. */
+/* Reads the header and tags, and checks the sizes, for a file that the FFmpeg module decodes. */
 cuflac_status cf_chunked_walk(struct input *input, struct chunked_file *file);
 
 #endif

@@ -1,11 +1,11 @@
 /*
- * The audio must have the size that the header states: less is truncation, and more is refused by
- * the walk over the trailer. With a placeholder for a size, or when sizes are to be ignored, the
- * audio runs to the end of the input, less any chunks and tags that are found there.
+ * The audio must have the size that the header states. Less is truncation, and trailer.c refuses
+ * more. If the size is a placeholder or is to be ignored, the audio runs to the end of the input,
+ * less any chunks and tags that are found there.
  */
 #include "formats/chunked/extent.h"
 
-#include "formats/chunked/walk.h"
+#include "formats/chunked/trailer.h"
 
 #include <inttypes.h>
 
@@ -15,7 +15,10 @@ enum {
     MAX_SEARCH_STEP = 1 << 20
 };
 
-/* Writers round these down to whole samples, and some take off the size of their header. */
+/*
+ * The sizes that writers state on a pipe. They may round them down to whole samples, or subtract
+ * the size of their header, by up to `slack`.
+ */
 static const struct {
     uint32_t size, slack;
 } placeholders[] = {
@@ -68,7 +71,7 @@ static cuflac_status is_padding(struct chunked_file *file, const struct extent *
     return CUFLAC_OK;
 }
 
-/* AIFF also counts its samples, and may fill up its last block. */
+/* AIFF also states a count of samples. It may be lower if the last block is padded. */
 static cuflac_status apply_count(struct chunked_file *file, struct extent *extent, bool *applied)
 {
     uint64_t size = extent->chunk_end - extent->start;
@@ -76,7 +79,7 @@ static cuflac_status apply_count(struct chunked_file *file, struct extent *exten
     struct extent by_count = {.end = extent->start + counted, .chunk_end = extent->chunk_end};
     *applied = counted == size || (counted < size && size - counted < file->block_size &&
                                    size % file->block_size == 0);
-    /* One more byte is padding that the size counts, unless it could be a sample. */
+    /* One extra byte is padding that the size includes, unless it could be an 8-bit sample. */
     if (!*applied && counted + 1 == size)
         TRY(is_padding(file, &by_count, stride_of(file) > 1, applied));
     if (*applied)
@@ -172,7 +175,7 @@ static cuflac_status seek_end(struct chunked_file *file, struct extent *extent)
     return extent->end == UNKNOWN_SIZE ? search_tail(file, extent) : CUFLAC_OK;
 }
 
-/* A 32-bit size of more than 4 GiB has lost its upper part, which a file's own size gives back. */
+/* A 32-bit size wraps at 4 GiB. The size of the file itself gives back the lost upper bits. */
 static cuflac_status try_wrapped_size(struct chunked_file *file, struct extent *extent)
 {
     uint64_t stated_end = file->audio_start + file->audio_size;
@@ -182,7 +185,7 @@ static cuflac_status try_wrapped_size(struct chunked_file *file, struct extent *
     return lost > 0 ? try_end(file, extent, stated_end + lost) : CUFLAC_OK;
 }
 
-/* On a pipe, libsndfile writes its header again where it means to rewrite it. */
+/* libsndfile cannot go back to update its header on a pipe, so it writes a second one. */
 static cuflac_status skip_header_copy(struct chunked_file *file, struct extent *extent)
 {
     struct item item = {.kind = ITEM_END};
@@ -200,6 +203,7 @@ cuflac_status cf_extent_open(struct chunked_file *file, struct extent *extent)
     struct source *source = file->source;
     *extent = (struct extent){.start = file->audio_start, .end = UNKNOWN_SIZE};
     TRY(skip_header_copy(file, extent));
+    TRY(cf_trailer_note_start(file));
 
     uint64_t stated_end = file->audio_start + file->audio_size;
     if (source->seekable)
@@ -221,7 +225,7 @@ cuflac_status cf_extent_open(struct chunked_file *file, struct extent *extent)
     else if (!has_placeholder(file))
         file->input->info.expected_samples = file->audio_size / stride_of(file);
     if (source->seekable && file->dialect)
-        TRY(cf_walk_trailer(file, extent->chunk_end));
+        TRY(cf_trailer_read(file, extent->chunk_end));
     else if (file->dialect && file->dialect->audio_id) /* CAF states no end of its own */
         file->input->info.expects_late_blocks =
             file->stated_end == 0 || file->stated_end > stated_end + file->dialect->alignment;
@@ -264,7 +268,7 @@ cuflac_status cf_extent_limit(struct chunked_file *file, struct extent *extent, 
         if (source->size == UNKNOWN_SIZE)
             *size = (size_t)min_u64(*size, sure - position - (sure - position) % stride_of(file));
     }
-    /* An end before the position would mean that what was taken for audio was not. */
+    /* The end was found too late: some padding has already been given out as audio. */
     if (extent->end < position)
         return REFUSE(file->input, "the header is damaged: its count of samples is too small");
     *size = (size_t)min_u64(*size, extent->end - position);
@@ -280,5 +284,5 @@ cuflac_status cf_extent_close(struct chunked_file *file, const struct extent *ex
     TRY(cf_source_seek(source, extent->chunk_end));
     if (source->position < extent->chunk_end)
         return cf_extent_refuse_truncated(file);
-    return cf_walk_trailer(file, extent->chunk_end);
+    return cf_trailer_read(file, extent->chunk_end);
 }

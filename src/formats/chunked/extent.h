@@ -7,16 +7,16 @@
 struct extent {
     uint64_t start;     /* of the first sample */
     uint64_t end;       /* of the last whole sample; UNKNOWN_SIZE until a pipe shows it */
-    uint64_t chunk_end; /* the same, with what the audio chunk holds beyond it */
+    uint64_t chunk_end; /* of the audio chunk, which may hold padding behind that sample */
     bool tried_stated_end;
-    bool ends_within_sample; /* which fails a pipe only after its whole samples */
+    bool ends_within_sample; /* a pipe still gives its whole samples before it fails */
 
     /* Only where the end has to be sought. */
     uint64_t searched; /* all before this offset is audio */
     struct item_sieve sieve;
 };
 
-/* For a file this checks everything, and reads what follows the audio. */
+/* Finds the end of the audio if it can. For a file, it also reads and checks all that follows. */
 cuflac_status cf_extent_open(struct chunked_file *file, struct extent *extent);
 
 /*
@@ -25,16 +25,16 @@ cuflac_status cf_extent_open(struct chunked_file *file, struct extent *extent);
  */
 cuflac_status cf_extent_limit(struct chunked_file *file, struct extent *extent, size_t *size);
 
-/* After the last sample: for a pipe, does the rest of what cf_extent_open does for a file. */
+/* Call it after the last sample. For a pipe, it reads and checks what follows the audio. */
 cuflac_status cf_extent_close(struct chunked_file *file, const struct extent *extent);
 
 /*
- * Where no length is stated, lowers `size` to the samples from `start` on that come before any copy
- * of the file's first bytes. Refuses the file if there are none.
+ * Detects joined files where no length is stated. Lowers `size` to the bytes from `start` that come
+ * before any copy of the file's first bytes, and refuses the file if that leaves no sample.
  */
 cuflac_status cf_extent_check_one_file(struct chunked_file *file, uint64_t start, size_t *size);
 
-/* For an input that has ended before the audio. */
+/* Reports that the input has ended before the audio's stated end. */
 cuflac_status cf_extent_refuse_truncated(struct chunked_file *file);
 
 #endif

@@ -16,12 +16,12 @@ enum {
 /* A chunk's id is its first four bytes, also where it is a GUID. */
 struct chunk {
     char id[5];
-    bool is_plausible;             /* as the id of a chunk, rather than audio or junk */
+    bool is_plausible;             /* the id looks like a chunk's, and not like audio or junk */
     const struct chunk_rule *rule; /* null for an unknown id */
     uint64_t offset, body, size;   /* the size is the body's, without padding */
 };
 
-/* CAF's account of compressed audio. All but the first are counts of samples. */
+/* From CAF's table of packets. All but the first are counts of samples. */
 struct packet_table {
     uint64_t count, packet_samples;
     uint64_t priming, valid; /* the audio is the valid samples, which follow the priming ones */
@@ -46,20 +46,20 @@ struct chunked_file {
     bool has_format, has_mask;
     bool is_compressed; /* losslessly */
     struct packet_table packets;
-    bool is_from_ffmpeg, has_other_writer; /* by the chunks before the audio */
+    bool is_from_ffmpeg, has_other_writer; /* judged by the chunks before the audio */
 
     uint64_t audio_chunk, audio_body; /* where that chunk's header and body start */
     uint64_t audio_start, audio_size;
     uint64_t ds64_offset, ds64_audio_size; /* RF64's sizes; both 0 without them */
     uint32_t counted_samples;              /* AIFF states the length twice */
     uint32_t block_size;                   /* and may pad the audio to whole blocks of this size */
-    uint32_t max_final_nulls;              /* that the format itself puts behind the audio */
+    uint32_t max_final_nulls; /* how many nulls the format itself may put behind the audio */
     bool has_32_bit_size;
 
     struct chunk chunk; /* whose body a rule is reading */
     size_t chunk_count, foreign_size;
     bool keeps_foreign;
-    bool is_irregular; /* so that the kept chunks would not give the same file again */
+    bool is_irregular; /* restoring the kept chunks would not give the same file */
     bool has_loose_tags, has_second_header, has_stray_data;
     bool starts_as_noise;
 };
@@ -70,7 +70,7 @@ static inline size_t file_stride(const struct chunked_file *file)
     return (size_t)file->storage.width * file->format.channels;
 }
 
-/* For a length that is wrong. Only plain PCM can be read by another length than its header's. */
+/* The cause to report for a wrong length. Only plain PCM can be salvaged by ignoring it. */
 static inline cuflac_cause length_cause(const struct chunked_file *file)
 {
     return file->is_compressed ? CUFLAC_CAUSE_OTHER : CUFLAC_CAUSE_WRONG_LENGTH;
@@ -95,17 +95,17 @@ static inline struct chunked_file raw_file(const struct pcm_format *format,
 
 enum chunk_role {
     CHUNK_FORMAT,
-    CHUNK_STRUCTURE, /* says more on how to read the audio */
+    CHUNK_STRUCTURE, /* affects how the audio is read */
     CHUNK_INDEX,     /* the same, but of any length, and only its start is read */
     CHUNK_TAGS,
     CHUNK_CONTENT, /* lost, unless foreign metadata is kept */
-    CHUNK_FILLER   /* nothing, or only what follows from the audio */
+    CHUNK_FILLER   /* padding, or data that can be computed from the audio */
 };
 
 struct chunk_rule {
     const char *id;
     enum chunk_role role;
-    /* For the first four roles. Only an index or a body of tags may be cut short. */
+    /* Null for the last two roles. It may be given only the start of an index or of tags. */
     cuflac_status (*read)(struct chunked_file *file, struct view body);
 };
 
@@ -118,7 +118,7 @@ struct new_header {
 };
 
 struct dialect {
-    uint32_t opening_size;       /* bytes before the first chunk */
+    uint32_t file_header_size;   /* bytes before the first chunk */
     uint32_t id_size, size_size; /* both 0 without chunks */
     uint32_t alignment;
     bool big_endian, size_counts_header;
@@ -127,16 +127,22 @@ struct dialect {
     const char *foreign_id;         /* of flac's application blocks, or null */
     const struct chunk_rule *rules; /* ends with a null id */
 
-    /* Each may be null. `read_audio` finds the audio already placed as in a plain chunk. */
-    cuflac_status (*read_opening)(struct chunked_file *file, const uint8_t *opening);
+    /*
+     * Either may be null. `read_audio` may correct the audio's start and size, which are already
+     * set from its chunk.
+     */
+    cuflac_status (*read_file_header)(struct chunked_file *file, const uint8_t *header);
     cuflac_status (*read_audio)(struct chunked_file *file, const uint8_t *prefix);
 
-    /* Null if it is only read. Writes all before the samples over nulls, with its sizes zero. */
+    /*
+     * Null for a format that is only read. Writes the header into zeroed memory, and leaves its
+     * sizes zero.
+     */
     uint8_t *(*make_header)(uint8_t *to, const struct new_header *wanted);
 };
 
 #define IFF_DIALECT                                                                                \
-    .opening_size = 12, .id_size = 4, .size_size = 4, .alignment = 2, .big_endian = true
+    .file_header_size = 12, .id_size = 4, .size_size = 4, .alignment = 2, .big_endian = true
 
 extern const struct dialect cf_wav_dialect, cf_rifx_dialect, cf_wave64_dialect, cf_aiff_dialect,
     cf_svx_dialect, cf_caf_dialect, cf_au_dialect, cf_rare_dialect;

@@ -23,7 +23,7 @@ cuflac_status cf_foreign_start(struct chunked_file *file)
     if (file->source->seekable)
         return CUFLAC_OK;
 
-    /* The chunks behind the audio go before it in the FLAC file, so all must be at hand. */
+    /* The FLAC file stores even the last chunks before its audio, so read the whole pipe now. */
     if (file->keeps_foreign)
         TRY(cf_source_hold_rest(file->source));
     return file->source->seekable

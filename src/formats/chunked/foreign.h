@@ -1,7 +1,7 @@
 /*
- * Keeps a file's chunks as flac keeps foreign metadata: an application block for the
- * opening, and one for each chunk with its padding, but of the audio chunk only what precedes the
- * samples.
+ * Keeps a file's chunks in the way that flac keeps foreign metadata. The file header and each
+ * chunk, with its padding, get an application block. Of the audio chunk, only the part before the
+ * samples is kept.
  */
 #ifndef CUFLAC_FORMATS_CHUNKED_FOREIGN_H
 #define CUFLAC_FORMATS_CHUNKED_FOREIGN_H
@@ -16,7 +16,7 @@ cuflac_status cf_foreign_keep(struct chunked_file *file, uint64_t offset, uint64
                               size_t padding);
 cuflac_status cf_foreign_keep_chunk(struct chunked_file *file, const struct chunk *chunk);
 
-/* An error if chunks are being kept, since `reason` stands in the way. */
+/* Notes that the chunks cannot be kept, for that reason. It is an error if they were to be kept. */
 cuflac_status cf_foreign_give_up(struct chunked_file *file, const char *reason);
 
 /* After the last chunk. Warns if the file will not come back byte for byte. */

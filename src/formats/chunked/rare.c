@@ -13,7 +13,7 @@ enum {
     MAX_RARE_HEADER = 64 << 10
 };
 
-/* What libsndfile is not to see: it would not know it, or would have a decoder print. */
+/* Refuses what libsndfile would misreport, or would hand to a decoder that prints messages. */
 static cuflac_status check_signature(struct chunked_file *file)
 {
     struct view start = {file->first_bytes, sizeof file->first_bytes};
@@ -22,7 +22,7 @@ static cuflac_status check_signature(struct chunked_file *file)
     /* Raw PCM that starts with the sample -1 looks like the sync code of MPEG audio. */
     if (start.data[0] == 0xFF && start.data[1] >= 0xE0 && start.data[1] != 0xFF)
         return cf_refuse_coding(file->input, "MP3 or AAC");
-    /* An ID3 tag that libsndfile skipped could hide a format that is ours to check. */
+    /* libsndfile would skip an ID3 tag, and then read a WAV file behind it without our checks. */
     if (!file->source->seekable || view_matches(start, "\xFF\xFF") || view_matches(start, "ID3"))
         return cf_refuse_unknown(file->input);
     return CUFLAC_OK;
@@ -135,9 +135,9 @@ static cuflac_status describe(struct chunked_file *file, struct sound *sound)
     return read_length(file, sound);
 }
 
-static cuflac_status read_opening(struct chunked_file *file, const uint8_t *opening)
+static cuflac_status read_file_header(struct chunked_file *file, const uint8_t *header)
 {
-    (void)opening;
+    (void)header;
     TRY(check_signature(file));
     struct sound sound;
     cuflac_status status = describe(file, &sound);
@@ -145,4 +145,4 @@ static cuflac_status read_opening(struct chunked_file *file, const uint8_t *open
     return status;
 }
 
-const struct dialect cf_rare_dialect = {.alignment = 1, .read_opening = read_opening};
+const struct dialect cf_rare_dialect = {.alignment = 1, .read_file_header = read_file_header};

@@ -6,19 +6,12 @@
 #include "formats/tags/id3.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* doc/formats.md states these. */
 enum {
     MAX_CHUNKS = 65536,
-    MAX_FORMAT_CHUNK_SIZE = 1 << 20,
-    SECTOR_SIZE = 512
-};
-
-enum {
-    NOISE_TEST_SIZE = 2048,
-    NOISE_STEP = 16 /* the mean change in the top byte. Random bytes have 64, and text about 30 */
+    MAX_FORMAT_CHUNK_SIZE = 1 << 20
 };
 
 static cuflac_status refuse_truncated(struct chunked_file *file)
@@ -59,8 +52,9 @@ cuflac_status cf_walk_read_id3(struct chunked_file *file, struct view body)
 cuflac_status cf_walk_read_layout(struct chunked_file *file, struct view body)
 {
     bool is_late = file->input->info.format.channels != 0;
+    file->has_other_writer |= file->audio_start != 0; /* FFmpeg puts it before the audio */
     if (file->speakers.count != 0) {
-        /* The first stands, since a pipe has already been read by it. */
+        /* The first layout counts, since a pipe's audio may already have been read by it. */
         cf_tags_note_lost(file->tags, file->chunk.id);
     } else if (!cf_speakers_parse(body, &file->speakers)) {
         cf_warn(&file->input->options.warner,
@@ -108,7 +102,7 @@ static cuflac_status read_chunk(struct chunked_file *file, const struct chunk *c
                        &body));
         return chunk->rule->read(file, body);
     }
-    /* Of a tag that is too large, the start is still worth having. */
+    /* If a tag is too large, read as much of it as the limit allows. */
     TRY(cf_source_view(file->source, chunk->body, (size_t)min_u64(chunk->size, MAX_TAG_SIZE),
                        &body));
     if (chunk->size > MAX_TAG_SIZE)
@@ -139,7 +133,7 @@ static cuflac_status visit_chunk(struct chunked_file *file, const struct chunk *
     return is_format ? read_format(file, chunk) : read_chunk(file, chunk);
 }
 
-static cuflac_status visit_item(struct chunked_file *file, const struct item *item)
+cuflac_status cf_walk_visit(struct chunked_file *file, const struct item *item)
 {
     if (item->kind == ITEM_CHUNK)
         return visit_chunk(file, &item->chunk);
@@ -152,8 +146,7 @@ static cuflac_status visit_item(struct chunked_file *file, const struct item *it
                : CUFLAC_OK;
 }
 
-/* Goes past a chunk's body and padding. `whole` is false if the input ends within the body. */
-static cuflac_status pass_item(struct chunked_file *file, const struct item *item, bool *whole)
+cuflac_status cf_walk_pass(struct chunked_file *file, const struct item *item, bool *whole)
 {
     struct source *source = file->source;
     uint64_t end = item->chunk.body + item->chunk.size, next;
@@ -211,7 +204,7 @@ static cuflac_status walk_to_audio(struct chunked_file *file)
     static const char ffmpeg_chunks[] =
         "FVER,COMM,CHAN,NAME,AUTH,(c) ,ANNO,desc,chan,info,ID3 ,id3 ";
     const struct dialect *dialect = file->dialect;
-    TRY(cf_source_seek(file->source, file->start + dialect->opening_size));
+    TRY(cf_source_seek(file->source, file->start + dialect->file_header_size));
     for (;;) {
         struct item item = {.kind = ITEM_CHUNK};
         bool found;
@@ -223,23 +216,13 @@ static cuflac_status walk_to_audio(struct chunked_file *file)
         TRY(check_header_end(file, item.chunk.id, item.chunk.body + item.chunk.size));
         file->has_other_writer |= !strstr(ffmpeg_chunks, item.chunk.id);
         TRY(visit_chunk(file, &item.chunk));
-        TRY(pass_item(file, &item, &found));
+        TRY(cf_walk_pass(file, &item, &found));
         if (!found)
             return refuse_truncated(file);
     }
 }
 
-/* Whether the bytes, read as the file's samples, jump about as text and compressed data do. */
-static bool is_noise(const struct chunked_file *file, struct view bytes)
-{
-    size_t stride = file_stride(file), sum = 0, count = 0;
-    size_t top = file->storage.big_endian ? 0 : file->storage.width - 1;
-    for (; top + stride < bytes.size; top += stride, count++)
-        sum += (size_t)abs((int8_t)(bytes.data[top + stride] - bytes.data[top]));
-    return sum > NOISE_STEP * count;
-}
-
-static cuflac_status inspect_audio(struct chunked_file *file)
+static cuflac_status check_not_wavpack(struct chunked_file *file)
 {
     struct source *source = file->source;
     struct view start;
@@ -247,120 +230,28 @@ static cuflac_status inspect_audio(struct chunked_file *file)
     if (view_matches(start, "wvpk")) /* it keeps the original file's header in front */
         return UNSUPPORTED(file->input, "the file is WavPack of version 3 or earlier, which cannot "
                                         "be read; decode it with wvunpack 4 first");
-    size_t size = (size_t)min_u64(NOISE_TEST_SIZE, source_arrived(source) - source->position);
-    TRY(cf_source_view(source, source->position, size, &start));
-    start.size = (size_t)min_u64(start.size, file->audio_size);
-    file->starts_as_noise = is_noise(file, start);
     return CUFLAC_OK;
 }
 
 cuflac_status cf_walk_header(struct chunked_file *file)
 {
     const struct dialect *dialect = file->dialect;
-    TRY(cf_foreign_keep(file, file->start, dialect->opening_size, 0));
+    TRY(cf_foreign_keep(file, file->start, dialect->file_header_size, 0));
 
-    struct view opening;
-    TRY(cf_source_view(file->source, file->start, sizeof file->first_bytes, &opening));
-    memcpy(file->first_bytes, opening.data, opening.size);
-    TRY(view_whole(file, file->start, dialect->opening_size, &opening));
+    struct view header;
+    TRY(cf_source_view(file->source, file->start, sizeof file->first_bytes, &header));
+    memcpy(file->first_bytes, header.data, header.size);
+    TRY(view_whole(file, file->start, dialect->file_header_size, &header));
     if (dialect->size_size == 4) /* in RIFF and IFF, the whole file is a chunk too */
-        file->stated_end = file->start + 8 + load_number(opening.data + 4, 4, dialect->big_endian);
-    if (dialect->read_opening)
-        TRY(dialect->read_opening(file, opening.data));
+        file->stated_end = file->start + 8 + load_number(header.data + 4, 4, dialect->big_endian);
+    if (dialect->read_file_header)
+        TRY(dialect->read_file_header(file, header.data));
     if (dialect->audio_id)
         TRY(walk_to_audio(file));
 
     TRY(check_header_end(file, "audio offset", file->audio_start));
     TRY(cf_foreign_keep(file, file->audio_chunk, file->audio_start - file->audio_chunk, 0));
     TRY(cf_source_seek(file->source, file->audio_start));
-    return file->source->position == file->audio_start ? inspect_audio(file)
+    return file->source->position == file->audio_start ? check_not_wavpack(file)
                                                        : refuse_truncated(file);
-}
-
-/* The cause advises reading on, so it is given only where that would give audio and not noise. */
-static cuflac_status refuse_excess(struct chunked_file *file, bool may_be_audio)
-{
-    if (file->has_second_header)
-        return REFUSE(file->input,
-                      "there is a second file beyond the declared size of %" PRIu64 " bytes of "
-                      "audio; split the input there",
-                      file->audio_size);
-    return REFUSE_BECAUSE(file->input, may_be_audio ? length_cause(file) : CUFLAC_CAUSE_OTHER,
-                          "there is audio beyond the declared size of %" PRIu64 " bytes, or other "
-                          "data that cannot be told from it",
-                          file->audio_size);
-}
-
-/* Whether the rest of the input is too little, or too empty, to be audio. */
-static cuflac_status is_harmless(struct chunked_file *file, bool follows_audio, bool *harmless)
-{
-    struct source *source = file->source;
-    size_t stride = file_stride(file), nulls;
-    TRY(cf_count_final_nulls(source, source->position, &nulls));
-    uint64_t left = source->size - source->position;
-    if (follows_audio)
-        *harmless = left < stride || nulls % stride != 0 ||
-                    (nulls && (nulls <= file->max_final_nulls || source->size % SECTOR_SIZE == 0));
-    else
-        *harmless = left < file->dialect->id_size + file->dialect->size_size || nulls > 0;
-    return CUFLAC_OK;
-}
-
-/* Junk that starts as a file or as a chunk of audio does is never forgiven. */
-static cuflac_status pass_junk(struct chunked_file *file, bool follows_audio, bool may_be_audio,
-                               uint64_t forgiven_to)
-{
-    struct source *source = file->source;
-    file->is_irregular = true;
-    bool harmless;
-    TRY(is_harmless(file, follows_audio, &harmless));
-    if (harmless)
-        return cf_source_seek(source, source->size);
-    struct view junk; /* an id, perhaps behind a byte of padding */
-    TRY(cf_source_view(source, source->position, sizeof(uint32_t) + 1, &junk));
-    file->has_second_header |= view_find(junk, file->first_bytes, sizeof(uint32_t)) != NULL;
-    bool is_audio_chunk =
-        file->dialect->audio_id && view_find(junk, file->dialect->audio_id, sizeof(uint32_t));
-    if (source->position >= forgiven_to || file->has_second_header || is_audio_chunk)
-        return refuse_excess(file, may_be_audio && !is_audio_chunk);
-    file->has_stray_data = true;
-    cf_tags_note_broken(file->tags, "the last chunk");
-    return cf_source_seek(source, forgiven_to);
-}
-
-/*
- * Junk is forgiven as the remains of a known chunk, up to where the container says that it ends,
- * unless that is a placeholder. Directly after the audio, it may be audio itself.
- */
-cuflac_status cf_walk_trailer(struct chunked_file *file, uint64_t audio_end)
-{
-    struct source *source = file->source;
-    struct item item = {.kind = ITEM_CHUNK,
-                        .chunk = {.body = file->audio_body, .size = audio_end - file->audio_body}};
-    struct view excess;
-    TRY(cf_source_view(source, audio_end, NOISE_TEST_SIZE, &excess));
-    bool whole, may_be_audio = file->starts_as_noise || !is_noise(file, excess);
-    TRY(pass_item(file, &item, &whole));
-
-    uint64_t end = file->stated_end - audio_end <= MAX_BEFORE_AUDIO ? file->stated_end : 0;
-    uint64_t forgiven_to = 0;
-    for (bool follows_audio = true;; follows_audio = may_be_audio = false) {
-        TRY(cf_item_at(file, source->position, &item));
-        if (item.kind == ITEM_END)
-            return CUFLAC_OK;
-        if (item.kind == ITEM_JUNK) {
-            TRY(pass_junk(file, follows_audio, may_be_audio, forgiven_to));
-            forgiven_to = 0;
-            continue;
-        }
-        bool is_known = item.kind != ITEM_CHUNK || item.chunk.rule;
-        TRY(visit_item(file, &item));
-        TRY(pass_item(file, &item, &whole));
-        if (!whole && !is_known && source->size > forgiven_to)
-            return refuse_excess(file, may_be_audio);
-        if (!whole)
-            cf_tags_note_broken(file->tags, "the last chunk");
-        /* What follows a copy of the header is the audio of another file. */
-        forgiven_to = is_known && item.kind != ITEM_HEADER_COPY ? end : 0;
-    }
 }

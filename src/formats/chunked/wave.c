@@ -81,7 +81,7 @@ static cuflac_status read_format(struct chunked_file *file, struct view body)
     if (tag != WAVE_FORMAT_PCM && tag != WAVE_FORMAT_FLOAT)
         return refuse_coding(file, tag);
 
-    /* A stride too small for the bits is a known slip. A larger one means wider containers. */
+    /* Some writers state too small a stride, which is ignored. A larger one means wider samples. */
     uint32_t width = (bits + 7) / 8;
     if (stride > width * channels && channels > 0) {
         if (stride % channels != 0)
@@ -147,7 +147,7 @@ static cuflac_status read_list(struct chunked_file *file, struct view list)
     return CUFLAC_OK;
 }
 
-/* Broadcast WAV's fields have fixed places, but for the history, which takes the rest. */
+/* Broadcast WAV's fields have fixed places, except the history, which takes the rest. */
 static cuflac_status read_bext(struct chunked_file *file, struct view body)
 {
     enum {
@@ -161,7 +161,8 @@ static cuflac_status read_bext(struct chunked_file *file, struct view body)
     } fields[] = {{"DESCRIPTION", 0, 256},           {"ORIGINATOR", 256, 32},
                   {"ORIGINATOR_REFERENCE", 288, 32}, {"DATE", 320, 10},
                   {"ORIGINATION_TIME", 330, 8},      {"CODING_HISTORY", HISTORY, MAX_TAG_SIZE}};
-    cf_tags_note_quietly(file->tags, file->chunk.id); /* the tags do not make the chunk again */
+    cf_tags_note_quietly(file->tags,
+                         file->chunk.id); /* the chunk cannot be rebuilt from the tags */
     if (body.size < TIME_REFERENCE + sizeof(uint64_t)) {
         cf_tags_note_lost(file->tags, file->chunk.id);
         return CUFLAC_OK;
@@ -193,12 +194,12 @@ static const struct chunk_rule rules[] = {
     {"FLLR", CHUNK_FILLER, NULL},           {0},
 };
 
-static cuflac_status read_wave64_opening(struct chunked_file *file, const uint8_t *opening)
+static cuflac_status read_wave64_header(struct chunked_file *file, const uint8_t *header)
 {
-    if (memcmp(opening + 24, "wave", 4) != 0)
+    if (memcmp(header + 24, "wave", 4) != 0)
         return REFUSE(file->input,
                       "the header is damaged: it starts as Wave64, and goes on otherwise");
-    file->stated_end = file->start + min_u64(load_le64(opening + 16), HUGE_SIZE);
+    file->stated_end = file->start + min_u64(load_le64(header + 16), HUGE_SIZE);
     return CUFLAC_OK;
 }
 
@@ -216,7 +217,7 @@ static uint8_t *put_wave_chunk(uint8_t *to, enum container container, const char
     return put_le(put_bytes(to, id, 4), size, 4);
 }
 
-static uint8_t *put_wave_opening(uint8_t *to, enum container container)
+static uint8_t *put_file_header(uint8_t *to, enum container container)
 {
     if (container == CONTAINER_WAVE64) {
         to = put_wave64_id(to, "riff", wave64_riff_tail) + 8;
@@ -236,7 +237,7 @@ static uint8_t *make_header(uint8_t *to, const struct new_header *wanted)
                     wanted->has_usual_speakers;
     bool extensible = wanted->variant == EXPORT_EXTENSIBLE_WAVE ||
                       (wanted->variant != EXPORT_LEGACY_WAVE && !is_plain);
-    to = put_wave_opening(to, wanted->container);
+    to = put_file_header(to, wanted->container);
     to = put_wave_chunk(to, wanted->container, "fmt ",
                         extensible ? WAVE_EXTENSIBLE_SIZE : WAVE_PLAIN_SIZE);
     to = put_le(to, extensible ? WAVE_FORMAT_EXTENSIBLE : WAVE_FORMAT_PCM, 2);
@@ -256,14 +257,14 @@ static uint8_t *make_header(uint8_t *to, const struct new_header *wanted)
 }
 
 #define RIFF_DIALECT                                                                               \
-    .opening_size = 12, .id_size = 4, .size_size = 4, .alignment = 2, .audio_id = "data",          \
+    .file_header_size = 12, .id_size = 4, .size_size = 4, .alignment = 2, .audio_id = "data",      \
     .foreign_id = "riff", .rules = rules, .read_audio = read_audio
 
 const struct dialect cf_wav_dialect = {RIFF_DIALECT, .make_header = make_header};
 const struct dialect cf_rifx_dialect = {RIFF_DIALECT, .big_endian = true};
 
 const struct dialect cf_wave64_dialect = {
-    .opening_size = 40,
+    .file_header_size = 40,
     .id_size = 16,
     .size_size = 8,
     .alignment = 8,
@@ -271,6 +272,6 @@ const struct dialect cf_wave64_dialect = {
     .audio_id = "data",
     .foreign_id = "w64 ",
     .rules = rules,
-    .read_opening = read_wave64_opening,
+    .read_file_header = read_wave64_header,
     .make_header = make_header,
 };

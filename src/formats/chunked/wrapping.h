@@ -10,14 +10,14 @@ struct wrapping {
     size_t header_size, trailer_size;
 };
 
-/* That of the file whose chunks are kept in the blocks, or null. */
+/* The signature of the file whose chunks are kept in the blocks, or null. */
 const struct signature *cf_kept_signature(const struct blocks *blocks);
 
-/* For blocks that have such a signature. The caller frees the bytes. */
+/* Joins the kept chunks of blocks that have such a signature. The caller frees the bytes. */
 cuflac_status cf_wrapping_restore(const struct blocks *blocks, struct wrapping *wrapping,
                                   struct error *error);
 
-/* The nulls that follow so many bytes of audio. */
+/* How many nulls must follow that many bytes of audio. */
 size_t cf_wrapping_padding(const struct chunked_file *file, uint64_t audio_size);
 
 /* The size of the whole file, with `trailer_size` bytes of chunks behind the audio. */

@@ -1,4 +1,5 @@
-/* Each frame is first laid out as a WAV file would hold it, which is what the codecs' MD5s cover.
+/*
+ * Each frame is first laid out as a WAV file would hold it, which is what the codecs' MD5s cover.
  */
 #include "formats/libav/decoded.h"
 
@@ -111,7 +112,8 @@ static cuflac_status take_frame(struct decoded *decoded, const struct libav_fram
     return keep_valid_part(decoded, frame->samples);
 }
 
-/* FFmpeg states its version unless it is told to be bit-exact. A remuxed track keeps its handler.
+/*
+ * FFmpeg states its version unless it is told to be bit-exact. A remuxed track keeps its handler.
  */
 static enum layout_writer find_writer(const struct libav_file *file)
 {

@@ -1,6 +1,7 @@
 /*
- * A file whose audio the module decodes, and the "family" that describes each kind. A family reads
- * what libavformat does not: it keeps one value of each tag, and checks few lengths and checksums.
+ * A file whose audio the module decodes. Each kind of file has a "family", which reads and checks
+ * what libavformat does not: libavformat keeps only one value of each tag, and checks few lengths
+ * and checksums.
  */
 #ifndef CUFLAC_FORMATS_LIBAV_FILE_H
 #define CUFLAC_FORMATS_LIBAV_FILE_H
@@ -43,7 +44,7 @@ struct libav_file {
 struct family {
     const char *pattern, *name, *demuxer;
     bool counts_samples; /* the demuxer's length is exact */
-    bool has_speakers;   /* the decoder's are the file's, and not its own guess */
+    bool has_speakers;   /* the decoder reports the file's speakers, and not a guess */
 
     /* Either may be null. The second runs once all the audio is decoded. */
     cuflac_status (*read_header)(struct libav_file *file);
@@ -65,22 +66,27 @@ static inline bool is_codec(const struct libav_file *file, const char *name)
 /* Copies bytes that must be there. */
 cuflac_status cf_libav_copy(struct libav_file *file, uint64_t offset, void *to, size_t size);
 
-/* Shows a stretch of tags. If they are not wanted, it notes the loss and shows nothing. */
+/* Shows a range that holds tags. If tags are not wanted, it notes the loss and shows nothing. */
 cuflac_status cf_libav_view_tags(struct libav_file *file, uint64_t from, uint64_t to,
                                  struct view *view);
 
-/* Continues either sum, whichever is not null, over a stretch. */
+/* Adds a range of the file to the MD5 or to the CRC, whichever is not null. */
 cuflac_status cf_libav_sum(struct libav_file *file, uint64_t from, uint64_t to, struct md5 *md5,
                            uint32_t *crc);
 
 /* Refuses anything but padding from an offset on, since it may be more audio. */
 cuflac_status cf_libav_check_end(struct libav_file *file, uint64_t offset);
 
-/* Where no end is stated: refuses a copy of the first `size` bytes, at most 8, from an offset on.
+/*
+ * Detects joined files where no end is stated: refuses a copy of the file's first `size` bytes, at
+ * most 8, anywhere from an offset on.
  */
 cuflac_status cf_libav_check_one_file(struct libav_file *file, uint64_t offset, size_t size);
 
-/* For the sizes of the original file's header and trailer, which some codecs store. */
+/*
+ * Some codecs store the original WAV file's header and trailer. Given their sizes, notes a loss if
+ * they hold more than a plain header.
+ */
 void cf_libav_note_wrapper(struct libav_file *file, uint64_t header, uint64_t trailer);
 
 /* Reads the body of the "stsd" box of an MP4 file's audio. */

@@ -15,7 +15,7 @@ enum {
 
 struct libav_demuxer {
     struct source *source;
-    uint64_t start, size, position; /* the last counts from the first */
+    uint64_t start, size, position; /* the position counts from the start */
     cuflac_status failure;          /* of the source, which libavformat does not pass on */
 
     AVIOContext *io;
@@ -127,7 +127,7 @@ static int open_demuxer(struct libav_demuxer *demuxer, const char *name)
 {
     const AVInputFormat *kind = av_find_input_format(name);
     if (!kind)
-        return AVERROR_DEMUXER_NOT_FOUND; /* null would have it try them all */
+        return AVERROR_DEMUXER_NOT_FOUND; /* with null, libavformat would try every demuxer */
     uint8_t *buffer = av_malloc(BUFFER_SIZE);
     if (buffer)
         demuxer->io = avio_alloc_context(buffer, BUFFER_SIZE, 0, demuxer, read_bytes, NULL, seek);
@@ -215,7 +215,7 @@ static cuflac_status choose_stream(struct libav_demuxer *demuxer, struct libav_s
                             "there are %u audio streams, and FLAC holds one; extract each first",
                             count);
 
-    /* Matroska's demuxer takes PCM of a depth that it does not know for 16 bits. */
+    /* Matroska's demuxer falls back to 16 bits for PCM of a depth that it does not know. */
     int pcm_depth = av_get_exact_bits_per_sample(coding->codec_id);
     if (!is_taken(coding->codec_id) || (pcm_depth == 16 && coding->bits_per_coded_sample > 16))
         return FAIL_BECAUSE(
@@ -351,7 +351,7 @@ static int open_codec(struct libav_decoder *decoder, AVFrame *scratch)
     codec->pkt_timebase = decoder->demuxer->time_base;
     codec->bits_per_raw_sample = 0;
     codec->max_samples = MAX_FRAME_VALUES;
-    /* So that it gives no part of a frame before its CRC is checked. */
+    /* Ask for whole frames, so that no audio comes out before its CRC has been checked. */
     if (coding->codec_id == AV_CODEC_ID_APE)
         av_opt_set(codec->priv_data, "max_samples", "all", 0);
     int result = avcodec_open2(codec, implementation, NULL);
@@ -401,7 +401,10 @@ static cuflac_status decode(struct libav_decoder *decoder, size_t slot, struct l
     if (!decoder->frames[slot] && !(decoder->frames[slot] = av_frame_alloc()))
         return FAIL_MEMORY(error);
 
-    /* Decoders warn where they guess, and go on. Only Monkey's Audio's warns of a sound file. */
+    /*
+     * A decoder's warning means that it has guessed, so it counts as damage. Only the decoder of
+     * Monkey's Audio also warns about undamaged files.
+     */
     bool is_ape = decoder->demuxer->coding->codec_id == AV_CODEC_ID_APE;
     start_listening(is_ape ? AV_LOG_WARNING : AV_LOG_INFO);
     int result = receive(decoder, decoder->frames[slot]);

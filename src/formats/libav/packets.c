@@ -1,4 +1,5 @@
-/* Reads packets in runs. Each run has a decoder of its own, so that another thread can decode it.
+/*
+ * Reads packets in runs. Each run has a decoder of its own, so that another thread can decode it.
  */
 #include "formats/libav/packets.h"
 
@@ -35,7 +36,8 @@ static size_t frame_size(const struct libav_frame *frame)
     return frame->samples * frame->format.channels * frame->width;
 }
 
-/* Stops early if the frames are unexpectedly large. The rest is then decoded when it is asked for.
+/*
+ * Stops early if the frames are unexpectedly large. The rest is then decoded when it is asked for.
  */
 static void decode_ahead(struct errand *errand)
 {
@@ -123,7 +125,8 @@ static void retire_oldest(struct packets *packets)
     packets->spare = run;
 }
 
-/* Nothing is decoded ahead before the first frame has shown its size, so opening a file is quick.
+/*
+ * Nothing is decoded ahead before the first frame has shown its size, so opening a file is quick.
  */
 static cuflac_status read_ahead(struct packets *packets)
 {

@@ -1,4 +1,4 @@
-/* The row of the table of formats for all that the FFmpeg module reads. */
+/* The reader for all that the FFmpeg module decodes. */
 #include "formats/input.h"
 #include "formats/libav/decoded.h"
 #include "formats/libav/spool.h"
@@ -153,7 +153,10 @@ static cuflac_status load_module(struct libav_file *file)
     return CUFLAC_OK;
 }
 
-/* The module is asked even about a damaged header, since lossy audio is refused as that. */
+/*
+ * Opens the module even if our own check of the header fails: a lossy file is to be refused as
+ * lossy, whatever else is wrong with it.
+ */
 static cuflac_status open_container(struct libav_reader *reader)
 {
     struct libav_file *file = &reader->file;
@@ -237,7 +240,9 @@ static cuflac_status open_libav(void *state, struct input *input)
     TRY(is_codec(file, "flac") ? open_flac(reader)
                                : cf_decoded_open(&reader->decoded, &reader->packets));
 
-    /* A file is refused only now, since a mirror copies what is refused as lossy. */
+    /*
+     * Checked this late for a file, so that a lossy one is refused as lossy and a mirror copies it.
+     */
     TRY(check_foreign_mode(input));
 
     /* A stated length runs from time 0, and the first packet may come later. */

@@ -1,6 +1,6 @@
 /*
- * Shorten: one string of Rice codes, with no checksum. libavcodec reads neither the length in the
- * original file's header, nor notices a cut in the last block.
+ * Shorten: one string of Rice codes, with no checksum. libavcodec does not read the length in the
+ * original file's header, and does not notice a cut in the last block.
  */
 #include "formats/libav/file.h"
 
@@ -28,7 +28,7 @@ struct bits {
     cuflac_status status;
 };
 
-/* Gives ones after a failure, so that every code ends. */
+/* After a failure it returns ones, so that every Rice code ends. */
 static inline uint32_t take_bit(struct bits *bits)
 {
     if (bits->used == 8 * bits->window.size) {
@@ -69,8 +69,8 @@ static uint32_t take_number(struct bits *bits)
     return take_rice(bits, take_rice(bits, 2));
 }
 
-/* The type, channels, block size, order, count of means, and spare bytes. Gives the third. */
-static uint32_t take_opening(struct libav_file *file, struct bits *bits)
+/* Reads the type, channels, block size, order, means and spare bytes. Returns the block size. */
+static uint32_t take_parameters(struct libav_file *file, struct bits *bits)
 {
     uint32_t fields[6];
     *bits = (struct bits){.file = file, .offset = file->start + MAGIC_SIZE};
@@ -83,7 +83,7 @@ static cuflac_status read_header(struct libav_file *file)
 {
     struct bits bits;
     uint8_t header[MAX_HEADER];
-    take_opening(file, &bits);
+    take_parameters(file, &bits);
     size_t size = take_rice(&bits, 2) == VERBATIM ? take_rice(&bits, 5) : 0;
     size = (size_t)min_u64(size, sizeof header);
     for (size_t i = 0; i < size; i++)
@@ -108,7 +108,7 @@ static cuflac_status read_header(struct libav_file *file)
 static cuflac_status check(struct libav_file *file)
 {
     struct bits bits;
-    uint32_t block_size = take_opening(file, &bits);
+    uint32_t block_size = take_parameters(file, &bits);
     for (uint32_t command; bits.status == CUFLAC_OK && (command = take_rice(&bits, 2)) != QUIT;) {
         if (command == BLOCK_SIZE) {
             block_size = take_number(&bits);

@@ -8,14 +8,14 @@ enum {
     MAX_BLOCK_SIZE = 4 << 20,
 
     FLAG_HYBRID = 0x8,
-    FLAG_INITIAL = 0x800, /* the first of the blocks that hold a stretch's channels */
+    FLAG_INITIAL = 0x800, /* the first of the blocks that together hold all channels */
     FLAG_CHECKSUM = 1 << 28,
 
     ID_HEADER = 0x21,
     ID_TRAILER = 0x22,
     ID_OTHER_HEADER = 0x23,
     ID_OTHER_TRAILER = 0x24,
-    ID_MD5 = 0x26, /* that of audio in another form than WAV's has another id */
+    ID_MD5 = 0x26, /* audio from other files than WAV has another id for its MD5 */
     ID_CHECKSUM = 0x2F,
     ID_ODD_SIZE = 0x40,
     ID_LARGE = 0x80
@@ -48,7 +48,7 @@ static bool has_checksum(struct view summed, struct view stated)
                : stated.size == 2 && (uint16_t)(sum ^ sum >> 16) == load_le16(stated.data);
 }
 
-/* Behind its header, a block is parts with an id and a size in pairs of bytes. */
+/* Behind its header, a block is a list of parts. Each has an id, and a size in 16-bit words. */
 static cuflac_status check_block(struct libav_file *file, struct view block)
 {
     bool is_sound = !(load_le32(block.data + 24) & FLAG_CHECKSUM);

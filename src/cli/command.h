@@ -43,7 +43,7 @@ struct command {
     int64_t mirror, to_stdout, json, null_separated, no_utf8_convert;
     int64_t shard, shards; /* 0 for all */
     unsigned raw_given;
-    bool has_cue_sheet;
+    bool has_cue_sheet, wants_brief_help;
     bool is_called_flac; /* through a link of that name */
 };
 

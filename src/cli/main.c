@@ -54,7 +54,7 @@ static bool run(struct command *command)
     if (command->action == ACTION_FILES)
         return run_files(command);
     if (command->action == ACTION_HELP)
-        print_help();
+        print_help(command->wants_brief_help);
     else if (command->action == ACTION_VERSION)
         printf("cuflac %s\n", cuflac_version());
     else if (!(command->action == ACTION_DEVICES ? print_devices : print_benchmark)(command))

@@ -23,7 +23,7 @@ class Recompressing(ProgramCase):
         messages = self.cuflac("--recompress", "--no-verify", "d").stderr
         now = os.stat("d/a.flac")
         saved = sum(map(len, before.values())) - sum(map(len, self.tree().values()))
-        self.assertRegex(messages, f"2 recompressed.*saved {saved} bytes.*, verified")
+        self.assertRegex(messages, f"(?s)2 recompressed.*saved {saved} bytes.*, verified")
         self.assertGreater(saved, 0)
         self.assertEqual((now.st_uid, now.st_gid, now.st_mode & 0o7777, now.st_mtime_ns),
                          (*owner, 0o440, 10**18))

@@ -26,13 +26,17 @@ class Advice(ProgramCase):
                 ("bare.dat", "--force-raw-format", RAW + " --bps=16"),
                 (f"{RAW} --bps=12 bare.dat -o 4.flac", "--bps", "16"),
                 ("whole.flac", "--recompress", ""),
-                ("a.wav", "-f", ""),
+                ("a.wav --skip-existing -o whole.flac -TA=b", "-f", ""),
                 ("-w chunks.wav", "--keep-foreign-metadata", ""),
                 ("-d --delete-input-file tagged.flac", "--discard-metadata", "")]:
             with self.subTest(line):
                 said = self.cuflac(*line.split(), status=1).stderr
                 self.assertEqual(re.findall(r"(?<=\s)--?[a-z][a-z-]*", said), [option], said)
                 self.cuflac(*line.split(), option, *more.split())
+
+    def test_an_output_that_exists(self):
+        self.cuflac(self.put_wav("a.wav"))
+        self.refused("-f replaces it, and --skip-existing", "a.wav")
 
     def test_json_has_the_advice_too(self):
         row = self.results("-l", "32", self.put_wav("a.wav"), status=1)["a.wav"]

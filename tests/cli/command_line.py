@@ -95,7 +95,7 @@ class Options(ProgramCase):
                 ("--sector-align", "not supported"), ("--recompress -t", "cannot go"),
                 ("--force-raw-format --bps=16", "needs all of"), ("-o x a.wav", "one output"),
                 ("--ogg --replay-gain", "Ogg"), ("-t --delete-input-file", "deleted only"),
-                ("--backend cuda --device 99", "GPU|CUDA"), ("-o a.wav -f", "input itself")]:
+                ("--backend cuda --device 99", "GPU|CUDA"), ("-o a.wav -f", "another format")]:
             with self.subTest(arguments):
                 self.refused(cause, "a.wav", *arguments.split())
 
@@ -123,7 +123,10 @@ class Options(ProgramCase):
         self.assertEqual(names(manual), names(shown))
         self.assertEqual(names(offered.decode()), names(shown))
         self.assertLess(max(map(len, shown.splitlines())), 80)
-        self.assertIn("--silent", "".join(shown.splitlines()[:23]))
+        brief = self.cuflac("-h").stdout.decode().splitlines()
+        self.assertLessEqual(len(brief), 24)
+        self.assertEqual(brief[:-1], shown.splitlines()[:len(brief) - 1])
+        self.assertIn("--silent", brief[-2])
 
     @needs("groff")
     def test_manual_is_well_formed(self):
@@ -141,7 +144,7 @@ class OneFile(ProgramCase):
         os.chmod(self.put_wav("a.b/c.d.wav"), 0o640)
         os.utime("a.b/c.d.wav", ns=(10**18, 10**18 + 5000))
         self.assertRegex(self.cuflac("a.b/c.d.wav").stderr,
-                         r"kB, ratio 0\.\d+, .*B/s.*cpu, verified")
+                         r"kB, ratio 0\.\d+\s+.*B/s.*cpu, verified")
         made = os.stat("a.b/c.d.flac")
         self.assertEqual((stat.S_IMODE(made.st_mode), made.st_mtime_ns), (0o640, 10**18 + 5000))
         self.assert_holds("a.b/c.d.flac", pcm())
@@ -167,6 +170,19 @@ class OneFile(ProgramCase):
         self.refused("a.wav: a.flac already exists; -f", self.put_wav("a.wav"))
         self.refused("truncated|short|ends", "-f", self.put("a.wav", wave(pcm())[:-100]))
         self.refused("missing.wav: cannot open: No such file", "missing.wav")
+
+    def test_an_output_that_is_named_as_another_format(self):
+        self.put_flac("b.flac")
+        for line in "a.wav -o x.mp3", "a.wav -o x.WAV", "a.wav -o x.ogg", "-d b.flac -o x.flac":
+            self.refused("extension of another format", *line.split())
+        self.cuflac("--ogg", self.put_wav("a.wav"), "-o", "x.ogg")
+
+    def test_the_summary_fits_80_columns(self):
+        self.put_wav("in/a.wav")
+        for line in "-0 in/a.wav", "--recompress -10 in", "--mirror in --output-dir out", "-t out":
+            said = self.cuflac(*line.split()).stderr
+            self.assertIn("real time", said)
+            self.assertLess(max(map(len, said.splitlines())), 80)
 
     def test_a_long_path_is_whole_in_a_message(self):
         stem = "/".join(["folder" * 30] * 15) + "/a"

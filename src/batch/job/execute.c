@@ -43,7 +43,7 @@ void cf_job_fail(struct job *job)
         bool is_in_place =
             (target->decision.action == ACTION_KEEP || target->is_published) && !target->is_made;
         cf_close_output(target, job->error->status, job->error);
-        if (!has_failed(target) && (target == job->target || !is_in_place))
+        if (target == job->target || (!has_failed(target) && !is_in_place))
             cf_result_fail(&target->result, job->error);
     }
 }

@@ -42,7 +42,7 @@ static const struct option *print_names(const struct option *option)
     }
 }
 
-void print_help(void)
+void print_help(bool is_brief)
 {
     puts("Usage: cuflac [OPTION]... FILE_OR_FOLDER...\n"
          "Encodes WAV, AIFF and other lossless audio as FLAC, on the GPU or the CPU, and\n"
@@ -56,6 +56,10 @@ void print_help(void)
          "  -9, -10                     smaller still, with variable block sizes\n"
          "  -11                         the smallest; needs --lax");
     for (const struct option *option = options; option->name; option++) {
+        if (option->target == HEADING && is_brief) {
+            puts("cuflac --help lists all the options.");
+            return;
+        }
         if (option->target == HEADING)
             printf("\n%s:\n", option->help);
         else if (!option->help)

@@ -4,7 +4,8 @@
 
 #include "cli/command.h"
 
-void print_help(void);
+/* The brief help has only the options before the first heading, and fits one screen. */
+void print_help(bool is_brief);
 bool print_devices(struct command *command);
 
 /* Describes the devices too, but last, since that would hide what starting CUDA takes. */

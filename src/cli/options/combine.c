@@ -1,7 +1,9 @@
 /* Checks that the options make sense together, and sets what follows from several of them. */
 #include "cli/options/options.h"
 
-#include "os/file.h"
+#include "base/text.h"
+#include "os/names.h"
+#include "os/path.h"
 
 static int64_t encoder_setting(const struct command *command, int32_t setting)
 {
@@ -36,6 +38,17 @@ static const char *combine_raw(struct command *command, int64_t operation)
     return NULL;
 }
 
+/* Whether the name's extension promises a kind of audio file that will not be written. */
+static bool is_misnamed(const struct command *command, const char *output, int64_t operation)
+{
+    enum name_kind kind = cf_name_kind(output);
+    if (encoder_setting(command, CUFLAC_OGG) &&
+        cf_text_equal_ignoring_case(path_extension(output), ".ogg"))
+        return false;
+    return kind >= NAME_LOSSY &&
+           kind != (operation == CUFLAC_OPERATION_DECODE ? NAME_PCM : NAME_FLAC);
+}
+
 static const char *check_outputs(const struct command *command, int64_t operation)
 {
     int places =
@@ -47,6 +60,10 @@ static const char *check_outputs(const struct command *command, int64_t operatio
                "FLAC files without it";
     if (places > 0 && operation == CUFLAC_OPERATION_TEST && !command->to_stdout)
         return "-t writes nothing, so it takes no output";
+    if (command->output && is_misnamed(command, command->output, operation))
+        return operation == CUFLAC_OPERATION_DECODE
+                   ? "-o has the extension of another format; -d writes WAV, AIFF or raw PCM"
+                   : "-o has the extension of another format; cuflac writes FLAC, or with -d, WAV";
     if (command->mirror && !command->output_dir)
         return "--mirror needs --output-dir";
     if (!command->mirror && command_batch_setting(command, CUFLAC_BATCH_PRUNE))

@@ -39,8 +39,8 @@ const struct option options[] = {
      SET_FIELD(console.verbosity, SAY_PROBLEMS)},
 
     SECTION("General"),
-    {"help", "h", NULL, "print this help", SET_FIELD(action, ACTION_HELP)},
-    {"explain", "H", NULL, "the same", SET_FIELD(action, ACTION_HELP)},
+    {"help", "h", NULL, "print this help; -h prints only its start", SET_FIELD(action, ACTION_HELP)},
+    {"explain", "H", NULL, "the same as --help", SET_FIELD(action, ACTION_HELP)},
     {"version", "v", NULL, "print the version", SET_FIELD(action, ACTION_VERSION)},
     {"totally-silent", NULL, NULL, "print no messages at all",
      SET_FIELD(console.verbosity, SAY_NOTHING)},

@@ -138,6 +138,7 @@ static bool parse_short(struct command *command, const char *flags, struct argum
         const struct option *option = find_short(flags, length);
         if (!option)
             return COMPLAIN(&command->console, "unknown option -%c; see cuflac --help", *flags);
+        command->wants_brief_help = *flags == 'h';
         flags += length;
         if (option->argument)
             return take(command, option, *flags ? flags : NULL, arguments);

@@ -13,6 +13,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum {
+    LINE_WIDTH = 79
+};
+
 struct phrase {
     char text[160];
 };
@@ -97,9 +101,25 @@ static void say_figures(const struct report *report, const char *subject, const 
         snprintf(ending.text, sizeof ending.text, ", back end %s, %s", back_end(done),
                  done->verified ? "verified" : "not verified");
 
-    console_say(&report->command->console, SAY_ALL, "%s%s%s%s, %s/s (%.0fx real time)%s", subject,
-                separator, sizes.text, ratio.text, amount(in / elapsed).text,
-                done->seconds / elapsed, ending.text);
+    /* What does not fit a line of the usual width starts another. */
+    struct phrase speed;
+    snprintf(speed.text, sizeof speed.text, "%.20s/s (%.0fx real time)%.60s",
+             amount(in / elapsed).text, done->seconds / elapsed, ending.text);
+    struct console *console = &report->command->console;
+    size_t start = strlen(subject) + strlen(separator),
+           middle = strlen(sizes.text) + strlen(ratio.text);
+    if (start + middle + strlen(", ") + strlen(speed.text) <= LINE_WIDTH) {
+        console_say(console, SAY_ALL, "%s%s%s%s, %s", subject, separator, sizes.text, ratio.text,
+                    speed.text);
+        return;
+    }
+    if (start + middle <= LINE_WIDTH) {
+        console_say(console, SAY_ALL, "%s%s%s%s", subject, separator, sizes.text, ratio.text);
+    } else {
+        console_say(console, SAY_ALL, "%s%.*s", subject, (int)strlen(separator) - 1, separator);
+        console_say(console, SAY_ALL, "  %s%s", sizes.text, ratio.text);
+    }
+    console_say(console, SAY_ALL, "  %s", speed.text);
 }
 
 /* ---- Standard output ---- */
@@ -174,9 +194,11 @@ static void say_failure(struct report *report, const struct outcome *outcome)
     uint64_t failure = hash_text(hash_text(HASH_START, outcome->input), outcome->message);
     bool can_force = outcome->status == CUFLAC_ERROR_EXISTS &&
                      !command_batch_setting(command, CUFLAC_BATCH_REPLACE);
+    bool resumes = command_batch_setting(command, CUFLAC_BATCH_SKIP_EXISTING);
     const char *advice = !can_force        ? ""
                          : command->mirror ? "; --skip-existing -f replaces just such files"
-                                           : "; -f replaces it";
+                         : resumes         ? "; -f replaces it"
+                                   : "; -f replaces it, and --skip-existing goes on past it";
     if (failure != report->last_failure && (outcome->status != CUFLAC_ERROR_CANCELLED ||
                                             outcome->cause == CUFLAC_CAUSE_PARTIAL_RECORDING))
         (void)COMPLAIN(&command->console, "%s: %s%s", shown(outcome->input), outcome->message,
@@ -379,7 +401,7 @@ bool report_finish(struct report *report, cuflac_status status)
                     report->orphans == 1 ? "output has" : "outputs have",
                     command_batch_setting(report->command, CUFLAC_BATCH_PRUNE)
                         ? ""
-                        : "; --prune deletes those that the mirror made");
+                        : "; --prune deletes those that cuflac made");
     if (report->passed_over > 0)
         console_say(console, SAY_ALL,
                     "%" PRIu64 " other audio %s passed over; --mirror takes every file",

@@ -7,7 +7,7 @@ import subprocess
 import time
 
 import verdict
-from harness import ProgramCase, pcm, wave
+from harness import ProgramCase, needs, pcm, wave
 from synthesis import RAW_CD as RAW
 
 AUDIO = pcm() * 20
@@ -133,6 +133,23 @@ class Recordings(ProgramCase):
             run = self.cuflac(*options, "-", "-o", name + ".flac", feed=feed + b"xyz", status=1)
             self.assertRegex(run.stderr, f"within a sample.*kept as {name}.partial.flac")
             self.assert_finished(name + ".partial.flac")
+
+    @needs("ffmpeg")
+    def test_a_container_that_must_be_copied_first_survives_as_it_came(self):
+        content = self.tool("ffmpeg", "-i", "-", "-c:a", "pcm_s16le", "-f", "matroska", "-",
+                            feed=wave(AUDIO))
+        start = content[:len(content) // 2]
+        for number, name in (signal.SIGKILL, "a.partial.mka"), (signal.SIGINT, "a.2.partial.mka"):
+            process = self.record("-", "-o", "a.flac", feed=start)
+            self.wait_for(lambda: os.path.getsize(name) == len(start))
+            self.interrupt(process, number)
+            self.assertEqual(self.tree()[name], start)
+        before = self.tree()
+        self.cuflac("-", "-o", "a.flac", feed=content)
+        self.assert_finished("a.flac")
+        self.assertEqual(self.tree().keys() - before.keys(), {"a.flac"})
+        run = self.cuflac("-", "-o", "a.flac", feed=content, status=1)
+        self.assertRegex(run.stderr, "exists.*kept as a.3.partial.mka")
 
     def test_name_that_is_taken_meanwhile(self):
         process = self.record(*RAW, "-", "-o", "a.flac")

@@ -39,4 +39,5 @@ include bindings/local.am
 include cmake/local.am
 include samples/local.am
 include doc/local.am
+include packaging/local.am
 include tests/local.am

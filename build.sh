@@ -8,18 +8,26 @@ BUILD_PACKAGES=(build-essential autoconf automake libtool pkg-config python3
     libflac-dev libsndfile1-dev libogg-dev libavformat-dev libavcodec-dev)
 TEST_PACKAGES=(check flac libebur128-dev)
 WINDOWS_PACKAGES=(build-essential autoconf automake libtool pkg-config cmake ninja-build groff-base zip
-    g++-mingw-w64-x86-64-win32 libz-mingw-w64-dev mono-mcs)
+    gcc-mingw-w64-x86-64-win32 mono-mcs)
+RELEASE_PACKAGES=(debhelper lintian xz-utils)
 
 usage() {
     cat <<'END'
 usage: ./build.sh demo  [CONFIGURE_OPTION...]   build, then encode a synthesised clip
        ./build.sh check [CONFIGURE_OPTION...]   build, then run the tests
        ./build.sh windows [CONFIGURE_OPTION...] cross-build the zip for Windows, on Debian
+       ./build.sh release [CONFIGURE_OPTION...] build every file of a release, on Debian 12
        ./build.sh packages [PACKAGE...]         only install what those need, and any others named
 END
 }
 
+# cuflac cannot be built on every libflac-dev.
+check_packages() {
+    [[ $* != *libflac-dev* ]] || packaging/check-libflac
+}
+
 install_packages() {
+    check_packages "$@"
     if ! command -v apt-get >/dev/null; then
         echo "This is not Debian or Ubuntu, so install the equivalents of these yourself: $*"
         return
@@ -38,9 +46,10 @@ install_packages() {
         fi
         as_root=(sudo)
     fi
-    echo "Installing ${missing[*]}"
     # One unreachable source need not stop the installation, which fails by itself if it must.
     "${as_root[@]}" apt-get update -qq || true
+    check_packages "$@" # now that apt knows what it would install
+    echo "Installing ${missing[*]}"
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -qq -y --no-install-recommends "${missing[@]}"
 }
@@ -109,7 +118,12 @@ check)
 windows)
     install_packages "${WINDOWS_PACKAGES[@]}"
     bootstrap
-    src/os/windows/make-zip "$@"
+    packaging/make-zip "$@"
+    ;;
+release)
+    install_packages "${BUILD_PACKAGES[@]}" "${WINDOWS_PACKAGES[@]}" "${RELEASE_PACKAGES[@]}"
+    bootstrap
+    packaging/release "$@"
     ;;
 packages) install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "$@" ;;
 -h | --help) usage ;;

@@ -158,7 +158,7 @@ cuflac_status cf_copy_all_attributes(file_handle from, const struct file_info *o
                                      const struct staged *staged, struct error *error)
 {
     file_handle to = staged->file;
-    struct file_info now = {0};
+    struct file_info now;
     TRY(cf_check(error, cf_file_info(to, &now), "cannot examine the output"));
     /* cf_staged_create asks for encryption, which cannot be added to an open file. */
     if (old->permissions & ~now.permissions & FILE_ATTRIBUTE_ENCRYPTED)

@@ -111,7 +111,7 @@ static struct file_info made;
 static cuflac_status succeed_old(const struct file_info *times)
 {
     struct staged staged = {.path = "old"};
-    struct file_info old;
+    struct file_info old = {0};
     file_handle from;
     assert(cf_file_open("old", &from) == 0 && cf_file_info(from, &old) == 0);
     disk.old = handle_of(from);

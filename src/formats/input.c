@@ -57,7 +57,7 @@ static cuflac_status choose_format(struct input *input, const struct format **fo
         return REFUSE_BECAUSE(
             input, CUFLAC_CAUSE_NOT_RAW,
             "the input has a header (%s), so the options for raw PCM do not apply", name);
-    return cf_check_not_sheet(input);
+    return input->source.seekable ? cf_check_not_sheet(input) : CUFLAC_OK;
 }
 
 static cuflac_status publish_tags(struct input *input)
@@ -152,6 +152,9 @@ static cuflac_status read_samples(struct input *input, uint8_t *pcm, size_t capa
         return FAIL(&input->error, CUFLAC_ERROR_ARGUMENT, "there is no room to read into");
     if (input->ended)
         return CUFLAC_OK;
+    /* Opening a pipe of raw PCM does not wait for its first bytes, so they are checked now. */
+    if (input->options.raw && !input->source.seekable && input->source.position == 0)
+        TRY(cf_check_not_sheet(input));
     TRY(input->format->read(input->state, pcm, capacity, samples));
     input->ended = *samples == 0;
     return input->ended ? publish_tags(input) : CUFLAC_OK;

@@ -44,18 +44,10 @@ static bool has_word(struct view text, const char *word)
     return word[matched] == '\0';
 }
 
-/* Shows only what has arrived, so that a recording does not wait. */
-static cuflac_status view_start(struct source *source, struct view *start)
-{
-    TRY(cf_source_view(source, source->position, PROBE_SIZE, start));
-    uint64_t size = min_u64(source_arrived(source) - source->position, MAX_SHEET_START);
-    return cf_source_view(source, source->position, (size_t)size, start);
-}
-
 cuflac_status cf_check_not_sheet(struct input *input)
 {
     struct view start;
-    TRY(view_start(&input->source, &start));
+    TRY(cf_source_view_some(&input->source, input->source.position, MAX_SHEET_START, &start));
     if (!has_signature(start) || !has_word(start, "track") || !has_word(start, "index"))
         return CUFLAC_OK;
     return REFUSE_BECAUSE(input, CUFLAC_CAUSE_OTHER_FORMAT,
@@ -65,7 +57,7 @@ cuflac_status cf_check_not_sheet(struct input *input)
 cuflac_status cf_refuse_unknown(struct input *input)
 {
     struct view start;
-    TRY(view_start(&input->source, &start));
+    TRY(cf_view_probed(&input->source, &start));
     bool follows_tag = input->source.position > 0; /* raw PCM has no ID3 tag */
     return REFUSE_BECAUSE(input,
                           follows_tag || has_signature(start) ? CUFLAC_CAUSE_OTHER_FORMAT

@@ -16,8 +16,7 @@ static cuflac_status copy_pipe(const struct spool *spool, struct source *source)
     while (source->position < source->size) {
         struct view view;
         uint64_t at = source->position;
-        TRY(cf_source_view(source, at, 1, &view)); /* waits until something has arrived */
-        TRY(cf_source_view(source, at, (size_t)(source_arrived(source) - at), &view));
+        TRY(cf_source_view_some(source, at, MAX_LOOKAHEAD, &view));
         TRY(cf_check(source->error,
                      cf_file_write_at(spool->file, at - spool->origin, view.data, view.size),
                      cannot_copy));

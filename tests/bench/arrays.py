@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import ctypes
+import functools
 import importlib
 import importlib.util
 import io
@@ -26,6 +27,8 @@ import cuflac
 CORES = len(os.sched_getaffinity(0))
 RATE = 16000
 SAMPLES = 5 * RATE
+BATCH_CLIPS, CROP = 256, 4 * RATE
+CD_RATE = 44100
 CAPACITY = 2 * SAMPLES + 4096
 Audio = NDArray[np.int16]
 Streams = tuple[NDArray[np.uint8], NDArray[np.uintp]]  # a row for each clip, and their sizes
@@ -37,6 +40,10 @@ def make_clips(corpus: Path, count: int) -> Audio:
     mix = np.concatenate([audio for audio, rate in files if rate == RATE])
     windows = np.lib.stride_tricks.sliding_window_view(np.resize(mix, len(mix) + SAMPLES), SAMPLES)
     return np.array(windows[np.arange(count) * (len(mix) // count | 1) % len(mix)], np.int16)
+
+
+def equals(expected: Any) -> Callable[[Any], bool]:
+    return functools.partial(np.array_equal, expected)
 
 
 class LibFlac:
@@ -96,8 +103,8 @@ class Race:
             sys.exit(f"{name} gave a wrong result")
         seconds, cpu_seconds = np.median(timings, axis=0)
         self.first = self.first or seconds
-        print(f"  {name:52} {seconds:7.3f} s {self.first / seconds:6.2f}x"
-              f" {cpu_seconds:7.2f} s of CPU", flush=True)
+        print(f"  {name:52} {seconds:8.4f} s {self.first / seconds:6.2f}x"
+              f" {cpu_seconds:7.3f} s of CPU", flush=True)
 
 
 class Bench:
@@ -119,9 +126,11 @@ class Bench:
         except (cuflac.Error, ImportError) as error:
             print(f"Not on a GPU: {error}")
 
+    def on_host(self, audio: Any) -> Any:
+        return self.torch.from_dlpack(audio).cpu() if isinstance(audio, cuflac.GpuArray) else audio
+
     def are_the_clips(self, decoded: list[tuple[Any, int]]) -> bool:
-        arrays = (self.torch.from_dlpack(audio).cpu() if isinstance(audio, cuflac.GpuArray)
-                  else audio for audio, _ in decoded)
+        arrays = (self.on_host(audio) for audio, _ in decoded)
         return len(decoded) == len(self.clips) and all(map(np.array_equal, arrays, self.clips))
 
     def are_their_streams(self, streams: Streams) -> bool:
@@ -148,13 +157,30 @@ class Bench:
 
     def decoding(self) -> None:
         race = Race("Decoding libFLAC's streams, on all cores", self.runs)
-        race.run("libFLAC", lambda: self.libflac.decode(self.streams),
-                 lambda pcm: np.array_equal(pcm, self.pcm))
+        race.run("libFLAC", lambda: self.libflac.decode(self.streams), equals(self.pcm))
         on_gpu = [("cuda", "cpu"), ("cuda", "cuda")] if self.torch else []
         for backend, device in [("cpu", "cpu"), *on_gpu]:
             race.run(f"decode_batch, {backend}, to device {device}",
                      lambda: cuflac.decode_batch(self.theirs, backend=backend, device=device),
                      self.are_the_clips)
+
+    def loading(self) -> None:
+        """A training batch is small, so what counts is the time from the call to the tensor."""
+        flacs, pcm = self.theirs[:BATCH_CLIPS], self.pcm[:BATCH_CLIPS]
+        streams = self.streams[0][:BATCH_CLIPS], self.streams[1][:BATCH_CLIPS]
+        starts = np.random.default_rng(0).integers(0, SAMPLES - CROP, len(flacs))
+        crops = np.array([clip[start:start + CROP] for clip, start in zip(pcm, starts)])
+        race = Race(f"Loading {len(flacs)} clips, on all cores", 10 * self.runs)
+        race.run("libFLAC, to integers", lambda: self.libflac.decode(streams), equals(pcm))
+
+        def ours(name: str, device: str, expected: Audio, **options: Any) -> None:
+            race.run(f"load_batch of {name}, to device {device}",
+                     lambda: cuflac.load_batch(flacs, mono=True, device=device, **options)[0],
+                     lambda found: np.array_equal(self.on_host(found), expected / 32768))
+
+        for device in ("cpu", "cuda") if self.torch else ("cpu",):
+            ours("whole clips", device, pcm)
+            ours("crops", device, crops, start=starts, samples=CROP)
 
     def one_core(self) -> None:
         soundfile = importlib.import_module("soundfile")
@@ -183,21 +209,58 @@ class Bench:
         race.run("decode_batch", lambda: cuflac.decode_batch(self.theirs, **alone),
                  self.are_the_clips)
 
+        def collate() -> NDArray[np.float32]:
+            clips = [soundfile.read(io.BytesIO(flac), dtype="float32")[0] for flac in flacs]
+            batch = np.zeros((len(clips), max(map(len, clips))), np.float32)
+            for row, clip in zip(batch, clips):
+                row[:len(clip)] = clip
+            return batch
+
+        flacs, is_right = self.theirs[:BATCH_CLIPS], equals(self.pcm[:BATCH_CLIPS] / 32768)
+        race = Race(f"Loading {len(flacs)} clips, on one core", self.runs)
+        race.run("soundfile and a collate function", collate, is_right)
+        race.run("load_batch", lambda: cuflac.load_batch(flacs, mono=True, **alone)[0], is_right)
+
+
+def crops(corpus: Path, runs: int) -> None:
+    """Four seconds at a time from five minutes of CD audio in a file, with default settings."""
+    soundfile = importlib.import_module("soundfile")
+    songs = cuflac.decode_batch(sorted(corpus.glob("cd/*.flac")))
+    audio = np.resize(np.concatenate([song for song, _ in songs]), (300 * CD_RATE, 2))
+    ranges = [(start, start + 4 * CD_RATE)
+              for start in np.random.default_rng(0).integers(0, 296 * CD_RATE, 100).tolist()]
+
+    def read_each(read: Callable[..., Any]) -> Any:
+        for start, stop in ranges:
+            crop, _ = read(file.name, start=start, stop=stop, dtype="float32")
+        return crop
+
+    with tempfile.NamedTemporaryFile(suffix=".flac") as file:
+        soundfile.write(file.name, audio, CD_RATE)
+        race = Race(f"Reading {len(ranges)} crops", runs)
+        for name, read in ("soundfile", soundfile.read), ("decode", cuflac.decode):
+            race.run(name, functools.partial(read_each, read),
+                     equals(audio[slice(*ranges[-1])] / 32768))
+
 
 def main() -> None:
     shared = os.environ.get("CUFLAC_SHARED")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", type=Path, default=shared and Path(shared, "corpus"),
                         required=not shared,
-                        help="has 16 kHz mono FLAC in speech/ (default: $CUFLAC_SHARED/corpus)")
+                        help="has 16 kHz mono FLAC in speech/, and CD audio in cd/ "
+                             "(default: $CUFLAC_SHARED/corpus)")
     parser.add_argument("--libflac", type=lambda path: Path(path).absolute(),
                         help="the peer's libFLAC.so (default: the system's)")
     parser.add_argument("--clips", type=int, default=20_000)
     parser.add_argument("--runs", type=int, default=3)
-    bench = Bench(parser.parse_args())
+    args = parser.parse_args()
+    bench = Bench(args)
     bench.encoding()
     bench.decoding()
+    bench.loading()
     if importlib.util.find_spec("soundfile"):
+        crops(args.corpus, args.runs)
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
         bench.one_core()
 

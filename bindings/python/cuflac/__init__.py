@@ -7,11 +7,15 @@ Arrays are (samples, channels) or (samples,). Every function releases the GIL, a
 from any thread and after a fork.
 """
 
-from ._decoding import Info, decode, decode_batch, info
+from . import _native
+from ._decoding import decode_batch
 from ._encoding import encode, encode_batch
+from ._errors import Error
 from ._gpu import GpuArray
-from ._handles import Error
-from ._library import lib as _lib
+from ._loading import load_batch
+from ._reading import Info, Reader, decode, info
+from ._writing import Writer
 
-__all__ = ["Error", "GpuArray", "Info", "decode", "decode_batch", "encode", "encode_batch", "info"]
-__version__: str = _lib.cuflac_version().decode()
+__all__ = ["Error", "GpuArray", "Info", "Reader", "Writer", "decode", "decode_batch", "encode",
+           "encode_batch", "info", "load_batch"]
+__version__: str = _native.VERSION

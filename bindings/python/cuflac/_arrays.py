@@ -2,36 +2,29 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
-from ctypes import addressof, c_int64, c_size_t
-from typing import Any
+from typing import Any, Union
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _library as c
-from ._gpu import DL_CUDA, DL_CUDA_MANAGED, GpuArray, borrow, rows
-from ._handles import Error, whole
+from . import _native
+from ._batch import is_lazy
+from ._errors import Error, whole
+from ._gpu import DL_CUDA, DL_CUDA_MANAGED, GpuArray, borrow
+
+Array = Union[NDArray[Any], GpuArray]
 
 MAX_CHANNELS = 8
+PIECE_SAMPLES = 1 << 20  # that a stream reads or writes between two looks for Ctrl+C
 TYPES: dict[np.dtype[Any], int] = {
-    np.dtype(np.int8): c.S8, np.dtype(np.int16): c.S16, np.dtype(np.int32): c.S32,
-    np.dtype(np.float32): c.F32, np.dtype(np.float64): c.F64}
-FORMAT_FIELDS = ["samples", "channels", "sample_rate", "bits_per_sample"]
-FIELDS = [*FORMAT_FIELDS, "pcm", "type", "on_gpu", "strides"]
-
-# A clip that is to be encoded: what keeps its memory alive, the values of FIELDS, its bytes and
-# its GPU. Thousands of any class, unlike plain tuples, would set off a full garbage collection.
-Job = tuple[Any, tuple[int, ...], int, int]
-
-
-def address_of(array: NDArray[Any]) -> int:
-    """What NumPy's PyArray_DATA reads. `array.ctypes.data` takes five times as long."""
-    return c_size_t.from_address(id(array) + object.__basicsize__).value
+    np.dtype(np.int8): _native.S8, np.dtype(np.int16): _native.S16, np.dtype(np.int32): _native.S32,
+    np.dtype(np.float32): _native.F32, np.dtype(np.float64): _native.F64}
 
 
 def sample_type(dtype: np.dtype[Any], left_justified: bool) -> int:
-    return TYPES[dtype] + (c.LEFT_JUSTIFIED if left_justified and dtype.kind == "i" else 0)
+    return TYPES[dtype] + (_native.LEFT_JUSTIFIED if left_justified and dtype.kind == "i" else 0)
 
 
 def _converted(array: NDArray[Any]) -> NDArray[Any]:
@@ -48,15 +41,14 @@ def _converted(array: NDArray[Any]) -> NDArray[Any]:
     return array.astype(np.int32)
 
 
-def _as_array(audio: Any) -> NDArray[Any] | GpuArray:
+def _as_array(audio: Any) -> Array:
     if isinstance(audio, (np.ndarray, GpuArray)):
         return audio
     try:
         if not hasattr(audio, "__dlpack__"):
             return np.asarray(audio)
-        if audio.__dlpack_device__()[0] in (DL_CUDA, DL_CUDA_MANAGED):
-            return borrow(audio)
-        return np.from_dlpack(audio)
+        kind, gpu = audio.__dlpack_device__()
+        return borrow(audio, gpu) if kind in (DL_CUDA, DL_CUDA_MANAGED) else np.from_dlpack(audio)
     except (BufferError, RuntimeError, TypeError, ValueError) as error:
         raise Error(f"the array cannot be read: {error}") from error
 
@@ -70,30 +62,39 @@ def _channels(shape: tuple[int, ...]) -> int:
     return shape[1]
 
 
-def make_job(audio: Any, rate: Any, depth: Any, left_justified: bool) -> Job:
+def _depth(dtype: np.dtype[Any], stated: Any) -> int:
+    if stated is not None:
+        return whole("bits_per_sample", stated)
+    if dtype.kind != "i" or dtype.itemsize > 2:
+        raise Error("state bits_per_sample: only int8 and int16 imply it")
+    return 8 * dtype.itemsize
+
+
+def take_samples(audio: Any, depth: Any) -> tuple[Array, int, int]:
+    """The samples in one of TYPES, and contiguous unless on a GPU, their channels and depth."""
     array = _as_array(audio)
     dtype, channels = array.dtype, _channels(array.shape)
-    owner: object
     if isinstance(array, np.ndarray):
-        owner = array = np.ascontiguousarray(array if dtype in TYPES else _converted(array))
-        address, gpu, strides = address_of(array), None, 0
-    else:
-        steps = (c_int64 * 2)(*array.strides or ())
-        is_interleaved = array.strides in (None, (dtype.itemsize,),
-                                           (channels * dtype.itemsize, dtype.itemsize))
-        owner = array, steps
-        address, gpu, strides = array.address, array.gpu, 0 if is_interleaved else addressof(steps)
+        array = np.ascontiguousarray(array if dtype in TYPES else _converted(array))
+    return array, channels, _depth(dtype, depth)
 
-    if depth is not None:
-        depth = whole("bits_per_sample", depth)
-    elif dtype.kind == "i" and dtype.itemsize <= 2:
-        depth = 8 * dtype.itemsize
-    else:
-        raise Error("state bits_per_sample: only int8 and int16 imply it")
-    samples, type = len(array), sample_type(array.dtype, left_justified)
-    fields = (samples, channels, whole("the sample rate", rate), depth, address, type,
-              gpu is not None, strides)
-    return owner, fields, samples * channels * (type % 16), gpu or 0
+
+def memory_of(array: Array) -> object:
+    """The array as _native.run_clips takes it."""
+    if isinstance(array, np.ndarray):
+        return array
+    strides = (*array.strides, 0)[:2] if array.strides else ()
+    return array.owner, array.address, array.nbytes, *strides
+
+
+def rows(array: Array) -> Iterator[Array]:
+    """Views along the first axis."""
+    if isinstance(array, np.ndarray):
+        return iter(array)
+    shape, strides = array.shape[1:], array.strides
+    step = strides[0] if strides else math.prod(shape) * array.dtype.itemsize
+    return (GpuArray(array.owner, array.gpu, array.address + i * step, shape, array.dtype,
+                     strides and strides[1:]) for i in range(len(array)))
 
 
 def _snapshot(audio: Any) -> Any:
@@ -114,7 +115,7 @@ def _snapshot(audio: Any) -> Any:
 
 def each_clip(clips: Any) -> Iterator[Any]:
     """`clips` is an iterable of arrays, or one array whose first axis counts them."""
-    if isinstance(clips, (list, tuple)):
+    if not is_lazy(clips):
         return iter(clips)
     if not hasattr(clips, "__dlpack__") and not hasattr(clips, "shape"):
         return map(_snapshot, clips)  # a generator may refill one buffer for every clip
@@ -124,4 +125,4 @@ def each_clip(clips: Any) -> Iterator[Any]:
     if is_one_clip and array.dtype != object and shape != (0,):
         raise Error(f"an array of shape {shape} is one clip, not a batch: call encode, or put it "
                     "in a list")
-    return rows(array) if isinstance(array, GpuArray) else iter(array)
+    return rows(array)

@@ -3,15 +3,21 @@
 import contextlib
 import ctypes
 import os
+import sys
 import unittest
+from types import SimpleNamespace
+from unittest import mock
 
 import verdict
 
 os.environ["CUFLAC_LIBRARY_FOLDER"] = "tests/bindings/python/.libs"
 
-from gpu import Cases, cuflac, np  # noqa: E402
+from gpu import Cases, cuflac, np, on_the_cpu, signal  # noqa: E402
 
 HOST, CUDA = 1, 2
+
+capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi))
 
 
 class Relabelled:
@@ -40,9 +46,9 @@ class Relabelled:
         if self.late is not None and stream == 1:
             self.array[:] = self.late
         capsule = self.array.__dlpack__()
-        tensor = cuflac._gpu.tensor_in(capsule)
-        assert {tensor.device_type, self.device_type} == {HOST, CUDA}
-        tensor.device_type = self.device_type
+        device_type = ctypes.c_int32.from_address(capsule_pointer(capsule, b"dltensor") + 8)
+        assert {device_type.value, self.device_type} == {HOST, CUDA}
+        device_type.value = self.device_type
         return capsule
 
 
@@ -69,6 +75,34 @@ class NumPy:
 class Emulated(Cases, unittest.TestCase):
     framework = NumPy
     samples = 1000
+
+    def test_an_array_is_asked_for_while_its_gpu_is_current(self):
+        """There is no second GPU here, so arrays that act like PyTorch's and CuPy's stand in."""
+        current = []
+
+        @contextlib.contextmanager
+        def enter(gpu):
+            current.append(gpu)
+            yield
+            current.pop()
+
+        class Tensor(Relabelled):
+            def __dlpack__(self, **options):
+                if current != [0]:
+                    raise BufferError("another GPU is current")
+                return super().__dlpack__(**options)
+
+        class Array(Tensor):
+            device = property(lambda self: enter(0))
+
+        audio = signal(self.samples)
+        self.assertEqual(cuflac.encode(Array(self.gpu.put(audio).array, CUDA), 16000),
+                         on_the_cpu(audio))
+        torch = SimpleNamespace(Tensor=Tensor, cuda=SimpleNamespace(device=enter))
+        with mock.patch.dict(sys.modules, torch=torch):
+            self.assertEqual(cuflac.encode(Tensor(self.gpu.put(audio).array, CUDA), 16000),
+                             on_the_cpu(audio))
+        self.assertEqual(current, [])
 
 
 if __name__ == "__main__":

@@ -1,16 +1,24 @@
 """The package with arrays in a GPU's memory, always on a stream other than the default."""
 
 import contextlib
+import io
 import logging
 import multiprocessing
+import os
 import pickle
+import re
+import sys
+import tempfile
 import unittest
+import weakref
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from unittest import mock
 
 import verdict
 from frameworks import CuPy, Torch
-from package import assert_same, cuflac, examples, np, round_trip, signal, with_length
+from installation import SOURCE, text
+from package import assert_same, cuflac, examples, np, round_trip, signal, tar_of, with_length
 
 DEPTHS = [8, 16, 24, 32, 12, 20, 16, 24, 4]
 
@@ -21,6 +29,28 @@ def on_the_cpu(audio, **options):
 
 def through_the_gpu(flac):
     return cuflac.encode(*cuflac.decode_batch([flac], device="cuda")[0], backend="cuda")
+
+
+def assert_trains(case, device):
+    """Two classes of clips differ in pitch, so the loss must fall."""
+    with tempfile.TemporaryDirectory() as folder:
+        shards = [Path(folder, f"{number}.tar") for number in range(2)]
+        for shard in shards:
+            members = {}
+            for i in range(16):
+                tone = np.sin(np.arange(6000 + 2000 * i) * (0.1 + i % 2)) / 2
+                members[f"{i}.cls"] = b"%d" % (i % 2)
+                members[f"{i}.flac"] = cuflac.encode(tone, 16000, bits_per_sample=16, backend="cpu")
+            shard.write_bytes(tar_of(members))
+        output = text(sys.executable, SOURCE / "samples/train_from_shards.py", *shards,
+                      "--device", device, "--steps", "12", "--batch-size", "8", "--classes", "2")
+    losses = list(map(float, re.findall(r"loss (\S+)", output)))
+    case.assertEqual(len(losses), 12)
+    case.assertLess(losses[-1], losses[0] / 2)
+
+
+class Owner:
+    """Unlike a capsule, it can be referred to weakly."""
 
 
 class Cases:
@@ -108,7 +138,7 @@ class Cases:
         for options in {}, {"dtype": "float32"}, {"dtype": "float64", "always_2d": True}, {
                 "dtype": "int32", "left_justified": True}:
             expected = cuflac.decode_batch(flacs, backend="cpu", **options)
-            with mock.patch("cuflac._decoding.SHARED_BYTES", 20 * self.samples):
+            with mock.patch("cuflac._gpu.SHARED_BYTES", 20 * self.samples):
                 decoded = cuflac.decode_batch(flacs, device="cuda", **options)
             self.assertEqual([rate for _, rate in decoded], list(range(8000, 8009)))
             for (audio, _), (clip, _) in zip(decoded, expected):
@@ -132,9 +162,15 @@ class Cases:
             cuflac.decode_batch([flac], device="cuda", max_bytes=audio.nbytes - 1)
 
     def test_memory_lasts_as_long_as_its_last_user(self):
-        lib = cuflac._library.lib
-        free = mock.Mock(wraps=lib.cuflac_device_free)
-        with mock.patch.object(lib, "cuflac_device_free", free):
+        owners, allocate = [], cuflac._native.allocate
+
+        def allocate_and_watch(gpu, size):
+            owner = Owner()
+            owner.memory, address = allocate(gpu, size)
+            owners.append(weakref.ref(owner))
+            return owner, address
+
+        with mock.patch.object(cuflac._native, "allocate", allocate_and_watch):
             decoded = cuflac.decode_batch([on_the_cpu(signal())] * 3, device="cuda")
         self.assertEqual([audio.address % 256 for audio, _ in decoded], [0] * 3)
         self.assertRaises(TypeError, pickle.dumps, decoded[0][0])
@@ -142,9 +178,23 @@ class Cases:
         decoded[2][0].__dlpack__()  # nobody takes this one
         del decoded
         assert_same(self.gpu.get(kept), signal())
-        free.assert_not_called()
+        (owner,) = owners
+        self.assertIsNotNone(owner())
         del kept
-        free.assert_called_once()
+        self.assertIsNone(owner())
+
+    def test_a_training_batch_is_the_same_as_on_the_host(self):
+        flacs = cuflac.encode_batch(self.clips, 16000, bits_per_sample=DEPTHS, backend="cpu")
+        long = on_the_cpu(signal(9000 + 8 * self.samples))
+        sources = [*flacs, long, with_length(long, 0), long[:-9], io.BytesIO(long), b"junk"]
+        starts = [self.samples // 7] * len(flacs) + [4500, 4500, -50, 77, 0]
+        for options in ({}, {"mono": True}, {"start": starts, "samples": 4 * self.samples},
+                        {"start": starts, "samples": 99, "mono": True, "dtype": "float64"}):
+            with self.subTest(**options), mock.patch("cuflac._loading.warn"):
+                expected = cuflac.load_batch(sources, errors="skip", backend="cpu", **options)
+                audio, *rest = cuflac.load_batch(sources, errors="skip", device="cuda", **options)
+                self.assert_holds(audio, expected[0])
+                assert_same(np.array(rest), np.array(expected[1:]))
 
     def test_threads(self):
         flacs = [on_the_cpu(signal(6 * self.samples, seed=seed)) for seed in range(8)]
@@ -173,7 +223,8 @@ class WithTorch(Cases, unittest.TestCase):
         clips = [cuflac.decode_batch([flac], device=f"cuda:{gpu}")[0][0] for gpu in (1, 0)]
         self.assertEqual(torch.cuda.current_device(), 0)
         self.assertEqual(torch.from_dlpack(clips[0]).device.index, 1)
-        self.assertTrue(cuflac.encode_batch(clips, 16000) == [flac] * 2)
+        for arrays in clips, map(torch.from_dlpack, clips):
+            self.assertTrue(cuflac.encode_batch(arrays, 16000) == [flac] * 2)
 
     def test_workers_of_a_parent_that_has_used_cuda(self):
         flac = through_the_gpu(on_the_cpu(signal()))
@@ -183,7 +234,14 @@ class WithTorch(Cases, unittest.TestCase):
             self.assertTrue(pool.apply_async(round_trip, [0]).get(120))
             self.assertRaises(cuflac.Error, pool.apply_async(through_the_gpu, [flac]).get, 120)
 
+    def test_the_training_sample(self):
+        assert_trains(self, "cuda")
+
     def test_the_manual(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.addCleanup(os.chdir, os.getcwd())
+        os.chdir(folder.name)
         names = {}
         for example in examples(on_gpu=False) + examples(on_gpu=True):
             exec(example, names)

@@ -1,7 +1,5 @@
 """The package with arrays on the host, judged by flac and soundfile."""
 
-import collections
-import ctypes
 import dataclasses
 import importlib.util
 import io
@@ -16,11 +14,10 @@ import threading
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from unittest import mock
 
 import verdict
 from harness import ProgramCase
-from package import SOURCE, assert_same, cuflac, examples, np, round_trip, signal, with_length
+from package import assert_same, cuflac, examples, np, round_trip, signal, with_length
 
 
 class OnlyDLPack:
@@ -51,7 +48,8 @@ class Encoding(Case):
         for depth in range(4, 33):
             audio = signal(500, depth=depth)
             flac = cuflac.encode(audio, 12345, bits_per_sample=depth)
-            self.assertEqual(cuflac.info(flac), cuflac.Info(12345, 2, depth, 500, {}))
+            self.assertEqual(cuflac.info(flac),
+                             cuflac.Info(12345, 2, depth, 500, {}, flac[26:42].hex()))
             assert_same(cuflac.decode(flac)[0], audio)
 
     def test_a_round_trip_never_changes_the_depth(self):
@@ -77,6 +75,11 @@ class Encoding(Case):
             self.assertEqual(cuflac.encode(same, 8000.0, bits_per_sample=16),
                              cuflac.encode(audio, 8000))
 
+    def test_a_long_clip_has_the_bytes_that_it_has_in_a_batch(self):
+        audio, options = signal(1_100_000, 1), {"level": 0, "seek_table": True, "padding": 9}
+        self.assertTrue([cuflac.encode(audio, 8000, **options)] ==
+                        cuflac.encode_batch([audio], 8000, **options))
+
     def test_floats_are_rounded_and_clipped(self):
         for dtype in np.float16, np.float32, np.float64:
             flac = cuflac.encode(np.array([0.5, 1, -2, 0.01], dtype), 8000, bits_per_sample=8)
@@ -91,6 +94,8 @@ class Encoding(Case):
         self.assertEqual(kinds(padding=99, seek_table=True),
                          ["STREAMINFO", "SEEKTABLE", "VORBIS_COMMENT", "PADDING"])
         self.assertEqual(cuflac.encode(signal(), 100, md5=False)[26:42], bytes(16))
+        info = cuflac.info(cuflac.encode(signal(), 2000, md5=False))
+        self.assertEqual((info.md5, info.duration), (None, 2.5))
 
     def test_tags(self):
         tags = {"Title": "Träumerei =\n夢", "ARTIST": ["a", "b"], "TRACKNUMBER": 7}
@@ -205,12 +210,10 @@ class Batches(Case):
         clips = [signal(i * i * 50, 1 + i % 8, depth, i) for i, depth in enumerate(depths)]
         alone = [cuflac.encode(clip, rate, bits_per_sample=depth)
                  for clip, rate, depth in zip(clips, rates, depths)]
-        for wave_bytes in 1 << 28, 50_000:
-            with mock.patch("cuflac._waves.WAVE_BYTES", wave_bytes), \
-                    mock.patch("cuflac._waves.BRIEF_BYTES", 0):
-                self.assertEqual(cuflac.encode_batch(iter(clips), rates, bits_per_sample=depths),
-                                 alone)
-                decoded = cuflac.decode_batch(iter(alone))
+        for threads in 1, 3:
+            self.assertEqual(cuflac.encode_batch(iter(clips), rates, bits_per_sample=depths,
+                                                 threads=threads), alone)
+            decoded = cuflac.decode_batch(iter(alone), threads=threads)
             self.assertEqual([rate for _, rate in decoded], list(rates))
             for (audio, _), clip in zip(decoded, clips):
                 assert_same(audio, clip)
@@ -243,14 +246,33 @@ class Batches(Case):
             self.assertTrue(cuflac.encode_batch(refill(wrap), rate, level=0) ==
                             cuflac.encode_batch(clips, 8000, level=0))
 
-    def test_shortened_bytes_are_like_any_others(self):
-        for size, room in itertools.product([0, 1, 2, 42, 5000], [0, 1, 511, 512, 513, 300_000]):
-            text = b"7" * size
-            filled = collections.deque([bytes(bytearray(text + b"8" * room))])
-            taken = cuflac._bytes.take(filled, size)
-            self.assertEqual((taken, hash(taken), ctypes.c_char_p(taken).value),
-                             (text, hash(text), text))
-        self.assertEqual([len(bytes([byte])) for byte in b"78"], [1, 1])
+    def test_each_clip_may_have_its_own_tags(self):
+        tags = [{"TITLE": str(i), "ARTIST": ["a", "b"]} if i % 3 else None for i in range(50)]
+        self.assertEqual(cuflac.encode_batch([signal(9)] * 50, 8000, tags=tags),
+                         [cuflac.encode(signal(9), 8000, tags=own) for own in tags])
+        flacs = cuflac.encode_batch([signal(9)] * 2, 8000, tags=tags[1])
+        self.assertEqual(cuflac.info(flacs[1]).tags, {"TITLE": ["1"], "ARTIST": ["a", "b"]})
+        with self.refuses("^clip 1: .*no '='"):
+            cuflac.encode_batch([signal(9)] * 2, 8000, tags=[{}, {"A=": "b"}])
+
+    def test_an_exception_from_a_generator_passes_through(self):
+        def give_up(clip):
+            yield from [clip] * 40
+            raise KeyError("mine")
+
+        flac = cuflac.encode(signal(), 8000)
+        self.assertRaises(KeyError, cuflac.encode_batch, give_up(signal()), 8000)
+        self.assertRaises(KeyError, cuflac.decode_batch, give_up(flac))
+        self.assertRaises(KeyError, cuflac.load_batch, give_up(flac))
+
+    def test_nothing_is_kept_alive(self):
+        audio, flac = signal(), cuflac.encode(signal(), 8000)
+        counts = sys.getrefcount(audio), sys.getrefcount(flac)
+        results = [cuflac.encode_batch([audio] * 20, 8000)[0], cuflac.decode(flac)[0],
+                   cuflac.decode_batch([flac] * 20)[0][0], cuflac.load_batch([flac] * 20)[0]]
+        self.assertEqual((sys.getrefcount(audio), sys.getrefcount(flac)), counts)
+        self.assertEqual(list(map(sys.getrefcount, results)),
+                         list(map(sys.getrefcount, [[], [], [], []])))
 
     def test_a_bad_clip_is_named(self):
         clips = [np.ones(1, np.int16)] * 5000 + [np.array([999]), "text", np.ones(1, np.int16)]
@@ -268,30 +290,26 @@ class Batches(Case):
 # Each call would take many minutes, so the test ends in time only if they stop. Ctrl+C comes from
 # a thread that runs only if the GIL is free.
 INTERRUPTED = """
-import itertools, os, signal, sys, threading, time, traceback, numpy as np, cuflac
+import itertools, os, signal, threading, time, numpy as np, cuflac
 signal.signal(signal.SIGINT, signal.default_int_handler)
 noise = np.random.default_rng(0).integers(-99, 99, 1 << 27, np.int8)
-damaged = cuflac.encode(noise[:99999], 8000)[:-1]
+flac = cuflac.encode(noise[:999_999], 8000, level=0)
+slow = {"level": 11, "lax": True}
 
-def is_waiting(thread):
-    stack = traceback.walk_stack(sys._current_frames()[thread.ident])
-    return any(frame.f_code.co_name == "finish" for frame, _ in stack)
-
-def interrupt():
-    while not is_waiting(threading.main_thread()):
-        time.sleep(0.01)
-    os.kill(os.getpid(), signal.SIGINT)
-
-for call in (lambda: cuflac.encode(noise, 8000, level=11, lax=True),
-             lambda: cuflac.encode_batch([noise[:9999]] * 999_999, 8000, level=11, lax=True),
-             lambda: cuflac.decode_batch(itertools.repeat(damaged), errors="return")):
+for call in (lambda: cuflac.encode(noise, 8000, **slow),
+             lambda: cuflac.encode(noise, 8000, threads=1, **slow),
+             lambda: cuflac.encode_batch([noise[:9999]] * 999_999, 8000, **slow),
+             lambda: cuflac.decode_batch(itertools.repeat(flac[:-1]), errors="return")):
     try:
-        threading.Thread(target=interrupt).start()
+        threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
         call()
     except KeyboardInterrupt:
-        while "cuflac" in [thread.name for thread in threading.enumerate()]:
-            time.sleep(0.01)
         print(cuflac.decode(cuflac.encode(noise[:9], 8000))[1])
+
+# Python ends this thread in the middle of its batch.
+threading.Thread(target=cuflac.encode_batch, args=[[noise[:9999]] * 999_999, 8000],
+                 daemon=True).start()
+time.sleep(0.2)
 """
 
 
@@ -311,7 +329,7 @@ class Processes(Case):
 
     def test_ctrl_c(self):
         output = subprocess.check_output([sys.executable, "-c", INTERRUPTED], timeout=120)
-        self.assertEqual(output.split(), [b"8000"] * 3)
+        self.assertEqual(output.split(), [b"8000"] * 4)
 
     def test_a_required_gpu_that_is_missing(self):
         for call in "encode([1], 8000, bits_per_sample=8, backend", "decode_batch([], device":
@@ -322,16 +340,9 @@ class Processes(Case):
 
 
 class Records(Case):
-    def test_the_constants_are_the_header_s(self):
-        recorded = (SOURCE / "tests/package/abi.txt").read_text().splitlines()
-        ours = {f"CUFLAC_{name} {value}" for name, value in vars(cuflac._library).items()
-                if name.isupper() and isinstance(value, int)}
-        self.assertIn("CUFLAC_LEVEL 2020", ours)
-        self.assertEqual(ours - set(recorded), set())
-
     def test_a_batch_has_the_defaults_of_one_clip(self):
-        for one, options in ((cuflac.encode, cuflac._encoding.Options),
-                             (cuflac.decode, cuflac._decoding.Options)):
+        for one, options in ((cuflac.encode, cuflac._settings.Settings),
+                             (cuflac.decode, cuflac._reading.Options)):
             defaults = {field.name: field.default for field in dataclasses.fields(options)}
             self.assertEqual(defaults.items() - one.__kwdefaults__.items(), set())
 

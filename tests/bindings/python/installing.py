@@ -65,7 +65,7 @@ class Installing(unittest.TestCase):
     def test_a_wheel_with_the_gpu_path_if_there_is_nvcc(self):
         self.pip("wheel", "--no-deps", self.folder, cuda="--with-cuda-archs=75")
         shutil.rmtree(self.checkout)
-        (wheel,) = Path().glob("cuflac-*-py3-none-linux_*.whl")
+        (wheel,) = Path().glob("cuflac-*-cp3*-abi3-linux_*.whl")
         self.pip("install", wheel)
         self.assert_works(has_cuda=any(map(shutil.which, ["nvcc", "/usr/local/cuda/bin/nvcc"])))
 

@@ -60,7 +60,7 @@ static void add_output(struct survey *survey, struct key key, struct file_info *
     add_keys(survey, key, cf_place_of(path, file, is_link, &survey->outputs));
 }
 
-static void add_entry(struct survey *survey, struct list *list, struct entry *entry)
+static cuflac_status add_entry(struct survey *survey, struct list *list, struct entry *entry)
 {
     const struct file_settings *settings = survey->settings;
     struct file_info file;
@@ -73,7 +73,7 @@ static void add_entry(struct survey *survey, struct list *list, struct entry *en
     list->has_pipe |= file.kind == FILE_PIPE || file.kind == FILE_DEVICE;
     list->in_order |= path_is_standard(entry->input) || path_is_standard(entry_target(entry));
     if (!survey->keys)
-        return;
+        return CUFLAC_OK;
 
     struct place place = cf_place_of(entry->input, &file, is_link, &survey->inputs);
     struct key key = {.entry = entry, .audio = place.by_id.exact};
@@ -86,6 +86,10 @@ static void add_entry(struct survey *survey, struct list *list, struct entry *en
         add_keys(survey, key, place);
     if (settings->mirror && list == &survey->batch->list)
         cf_mirror_check(survey->batch, entry, &file, &output);
+    else if (settings->mirror &&
+             !cf_file_set_add(&survey->batch->mirror->theirs, id_of_hash(cf_file_key(&file))))
+        return FAIL_MEMORY(&survey->batch->error);
+    return CUFLAC_OK;
 }
 
 static int compare_keys(const void *left, const void *right)
@@ -166,7 +170,7 @@ static cuflac_status add_list(struct survey *survey, cuflac_batch *batch, struct
         if ((entry->output != NULL) != has_outputs)
             return FAIL(&batch->error, CUFLAC_ERROR_ARGUMENT, "%s %s", entry->input,
                         entry->output ? "has an output, but none is written" : "has no output");
-        add_entry(survey, list, entry);
+        TRY(add_entry(survey, list, entry));
         if (list == &batch->list)
             cf_announce(batch, bytes_to_read(entry, &batch->settings));
     }

@@ -92,6 +92,8 @@ class Mirror(ProgramCase):
         self.assertIn("type: 3 (Cover (front))", self.blocks("out/CD1/a.flac", "PICTURE"))
         self.assertNotIn("type: 3 (Cover (front))", self.blocks("out/own.flac", "PICTURE"))
         self.assertEqual(self.changed("--folder-cover"), {})
+        self.cuflac("--folder-cover", "--replay-gain", *MIRROR)
+        self.cuflac("--compare", *MIRROR)
         os.utime(self.put("in/Folder.GIF", b"broken"), (9, 9))
         self.assertIn("cover is left out", self.cuflac("--folder-cover", *MIRROR).stderr)
         self.assertEqual(self.changed("--folder-cover"), {})

@@ -274,6 +274,11 @@ class Orphans(MirrorCase):
         for shard in "1/2", "2/2", "1/2":
             self.cuflac("--prune", "--shard", shard, *MIRROR)
         self.assertEqual(self.changed(), {})
+        for number in range(9):
+            os.rename(f"in/{number}.wav", f"in/new {number}.wav")
+        statuses = [status for shard in ("1/2", "2/2")
+                    for status in self.changed("--prune", "--shard", shard).values()]
+        self.assertEqual(statuses, ["moved"] * 9)
 
     def test_a_renamed_source_moves_its_output(self):
         self.put_image()

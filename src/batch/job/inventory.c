@@ -33,6 +33,11 @@ struct item cf_tag_item(const char *text, size_t size)
     return item;
 }
 
+uint64_t cf_picture_role(uint32_t type)
+{
+    return hash_number(HASH_START, type);
+}
+
 static bool is_among(const void *id, const char *ids)
 {
     while (*ids && memcmp(id, ids, 4) != 0)
@@ -55,8 +60,7 @@ static void add_block(struct inventory *inventory, const FLAC__StreamMetadata *b
     free(bytes);
     struct item item = {digest, digest, "a metadata block"};
     if (block->type == FLAC__METADATA_TYPE_PICTURE)
-        item =
-            (struct item){digest, hash_number(HASH_START, block->data.picture.type), "a picture"};
+        item = (struct item){digest, cf_picture_role(block->data.picture.type), "a picture"};
     else if (block->type == FLAC__METADATA_TYPE_CUESHEET)
         item = (struct item){digest, FLAC__METADATA_TYPE_CUESHEET, "the cue sheet"};
     else if (is_chunk)
@@ -93,24 +97,18 @@ void cf_inventory_add_roles(struct inventory *inventory, const struct blocks *bl
         inventory->items[i].content = inventory->items[i].role;
 }
 
-static void sort(struct inventory *inventory)
-{
-    if (!inventory->is_sorted && inventory->count > 0)
-        qsort(inventory->items, inventory->count, sizeof *inventory->items, compare_u64);
-    inventory->is_sorted = true;
-}
-
 bool cf_inventory_has(struct inventory *inventory, const struct item *item)
 {
-    sort(inventory);
     size_t count = inventory->count, size = sizeof *inventory->items;
+    if (!inventory->is_sorted && count > 0)
+        qsort(inventory->items, count, size, compare_u64);
+    inventory->is_sorted = true;
     return count > 0 && (bsearch(&item->content, inventory->items, count, size, compare_u64) ||
                          bsearch(&item->role, inventory->items, count, size, compare_u64));
 }
 
-uint64_t cf_inventory_digest(struct inventory *inventory)
+uint64_t cf_inventory_digest(const struct inventory *inventory)
 {
-    sort(inventory);
     uint64_t hash = HASH_START;
     for (size_t i = 0; i < inventory->count; i++)
         hash = hash_number(hash, inventory->items[i].content);

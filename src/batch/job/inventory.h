@@ -27,6 +27,8 @@ void cf_inventory_add(struct inventory *inventory, const struct blocks *blocks);
 /* The item of a tag, from its NAME=VALUE. */
 struct item cf_tag_item(const char *text, size_t size);
 
+uint64_t cf_picture_role(uint32_t type);
+
 /* Adds a stand-in for every item of this role, or of the roles that these blocks have. */
 void cf_inventory_add_role(struct inventory *inventory, uint64_t role);
 void cf_inventory_add_roles(struct inventory *inventory, const struct blocks *blocks);
@@ -34,6 +36,7 @@ void cf_inventory_add_roles(struct inventory *inventory, const struct blocks *bl
 /* Whether it has the item, or a stand-in for it. */
 bool cf_inventory_has(struct inventory *inventory, const struct item *item);
 
-uint64_t cf_inventory_digest(struct inventory *inventory);
+/* Of the items in their order, which is that of the blocks until one is looked up. */
+uint64_t cf_inventory_digest(const struct inventory *inventory);
 
 #endif

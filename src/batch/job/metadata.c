@@ -142,7 +142,8 @@ static void add_tag_role(struct inventory *inventory, const char *name)
 static void add_computed(const struct job *job, struct inventory *inventory)
 {
     add_tag_role(inventory, CHANNEL_MASK_TAG);
-    for (size_t i = 0; job->settings->replay_gain && i < GAIN_TAG_NAMES; i++)
+    bool has_gain = job->settings->replay_gain || job->settings->compare;
+    for (size_t i = 0; has_gain && i < GAIN_TAG_NAMES; i++)
         add_tag_role(inventory, cf_gain_tag_names[i]);
     if (cf_writes_flac(job->settings) && cf_encoder_metadata(job->runner->encoder)->cue_sheet)
         cf_inventory_add_role(inventory, FLAC__METADATA_TYPE_CUESHEET);
@@ -217,11 +218,17 @@ static cuflac_status compare_with(struct job *job, const struct input_info *inpu
     add_computed(job, found);
     list_missing(wanted, found, lacking);
 
-    /* Other options, or an earlier release, may have carried more over from the sources. */
+    /*
+     * Other options, or an earlier release, may have carried more over from the sources. A check
+     * need not repeat the options for gain and covers.
+     */
     add_computed(job, wanted);
     cf_inventory_add(wanted, &input->blocks);
     if (job->entry->part)
         cf_inventory_add(wanted, &job->entry->part->blocks);
+    if (job->settings->compare && !cf_blocks_find(&input->blocks, FLAC__METADATA_TYPE_PICTURE))
+        cf_inventory_add_role(wanted,
+                              cf_picture_role(FLAC__STREAM_METADATA_PICTURE_TYPE_FRONT_COVER));
     list_missing(found, wanted, own);
     return end_comparison(job, &both, status);
 }

@@ -93,6 +93,11 @@ uint64_t cf_seen(const struct file_info *file)
     return hash_number(hash, (uint64_t)file->changed.tv_nsec) | 1;
 }
 
+uint64_t cf_file_key(const struct file_info *file)
+{
+    return hash_number(cf_stamp(file), file->id.number);
+}
+
 const char *cf_mirror_name(const struct mirror *mirror, const char *output)
 {
     size_t length = strlen(mirror->folder);
@@ -181,7 +186,8 @@ enum whereabouts cf_mirror_whereabouts(const struct mirror *mirror, const struct
     struct file_id key = id_of_hash(cf_source_key(line->source));
     if (cf_file_set_has(&mirror->ours, key))
         return SOURCE_OURS;
-    if (cf_file_set_has(&mirror->theirs, key))
+    if (cf_file_set_has(&mirror->theirs, key) ||
+        cf_file_set_has(&mirror->theirs, id_of_hash(line->stamps.file)))
         return SOURCE_THEIRS;
     struct file_info file;
     int failure = cf_link_info(line->source, &file);

@@ -14,14 +14,14 @@ struct mirror {
     uint64_t options;  /* and of all that the command asks for */
 
     struct folder_cache sources;
-    struct file_set ours, theirs; /* the keys of this run's sources, and of the other shards' */
+    struct file_set ours, theirs; /* the sources of this run and of the other shards, by key */
     struct list orphans;          /* the files that no input claims. Each is an entry's `input` */
 };
 
 /* Where the source that a line names is now. */
 enum whereabouts {
     SOURCE_OURS,
-    SOURCE_THEIRS,    /* in another shard of this run */
+    SOURCE_THEIRS,    /* in another shard of this run, perhaps under a new name */
     SOURCE_ELSEWHERE, /* not among the inputs, but it exists, or may */
     SOURCE_GONE
 };
@@ -34,6 +34,9 @@ void cf_mirror_free(struct mirror *mirror);
 
 /* Like cf_stamp, but it covers the change time too. */
 uint64_t cf_seen(const struct file_info *file);
+
+/* Like cf_stamp, but it covers the file's number on its disk too. */
+uint64_t cf_file_key(const struct file_info *file);
 
 /* The name that an output has in the record. */
 const char *cf_mirror_name(const struct mirror *mirror, const char *output);

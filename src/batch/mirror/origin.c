@@ -114,7 +114,7 @@ static cuflac_status describe_source(struct job *job)
         .size = input->size,
         .version = version_of_source(job),
         .seen = cf_seen(input),
-        .file = input->id.number,
+        .file = cf_file_key(input),
         .options = mirror->options,
     };
     stamps->flags |= entry->part || entry->has_bad_sheet ? LINE_HAS_SHEET : 0;
@@ -136,7 +136,8 @@ static bool is_rotten(const struct job *job, enum index index, uint64_t key)
     for (const struct line *line = NULL; (line = cf_record_find(record, index, key, line));) {
         bool is_readable_now = (line->stamps.flags & LINE_COPY) > (now->flags & LINE_COPY);
         if (line->is_present && line->stamps.version == now->version && !is_readable_now &&
-            line->stamps.audio != now->audio)
+            line->stamps.audio != now->audio &&
+            (index == BY_SOURCE || cf_mirror_whereabouts(job->runner->mirror, line) == SOURCE_GONE))
             return true;
     }
     return false;
@@ -151,7 +152,7 @@ static cuflac_status update_facts(struct job *job)
                                 (then->flags & LINE_HAS_GAIN) > (now->flags & LINE_HAS_GAIN);
     target->facts.is_rotten =
         now->audio != 0 && (is_rotten(job, BY_SOURCE, cf_source_key(job->source)) ||
-                            is_rotten(job, BY_FILE, cf_file_key(now)));
+                            is_rotten(job, BY_FILE, now->file));
     return CUFLAC_OK;
 }
 

@@ -120,7 +120,7 @@ static cuflac_status judge(struct job *job, struct line *line, bool sources_are_
     else if (!settings->prune || settings->compare)
         *reason = "no source gives it any more";
     else if (!sources_are_sound)
-        *reason = "nothing is pruned while a source cannot be read";
+        *reason = "nothing is pruned while a source fails";
     else
         TRY(cf_mirror_is_unedited(job, path, line, &is_unedited));
     if (!*reason && !is_unedited)

@@ -35,11 +35,6 @@ uint64_t cf_source_key(const char *source)
     return hash_text(HASH_START, source);
 }
 
-uint64_t cf_file_key(const struct stamps *stamps)
-{
-    return hash_number(stamps->version, stamps->file);
-}
-
 uint64_t cf_product_key(const struct stamps *stamps)
 {
     return hash_number(stamps->audio, stamps->recipe);
@@ -171,7 +166,7 @@ static cuflac_status parse(struct record *record, struct error *error)
         if (line->is_obsolete)
             continue;
         cf_record_index(record, line, BY_SOURCE, cf_source_key(line->source));
-        cf_record_index(record, line, BY_FILE, cf_file_key(&line->stamps));
+        cf_record_index(record, line, BY_FILE, line->stamps.file);
     }
     return CUFLAC_OK;
 }

@@ -24,7 +24,7 @@ enum {
  */
 struct stamps {
     uint64_t flags;
-    uint64_t size, version, seen, file; /* of the source; `file` is its number on the disk */
+    uint64_t size, version, seen, file; /* of the source; `file` survives renaming */
     uint64_t audio;                     /* a digest of all its audio, or 0 until that is read */
     uint64_t options;                   /* a hash of all that the command asked for */
     uint64_t companions;                /* as in an entry */
@@ -85,7 +85,6 @@ struct line *cf_record_find(const struct record *record, enum index index, uint6
 
 uint64_t cf_output_key(const char *output);
 uint64_t cf_source_key(const char *source);
-uint64_t cf_file_key(const struct stamps *stamps);
 uint64_t cf_product_key(const struct stamps *stamps);
 
 /* From any thread. */

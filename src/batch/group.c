@@ -54,7 +54,7 @@ void cf_group_run_job(struct group *group, struct runner *runner, struct target 
     struct job job;
     cf_job_start(&job, runner, targets, count, &error);
     cf_job_make(&job);
-    if (!group->holds_outputs || !targets->track)
+    if (!group->holds_outputs || !targets->loudness)
         cf_job_publish(&job);
     cf_job_end(&job);
 }
@@ -71,7 +71,7 @@ void cf_group_add_gain(struct group *group, struct runner *runner)
         status = cf_measure_album(runner->settings, group->targets, group->count, &failure);
     for (size_t i = 0; i < group->count; i += job_size(group, i)) {
         struct job job;
-        if (!group->targets[i].track)
+        if (!group->targets[i].loudness)
             continue;
         cf_job_start(&job, runner, &group->targets[i], job_size(group, i), &error);
         if (status == CUFLAC_OK) {

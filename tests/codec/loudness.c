@@ -72,9 +72,8 @@ static double assert_agree(struct meters *tracks, size_t count)
 {
     struct loudness *ours[] = {tracks[0].ours, tracks[count - 1].ours};
     ebur128_state *judges[] = {tracks[0].judge, tracks[count - 1].judge};
-    struct gain gain;
+    struct gain gain = cf_loudness_gain(ours, count);
     double lufs;
-    cf_loudness_gain(ours, count, &gain, NULL);
     ck_assert_int_eq(ebur128_loudness_global_multiple(judges, count, &lufs), EBUR128_SUCCESS);
     ck_assert_double_eq_tol(gain.decibels, isfinite(lufs) ? -18 - lufs : 0, 0.005);
     ck_assert_double_eq(gain.peak, fmax(tracks[0].peak, tracks[count - 1].peak));

@@ -13,14 +13,13 @@ bool cf_album_failed(const struct target *targets, size_t count)
 
 static bool is_track(const struct target *target)
 {
-    return target->track && target->track->is_measured && !has_failed(target);
+    return target->is_measured && !has_failed(target);
 }
 
 /* Whether the file that had the output's name has an album gain, and is tagged for this audio. */
 static bool has_valid_tags(const struct target *target)
 {
-    return *target->old_gain.album.gain &&
-           same_gain(&target->old_gain.track, &target->track->wanted.track);
+    return *target->old_gain.album.gain && same_gain(&target->old_gain.track, &target->gain.track);
 }
 
 /*
@@ -41,33 +40,23 @@ static bool old_gain_stands(const struct target *targets, size_t count)
     return true;
 }
 
-/* Measures each track, and all together. */
-static cuflac_status measure(struct target *targets, size_t count, struct gain_text *album,
-                             struct error *error)
-{
-    struct loudness **all = calloc(count, sizeof(struct loudness *));
-    cuflac_status status = all ? CUFLAC_OK : FAIL_MEMORY(error);
-    struct gain gain = {0};
-    size_t tracks = 0;
-    for (size_t i = 0; i < count && status == CUFLAC_OK; i++) {
-        if (!is_track(&targets[i]))
-            continue;
-        all[tracks] = targets[i].track->loudness;
-        status = cf_loudness_gain(&all[tracks++], 1, &gain, error);
-        targets[i].track->wanted = (struct gain_tags){.track = cf_gain_text(gain)};
-    }
-    if (status == CUFLAC_OK && tracks > 1)
-        status = cf_loudness_gain(all, tracks, &gain, error);
-    *album = cf_gain_text(gain);
-    free(all);
-    return status;
-}
-
 cuflac_status cf_measure_album(const struct file_settings *settings, struct target *targets,
                                size_t count, struct error *error)
 {
-    struct gain_text album;
-    TRY(measure(targets, count, &album, error));
+    struct loudness **all = calloc(count, sizeof(struct loudness *));
+    if (!all)
+        return FAIL_MEMORY(error);
+    size_t tracks = 0;
+    for (struct target *target = targets; target < targets + count; target++) {
+        if (!is_track(target))
+            continue;
+        all[tracks++] = target->loudness;
+        target->gain =
+            (struct gain_tags){.track = cf_gain_text(cf_loudness_gain(&target->loudness, 1))};
+    }
+    struct gain_text album = cf_gain_text(cf_loudness_gain(all, tracks));
+    free(all);
+
     /* A mirror deletes no input, so what is there is the whole album. */
     bool is_new =
         !cf_album_failed(targets, count) && (settings->mirror || !old_gain_stands(targets, count));
@@ -75,8 +64,8 @@ cuflac_status cf_measure_album(const struct file_settings *settings, struct targ
         if (!is_track(target))
             continue;
         if (is_new || has_valid_tags(target))
-            target->track->wanted.album = is_new ? album : target->old_gain.album;
-        target->track->is_final = true;
+            target->gain.album = is_new ? album : target->old_gain.album;
+        target->is_album_measured = true;
     }
     return CUFLAC_OK;
 }

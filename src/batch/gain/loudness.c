@@ -226,17 +226,15 @@ static double gated_power(struct loudness *const *tracks, size_t count, double l
     return blocks > 0 ? sum / blocks : 0;
 }
 
-cuflac_status cf_loudness_gain(struct loudness *const *tracks, size_t count, struct gain *gain,
-                               struct error *error)
+struct gain cf_loudness_gain(struct loudness *const *tracks, size_t count)
 {
-    (void)error;
     double audible = pow(10, (ABSOLUTE_GATE_LUFS - LUFS_OF_UNIT_POWER) / 10);
     double foreground = gated_power(tracks, count, audible) * pow(10, RELATIVE_GATE_LU / 10.0);
     double power = gated_power(tracks, count, fmax(audible, foreground));
-    *gain = (struct gain){0};
+    struct gain gain = {0};
     if (power > 0)
-        gain->decibels = REFERENCE_LUFS - (LUFS_OF_UNIT_POWER + 10 * log10(power));
+        gain.decibels = REFERENCE_LUFS - (LUFS_OF_UNIT_POWER + 10 * log10(power));
     for (size_t i = 0; i < count; i++)
-        gain->peak = fmax(gain->peak, tracks[i]->peak / full_scale(&tracks[i]->format));
-    return CUFLAC_OK;
+        gain.peak = fmax(gain.peak, tracks[i]->peak / full_scale(&tracks[i]->format));
+    return gain;
 }

@@ -23,7 +23,6 @@ cuflac_status cf_loudness_add(struct loudness *loudness, const uint8_t *pcm, siz
                               struct error *error);
 
 /* Of one or more tracks together, each of which has ended. */
-cuflac_status cf_loudness_gain(struct loudness *const *tracks, size_t count, struct gain *gain,
-                               struct error *error);
+struct gain cf_loudness_gain(struct loudness *const *tracks, size_t count);
 
 #endif

@@ -39,10 +39,10 @@ static inline bool same_gain_tags(const struct gain_tags *a, const struct gain_t
 struct gain_tags cf_gain_tags(const struct blocks *blocks);
 
 /*
- * Rewrites the header of a file that has no name yet, and whose metadata is `blocks`. The tags take
+ * Rewrites the header of a file that has no name yet. The tags take
  * their room from the padding. Only if that is too small do the frames move, and `size` change.
  */
-cuflac_status cf_retag(file_handle file, uint64_t *size, const struct blocks *blocks,
-                       const struct gain_tags *tags, struct error *error);
+cuflac_status cf_retag(file_handle file, uint64_t *size, const struct gain_tags *tags,
+                       struct error *error);
 
 #endif

@@ -1,6 +1,8 @@
 /* Takes a job through its steps, so that its outputs appear together or not at all. */
 #include "batch/job/steps.h"
 
+#include "formats/speakers.h"
+
 static bool any_is_to(const struct job *job, enum action action)
 {
     for (size_t i = 0; i < job->count; i++)
@@ -50,15 +52,14 @@ void cf_job_fail(struct job *job)
 
 /* ---- Look, decide and make ---- */
 
-static cuflac_status start_track(struct job *job)
+static cuflac_status start_measuring(struct job *job)
 {
-    struct target *target = job->target;
-    if (target->track || target->decision.action == ACTION_SKIP || job->entry->is_copy)
-        return CUFLAC_OK;
-    TRY(cf_track_start(&target->track, job->input.info, job->error));
-    /* An output that is published before its album is measured keeps these meanwhile. */
-    target->track->wanted = target->old_gain;
-    return CUFLAC_OK;
+    const struct input_info *info = job->input.info;
+    uint32_t mask =
+        info->channel_mask ? info->channel_mask : cf_speakers_default_mask(info->format.channels);
+    /* An output that is published before its album is measured keeps its old gain meanwhile. */
+    job->target->gain = job->target->old_gain;
+    return cf_loudness_new(&info->format, mask, &job->target->loudness, job->error);
 }
 
 /* Takes a step that reads the input. A copy has no audio, and so no ranges. */
@@ -74,8 +75,8 @@ static cuflac_status look_and_decide(struct job *job)
         return CUFLAC_OK;
     TRY(cf_job_may_go_on(job));
     TRY(cf_look(job));
-    if (cf_adds_gain(job->settings))
-        TRY(cf_job_each(job, start_track));
+    if (cf_adds_gain(job->settings) && !job->entry->is_copy)
+        TRY(cf_job_each(job, start_measuring));
     if (job->runner->mirror && !job->settings->compare)
         TRY(cf_mirror_look(job));
     TRY(cf_job_decide(job));
@@ -97,7 +98,7 @@ static bool has_work(const struct job *job)
 {
     for (const struct target *target = job->targets; target < job->targets + job->count; target++) {
         enum action action = target->decision.action;
-        if (action == ACTION_KEEP ? target->track && !target->track->is_measured
+        if (action == ACTION_KEEP ? target->loudness && !target->is_measured
                                   : action != ACTION_SKIP)
             return true;
     }

@@ -20,7 +20,7 @@ struct target cf_target(const struct entry *entry)
 
 void cf_target_clear(struct target *target)
 {
-    cf_track_free(target->track);
+    cf_loudness_free(target->loudness);
     free(target->difference);
 }
 
@@ -153,7 +153,7 @@ uint64_t cf_job_samples(const struct job *job)
 cuflac_status cf_job_read(struct job *job, uint8_t *pcm, size_t capacity, size_t *samples)
 {
     struct runner *runner = job->runner;
-    struct track *track = job->target->track;
+    struct target *target = job->target;
     TRY(check_cancelled(&cf_job_request(job)->cancelled, job->error));
     TRY(cf_input_file_read(&job->input, pcm, capacity, samples, job->error));
     if (*samples == 0 && job->sequel.info)
@@ -161,10 +161,10 @@ cuflac_status cf_job_read(struct job *job, uint8_t *pcm, size_t capacity, size_t
     if (runner->advance)
         runner->advance(runner->user, cf_input_position(job->input.input));
     job->range_ended = *samples == 0;
-    if (!track || track->is_measured)
+    if (!target->loudness || target->is_measured)
         return CUFLAC_OK;
-    track->is_measured = job->range_ended;
-    return cf_loudness_add(track->loudness, pcm, *samples, job->error);
+    target->is_measured = job->range_ended;
+    return cf_loudness_add(target->loudness, pcm, *samples, job->error);
 }
 
 void cf_job_note_input(struct job *job)

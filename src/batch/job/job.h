@@ -3,7 +3,7 @@
 #define CUFLAC_BATCH_JOB_JOB_H
 
 #include "batch/decide.h"
-#include "batch/gain/track.h"
+#include "batch/gain/retag.h"
 #include "batch/job/input_file.h"
 #include "batch/mirror/record.h"
 #include "batch/result.h"
@@ -49,9 +49,10 @@ struct target {
     bool has_new_name; /* no file had it before */
 
     /* With ReplayGain. */
-    struct track *track;
-    struct gain_tags old_gain; /* of the file that has the output's name */
-    bool is_retagged;          /* the output is a copy of that file, with other gain tags */
+    struct loudness *loudness;
+    bool is_measured, is_album_measured;
+    struct gain_tags gain, old_gain; /* that it is to have, and that the file of its name has */
+    bool is_retagged;                /* the output is a copy of that file, with other gain tags */
 
     /* In a mirror. */
     struct stamps stamps; /* as the record is to have them */

@@ -71,15 +71,8 @@ cuflac_status cf_make(struct job *job)
 
 static cuflac_status write_gain(struct job *job)
 {
-    struct target *target = job->target;
-    struct output *output = target->output;
-    struct input_file made;
-    cuflac_status status = cf_open_made_output(job, &made);
-    if (status == CUFLAC_OK)
-        status = cf_retag(output->staged.file, &output->size, &made.info->blocks,
-                          &target->track->wanted, job->error);
-    cf_input_file_close(&made);
-    return status;
+    struct output *output = job->target->output;
+    return cf_retag(output->staged.file, &output->size, &job->target->gain, job->error);
 }
 
 /* A header that is rewritten in place can be torn, so a file that has its name is replaced. */
@@ -106,13 +99,12 @@ static cuflac_status copy_with_gain(struct job *job, struct input_file *old)
 cuflac_status cf_add_gain(struct job *job)
 {
     struct target *target = job->target;
-    const struct track *track = target->track;
-    if (!track || !*track->wanted.track.gain ||
-        (!target->is_made && same_gain_tags(&track->wanted, &target->old_gain)))
+    if (!target->loudness || !*target->gain.track.gain ||
+        (!target->is_made && same_gain_tags(&target->gain, &target->old_gain)))
         return CUFLAC_OK;
-    if (!*track->wanted.album.gain && track->is_final)
+    if (!*target->gain.album.gain && target->is_album_measured)
         cf_warn(&job->warner, "no album gain, since another file of the album failed");
-    target->old_gain = track->wanted;
+    target->old_gain = target->gain;
     if (target->is_made)
         return write_gain(job);
     struct input_file old = {.path = entry_target(job->entry)};

@@ -113,7 +113,7 @@ static cuflac_status finish_output(struct job *job)
     target->result.figures.output_bytes = target->output->size;
     target->is_published = true;
     TRY(cf_close_output(target, CUFLAC_OK, job->error));
-    if (is_file && (job->settings->delete_input || job->runner->mirror || target->track))
+    if (is_file && (job->settings->delete_input || job->runner->mirror || target->loudness))
         cf_path_info(path, &target->found);
     if (target->facts.output_is_input)
         target->input = target->found;

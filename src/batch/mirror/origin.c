@@ -354,7 +354,8 @@ static cuflac_status confirm(struct job *job)
     struct target *target = job->target;
     struct stamps *stamps = &target->stamps;
     const struct line *line = target->line;
-    stamps->companions = !target->track || target->track->is_final ? job->entry->companions : 0;
+    stamps->companions =
+        !target->loudness || target->is_album_measured ? job->entry->companions : 0;
     stamps->output_version = cf_stamp(&target->found);
     stamps->output_seen = cf_seen(&target->found);
     TRY(find_source(job));

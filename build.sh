@@ -7,8 +7,9 @@ cd "$(dirname "$0")"
 BUILD_PACKAGES=(build-essential autoconf automake libtool pkg-config python3
     libflac-dev libsndfile1-dev libogg-dev libavformat-dev libavcodec-dev)
 TEST_PACKAGES=(check flac libebur128-dev)
+GPU_PACKAGES=(clang llvm) # to compile libFLAC for the GPU
 WINDOWS_PACKAGES=(build-essential autoconf automake libtool pkg-config cmake ninja-build groff-base zip
-    gcc-mingw-w64-x86-64-win32 mono-mcs)
+    gcc-mingw-w64-x86-64-win32 mono-mcs "${GPU_PACKAGES[@]}")
 RELEASE_PACKAGES=(debhelper lintian xz-utils)
 
 usage() {
@@ -65,15 +66,48 @@ bootstrap() {
     [[ -x configure && -f Makefile.in && -f build-aux/tap-driver.sh ]] || autoreconf --install
 }
 
-build() {
-    bootstrap
-    mkdir -p build
+# Unpacks the system's source package of flac in build/flac-source, where configure looks for it.
+# apt gets a list of sources and a cache of its own, so the system's stay as they are.
+fetch_flac_source() (
+    command -v apt-get >/dev/null || return
+    local work list
+    work=$(mktemp -d "$PWD/build/apt.XXXXXX") || return
+    trap 'rm -rf "$work"' EXIT
+    cd "$work" && mkdir -p sources lists/partial || return
+    for list in /etc/apt/sources.list /etc/apt/sources.list.d/*.{list,sources}; do
+        [[ ! -f $list ]] ||
+            sed -E 's/^\s*deb\s/deb-src /; s/^Types:.*/Types: deb-src/' "$list" >"sources/${list##*/}"
+    done
+    local apt=(apt-get -qq -o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$work/sources"
+        -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o "APT::Sandbox::User=$(id -un)")
+    echo "Fetching flac's source"
+    "${apt[@]}" update 2>/dev/null # which complains of each repository that has no sources
+    "${apt[@]}" source flac >/dev/null && mv flac-*/ ../flac-source
+)
+
+configure() {
     (cd build && ../configure --quiet "$@")
-    make -C build --no-print-directory -j"$(nproc)"
 }
 
 has_cuda() {
-    grep -q '^CUDA_LIBS = .' build/Makefile
+    grep -q '^CUDA_TARGETS = .' build/Makefile
+}
+
+lacks_gpu_libflac() {
+    has_cuda && ! grep -q '^GPU_LIBFLAC_VERSION = .' build/Makefile
+}
+
+build() {
+    bootstrap
+    mkdir -p build
+    configure "$@"
+    # Only a build with CUDA needs these two, and it can do without them.
+    if lacks_gpu_libflac && [[ " $* " != *" --without-flac-source "* ]]; then
+        (install_packages "${GPU_PACKAGES[@]}") || true
+        [[ -d build/flac-source || " $* " == *" --with-flac-source="* ]] || fetch_flac_source || true
+        configure "$@"
+    fi
+    make -C build --no-print-directory -j"$(nproc)"
 }
 
 advise() {
@@ -81,6 +115,11 @@ advise() {
 
 This build encodes on the CPU only. For the GPU path, install NVIDIA's driver and the CUDA toolkit
 (https://developer.nvidia.com/cuda-downloads), put nvcc on PATH, and run this again.
+END
+    ! lacks_gpu_libflac || cat <<END
+
+libFLAC could not be compiled for the GPU: $(sed -n 's/^GPU_LIBFLAC_PROBLEM = //p' build/Makefile).
+It verifies on the CPU instead, which makes a large job about three times as slow.
 END
 }
 

@@ -77,6 +77,7 @@ AC_SUBST([THREADS])
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 AM_CONDITIONAL([AARCH64], [test "$host_cpu" = aarch64])
 CUFLAC_CUDA
+CUFLAC_GPU_LIBFLAC
 
 AC_CONFIG_FILES([Makefile cuflac.pc])
 AC_OUTPUT
@@ -87,6 +88,7 @@ AC_MSG_NOTICE([
     Prefix ........ $prefix
     Compiler ...... $CC $CFLAGS
     CUDA .......... $cuda_summary
+    libFLAC on it . $gpu_libflac_summary
     Other codecs .. $have_libav
     GStreamer ..... $have_gstreamer
     Check suites .. $have_check

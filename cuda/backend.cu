@@ -3,13 +3,16 @@
 
 #include "cuda/coding.cuh"
 #include "cuda/search.cuh"
+#include "cuda/verify.cuh"
 
 #include <stdlib.h>
 
 /* The emulator runs one kernel at a time, and so asks for one. */
 #ifndef SLOTS
-#define SLOTS MAX_DEVICE_THREADS
+#define SLOTS (HAS_LIBFLAC ? 7 : 4)
 #endif
+
+#define HAS_LIBFLAC (sizeof GPU_LIBFLAC_VERSION > 1)
 
 struct gpu {
     int32_t device;
@@ -17,6 +20,7 @@ struct gpu {
     void *spans; /* the memory that most of them lie in, or null */
     size_t span_bytes;
     bool is_pinned;
+    struct libflac_module libflac;
     struct slot slots[SLOTS];
 };
 
@@ -30,6 +34,7 @@ static void close_gpu(void *state)
         if (gpu->slots[i].stream)
             cudaStreamDestroy(gpu->slots[i].stream);
     }
+    unload_libflac(&gpu->libflac);
     if (gpu->is_pinned)
         cudaHostUnregister(gpu->spans);
     if (gpu->host_memory)
@@ -101,6 +106,8 @@ static cudaError_t prepare(struct gpu *gpu)
     cudaError_t result = make_context(gpu);
     if (result == cudaSuccess)
         result = load_kernels();
+    if (result == cudaSuccess && HAS_LIBFLAC)
+        result = load_libflac(&gpu->libflac);
     for (uint32_t i = 0; i < SLOTS && result == cudaSuccess; i++) {
         struct slot *slot = &gpu->slots[i];
         result = cudaStreamCreateWithFlags(&slot->stream, cudaStreamNonBlocking);
@@ -137,14 +144,16 @@ static cuflac_status open_gpu(int32_t device, void *memory, size_t size, void **
     return CUFLAC_OK;
 }
 
-static bool run_load(struct load *load, uint32_t stages)
+static bool run_load(const struct gpu *gpu, struct load *load, uint32_t stages)
 {
+    if (stages == STAGE_LIBFLAC)
+        return verify_load(load, &gpu->libflac);
     if (stages & STAGE_DECODE)
         return decode_load(load);
     if (load->has_caller_pcm) {
         if (!import_load(load))
             return false;
-        *load = make_load(load->slot, load->spans, load->count);
+        *load = make_load(load->slot, load->spans, load->count, stages);
     }
     return stages & STAGE_PACK ? search_load(load, false) && pack_load(load)
                                : search_load(load, true);
@@ -157,8 +166,8 @@ static cuflac_status run_on_gpu(void *state, uint32_t thread, const struct span_
     struct slot *slot = &gpu->slots[thread];
     slot->failure = cudaSetDevice(gpu->device);
     for (uint32_t done = 0; done < batch->count;) {
-        struct load load = make_load(slot, batch->spans + done, batch->count - done);
-        if (!run_load(&load, batch->stages))
+        struct load load = make_load(slot, batch->spans + done, batch->count - done, batch->stages);
+        if (!run_load(gpu, &load, batch->stages))
             return FAIL(error, CUFLAC_ERROR_DEVICE, "GPU %d failed: %s", gpu->device,
                         cudaGetErrorString(slot->failure));
         done += load.count;
@@ -168,9 +177,11 @@ static cuflac_status run_on_gpu(void *state, uint32_t thread, const struct span_
 
 const struct backend *cf_gpu_backend(struct error *error)
 {
-    static const struct backend backend = {STAGE_DECODE | STAGE_SEARCH | STAGE_PACK | STAGE_VERIFY,
+    static const struct backend backend = {STAGE_DECODE | STAGE_SEARCH | STAGE_PACK | STAGE_VERIFY |
+                                               (HAS_LIBFLAC ? STAGE_LIBFLAC : 0),
                                            SLOTS,
                                            BATCH_BYTES,
+                                           VERIFIED_SAMPLES,
                                            open_gpu,
                                            close_gpu,
                                            run_on_gpu};

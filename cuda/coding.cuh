@@ -1,4 +1,7 @@
-/* The host's side of importing, packing, verifying and decoding. */
+/*
+ * The host's side of importing, packing and decoding. Each function that returns a bool here
+ * returns false if a call to CUDA has failed.
+ */
 #ifndef CUFLAC_CUDA_CODING_CUH
 #define CUFLAC_CUDA_CODING_CUH
 
@@ -25,12 +28,10 @@ static struct frames upload_spans(const struct load *load, uint32_t frame_count)
     return frames;
 }
 
-/* Waits for all that is queued. This and each call on a load below are false if the slot failed. */
-static bool download_spans(const struct load *load)
+static void download_spans(const struct load *load)
 {
     struct slot *slot = load->slot;
     download(slot, slot->host.spans, slot->device.spans, load->count * sizeof(struct device_span));
-    return wait_for_slot(slot);
 }
 
 static void download_pcm(const struct load *load)
@@ -50,10 +51,11 @@ static bool import_load(const struct load *load)
     launch_frames(slot, import_kernel, load->count * SPAN_TEAMS, TEAM_SIZE, &frames);
     launch_frames(slot, checksum_kernel, load->count * SPAN_TEAMS, TEAM_SIZE, &frames);
     download_pcm(load);
-    if (!download_spans(load))
+    download_spans(load);
+    if (!wait_for_slot(slot))
         return false;
     for (uint32_t i = 0; i < load->count; i++) {
-        load->spans[i]->input_checksum = slot->host.spans[i].pcm_checksum;
+        load->spans[i]->host_sums.pcm = slot->host.spans[i].pcm_checksum;
         load->spans[i]->first_stray = slot->host.spans[i].first_stray;
     }
     return true;
@@ -63,10 +65,10 @@ static bool import_load(const struct load *load)
 static struct frames describe_frames(const struct load *load)
 {
     struct slot *slot = load->slot;
-    const struct pcm_format *format = &load->spans[0]->shape->layout.format;
     uint32_t count = 0, values = 0;
     for (uint32_t i = 0; i < load->count; i++) {
         const struct span *span = load->spans[i];
+        const struct pcm_format *format = &span->shape->layout.format;
         struct device_span *place = &slot->host.spans[i];
         place->first_frame = count;
         place->frame_count = span->job.frame_count;
@@ -100,33 +102,42 @@ static void queue_decoding(const struct load *load, struct frames *frames)
     launch_frames(slot, checksum_kernel, load->count * SPAN_TEAMS, TEAM_SIZE, frames);
 }
 
-/* Gives each span what the host needs to check it. */
+/* Waits for all that is queued, and gives each span what the host needs to check it. */
 static bool finish_decoding(const struct load *load)
 {
     struct slot *slot = load->slot;
-    if (!download_spans(load))
+    if (!wait_for_slot(slot))
         return false;
     for (uint32_t i = 0; i < load->count; i++) {
         struct span *span = load->spans[i];
-        span->pcm_checksum = slot->host.spans[i].pcm_checksum;
-        span->data_checksum = slot->host.spans[i].data_checksum;
-        span->decoded_soundly = slot->host.spans[i].sound_frames == span->job.frame_count;
+        span->device_sums.pcm = slot->host.spans[i].pcm_checksum;
+        span->device_sums.data = slot->host.spans[i].data_checksum;
+        span->device_verdict = slot->host.spans[i].sound_frames == span->job.frame_count
+                                   ? VERDICT_SOUND
+                                   : VERDICT_UNSOUND;
     }
     return true;
 }
 
-static bool decode_load(const struct load *load)
+static struct frames upload_frames(const struct load *load)
 {
     struct slot *slot = load->slot;
     const struct device_span *places = slot->host.spans;
     for (uint32_t i = 0; i < load->count; i++)
         upload(slot, slot->data + places[i].data_offset, load->spans[i]->data,
                load->spans[i]->size);
-    struct frames frames = describe_frames(load);
+    return describe_frames(load);
+}
+
+static bool decode_load(const struct load *load)
+{
+    struct slot *slot = load->slot;
+    struct frames frames = upload_frames(load);
     queue_decoding(load, &frames);
     if (load->has_caller_pcm)
         launch_frames(slot, export_kernel, load->count * SPAN_TEAMS, TEAM_SIZE, &frames);
     download_pcm(load);
+    download_spans(load);
     return finish_decoding(load);
 }
 
@@ -170,6 +181,7 @@ static bool pack_load(const struct load *load)
     if (wait_for_mark(slot))
         for (uint32_t i = 0; i < load->count; i++)
             download_frames(slot, load->spans[i], &slot->host.spans[i]);
+    download_spans(load);
     return finish_decoding(load);
 }
 

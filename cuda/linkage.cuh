@@ -9,8 +9,9 @@ extern "C" {
 #endif
 
 #include "codec/search/boundaries.h"
+#include "cuda/driver/calls.h"
 #include "cuda/kernels.cuh"
-#include "os/module.h"
+#include "cuda/libflac/kernel.h"
 #include "os/pages.h"
 #include "os/thread.h"
 #include "pipeline/gpu.h"

@@ -135,11 +135,8 @@ static bool search_load(const struct load *load, bool for_host)
 {
     struct slot *slot = load->slot;
     const struct search_params *params = params_of(load);
-    for (uint32_t i = 0; i < load->count; i++) {
-        const struct device_span *place = &slot->host.spans[i];
-        if (!load->has_caller_pcm)
-            upload(slot, slot->pcm + place->pcm_offset, load->spans[i]->pcm, place->pcm_size);
-    }
+    if (!load->has_caller_pcm)
+        upload_pcm(load);
     if (!choose_boundaries(load))
         return false;
 

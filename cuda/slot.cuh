@@ -16,6 +16,7 @@ enum {
     MAX_SPAN_FRAMES = 1024,
 
     BATCH_BYTES = 32 << 20,
+    VERIFIED_SAMPLES = 9 << 20, /* in blocks of 4096, their decoders just fit a slot's arenas */
     MOST_CANDIDATES = 16384,
     LEAST_CANDIDATES = 1024,
     ARRAY_ALIGNMENT = 256
@@ -47,6 +48,12 @@ struct slot {
     double *normals;
     struct subframe *subframes;
     int32_t *values;
+
+    /* libFLAC's decoders take the place of those four arrays. */
+    uint8_t *arenas;
+    size_t arena_bytes;
+    struct frame_trial *trials; /* on the host, in the place of the plans */
+    uint32_t decoys;            /* how many were made */
 };
 
 /* One allocation that arrays are taken from. With a null base, taking them only measures it. */
@@ -97,10 +104,16 @@ static void lay_out_slot(struct slot *slot, uint32_t candidates, struct allocati
     lay_out_transfers(&slot->device, slot, device);
     slot->pcm = TAKE_ARRAY(device, uint8_t, slot->max_pcm_bytes);
     slot->data = TAKE_ARRAY(device, uint8_t, slot->max_data_bytes + RUN_SLACK);
+
+    size_t before_arenas = device->used;
     slot->candidates = TAKE_ARRAY(device, struct candidate, candidates);
     slot->normals = TAKE_ARRAY(device, double, slot->max_normal_values);
     slot->subframes = TAKE_ARRAY(device, struct subframe, slot->max_subframes);
     slot->values = TAKE_ARRAY(device, int32_t, slot->max_values);
+    slot->arenas = (uint8_t *)slot->candidates;
+    slot->arena_bytes = device->used - before_arenas;
+    static_assert(2 * sizeof *slot->trials <= sizeof *slot->host.plans, "the trials must fit");
+    slot->trials = (struct frame_trial *)slot->host.plans;
 }
 
 /* Work is queued without a check at each call. The first failure is kept, and seen at the wait. */

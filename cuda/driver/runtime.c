@@ -4,8 +4,8 @@
  */
 #include "cuda/driver/cuda_runtime.h"
 
+#include "cuda/driver/calls.h"
 #include "cuda/kernels.cuh"
-#include "os/module.h"
 #include "os/thread.h"
 
 #include <assert.h>
@@ -59,7 +59,7 @@ const void *const cf_kernels[] = {EACH_KERNEL(NAME)};
 /* clang-format on */
 #define MEMBER(call) __typeof__(&(call)) call; /* NOLINT(bugprone-macro-parentheses) */
 #define QUOTE(text) #text
-#define FIND(call) is_whole &= find(QUOTE(call), &driver.call);
+#define FIND(call) is_whole &= find_driver_call(QUOTE(call), &driver.call);
 
 enum {
     MAX_GPUS = 64
@@ -76,14 +76,6 @@ static struct {
 } driver;
 
 #define CALL(call, ...) ((cudaError_t)driver.call(__VA_ARGS__))
-
-static bool find(const char *name, void *call)
-{
-    const char *reason;
-    const void *address = cf_cuda_driver_symbol(name, &reason);
-    memcpy(call, &address, sizeof address);
-    return address;
-}
 
 static cudaError_t start(void)
 {

@@ -5,7 +5,7 @@
 #include "pipeline/span.h"
 
 enum {
-    MAX_DEVICE_THREADS = 4,
+    MAX_DEVICE_THREADS = 8,
     MAX_BATCH_SPANS = 256
 };
 
@@ -18,11 +18,13 @@ struct span_batch {
 
 /* A back end other than the CPU is called a device. Nothing that it gives back is trusted. */
 struct backend {
-    uint32_t stages; /* that it offers: one that packs also verifies */
+    uint32_t
+        stages; /* that it offers: one that packs also verifies. libFLAC's has runs of its own. */
 
     /* A device has threads of its own to feed it, so that one batch overlaps another. */
     uint32_t threads;
-    size_t batch_bytes; /* the most PCM that is worth giving to one run */
+    size_t batch_bytes;      /* the most PCM that is worth giving to one run */
+    size_t verified_samples; /* the same for STAGE_LIBFLAC, counted over all channels */
 
     /* Only for a device. Most spans will lie within `memory`, which may be null. */
     cuflac_status (*open)(int32_t number, void *memory, size_t size, void **state,

@@ -22,10 +22,10 @@ static bool is_known(const struct pace *pace)
     return seconds_now() < pace->expiry;
 }
 
-void cf_note_pace(struct processor *processor, enum direction direction, double work,
-                  double seconds, bool was_full)
+void cf_note_pace(struct processor *processor, enum activity activity, double work, double seconds,
+                  bool was_full)
 {
-    struct pace *pace = &processor->paces[direction];
+    struct pace *pace = &processor->paces[activity];
     seconds = fmax(seconds, 1e-6);
     bool known = is_known(pace);
     double speed = work / seconds;
@@ -38,120 +38,146 @@ void cf_note_pace(struct processor *processor, enum direction direction, double 
     pace->expiry = seconds_now() + fmax(1, retry_factor * seconds);
 }
 
-static double time_for_first(const struct pipeline *pipeline, const struct processor *processor,
-                             enum direction direction)
+/*
+ * The threads that may be at one activity together. A few batches keep a device's kernels busy, and
+ * more would only be smaller. libFLAC's batches take far longer, so they may have most threads.
+ */
+static uint32_t threads_for(const struct processor *processor, enum activity activity)
 {
-    const struct pace *pace = &processor->paces[direction];
-    return fmax(pace->latency, pipeline->waiting[direction].first->work / pace->speed);
+    if (!processor->backend)
+        return processor->threads;
+    return activity == VERIFYING ? max_u32(processor->threads - 1, 1)
+                                 : min_u32(processor->threads, 4);
+}
+
+static double time_for_first(const struct pipeline *pipeline, const struct processor *processor,
+                             enum activity activity)
+{
+    const struct pace *pace = &processor->paces[activity];
+    return fmax(pace->latency, pipeline->waiting[activity].first->work / pace->speed);
 }
 
 static double time_for_queue(const struct pipeline *pipeline, const struct processor *processor,
-                             enum direction direction)
+                             enum activity activity)
 {
-    return pipeline->waiting[direction].work /
-           (processor->paces[direction].speed * processor->threads);
+    return pipeline->waiting[activity].work /
+           (processor->paces[activity].speed * threads_for(processor, activity));
 }
 
-/* Whether the first waiting span is for a device however slow that is. */
-static bool is_reserved(const struct pipeline *pipeline, enum direction direction)
+static uint32_t first_stage(enum activity activity)
 {
+    return activity == ENCODING   ? STAGE_SEARCH
+           : activity == DECODING ? STAGE_DECODE
+                                  : STAGE_LIBFLAC;
+}
+
+/* Whether the first waiting span is for the device however slow that is. */
+static bool is_reserved(const struct pipeline *pipeline, enum activity activity)
+{
+    if (!has_device(pipeline) || !(pipeline->device.backend->stages & first_stage(activity)))
+        return false;
     return pipeline->options.backend == CUFLAC_BACKEND_CUDA ||
-           is_on_gpu(pipeline->waiting[direction].first->shape);
+           (activity != VERIFYING && is_on_gpu(pipeline->waiting[activity].first->shape));
 }
 
 /* A device's work is worth having only if it is done about when the CPU would have done it all. */
-static double deadline(const struct pipeline *pipeline, enum direction direction)
+static double deadline(const struct pipeline *pipeline, enum activity activity)
 {
-    const struct processor *cpu = &pipeline->processors[CPU];
-    if (is_reserved(pipeline, direction))
+    const struct processor *cpu = &pipeline->cpu;
+    if (is_reserved(pipeline, activity))
         return INFINITY;
-    return time_for_first(pipeline, cpu, direction) + time_for_queue(pipeline, cpu, direction) +
+    return time_for_first(pipeline, cpu, activity) + time_for_queue(pipeline, cpu, activity) +
            brief_wait;
 }
 
-static bool device_should_take(const struct pipeline *pipeline, const struct processor *device,
-                               enum direction direction)
+/* The device gains most at encoding, so its other work counts as coming behind this. */
+static double encoding_backlog(const struct pipeline *pipeline)
 {
-    uint32_t stage = direction == DECODING ? STAGE_DECODE : STAGE_SEARCH;
-    if (device->state != READY || !(device->backend->stages & stage))
+    const struct processor *device = &pipeline->device;
+    return device->paces[ENCODING].speed > 0 ? time_for_queue(pipeline, device, ENCODING) : 0;
+}
+
+static bool device_should_take(const struct pipeline *pipeline, enum activity activity)
+{
+    const struct processor *device = &pipeline->device;
+    if (!device_offers(pipeline, first_stage(activity)))
         return false;
-    if (!is_known(&device->paces[direction]))
-        return (device->running[direction] == 0 && device->busy_threads < device->threads) ||
-               deadline(pipeline, direction) == INFINITY;
-    return time_for_first(pipeline, device, direction) <= deadline(pipeline, direction);
+    if (!is_known(&device->paces[activity]))
+        return (device->running[activity] == 0 && device->busy_threads < device->threads) ||
+               deadline(pipeline, activity) == INFINITY;
+    double delay = activity == VERIFYING ? encoding_backlog(pipeline) : 0;
+    return time_for_first(pipeline, device, activity) + delay <= deadline(pipeline, activity);
 }
 
 /* A stream's caller that is not waiting needs a core, to read or to write. */
 static bool has_spare_core(const struct pipeline *pipeline)
 {
-    const struct processor *cpu = &pipeline->processors[CPU];
+    const struct processor *cpu = &pipeline->cpu;
     return pipeline->streams - pipeline->waiting_callers + cpu->busy_threads < cpu->threads;
 }
 
-static bool cpu_should_help(const struct pipeline *pipeline, const struct processor *device,
-                            enum direction direction)
+static bool cpu_should_help(const struct pipeline *pipeline, enum activity activity)
 {
-    if (!is_known(&device->paces[direction]))
+    const struct processor *device = &pipeline->device;
+    if (!is_known(&device->paces[activity]))
         return false;
-    double backlog = time_for_queue(pipeline, device, direction);
-    if (direction == DECODING && device->paces[ENCODING].speed > 0)
-        backlog += time_for_queue(pipeline, device, ENCODING); /* which the CPU is worse at */
+    double backlog = time_for_queue(pipeline, device, activity);
+    if (activity != ENCODING)
+        backlog += encoding_backlog(pipeline);
 
     /* Only half of the backlog counts, lest the span's stream wait for the CPU. */
-    double lead = time_for_first(pipeline, device, direction) + backlog / 2 -
-                  time_for_first(pipeline, &pipeline->processors[CPU], direction);
+    double lead = time_for_first(pipeline, device, activity) + backlog / 2 -
+                  time_for_first(pipeline, &pipeline->cpu, activity);
     return lead >= (has_spare_core(pipeline) ? 0 : brief_wait);
 }
 
 /* A device's start ends with its first trial, unless that is slow. */
-static bool is_starting(const struct processor *device, enum direction direction)
+static bool is_starting(const struct processor *device, enum activity activity)
 {
     return device->state == STARTING ||
-           (device->state == READY && device->running[direction] > 0 &&
-            device->paces[direction].speed == 0 && seconds_now() < device->ready_time + long_span);
+           (device->state == READY && device->running[activity] > 0 &&
+            device->paces[activity].speed == 0 && seconds_now() < device->ready_time + long_span);
 }
 
 /*
  * A start is a chain of short steps, each of which would wait for a core. And streams are delivered
  * in order, so of long spans, a core takes only one: that ends about when the start does.
  */
-static bool should_await_start(const struct pipeline *pipeline, enum direction direction)
+static bool should_await_start(const struct pipeline *pipeline, enum activity activity)
 {
-    const struct processor *cpu = &pipeline->processors[CPU];
+    const struct processor *cpu = &pipeline->cpu;
     return cpu->busy_threads + (cpu->threads + 4) / 8 >= cpu->threads ||
-           (is_known(&cpu->paces[direction]) &&
-            time_for_first(pipeline, cpu, direction) > long_span);
+           (is_known(&cpu->paces[activity]) && time_for_first(pipeline, cpu, activity) > long_span);
 }
 
-static bool cpu_should_take(const struct pipeline *pipeline, enum direction direction)
+bool cf_cpu_should_take(const struct pipeline *pipeline, enum activity activity)
 {
-    if (is_reserved(pipeline, direction))
-        return !has_device(pipeline, STARTING, READY);
-    for (uint32_t i = FIRST_DEVICE; i < pipeline->processor_count; i++) {
-        const struct processor *device = &pipeline->processors[i];
-        if (is_starting(device, direction) && should_await_start(pipeline, direction))
-            return false;
-        if (device_should_take(pipeline, device, direction) &&
-            !cpu_should_help(pipeline, device, direction))
-            return false;
-    }
-    return true;
-}
-
-bool cf_should_take(const struct pipeline *pipeline, const struct processor *processor,
-                    enum direction direction)
-{
-    if (!pipeline->waiting[direction].first)
+    if (!pipeline->waiting[activity].first)
         return false;
-    return processor == &pipeline->processors[CPU]
-               ? cpu_should_take(pipeline, direction)
-               : device_should_take(pipeline, processor, direction);
+    if (is_reserved(pipeline, activity))
+        return false;
+    if (is_starting(&pipeline->device, activity) && should_await_start(pipeline, activity))
+        return false;
+    return !device_should_take(pipeline, activity) || cpu_should_help(pipeline, activity);
 }
 
-double cf_batch_work(const struct pipeline *pipeline, const struct processor *device,
-                     enum direction direction)
+/* The activities take turns, or else one would get many small batches. */
+enum activity cf_device_next_activity(const struct pipeline *pipeline)
 {
-    const struct pace *pace = &device->paces[direction];
-    double seconds = fmin(deadline(pipeline, direction), fmax(longest_batch, 2 * pace->latency));
+    const struct processor *device = &pipeline->device;
+    for (uint32_t i = 1; i <= ACTIVITIES && device->busy_threads < device->threads; i++) {
+        enum activity activity = (device->last_activity + i) % ACTIVITIES;
+        if (pipeline->waiting[activity].first &&
+            device->running[activity] < threads_for(device, activity) &&
+            device_should_take(pipeline, activity))
+            return activity;
+    }
+    return ACTIVITIES;
+}
+
+double cf_batch_work(const struct pipeline *pipeline, enum activity activity)
+{
+    const struct pace *pace = &pipeline->device.paces[activity];
+    double seconds = fmin(deadline(pipeline, activity), fmax(longest_batch, 2 * pace->latency));
     return is_known(pace) ? pace->speed * seconds : 0;
 }

@@ -7,16 +7,17 @@
 
 #include "pipeline/state.h"
 
-/* Whether the back end should take the first span that waits in this direction. */
-bool cf_should_take(const struct pipeline *pipeline, const struct processor *processor,
-                    enum direction direction);
+/* Whether the CPU should take the first span that waits for this activity. */
+bool cf_cpu_should_take(const struct pipeline *pipeline, enum activity activity);
 
-/* The most work that a device's batch may have, unless it is a single span. */
-double cf_batch_work(const struct pipeline *pipeline, const struct processor *device,
-                     enum direction direction);
+/* What the device should take a batch of now, or ACTIVITIES for nothing. */
+enum activity cf_device_next_activity(const struct pipeline *pipeline);
+
+/* The most work that the device's batch may have, unless it is a single span. */
+double cf_batch_work(const struct pipeline *pipeline, enum activity activity);
 
 /* Notes how long a run took. It `was_full` if more spans waited than it could take. */
-void cf_note_pace(struct processor *processor, enum direction direction, double work,
-                  double seconds, bool was_full);
+void cf_note_pace(struct processor *processor, enum activity activity, double work, double seconds,
+                  bool was_full);
 
 #endif

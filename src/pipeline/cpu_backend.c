@@ -81,21 +81,27 @@ static cuflac_status pack(struct coder *coder, struct span *span)
     return CUFLAC_OK;
 }
 
-static cuflac_status verify_by_libflac(struct coder *coder, struct span *span)
+/* libFLAC either makes the span's PCM, or compares its own with it. */
+static cuflac_status run_libflac(struct coder *coder, struct span *span, bool makes_pcm)
 {
     if (!coder->verifier)
         coder->verifier = cf_verifier_new();
     if (!coder->verifier)
         return CUFLAC_ERROR_MEMORY;
 
-    struct verify_job job = {&span->shape->params, span->data,        span->size, span->pcm,
-                             span->job.samples,    span->first_sample};
+    struct verify_job job = {span->shape->layout, span->data,         span->size, span->pcm,
+                             span->job.samples,   span->first_sample, makes_pcm};
     cuflac_status status = cf_verify(coder->verifier, &job, &span->mismatch);
     if (status != CUFLAC_OK) {
         cf_verifier_free(coder->verifier);
         coder->verifier = NULL;
     }
     return status;
+}
+
+static cuflac_status verify_by_libflac(struct coder *coder, struct span *span)
+{
+    return run_libflac(coder, span, false);
 }
 
 static bool frames_are_intact(const struct coder *coder, const struct span *span)
@@ -115,44 +121,63 @@ static cuflac_status verify(struct coder *coder, struct span *span)
     return verify_by_libflac(coder, span);
 }
 
-static uint64_t checksum_of(const struct dsp *dsp, const struct span *span, bool of_pcm)
+static uint64_t sum_pcm(const struct dsp *dsp, const struct span *span)
 {
-    return of_pcm ? dsp->checksum(span->pcm, (uint32_t)span_pcm_size(span))
-                  : dsp->checksum(span->data, (uint32_t)span->size);
+    return dsp->checksum(span->pcm, (uint32_t)span_pcm_size(span));
+}
+
+static uint64_t sum_data(const struct dsp *dsp, const struct span *span)
+{
+    return dsp->checksum(span->data, (uint32_t)span->size);
 }
 
 void cf_sum_input(const struct dsp *dsp, struct span *span)
 {
-    span->input_checksum = checksum_of(dsp, span, !(span->shape->stages & STAGE_DECODE));
+    if (is_decoded(span->shape))
+        span->host_sums.data = sum_data(dsp, span);
+    else
+        span->host_sums.pcm = sum_pcm(dsp, span);
+}
+
+void cf_sum_span(const struct dsp *dsp, struct span *span)
+{
+    span->host_sums = (struct checksums){sum_pcm(dsp, span), sum_data(dsp, span)};
+}
+
+bool cf_device_confirms(const struct span *span)
+{
+    return span->device_verdict == VERDICT_SOUND && span->device_sums.pcm == span->host_sums.pcm &&
+           span->device_sums.data == span->host_sums.data;
 }
 
 static cuflac_status check_imported(struct coder *coder, struct span *span)
 {
     if (span->first_stray != NO_STRAY)
         return CUFLAC_ERROR_ARGUMENT;
-    return span->shape->stays_on_gpu || span->input_checksum == checksum_of(coder->dsp, span, true)
+    return span->shape->stays_on_gpu || span->host_sums.pcm == sum_pcm(coder->dsp, span)
                ? CUFLAC_OK
                : CUFLAC_ERROR_DEVICE;
 }
 
-/* The checksums show that the frames and the PCM here are those that the device saw agree. */
+/* The host has summed what it gave to the device, and now sums what came back. */
 static cuflac_status check(struct coder *coder, struct span *span)
 {
-    const struct dsp *dsp = coder->dsp;
-    bool agrees;
-    if (span->shape->stages & STAGE_DECODE)
-        agrees = span->data_checksum == span->input_checksum &&
-                 (span->shape->stays_on_gpu || span->pcm_checksum == checksum_of(dsp, span, true));
+    if (is_decoded(span->shape))
+        span->host_sums.pcm =
+            span->shape->stays_on_gpu ? span->device_sums.pcm : sum_pcm(coder->dsp, span);
+    else if (frames_are_intact(coder, span))
+        span->host_sums.data = sum_data(coder->dsp, span);
     else
-        agrees = span->pcm_checksum == span->input_checksum && frames_are_intact(coder, span) &&
-                 span->data_checksum == checksum_of(dsp, span, false);
-    return span->decoded_soundly && agrees ? CUFLAC_OK : CUFLAC_ERROR_DEVICE;
+        return CUFLAC_ERROR_DEVICE;
+    return cf_device_confirms(span) ? CUFLAC_OK : CUFLAC_ERROR_DEVICE;
 }
 
 cuflac_status cf_coder_run(struct coder *coder, uint32_t stages, struct span *span)
 {
     static cuflac_status (*const in_order[])(struct coder *, struct span *) = {
         decode, check_imported, search, pack, verify, check, verify_by_libflac};
+    if (stages == (STAGE_DECODE | STAGE_LIBFLAC))
+        return run_libflac(coder, span, true);
     for (size_t i = 0; i < sizeof in_order / sizeof *in_order; i++)
         if (stages >> i & 1)
             TRY(in_order[i](coder, span));

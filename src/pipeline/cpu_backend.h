@@ -32,6 +32,12 @@ cuflac_status cf_coder_run(struct coder *coder, uint32_t stages, struct span *sp
 /* Prepares a filled span for STAGE_CHECK. It costs little while the span is in the cache. */
 void cf_sum_input(const struct dsp *dsp, struct span *span);
 
+/* Prepares a span that has both its PCM and its frames for a device's STAGE_LIBFLAC. */
+void cf_sum_span(const struct dsp *dsp, struct span *span);
+
+/* Whether a device has found the frames sound, and held the same frames and PCM as the host. */
+bool cf_device_confirms(const struct span *span);
+
 /* Gets all the memory that encoding such spans can need. Overwrites the span. */
 cuflac_status cf_coder_warm_up(struct coder *coder, struct span *span);
 

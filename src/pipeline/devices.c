@@ -9,49 +9,49 @@
 /* Starting and ending CUDA takes about this long, so a shorter job is better off without. */
 static const double startup_seconds = 0.5;
 
-static void warn_once(struct pipeline *pipeline, struct processor *device, const char *problem,
-                      const char *remedy)
+static void warn_once(struct pipeline *pipeline, const char *problem, const char *remedy)
 {
-    if (!device->may_warn)
+    if (!pipeline->device.may_warn)
         return;
-    device->may_warn = false;
+    pipeline->device.may_warn = false;
     cf_mutex_unlock(&pipeline->mutex);
     cf_warn(&pipeline->options.warner, "%s; %s", problem, remedy);
     cf_mutex_lock(&pipeline->mutex);
 }
 
-static void give_up(struct pipeline *pipeline, struct processor *device, const struct error *reason)
+static void give_up(struct pipeline *pipeline, const struct error *reason)
 {
+    struct processor *device = &pipeline->device;
     if (device->state == GONE)
         return;
     device->state = GONE;
     pipeline->device_error = *reason;
     cf_condition_broadcast(&device->has_work);
 
-    for (int direction = 0; direction < DIRECTIONS; direction++) {
-        struct span_queue waiting = pipeline->waiting[direction];
-        pipeline->waiting[direction] = (struct span_queue){0};
+    for (int activity = 0; activity < ACTIVITIES; activity++) {
+        struct span_queue waiting = pipeline->waiting[activity];
+        pipeline->waiting[activity] = (struct span_queue){0};
         while (waiting.first)
             cf_tasks_offer(pipeline, queue_take(&waiting, NULL));
     }
     cf_tasks_wake(pipeline);
     if (pipeline->options.backend == CUFLAC_BACKEND_AUTO)
-        warn_once(pipeline, device, reason->message, "going on with the CPU");
+        warn_once(pipeline, reason->message, "going on with the CPU");
 }
 
-void cf_device_distrust(struct pipeline *pipeline, struct processor *device)
+void cf_device_distrust(struct pipeline *pipeline)
 {
     struct error reason;
     cf_error_set(&reason, CUFLAC_ERROR_DEVICE, 0, SENSELESS_RESULTS);
     if (pipeline->options.backend == CUFLAC_BACKEND_AUTO)
-        give_up(pipeline, device, &reason);
+        give_up(pipeline, &reason);
     else
-        warn_once(pipeline, device, reason.message, "the CPU does such parts again");
+        warn_once(pipeline, reason.message, "the CPU does such parts again");
 }
 
 /* ---- Batches ---- */
 
-/* Only a frame's header has to do with the rate. */
+/* A search takes one set of parameters, in which only a frame's header has to do with the rate. */
 static bool can_share_batch(const struct span_shape *shape, const struct span_shape *other)
 {
     const struct pcm_format *format = &shape->layout.format;
@@ -63,11 +63,11 @@ static bool can_share_batch(const struct span_shape *shape, const struct span_sh
            memcmp((const char *)&shape->params, (const char *)&same_rate, sizeof same_rate) == 0;
 }
 
-/* Where libFLAC verifies, the CPU also packs, so that a device only chooses. */
+/* Where libFLAC verifies, the CPU packs the frames between the device's search and libFLAC. */
 static uint32_t device_stages(const struct backend *backend, uint32_t wanted)
 {
-    if (wanted & STAGE_DECODE)
-        return STAGE_DECODE;
+    if (activity_of(wanted) != ENCODING)
+        return wanted & STAGE_DECODE ? STAGE_DECODE : STAGE_LIBFLAC;
     bool packs = backend->stages & STAGE_PACK && !(wanted & STAGE_LIBFLAC);
     return packs ? STAGE_SEARCH | STAGE_PACK | STAGE_VERIFY : STAGE_SEARCH;
 }
@@ -77,19 +77,20 @@ static double take_batch(struct span_queue *queue, const struct backend *backend
                          struct span_batch *batch, bool *is_full)
 {
     const struct span_shape *shape = queue->first->shape;
-    batch->stages = device_stages(backend, shape->stages);
+    batch->stages = device_stages(backend, queue->first->stages_left);
     batch->count = 0;
     double work = 0;
-    size_t bytes = 0;
+    bool verifies = batch->stages == STAGE_LIBFLAC;
+    size_t size = 0, most_size = verifies ? backend->verified_samples : backend->batch_bytes;
     for (struct span *span = queue->first, *previous = NULL; span; span = span->next_queued) {
-        if (!can_share_batch(shape, span->shape)) {
+        if (!verifies && !can_share_batch(shape, span->shape)) {
             previous = span;
             continue;
         }
-        bytes += span_pcm_size(span);
-        *is_full =
-            batch->count == MAX_BATCH_SPANS ||
-            (batch->count > 0 && (bytes > backend->batch_bytes || work + span->work > most_work));
+        size += verifies ? (size_t)span->job.samples * span->shape->layout.format.channels
+                         : span_pcm_size(span);
+        *is_full = batch->count == MAX_BATCH_SPANS ||
+                   (batch->count > 0 && (size > most_size || work + span->work > most_work));
         if (*is_full)
             break;
         work += span->work;
@@ -98,17 +99,34 @@ static double take_batch(struct span_queue *queue, const struct backend *backend
     return work;
 }
 
-static void run_batch(const struct device_thread *self, enum direction direction)
+/* Passes a span on after the device has taken it through those stages. */
+static void pass_on(struct pipeline *pipeline, struct span *span, uint32_t stages)
+{
+    if (stages != STAGE_LIBFLAC) {
+        span->from_device = true;
+        span->stages_left &= ~stages;
+        if (stages & (STAGE_PACK | STAGE_DECODE))
+            span->stages_left |= STAGE_CHECK;
+    } else if (cf_device_confirms(span)) {
+        cf_tasks_end_coding(span, CUFLAC_OK);
+        return;
+    } else {
+        span->is_disputed = span->device_verdict != VERDICT_NO_ROOM;
+    }
+    queue_push(&pipeline->to_finish, span);
+}
+
+static void run_batch(const struct device_thread *self, enum activity activity)
 {
     struct pipeline *pipeline = self->pipeline;
-    struct processor *device = self->device;
+    struct processor *device = &pipeline->device;
     struct span_batch batch;
     bool is_full = false;
-    double work = take_batch(&pipeline->waiting[direction], device->backend,
-                             cf_batch_work(pipeline, device, direction), &batch, &is_full);
+    double work = take_batch(&pipeline->waiting[activity], device->backend,
+                             cf_batch_work(pipeline, activity), &batch, &is_full);
     device->busy_threads++;
-    device->running[direction]++;
-    device->last_direction = direction;
+    device->running[activity]++;
+    device->last_activity = activity;
     cf_tasks_wake(pipeline);
 
     struct error error;
@@ -119,21 +137,15 @@ static void run_batch(const struct device_thread *self, enum direction direction
     cf_mutex_lock(&pipeline->mutex);
 
     device->busy_threads--;
-    device->running[direction]--;
-    cf_note_pace(device, direction, work, seconds, is_full);
+    device->running[activity]--;
+    cf_note_pace(device, activity, work, seconds, is_full);
     if (status != CUFLAC_OK)
-        give_up(pipeline, device, &error);
+        give_up(pipeline, &error);
     for (uint32_t i = 0; i < batch.count; i++) {
-        struct span *span = batch.spans[i];
-        if (status != CUFLAC_OK) {
-            cf_tasks_offer(pipeline, span);
-            continue;
-        }
-        span->device = device;
-        span->stages_left &= ~batch.stages;
-        if (batch.stages & (STAGE_PACK | STAGE_DECODE))
-            span->stages_left |= STAGE_CHECK;
-        queue_push(&pipeline->to_finish, span);
+        if (status == CUFLAC_OK)
+            pass_on(pipeline, batch.spans[i], batch.stages);
+        else
+            cf_tasks_offer(pipeline, batch.spans[i]);
     }
     cf_tasks_wake(pipeline);
 }
@@ -142,19 +154,19 @@ static void run_batch(const struct device_thread *self, enum direction direction
 
 static void *feed(void *argument);
 
-static cuflac_status start_feeder(struct pipeline *pipeline, struct processor *device,
-                                  struct error *error)
+static cuflac_status start_feeder(struct pipeline *pipeline, struct error *error)
 {
+    struct processor *device = &pipeline->device;
     struct device_thread *feeder = &device->feeders[device->feeder_count];
-    *feeder = (struct device_thread){
-        .pipeline = pipeline, .device = device, .number = device->feeder_count};
+    *feeder = (struct device_thread){.pipeline = pipeline, .number = device->feeder_count};
     TRY(cf_thread_start(&feeder->thread, feed, feeder, error));
     device->feeder_count++;
     return CUFLAC_OK;
 }
 
-static void open_device(struct pipeline *pipeline, struct processor *device)
+static void open_device(struct pipeline *pipeline)
 {
+    struct processor *device = &pipeline->device;
     struct error error;
     void *opened = NULL;
     cf_mutex_unlock(&pipeline->mutex);
@@ -164,9 +176,9 @@ static void open_device(struct pipeline *pipeline, struct processor *device)
 
     device->opened = opened;
     while (status == CUFLAC_OK && device->feeder_count < device->threads && !pipeline->closing)
-        status = start_feeder(pipeline, device, &error);
+        status = start_feeder(pipeline, &error);
     if (status != CUFLAC_OK) {
-        give_up(pipeline, device, &error);
+        give_up(pipeline, &error);
         return;
     }
     device->state = READY;
@@ -181,17 +193,14 @@ static void *feed(void *argument)
 {
     const struct device_thread *self = argument;
     struct pipeline *pipeline = self->pipeline;
-    struct processor *device = self->device;
+    struct processor *device = &pipeline->device;
     cf_mutex_lock(&pipeline->mutex);
     if (self->number == 0)
-        open_device(pipeline, device);
+        open_device(pipeline);
     while (!pipeline->closing && device->state == READY) {
-        /* The directions take turns, or else one would get many small batches. */
-        enum direction last = device->last_direction, other = opposite(last);
-        if (cf_should_take(pipeline, device, other))
-            run_batch(self, other);
-        else if (cf_should_take(pipeline, device, last))
-            run_batch(self, last);
+        enum activity activity = cf_device_next_activity(pipeline);
+        if (activity != ACTIVITIES)
+            run_batch(self, activity);
         else
             cf_condition_wait(&device->has_work, &pipeline->mutex);
     }
@@ -206,28 +215,25 @@ static void *feed(void *argument)
     return NULL;
 }
 
-void cf_devices_start(struct pipeline *pipeline)
+void cf_device_start(struct pipeline *pipeline)
 {
-    for (uint32_t i = FIRST_DEVICE; i < pipeline->processor_count; i++) {
-        struct processor *device = &pipeline->processors[i];
-        struct error error;
-        if (device->state != UNTRIED)
-            continue;
-        device->state = STARTING;
-        if (start_feeder(pipeline, device, &error) != CUFLAC_OK)
-            give_up(pipeline, device, &error);
-    }
+    struct error error;
+    if (pipeline->device.state != UNTRIED)
+        return;
+    pipeline->device.state = STARTING;
+    if (start_feeder(pipeline, &error) != CUFLAC_OK)
+        give_up(pipeline, &error);
 }
 
-void cf_devices_consider(struct pipeline *pipeline, double *total, const struct span_shape *shape,
-                         uint64_t samples)
+void cf_device_consider(struct pipeline *pipeline, double *total, const struct span_shape *shape,
+                        uint64_t samples)
 {
-    if (!has_device(pipeline, UNTRIED, UNTRIED))
+    struct processor *device = &pipeline->device;
+    if (device->state != UNTRIED)
         return;
-    *total += workload(shape, samples);
+    *total += workload(shape, shape->stages & device->backend->stages, samples);
     if (*total / pipeline->options.threads <= startup_seconds)
         return;
-    for (uint32_t i = FIRST_DEVICE; i < pipeline->processor_count; i++)
-        pipeline->processors[i].may_warn = direction_of(shape) == ENCODING;
-    cf_devices_start(pipeline);
+    device->may_warn = !is_decoded(shape);
+    cf_device_start(pipeline);
 }

@@ -38,7 +38,7 @@ static cuflac_status deliver(struct stream *stream, const struct span *span, str
         return refuse_stray(span, error);
     if (span->status == CUFLAC_ERROR_DEVICE && demands_device(pipeline, span->shape))
         return FAIL(error, span->status, "%s",
-                    span->device ? SENSELESS_RESULTS : pipeline->device_error.message);
+                    span->from_device ? SENSELESS_RESULTS : pipeline->device_error.message);
     if (span->status != CUFLAC_OK)
         return FAIL(error, CUFLAC_ERROR_VERIFY,
                     "the search made an unsound plan for frame %" PRIu64 " or a later one",
@@ -46,7 +46,7 @@ static cuflac_status deliver(struct stream *stream, const struct span *span, str
 
     struct frame_run run = span_frames(span);
     stream->delivered_frames += run.count;
-    return stream->encoding.deliver(stream->encoding.user, &run, span->device != NULL, error);
+    return stream->encoding.deliver(stream->encoding.user, &run, span->from_device, error);
 }
 
 static bool is_drained(const struct stream *stream)
@@ -232,7 +232,7 @@ uint64_t cf_encoding_latency(const struct stream *stream)
     if (stream->live)
         return span - 1;
     cf_mutex_lock(&pipeline->mutex);
-    uint32_t spans = cf_stream_span_limit(stream, has_device(pipeline, STARTING, READY), 1);
+    uint32_t spans = cf_stream_span_limit(stream, has_device(pipeline), 1);
     spans = max_u32(spans, stream->span_count); /* which is more just after a device has failed */
     cf_mutex_unlock(&pipeline->mutex);
     uint32_t most = stream->encoding.most_spans;

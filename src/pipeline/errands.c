@@ -29,7 +29,7 @@ cuflac_status cf_errand_start(struct pipeline *pipeline, struct errand *errand, 
         *errand = (struct errand){.run = errand->run};
         cf_condition_init(&errand->done);
         *find_link(pipeline, NULL) = errand;
-        cf_condition_signal(&pipeline->processors[CPU].has_work);
+        cf_condition_signal(&pipeline->cpu.has_work);
     }
     cf_mutex_unlock(&pipeline->mutex);
     return status;

@@ -4,18 +4,14 @@
 
 #include "pipeline/backend.h"
 
-enum {
-    MAX_DEVICES = 2
-};
-
 struct pipeline_options {
     uint32_t threads;
     int32_t backend; /* a CUFLAC_BACKEND_ value */
     int32_t device;
     struct warner warner; /* called from any thread, when a device fails */
 
-    /* The back ends beside the CPU. With none, there is the GPU's that was built in. */
-    const struct backend *devices[MAX_DEVICES];
+    /* The back end beside the CPU. If it is null, that is the GPU's that was built in. */
+    const struct backend *device_backend;
 };
 
 struct encoding_options {
@@ -37,6 +33,7 @@ struct decoding_options {
     struct stream_layout layout;
     uint64_t samples; /* no frame is taken that goes beyond these; 0 if they are unknown */
     bool md5;
+    bool by_libflac;        /* the PCM must be libFLAC's own reading of the frames */
     uint32_t most_spans;    /* that are read ahead, or 0 for as many as there is memory for */
     struct gpu_pcm gpu_pcm; /* if it has room for `samples`, they go there and are only counted */
 

@@ -4,6 +4,7 @@
 
 #include "codec/decode/frames.h"
 #include "codec/frame/verify.h"
+#include "codec/plan/params.h"
 #include "codec/plan/plan.h"
 
 /* What can be done to a span, in this order. */
@@ -16,6 +17,11 @@ enum stage {
     STAGE_CHECK = 1 << 5,    /* the host checks the frames or the PCM that came from a device */
     STAGE_LIBFLAC = 1 << 6   /* libFLAC's decoder reads the frames back */
 };
+
+/*
+ * STAGE_LIBFLAC also follows STAGE_DECODE, for frames that were read back from a disk. The span's
+ * PCM is then known to be what libFLAC makes of those frames.
+ */
 
 /* What all spans of a stream have in common. */
 struct span_shape {
@@ -37,6 +43,11 @@ static inline bool is_on_gpu(const struct span_shape *shape)
     return shape->gpu_pcm.address != NULL;
 }
 
+static inline bool is_decoded(const struct span_shape *shape)
+{
+    return shape->stages & STAGE_DECODE;
+}
+
 #define NO_STRAY UINT32_MAX
 
 struct span_shape cf_encoding_shape(const struct search_params *params, uint32_t verifying_stage);
@@ -44,6 +55,18 @@ struct span_shape cf_decoding_shape(const struct stream_layout *layout);
 
 /* Gives a stream that is shorter than a span no more room than it needs. 0 is any length. */
 void cf_shape_fit(struct span_shape *shape, uint64_t samples);
+
+/* Of a span's PCM and its frames: see codec/decode/checksum.h. */
+struct checksums {
+    uint64_t pcm, data;
+};
+
+/* What a device says of frames that it has decoded. */
+enum device_verdict {
+    VERDICT_UNSOUND,
+    VERDICT_SOUND,
+    VERDICT_NO_ROOM /* libFLAC needed more memory for a frame than the device had set aside */
+};
 
 struct span {
     const struct span_shape *shape;
@@ -55,12 +78,11 @@ struct span {
     uint8_t *data; /* the frames, with READER_SLACK behind their room */
     size_t size;
 
-    uint64_t input_checksum; /* of the PCM to be encoded or the frames to be decoded, as given */
-    uint32_t first_stray;    /* among the values of a caller's array: one that is no sample */
+    uint32_t first_stray; /* among the values of a caller's array: one that is no sample */
 
-    /* From a device that has decoded the frames. */
-    uint64_t pcm_checksum, data_checksum;
-    bool decoded_soundly;
+    /* The host sums what it gives to a device, and the device sums what it has worked on. */
+    struct checksums host_sums, device_sums;
+    enum device_verdict device_verdict;
 
     struct mismatch mismatch; /* if libFLAC finds one */
 
@@ -68,9 +90,10 @@ struct span {
     struct stream *stream;
     struct span *next;        /* in its stream */
     struct span *next_queued; /* in the queue that it waits in */
-    struct processor *device; /* that has worked on it, or null */
     uint32_t stages_left;
-    double work; /* see workload.h */
+    double work;      /* of the stages that it waits for: see workload.h */
+    bool from_device; /* a device has searched or decoded it */
+    bool is_disputed; /* a device has not confirmed it, so that one of the two is faulty */
     bool hashed, coded;
     cuflac_status status; /* once it is coded */
 };

@@ -14,21 +14,18 @@
 #include "pipeline/options.h"
 #include "pipeline/queue.h"
 
-/* Each has a queue of its own, and a back end has a speed for each. */
-enum direction {
+/* What a span can wait for. Each has a queue of its own, and a back end has a speed for each. */
+enum activity {
     ENCODING,
     DECODING,
-    DIRECTIONS
+    VERIFYING, /* by libFLAC, as a span's last stage */
+    ACTIVITIES
 };
 
-static inline enum direction direction_of(const struct span_shape *shape)
+/* The activity that these stages start with. */
+static inline enum activity activity_of(uint32_t stages)
 {
-    return shape->stages & STAGE_DECODE ? DECODING : ENCODING;
-}
-
-static inline enum direction opposite(enum direction direction)
-{
-    return direction == ENCODING ? DECODING : ENCODING;
+    return stages & STAGE_DECODE ? DECODING : stages & STAGE_SEARCH ? ENCODING : VERIFYING;
 }
 
 /* What was seen of one of a back end's threads. */
@@ -39,15 +36,14 @@ struct pace {
 };
 
 enum processor_state {
+    GONE, /* or there never was one */
     UNTRIED,
     STARTING,
-    READY,
-    GONE
+    READY
 };
 
 struct device_thread {
     struct pipeline *pipeline;
-    struct processor *device;
     uint32_t number;
     struct thread thread;
 };
@@ -57,7 +53,7 @@ struct processor {
     const struct backend *backend;
     enum processor_state state;
     uint32_t threads, busy_threads;
-    struct pace paces[DIRECTIONS];
+    struct pace paces[ACTIVITIES];
     struct condition has_work;
 
     /* The rest is only for a device. */
@@ -65,15 +61,9 @@ struct processor {
     double ready_time;
     struct device_thread feeders[MAX_DEVICE_THREADS];
     uint32_t feeder_count;
-    uint32_t running[DIRECTIONS]; /* batches */
-    enum direction last_direction;
+    uint32_t running[ACTIVITIES]; /* batches */
+    enum activity last_activity;
     bool may_warn; /* there is one warning at most, and none if only decoding misses a device */
-};
-
-enum {
-    CPU,
-    FIRST_DEVICE,
-    MAX_PROCESSORS = FIRST_DEVICE + MAX_DEVICES
 };
 
 struct pipeline {
@@ -85,16 +75,15 @@ struct pipeline {
     struct arena arena;
     uint32_t streams, waiting_callers; /* of the streams that are running, and not live */
 
-    struct span_queue waiting[DIRECTIONS];
+    struct span_queue waiting[ACTIVITIES];
     struct span_queue to_finish; /* back from a device */
     struct stream *first_to_hash, *last_to_hash;
     uint32_t to_hash, hashers;
     struct errand *errands;
 
-    struct processor processors[MAX_PROCESSORS];
-    uint32_t processor_count;
-    struct error device_error;        /* why the last to go is gone */
-    double announced_work, seen_work; /* while no device was started */
+    struct processor cpu, device;
+    struct error device_error;        /* why the device is gone */
+    double announced_work, seen_work; /* while the device is untried */
 
     uint32_t worker_count;
     struct thread workers[];
@@ -136,14 +125,16 @@ static inline bool callers_work(const struct pipeline *pipeline)
     return pipeline->worker_count == 0;
 }
 
-/* Whether any device is in one of these states. */
-static inline bool has_device(const struct pipeline *pipeline, enum processor_state least,
-                              enum processor_state most)
+/* Whether the device is in use, or soon will be. */
+static inline bool has_device(const struct pipeline *pipeline)
 {
-    for (uint32_t i = FIRST_DEVICE; i < pipeline->processor_count; i++)
-        if (pipeline->processors[i].state >= least && pipeline->processors[i].state <= most)
-            return true;
-    return false;
+    return pipeline->device.state >= STARTING;
+}
+
+/* Whether the device can take spans for a stage now. */
+static inline bool device_offers(const struct pipeline *pipeline, uint32_t stage)
+{
+    return pipeline->device.state == READY && pipeline->device.backend->stages & stage;
 }
 
 #define SENSELESS_RESULTS "the GPU gave back results that make no sense"
@@ -152,7 +143,7 @@ static inline bool has_device(const struct pipeline *pipeline, enum processor_st
 static inline bool demands_device(const struct pipeline *pipeline, const struct span_shape *shape)
 {
     return is_on_gpu(shape) ||
-           (pipeline->options.backend == CUFLAC_BACKEND_CUDA && direction_of(shape) == ENCODING);
+           (pipeline->options.backend == CUFLAC_BACKEND_CUDA && !is_decoded(shape));
 }
 
 /* The memory for spans. A device needs large batches, and room for what is read while it starts. */

@@ -52,7 +52,7 @@ void cf_stream_begin(struct stream *stream)
     cf_mutex_lock(&pipeline->mutex);
     if (!stream->live) {
         pipeline->streams++;
-        cf_devices_consider(pipeline, &pipeline->seen_work, shape, stream->expected_samples);
+        cf_device_consider(pipeline, &pipeline->seen_work, shape, stream->expected_samples);
     }
     cf_mutex_unlock(&pipeline->mutex);
 }
@@ -70,7 +70,7 @@ bool cf_stream_has_room(const struct stream *stream)
 {
     const struct pipeline *pipeline = stream->pipeline;
     return stream->span_count <
-           cf_stream_span_limit(stream, has_device(pipeline, STARTING, READY), pipeline->streams);
+           cf_stream_span_limit(stream, has_device(pipeline), pipeline->streams);
 }
 
 struct span *cf_stream_take_span(struct stream *stream)
@@ -107,8 +107,8 @@ cuflac_status cf_stream_submit(struct stream *stream, struct span *span, struct 
 {
     struct pipeline *pipeline = stream->pipeline;
     span->position = stream->submitted_samples - span->job.samples;
-    if (has_device(pipeline, UNTRIED, READY) &&
-        !(stream->shape.stages & (STAGE_LIBFLAC | STAGE_IMPORTED))) {
+    if (pipeline->device.state != GONE &&
+        (is_decoded(span->shape) || !(span->shape->stages & (STAGE_LIBFLAC | STAGE_IMPORTED)))) {
         cf_mutex_unlock(&pipeline->mutex);
         cf_sum_input(pipeline->dsp, span);
         cf_mutex_lock(&pipeline->mutex);
@@ -121,7 +121,7 @@ cuflac_status cf_stream_submit(struct stream *stream, struct span *span, struct 
     cf_tasks_wake(pipeline);
 
     if (stream->submitted_samples > stream->expected_samples)
-        cf_devices_consider(pipeline, &pipeline->seen_work, &stream->shape, span->job.samples);
+        cf_device_consider(pipeline, &pipeline->seen_work, &stream->shape, span->job.samples);
     if (stream->hashes && stream->unhashed == span)
         TRY(cf_workers_add(pipeline, error));
     return cf_workers_add(pipeline, error);

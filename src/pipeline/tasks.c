@@ -18,7 +18,7 @@ static void hash_when_ready(struct stream *stream)
     const struct span *span = stream->unhashed;
     if (stream->is_to_hash || !span || atomic_load(&stream->abandon))
         return;
-    bool pcm_comes_later = direction_of(span->shape) == DECODING || is_on_gpu(span->shape);
+    bool pcm_comes_later = is_decoded(span->shape) || is_on_gpu(span->shape);
     if (pcm_comes_later && (!span->coded || span->status != CUFLAC_OK))
         return;
     stream->is_to_hash = true;
@@ -62,17 +62,19 @@ void cf_tasks_end_coding(struct span *span, cuflac_status status)
 
 void cf_tasks_offer(struct pipeline *pipeline, struct span *span)
 {
-    if (demands_device(pipeline, span->shape) && !has_device(pipeline, STARTING, READY))
+    enum activity activity = activity_of(span->stages_left);
+    uint32_t stages = activity == VERIFYING ? STAGE_LIBFLAC : STAGE_DECODE | STAGE_SEARCH;
+    span->work = workload(span->shape, span->stages_left & stages, span->job.samples);
+    if (activity != VERIFYING && demands_device(pipeline, span->shape) && !has_device(pipeline))
         cf_tasks_end_coding(span, CUFLAC_ERROR_DEVICE);
     else
-        queue_push(&pipeline->waiting[direction_of(span->shape)], span);
+        queue_push(&pipeline->waiting[activity], span);
 }
 
 void cf_tasks_add(struct pipeline *pipeline, struct span *span)
 {
     struct stream *stream = span->stream;
     stream->tasks++;
-    span->work = workload(span->shape, span->job.samples);
     span->stages_left = span->shape->stages;
     span->hashed = !stream->hashes;
     if (!span->hashed && !stream->unhashed)
@@ -83,7 +85,8 @@ void cf_tasks_add(struct pipeline *pipeline, struct span *span)
 
 void cf_tasks_drop(struct pipeline *pipeline, struct stream *stream)
 {
-    stream->tasks -= queue_drop(&pipeline->waiting[direction_of(&stream->shape)], stream);
+    for (int activity = 0; activity < ACTIVITIES; activity++)
+        stream->tasks -= queue_drop(&pipeline->waiting[activity], stream);
     stream->tasks -= queue_drop(&pipeline->to_finish, stream);
     struct stream *next = pipeline->first_to_hash;
     pipeline->first_to_hash = pipeline->last_to_hash = NULL;
@@ -120,28 +123,36 @@ static bool has_part_load(const struct pipeline *pipeline)
  */
 enum cpu_task cf_tasks_next(const struct pipeline *pipeline)
 {
-    const struct processor *cpu = &pipeline->processors[CPU];
     if (pipeline->to_hash >= min_u32(cf_tasks_hash_lanes(pipeline), max_u32(pipeline->streams, 1)))
         return TASK_HASH;
     if (pipeline->to_finish.first)
         return TASK_FINISH;
-    if (cf_should_take(pipeline, cpu, DECODING))
+    if (cf_cpu_should_take(pipeline, VERIFYING))
+        return TASK_VERIFY;
+    if (cf_cpu_should_take(pipeline, DECODING))
         return TASK_DECODE;
-    if (cf_should_take(pipeline, cpu, ENCODING))
+    if (cf_cpu_should_take(pipeline, ENCODING))
         return TASK_ENCODE;
     if (has_part_load(pipeline))
         return TASK_HASH;
     return TASK_NONE;
 }
 
+struct span_queue *cf_tasks_queue(struct pipeline *pipeline, enum cpu_task task)
+{
+    if (task == TASK_FINISH)
+        return &pipeline->to_finish;
+    return &pipeline->waiting[task == TASK_VERIFY   ? VERIFYING
+                              : task == TASK_DECODE ? DECODING
+                                                    : ENCODING];
+}
+
 /* With no workers, it takes a caller. Any will do, but only these are sure to care. */
 static void wake_caller(struct pipeline *pipeline, enum cpu_task task)
 {
-    struct span *span = task == TASK_FINISH   ? pipeline->to_finish.first
-                        : task == TASK_DECODE ? pipeline->waiting[DECODING].first
-                                              : pipeline->waiting[ENCODING].first;
-    cf_condition_signal(task == TASK_HASH ? &pipeline->first_to_hash->changed
-                                          : &span->stream->changed);
+    struct stream *stream =
+        task == TASK_HASH ? pipeline->first_to_hash : cf_tasks_queue(pipeline, task)->first->stream;
+    cf_condition_signal(&stream->changed);
 }
 
 void cf_tasks_wake(struct pipeline *pipeline)
@@ -150,12 +161,8 @@ void cf_tasks_wake(struct pipeline *pipeline)
     if (task != TASK_NONE && callers_work(pipeline))
         wake_caller(pipeline, task);
     else if (task != TASK_NONE)
-        cf_condition_signal(&pipeline->processors[CPU].has_work);
+        cf_condition_signal(&pipeline->cpu.has_work);
 
-    for (uint32_t i = FIRST_DEVICE; i < pipeline->processor_count; i++) {
-        struct processor *device = &pipeline->processors[i];
-        if (device->busy_threads < device->threads && (cf_should_take(pipeline, device, ENCODING) ||
-                                                       cf_should_take(pipeline, device, DECODING)))
-            cf_condition_signal(&device->has_work);
-    }
+    if (cf_device_next_activity(pipeline) != ACTIVITIES)
+        cf_condition_signal(&pipeline->device.has_work);
 }

@@ -7,7 +7,10 @@
 /* Queues a new span's tasks. */
 void cf_tasks_add(struct pipeline *pipeline, struct span *span);
 
-/* Queues a span for whichever back end takes it, or fails it if the one that it needs is gone. */
+/*
+ * Queues a span for whichever back end takes its next stage, or fails it if it needs a device that
+ * is gone.
+ */
 void cf_tasks_offer(struct pipeline *pipeline, struct span *span);
 
 /* After a span's last stage. */
@@ -25,11 +28,15 @@ enum cpu_task {
     TASK_NONE,
     TASK_HASH,
     TASK_FINISH,
+    TASK_VERIFY,
     TASK_DECODE,
     TASK_ENCODE
 };
 
 enum cpu_task cf_tasks_next(const struct pipeline *pipeline);
+
+/* The queue that a task takes its span from. Hashing has none. */
+struct span_queue *cf_tasks_queue(struct pipeline *pipeline, enum cpu_task task);
 
 /* How many streams a thread hashes at once. */
 uint32_t cf_tasks_hash_lanes(const struct pipeline *pipeline);

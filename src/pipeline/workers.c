@@ -9,7 +9,7 @@
 /* Around the work itself. There may be a task for another thread too. */
 static void begin_work(struct pipeline *pipeline)
 {
-    pipeline->processors[CPU].busy_threads++;
+    pipeline->cpu.busy_threads++;
     cf_tasks_wake(pipeline);
     cf_mutex_unlock(&pipeline->mutex);
 }
@@ -17,7 +17,7 @@ static void begin_work(struct pipeline *pipeline)
 static void end_work(struct pipeline *pipeline)
 {
     cf_mutex_lock(&pipeline->mutex);
-    pipeline->processors[CPU].busy_threads--;
+    pipeline->cpu.busy_threads--;
 }
 
 /* Hashes the next span of several streams at once. */
@@ -41,39 +41,43 @@ static void hash(struct pipeline *pipeline)
         cf_tasks_end_hashing(streams[i]);
 }
 
-static cuflac_status run(struct processor *cpu, struct coder *coder, uint32_t stages,
-                         struct span *span)
-{
-    struct span_batch batch;
-    batch.stages = stages;
-    batch.count = 1;
-    batch.spans[0] = span;
-    coder->abandon = &span->stream->abandon;
-    return cpu->backend->run(coder, 0, &batch, NULL);
-}
-
-/* Does what is left of a span, or all of it again if a device got it wrong. */
+/*
+ * Does what is left of a span, or all of it again if the device got it wrong. If the device runs
+ * libFLAC too, the span is queued again for that last stage.
+ */
 static void code(struct pipeline *pipeline, struct coder *coder, struct span_queue *queue)
 {
-    struct processor *cpu = &pipeline->processors[CPU];
     struct span *span = queue_take(queue, NULL);
-    struct processor *device = span->device;
+    uint32_t stages = span->stages_left;
+    bool leaves_libflac =
+        stages & STAGE_LIBFLAC && stages != STAGE_LIBFLAC && device_offers(pipeline, STAGE_LIBFLAC);
+    coder->abandon = &span->stream->abandon;
+
     begin_work(pipeline);
     double start = seconds_now();
-    cuflac_status status = run(cpu, coder, span->stages_left, span);
-    bool redone = device && status == CUFLAC_ERROR_DEVICE && !is_on_gpu(span->shape);
-    if (redone)
-        status = run(cpu, coder, span->shape->stages, span);
+    cuflac_status status =
+        cf_coder_run(coder, leaves_libflac ? stages ^ STAGE_LIBFLAC : stages, span);
+    bool is_redone = span->from_device && status == CUFLAC_ERROR_DEVICE && !is_on_gpu(span->shape);
+    if (is_redone)
+        status = cf_coder_run(coder, span->shape->stages & ~(uint32_t)STAGE_LIBFLAC, span);
+    leaves_libflac = status == CUFLAC_OK && (is_redone ? stages & STAGE_LIBFLAC : leaves_libflac);
+    if (leaves_libflac)
+        cf_sum_span(coder->dsp, span);
     double seconds = seconds_now() - start;
     end_work(pipeline);
 
-    if (!device && status == CUFLAC_OK)
-        cf_note_pace(cpu, direction_of(span->shape), span->work, seconds, true);
-    if (redone)
-        span->device = NULL;
-    if (redone && status == CUFLAC_OK)
-        cf_device_distrust(pipeline, device);
-    cf_tasks_end_coding(span, status);
+    span->from_device &= !is_redone;
+    if (status == CUFLAC_OK && queue != &pipeline->to_finish)
+        cf_note_pace(&pipeline->cpu, activity_of(stages), span->work, seconds, true);
+    if (status == CUFLAC_OK && (is_redone || span->is_disputed))
+        cf_device_distrust(pipeline);
+    if (leaves_libflac) {
+        span->stages_left = STAGE_LIBFLAC;
+        cf_tasks_offer(pipeline, span);
+        cf_tasks_wake(pipeline);
+    } else {
+        cf_tasks_end_coding(span, status);
+    }
 }
 
 bool cf_work_once(struct pipeline *pipeline, struct coder *coder)
@@ -81,10 +85,8 @@ bool cf_work_once(struct pipeline *pipeline, struct coder *coder)
     enum cpu_task task = cf_tasks_next(pipeline);
     if (task == TASK_HASH)
         hash(pipeline);
-    else if (task == TASK_FINISH)
-        code(pipeline, coder, &pipeline->to_finish);
     else if (task != TASK_NONE)
-        code(pipeline, coder, &pipeline->waiting[task == TASK_DECODE ? DECODING : ENCODING]);
+        code(pipeline, coder, cf_tasks_queue(pipeline, task));
     return task != TASK_NONE;
 }
 
@@ -110,7 +112,7 @@ static void *work(void *argument)
     cf_mutex_lock(&pipeline->mutex);
     while (!pipeline->closing) {
         if (!cf_work_once(pipeline, &coder) && !run_errand(pipeline))
-            cf_condition_wait(&pipeline->processors[CPU].has_work, &pipeline->mutex);
+            cf_condition_wait(&pipeline->cpu.has_work, &pipeline->mutex);
     }
     cf_mutex_unlock(&pipeline->mutex);
     cf_coder_release(&coder);

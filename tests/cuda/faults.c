@@ -2,7 +2,9 @@
  * Faults around the kernels are caught, and the job ends with the right bytes. The real back end
  * runs in the emulator. Built with PLANTED_BUG, its packer has been damaged by the Makefile.
  */
+#include "pipeline/cpu_backend.h"
 #include "tests/cuda/emulator/emulator.h"
+#include "tests/support/any_frame.h"
 #include "tests/support/spans.h"
 #include "tests/support/streams.h"
 #include "tests/support/suite.h"
@@ -16,6 +18,7 @@ enum {
     PCM_BYTES = 4 * SAMPLES
 };
 
+static struct backend backend;
 static struct span_shape shape;
 static struct encoded expected;
 static atomic_uint warnings;
@@ -37,7 +40,7 @@ static void count_warning(void *user, const struct error *warning)
 
 static struct pipeline *open_pipeline(int32_t choice)
 {
-    struct pipeline_options options = {2, choice, 0, {count_warning, NULL}, {cf_gpu_backend(NULL)}};
+    struct pipeline_options options = {2, choice, 0, {count_warning, NULL}, &backend};
     struct pipeline *pipeline;
     ck_assert_int_eq(cf_pipeline_new(&options, &pipeline, &(struct error){0}), CUFLAC_OK);
     return pipeline;
@@ -50,6 +53,7 @@ static void set_up(void)
     struct search_params params = params_for(&request, &(struct pcm_format){2, 16, 44100});
     shape = cf_encoding_shape(&params, STAGE_VERIFY);
     emulator = (struct emulator_settings){.free_memory = SMALL_GPU, .after_transfer = flip_bit};
+    backend = *cf_gpu_backend(NULL);
     warnings = 0;
     doomed_size = 0;
 
@@ -108,9 +112,133 @@ START_TEST(a_flipped_bit_in_decoding_is_caught)
     doomed_size = _i == 0 ? 0 : _i % 2 ? PCM_BYTES : expected.size;
     doomed_bit = 20011 * (size_t)_i;
     struct pipeline *pipeline = open_pipeline(CUFLAC_BACKEND_CUDA);
-    ck_assert(decodes_whole(pipeline, &shape.layout, &expected));
+    ck_assert(decodes_whole(pipeline, &shape.layout, &expected, false));
     cf_pipeline_free(pipeline);
     ck_assert_uint_eq(warnings, _i > 0);
+}
+END_TEST
+
+/* ---- libFLAC on the GPU ---- */
+
+static uint32_t trials, confirmed;
+
+static void count_trial(struct frame_trial *trial)
+{
+    trials++;
+    confirmed += trial->verdict == FRAME_CONFIRMED;
+}
+
+static void count_trials(void)
+{
+    trials = confirmed = 0;
+    emulator.after_trial = count_trial;
+}
+
+static void forget_verdict(struct frame_trial *trial)
+{
+    trial->verdict = FRAME_UNTRIED;
+}
+
+static void confirm_anything(struct frame_trial *trial)
+{
+    trial->verdict = FRAME_CONFIRMED;
+}
+
+static void reject_anything(struct frame_trial *trial)
+{
+    trial->verdict = FRAME_REJECTED;
+}
+
+static void run_out_of_room(struct frame_trial *trial)
+{
+    trial->verdict = FRAME_TOO_LARGE;
+}
+
+static void expect_verified_bytes(uint32_t expected_warnings)
+{
+    shape.stages ^= STAGE_VERIFY | STAGE_LIBFLAC;
+    struct pipeline *pipeline = open_pipeline(CUFLAC_BACKEND_CUDA);
+    struct encoded found = encode_notes(pipeline, &shape, SAMPLES);
+    cf_pipeline_free(pipeline);
+    free(found.data);
+    ck_assert_int_eq(found.error.status, CUFLAC_OK);
+    ck_assert_mem_eq(found.digests, expected.digests, sizeof found.digests);
+    ck_assert_uint_eq(warnings, expected_warnings);
+}
+
+START_TEST(libflac_confirms_each_frame_and_rejects_a_decoy)
+{
+    count_trials();
+    expect_verified_bytes(0);
+    ck_assert_uint_eq(confirmed, 4);
+    ck_assert_uint_eq(trials, 5);
+}
+END_TEST
+
+START_TEST(the_cpu_takes_over_from_a_faulty_libflac_kernel)
+{
+    void (*const faults[])(struct frame_trial *) = {forget_verdict, confirm_anything,
+                                                    reject_anything};
+    emulator.after_trial = faults[_i];
+    expect_verified_bytes(1);
+}
+END_TEST
+
+START_TEST(a_frame_without_room_goes_to_the_cpu_with_no_warning)
+{
+    emulator.after_trial = run_out_of_room;
+    expect_verified_bytes(0);
+}
+END_TEST
+
+static uint32_t transfers_to_spare;
+
+static void flip_bit_later(uint8_t *to, size_t size)
+{
+    if (size != doomed_size || transfers_to_spare-- == 0)
+        flip_bit(to, size);
+}
+
+/* In the frames or the PCM, on their way to libFLAC. The PCM has first gone there to be searched.
+ */
+START_TEST(a_flipped_bit_in_verifying_is_caught)
+{
+    doomed_size = _i % 2 ? PCM_BYTES : expected.size;
+    doomed_bit = 9 + 30011 * (size_t)(_i / 2);
+    transfers_to_spare = (uint32_t)_i % 2;
+    emulator.after_transfer = flip_bit_later;
+    expect_verified_bytes(1);
+}
+END_TEST
+
+/* Changes a span after the CPU has packed it, and leaves its CRC-16 and its checksums good. */
+static cuflac_status run_after_bad_packing(void *state, uint32_t thread,
+                                           const struct span_batch *batch, struct error *error)
+{
+    struct span *span = batch->spans[0];
+    if (batch->stages == STAGE_LIBFLAC) {
+        span->data[span->sizes[0].bytes - 20] ^= 1;
+        close_frame(span->data, span->sizes[0].bytes);
+        cf_sum_span(&cf_dsp_c, span);
+    }
+    return cf_gpu_backend(NULL)->run(state, thread, batch, error);
+}
+
+/* The GPU rejects the frame, and the CPU's libFLAC agrees and names it. */
+START_TEST(a_bug_in_the_cpus_packer_fails_the_stream)
+{
+    backend.run = run_after_bad_packing;
+    count_trials();
+    shape.stages ^= STAGE_VERIFY | STAGE_LIBFLAC;
+    struct pipeline *pipeline = open_pipeline(CUFLAC_BACKEND_CUDA);
+    struct encoded found = encode_notes(pipeline, &shape, SAMPLES);
+    cf_pipeline_free(pipeline);
+    free(found.data);
+    ck_assert_int_eq(found.error.status, CUFLAC_ERROR_VERIFY);
+    ck_assert_ptr_nonnull(strstr(found.error.message, "failed in frame 0"));
+    ck_assert_uint_eq(found.size, 0);
+    ck_assert_uint_eq(confirmed, 3);
+    ck_assert_uint_eq(warnings, 0);
 }
 END_TEST
 
@@ -126,5 +254,10 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, without_a_fault_the_device_does_it_all);
     tcase_add_loop_test(tests, a_flipped_bit_in_encoding_is_caught, 0, 8);
     tcase_add_loop_test(tests, a_flipped_bit_in_decoding_is_caught, 0, 5);
+    tcase_add_test(tests, libflac_confirms_each_frame_and_rejects_a_decoy);
+    tcase_add_loop_test(tests, the_cpu_takes_over_from_a_faulty_libflac_kernel, 0, 3);
+    tcase_add_test(tests, a_frame_without_room_goes_to_the_cpu_with_no_warning);
+    tcase_add_loop_test(tests, a_flipped_bit_in_verifying_is_caught, 0, 4);
+    tcase_add_test(tests, a_bug_in_the_cpus_packer_fails_the_stream);
 #endif
 }

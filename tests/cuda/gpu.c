@@ -80,6 +80,12 @@ START_TEST(any_frames_decode_as_on_the_cpu)
 }
 END_TEST
 
+START_TEST(libflac_gives_the_cpus_verdicts)
+{
+    ck_assert(libflac_verdicts_match(backend, gpu, (uint64_t)_i, 120));
+}
+END_TEST
+
 static void close_gpu(void)
 {
     backend->close(gpu);
@@ -100,4 +106,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, every_level_and_format, 0, 12);
     tcase_add_loop_test(tests, any_frames_decode_as_on_the_cpu, 0, 100);
     tcase_add_loop_test(tests, random_settings, 0, 300);
+    if (backend->stages & STAGE_LIBFLAC)
+        tcase_add_loop_test(tests, libflac_gives_the_cpus_verdicts, 0, 100);
 }

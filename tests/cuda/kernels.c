@@ -2,6 +2,7 @@
  * The kernels' own source, under the emulator, gives the CPU's results. Built with PLANTED_BUG,
  * from kernels that the Makefile has damaged, it must not.
  */
+#include "pipeline/cpu_backend.h"
 #include "tests/cuda/emulator/emulator.h"
 #include "tests/support/spans.h"
 #include "tests/support/suite.h"
@@ -84,6 +85,48 @@ START_TEST(a_run_may_lie_in_several_partitions)
 }
 END_TEST
 
+START_TEST(libflac_gives_the_cpus_verdicts)
+{
+    emulator = (struct emulator_settings){.free_memory = SMALL_GPU};
+    struct error error;
+    void *gpu;
+    const struct backend *backend = cf_gpu_backend(&error);
+    ck_assert_int_eq(backend->open(0, NULL, 0, &gpu, &error), CUFLAC_OK);
+    for (uint64_t seed = 0; seed < 10; seed++)
+        ck_assert_msg(libflac_verdicts_match(backend, gpu, seed, 12), "seed %d", (int)seed);
+    backend->close(gpu);
+}
+END_TEST
+
+/* The smallest slot has arenas for about 900 decoders, so these take more than one launch. */
+START_TEST(a_small_gpu_runs_fewer_decoders_at_once)
+{
+    emulator = (struct emulator_settings){.free_memory = SMALL_GPU};
+    struct search_request request = level_request(0);
+    request.block_size = 16;
+    struct search_params params = params_for(&request, &(struct pcm_format){2, 16, 44100});
+    struct span_shape shape = cf_encoding_shape(&params, STAGE_LIBFLAC);
+    struct span_batch batch = {.stages = STAGE_LIBFLAC, .count = 20};
+    for (uint32_t i = 0; i < batch.count; i++) {
+        batch.spans[i] = make_span(&shape, NOTES, shape.samples);
+        ck_assert_int_eq(run_on_cpu(STAGE_SEARCH | STAGE_PACK, batch.spans[i]), CUFLAC_OK);
+        batch.spans[i]->pcm[0] ^= i == 18;
+        cf_sum_span(&cf_dsp_c, batch.spans[i]);
+    }
+
+    struct error error;
+    void *gpu;
+    const struct backend *backend = cf_gpu_backend(&error);
+    ck_assert_int_eq(backend->open(0, NULL, 0, &gpu, &error), CUFLAC_OK);
+    ck_assert_int_eq(backend->run(gpu, 0, &batch, &error), CUFLAC_OK);
+    backend->close(gpu);
+    for (uint32_t i = 0; i < batch.count; i++) {
+        ck_assert_int_eq(cf_device_confirms(batch.spans[i]), i != 18);
+        free(batch.spans[i]);
+    }
+}
+END_TEST
+
 START_TEST(a_full_gpu_is_refused)
 {
     emulator = (struct emulator_settings){.free_memory = 1 << 20};
@@ -105,6 +148,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, kernels_give_the_cpus_results, 0,
                         2 * sizeof trials / sizeof *trials);
     tcase_add_loop_test(tests, a_run_may_lie_in_several_partitions, 0, 4);
+    tcase_add_test(tests, libflac_gives_the_cpus_verdicts);
+    tcase_add_test(tests, a_small_gpu_runs_fewer_decoders_at_once);
     tcase_add_test(tests, a_full_gpu_is_refused);
 #endif
 }

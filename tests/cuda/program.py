@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import subprocess
 
 import verdict
@@ -56,9 +57,11 @@ class OnTheGpu(ProgramCase):
         for tool, folder in ("memcheck", "in"), ("racecheck", "little"):
             runs = [subprocess.Popen(["compute-sanitizer", f"--tool={tool}", "--error-exitcode=1",
                                       PROGRAM, "-sf", "--backend=cuda", *level_flags(level),
-                                      "--verifier=fast", f"--output-dir=out/{level}", folder],
+                                      f"--verifier={verifier}", folder,
+                                      f"--output-dir=out/{verifier}{level}"],
                                      env=self.environment(), stdout=subprocess.PIPE, text=True)
-                    for level in (3, 8, 9, 10, 11)]
+                    for verifier, levels in (("fast", (3, 8, 9, 10, 11)), ("libflac", (8, 11)))
+                    for level in levels]
             for run in runs:
                 report = run.communicate()[0]
                 self.assertEqual(run.returncode, 0, report[:4000])
@@ -69,6 +72,9 @@ class OnTheGpu(ProgramCase):
         for name in ("start-up", "transfer to it", "transfer back", "batch: search",
                      "pack, verify", "batch: decoding", "back end cuda"):
             self.assertRegex(report, name + r" +[0-9.]*[1-9]")
+        for version in re.findall(r"libFLAC +([0-9.]+)\n",
+                                  self.cuflac("--list-devices").stdout.decode()):
+            self.assertRegex(report, f"batch: libFLAC {version} +[0-9.]*[1-9]")
 
     def test_a_hidden_gpu_leaves_the_job_to_the_cpu(self):
         self.put("long.wav", Signal(samples=4000000).make())

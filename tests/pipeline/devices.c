@@ -101,7 +101,8 @@ static cuflac_status run(void *state, uint32_t thread, const struct span_batch *
     return CUFLAC_OK;
 }
 
-static const struct backend stand_in = {STAGE_SEARCH, 3, 32 << 20, open_device, close_device, run};
+static const struct backend stand_in = {STAGE_SEARCH, 3,  32 << 20, 0, open_device,
+                                        close_device, run};
 
 static void note_warning(void *user, const struct error *warning)
 {
@@ -115,7 +116,7 @@ static struct encoded encode(int32_t backend, uint32_t threads, uint64_t announc
     request.block_size = 256; /* for many spans */
     struct search_params params = params_for(&request, &(struct pcm_format){2, 16, 1});
     struct span_shape shape = cf_encoding_shape(&params, STAGE_LIBFLAC);
-    struct pipeline_options options = {threads, backend, 0, {note_warning, NULL}, {&stand_in}};
+    struct pipeline_options options = {threads, backend, 0, {note_warning, NULL}, &stand_in};
     struct pipeline *pipeline;
     struct error error;
     ck_assert_int_eq(cf_pipeline_new(&options, &pipeline, &error), CUFLAC_OK);
@@ -200,48 +201,48 @@ END_TEST
 /* As when FLAC is encoded again. The CPU goes on while no trial can start, and while one runs. */
 START_TEST(a_device_that_is_busy_encoding_gets_its_trial_at_decoding)
 {
-    static struct pipeline pipeline = {.processor_count = 2};
+    static struct pipeline pipeline;
     static const struct span_shape shape = {.stages = STAGE_DECODE};
     static struct span span = {.shape = &shape, .work = 1};
     queue_push(&pipeline.waiting[DECODING], &span);
-    struct processor *cpu = &pipeline.processors[CPU], *device = cpu + 1;
+    struct processor *cpu = &pipeline.cpu, *device = &pipeline.device;
     *cpu = (struct processor){.threads = 1, .paces = {{.speed = 1}, {.speed = 1}}};
     *device = (struct processor){&cf_cpu_backend, READY, .threads = 3, .busy_threads = 2};
 
     device->running[ENCODING] = 2;
-    ck_assert(cf_should_take(&pipeline, device, DECODING));
-    ck_assert(!cf_should_take(&pipeline, cpu, DECODING));
+    ck_assert(cf_device_next_activity(&pipeline) == DECODING);
+    ck_assert(!cf_cpu_should_take(&pipeline, DECODING));
     device->running[ENCODING] = device->running[DECODING] = 1;
-    ck_assert(cf_should_take(&pipeline, cpu, DECODING));
+    ck_assert(cf_cpu_should_take(&pipeline, DECODING));
     device->running[DECODING] = 0;
     device->running[ENCODING] = device->busy_threads = 3;
-    ck_assert(cf_should_take(&pipeline, cpu, DECODING));
+    ck_assert(cf_cpu_should_take(&pipeline, DECODING));
 }
 END_TEST
 
 START_TEST(the_cpu_begins_no_second_long_span_while_a_device_starts)
 {
-    static struct pipeline pipeline = {.processor_count = 2};
+    static struct pipeline pipeline;
     static const struct span_shape shape = {.stages = STAGE_SEARCH};
     static struct span span = {.shape = &shape, .work = 0.02};
     queue_push(&pipeline.waiting[ENCODING], &span);
-    struct processor *cpu = &pipeline.processors[CPU], *device = cpu + 1;
+    struct processor *cpu = &pipeline.cpu, *device = &pipeline.device;
     *cpu = (struct processor){.threads = 16, .paces = {{.speed = 1}, {.speed = 1}}};
     *device = (struct processor){&cf_cpu_backend, STARTING, .threads = 3};
 
-    ck_assert(cf_should_take(&pipeline, cpu, ENCODING));
+    ck_assert(cf_cpu_should_take(&pipeline, ENCODING));
     span.work = 1;
-    ck_assert(cf_should_take(&pipeline, cpu, ENCODING));
+    ck_assert(cf_cpu_should_take(&pipeline, ENCODING));
     cf_note_pace(cpu, ENCODING, 1, 1, true);
-    ck_assert(!cf_should_take(&pipeline, cpu, ENCODING));
+    ck_assert(!cf_cpu_should_take(&pipeline, ENCODING));
     device->state = READY;
     device->running[ENCODING] = device->busy_threads = 1; /* its trial */
     device->ready_time = seconds_now() - 1;
-    ck_assert(cf_should_take(&pipeline, cpu, ENCODING));
+    ck_assert(cf_cpu_should_take(&pipeline, ENCODING));
     device->ready_time = seconds_now() + 60; /* so that a stalled test still finds it recent */
-    ck_assert(!cf_should_take(&pipeline, cpu, ENCODING));
+    ck_assert(!cf_cpu_should_take(&pipeline, ENCODING));
     device->state = GONE;
-    ck_assert(cf_should_take(&pipeline, cpu, ENCODING));
+    ck_assert(cf_cpu_should_take(&pipeline, ENCODING));
 }
 END_TEST
 

@@ -2,6 +2,7 @@
 #include "tests/support/spans.h"
 
 #include "pipeline/cpu_backend.h"
+#include "tests/support/any_frame.h"
 
 #include <check.h>
 #include <stdio.h>
@@ -88,6 +89,13 @@ static bool same_pcm(struct span *found, const struct span *expected)
            run_on_cpu(STAGE_CHECK, found) == CUFLAC_OK;
 }
 
+static bool is_confirmed(struct span *found, const struct span *expected)
+{
+    (void)expected;
+    cf_sum_span(&cf_dsp_c, found);
+    return cf_device_confirms(found);
+}
+
 bool device_matches_cpu(const struct backend *backend, void *state,
                         const struct search_params *params, uint32_t kinds, uint32_t samples)
 {
@@ -96,6 +104,7 @@ bool device_matches_cpu(const struct backend *backend, void *state,
         bool (*matches)(struct span *found, const struct span *expected);
     } steps[] = {{STAGE_SEARCH, same_plans},
                  {STAGE_SEARCH | STAGE_PACK | STAGE_VERIFY, same_frames},
+                 {STAGE_LIBFLAC, is_confirmed},
                  {STAGE_DECODE, same_pcm}};
 
     struct span_shape shape = cf_encoding_shape(params, STAGE_LIBFLAC);
@@ -116,6 +125,8 @@ bool device_matches_cpu(const struct backend *backend, void *state,
     bool match = true;
     for (size_t step = 0; match && step < sizeof steps / sizeof *steps; step++) {
         struct error error = {0};
+        if (steps[step].stages & ~backend->stages)
+            continue;
         batch.stages = shape.stages = steps[step].stages;
         for (uint32_t i = 0; i < batch.count; i++) {
             if (batch.stages == STAGE_DECODE)
@@ -131,6 +142,43 @@ bool device_matches_cpu(const struct backend *backend, void *state,
     for (uint32_t i = 0; i < batch.count; i++) {
         free(batch.spans[i]);
         free(expected[i]);
+    }
+    return match;
+}
+
+static void damage(struct span *span, uint32_t kind, uint64_t *random)
+{
+    uint32_t bytes = span->sizes[0].bytes;
+    uint8_t bit = (uint8_t)(1 << next_random(random) % 8);
+    if (kind == 1)
+        span->pcm[next_random(random) % span_pcm_size(span)] ^= bit;
+    if (kind == 2 || kind == 3)
+        span->data[next_random(random) % bytes] ^= bit;
+    if (kind == 4) /* the first few bytes over and over, and so a great many headers */
+        for (uint32_t period = 6 + next_random(random) % 12, i = period; i < bytes; i++)
+            span->data[i] = span->data[i - period];
+    if (kind == 5) /* noise behind the header */
+        for (uint32_t i = 8; i < bytes; i++)
+            span->data[i] = (uint8_t)next_random(random);
+    if (kind >= 3)
+        close_frame(span->data, bytes);
+}
+
+bool libflac_verdicts_match(const struct backend *backend, void *state, uint64_t seed,
+                            uint32_t count)
+{
+    struct span_shape shape = any_shape(&seed);
+    struct span_batch batch = {.stages = STAGE_LIBFLAC, .count = count};
+    for (uint32_t i = 0; i < count; i++) {
+        batch.spans[i] = any_frames(&shape, &seed);
+        damage(batch.spans[i], i % 6, &seed);
+        cf_sum_span(&cf_dsp_c, batch.spans[i]);
+    }
+    bool match = backend->run(state, 0, &batch, &(struct error){0}) == CUFLAC_OK;
+    for (uint32_t i = 0; i < count; i++) {
+        bool is_sound = run_on_cpu(STAGE_LIBFLAC, batch.spans[i]) == CUFLAC_OK;
+        match &= (is_sound || i % 6 > 0) && cf_device_confirms(batch.spans[i]) == is_sound;
+        free(batch.spans[i]);
     }
     return match;
 }

@@ -18,11 +18,18 @@ struct span *make_span(const struct span_shape *shape, enum signal_kind kind, ui
 cuflac_status run_on_cpu(uint32_t stages, struct span *span);
 
 /*
- * Whether a device gives the CPU's plans, packs the CPU's bytes, passes the host's check, and
- * decodes the frames again. Its batch has a span for each kind of signal in the mask, the first of
- * `samples` and each a little shorter.
+ * Whether a device gives the CPU's plans, packs the CPU's bytes, passes the host's check,
+ * confirms the frames with libFLAC if it can, and decodes them again. Its batch has a span for each
+ * kind of signal in the mask, the first of `samples` and each a little shorter.
  */
 bool device_matches_cpu(const struct backend *backend, void *state,
                         const struct search_params *params, uint32_t kinds, uint32_t samples);
+
+/*
+ * Whether a device's libFLAC gives the CPU's verdict on each of so many spans of any frames. Most
+ * of them are damaged first: in a bit or in all bytes of a frame, or in a bit of the PCM.
+ */
+bool libflac_verdicts_match(const struct backend *backend, void *state, uint64_t seed,
+                            uint32_t count);
 
 #endif

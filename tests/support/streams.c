@@ -73,11 +73,14 @@ static bool has_digest(struct md5 md5, const uint8_t expected[16])
 }
 
 bool decodes_whole(struct pipeline *pipeline, const struct stream_layout *layout,
-                   const struct encoded *encoded)
+                   const struct encoded *encoded, bool by_libflac)
 {
     struct encoded left = *encoded;
-    struct decoding_options options = {
-        .layout = *layout, .md5 = true, .read = read_frames, .user = &left};
+    struct decoding_options options = {.layout = *layout,
+                                       .md5 = true,
+                                       .by_libflac = by_libflac,
+                                       .read = read_frames,
+                                       .user = &left};
     struct stream *stream;
     ck_assert_int_eq(cf_stream_new(pipeline, &stream, &left.error), CUFLAC_OK);
     ck_assert_int_eq(cf_decoding_start(stream, &options, &left.error), CUFLAC_OK);

@@ -17,6 +17,6 @@ struct encoded encode_notes(struct pipeline *pipeline, const struct span_shape *
 
 /* Whether the frames decode to their audio, by its MD5 as it comes and as the pipeline has it. */
 bool decodes_whole(struct pipeline *pipeline, const struct stream_layout *layout,
-                   const struct encoded *encoded);
+                   const struct encoded *encoded, bool by_libflac);
 
 #endif

@@ -124,15 +124,23 @@ static cuflac_status time_gpu(struct rig *rig)
     int32_t device = benchmark->pipeline.device;
     TRY(fill_rig(rig, rig->backend->batch_bytes / benchmark->pcm_bytes));
 
-    double start = seconds_now(), up, down, decoding;
+    double start = seconds_now(), up, down, unused;
     TRY(rig->backend->open(device, rig->memory, rig->size, &rig->state, benchmark->error));
     benchmark->report(benchmark->user, "GPU: start-up", 1000 * (seconds_now() - start), "ms");
     TRY(cf_device_time_transfers(device, &up, &down, benchmark->error));
     benchmark->report(benchmark->user, "GPU: transfer to it", up / 1e6, "MB/s");
     benchmark->report(benchmark->user, "GPU: transfer back", down / 1e6, "MB/s");
     TRY(time_stages(rig, stages, &benchmark->gpu_rate));
-    return time_stage(rig, (struct timed_stage){"GPU, one batch: decoding", STAGE_DECODE},
-                      &decoding);
+    TRY(time_stage(rig, (struct timed_stage){"GPU, one batch: decoding", STAGE_DECODE}, &unused));
+    if (!(rig->backend->stages & STAGE_LIBFLAC))
+        return CUFLAC_OK;
+
+    uint32_t span_samples = rig->shape.samples * rig->shape.layout.format.channels;
+    rig->batch.count =
+        min_u32(rig->batch.count, (uint32_t)rig->backend->verified_samples / span_samples);
+    return time_stage(
+        rig, (struct timed_stage){"GPU, one batch: libFLAC " GPU_LIBFLAC_VERSION, STAGE_LIBFLAC},
+        &unused);
 }
 
 cuflac_status cf_time_gpu_stages(struct benchmark *benchmark)

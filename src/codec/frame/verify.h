@@ -3,16 +3,17 @@
 #define CUFLAC_CODEC_FRAME_VERIFY_H
 
 #include "base/error.h"
-#include "codec/plan/params.h"
+#include "codec/decode/frames.h"
 
 /* Consecutive frames, and what they must decode to. */
 struct verify_job {
-    const struct search_params *params;
+    struct stream_layout layout;
     const uint8_t *data;
     size_t size;
-    const uint8_t *pcm;
+    uint8_t *pcm;
     uint32_t samples;
     uint64_t first_sample;
+    bool makes_pcm; /* the PCM is not known, and is to be what the frames decode to */
 };
 
 /* Where frames first differ from their PCM. */

@@ -3,6 +3,8 @@
  * finds an emulated GPU in the real one's place.
  */
 #define SLOTS 1
+#undef GPU_LIBFLAC_VERSION
+#define GPU_LIBFLAC_VERSION "the host's"
 #define cf_cuda_driver_symbol emulated_driver_symbol
 
 #include "cuda/driver/host.c" /* NOLINT(bugprone-suspicious-include) */

@@ -2,6 +2,7 @@
 #ifndef CUFLAC_TESTS_CUDA_EMULATOR_EMULATOR_H
 #define CUFLAC_TESTS_CUDA_EMULATOR_EMULATOR_H
 
+#include "cuda/libflac/kernel.h"
 #include "pipeline/gpu.h"
 
 enum {
@@ -17,6 +18,9 @@ struct emulator_settings {
     /* Called after each transfer, with its destination. It may be null. */
     void (*after_transfer)(uint8_t *to, size_t size);
 
+    /* Called for each frame that libFLAC's kernel has been given. It may be null. */
+    void (*after_trial)(struct frame_trial *trial);
+
     /* Called at each wait for a stream, to do what the test has queued there. It may be null. */
     void (*run_stream)(void *stream);
 };
@@ -28,5 +32,8 @@ extern _Thread_local void *emulated_context;
 
 /* Calls a kernel with the first of cudaLaunchKernel's arguments. */
 void call_kernel(const void *kernel, const void *given);
+
+/* The driver's call of this name, among those that load and launch libFLAC's kernel. */
+const void *emulated_module_call(const char *symbol);
 
 #endif

@@ -36,6 +36,8 @@ static int set_context(void *context)
 
 const void *emulated_driver_symbol(const char *symbol, const char **reason)
 {
+    if (strncmp(symbol, "cuCtx", 5) != 0)
+        return emulated_module_call(symbol);
     return strcmp(symbol, "cuCtxGetCurrent") == 0 ? (const void *)get_context : set_context;
 }
 

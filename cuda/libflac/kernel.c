@@ -1,0 +1,20 @@
+/* The kernel that runs libFLAC: each thread verifies one frame, exactly as the CPU would. */
+#include "cuda/libflac/kernel.h"
+
+void libflac_kernel(struct frame_trials batch)
+{
+    if (cf_thread_number() >= batch.count)
+        return;
+    struct frame_trial *trial = &batch.trials[cf_thread_number()];
+    cf_use_arena(trial->arena, trial->arena_end);
+
+    /* This verdict stands if the thread ends at a fault, within libFLAC's callback. */
+    trial->verdict = FRAME_REJECTED;
+    struct verify_job job = trial->job;
+    struct mismatch unused;
+    struct verifier *verifier = cf_verifier_new();
+    cuflac_status status = verifier ? cf_verify(verifier, &job, &unused) : CUFLAC_ERROR_MEMORY;
+    cf_verifier_free(verifier);
+    if (status != CUFLAC_ERROR_VERIFY)
+        trial->verdict = status == CUFLAC_OK ? FRAME_CONFIRMED : FRAME_TOO_LARGE;
+}

@@ -1,0 +1,170 @@
+/*
+ * The host's side of verifying with libFLAC. Its decoder is a module of its own, made by
+ * cuda/libflac, and each frame gets a thread with a decoder in an arena of its own.
+ */
+#ifndef CUFLAC_CUDA_VERIFY_CUH
+#define CUFLAC_CUDA_VERIFY_CUH
+
+#include "codec/decode/checksum.h"
+#include "cuda/coding.cuh"
+
+#include <string.h>
+
+enum {
+    SHARED_MEMORY_CARVEOUT = 9, /* the driver's number for that attribute of a kernel */
+
+    /* Two decoders in a warp take turns wherever their frames differ, so a few get a warp each. */
+    FEW_DECODERS = 512
+};
+
+/* ---- The module ---- */
+
+/* Before CUDA 12.8 the run time cannot load a module, so these calls are the driver's. */
+struct libflac_module {
+    int (*load)(void **module, const void *image);
+    int (*find)(void **kernel, void *module, const char *name);
+    int (*set)(void *kernel, int attribute, int value);
+    int (*launch)(void *kernel, unsigned blocks, unsigned, unsigned, unsigned threads, unsigned,
+                  unsigned, unsigned shared_bytes, cudaStream_t stream, void **arguments, void **);
+    int (*unload)(void *module);
+    void *module, *kernel;
+};
+
+/*
+ * A multiprocessor can split its shared memory from its cache anew only when it is idle. The long
+ * runs of this kernel would hold up the search, unless they leave it all the shared memory.
+ */
+static cudaError_t load_libflac(struct libflac_module *libflac)
+{
+    if (!find_driver_call("cuModuleLoadData", &libflac->load) ||
+        !find_driver_call("cuModuleGetFunction", &libflac->find) ||
+        !find_driver_call("cuFuncSetAttribute", &libflac->set) ||
+        !find_driver_call("cuLaunchKernel", &libflac->launch) ||
+        !find_driver_call("cuModuleUnload", &libflac->unload))
+        return cudaErrorInsufficientDriver;
+    int result = libflac->load(&libflac->module, cf_libflac_image);
+    if (!result)
+        result = libflac->find(&libflac->kernel, libflac->module, "libflac_kernel");
+    if (!result)
+        result = libflac->set(libflac->kernel, SHARED_MEMORY_CARVEOUT, 100);
+    return (cudaError_t)result;
+}
+
+static void unload_libflac(const struct libflac_module *libflac)
+{
+    if (libflac->module)
+        libflac->unload(libflac->module);
+}
+
+/* ---- Trials ---- */
+
+/* What libFLAC 1.4.2 to 1.5 allocates to decode a frame with up to 256 partitions, and a margin. */
+static size_t arena_bytes_for(const struct verify_job *job)
+{
+    const size_t for_decoder = 22 << 10, for_partitions = 2304;
+    const struct pcm_format *format = &job->layout.format;
+    size_t arrays = format->channels + (format->depth == MAX_DEPTH);
+    return aligned_size(for_decoder + format->channels * for_partitions +
+                        arrays * job->samples * 8);
+}
+
+static struct frame_trial make_trial(const struct slot *slot, const struct device_frame *frame)
+{
+    struct frame_trial trial = {
+        {slot->host.spans[frame->span].layout, slot->data + frame->data_offset, frame->size.bytes,
+         slot->pcm + frame->pcm_offset, frame->size.samples, frame->first_sample, false},
+        NULL,
+        NULL,
+        FRAME_UNTRIED};
+    return trial;
+}
+
+/*
+ * A decoy shows that the kernel can say no. It is one of the load's frames, beside a copy of its
+ * PCM in which one bit is flipped. The frame and the bit differ each time. The copy goes to the
+ * start of the arenas, and its size is returned.
+ */
+static size_t make_decoy(const struct load *load, uint32_t frame_count, struct frame_trial *decoy)
+{
+    struct slot *slot = load->slot;
+    uint32_t chance = ++slot->decoys * CHECKSUM_FACTOR;
+    const struct device_frame *frame = &slot->host.frames[chance % frame_count];
+    const uint8_t *pcm = load->spans[frame->span]->pcm +
+                         (frame->pcm_offset - slot->host.spans[frame->span].pcm_offset);
+    *decoy = make_trial(slot, frame);
+    decoy->job.pcm = slot->arenas;
+
+    size_t size = frame->size.samples * pcm_stride(&decoy->job.layout.format),
+           byte = (chance >> 8) % size;
+    upload(slot, slot->arenas, pcm, size);
+    note(slot,
+         cudaMemsetAsync(slot->arenas + byte, pcm[byte] ^ 1 << (chance >> 29), 1, slot->stream));
+    return aligned_size(size);
+}
+
+/* Queues as many of the trials from `first` on as the arenas hold, and returns how many. */
+static uint32_t queue_trials(struct slot *slot, const struct libflac_module *libflac, size_t used,
+                             uint32_t first, uint32_t end)
+{
+    struct frame_trials batch = {slot->trials + first, 0};
+    for (; first + batch.count < end; batch.count++) {
+        struct frame_trial *trial = &slot->trials[first + batch.count];
+        size_t size = arena_bytes_for(&trial->job);
+        if (used + size > slot->arena_bytes)
+            break;
+        trial->arena = slot->arenas + used;
+        trial->arena_end = trial->arena + size;
+        used += size;
+    }
+    void *argument = &batch;
+    uint32_t threads = batch.count <= FEW_DECODERS ? 1 : MAX_DECODERS_IN_WARP;
+    if (slot->failure == cudaSuccess)
+        slot->failure =
+            (cudaError_t)libflac->launch(libflac->kernel, divide_up(batch.count, threads), 1, 1,
+                                         threads, 1, 1, 0, slot->stream, &argument, NULL);
+    return batch.count;
+}
+
+/* What the trials of a span's frames say together. */
+static enum device_verdict verdict_of(const struct frame_trial *trials, uint32_t count)
+{
+    enum device_verdict verdict = VERDICT_SOUND;
+    for (uint32_t i = 0; i < count; i++) {
+        if (trials[i].verdict == FRAME_TOO_LARGE)
+            verdict = VERDICT_NO_ROOM;
+        else if (trials[i].verdict != FRAME_CONFIRMED)
+            return VERDICT_UNSOUND;
+    }
+    return verdict;
+}
+
+/*
+ * The streams share a few queues for copies, in which one that waits for libFLAC would hold up the
+ * others. So all copies come first, and the kernel reads and writes its trials in the host's
+ * memory.
+ */
+static bool verify_load(const struct load *load, const struct libflac_module *libflac)
+{
+    struct slot *slot = load->slot;
+    upload_pcm(load);
+    struct frames frames = upload_frames(load);
+    struct frame_trial *trials = slot->trials, *decoy = &trials[frames.count];
+    for (uint32_t i = 0; i < frames.count; i++)
+        trials[i] = make_trial(slot, &slot->host.frames[i]);
+    size_t decoy_bytes = make_decoy(load, frames.count, decoy);
+    launch_frames(slot, checksum_kernel, load->count * SPAN_TEAMS, TEAM_SIZE, &frames);
+    download_spans(load);
+
+    for (uint32_t first = 0; first <= frames.count && slot->failure == cudaSuccess;)
+        first += queue_trials(slot, libflac, decoy_bytes, first, frames.count + 1);
+    if (!finish_decoding(load))
+        return false;
+
+    bool can_say_no = verdict_of(decoy, 1) != VERDICT_SOUND;
+    for (uint32_t i = 0; i < load->count; trials += load->spans[i++]->job.frame_count)
+        load->spans[i]->device_verdict =
+            can_say_no ? verdict_of(trials, load->spans[i]->job.frame_count) : VERDICT_UNSOUND;
+    return true;
+}
+
+#endif

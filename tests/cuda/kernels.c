@@ -7,6 +7,8 @@
 #include "tests/support/spans.h"
 #include "tests/support/suite.h"
 
+#include <stdlib.h>
+
 enum {
     ALL = (1 << SIGNAL_KINDS) - 1,
     MUSIC = 1 << NOTES,

@@ -21,6 +21,7 @@ cuflac_status cf_decoding_start(struct stream *stream, const struct decoding_opt
     stream->decoding = *options;
     stream->shape = cf_decoding_shape(&options->layout);
     cf_shape_fit(&stream->shape, options->samples);
+    stream->shape.stages |= options->by_libflac ? STAGE_LIBFLAC : 0;
     stream->shape.gpu_pcm = options->gpu_pcm;
     stream->needed = stream->limit = options->is_paced ? options->expected_samples : UINT64_MAX;
     stream->expected_samples = min_u64(options->samples, stream->needed);

@@ -59,7 +59,7 @@ struct input_options {
     struct pcm_format raw_format;
     struct raw_layout raw_layout;
     bool raw_refuses_headers; /* with `raw`: an input that starts like a container is an error */
-    bool only_flac;           /* no other format's reader sees the input */
+    bool may_record; /* a pipe of unknown length gives its samples as soon as they arrive */
     bool ignore_chunk_sizes;
     bool no_tags;
     bool no_channel_map;        /* the channels keep the file's order, whatever their speakers */
@@ -73,7 +73,6 @@ struct input_options {
     atomic_bool
         *warned_of_latin1;     /* shared by the inputs of a run, which warns once. May be null */
     struct pipeline *pipeline; /* decodes FLAC in parallel. With none, libFLAC decodes it all */
-    uint32_t read_ahead;       /* the most samples to decode ahead, or 0 for no limit but memory */
     struct warner warner;
     struct spooler spooler;
 };

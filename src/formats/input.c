@@ -44,11 +44,7 @@ static cuflac_status choose_format(struct input *input, const struct format **fo
     if (!options->raw) {
         TRY(cf_loose_tags_read_first(&input->source, &input->tags));
         TRY(identify(input, format, &name));
-        if (input->source.size == 0)
-            return REFUSE(input, "the input is empty");
-        return options->only_flac && *format != &cf_flac_format
-                   ? REFUSE(input, "the input is not FLAC")
-                   : CUFLAC_OK;
+        return input->source.size == 0 ? REFUSE(input, "the input is empty") : CUFLAC_OK;
     }
     if (options->raw_refuses_headers)
         TRY(identify(input, format, &name));
@@ -164,20 +160,6 @@ cuflac_status cf_input_read(struct input *input, uint8_t *pcm, size_t capacity, 
                             struct error *error)
 {
     return report(input, read_samples(input, pcm, capacity, samples), error);
-}
-
-cuflac_status cf_input_start(struct input *input, const struct gpu_pcm *pcm, struct error *error)
-{
-    if (!input->format->start || input->info.samples == 0)
-        return CUFLAC_OK;
-    return report(input, input->format->start(input->state, pcm), error);
-}
-
-cuflac_status cf_input_place(struct input *input, size_t *samples, struct error *error)
-{
-    *samples = 0;
-    return input->format->place ? report(input, input->format->place(input->state, samples), error)
-                                : CUFLAC_OK;
 }
 
 static cuflac_status skip_samples(struct input *input, uint64_t samples, uint8_t *buffer)

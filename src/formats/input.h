@@ -21,10 +21,6 @@ const struct input_info *cf_input_info(const struct input *input);
 cuflac_status cf_input_read(struct input *input, uint8_t *pcm, size_t capacity, size_t *samples,
                             struct error *error);
 
-/* As cf_flac_start and cf_flac_place. They do nothing for other formats, or an unknown length. */
-cuflac_status cf_input_start(struct input *input, const struct gpu_pcm *pcm, struct error *error);
-cuflac_status cf_input_place(struct input *input, size_t *samples, struct error *error);
-
 /* Passes over samples, by seeking where it can. An error if the input ends first. */
 cuflac_status cf_input_skip(struct input *input, uint64_t samples, struct error *error);
 

@@ -42,10 +42,6 @@ struct format {
 
     /* Also called after a failed `open`. May be null. */
     void (*close)(void *state);
-
-    /* As cf_input_start and cf_input_place. Both may be null. */
-    cuflac_status (*start)(void *state, const struct gpu_pcm *pcm);
-    cuflac_status (*place)(void *state, size_t *samples);
 };
 
 #define REFUSE(input, ...) FAIL(&(input)->error, CUFLAC_ERROR_INPUT, __VA_ARGS__)

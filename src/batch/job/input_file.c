@@ -25,6 +25,7 @@ struct input_file cf_input_file(const char *path, const struct file_settings *se
         .exact_float = settings->exact_float,
         .charset = settings->charset,
         .wants_only_audio = !cf_writes_flac(settings) || settings->compare,
+        .may_record = encodes,
         .foreign = encodes ? cf_foreign_mode(settings) : FOREIGN_DROP,
     };
     return (struct input_file){.path = path,

@@ -50,7 +50,8 @@ static void read_bytes(struct stream *stream, struct span *span)
     uint64_t missing = min_u64(stream->limit - found_samples(stream), stream->shape.samples);
     uint64_t size = max_u64(missing * pcm_stride(&stream->shape.layout.format),
                             stream->held_bytes - span->size);
-    size = min_u64(max_u64(size / 4, LEAST_READ), MOST_READ);
+    bool is_far_ahead = stream->limit - stream->needed >= stream->shape.samples / 2;
+    size = min_u64(max_u64(size / 4, is_far_ahead ? 2 * LEAST_READ : LEAST_READ), MOST_READ);
     size_t count =
         stream->decoding.read(stream->decoding.user, span->data + stream->held_bytes,
                               (size_t)min_u64(size, stream->shape.data_bytes - stream->held_bytes));

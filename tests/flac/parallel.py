@@ -12,13 +12,20 @@ TO_RAW = "-dc", "--force-raw-format", "--endian=little", "--sign=signed"
 LONG = Signal(samples=700000)
 
 
-def crc8(data):
+def crc(data, width, polynomial):
     remainder = 0
     for byte in data:
-        remainder ^= byte
+        remainder ^= byte << width - 8
         for _ in range(8):
-            remainder = remainder << 1 ^ (remainder >> 7) * 0x107
-    return remainder
+            remainder = remainder << 1 ^ (remainder >> width - 1) * polynomial
+    return remainder.to_bytes(width // 8, "big")
+
+
+def old_variable_frame(first, samples, value):
+    """A constant of mono CD audio. It counts samples, as it did before a bit could say so."""
+    header = b"\xff\xf8\x79\x08" + chr(first).encode() + (samples - 1).to_bytes(2, "big")
+    frame = header + crc(header, 8, 0x107) + b"\0" + value.to_bytes(2, "big")
+    return frame + crc(frame, 16, 0x18005)
 
 
 class Decoding(ProgramCase):
@@ -49,12 +56,24 @@ class Decoding(ProgramCase):
             audio = b""
             for number in range(1, 9):
                 header = bytes([0xFF, 0xF8, 0x89, 0x08, number])
-                fake = (header + bytes([crc8(header)])) * copies
+                fake = (header + crc(header, 8, 0x107)) * copies
                 audio += noise.randbytes(100) + fake + noise.randbytes(412 - len(fake))
             self.tool("flac", "-sf0", "-b256", *RAW_CD, "--channels=1", "--endian=big",
                       "--disable-fixed-subframes", "-", "-o", "a.flac", feed=audio)
             self.assertEqual(Path("a.flac").read_bytes().count(b"\xff\xf8\x89\x08\x03"), copies + 1)
             self.assertEqual(self.cuflac(*TO_RAW, "--endian=big", "a.flac").stdout, audio)
+
+    def test_variable_blocks_of_the_old_kind(self):
+        sizes, content, audio = [16, 300, 17, 1000, 50] * 20, b"", b""
+        for value, samples in enumerate(sizes):
+            content += old_variable_frame(len(audio) // 2, samples, value)
+            audio += value.to_bytes(2, "little") * samples
+        info = 16 << 128 | 1000 << 112 | 44100 << 44 | 15 << 36 | sum(sizes)
+        self.put("a.flac", b"fLaC\x80\0\0\x22" + info.to_bytes(18, "big") + bytes(16) + content)
+        self.assertTrue(self.tool("flac", "-s", *TO_RAW, "a.flac") == audio)
+        for skip in 0, 20000:
+            self.assertTrue(self.cuflac(*TO_RAW, f"--skip={skip}", "a.flac").stdout ==
+                            audio[2 * skip:])
 
     def test_damage_in_any_span_gets_libflacs_verdict(self):
         """An input that may be deleted is read by libFLAC alone."""

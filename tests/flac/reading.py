@@ -204,6 +204,18 @@ class Salvage(MadeByFlac):
                             self.assert_salvages(whole[:start] + filling + whole[stop:],
                                                  self.silenced(first, end))
 
+    def test_a_range_of_block_sizes_with_the_first_frames_lost(self):
+        ranged = patched(self.whole, slice(8, 10), 16)
+        self.assert_salvages(ranged[:self.starts[0]] + b"junk" + ranged[self.starts[3]:],
+                             self.silenced(0, 3))
+
+    def test_skipping_through_errors(self):
+        content = self.whole[:self.starts[40]] + bytes(9) + self.whole[self.starts[50]:]
+        for frame in 10, 45, 60:
+            skip = 256 * frame + 7
+            self.cuflac("-dfF", f"--skip={skip}", self.put(SOURCE, content), "-o", "a.wav")
+            self.assertTrue(Path("a.wav").read_bytes()[44:] == self.silenced(40, 50)[4 * skip:])
+
     def test_junk_between_frames_costs_nothing(self):
         start = self.starts[7]
         self.assert_salvages(self.whole[:start] + b"junk" + self.whole[start:], self.SOUND.pcm())

@@ -5,6 +5,7 @@
 #include "codec/decode/framing.h"
 
 #include <FLAC/format.h>
+#include <math.h>
 
 enum {
     SCAN_SIZE = 4096,
@@ -93,6 +94,9 @@ struct bounds {
     struct frame_place low, high; /* the nearest that are known on either side */
     uint64_t limit;
     struct frame_place probes[2]; /* the last header that was found, and the one before */
+    bool is_in_gap;       /* the last probe met no header before `high`: a long frame, or a hole */
+    uint64_t nearest;     /* the distance in samples from the last good probe */
+    uint32_t poor_probes; /* since that one */
 };
 
 /* Placeholders, and any other points that lie outside the bounds, are passed over. */
@@ -112,8 +116,8 @@ static void apply_seek_table(const struct frame_range *range, uint64_t number,
 }
 
 /*
- * Where a line through two frames puts the block before the sample, so that a scan from there meets
- * the wanted header first. With only one frame, the audio is taken to shrink by half.
+ * Where a line through two frames puts the middle of the frame before the wanted one, so that a
+ * scan from there meets the wanted header first. With one frame, audio is taken to shrink by half.
  */
 static double aim(const struct frame_range *range, const struct frame_place *near,
                   const struct frame_place *far, uint64_t number)
@@ -121,9 +125,9 @@ static double aim(const struct frame_range *range, const struct frame_place *nea
     double samples = (double)far->number - (double)near->number;
     double bytes_per_sample = samples != 0 ? ((double)far->offset - (double)near->offset) / samples
                                            : (double)pcm_stride(&range->layout->format) / 2;
-    double block = near->samples > 0 ? near->samples : range->layout->max_block;
-    return (double)near->offset +
-           ((double)number - block - (double)near->number) * bytes_per_sample;
+    double block = max_u32(near->samples > 0 ? near->samples : range->layout->max_block, 1);
+    double blocks = floor(((double)number - (double)near->number) / block) - 0.5;
+    return (double)near->offset + blocks * block * bytes_per_sample;
 }
 
 /* The last two probes know the bit rate best, unless they point outside the bounds. */
@@ -140,42 +144,64 @@ static uint64_t interpolate(const struct frame_range *range, const struct bounds
 }
 
 /*
- * Interpolation usually takes three to five probes. After two in a row that have not halved the
+ * Interpolation usually takes two to four probes. After two in a row that have not halved the
  * distance to the sample, the next probe halves the bounds, which keeps the worst case logarithmic.
+ * `first` is the least offset that is left.
  */
+static uint64_t choose_probe(const struct frame_range *range, const struct bounds *bounds,
+                             uint64_t number, uint64_t first)
+{
+    uint64_t offset = max_u64(first, interpolate(range, bounds, number));
+    if (bounds->poor_probes % 3 == 2)
+        offset = first + (bounds->limit - first) / 2;
+    if (bounds->is_in_gap) /* the steps back from `high` double */
+        offset =
+            bounds->limit - min_u64(bounds->high.offset - bounds->limit, bounds->limit - first);
+    /* With short strides, a probe that gets into the next stream finds a number below `low`'s. */
+    if (range->may_end_sooner)
+        offset = min_u64(offset, first + (first - range->first.offset) / 2 + FIRST_STRIDE);
+    return offset;
+}
+
+/* `found` is the first header between the probe's offset and the limit, if there is one. */
+static void learn(struct bounds *bounds, uint64_t number, uint64_t offset, struct frame_place found)
+{
+    bool is_in_order =
+        found.samples > 0 && found.number >= bounds->low.number + bounds->low.samples;
+    if (is_in_order)
+        *(found.number <= number ? &bounds->low : &bounds->high) = found;
+    if (!is_in_order || found.number > number)
+        bounds->limit = offset;
+    bounds->probes[1] = is_in_order ? bounds->probes[0] : (struct frame_place){0};
+    bounds->probes[0] = found;
+    bounds->is_in_gap = found.samples == 0 && bounds->high.samples > 0;
+
+    uint64_t distance = max_u64(found.number, number) - min_u64(found.number, number);
+    if (is_in_order && distance < bounds->nearest / 2) {
+        bounds->nearest = distance;
+        bounds->poor_probes = 0;
+    } else if (!bounds->is_in_gap) {
+        bounds->poor_probes++;
+    }
+}
+
 static cuflac_status narrow(const struct frame_range *range, uint64_t number, struct bounds *bounds)
 {
-    struct frame_place *low = &bounds->low, found;
-    uint64_t nearest = UINT64_MAX, first;
-    for (uint32_t poor_probes = 0;
-         !frame_holds(low, number) && (first = low->offset + (low->samples > 0)) < bounds->limit;) {
-        uint64_t offset = poor_probes % 3 == 2 ? first + (bounds->limit - first) / 2
-                                               : max_u64(first, interpolate(range, bounds, number));
-        /* A probe that overshoots into the next stream then finds a smaller number than `low`. */
-        if (range->may_end_sooner)
-            offset = min_u64(offset, first + (first - range->first.offset) / 2 + FIRST_STRIDE);
+    for (;;) {
+        uint64_t first = bounds->low.offset + (bounds->low.samples > 0);
+        if (frame_holds(&bounds->low, number) || first >= bounds->limit)
+            return CUFLAC_OK;
+        struct frame_place found;
+        uint64_t offset = choose_probe(range, bounds, number, first);
         TRY(find_header(range->file, range->layout, offset, bounds->limit, &found));
-
-        bool is_in_order = found.samples > 0 && found.number >= low->number + low->samples;
-        if (is_in_order && found.number <= number)
-            *low = found;
-        else
-            bounds->limit = offset;
-        if (is_in_order && found.number > number)
-            bounds->high = found;
-        bounds->probes[1] = is_in_order ? bounds->probes[0] : (struct frame_place){0};
-        bounds->probes[0] = found;
-        uint64_t distance = max_u64(found.number, number) - min_u64(found.number, number);
-        bool is_good = is_in_order && distance < nearest / 2;
-        poor_probes = is_good ? 0 : poor_probes + 1;
-        nearest = is_good ? distance : nearest;
+        learn(bounds, number, offset, found);
     }
-    return CUFLAC_OK;
 }
 
 cuflac_status cf_bisect_frames(const struct frame_range *range, uint64_t number, uint64_t *offset)
 {
-    const struct bounds all = {.low = range->first, .high = range->end, .limit = range->end.offset};
+    const struct bounds all = {
+        .low = range->first, .high = range->end, .limit = range->end.offset, .nearest = UINT64_MAX};
     struct bounds bounds = all;
     apply_seek_table(range, number, &bounds);
     TRY(narrow(range, number, &bounds));

@@ -90,7 +90,7 @@ static cuflac_status open_flac(void *state, struct input *input)
         .damage = {.salvages = input->options.decode_through_errors,
                    .warner = input->options.warner},
         .stream = flac->stream,
-        .read_ahead = input->options.read_ahead ? input->options.read_ahead : UINT64_MAX,
+        .read_ahead = UINT64_MAX,
         .ends_at = native_ends_at,
         .user = flac,
     };
@@ -98,7 +98,11 @@ static cuflac_status open_flac(void *state, struct input *input)
     if (flac->metadata.has_broken_tags)
         cf_tags_note_broken(&input->tags, "the block of tags");
 
+    /* A recording is read frame by frame, so that no frame waits for the next when it stalls. */
     const FLAC__StreamMetadata_StreamInfo *stated = &flac->metadata.info;
+    if (input->options.may_record && !input->source.seekable && cf_flac_length(&flac->file) == 0)
+        flac->file.options.read_ahead = 0;
+
     info->format = flac->metadata.format;
     info->expected_samples = stated->total_samples;
     info->samples = cf_flac_length(&flac->file);
@@ -112,7 +116,7 @@ static cuflac_status open_flac(void *state, struct input *input)
 static cuflac_status read_flac(void *state, uint8_t *pcm, size_t capacity, size_t *samples)
 {
     struct flac_input *flac = state;
-    TRY(cf_flac_expect(&flac->file, flac->input->options.read_ahead ? capacity : UINT64_MAX));
+    TRY(cf_flac_expect(&flac->file, UINT64_MAX));
     TRY(cf_flac_read(&flac->file, pcm, capacity, samples));
     flac->input->info.has_md5 = flac->file.has_md5;
     if (*samples == 0 && flac->file.links > 1)
@@ -131,18 +135,6 @@ static cuflac_status seek_flac(void *state, uint64_t samples, uint64_t *passed)
     return CUFLAC_OK;
 }
 
-static cuflac_status start_flac(void *state, const struct gpu_pcm *pcm)
-{
-    struct flac_input *flac = state;
-    return cf_flac_start(&flac->file, UINT64_MAX, *pcm);
-}
-
-static cuflac_status place_flac(void *state, size_t *samples)
-{
-    struct flac_input *flac = state;
-    return cf_flac_place(&flac->file, samples);
-}
-
 static void close_flac(void *state)
 {
     struct flac_input *flac = state;
@@ -151,7 +143,5 @@ static void close_flac(void *state)
     cf_stream_free(flac->stream);
 }
 
-const struct format cf_flac_format = {cf_flac_probe, sizeof(struct flac_input),
-                                      open_flac,     read_flac,
-                                      seek_flac,     close_flac,
-                                      start_flac,    place_flac};
+const struct format cf_flac_format = {
+    cf_flac_probe, sizeof(struct flac_input), open_flac, read_flac, seek_flac, close_flac};

@@ -2,6 +2,7 @@
 
 import re
 import struct
+import subprocess
 from dataclasses import replace
 from pathlib import Path
 
@@ -161,6 +162,20 @@ class Sources(MadeByFlac):
         other = self.make(replace(CD, rate=48000), "--ogg")
         self.assert_refused(first + other, "format changes.*48000 Hz", CHAINED)
         self.assert_refused(first + second[:-9], "truncated", CHAINED)
+
+    def test_no_frame_of_a_recording_waits_while_its_pipe_stalls(self):
+        sound = Sound(samples=3 * 4096)
+        raw = "--force-raw-format", "--endian=little", "--sign=signed"
+        for number, options in enumerate(([], ["--ogg"])):
+            content = self.tool("flac", "-sc", *raw, *options, "--channels=2", "--bps=16",
+                                "--sample-rate=44100", "-", feed=sound.pcm())
+            process = self.spawn("-s", "-", "-o", f"{number}.flac")
+            process.stdin.write(content)
+            process.stdin.flush()
+            self.wait_for(lambda: subprocess.run(["flac", "-dcsF", *raw, f"{number}.partial.flac"],
+                                                 capture_output=True).stdout == sound.pcm())
+            process.communicate()
+            self.assert_holds(f"{number}.flac", sound.pcm())
 
     def test_no_channel_map_decodes_as_flac_does(self):
         for sound, mask in (CD, 0x30), (Sound(2, 24), 3), (Sound(6), 0x3F):

@@ -224,9 +224,9 @@ static cuflac_status measure(struct source *source, const struct stream_layout *
     const struct dsp *dsp = cf_dsp(cf_cpu_instruction_set());
     struct frame_header header = {place->number, place->samples, 0};
     struct view view = {0};
+    size_t most = longest_frame(layout, place->samples) * 9 / 16; /* a verbatim frame fits */
     *size = 0;
-    for (size_t wanted = 0;
-         *size == 0 && view.size == wanted && wanted < longest_frame(layout, place->samples);) {
+    for (size_t wanted = 0; *size == 0 && view.size == wanted && wanted < most;) {
         wanted += (size_t)max_u64(wanted / 4, SCAN_SIZE);
         TRY(cf_source_view(source, place->offset, wanted, &view));
         *size = cf_measure_frame(dsp, layout, &header, view.data, view.size, view.size < wanted);

@@ -84,12 +84,10 @@ static cuflac_status add_entry(struct survey *survey, struct list *list, struct 
     if (file.kind == FILE_REGULAR && !settings->compare &&
         (settings->replace || settings->delete_input || settings->mirror))
         add_keys(survey, key, place);
-    if (settings->mirror && list == &survey->batch->list)
-        cf_mirror_check(survey->batch, entry, &file, &output);
-    else if (settings->mirror &&
-             !cf_file_set_add(&survey->batch->mirror->theirs, id_of_hash(cf_file_key(&file))))
-        return FAIL_MEMORY(&survey->batch->error);
-    return CUFLAC_OK;
+    if (!settings->mirror)
+        return CUFLAC_OK;
+    return cf_mirror_check(survey->batch, entry, list == &survey->batch->list,
+                           cf_path_key(entry->input, &survey->inputs), &file, &output);
 }
 
 static int compare_keys(const void *left, const void *right)

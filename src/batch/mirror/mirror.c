@@ -116,11 +116,9 @@ static bool is_of(const struct mirror *mirror, const struct line *line,
     return line->stamps.seen == cf_seen(source) && line->stamps.options == mirror->options;
 }
 
-const struct line *cf_mirror_recall(struct mirror *mirror, const char *input,
-                                    const struct file_info *file)
+const struct line *cf_mirror_recall(const struct mirror *mirror, const struct file_info *file)
 {
-    uint64_t key = cf_path_key(input, &mirror->sources);
-    const struct line *line = cf_record_find(&mirror->record, BY_SOURCE, key, NULL);
+    const struct line *line = cf_record_find(&mirror->record, BY_FILE, cf_file_key(file), NULL);
     return line && is_of(mirror, line, file) ? line : NULL;
 }
 
@@ -130,8 +128,8 @@ static uint64_t hash_file(uint64_t hash, const char *path)
     return path && cf_path_info(path, &file) == 0 ? hash_number(hash, cf_seen(&file)) : hash;
 }
 
-void cf_mirror_check(cuflac_batch *batch, struct entry *entry, const struct file_info *input,
-                     const struct file_info *output)
+static void check_entry(cuflac_batch *batch, struct entry *entry, uint64_t source,
+                        const struct file_info *input, const struct file_info *output)
 {
     struct mirror *mirror = batch->mirror;
     const struct part *part = entry->part;
@@ -145,9 +143,22 @@ void cf_mirror_check(cuflac_batch *batch, struct entry *entry, const struct file
     struct line *line = cf_mirror_line(mirror, entry->output);
     entry->is_current = line && is_of(mirror, line, input) &&
                         line->stamps.output_seen == cf_seen(output) &&
-                        line->keys[BY_SOURCE] == cf_path_key(entry->input, &mirror->sources);
+                        line->keys[BY_SOURCE] == source;
     for (; line && output->kind == FILE_REGULAR; line = line->earlier)
         line->is_present = true;
+}
+
+cuflac_status cf_mirror_check(cuflac_batch *batch, struct entry *entry, bool is_ours,
+                              uint64_t source, const struct file_info *input,
+                              const struct file_info *output)
+{
+    struct mirror *mirror = batch->mirror;
+    if (is_ours)
+        check_entry(batch, entry, source, input, output);
+    bool is_noted = is_ours ? cf_file_set_add(&mirror->ours, id_of_hash(source))
+                            : cf_file_set_add(&mirror->theirs, id_of_hash(source)) &&
+                                  cf_file_set_add(&mirror->theirs, id_of_hash(cf_file_key(input)));
+    return is_noted ? CUFLAC_OK : FAIL_MEMORY(&batch->error);
 }
 
 /* With ReplayGain, each member of an album is a companion of all the others. */

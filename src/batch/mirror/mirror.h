@@ -13,7 +13,6 @@ struct mirror {
     uint64_t encoding; /* a hash of the settings that shape the frames and the header */
     uint64_t options;  /* and of all that the command asks for */
 
-    struct folder_cache sources;
     struct file_set ours, theirs; /* the sources of this run and of the other shards, by key */
     struct list orphans;          /* the files that no input claims. Each is an entry's `input` */
 };
@@ -43,12 +42,15 @@ const char *cf_mirror_name(const struct mirror *mirror, const char *output);
 struct line *cf_mirror_line(const struct mirror *mirror, const char *output);
 
 /* A line for this input, if neither it nor the options have changed since. Otherwise null. */
-const struct line *cf_mirror_recall(struct mirror *mirror, const char *input,
-                                    const struct file_info *file);
+const struct line *cf_mirror_recall(const struct mirror *mirror, const struct file_info *file);
 
-/* Sets an entry's `companions` and `is_current`, but for what its album decides. */
-void cf_mirror_check(cuflac_batch *batch, struct entry *entry, const struct file_info *input,
-                     const struct file_info *output);
+/*
+ * Notes a source by its cf_path_key. If the entry is ours, sets its `companions` and `is_current`,
+ * but for what its album decides.
+ */
+cuflac_status cf_mirror_check(cuflac_batch *batch, struct entry *entry, bool is_ours,
+                              uint64_t source, const struct file_info *input,
+                              const struct file_info *output);
 
 /* After the last entry: an album with ReplayGain is current only as a whole. */
 void cf_mirror_check_albums(cuflac_batch *batch);

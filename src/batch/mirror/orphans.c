@@ -21,11 +21,9 @@ static void add_hash(struct search *search, struct file_set *set, uint64_t hash)
     search->out_of_memory |= !cf_file_set_add(set, id_of_hash(hash));
 }
 
-static void note_claims(struct search *search, const struct list *list, struct file_set *sources)
+static void note_claims(struct search *search, const struct list *list)
 {
-    struct mirror *mirror = search->mirror;
     for (const struct entry *entry = list->entries; entry < list->entries + list->count; entry++) {
-        add_hash(search, sources, cf_path_key(entry->input, &mirror->sources));
         if (!entry->output)
             continue;
         add_hash(search, &search->claimed, cf_output_key(entry->output));
@@ -83,8 +81,8 @@ cuflac_status cf_find_orphans(cuflac_batch *batch)
 {
     struct mirror *mirror = batch->mirror;
     struct search search = {.batch = batch, .mirror = mirror};
-    note_claims(&search, &batch->list, &mirror->ours);
-    note_claims(&search, &batch->reserved, &mirror->theirs);
+    note_claims(&search, &batch->list);
+    note_claims(&search, &batch->reserved);
     visit(&search, mirror->folder, FILE_FOLDER);
     for (size_t i = 0; i < search.folders.count; i++)
         cf_folder_list(search.folders.entries[i].input, visit, &search);

@@ -151,8 +151,7 @@ static void plan_file(struct planner *planner, struct entry entry, const struct 
     enum name_kind kind = cf_name_kind(entry.input);
 
     /* The record tells what an unchanged file is, which then need not be opened. */
-    const struct line *line =
-        mirror && kind >= NAME_PCM ? cf_mirror_recall(mirror, entry.input, file) : NULL;
+    const struct line *line = mirror && kind >= NAME_PCM ? cf_mirror_recall(mirror, file) : NULL;
     bool is_known = line && !(line->stamps.flags & LINE_HAS_SHEET);
     bool is_copy = is_known ? line->stamps.flags & LINE_COPY : mirror && kind < NAME_PCM;
     if (!is_known && !is_copy && kind != NAME_DISC_IMAGE) {

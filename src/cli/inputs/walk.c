@@ -16,6 +16,7 @@
 struct folder {
     struct folder *next;
     size_t root, root_length; /* which one it is below, and how much of the path that is */
+    uint64_t key;             /* a hash of its resolved path, or 0 if that has to be found */
     bool is_output;
     char path[]; /* ends with a separator */
 };
@@ -37,7 +38,7 @@ struct state {
 
     size_t root, root_length; /* these are of the folder that is being read */
     bool is_output;
-    uint64_t album; /* a hash */
+    uint64_t key, album; /* hashes */
 };
 
 static void out_of_memory(struct state *state)
@@ -56,6 +57,10 @@ static void enqueue(struct state *state, struct queue *queue, const char *path)
     }
     snprintf(folder->path, length + 2, "%s%s", path, cf_path_separator(path));
     folder->root_length = state->root_length ? state->root_length : strlen(folder->path);
+    folder->key =
+        queue == &state->real && state->root_length
+            ? hash_text(hash_text(state->key, path_name(path)), (char[]){*SEPARATORS, '\0'})
+            : 0;
     folder->root = state->root;
     folder->is_output = state->is_output;
     if (state->report->command->mirror && folder->path[cf_album_folder_length(folder->path)] &&
@@ -93,17 +98,12 @@ bool is_one_folder(const char *a, const char *b)
            (strcmp(first, second) == 0 || cf_shows_beside(first, second, false));
 }
 
-static struct file_id key_of(const char *resolved)
-{
-    return id_of_hash(hash_text(HASH_START, resolved));
-}
-
 /* A link to a folder above a root is a loop too, and one that would lead far afield. */
 static void mark_ancestors(struct state *state, const char *root)
 {
     char path[MAX_PATH_SIZE];
     for (bool is_found = resolve_folder(root, path) == 0; is_found && *path; cut_last_folder(path))
-        if (state->fine && !cf_file_set_add(&state->seen, key_of(path)))
+        if (state->fine && !cf_file_set_add(&state->seen, id_of_hash(hash_text(HASH_START, path))))
             out_of_memory(state);
 }
 
@@ -147,19 +147,17 @@ static void read_folder(struct state *state, const struct folder *folder)
 {
     char resolved[MAX_PATH_SIZE];
     struct error error;
-    int failure = cf_path_resolve_folder(folder->path, resolved);
-    if (!failure && cf_file_set_has(&state->seen, key_of(resolved))) {
+    int failure = folder->key ? 0 : cf_path_resolve_folder(folder->path, resolved);
+    state->key = folder->key || failure ? folder->key : hash_text(HASH_START, resolved);
+    if (!failure && cf_file_set_has(&state->seen, id_of_hash(state->key))) {
         state->has_files[folder->root] |= !folder->path[folder->root_length];
-        cf_error_set(
-            &error, CUFLAC_OK, 0,
-            "left out, since it is %s, which is taken already or lies above a named folder",
-            resolved);
-        report_warning(state->report, folder->path, error.message);
+        report_warning(state->report, folder->path,
+                       "left out, since it is taken already, or lies above a named folder");
         return;
     }
     enter(state, folder);
     if (!failure)
-        failure = cf_file_set_add(&state->seen, key_of(resolved))
+        failure = cf_file_set_add(&state->seen, id_of_hash(state->key))
                       ? cf_folder_list(folder->path, take_entry, state)
                       : ENOMEM;
     if (cf_check(&error, failure, "cannot read the folder") == CUFLAC_OK)

@@ -10,8 +10,12 @@
 
 /* What an output has of its own, such as a track of a CD image. */
 struct part {
-    struct range range;   /* instead of the batch's */
-    struct blocks blocks; /* go before the input's metadata, and after the encoder's */
+    struct range range;         /* instead of the batch's */
+    struct blocks blocks;       /* the tags from the sheet */
+    uint32_t own_tags;          /* how many of those are the track's own. The album's follow */
+    unsigned number;            /* of the track in the sheet */
+    bool is_whole_file;         /* the input is a track already */
+    bool is_raw_cd, big_endian; /* the input is a disc's sectors, with no header */
 
     const char *sequel; /* a second file, in which the audio goes on; may be null */
     struct range sequel_range;

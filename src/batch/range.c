@@ -4,7 +4,7 @@
 #include "base/digits.h"
 #include "base/hash.h"
 #include "base/numbers.h"
-#include "flac/metadata/cue_text.h"
+#include "flac/metadata/cue_parser.h"
 
 #include <inttypes.h>
 

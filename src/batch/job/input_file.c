@@ -42,6 +42,11 @@ struct input_file cf_entry_input(const struct entry *entry, const struct file_se
     struct input_file input = cf_input_file(entry->input, settings, cancelled);
     if (entry->part)
         input.options.foreign = FOREIGN_DROP;
+    if (entry->part && entry->part->is_raw_cd) {
+        input.options.raw = input.options.raw_refuses_headers = true;
+        input.options.raw_format = (struct pcm_format){2, 16, 44100};
+        input.options.raw_layout = (struct raw_layout){.big_endian = entry->part->big_endian};
+    }
     return input;
 }
 

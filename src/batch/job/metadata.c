@@ -5,9 +5,11 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "batch/job/inventory.h"
+#include "batch/plan/track_tags.h"
 #include "flac/metadata/image.h"
 #include "formats/export.h"
 #include "formats/speakers.h"
+#include "formats/tags/names.h"
 
 #include <stdlib.h>
 
@@ -36,18 +38,14 @@ static cuflac_status add_cover(struct blocks *blocks, const char *path, struct e
 static void drop_positions(const struct job *job, const struct warner *warner,
                            struct blocks *blocks)
 {
-    const struct part *part = job->entry->part;
     bool had_cue_sheet = cf_blocks_remove_tag(blocks, "CUESHEET");
     had_cue_sheet |= cf_blocks_remove(blocks, FLAC__METADATA_TYPE_CUESHEET);
+    if (had_cue_sheet)
+        cf_warn(warner, "the cue sheet is left out, since only a part of the audio is taken");
     if (job->target->first > 0)
         cf_blocks_remove_tag(blocks, "TIME_REFERENCE");
-    if (part && !cf_range_is_whole(&part->range) &&
-        !cf_blocks_tag(&part->blocks, "REPLAYGAIN_TRACK_GAIN")) {
-        cf_blocks_remove_tag(blocks, "REPLAYGAIN_TRACK_GAIN");
-        cf_blocks_remove_tag(blocks, "REPLAYGAIN_TRACK_PEAK");
-    }
-    if (had_cue_sheet && !part)
-        cf_warn(warner, "the cue sheet is left out, since only a part of the audio is taken");
+    if (cf_blocks_remove_tag(blocks, "CHAPTER*"))
+        cf_warn(warner, "the chapters are left out, since only a part of the audio is taken");
 }
 
 cuflac_status cf_inherited_blocks(struct job *job, const struct input_info *input,
@@ -57,9 +55,8 @@ cuflac_status cf_inherited_blocks(struct job *job, const struct input_info *inpu
     struct error *error = job->error;
     const FLAC__StreamMetadata *padding =
         cf_blocks_find(&input->blocks, FLAC__METADATA_TYPE_PADDING);
-    if (entry->part)
-        TRY(cf_blocks_merge(blocks, &entry->part->blocks, error));
-    TRY(cf_blocks_merge(blocks, &input->blocks, error));
+    TRY(entry->part ? cf_track_metadata(entry->part, &input->blocks, warner, blocks, error)
+                    : cf_blocks_merge(blocks, &input->blocks, error));
     if (cf_wants_cover(job) && add_cover(blocks, entry->cover, error) != CUFLAC_OK) {
         if (error->status == CUFLAC_ERROR_MEMORY)
             return error->status;
@@ -67,7 +64,7 @@ cuflac_status cf_inherited_blocks(struct job *job, const struct input_info *inpu
     }
     if (padding)
         TRY(cf_blocks_append(blocks, cf_block_clone(padding), error));
-    if (entry->part || !cf_range_is_whole(job->range))
+    if (!cf_range_is_whole(job->range))
         drop_positions(job, warner, blocks);
     return CUFLAC_OK;
 }
@@ -193,7 +190,11 @@ cuflac_status cf_find_losses(struct job *job)
     list_unread(input, job->losses);
     if (all.channel_mask != input->channel_mask)
         cf_text_list(job->losses, MAX_LOSSES_SIZE, "the channel mask");
-    cf_inventory_add(&all.found, &input->blocks);
+    struct blocks of_image = {0};
+    if (status == CUFLAC_OK && job->entry->part)
+        status = cf_image_metadata_to_keep(job->entry->part, &input->blocks, &of_image, job->error);
+    cf_inventory_add(&all.found, job->entry->part ? &of_image : &input->blocks);
+    cf_blocks_clear(&of_image);
     list_missing(&all.found, &all.wanted, job->losses);
     return end_comparison(job, &all, status);
 }
@@ -204,6 +205,18 @@ static bool has_foreign_metadata(const struct input_info *info)
 {
     enum container container;
     return cf_export_foreign_container(&info->blocks, &container);
+}
+
+/* Adds the tags of an output that are the input's, under a name that release 1.1 gave them. */
+static void add_renamed(struct inventory *inventory, const struct blocks *input,
+                        const struct blocks *output)
+{
+    for (uint32_t i = 0; i < cf_blocks_tag_count(output); i++) {
+        const char *tag = cf_blocks_tag_at(output, i);
+        for (uint32_t k = 0; k < cf_blocks_tag_count(input); k++)
+            if (cf_tag_is_former(tag, cf_blocks_tag_at(input, k)))
+                cf_inventory_add_role(inventory, cf_tag_item(tag, strlen(tag)).content);
+    }
 }
 
 static cuflac_status compare_with(struct job *job, const struct input_info *input,
@@ -224,6 +237,8 @@ static cuflac_status compare_with(struct job *job, const struct input_info *inpu
      */
     add_computed(job, wanted);
     cf_inventory_add(wanted, &input->blocks);
+    if (!is_flac(input))
+        add_renamed(wanted, &input->blocks, &output->blocks);
     if (job->entry->part)
         cf_inventory_add(wanted, &job->entry->part->blocks);
     if (job->settings->compare && !cf_blocks_find(&input->blocks, FLAC__METADATA_TYPE_PICTURE))

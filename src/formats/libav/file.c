@@ -56,7 +56,7 @@ cuflac_status cf_libav_check_end(struct libav_file *file, uint64_t offset)
     TRY(cf_source_view(file->source, offset, (size_t)min_u64(file->end - offset, SUM_STEP), &rest));
     if (rest.size == file->end - offset && view_is_null(rest))
         return CUFLAC_OK;
-    if (cf_ape_tag_size(rest) > file->end - offset) { /* a tagger has written over its end */
+    if (cf_ape_is_remains(rest, file->end - offset)) {
         cf_tags_note_lost(file->tags, "the remains of an older APE tag");
         return CUFLAC_OK;
     }

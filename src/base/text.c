@@ -71,13 +71,15 @@ static bool is_listed(const char *list, const char *name)
     return false;
 }
 
-void cf_text_list(char *list, size_t size, const char *name)
+bool cf_text_list(char *list, size_t size, const char *name)
 {
     size_t used = strlen(list), room = size - used;
     name = *name ? name : "something with no name";
-    if (!is_listed(list, name) && !is_listed(list, "..."))
-        snprintf(list + used, room, "%s%s", used > 0 ? ", " : "",
-                 strlen(name) + sizeof ", , ..." <= room ? name : "...");
+    if (is_listed(list, name) || is_listed(list, "..."))
+        return false;
+    snprintf(list + used, room, "%s%s", used > 0 ? ", " : "",
+             strlen(name) + sizeof ", , ..." <= room ? name : "...");
+    return true;
 }
 
 /* Takes a byte order mark off the bytes, and gives the encoding that it declares, or null. */

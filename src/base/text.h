@@ -22,8 +22,11 @@ bool cf_text_equal_ignoring_case(const char *a, const char *b);
 /* A terminated copy of so many bytes, which the caller frees. Null if there is no memory. */
 char *cf_text_copy(const void *data, size_t size);
 
-/* Adds a name to a list for a message: each name once, and "..." for those that do not fit. */
-void cf_text_list(char *list, size_t size, const char *name);
+/*
+ * Adds a name to a list for a message, with "..." for those that do not fit. False if the list
+ * already has the name, or is full.
+ */
+bool cf_text_list(char *list, size_t size, const char *name);
 
 /* The size of a terminating null in an encoding, which may be null. */
 static inline size_t cf_text_unit(const char *charset)

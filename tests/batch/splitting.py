@@ -50,7 +50,7 @@ class Splitting(ProgramCase):
         self.assertEqual([len(found) / SECTOR for found in tracks], sectors)
         self.assertEqual(b"".join(tracks), audio)
 
-    def test_tracks_get_the_sheets_tags_over_the_images(self):
+    def test_tracks_get_the_sheet_s_tags_and_the_image_s(self):
         self.cuflac("-w", self.put_image(), "--output-dir", "out")
         self.assertEqual(sorted(os.listdir("out")), NAMES)
         self.assert_tracks("out", [5, 7])
@@ -85,9 +85,11 @@ class Splitting(ProgramCase):
         self.assertFalse(os.path.exists("in/image.wav"))
 
     def test_several_files_with_a_gap_at_either_end(self):
-        first, second = "FILE a.wav WAVE\n" + track(1, (1, 0)), "FILE sub\\b.wav WAVE\n"
-        for rest, sectors, stays in ((track(2, (0, 4)) + second + "INDEX 1 0:0:0", [6, 6], False),
-                                     (second + track(2, (0, 0), (1, 2)), [8, 4], True)):
+        first = "FILE a.wav WAVE\n" + track(1, (1, 0)) + track(2, (1, 1))
+        second = "FILE sub\\b.wav WAVE\n"
+        for rest, sectors, stays in (
+                (track(3, (0, 4)) + second + "INDEX 1 0:0:0", [1, 5, 6], False),
+                (second + track(3, (0, 0), (1, 2)), [1, 7, 4], True)):
             self.start_afresh()
             self.put("a.wav", wave(AUDIO[:6 * SECTOR]))
             self.put("Sub/b.wav", wave(AUDIO[6 * SECTOR:]))
@@ -111,15 +113,15 @@ class Splitting(ProgramCase):
         self.refused("cut.flac", "-w", "--split", "in")
 
     def test_data_tracks_are_left_out(self):
-        audio = "FILE image.wav WAVE\n" + track(1, (1, 0))
-        for data, sectors in ((track(2, (1, 9), kind="MODE1/2352"), 9),
-                              (track(2, (1, 70), kind="MODEx/2xxx"), 12),
-                              ("FILE no.iso BINARY\n" + track(2, (1, 0), kind="MODE1/2048"), 12)):
+        audio = "FILE image.wav WAVE\n" + track(1, (1, 0)) + track(2, (1, 1))
+        for data, sectors in ((track(3, (1, 9), kind="MODE1/2352"), 9),
+                              (track(3, (1, 70), kind="MODEx/2xxx"), 12),
+                              ("FILE no.iso BINARY\n" + track(3, (1, 0), kind="MODE1/2048"), 12)):
             self.start_afresh()
             sheet = self.put_image(audio + data)
             self.assertIn("data track", self.cuflac("-f", DELETE, sheet,
                                                     status=int("FILE" not in data)).stderr)
-            self.assert_tracks("in", [sectors], AUDIO[:sectors * SECTOR])
+            self.assert_tracks("in", [1, sectors - 1], AUDIO[:sectors * SECTOR])
             self.assertEqual(os.path.exists("in/image.wav"), "FILE" not in data)
 
     def test_bad_sheets_are_refused(self):

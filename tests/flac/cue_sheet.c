@@ -132,7 +132,7 @@ START_TEST(a_bad_sheet_is_refused_with_its_line)
         {&cd, FIRST "ISRC ABC12345678X", "line 3: an ISRC is"},
         {&cd, FIRST "REM FLAC__lead-out 170 588", "line 3: the lead-out is at sample 588"},
         {&studio, FIRST "TRACK 1 AUDIO", "line 3: a second TRACK 01"},
-        {&studio, FIRST "INDEX 02 00:00:01", "line 3: 00:00:01 falls between two samples"},
+        {&studio, FIRST "INDEX 02 00:00:01", "line 3: this INDEX falls between two samples"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         struct blocks blocks = {0};

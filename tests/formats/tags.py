@@ -4,6 +4,7 @@ import struct
 import subprocess
 
 import containers as c
+import libav
 import verdict
 from harness import NATIVE, PROGRAM, cpu_seconds, needs
 from readback import OUTPUT, ReadbackCase
@@ -290,6 +291,91 @@ class AroundFlac(ReadbackCase):
         self.encode(c.id3v2(3, *frames) + flac)
         self.assertEqual([line for line in self.blocks(OUTPUT, "PICTURE") if "width" in line],
                          ["width: 3", "width: 4"])
+
+
+class OtherContainers(libav.Case):
+    def muxed(self, kind, *options, **tags):
+        codec = {"asf": "pcm_s16le", "wv": "wavpack", "tta": "tta"}.get(kind, "alac")
+        pairs = [word for pair in tags.items() for word in ("-metadata", "=".join(pair))]
+        return self.ffmpeg(c.wav(CD), codec, kind, *options, *pairs)
+
+    def assert_has(self, content, *expected):
+        self.assertNotIn("warning", self.encode(content))
+        self.assertEqual([tag for tag in self.tags(OUTPUT) if not tag.startswith("ENCODE")],
+                         list(expected))
+
+    def test_keyed_and_old_tags_in_mp4(self):
+        self.assert_has(self.muxed("ipod", "-movflags", "use_metadata_tags", title="T",
+                                   **{"com.apple.quicktime.author": "A", "n" * 300: "long"}),
+                        "TITLE=T", "AUTHOR=A", "N" * 300 + "=long")
+        self.assert_has(self.muxed("mov", title="Noël"), "TITLE=Noël")
+
+    def test_chapters(self):
+        marks = "".join(f"[CHAPTER]\nTIMEBASE=1/1000\nSTART={at}\nEND={at + 4}\ntitle=Né {at}\n"
+                        for at in (0, 4))
+        options = "-i", self.put("marks", f";FFMETADATA1\n{marks}".encode()), "-map_chapters", "1"
+        for kind in "ipod", "mov", "matroska", "asf":
+            with self.subTest(kind):
+                self.assert_has(self.muxed(kind, *options), "CHAPTER001=00:00:00.000",
+                                "CHAPTER001NAME=Né 0", "CHAPTER002=00:00:00.004",
+                                "CHAPTER002NAME=Né 4")
+
+    def test_picard_s_names_are_the_same_everywhere(self):
+        expected = "CATALOGNUMBER=1", "REMIXER=2", "RELEASESTATUS=3", "MUSICBRAINZ_ALBUMID=4"
+        for kind, names in (
+                ("asf", "WM/CatalogNo,WM/ModifiedBy,MusicBrainz/Album Status,MusicBrainz/Album Id"),
+                ("wv", "CatalogNumber,MixArtist,MUSICBRAINZ_ALBUMSTATUS,MUSICBRAINZ_ALBUMID"),
+                ("matroska", "CATALOG_NUMBER,REMIXED_BY,RELEASESTATUS,MUSICBRAINZ_ALBUMID")):
+            with self.subTest(kind):
+                self.assert_has(self.muxed(kind, **dict(zip(names.split(","), "1234"))), *expected)
+
+    def test_wma_that_a_tagger_has_resized(self):
+        def text(string):
+            return (string + "\0").encode("utf-16-le")
+
+        lyrics = b"\2\1" + bytes(4) + text("") + text("la") + struct.pack("<I", 1500)
+        fields = [("WM/SharedUserRating", 3, b"\x63\0\0\0"), ("WM/Track", 0, text("4")),
+                  ("WM/Lyrics_Synchronised", 1, lyrics)]
+        body = struct.pack("<H", len(fields)) + b"".join(
+            struct.pack("<H", len(text(name))) + text(name) + struct.pack("<2H", kind, len(value)) +
+            value for name, kind, value in fields)
+        added = (bytes.fromhex("40a4d0d207e3d21197f000a0c95ea850") +
+                 struct.pack("<Q", 24 + len(body)) + body)
+        plain = self.muxed("asf")
+        size, count = struct.unpack_from("<QI", plain, 16)
+        grown = (plain[:16] + struct.pack("<QI", size + len(added), count + 1) + plain[28:30] +
+                 added + plain[30:])
+        self.assert_has(grown, "RATING=1.000", "TRACKNUMBER=5", "SYNCEDLYRICS=[00:01.500]la")
+        shrunk = bytearray(plain)
+        struct.pack_into("<Q", shrunk, plain.index(bytes.fromhex("a1dcab8c")) + 40, len(plain) + 99)
+        self.assert_reads(bytes(shrunk), CD)
+        self.assert_fails(grown[:-100], "truncated")
+        self.assert_fails(grown + plain, "joined")
+
+    def test_the_last_ape_tag_counts(self):
+        old = c.ape_tag((b"Title", b"Old"), (b"Album", b"x" * 300))
+        new = c.ape_tag((b"Title", b"New"))
+        for kind in "wv", "tta":
+            audio = self.muxed(kind)
+            for remains in old[:-32], old[:100], old[:24]:
+                self.assert_reads(audio + remains + new, CD, tags=["TITLE=New"],
+                                  warning="older APE tag")
+            self.assert_reads(audio + old + new, CD, tags=["TITLE=New", "ALBUM=" + "x" * 300],
+                              warning="another TITLE")
+            self.assert_fails(audio + old[:-32] + audio + new, "joined")
+
+    @needs("mkvmerge")
+    def test_what_is_nested_in_matroska(self):
+        tag = ('<?xml version="1.0"?>'
+               "<Tags><Tag><Simple><Name>ARTIST</Name><String>The A</String><Simple>"
+               "<Name>SORT_WITH</Name><String>A, The</String></Simple></Simple></Tag></Tags>")
+        atom = "<ChapterAtom><ChapterTimeStart>00:00:00.000</ChapterTimeStart>{}</ChapterAtom>"
+        chapters = ('<?xml version="1.0"?>\n'
+                    f"<Chapters><EditionEntry>{atom.format(atom)}</EditionEntry></Chapters>")
+        content = self.mkvmerge(c.wav(CD), "--global-tags", self.put("t.xml", tag.encode()),
+                                "--chapters", self.put("c.xml", chapters.format("").encode()))
+        self.assert_reads(content, CD, warning="nested chapters",
+                          tags=["ARTIST=The A", "ARTISTSORT=A, The", "CHAPTER001=00:00:00.000"])
 
 
 class Charsets(ReadbackCase):

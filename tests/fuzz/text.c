@@ -69,7 +69,7 @@ static void check_track(const struct sheet *sheet, const struct sheet_track *tra
     else
         REQUIRE(track[-1].number < track->number && track[-1].file <= track->file);
     struct blocks tags = {0};
-    REQUIRE(cf_sheet_tags(sheet, track, &tags, &(struct error){0}) == CUFLAC_OK);
+    REQUIRE(cf_sheet_tags(sheet, track, &tags, &(uint32_t){0}, &(struct error){0}) == CUFLAC_OK);
     const FLAC__StreamMetadata_VorbisComment *all = &tags.tags->data.vorbis_comment;
     for (uint32_t i = 0; i < all->num_comments; i++)
         REQUIRE(FLAC__format_vorbiscomment_entry_is_legal(all->comments[i].entry,

@@ -3,11 +3,14 @@
 
 #include "base/array.h"
 #include "base/hash.h"
+#include "base/numbers.h"
 #include "base/text.h"
 #include "os/folder.h"
 
 #include <errno.h>
 #include <stdio.h>
+
+#define ACCENTED UINT32_MAX
 
 static struct listed describe(char *name)
 {
@@ -83,19 +86,78 @@ bool cf_listing_find_cover(struct listing *listing, char path[MAX_PATH_SIZE])
     return found;
 }
 
-/* Counts the best matches: the very name, or in another case, or with another extension too. */
+/* The next character of a name, or 0 at `end`. A byte that starts none stands for itself. */
+static uint32_t take_character(const char **name, const char *end)
+{
+    uint32_t code = 0;
+    size_t length = *name < end ? cf_text_decode(*name, (size_t)(end - *name), &code) : 0;
+    *name += length ? length : *name < end;
+    return code < 0x80 ? (uint32_t)upper_case((char)code) : code;
+}
+
+/*
+ * Takes a letter as macOS stores it, with its accents behind it. Korean syllables are put together
+ * by arithmetic. For any other letter with accents this gives ACCENTED, since that takes a table.
+ */
+static uint32_t take_letter(const char **name, const char *end)
+{
+    uint32_t letter = take_character(name, end);
+    for (const char *next = *name;; *name = next) {
+        uint32_t mark = take_character(&next, end);
+        if ((mark >= 0x300 && mark <= 0x36F) || mark == 0x3099 || mark == 0x309A)
+            letter = ACCENTED;
+        else if (letter >= 0x1100 && letter <= 0x1112 && mark >= 0x1161 && mark <= 0x1175)
+            letter = 0xAC00 + ((letter - 0x1100) * 21 + mark - 0x1161) * 28;
+        else if (letter >= 0xAC00 && letter <= 0xD7A3 && mark >= 0x11A8 && mark <= 0x11C2)
+            letter += mark - 0x11A7;
+        else
+            return letter;
+    }
+}
+
+/* Whether two names differ only in how their accents are stored, and perhaps in their extension. */
+static bool is_spelt_alike(const char *a, const char *b, bool without_extension)
+{
+    const char *a_end = without_extension ? path_extension(a) : a + strlen(a);
+    const char *b_end = without_extension ? path_extension(b) : b + strlen(b);
+    while (a < a_end || b < b_end) {
+        uint32_t first = take_letter(&a, a_end), second = take_letter(&b, b_end);
+        if (first != second &&
+            !(max_u64(first, second) == ACCENTED && min_u64(first, second) >= 0x80))
+            return false;
+    }
+    return true;
+}
+
+/* The ways in which a name can fit, from the best. The last two are only for files. */
+enum fit {
+    FIT_EXACT,
+    FIT_CASE,
+    FIT_ACCENTS,
+    FIT_STEM,
+    FIT_STEM_ACCENTS
+};
+
+static bool fits(const struct listed *item, const struct listed *wanted, enum fit fit)
+{
+    if (fit >= FIT_STEM && item->kind < NAME_PCM)
+        return false;
+    return fit == FIT_EXACT  ? item->hash == wanted->hash && strcmp(item->name, wanted->name) == 0
+           : fit == FIT_CASE ? item->hash == wanted->hash
+           : fit == FIT_STEM ? item->stem_hash == wanted->stem_hash
+                             : is_spelt_alike(item->name, wanted->name, fit > FIT_STEM);
+}
+
+/* Counts the names that fit best. */
 static size_t match(const struct listing *listing, char *name, bool is_file,
                     char path[MAX_PATH_SIZE])
 {
     struct listed wanted = describe(name);
     size_t count = 0;
-    for (int rank = 0; rank < (is_file ? 3 : 2) && count == 0; rank++)
-        for (size_t i = 0; i < listing->count; i++) {
-            const struct listed *item = &listing->items[i];
-            if (rank == 2 ? item->stem_hash == wanted.stem_hash && item->kind >= NAME_PCM
-                          : item->hash == wanted.hash && (rank == 1 || !strcmp(item->name, name)))
-                count += cf_path_beside(listing->folder, item->name, path) == 0;
-        }
+    for (enum fit fit = 0; fit <= (is_file ? FIT_STEM_ACCENTS : FIT_ACCENTS) && count == 0; fit++)
+        for (size_t i = 0; i < listing->count; i++)
+            if (fits(&listing->items[i], &wanted, fit))
+                count += cf_path_beside(listing->folder, listing->items[i].name, path) == 0;
     return count;
 }
 

@@ -1,9 +1,9 @@
-/* Parses a cue sheet for splitting. It asks less of one than the CUESHEET block does. */
+/* Makes tracks of a parsed cue sheet. It asks less of one than the CUESHEET block does. */
 #include "batch/plan/sheet.h"
 
 #include "base/array.h"
-#include "base/digits.h"
-#include "flac/metadata/cue_text.h"
+#include "base/text.h"
+#include "flac/metadata/cue_parser.h"
 #include "flac/metadata/metadata.h"
 #include "os/pipe.h"
 #include "os/terminal.h"
@@ -12,21 +12,13 @@
 
 enum {
     MAX_SHEET_SIZE = 1 << 20,
-    MAX_TRACKS = 999,
-    MAX_FIELDS = 100,              /* of the album, or of one track */
-    MAX_ALBUM_TAGS_SIZE = 64 << 10 /* since each track gets a copy */
+    MAX_FIELDS = 100,               /* of the album, or of one track */
+    MAX_ALBUM_TAGS_SIZE = 64 << 10, /* since each track gets a copy */
+    SECTOR_SIZE = 2352,             /* of audio */
+    CD_SAMPLE_SIZE = 4
 };
 
-#define NOT_STARTED SIZE_MAX
-#define REFUSE(text, ...) CUE_REFUSE(text, error, __VA_ARGS__)
-
-static const struct {
-    const char *command, *of_album, *of_track;
-} fields[] = {
-    {"TITLE", "ALBUM", "TITLE"},       {"PERFORMER", "ALBUMARTIST", "ARTIST"},
-    {"PERFORMER", "ARTIST", NULL},     {"SONGWRITER", "COMPOSER", "COMPOSER"},
-    {"CATALOG", "BARCODE", "BARCODE"}, {"ISRC", NULL, "ISRC"},
-};
+#define REFUSE(part, ...) CUE_REFUSE((part)->line, error, __VA_ARGS__)
 
 static struct sheet_track *last_track(const struct sheet *sheet)
 {
@@ -38,143 +30,203 @@ static cuflac_status add_track(struct sheet *sheet, struct sheet_track track, st
     return APPEND(sheet->tracks, sheet->track_count, track) ? CUFLAC_OK : FAIL_MEMORY(error);
 }
 
-static cuflac_status add_file(struct sheet *sheet, struct view name, struct error *error)
+static cuflac_status add_file(struct sheet *sheet, const char *name, const char *type,
+                              struct error *error)
 {
-    struct sheet_file file = {.name = cf_text_copy(name.data, name.size)};
+    bool big_endian = strcmp(type, "MOTOROLA") == 0;
+    struct sheet_file file = {cf_text_copy(name, strlen(name)),
+                              big_endian || strcmp(type, "BINARY") == 0, big_endian, NULL};
     if (file.name && APPEND(sheet->files, sheet->file_count, file))
         return CUFLAC_OK;
     free(file.name);
     return FAIL_MEMORY(error);
 }
 
-/* The rest of the line, or what is between its outermost quotes: titles have quotes within. */
-static struct view read_value(const struct cue_text *text, bool drops_last_word)
-{
-    const char *start = text->at + strspn(text->at, " \t"), *end = start + strcspn(start, "\r\n");
-    while (end > start && strchr(" \t", end[-1]))
-        end--;
-    bool is_quoted = *start == '"';
-    start += is_quoted;
-    const char *stops = is_quoted ? "\"" : drops_last_word ? " \t" : "", *stop = end;
-    while (stop > start && !strchr(stops, stop[-1]))
-        stop--;
-    end = stop > start ? stop - 1 : end;
-    while (end > start && strchr(" \t", end[-1]))
-        end--;
-    return (struct view){(const uint8_t *)start, (size_t)(end - start)};
-}
-
-static cuflac_status parse_field(struct sheet *sheet, const struct cue_text *text, const char *name,
-                                 struct error *error)
-{
-    struct blocks *tags = last_track(sheet) ? &last_track(sheet)->tags : &sheet->tags;
-    struct view value = read_value(text, false);
-    if (!name || value.size == 0 || !FLAC__format_vorbiscomment_entry_name_is_legal(name))
-        return CUFLAC_OK;
-    if (tags->tags && tags->tags->data.vorbis_comment.num_comments == MAX_FIELDS)
-        return REFUSE(text, "over %d fields for the album, or for one track", MAX_FIELDS);
-    if (tags == &sheet->tags && cf_blocks_length(tags) + value.size > MAX_ALBUM_TAGS_SIZE)
-        return REFUSE(text, "the album's fields are over %d KiB", MAX_ALBUM_TAGS_SIZE >> 10);
-    char *copy = cf_text_copy(value.data, value.size);
-    cuflac_status status = copy ? cf_blocks_add_tag(tags, name, copy, error) : FAIL_MEMORY(error);
-    free(copy);
-    return status;
-}
+/* ---- Tags ---- */
 
 /* A field's name is in capitals, or well known. Other remarks are prose, or metaflac's own. */
-static cuflac_status parse_remark(struct sheet *sheet, struct cue_text *text, struct error *error)
+static const char *tag_of_remark(const char *name)
 {
-    static const char known[] = " GENRE DATE COMMENT DISCID DISCNUMBER TOTALDISCS COMPOSER ";
-    const char *name = cf_cue_word(text), *found = strstr(known, name);
-    size_t length = strlen(name);
-    bool is_field = *name >= 'A' && *name <= 'Z' &&
-                    (memcmp(text->at - length, name, length) == 0 ||
-                     (found && found[-1] == ' ' && found[length] == ' '));
+    static const char *const known[] = {"GENRE",      "DATE",       "COMMENT", "DISCID",
+                                        "DISCNUMBER", "TOTALDISCS", "COMPOSER"};
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
+        if (cf_text_equal_ignoring_case(name, known[i]))
+            return known[i];
     bool is_command = !strcmp(name, "FILE") || !strcmp(name, "TRACK") || !strcmp(name, "INDEX");
-    return parse_field(sheet, text, is_field && !is_command ? name : NULL, error);
+    bool is_field = *name >= 'A' && *name <= 'Z' && !strpbrk(name, "abcdefghijklmnopqrstuvwxyz");
+    return is_field && !is_command && FLAC__format_vorbiscomment_entry_name_is_legal(name) ? name
+                                                                                           : NULL;
 }
 
-static cuflac_status parse_file(struct sheet *sheet, struct cue_text *text, struct error *error)
+/* Rippers repeat the album's performer in each track, which then says nothing of its own. */
+static cuflac_status add_tag(struct sheet *sheet, struct blocks *tags, const char *name,
+                             const struct cue_field *field, struct error *error)
 {
-    struct view name = read_value(text, true);
-    const char *last = sheet->file_count > 0 ? sheet->files[sheet->file_count - 1].name : NULL;
-    if (last && strlen(last) == name.size && memcmp(last, name.data, name.size) == 0)
+    const char *of_album = name && tags != &sheet->tags ? cf_blocks_tag(&sheet->tags, name) : NULL;
+    if (!name || !*field->value || (of_album && strcmp(of_album, field->value) == 0))
         return CUFLAC_OK;
-    if (sheet->file_count > MAX_TRACKS)
-        return REFUSE(text, "over %d files", MAX_TRACKS);
-    return add_file(sheet, name, error);
+    if (cf_blocks_tag_count(tags) == MAX_FIELDS)
+        return REFUSE(field, "over %d fields for the album, or for one track", MAX_FIELDS);
+    if (tags == &sheet->tags && cf_blocks_length(tags) + strlen(field->value) > MAX_ALBUM_TAGS_SIZE)
+        return REFUSE(field, "the album's fields are over %d KiB", MAX_ALBUM_TAGS_SIZE >> 10);
+    return cf_blocks_add_tag(tags, name, field->value, error);
 }
 
-static cuflac_status check_started(const struct sheet *sheet, const struct cue_text *text,
-                                   struct error *error)
+static cuflac_status add_tags(struct sheet *sheet, struct blocks *tags,
+                              const struct cue_fields *fields, struct error *error)
 {
-    const struct sheet_track *track = last_track(sheet);
-    if (track && track->file == NOT_STARTED)
-        return REFUSE(text, "TRACK %02u ends without an INDEX 01", track->number);
+    static const struct {
+        const char *command, *of_album, *of_track;
+    } names[] = {
+        {"TITLE", "ALBUM", "TITLE"},       {"PERFORMER", "ALBUMARTIST", "ARTIST"},
+        {"PERFORMER", "ARTIST", NULL},     {"SONGWRITER", "COMPOSER", "COMPOSER"},
+        {"CATALOG", "BARCODE", "BARCODE"}, {"ISRC", NULL, "ISRC"},
+    };
+    for (size_t i = 0; i < fields->count; i++) {
+        const struct cue_field *field = &fields->items[i];
+        if (field->is_remark)
+            TRY(add_tag(sheet, tags, tag_of_remark(field->name), field, error));
+        for (size_t k = 0; k < sizeof names / sizeof *names; k++)
+            if (!field->is_remark && strcmp(field->name, names[k].command) == 0)
+                TRY(add_tag(sheet, tags,
+                            tags == &sheet->tags ? names[k].of_album : names[k].of_track, field,
+                            error));
+    }
     return CUFLAC_OK;
 }
 
-static cuflac_status parse_track(struct sheet *sheet, struct cue_text *text, struct error *error)
+static cuflac_status flag_pre_emphasis(struct sheet *sheet, bool has_it, struct error *error)
 {
-    TRY(check_started(sheet, text, error));
-    unsigned least = last_track(sheet) ? last_track(sheet)->number + 1 : 1;
-    uint64_t number;
-    if (!cf_cue_integer(text, MAX_TRACKS, &number) || number < least)
-        return REFUSE(text, "TRACK needs a number from %u to %d", least, MAX_TRACKS);
-    const char *type = cf_cue_word(text);
-    bool is_data = strncmp(type, "MODE", 4) == 0 || strncmp(type, "CDI", 3) == 0;
-    if (!is_data && strcmp(type, "AUDIO") != 0 && strcmp(type, "CDG") != 0)
-        return REFUSE(text, "TRACK needs a type, such as AUDIO, after its number");
-    return add_track(sheet, (struct sheet_track){(unsigned)number, is_data, NOT_STARTED, {0}, {0}},
-                     error);
+    return has_it ? cf_blocks_add_tag(&last_track(sheet)->tags, "PRE_EMPHASIS", "1", error)
+                  : CUFLAC_OK;
 }
 
-static cuflac_status parse_index(struct sheet *sheet, struct cue_text *text, struct error *error)
+cuflac_status cf_sheet_tags(const struct sheet *sheet, const struct sheet_track *track,
+                            struct blocks *tags, uint32_t *own_count, struct error *error)
 {
-    struct sheet_track *track = last_track(sheet);
-    struct position start = {0};
-    uint64_t number;
-    if (!track || !cf_cue_integer(text, UINT8_MAX, &number))
-        return REFUSE(text, "INDEX needs a TRACK before it, and a number");
+    const struct sheet_track *last = last_track(sheet);
+    while (last->is_data && last > track)
+        last--;
+    char number[16], total[16];
+    snprintf(number, sizeof number, "%u", track->number);
+    snprintf(total, sizeof total, "%u", last->number);
+    TRY(cf_blocks_add_tag(tags, "TRACKNUMBER", number, error));
+    TRY(cf_blocks_add_tag(tags, "TRACKTOTAL", total, error));
+    TRY(cf_blocks_merge(tags, &track->tags, error));
+    *own_count = cf_blocks_tag_count(tags);
+    return cf_blocks_merge(tags, &sheet->tags, error);
+}
 
-    /* metaflac gives a sample's number for audio that is not a CD. */
-    const char *word = cf_cue_word(text);
-    if (!cf_cue_sectors(word, &start.sectors) &&
-        (!read_integer(&word, UINT64_C(1) << 60, &start.samples) || *word))
-        return REFUSE(text, "INDEX needs a time as MM:SS:FF, with SS under 60 and FF under 75");
-    if (number != 1)
-        return CUFLAC_OK;
-    if (track->file != NOT_STARTED)
-        return REFUSE(text, "a second INDEX 01 in TRACK %02u", track->number);
-    track->file = sheet->file_count > 0 ? sheet->file_count - 1 : 0;
-    track->start = start;
-    if (track > sheet->tracks && track[-1].file == track->file &&
-        start.sectors <= track[-1].start.sectors && start.samples <= track[-1].start.samples)
-        return REFUSE(text, "TRACK %02u does not start after the one before it", track->number);
+/* ---- Where tracks start ---- */
+
+static cuflac_status find_index_1(const struct cue_track *track, const struct cue_index **found,
+                                  struct error *error)
+{
+    *found = NULL;
+    for (size_t i = 0; i < track->index_count; i++) {
+        if (track->indices[i].number == 1 && *found)
+            return REFUSE(&track->indices[i], "a second INDEX 01 in TRACK %02u", track->number);
+        *found = track->indices[i].number == 1 ? &track->indices[i] : *found;
+    }
     return CUFLAC_OK;
 }
 
-static cuflac_status parse_line(struct sheet *sheet, struct cue_text *text, struct error *error)
+/* A sample's number and a time cannot be compared without the audio, and are checked with it. */
+static bool comes_after(const struct position *later, const struct position *earlier)
 {
-    const char *command = cf_cue_word(text);
-    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
-        if (strcmp(command, fields[i].command) == 0)
-            TRY(parse_field(sheet, text,
-                            last_track(sheet) ? fields[i].of_track : fields[i].of_album, error));
-    return strcmp(command, "REM") == 0     ? parse_remark(sheet, text, error)
-           : strcmp(command, "FILE") == 0  ? parse_file(sheet, text, error)
-           : strcmp(command, "TRACK") == 0 ? parse_track(sheet, text, error)
-           : strcmp(command, "INDEX") == 0 ? parse_index(sheet, text, error)
-                                           : CUFLAC_OK;
+    return later->samples > earlier->samples ||
+           (double)later->sectors + later->seconds * SECTORS_PER_SECOND >
+               (double)earlier->sectors + earlier->seconds * SECTORS_PER_SECOND;
+}
+
+static cuflac_status place_track(const struct sheet *sheet, const struct cue_track *from,
+                                 struct sheet_track *track, struct error *error)
+{
+    const struct sheet_track *before = last_track(sheet);
+    const struct cue_index *index;
+    TRY(find_index_1(from, &index, error));
+    if (!index && !track->is_data)
+        return REFUSE(from, "TRACK %02u ends without an INDEX 01", from->number);
+    if (from->index_count == 0) { /* it is behind all the audio of its file */
+        track->file = before ? before->file : 0;
+        track->start.samples = before ? UINT64_C(1) << 60 : 0;
+        return CUFLAC_OK;
+    }
+
+    /* Among a disc's sectors, the gap before a data track is data too. */
+    if (track->is_data && (!index || sheet->files[from->indices->file].is_binary))
+        index = from->indices;
+    track->file = index->file;
+    track->start = (struct position){index->samples, index->sectors, index->seconds, 0};
+    if (before && before->file == track->file && !comes_after(&track->start, &before->start))
+        return REFUSE(index, "TRACK %02u does not start after the one before it", from->number);
+    return CUFLAC_OK;
+}
+
+static cuflac_status read_track(struct sheet *sheet, const struct cue_track *from,
+                                struct error *error)
+{
+    const struct sheet_track *before = last_track(sheet);
+    struct sheet_track track = {.stated_number = from->number,
+                                .is_data = strncmp(from->type, "MODE", 4) == 0 ||
+                                           strncmp(from->type, "CDI", 3) == 0};
+    if (!track.is_data && strcmp(from->type, "AUDIO") != 0 && strcmp(from->type, "CDG") != 0)
+        return REFUSE(from, "TRACK needs a type, such as AUDIO, after its number");
+    TRY(place_track(sheet, from, &track, error));
+
+    /* Each side of a record may start at track 1. Number 0 is for audio before all the tracks. */
+    unsigned least = before ? before->number + 1 : track.file > 0 || !is_start(&track.start);
+    track.number = from->number > least ? from->number : least;
+    TRY(add_track(sheet, track, error));
+    TRY(add_tags(sheet, &last_track(sheet)->tags, &from->fields, error));
+    return flag_pre_emphasis(sheet, from->has_pre_emphasis, error);
+}
+
+/* Times count sectors, but a binary file may hold fewer bytes of each one of data: MODE1/2048. */
+static cuflac_status count_binary_bytes(struct sheet *sheet, const struct cue *cue,
+                                        struct error *error)
+{
+    uint64_t missing = 0;
+    for (size_t i = 0; i < cue->track_count; i++) {
+        struct sheet_track *track = &sheet->tracks[i];
+        const struct cue_track *from = &cue->tracks[i];
+        if (!sheet->files[track->file].is_binary || from->index_count == 0)
+            continue;
+        if (strcmp(from->type, "CDG") == 0)
+            return REFUSE(from, "the sectors of CD+G hold graphics among their audio");
+        if (i == 0 || track[-1].file != track->file) {
+            missing = 0;
+        } else if (track[-1].is_data && strchr(from[-1].type, '/')) {
+            unsigned long size = strtoul(strchr(from[-1].type, '/') + 1, NULL, 10);
+            if (size == 0 || size > SECTOR_SIZE || size % CD_SAMPLE_SIZE != 0 ||
+                from[-1].index_count == 0 || from->indices->sectors < from[-1].indices->sectors)
+                return REFUSE(from - 1, "the size of this data track is not known");
+            missing += (from->indices->sectors - from[-1].indices->sectors) * (SECTOR_SIZE - size);
+        }
+        if (missing > 0 && track->start.sectors * SECTOR_SIZE > missing)
+            track->start = (struct position){
+                .samples = (track->start.sectors * SECTOR_SIZE - missing) / CD_SAMPLE_SIZE};
+    }
+    return CUFLAC_OK;
+}
+
+/* Whether each file has one track. The first may have none, if it is a hidden track. */
+static bool has_file_for_each_track(const struct sheet *sheet)
+{
+    size_t first = sheet->tracks->file;
+    for (size_t i = 0; i < sheet->track_count; i++)
+        if (sheet->tracks[i].file != first + i)
+            return false;
+    return first <= 1 && first + sheet->track_count == sheet->file_count;
 }
 
 /* Gives a track to all audio that has none before it. */
 static cuflac_status cover_gaps(struct sheet *sheet, struct error *error)
 {
-    if (sheet->file_count == 0)
-        TRY(add_file(sheet, (struct view){(const uint8_t *)"", 0}, error));
-    for (struct sheet_track *track = sheet->tracks + 1; track <= last_track(sheet); track++)
-        if (track[-1].is_data && track[-1].file != track->file)
+    sheet->is_of_tracks = has_file_for_each_track(sheet);
+    for (struct sheet_track *track = sheet->tracks; track <= last_track(sheet); track++)
+        if (sheet->is_of_tracks ||
+            (track > sheet->tracks && track[-1].is_data && track[-1].file != track->file))
             track->start = (struct position){0};
     if (sheet->tracks->is_data || (sheet->tracks->file == 0 && is_start(&sheet->tracks->start)))
         return CUFLAC_OK;
@@ -184,15 +236,18 @@ static cuflac_status cover_gaps(struct sheet *sheet, struct error *error)
     return CUFLAC_OK;
 }
 
-static cuflac_status parse_lines(struct sheet *sheet, const char *string, struct error *error)
+/* ---- Whole sheets ---- */
+
+static cuflac_status from_cue(struct sheet *sheet, const struct cue *cue, struct error *error)
 {
-    struct cue_text text = {.at = string, .line = 1};
-    do {
-        TRY(parse_line(sheet, &text, error));
-    } while (cf_cue_next_line(&text));
-    if (sheet->track_count == 0)
-        return REFUSE(&text, "the sheet ends without a TRACK");
-    TRY(check_started(sheet, &text, error));
+    for (size_t i = 0; i < cue->file_count; i++)
+        TRY(add_file(sheet, cue->files[i].name, cue->files[i].type, error));
+    if (cue->file_count == 0)
+        TRY(add_file(sheet, "", "", error));
+    TRY(add_tags(sheet, &sheet->tags, &cue->fields, error));
+    for (size_t i = 0; i < cue->track_count; i++)
+        TRY(read_track(sheet, &cue->tracks[i], error));
+    TRY(count_binary_bytes(sheet, cue, error));
     return cover_gaps(sheet, error);
 }
 
@@ -200,10 +255,14 @@ cuflac_status cf_sheet_parse(struct sheet *sheet, struct view bytes, const char 
                              struct error *error)
 {
     char *text;
-    cuflac_status status =
-        cf_cue_convert(bytes, charset ? charset : cf_locale_charset().name, &text, error);
+    struct cue cue = {0};
+    cuflac_status status = cf_text_load(bytes.data, bytes.size,
+                                        charset ? charset : cf_locale_charset().name, &text, error);
     if (status == CUFLAC_OK)
-        status = parse_lines(sheet, text, error);
+        status = cf_cue_parse(text, &cue, error);
+    if (status == CUFLAC_OK)
+        status = from_cue(sheet, &cue, error);
+    cf_cue_clear(&cue);
     free(text);
 
     /* A bad sheet is bad input here, and not a caller's mistake. */
@@ -231,27 +290,29 @@ cuflac_status cf_sheet_read(struct sheet *sheet, const char *path, const char *c
 static cuflac_status from_block(struct sheet *sheet, const FLAC__StreamMetadata_CueSheet *block,
                                 struct error *error)
 {
+    TRY(add_file(sheet, "", "", error));
     for (uint32_t t = 0; t + 1 < block->num_tracks; t++) {
         const FLAC__StreamMetadata_CueSheet_Track *from = &block->tracks[t];
-        struct sheet_track track = {
-            from->number, from->type != 0, 0, {.samples = from->offset}, {0}};
+        struct sheet_track track = {from->number, from->number, from->type != 0,
+                                    .start.samples = from->offset};
         for (uint32_t i = 0; i < from->num_indices; i++)
             if (from->indices[i].number == 1)
                 track.start.samples += from->indices[i].offset;
         TRY(add_track(sheet, track, error));
         if (*from->isrc && cf_text_is_utf8(from->isrc, strlen(from->isrc)))
             TRY(cf_blocks_add_tag(&last_track(sheet)->tags, "ISRC", from->isrc, error));
+        TRY(flag_pre_emphasis(sheet, from->pre_emphasis, error));
     }
     return sheet->track_count > 0 ? cover_gaps(sheet, error) : CUFLAC_OK;
 }
 
 cuflac_status cf_sheet_from_input(struct sheet *sheet, const struct input_info *info,
-                                  struct error *error)
+                                  const char *charset, struct error *error)
 {
     const char *text = cf_blocks_tag(&info->blocks, "CUESHEET");
     const FLAC__StreamMetadata *block = cf_blocks_find(&info->blocks, FLAC__METADATA_TYPE_CUESHEET);
     if (text && *text)
-        TRY(cf_sheet_parse(sheet, (struct view){(const uint8_t *)text, strlen(text)}, NULL, error));
+        TRY(cf_sheet_parse(sheet, view_of_string(text), charset, error));
     else if (block)
         TRY(from_block(sheet, &block->data.cue_sheet, error));
 
@@ -274,20 +335,6 @@ void cf_sheet_clear(struct sheet *sheet)
     cf_blocks_clear(&sheet->tags);
     free(sheet->tracks);
     free(sheet->files);
+    free(sheet->problem);
     *sheet = (struct sheet){0};
-}
-
-cuflac_status cf_sheet_tags(const struct sheet *sheet, const struct sheet_track *track,
-                            struct blocks *tags, struct error *error)
-{
-    const struct sheet_track *last = last_track(sheet);
-    while (last->is_data && last > track)
-        last--;
-    char number[16], total[16];
-    snprintf(number, sizeof number, "%u", track->number);
-    snprintf(total, sizeof total, "%u", last->number);
-    TRY(cf_blocks_add_tag(tags, "TRACKNUMBER", number, error));
-    TRY(cf_blocks_add_tag(tags, "TRACKTOTAL", total, error));
-    TRY(cf_blocks_merge(tags, &track->tags, error));
-    return cf_blocks_merge(tags, &sheet->tags, error);
 }

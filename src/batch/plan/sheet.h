@@ -5,28 +5,38 @@
 #include "batch/range.h"
 
 struct sheet_track {
-    unsigned number;
+    unsigned number;        /* goes on counting where the sheet's numbers start again */
+    unsigned stated_number; /* the sheet's own */
     bool is_data;
     size_t file; /* where its INDEX 01 is, so that a gap belongs to the track before */
     struct position start;
-    struct blocks tags; /* its own, and not yet the album's */
+    struct blocks tags; /* those in which it differs from the album */
+    uint64_t name_hash; /* for the caller to fill in */
 };
 
 struct sheet_file {
-    char *name;       /* as the sheet spells it */
-    const char *path; /* for the caller to fill in */
+    char *name;                 /* as the sheet spells it */
+    bool is_binary, big_endian; /* the sheet calls it a disc's sectors, with no header */
+    const char *path;           /* for the caller to fill in */
 };
 
 /* All zero is an empty one. Audio before the first track is a track 0. */
 struct sheet {
-    const char *path; /* for the caller to fill in */
     struct blocks tags;
     struct sheet_track *tracks;
     struct sheet_file *files; /* at least one */
     size_t track_count, file_count;
+    bool is_of_tracks; /* each file is one whole track already */
+
+    /* For the caller to fill in. */
+    const char *path;
+    struct error *problem; /* that has yet to be reported, or null. It is freed with the sheet */
 };
 
-/* Each fills an empty sheet, which the caller clears also after a failure. */
+/*
+ * Each fills an empty sheet, which the caller clears also after a failure. `charset` may be null,
+ * for the locale's encoding.
+ */
 cuflac_status cf_sheet_parse(struct sheet *sheet, struct view bytes, const char *charset,
                              struct error *error);
 cuflac_status cf_sheet_read(struct sheet *sheet, const char *path, const char *charset,
@@ -34,12 +44,12 @@ cuflac_status cf_sheet_read(struct sheet *sheet, const char *path, const char *c
 
 /* From the tag CUESHEET, or else the block. It stays empty unless that divides this very file. */
 cuflac_status cf_sheet_from_input(struct sheet *sheet, const struct input_info *info,
-                                  struct error *error);
+                                  const char *charset, struct error *error);
 
 void cf_sheet_clear(struct sheet *sheet);
 
-/* Adds the tags of a track, and then those of the album that it lacks. */
+/* Adds the tags of a track and gives their count. Then adds those of the album that it lacks. */
 cuflac_status cf_sheet_tags(const struct sheet *sheet, const struct sheet_track *track,
-                            struct blocks *tags, struct error *error);
+                            struct blocks *tags, uint32_t *own_count, struct error *error);
 
 #endif

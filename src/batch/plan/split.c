@@ -2,6 +2,7 @@
 #include "batch/plan/planner.h"
 
 #include "base/array.h"
+#include "base/hash.h"
 #include "batch/place.h"
 
 #include <stdio.h>
@@ -9,6 +10,8 @@
 enum {
     MAX_TITLE = 200 /* bytes, in a file's name */
 };
+
+/* ---- Names ---- */
 
 /* Leaves out what FAT, NTFS and SMB refuse in a name, and all that could make a path of it. */
 static void make_safe(const char *text, size_t size, char name[MAX_TITLE + 1])
@@ -24,15 +27,48 @@ static void make_safe(const char *text, size_t size, char name[MAX_TITLE + 1])
     name[length] = '\0';
 }
 
-static int name_track(const struct sheet_track *track, const char *beside, const char *extension,
-                      char path[MAX_PATH_SIZE])
+static int stem_length(const char *name)
+{
+    return (int)(path_extension(name) - name);
+}
+
+/* A file that is a track already keeps its name. */
+static void name_track(const struct sheet *sheet, const struct sheet_track *track,
+                       const char *extension, char name[MAX_PATH_SIZE])
 {
     const char *title = track->number == 0 ? "Pregap" : cf_blocks_tag(&track->tags, "TITLE");
-    char safe[MAX_TITLE + 1], name[MAX_NAME_SIZE];
+    char safe[MAX_TITLE + 1];
     make_safe(title, title ? strlen(title) : 0, safe);
-    snprintf(name, sizeof name, "%02u%s%s%.8s", track->number, *safe ? " " : "", safe, extension);
-    return cf_path_beside(beside, name, path);
+    if (sheet->is_of_tracks) {
+        const char *own = path_name(sheet->files[track->file].path);
+        snprintf(name, MAX_PATH_SIZE, "%.*s%s", stem_length(own), own, extension);
+    } else {
+        snprintf(name, MAX_PATH_SIZE, "%02u%s%s%s", track->number, *safe ? " " : "", safe,
+                 extension);
+    }
 }
+
+static bool names_file(const struct sheet *sheet, const char *path, size_t *file)
+{
+    for (*file = 0; *file < sheet->file_count; ++*file)
+        if (sheet->files[*file].path && strcmp(sheet->files[*file].path, path) == 0)
+            return true;
+    return false;
+}
+
+/* Whether the sheet of another image in the folder, which may be gone, gives a track this name. */
+static bool is_contested(const struct planner *planner, const char *image, uint64_t name_hash)
+{
+    for (size_t i = 0, file; i < planner->sheet_count; i++) {
+        const struct sheet *other = &planner->sheets[i];
+        for (size_t k = 0; k < other->track_count; k++)
+            if (other->tracks[k].name_hash == name_hash && !names_file(other, image, &file))
+                return true;
+    }
+    return false;
+}
+
+/* ---- Entries ---- */
 
 /* The track after this one, or null. */
 static const struct sheet_track *next_track(const struct sheet *sheet,
@@ -87,25 +123,34 @@ static cuflac_status describe_part(const struct sheet *sheet, const struct sheet
     if (last > track->file + 1 || (last > track->file && !part->sequel))
         return FAIL(error, CUFLAC_ERROR_INPUT, "track %u %s", track->number,
                     part->sequel ? "runs over more than two files" : "ends in a missing file");
-    return cf_sheet_tags(sheet, track, &part->blocks, error);
+    part->number = track->stated_number;
+    return cf_sheet_tags(sheet, track, &part->blocks, &part->own_tags, error);
+}
+
+static uint64_t hash_name(const struct sheet *sheet, const struct sheet_track *track)
+{
+    char name[MAX_PATH_SIZE];
+    name_track(sheet, track, "", name);
+    return cf_hash_ignoring_case(HASH_START, name);
 }
 
 static void add_track(struct planner *planner, struct entry entry, const struct sheet *sheet,
                       const struct sheet_track *track)
 {
-    char path[MAX_PATH_SIZE];
+    char name[MAX_PATH_SIZE], path[MAX_PATH_SIZE];
     struct error error;
-    int failure = name_track(track, entry.output, planner->settings->ogg ? ".oga" : ".flac", path);
+    name_track(sheet, track, planner->settings->ogg ? ".oga" : ".flac", name);
+    int failure = cf_path_beside(entry.output, name, path);
     entry.output = keep_text(planner, path);
+    entry.part->is_contested = is_contested(planner, entry.input, hash_name(sheet, track));
     if (cf_check(&error, failure, "cannot name a track") != CUFLAC_OK ||
-        describe_part(sheet, track, entry.part, &error) != CUFLAC_OK) {
+        describe_part(sheet, track, entry.part, &error) != CUFLAC_OK)
         add_verdict(planner, entry, &error);
-    } else if (cf_range_is_whole(&entry.part->range) && !entry.part->sequel &&
-               cf_is_one_path(entry.input, entry.output)) {
+    else if (cf_range_is_whole(&entry.part->range) && !entry.part->sequel &&
+             cf_is_one_path(entry.input, entry.output))
         add_verdict(planner, entry, &(struct error){.message = "it is a track already"});
-    } else {
+    else
         add_entry(planner, entry);
-    }
 }
 
 /* Adds the tracks that start in one file, whose path is the entry's input. */
@@ -114,11 +159,16 @@ static void add_tracks(struct planner *planner, struct entry entry, const struct
 {
     char album[MAX_TITLE + 2] = "_", *safe = album + 1;
     const char *name = path_name(sheet->path);
-    make_safe(name, (size_t)(path_extension(name) - name), safe);
-    struct part part = {.album =
-                            keep_text(planner, *safe && !cf_name_is_reserved(safe) ? safe : album),
-                        .sheet = sheet->path,
-                        .reason_to_keep = reason_to_keep(sheet, file)};
+    make_safe(name, (size_t)stem_length(name), safe);
+    struct part part = {
+        .sheet = sheet->path,
+        .album = keep_text(planner, *safe && !cf_name_is_reserved(safe) ? safe : album),
+        .reason_to_keep = reason_to_keep(sheet, file),
+        .is_whole_file = sheet->is_of_tracks,
+        /* A sheet may still call its image BINARY when that has long been compressed. */
+        .is_raw_cd = sheet->files[file].is_binary && cf_name_kind(entry.input) <= NAME_DISC_IMAGE,
+        .big_endian = sheet->files[file].big_endian,
+    };
     for (size_t i = 0; i < sheet->track_count; i++)
         part.has_data |= sheet->tracks[i].is_data;
 
@@ -137,43 +187,93 @@ static void add_tracks(struct planner *planner, struct entry entry, const struct
         add_verdict(planner, entry, &(struct error){.message = "no track of audio starts in it"});
 }
 
+/* ---- Finding sheets and their files ---- */
+
+/* An image is often renamed along with its sheet, to "Album.flac" for "Album.cue". */
+static bool find_namesake(struct planner *planner, const struct sheet *sheet, size_t file,
+                          char path[MAX_PATH_SIZE])
+{
+    /* A FILE that exists outside the sheet's folder has not been renamed. */
+    const char *stated = sheet->files[file].name, *own = path_name(sheet->path);
+    struct file_info found;
+    if (*stated && cf_path_beside(*stated == '/' ? "" : sheet->path, stated, path) == 0 &&
+        cf_path_info(path, &found) == 0)
+        return false;
+    for (size_t i = 0; i < sheet->file_count; i++)
+        if (i != file && has_audio(sheet, i))
+            return false;
+
+    char name[MAX_PATH_SIZE];
+    snprintf(name, sizeof name, "%.*s", stem_length(own), own);
+    if (cf_name_kind(name) < NAME_PCM) /* as it is in "Album.flac.cue" */
+        snprintf(name, sizeof name, "%.*s.%s", stem_length(own), own,
+                 sheet->files[file].is_binary ? "bin" : "wav");
+    return cf_listing_find_audio(&planner->listing, name, path, &(struct error){0}) == CUFLAC_OK;
+}
+
 static cuflac_status find_file(struct planner *planner, struct sheet *sheet, size_t file,
                                struct error *error)
 {
     char path[MAX_PATH_SIZE];
-    TRY(cf_listing_find_audio(&planner->listing, sheet->files[file].name, path, error));
-    for (size_t i = 0; i < file; i++)
-        if (sheet->files[i].path && strcmp(sheet->files[i].path, path) == 0)
-            return FAIL(error, CUFLAC_ERROR_INPUT, "two of its FILEs are %.300s", path);
+    size_t other;
+    cuflac_status status =
+        cf_listing_find_audio(&planner->listing, sheet->files[file].name, path, error);
+    if (status != CUFLAC_ERROR_SYSTEM || !find_namesake(planner, sheet, file, path))
+        TRY(status);
+    if (names_file(sheet, path, &other))
+        return FAIL(error, CUFLAC_ERROR_INPUT, "two of its FILEs are %s", path);
     sheet->files[file].path = keep_text(planner, path);
     return CUFLAC_OK;
 }
 
-/* A sheet that nobody named may have outlived its audio, so that is only a reason to skip it. */
-static void load(struct planner *planner, struct entry entry, struct sheet *sheet, bool is_named)
+/* Keeps the first problem, unless a later one is worse than a missing file. */
+static void note_problem(struct planner *planner, struct sheet *sheet, const struct error *error)
+{
+    if (sheet->problem && (sheet->problem->status != CUFLAC_OK || error->status == CUFLAC_OK))
+        return;
+    sheet->problem = sheet->problem ? sheet->problem : malloc(sizeof *error);
+    if (sheet->problem)
+        *sheet->problem = *error;
+    planner->out_of_memory |= !sheet->problem;
+}
+
+static void report_problem(struct planner *planner, struct entry entry, struct sheet *sheet)
+{
+    if (sheet->problem)
+        add_verdict(planner, entry, sheet->problem);
+    free(sheet->problem);
+    sheet->problem = NULL;
+}
+
+/*
+ * A sheet that nobody named may have outlived its audio, so a missing file is only a warning. It is
+ * not even that if the files are tracks, which taggers rename and which need no splitting.
+ */
+static void load(struct planner *planner, const char *path, struct sheet *sheet, bool is_named)
 {
     struct error error;
-    *sheet = (struct sheet){.path = entry.input};
-    if (cf_sheet_read(sheet, entry.input, planner->settings->charset, &error) != CUFLAC_OK) {
-        add_verdict(planner, entry, &error);
+    if (cf_sheet_read(sheet, path, planner->settings->charset, &error) != CUFLAC_OK) {
         cf_sheet_clear(sheet);
+        note_problem(planner, sheet, &error);
     }
-    for (size_t i = 0, reported = 0; i < sheet->file_count; i++) {
+    sheet->path = path;
+    for (size_t i = 0; i < sheet->track_count && !sheet->is_of_tracks; i++)
+        sheet->tracks[i].name_hash = hash_name(sheet, &sheet->tracks[i]);
+    for (size_t i = 0; i < sheet->file_count; i++) {
         if (!has_audio(sheet, i) || find_file(planner, sheet, i, &error) == CUFLAC_OK)
             continue;
         if (!is_named && error.status == CUFLAC_ERROR_SYSTEM)
             error.status = CUFLAC_OK;
-        if (error.status != CUFLAC_OK || reported++ == 0)
-            add_verdict(planner, entry, &error);
+        if (error.status != CUFLAC_OK || !sheet->is_of_tracks)
+            note_problem(planner, sheet, &error);
     }
 }
 
-/* Those that are broken, or lack their audio, are reported. */
-static void read_sheets(struct planner *planner, struct entry entry)
+/* Reads the sheets of the folder, once. */
+static void read_sheets(struct planner *planner)
 {
     const struct listing *listing = &planner->listing;
-    planner->has_sheets = true;
-    for (size_t i = 0; i < listing->count; i++) {
+    for (size_t i = 0; i < listing->count && !planner->has_sheets; i++) {
         char path[MAX_PATH_SIZE];
         struct file_info file;
         if (listing->items[i].kind != NAME_CUE_SHEET ||
@@ -181,11 +281,12 @@ static void read_sheets(struct planner *planner, struct entry entry)
             cf_path_info(path, &file) != 0 || file.kind != FILE_REGULAR)
             continue;
         if (APPEND(planner->sheets, planner->sheet_count, (struct sheet){0}))
-            load(planner, (struct entry){.index = entry.index, .input = keep_text(planner, path)},
-                 &planner->sheets[planner->sheet_count - 1], false);
+            load(planner, keep_text(planner, path), &planner->sheets[planner->sheet_count - 1],
+                 false);
         else
             planner->out_of_memory = true;
     }
+    planner->has_sheets = true;
 }
 
 void cf_forget_sheets(struct planner *planner)
@@ -199,9 +300,11 @@ void cf_forget_sheets(struct planner *planner)
 
 void cf_split_sheet(struct planner *planner, struct entry entry)
 {
-    struct sheet sheet;
+    struct sheet sheet = {0};
     size_t before = planner->list->count;
-    load(planner, entry, &sheet, true);
+    read_sheets(planner);
+    load(planner, entry.input, &sheet, true);
+    report_problem(planner, entry, &sheet);
     for (size_t i = 0; i < sheet.file_count; i++) {
         struct entry image = entry;
         image.input = sheet.files[i].path;
@@ -215,17 +318,27 @@ void cf_split_sheet(struct planner *planner, struct entry entry)
     cf_sheet_clear(&sheet);
 }
 
+/* A compressed track has been tagged, so its sheet can add only the flag for pre-emphasis. */
+static bool needs_sheet(const struct sheet *sheet, size_t file)
+{
+    if (!sheet->is_of_tracks || cf_name_kind(sheet->files[file].path) <= NAME_PCM)
+        return true;
+    return cf_blocks_tag(&sheet->tracks[file].tags, "PRE_EMPHASIS") != NULL;
+}
+
 bool cf_split_by_sheet_beside(struct planner *planner, struct entry entry)
 {
-    if (!planner->has_sheets)
-        read_sheets(planner, entry);
-    for (size_t i = 0; i < planner->sheet_count; i++) {
+    read_sheets(planner);
+    for (size_t i = 0; i < planner->sheet_count; i++)
+        report_problem(planner,
+                       (struct entry){.index = entry.index, .input = planner->sheets[i].path},
+                       &planner->sheets[i]);
+    for (size_t i = 0, file; i < planner->sheet_count; i++) {
         const struct sheet *sheet = &planner->sheets[i];
-        for (size_t file = 0; file < sheet->file_count; file++)
-            if (sheet->files[file].path && strcmp(sheet->files[file].path, entry.input) == 0) {
-                add_tracks(planner, entry, sheet, file);
-                return true;
-            }
+        if (names_file(sheet, entry.input, &file) && needs_sheet(sheet, file)) {
+            add_tracks(planner, entry, sheet, file);
+            return true;
+        }
     }
     return false;
 }
@@ -235,7 +348,8 @@ bool cf_split_by_sheet_inside(struct planner *planner, struct entry entry,
 {
     struct sheet sheet = {.path = entry.input};
     struct error error;
-    bool is_sound = cf_sheet_from_input(&sheet, info, &error) == CUFLAC_OK;
+    bool is_sound =
+        cf_sheet_from_input(&sheet, info, planner->settings->charset, &error) == CUFLAC_OK;
     bool splits = is_sound && sheet.track_count > 0;
     if (!is_sound)
         add_verdict(planner, (struct entry){.index = entry.index, .input = entry.input}, &error);

@@ -42,6 +42,14 @@ cuflac_status cf_blocks_start_tags(struct blocks *blocks, struct error *error);
 /* The bytes that a Vorbis comment block's texts take. One from a file may state more. */
 uint32_t cf_block_tags_length(const FLAC__StreamMetadata *block);
 
+uint32_t cf_blocks_tag_count(const struct blocks *blocks);
+
+/* One tag as NAME=VALUE, or whatever else a file had in its place. */
+const char *cf_blocks_tag_at(const struct blocks *blocks, uint32_t index);
+
+/* Letter case does not count, and a '*' at the end of the name stands for any ending. */
+bool cf_tag_has_name(const char *tag, const char *name);
+
 /* The first value of a tag, or null. */
 const char *cf_blocks_tag(const struct blocks *blocks, const char *name);
 
@@ -49,7 +57,10 @@ const char *cf_blocks_tag(const struct blocks *blocks, const char *name);
 cuflac_status cf_blocks_add_tag(struct blocks *blocks, const char *name, const char *value,
                                 struct error *error);
 
-/* Removes every tag of a name, and says whether there were any. */
+/* Adds a whole tag as it is. */
+cuflac_status cf_blocks_add_comment(struct blocks *blocks, const char *tag, struct error *error);
+
+/* Removes every tag of a name, as cf_tag_has_name takes it, and says whether there were any. */
 bool cf_blocks_remove_tag(struct blocks *blocks, const char *name);
 
 /* Adds the tags of another Vorbis comment block: all, or those of names that the list lacks. */

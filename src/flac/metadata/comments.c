@@ -23,6 +23,24 @@ uint32_t cf_block_tags_length(const FLAC__StreamMetadata *block)
     return length;
 }
 
+uint32_t cf_blocks_tag_count(const struct blocks *blocks)
+{
+    return blocks->tags ? blocks->tags->data.vorbis_comment.num_comments : 0;
+}
+
+const char *cf_blocks_tag_at(const struct blocks *blocks, uint32_t index)
+{
+    const char *tag = (const char *)blocks->tags->data.vorbis_comment.comments[index].entry;
+    return tag ? tag : "";
+}
+
+bool cf_tag_has_name(const char *tag, const char *name)
+{
+    for (; *name && *name != '*' && upper_case(*tag) == upper_case(*name); tag++)
+        name++;
+    return *name == '*' || (!*name && *tag == '=');
+}
+
 const char *cf_blocks_tag(const struct blocks *blocks, const char *name)
 {
     const FLAC__StreamMetadata *block = blocks->tags;
@@ -66,24 +84,31 @@ static char *append_comment(struct blocks *blocks, size_t length)
     return (char *)entry;
 }
 
+cuflac_status cf_blocks_add_comment(struct blocks *blocks, const char *tag, struct error *error)
+{
+    TRY(cf_blocks_start_tags(blocks, error));
+    char *entry = append_comment(blocks, strlen(tag));
+    if (!entry)
+        return FAIL_MEMORY(error);
+    memcpy(entry, tag, strlen(tag) + 1);
+    return CUFLAC_OK;
+}
+
 /* libFLAC's call for this takes quadratic time too. */
 bool cf_blocks_remove_tag(struct blocks *blocks, const char *name)
 {
-    if (!cf_blocks_tag(blocks, name))
-        return false;
-    FLAC__StreamMetadata_VorbisComment *tags = &blocks->tags->data.vorbis_comment;
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < tags->num_comments; i++) {
-        comment tag = tags->comments[i];
-        if (FLAC__metadata_object_vorbiscomment_entry_matches(tag, name, (uint32_t)strlen(name))) {
-            blocks->tags->length -= (uint32_t)sizeof(uint32_t) + tag.length;
-            free(tag.entry);
+    uint32_t count = cf_blocks_tag_count(blocks), kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        FLAC__StreamMetadata_VorbisComment *tags = &blocks->tags->data.vorbis_comment;
+        if (cf_tag_has_name(cf_blocks_tag_at(blocks, i), name)) {
+            blocks->tags->length -= (uint32_t)sizeof(uint32_t) + tags->comments[i].length;
+            free(tags->comments[i].entry);
+            tags->num_comments--;
         } else {
-            tags->comments[kept++] = tag;
+            tags->comments[kept++] = tags->comments[i];
         }
     }
-    tags->num_comments = kept;
-    return true;
+    return kept < count;
 }
 
 cuflac_status cf_blocks_join_tags(struct blocks *blocks, const FLAC__StreamMetadata *extra,

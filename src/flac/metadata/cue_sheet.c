@@ -1,12 +1,12 @@
-/* Parses cue sheets. Commands that the block has no field for, such as TITLE, are passed over. */
+/* Checks a cue sheet by flac's rules, and fills in the block. That has no place for titles. */
 #include "flac/metadata/cue_sheet.h"
 
 #include "base/digits.h"
-#include "flac/metadata/cue_text.h"
+#include "base/text.h"
+#include "flac/metadata/cue_parser.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     CD_RATE = 44100,
@@ -20,259 +20,208 @@ enum {
     ISRC_LETTERS = 5 /* how many at its start may be letters */
 };
 
-typedef FLAC__StreamMetadata_CueSheet_Track cue_track;
+typedef FLAC__StreamMetadata_CueSheet_Track block_track;
 
-struct parser {
+struct builder {
     FLAC__StreamMetadata *block;
     FLAC__StreamMetadata_CueSheet *sheet; /* within the block */
     uint32_t rate;                        /* 0 while the audio is unknown */
     uint64_t samples;                     /* 0 if unknown */
     struct error *error;
 
-    struct cue_text text;
-    size_t track_line;
     uint32_t indices; /* in all tracks so far */
     uint64_t last_offset;
     uint8_t lead_out_track;
-    bool has_file;
 };
 
-#define REFUSE(parser, ...) CUE_REFUSE(&(parser)->text, (parser)->error, __VA_ARGS__)
+/* `part` is any part of the tree, since each knows its line. */
+#define REFUSE(part, ...) CUE_REFUSE((part)->line, builder->error, __VA_ARGS__)
 
-static bool has_track(const struct parser *parser)
+static block_track *last_track(const struct builder *builder)
 {
-    return parser->sheet->num_tracks > 0;
+    uint32_t count = builder->sheet->num_tracks;
+    return count > 0 ? &builder->sheet->tracks[count - 1] : NULL;
 }
 
-static cue_track *current_track(const struct parser *parser)
+static unsigned max_number(const struct builder *builder)
 {
-    return &parser->sheet->tracks[parser->sheet->num_tracks - 1];
+    return builder->sheet->is_cd ? CD_MAX_NUMBER : MAX_NUMBER;
 }
 
-static uint64_t max_number(const struct parser *parser)
-{
-    return parser->sheet->is_cd ? CD_MAX_NUMBER : MAX_NUMBER;
-}
+/* ---- Fields ---- */
 
-static cuflac_status parse_file(struct parser *parser)
+/* The number is free text outside a CD. */
+static cuflac_status set_catalog(struct builder *builder, const struct cue_field *field)
 {
-    if (parser->has_file)
-        return REFUSE(parser, "a second FILE: only a sheet for a single file can be embedded");
-    parser->has_file = true;
-    return CUFLAC_OK;
-}
-
-/* The number is free text outside a CD, so it keeps its case and may be quoted. */
-static cuflac_status parse_catalog(struct parser *parser)
-{
-    char *catalog = parser->sheet->media_catalog_number;
+    char *catalog = builder->sheet->media_catalog_number;
+    size_t length = strlen(field->value);
     if (*catalog)
-        return REFUSE(parser, "a second CATALOG");
-    const char *number = parser->text.at + strspn(parser->text.at, " \t");
-    bool quoted = *number == '"';
-    number += quoted;
-    size_t length = strcspn(number, quoted ? "\"\r\n" : " \t\r\n");
-    if (length == 0 || length >= sizeof parser->sheet->media_catalog_number)
-        return REFUSE(parser, "CATALOG needs a number of 1 to 128 characters");
-    memcpy(catalog, number, length);
-    if (parser->sheet->is_cd &&
+        return REFUSE(field, "a second CATALOG");
+    if (length == 0 || length >= sizeof builder->sheet->media_catalog_number)
+        return REFUSE(field, "CATALOG needs a number of 1 to 128 characters");
+    memcpy(catalog, field->value, length);
+    if (builder->sheet->is_cd &&
         (length != CD_CATALOG_DIGITS || strspn(catalog, "0123456789") != length))
-        return REFUSE(parser, "a CD's CATALOG number has 13 digits");
+        return REFUSE(field, "a CD's CATALOG number has 13 digits");
     return CUFLAC_OK;
 }
 
-static cuflac_status close_track(struct parser *parser)
+static cuflac_status set_isrc(struct builder *builder, const struct cue_field *field)
 {
-    const cue_track *track = current_track(parser);
-    if (track->num_indices > 0 &&
-        (!parser->sheet->is_cd || track->indices[track->num_indices - 1].number > 0))
-        return CUFLAC_OK;
-    parser->text.line = parser->track_line;
-    return REFUSE(parser, "TRACK %02u has no INDEX 01", track->number);
-}
-
-static cuflac_status append_track(struct parser *parser, uint8_t number)
-{
-    if (!FLAC__metadata_object_cuesheet_insert_blank_track(parser->block,
-                                                           parser->sheet->num_tracks))
-        return FAIL_MEMORY(parser->error);
-    current_track(parser)->number = number;
-    return CUFLAC_OK;
-}
-
-static cuflac_status parse_track(struct parser *parser)
-{
-    if (has_track(parser))
-        TRY(close_track(parser));
-    uint64_t number;
-    if (!cf_cue_integer(&parser->text, max_number(parser), &number) || number == 0)
-        return REFUSE(parser, "TRACK needs a number from 1 to %" PRIu64, max_number(parser));
-    if (has_track(parser) && parser->sheet->is_cd && number != current_track(parser)->number + 1u)
-        return REFUSE(parser, "expected TRACK %02u", current_track(parser)->number + 1u);
-    for (uint32_t i = 0; i < parser->sheet->num_tracks; i++)
-        if (parser->sheet->tracks[i].number == number)
-            return REFUSE(parser, "a second TRACK %02" PRIu64, number);
-    if (!*cf_cue_word(&parser->text))
-        return REFUSE(parser, "TRACK needs a type, such as AUDIO, after its number");
-
-    TRY(append_track(parser, (uint8_t)number));
-    current_track(parser)->type = strcmp(parser->text.word, "AUDIO") != 0;
-    parser->track_line = parser->text.line;
-    return CUFLAC_OK;
-}
-
-static cuflac_status parse_flags(struct parser *parser)
-{
-    while (*cf_cue_word(&parser->text))
-        if (strcmp(parser->text.word, "PRE") == 0)
-            current_track(parser)->pre_emphasis = 1;
-    return CUFLAC_OK;
-}
-
-static cuflac_status parse_isrc(struct parser *parser)
-{
-    char *isrc = current_track(parser)->isrc;
+    if (!last_track(builder))
+        return REFUSE(field, "ISRC comes before any TRACK");
+    char *isrc = last_track(builder)->isrc;
     if (*isrc)
-        return REFUSE(parser, "a second ISRC in one track");
+        return REFUSE(field, "a second ISRC in one track");
     size_t length = 0;
-    const char *at = cf_cue_word(&parser->text);
+    const char *at = field->value;
     for (; *at && length < ISRC_LENGTH; at++) {
-        if (is_digit(*at) || (length < ISRC_LETTERS && *at >= 'A' && *at <= 'Z'))
-            isrc[length++] = *at;
-        else if (*at != '-')
+        char letter = upper_case(*at);
+        if (is_digit(letter) || (length < ISRC_LETTERS && letter >= 'A' && letter <= 'Z'))
+            isrc[length++] = letter;
+        else if (letter != '-')
             break;
     }
-    if (*at || length < ISRC_LENGTH)
-        return REFUSE(parser, "an ISRC is 5 letters or digits and then 7 digits");
+    if ((*at && *at != ' ') || length < ISRC_LENGTH)
+        return REFUSE(field, "an ISRC is 5 letters or digits and then 7 digits");
     return CUFLAC_OK;
 }
 
-/* The two forms that flac adds for audio that is not a CD: MM:SS.SS, and a sample's number. */
-static bool read_free_offset(const char *word, uint32_t rate, uint64_t *offset)
+static bool read_count(const char **text, uint64_t max, uint64_t *count)
 {
-    if (!read_integer(&word, INT64_MAX, offset))
-        return false;
-    if (!*word)
-        return true;
-    double seconds;
-    if (*offset > MAX_MINUTES || *word++ != ':' || !read_decimal(&word, &seconds) || *word ||
-        seconds >= 60)
-        return false;
-    *offset = *offset * 60 * rate + (uint64_t)(seconds * rate);
-    return true;
-}
-
-static cuflac_status parse_offset(struct parser *parser, uint64_t *offset)
-{
-    uint64_t sectors;
-    if (cf_cue_sectors(cf_cue_word(&parser->text), &sectors)) {
-        *offset = sectors * parser->rate / SECTORS_PER_SECOND;
-        if (sectors * parser->rate % SECTORS_PER_SECOND != 0)
-            return REFUSE(parser, "%s falls between two samples at %u Hz: give a sample's number",
-                          parser->text.word, parser->rate);
-    } else if (parser->sheet->is_cd || !read_free_offset(parser->text.word, parser->rate, offset)) {
-        return REFUSE(parser, "INDEX needs a time as MM:SS:FF, with SS under 60 and FF under 75");
-    }
-    return CUFLAC_OK;
-}
-
-static cuflac_status check_offset(struct parser *parser, uint64_t offset)
-{
-    bool is_cd = parser->sheet->is_cd;
-    if (is_cd && parser->indices == 0 && offset != 0)
-        return REFUSE(parser, "a CD's first INDEX is at 00:00:00");
-    if (parser->rate && parser->indices > 0 && offset < parser->last_offset + is_cd)
-        return REFUSE(parser, "this INDEX does not come after the one before it");
-    if (parser->samples && offset >= parser->samples)
-        return REFUSE(parser, "this INDEX is at sample %" PRIu64 ", and the audio has %" PRIu64,
-                      offset, parser->samples);
-    return CUFLAC_OK;
-}
-
-static cuflac_status parse_index(struct parser *parser)
-{
-    cue_track *track = current_track(parser);
-    uint32_t count = track->num_indices;
-    uint64_t number, offset = 0;
-    if (!cf_cue_integer(&parser->text, max_number(parser), &number))
-        return REFUSE(parser, "INDEX needs a number from 0 to %" PRIu64, max_number(parser));
-    if (count == 0 && number > 1)
-        return REFUSE(parser, "a track starts with INDEX 00 or INDEX 01");
-    if (count > 0 && number != track->indices[count - 1].number + 1u)
-        return REFUSE(parser, "expected INDEX %02u or a TRACK",
-                      track->indices[count - 1].number + 1u);
-    TRY(parse_offset(parser, &offset));
-    TRY(check_offset(parser, offset));
-
-    if (count == 0)
-        track->offset = offset;
-    FLAC__StreamMetadata_CueSheet_Index index = {offset - track->offset, (uint8_t)number};
-    if (!FLAC__metadata_object_cuesheet_track_insert_index(
-            parser->block, parser->sheet->num_tracks - 1, count, index))
-        return FAIL_MEMORY(parser->error);
-    parser->indices++;
-    parser->last_offset = offset;
-    return CUFLAC_OK;
+    *text += strspn(*text, " \t");
+    return read_integer(text, max, count) && strchr(" \t", **text);
 }
 
 /* metaflac exports the lead-in and the lead-out as remarks. */
-static cuflac_status parse_remark(struct parser *parser)
+static cuflac_status read_remark(struct builder *builder, const struct cue_field *remark)
 {
+    const char *text = remark->value;
     uint64_t number, offset;
-    if (strcmp(cf_cue_word(&parser->text), "FLAC__LEAD-IN") == 0) {
-        if (!cf_cue_integer(&parser->text, INT64_MAX, &offset))
-            return REFUSE(parser, "FLAC__lead-in needs a count of samples");
-        parser->sheet->lead_in = offset;
-        if (offset < CD_LEAD_IN && !has_track(parser)) { /* so no CD's rules hold for the tracks */
-            parser->sheet->is_cd = false;
-            parser->lead_out_track = LEAD_OUT_TRACK;
+    if (cf_text_equal_ignoring_case(remark->name, "FLAC__lead-in")) {
+        if (!read_count(&text, INT64_MAX, &offset))
+            return REFUSE(remark, "FLAC__lead-in needs a count of samples");
+        builder->sheet->lead_in = offset;
+        if (offset < CD_LEAD_IN &&
+            !last_track(builder)) { /* so no CD's rules hold for the tracks */
+            builder->sheet->is_cd = false;
+            builder->lead_out_track = LEAD_OUT_TRACK;
         }
-    } else if (strcmp(parser->text.word, "FLAC__LEAD-OUT") == 0) {
-        if (!cf_cue_integer(&parser->text, LEAD_OUT_TRACK, &number) || number == 0 ||
-            !cf_cue_integer(&parser->text, INT64_MAX, &offset))
-            return REFUSE(parser, "FLAC__lead-out needs a track's number and a sample's");
-        if (parser->samples && offset != parser->samples)
-            return REFUSE(parser,
+    } else if (cf_text_equal_ignoring_case(remark->name, "FLAC__lead-out")) {
+        if (!read_count(&text, LEAD_OUT_TRACK, &number) || number == 0 ||
+            !read_count(&text, INT64_MAX, &offset))
+            return REFUSE(remark, "FLAC__lead-out needs a track's number and a sample's");
+        if (builder->samples && offset != builder->samples)
+            return REFUSE(remark,
                           "the lead-out is at sample %" PRIu64 ", and the audio has %" PRIu64,
-                          offset, parser->samples);
-        parser->lead_out_track = (uint8_t)number;
+                          offset, builder->samples);
+        builder->lead_out_track = (uint8_t)number;
     }
     return CUFLAC_OK;
 }
 
-static const struct {
-    const char *name;
-    cuflac_status (*parse)(struct parser *parser);
-    bool needs_track;
-} commands[] = {
-    {"CATALOG", parse_catalog, false}, {"FILE", parse_file, false}, {"FLAGS", parse_flags, true},
-    {"INDEX", parse_index, true},      {"ISRC", parse_isrc, true},  {"REM", parse_remark, false},
-    {"TRACK", parse_track, false},
-};
-
-static cuflac_status parse_line(struct parser *parser)
+static cuflac_status read_fields(struct builder *builder, const struct cue_fields *fields)
 {
-    cf_cue_word(&parser->text);
-    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
-        if (strcmp(parser->text.word, commands[i].name) != 0)
-            continue;
-        if (commands[i].needs_track && !has_track(parser))
-            return REFUSE(parser, "%s comes before any TRACK", commands[i].name);
-        return commands[i].parse(parser);
+    for (size_t i = 0; i < fields->count; i++) {
+        const struct cue_field *field = &fields->items[i];
+        if (field->is_remark)
+            TRY(read_remark(builder, field));
+        else if (strcmp(field->name, "CATALOG") == 0)
+            TRY(set_catalog(builder, field));
+        else if (strcmp(field->name, "ISRC") == 0)
+            TRY(set_isrc(builder, field));
     }
     return CUFLAC_OK;
 }
 
-static cuflac_status parse_lines(struct parser *parser)
-{
-    do {
-        TRY(parse_line(parser));
-    } while (cf_cue_next_line(&parser->text));
+/* ---- Tracks and indices ---- */
 
-    if (!has_track(parser))
-        return REFUSE(parser, "the sheet ends without a TRACK");
-    TRY(close_track(parser));
-    return append_track(parser, parser->lead_out_track);
+static cuflac_status find_offset(struct builder *builder, const struct cue_index *index,
+                                 uint64_t *offset)
+{
+    bool is_cd = builder->sheet->is_cd;
+    uint32_t rate = builder->rate;
+    if (is_cd && (index->samples > 0 || index->seconds > 0))
+        return REFUSE(index, "INDEX needs a time as MM:SS:FF, since the audio is a CD's");
+    if (index->sectors * rate % SECTORS_PER_SECOND != 0)
+        return REFUSE(
+            index, "this INDEX falls between two samples at %u Hz: give a sample's number", rate);
+    *offset = index->samples + index->sectors * rate / SECTORS_PER_SECOND +
+              (uint64_t)(index->seconds * rate);
+
+    if (is_cd && builder->indices == 0 && *offset != 0)
+        return REFUSE(index, "a CD's first INDEX is at 00:00:00");
+    if (rate && builder->indices > 0 && *offset < builder->last_offset + is_cd)
+        return REFUSE(index, "this INDEX does not come after the one before it");
+    if (builder->samples && *offset >= builder->samples)
+        return REFUSE(index, "this INDEX is at sample %" PRIu64 ", and the audio has %" PRIu64,
+                      *offset, builder->samples);
+    return CUFLAC_OK;
+}
+
+static cuflac_status add_index(struct builder *builder, const struct cue_index *index)
+{
+    block_track *track = last_track(builder);
+    uint32_t count = track->num_indices;
+    uint64_t offset = 0;
+    if (index->number > max_number(builder))
+        return REFUSE(index, "INDEX needs a number from 0 to %u", max_number(builder));
+    if (count == 0 && index->number > 1)
+        return REFUSE(index, "a track starts with INDEX 00 or INDEX 01");
+    if (count > 0 && index->number != index[-1].number + 1)
+        return REFUSE(index, "expected INDEX %02u or a TRACK", index[-1].number + 1);
+    TRY(find_offset(builder, index, &offset));
+
+    if (count == 0)
+        track->offset = offset;
+    FLAC__StreamMetadata_CueSheet_Index made = {offset - track->offset, (uint8_t)index->number};
+    if (!FLAC__metadata_object_cuesheet_track_insert_index(
+            builder->block, builder->sheet->num_tracks - 1, count, made))
+        return FAIL_MEMORY(builder->error);
+    builder->indices++;
+    builder->last_offset = offset;
+    return CUFLAC_OK;
+}
+
+static cuflac_status append_track(struct builder *builder, unsigned number)
+{
+    if (!FLAC__metadata_object_cuesheet_insert_blank_track(builder->block,
+                                                           builder->sheet->num_tracks))
+        return FAIL_MEMORY(builder->error);
+    last_track(builder)->number = (uint8_t)number;
+    return CUFLAC_OK;
+}
+
+static cuflac_status add_track(struct builder *builder, const struct cue_track *track)
+{
+    bool is_cd = builder->sheet->is_cd;
+    if (track->number == 0 || track->number > max_number(builder))
+        return REFUSE(track, "TRACK needs a number from 1 to %u", max_number(builder));
+    if (last_track(builder) && is_cd && track->number != track[-1].number + 1)
+        return REFUSE(track, "expected TRACK %02u", track[-1].number + 1);
+    for (uint32_t i = 0; i < builder->sheet->num_tracks; i++)
+        if (builder->sheet->tracks[i].number == track->number)
+            return REFUSE(track, "a second TRACK %02u", track->number);
+
+    TRY(append_track(builder, track->number));
+    last_track(builder)->type = strcmp(track->type, "AUDIO") != 0;
+    last_track(builder)->pre_emphasis = track->has_pre_emphasis;
+    for (size_t i = 0; i < track->index_count; i++)
+        TRY(add_index(builder, &track->indices[i]));
+    if (track->index_count == 0 || (is_cd && track->indices[track->index_count - 1].number == 0))
+        return REFUSE(track, "TRACK %02u has no INDEX 01", track->number);
+    return read_fields(builder, &track->fields);
+}
+
+static cuflac_status build(struct builder *builder, const struct cue *cue)
+{
+    if (cue->file_count > 1)
+        return REFUSE(&cue->files[1],
+                      "a second FILE: only a sheet for a single file can be embedded");
+    TRY(read_fields(builder, &cue->fields));
+    for (size_t i = 0; i < cue->track_count; i++)
+        TRY(add_track(builder, &cue->tracks[i]));
+    return append_track(builder, builder->lead_out_track);
 }
 
 bool cf_cue_sheet_set_length(FLAC__StreamMetadata *block, uint64_t samples)
@@ -280,7 +229,7 @@ bool cf_cue_sheet_set_length(FLAC__StreamMetadata *block, uint64_t samples)
     FLAC__StreamMetadata_CueSheet *sheet = &block->data.cue_sheet;
     sheet->tracks[sheet->num_tracks - 1].offset = samples;
     sheet->is_cd = sheet->is_cd && FLAC__metadata_object_cuesheet_is_legal(block, true, NULL);
-    const cue_track *last = &sheet->tracks[sheet->num_tracks - 2];
+    const block_track *last = &sheet->tracks[sheet->num_tracks - 2];
     return last->offset + last->indices[last->num_indices - 1].offset < samples;
 }
 
@@ -295,14 +244,17 @@ cuflac_status cf_cue_sheet_add(struct blocks *blocks, const char *text,
     block->data.cue_sheet.is_cd = is_cd;
     block->data.cue_sheet.lead_in = is_cd ? CD_LEAD_IN : 0;
 
-    struct parser parser = {.block = block,
-                            .sheet = &block->data.cue_sheet,
-                            .rate = format->rate,
-                            .samples = samples,
-                            .error = error,
-                            .text = {.at = text, .line = 1},
-                            .lead_out_track = is_cd ? CD_LEAD_OUT_TRACK : LEAD_OUT_TRACK};
-    cuflac_status status = parse_lines(&parser);
+    struct builder builder = {.block = block,
+                              .sheet = &block->data.cue_sheet,
+                              .rate = format->rate,
+                              .samples = samples,
+                              .error = error,
+                              .lead_out_track = is_cd ? CD_LEAD_OUT_TRACK : LEAD_OUT_TRACK};
+    struct cue cue;
+    cuflac_status status = cf_cue_parse(text, &cue, error);
+    if (status == CUFLAC_OK)
+        status = build(&builder, &cue);
+    cf_cue_clear(&cue);
     if (status != CUFLAC_OK) {
         FLAC__metadata_object_delete(block);
         return status;
@@ -315,7 +267,7 @@ cuflac_status cf_cue_sheet_load(const void *data, size_t size, const char *chars
                                 struct error *error)
 {
     /* The block holds no titles, so it does not matter which letters their bytes stand for. */
-    TRY(cf_cue_convert((struct view){data, size}, charset ? charset : "LATIN1", text, error));
+    TRY(cf_text_load(data, size, charset ? charset : "LATIN1", text, error));
 
     struct blocks trial = {0};
     cuflac_status status = cf_cue_sheet_add(&trial, *text, &(struct pcm_format){0}, 0, error);

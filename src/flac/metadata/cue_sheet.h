@@ -7,7 +7,7 @@
 
 /*
  * Converts a file's bytes to text for cf_cue_sheet_add, and checks all that does not depend on the
- * audio. `charset` is as for cf_text_convert. The caller frees the text.
+ * audio. `charset` is as for cf_text_load, or null. The caller frees the text.
  */
 cuflac_status cf_cue_sheet_load(const void *data, size_t size, const char *charset, char **text,
                                 struct error *error);

@@ -37,6 +37,12 @@ static cuflac_status read_binary(struct tags *tags, const char *name, struct vie
     return status;
 }
 
+bool cf_ape_is_remains(struct view start, uint64_t size)
+{
+    return view_matches(start, "APETAGEX") &&
+           (size <= APE_FOOTER_SIZE || size < cf_ape_tag_size(start));
+}
+
 cuflac_status cf_ape_tag_read(struct tags *tags, struct view tag)
 {
     enum tag_kind kind = tags->has_ape ? TAGS_OTHER : TAGS_APE; /* the last tag is read first */

@@ -2,6 +2,9 @@
 #include "formats/tags/names.h"
 
 #include "base/text.h"
+#include "flac/metadata/blocks.h"
+
+#include <stdio.h>
 
 /*
  * Each Vorbis comment, with the other names that stand for it. Letter case, spaces, '_', '-' and
@@ -69,6 +72,7 @@ static const struct {
     {"MOVEMENT", "id3:MVIN id3:MVI mp4:mvi"},
     {"MOVEMENTNAME", "id3:MVNM id3:MVN mp4:mvn"},
     {"MOVEMENTTOTAL", "mp4:mvc"},
+    {"MUSICIP_FINGERPRINT", "MusicMagicFingerprint"},
     {"ORIGINALALBUM", "id3:TOAL id3:TOT OriginalAlbumTitle"},
     {"ORIGINALARTIST", "id3:TOPE id3:TOA"},
     {"ORIGINALDATE", "id3:TDOR id3:TORY id3:TOR OriginalReleaseTime"},
@@ -153,6 +157,28 @@ const char *cf_tag_name(const char *scheme, const char *own)
     const char *name = cf_tag_name_in_scheme(scheme, own);
     name = name ? name : cf_tag_name_in_scheme(NULL, own);
     return name ? name : own;
+}
+
+bool cf_tag_is_former(const char *former, const char *tag)
+{
+    static const char *const schemes[] = {"id3", "mp4", "riff", "asf", "mkv"};
+    const char *old_value = strchr(former, '='), *value = strchr(tag, '=');
+    if (!old_value || !value || strncmp(old_value, value, strlen(old_value)) != 0)
+        return false;
+    const char *added = value + strlen(old_value);
+    if (*added) /* a comment has gained its description */
+        return cf_tag_has_name(former, "COMMENT") && cf_tag_has_name(tag, "COMMENT") &&
+               strncmp(added, " (", 2) == 0;
+
+    /* Two names have changed their meaning. Any other old name is one that the table translates. */
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)(old_value - former), former);
+    if (strcmp(name, "ENCODER") == 0 || strcmp(name, "ORIGINALDATE") == 0)
+        return cf_tag_has_name(tag, *name == 'E' ? "ENCODE*" : "ORIGINALYEAR");
+    for (size_t i = 0; i < sizeof schemes / sizeof *schemes; i++)
+        if (cf_tag_has_name(tag, cf_tag_name(schemes[i], name)))
+            return true;
+    return false;
 }
 
 uint32_t cf_picture_type_named(const char *name)

@@ -84,6 +84,6 @@ cuflac_status cf_tags_take_own(struct tags *tags, struct blocks *blocks)
     struct blocks pictures = *tags->blocks;
     *tags->blocks = *blocks;
     *blocks = pictures;
-    tags->own_count = tags->blocks->tags ? tags->blocks->tags->data.vorbis_comment.num_comments : 0;
+    tags->own_count = cf_blocks_tag_count(tags->blocks);
     return cf_tags_take_inner(tags, blocks);
 }

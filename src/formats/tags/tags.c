@@ -12,7 +12,6 @@
 
 enum {
     MAX_NAME_SIZE = 1024,
-    MAX_WARNINGS = 16,
     MAX_TEXT_SIZE = 8 << 20 /* leaves half of a comment block to the user's own tags */
 };
 
@@ -61,11 +60,7 @@ void cf_tags_forget_losses(struct tags *tags)
 static bool deserves_warning(struct tags *tags, const char *name)
 {
     cf_tags_note_quietly(tags, name);
-    if (tags->warning_count == MAX_WARNINGS || strcmp(tags->last_broken, name) == 0)
-        return false;
-    tags->warning_count++;
-    snprintf(tags->last_broken, sizeof tags->last_broken, "%s", name);
-    return true;
+    return cf_text_list(tags->warned, sizeof tags->warned, name);
 }
 
 void cf_tags_note_broken(struct tags *tags, const char *name)
@@ -258,17 +253,13 @@ static bool says_as_much(const char *winner, const char *value)
 static bool is_superseded(struct tags *tags, size_t index)
 {
     const struct field *field = &tags->fields[index];
-    uint32_t length = (uint32_t)strlen(field->name);
     bool is_beaten = false;
     for (uint32_t i = 0; i < tags->own_count; i++) {
-        FLAC__StreamMetadata_VorbisComment_Entry own =
-            tags->info->blocks.tags->data.vorbis_comment.comments[i];
-        if (own.length <= length + 1 ||
-            !FLAC__metadata_object_vorbiscomment_entry_matches(own, field->name, length))
-            continue;
-        if (says_as_much((char *)own.entry + length + 1, field->value))
+        const char *own = cf_blocks_tag_at(&tags->info->blocks, i);
+        const char *value = cf_tag_has_name(own, field->name) ? strchr(own, '=') : NULL;
+        if (value && says_as_much(value + 1, field->value))
             return true;
-        is_beaten = true;
+        is_beaten |= value && value[1];
     }
     for (size_t i = 0; i < tags->count; i++) {
         const struct field *other = &tags->fields[i];

@@ -46,8 +46,7 @@ struct tags {
     bool has_ape;
 
     char unreported[LOSSES_SIZE]; /* the losses that the next warning will name */
-    size_t warning_count;
-    char last_broken[48];
+    char warned[256];             /* those that have had a warning of their own */
 };
 
 void cf_tags_clear(struct tags *tags);

@@ -144,8 +144,7 @@ bool cf_sound_storage(const struct sound *sound, struct storage *storage)
     return sound->coding <= SF_FORMAT_DOUBLE;
 }
 
-cuflac_status cf_sound_decode(struct sound *sound, const struct storage *order, uint8_t *pcm,
-                              size_t capacity, size_t *samples)
+cuflac_status cf_sound_decode(struct sound *sound, uint8_t *pcm, size_t capacity, size_t *samples)
 {
     struct input *input = sound->input;
     int values[DECODED_VALUES];
@@ -158,10 +157,7 @@ cuflac_status cf_sound_decode(struct sound *sound, const struct storage *order, 
     if (decoded != (sf_count_t)count || sf_error(sound->file) != SF_ERR_NO_ERROR)
         return REFUSE(input, "the audio is truncated or damaged");
 
-    struct storage storage = *order;
-    storage.width = sizeof *values;
-    storage.big_endian = storage.is_unsigned = false;
-    TRY(cf_unpack(input, &storage, (uint8_t *)values, count));
+    TRY(cf_unpack(input, &(struct storage){.width = sizeof *values}, (uint8_t *)values, count));
     memcpy(pcm, values, count * pcm_stride(&sound->format));
     sound->samples_left -= count;
     *samples = count;

@@ -33,8 +33,7 @@ uint64_t cf_sound_audio_start(struct sound *sound);
 /* How the file stores its samples. False if only cf_sound_decode can read them. */
 bool cf_sound_storage(const struct sound *sound, struct storage *storage);
 
-/* Reads as cf_input_read does. Of the storage, only the order of the channels counts. */
-cuflac_status cf_sound_decode(struct sound *sound, const struct storage *order, uint8_t *pcm,
-                              size_t capacity, size_t *samples);
+/* Reads as cf_input_read does. */
+cuflac_status cf_sound_decode(struct sound *sound, uint8_t *pcm, size_t capacity, size_t *samples);
 
 #endif

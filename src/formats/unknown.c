@@ -13,7 +13,7 @@ enum {
 static const char *const other_signatures[] = {
     "\xEF\xBB\xBF", "\xFF\xFE", "\xFE\xFF",                        /* byte order marks */
     "\xFF\xD8\xFF", "\x89PNG",                                     /* JPEG and PNG */
-    "PK\3\4", "7z\xBC\xAF", "\x1F\x8B\x08", "\xFD" "7zX", "\x28\xB5\x2F\xFD", /* archives */
+    "PK\3\4", "7z\xBC\xAF", "\x1F\x8B\x08", "\3757zX", "\x28\xB5\x2F\xFD", /* archives */
     "\x0B\x77", "\x7F\xFE\x80\x01", "????\xF8\x72\x6F", "MP+", "FLV\1", /* AC-3, DTS, TrueHD... */
 };
 /* clang-format on */

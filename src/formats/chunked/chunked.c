@@ -157,7 +157,7 @@ static cuflac_status read_chunked(void *state, uint8_t *pcm, size_t capacity, si
     struct chunked_reader *reader = state;
     struct chunked_file *file = &reader->file;
     if (file->is_compressed)
-        return cf_sound_decode(&reader->sound, &file->storage, pcm, capacity, samples);
+        return cf_sound_decode(&reader->sound, pcm, capacity, samples);
 
     /* Stored samples may be wider than the PCM. Then fewer fit in the buffer, or not even one. */
     uint8_t single[MAX_CHANNELS * MAX_STORED_WIDTH];

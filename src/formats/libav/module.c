@@ -73,6 +73,8 @@ static cuflac_status judge(int result, struct error *error)
     stop_listening();
     if (result >= 0 && !*listener.complaint)
         return CUFLAC_OK;
+    if (result == AVERROR(EIO)) /* which is how demuxers report a short read */
+        return FAIL(error, CUFLAC_ERROR_INPUT, "truncated or damaged: a packet is incomplete");
     if (!*listener.complaint)
         av_strerror(result, listener.complaint, sizeof listener.complaint);
     if (result == AVERROR(ENOMEM))

@@ -17,11 +17,9 @@ enum {
 static const struct kind {
     const struct family *family;
     const char *extension;
-} kinds[] = {{&cf_mp4_family, ".m4a"}, {&cf_matroska_family, ".mka"},
-             {&cf_asf_family, ".wma"}, {&cf_wavpack_family, ".wv"},
-             {&cf_ape_family, ".ape"}, {&cf_tak_family, ".tak"},
-             {&cf_tta_family, ".tta"}, {&cf_shorten_family, ".shn"},
-             {&cf_caf_family, ".caf"}, {0}};
+} kinds[] = {{&cf_mp4_family, ".m4a"},    {&cf_matroska_family, ".mka"}, {&cf_asf_family, ".wma"},
+             {&cf_wavpack_family, ".wv"}, {&cf_ape_family, ".ape"},      {&cf_tak_family, ".tak"},
+             {&cf_tta_family, ".tta"},    {&cf_shorten_family, ".shn"},  {&cf_caf_family, ".caf"}};
 
 struct libav_reader {
     struct libav_file file;
@@ -36,18 +34,19 @@ struct libav_reader {
     uint8_t made_header[8 + STREAMINFO_SIZE];
 };
 
+/* Returns the last kind if none matches. */
 static const struct kind *find_kind(struct view start)
 {
-    const struct kind *kind = kinds;
-    while (kind->family && !view_matches(start, kind->family->pattern))
-        kind++;
-    return kind;
+    size_t i = 0;
+    while (i + 1 < sizeof kinds / sizeof *kinds && !view_matches(start, kinds[i].family->pattern))
+        i++;
+    return &kinds[i];
 }
 
 static const char *probe(struct view start)
 {
     const struct family *family = find_kind(start)->family;
-    return family ? family->name : NULL;
+    return view_matches(start, family->pattern) ? family->name : NULL;
 }
 
 /* ---- Reading ---- */

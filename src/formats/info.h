@@ -70,9 +70,12 @@ struct input_options {
     enum foreign_mode foreign;
     const char *charset;   /* of tags that declare none and are not UTF-8, or null */
     bool wants_only_audio; /* so no warning names the metadata that is left out */
-    atomic_bool
-        *warned_of_latin1;     /* shared by the inputs of a run, which warns once. May be null */
-    struct pipeline *pipeline; /* decodes FLAC in parallel. With none, libFLAC decodes it all */
+
+    /* Shared by the inputs of a run, so that it warns only once. May be null. */
+    atomic_bool *warned_of_latin1;
+
+    /* Decodes in parallel. With none, the caller's thread decodes, and FLAC goes to libFLAC. */
+    struct pipeline *pipeline;
     struct warner warner;
     struct spooler spooler;
 };

@@ -14,9 +14,10 @@ void cf_input_close(struct input *input);
 const struct input_info *cf_input_info(const struct input *input);
 
 /*
- * Reads up to `capacity` samples in the form of base/pcm.h and in FLAC's channel order. A count of
- * zero is the end, and comes only once every check of the whole input has passed. A pipe of PCM
- * that is cut short gives all its whole samples before it fails. For FLAC, `pcm` may be null.
+ * Reads up to `capacity` samples in the form of base/pcm.h and in FLAC's channel order. It may give
+ * fewer at any time. A count of zero is the end, and comes only once every check of the whole input
+ * has passed. A pipe of PCM that is cut short gives all its whole samples before it fails. For
+ * FLAC, `pcm` may be null.
  */
 cuflac_status cf_input_read(struct input *input, uint8_t *pcm, size_t capacity, size_t *samples,
                             struct error *error);

@@ -30,8 +30,8 @@ static bool has_signature(struct view start)
 }
 
 /*
- * Ignores case, and the null bytes of UTF-16. `word` is in lower case, and its first letter is
- * unique.
+ * Ignores case, and the null bytes of UTF-16. `word` must be in lower case, and must not repeat
+ * its first letter.
  */
 static bool has_word(struct view text, const char *word)
 {

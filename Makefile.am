@@ -22,7 +22,8 @@ pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = cuflac.pc
 
 if HAVE_CUDA
-AM_DISTCHECK_CONFIGURE_FLAGS = --with-cuda --with-cuda-archs='$(CUDA_ARCHS)' NVCC='$(NVCC)'
+AM_DISTCHECK_CONFIGURE_FLAGS = --with-cuda --with-cuda-archs='$(CUDA_ARCHS)' NVCC='$(NVCC)' \
+	--with-flac-source='$(FLAC_SOURCE)'
 else
 AM_DISTCHECK_CONFIGURE_FLAGS = --without-cuda
 endif

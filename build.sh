@@ -67,22 +67,10 @@ bootstrap() {
 }
 
 # Unpacks the system's source package of flac in build/flac-source, where configure looks for it.
-# apt gets a list of sources and a cache of its own, so the system's stay as they are.
 fetch_flac_source() (
-    command -v apt-get >/dev/null || return
-    local work list
-    work=$(mktemp -d "$PWD/build/apt.XXXXXX") || return
-    trap 'rm -rf "$work"' EXIT
-    cd "$work" && mkdir -p sources lists/partial || return
-    for list in /etc/apt/sources.list /etc/apt/sources.list.d/*.{list,sources}; do
-        [[ ! -f $list ]] ||
-            sed -E 's/^\s*deb\s/deb-src /; s/^Types:.*/Types: deb-src/' "$list" >"sources/${list##*/}"
-    done
-    local apt=(apt-get -qq -o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$work/sources"
-        -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o "APT::Sandbox::User=$(id -un)")
+    command -v apt-get >/dev/null && mkdir -p build/sources && cd build/sources || return
     echo "Fetching flac's source"
-    "${apt[@]}" update 2>/dev/null # which complains of each repository that has no sources
-    "${apt[@]}" source flac >/dev/null && mv flac-*/ ../flac-source
+    ../../packaging/fetch-sources flac && mv flac-*/ ../flac-source
 )
 
 configure() {

@@ -175,6 +175,13 @@ static cuflac_status run_on_gpu(void *state, uint32_t thread, const struct span_
     return CUFLAC_OK;
 }
 
+static bool has_no_gpu(void)
+{
+    int32_t count;
+    struct error unused;
+    return cf_device_count(&count, &unused) != CUFLAC_OK && !cf_has_nvidia_card();
+}
+
 const struct backend *cf_gpu_backend(struct error *error)
 {
     static const struct backend backend = {STAGE_DECODE | STAGE_SEARCH | STAGE_PACK | STAGE_VERIFY |
@@ -184,7 +191,8 @@ const struct backend *cf_gpu_backend(struct error *error)
                                            VERIFIED_SAMPLES,
                                            open_gpu,
                                            close_gpu,
-                                           run_on_gpu};
+                                           run_on_gpu,
+                                           has_no_gpu};
     (void)error;
     return &backend;
 }

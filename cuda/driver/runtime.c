@@ -65,30 +65,28 @@ enum {
     MAX_GPUS = 64
 };
 
-/* It is set once, under the process's lock, and lasts as long as the process. */
+/*
+ * It lasts as long as the process. The first part is set once, under the process's lock. Opening an
+ * input needs that lock too, so the driver's slow calls are made outside it.
+ */
 static struct {
     EACH_CALL(MEMBER)
-    bool is_tried;
+    bool is_tried, is_usable;
     int version;
-    cudaError_t state;
-    CUlibrary kernels;
-    _Atomic(CUcontext) contexts[MAX_GPUS]; /* each when it is first used */
+
+    _Atomic(CUlibrary) kernels; /* each of these is set when it is first used */
+    _Atomic(CUcontext) contexts[MAX_GPUS];
 } driver;
 
 #define CALL(call, ...) ((cudaError_t)driver.call(__VA_ARGS__))
 
-static cudaError_t start(void)
+static bool load_driver(void)
 {
     bool is_whole = true;
     EACH_CALL(FIND)
     if (driver.cuDriverGetVersion)
         driver.cuDriverGetVersion(&driver.version);
-    if (!is_whole || driver.version < CUDA_VERSION / 1000 * 1000)
-        return cudaErrorInsufficientDriver;
-    cudaError_t result = CALL(cuInit, 0);
-    return result ? result
-                  : CALL(cuLibraryLoadData, &driver.kernels, cf_fat_binary, NULL, NULL, 0, NULL,
-                         NULL, 0);
+    return is_whole && driver.version >= CUDA_VERSION / 1000 * 1000;
 }
 
 int cf_cuda_needed_version(void)
@@ -100,7 +98,7 @@ cudaError_t cudaDriverGetVersion(int *version)
 {
     cf_process_lock();
     if (!driver.is_tried)
-        driver.state = start();
+        driver.is_usable = load_driver();
     driver.is_tried = true;
     cf_process_unlock();
     *version = driver.version;
@@ -117,7 +115,9 @@ const char *cudaGetErrorString(cudaError_t result)
 
 cudaError_t cudaGetDeviceCount(int *count)
 {
-    cudaError_t result = driver.state ? driver.state : CALL(cuDeviceGetCount, count);
+    cudaError_t result = driver.is_usable ? CALL(cuInit, 0) : cudaErrorInsufficientDriver;
+    if (!result)
+        result = CALL(cuDeviceGetCount, count);
     if (!result && *count > MAX_GPUS)
         *count = MAX_GPUS;
     return result;
@@ -251,7 +251,13 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event)
 static cudaError_t find_kernel(const char *name, CUfunction *function)
 {
     CUkernel kernel;
-    cudaError_t result = CALL(cuLibraryGetKernel, &kernel, driver.kernels, name);
+    CUlibrary kernels = driver.kernels;
+    cudaError_t result = cudaSuccess;
+    if (!kernels &&
+        !(result = CALL(cuLibraryLoadData, &kernels, cf_fat_binary, NULL, NULL, 0, NULL, NULL, 0)))
+        driver.kernels = kernels;
+    if (!result)
+        result = CALL(cuLibraryGetKernel, &kernel, kernels, name);
     return result ? result : CALL(cuKernelGetFunction, function, kernel);
 }
 

@@ -34,6 +34,9 @@ struct backend {
     /* Returns when the results are in the spans. `thread` is the caller's number among its own. */
     cuflac_status (*run)(void *state, uint32_t thread, const struct span_batch *batch,
                          struct error *error);
+
+    /* If the machine has no such hardware, a failure to open it gets no warning. May be null. */
+    bool (*is_absent)(void);
 };
 
 #endif

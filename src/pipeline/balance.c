@@ -14,6 +14,9 @@ static const double brief_wait = 0.02;
 /* Once it has started, a device would soon be waiting for a span that takes the CPU this long. */
 static const double long_span = 0.15;
 
+/* After this long the driver is probably compiling PTX, and the CPU no longer holds back for it. */
+static const double usual_start = 1;
+
 /* A slow device is tried again after this many times its last run, in case that was bad luck. */
 static const double retry_factor = 50;
 
@@ -134,7 +137,7 @@ static bool cpu_should_help(const struct pipeline *pipeline, enum activity activ
 /* A device's start ends with its first trial, unless that is slow. */
 static bool is_starting(const struct processor *device, enum activity activity)
 {
-    return device->state == STARTING ||
+    return (device->state == STARTING && seconds_now() < device->start_time + usual_start) ||
            (device->state == READY && device->running[activity] > 0 &&
             device->paces[activity].speed == 0 && seconds_now() < device->ready_time + long_span);
 }

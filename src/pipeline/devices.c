@@ -172,8 +172,11 @@ static void open_device(struct pipeline *pipeline)
     cf_mutex_unlock(&pipeline->mutex);
     cuflac_status status = device->backend->open(pipeline->options.device, pipeline->arena.base,
                                                  pipeline->arena.size, &opened, &error);
+    bool is_absent =
+        status != CUFLAC_OK && device->backend->is_absent && device->backend->is_absent();
     cf_mutex_lock(&pipeline->mutex);
 
+    device->may_warn &= !is_absent;
     device->opened = opened;
     while (status == CUFLAC_OK && device->feeder_count < device->threads && !pipeline->closing)
         status = start_feeder(pipeline, &error);
@@ -221,6 +224,7 @@ void cf_device_start(struct pipeline *pipeline)
     if (pipeline->device.state != UNTRIED)
         return;
     pipeline->device.state = STARTING;
+    pipeline->device.start_time = seconds_now();
     if (start_feeder(pipeline, &error) != CUFLAC_OK)
         give_up(pipeline, &error);
 }

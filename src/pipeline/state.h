@@ -58,7 +58,7 @@ struct processor {
 
     /* The rest is only for a device. */
     void *opened;
-    double ready_time;
+    double start_time, ready_time;
     struct device_thread feeders[MAX_DEVICE_THREADS];
     uint32_t feeder_count;
     uint32_t running[ACTIVITIES]; /* batches */

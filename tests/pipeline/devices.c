@@ -101,8 +101,8 @@ static cuflac_status run(void *state, uint32_t thread, const struct span_batch *
     return CUFLAC_OK;
 }
 
-static const struct backend stand_in = {STAGE_SEARCH, 3,  32 << 20, 0, open_device,
-                                        close_device, run};
+static const struct backend stand_in = {STAGE_SEARCH, 3,   32 << 20, 0, open_device,
+                                        close_device, run, NULL};
 
 static void note_warning(void *user, const struct error *warning)
 {
@@ -228,13 +228,16 @@ START_TEST(the_cpu_begins_no_second_long_span_while_a_device_starts)
     queue_push(&pipeline.waiting[ENCODING], &span);
     struct processor *cpu = &pipeline.cpu, *device = &pipeline.device;
     *cpu = (struct processor){.threads = 16, .paces = {{.speed = 1}, {.speed = 1}}};
-    *device = (struct processor){&cf_cpu_backend, STARTING, .threads = 3};
+    *device = (struct processor){&cf_cpu_backend, STARTING, .threads = 3,
+                                 .start_time = seconds_now() + 60};
 
     ck_assert(cf_cpu_should_take(&pipeline, ENCODING));
     span.work = 1;
     ck_assert(cf_cpu_should_take(&pipeline, ENCODING));
     cf_note_pace(cpu, ENCODING, 1, 1, true);
     ck_assert(!cf_cpu_should_take(&pipeline, ENCODING));
+    device->start_time = seconds_now() - 2; /* as when the driver compiles PTX */
+    ck_assert(cf_cpu_should_take(&pipeline, ENCODING));
     device->state = READY;
     device->running[ENCODING] = device->busy_threads = 1; /* its trial */
     device->ready_time = seconds_now() - 1;

@@ -218,6 +218,12 @@ CUFLAC_API int32_t cuflac_cpu_cores(void);
 /* The routines in use, such as "AVX2". A static string. */
 CUFLAC_API const char *cuflac_cpu_instruction_set(void);
 
+/*
+ * The version of libFLAC whose decoder this build runs on a GPU, such as "1.4.2". It is "" if the
+ * build has none, and libFLAC verifies only on the CPU. A static string.
+ */
+CUFLAC_API const char *cuflac_gpu_libflac_version(void);
+
 /* ---- Encoders: settings, metadata and one stream at a time ---- */
 
 typedef struct cuflac_encoder cuflac_encoder;

@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 
 enum {
-    MAX_ENCODERS = 128
+    MAX_ENCODERS = 256
 };
 
 struct cuflac_batch {

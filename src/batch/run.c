@@ -304,7 +304,8 @@ void cf_announce(const cuflac_batch *batch, uint64_t bytes)
         cf_pipeline_expect(pipeline, &shape, 2 * bytes);
 }
 
-static size_t count_runners(const cuflac_batch *batch, uint64_t most)
+/* Short inputs take less memory each, so more of them can be in flight. */
+static size_t count_runners(const cuflac_batch *batch, uint64_t most, uint64_t largest_input)
 {
     int64_t threads = 1;
     cuflac_context_get(cf_encoder_context(batch->model), CUFLAC_CONTEXT_THREADS, &threads);
@@ -313,6 +314,7 @@ static size_t count_runners(const cuflac_batch *batch, uint64_t most)
     if (!pipeline || threads == 1 || batch->list.in_order)
         return 1;
 
+    cf_shape_fit(&shape, largest_input / pcm_stride(&shape.layout.format));
     uint64_t count = min_u64(cf_pipeline_useful_streams(pipeline, &shape), MAX_ENCODERS);
     if (needs_encoders(batch)) {
         size_t metadata = cf_blocks_length(&cf_encoder_metadata(batch->model)->blocks);
@@ -335,16 +337,18 @@ static cuflac_status prepare(struct run *run)
 {
     cuflac_batch *batch = run->batch;
     const struct list *list = &batch->list;
-    uint64_t files = cf_open_file_limit(), files_per_runner = FILES_PER_RUNNER;
+    uint64_t files = cf_open_file_limit(), files_per_runner = FILES_PER_RUNNER, largest_input = 0;
     files -= min_u64(SPARE_FILES, files / 2);
     for (size_t i = 0, outputs; i < list->count; i += outputs) {
         /* A job has all its outputs open at once. */
         outputs = cf_list_job_size(list, i);
         if (files_per_runner < FILES_PER_RUNNER + outputs - 1)
             files_per_runner = FILES_PER_RUNNER + outputs - 1;
-        run->total_bytes += bytes_to_read(&list->entries[i], &batch->settings);
+        uint64_t bytes = bytes_to_read(&list->entries[i], &batch->settings);
+        run->total_bytes += bytes;
+        largest_input = max_u64(largest_input, bytes);
     }
-    size_t count = count_runners(batch, files / files_per_runner);
+    size_t count = count_runners(batch, files / files_per_runner, largest_input);
     run->spare_files =
         (size_t)min_u64(files - min_u64(files, count * files_per_runner), MAX_HELD_FILES);
     run->threads = calloc(count, sizeof *run->threads);

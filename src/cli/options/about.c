@@ -112,6 +112,9 @@ bool print_devices(struct command *command)
         if (!print_device(command->context, device))
             return COMPLAIN(&command->console, "GPU %" PRId32 ": %s", device,
                             cuflac_context_message(command->context));
+    const char *libflac = cuflac_gpu_libflac_version();
+    if (*libflac || count > 0)
+        printf("  %-25s%s\n", "libFLAC", *libflac ? libflac : "none, so the CPU verifies");
     printf("CPU\n  %-25s%" PRId32 "\n  %-25s%s\n", "cores", cuflac_cpu_cores(), "instruction set",
            cuflac_cpu_instruction_set());
     return true;

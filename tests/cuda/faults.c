@@ -242,6 +242,22 @@ START_TEST(a_bug_in_the_cpus_packer_fails_the_stream)
 }
 END_TEST
 
+/* The reference decoder makes the PCM on the CPU, or confirms the PCM that the GPU has made. */
+START_TEST(frames_that_are_read_back_go_through_libflac)
+{
+    int32_t choice = _i % 2 ? CUFLAC_BACKEND_CUDA : CUFLAC_BACKEND_CPU;
+    bool is_damaged = _i / 2;
+    expected.data[expected.size - 20] ^= is_damaged;
+    count_trials();
+    struct pipeline *pipeline = open_pipeline(choice);
+    ck_assert_int_eq(decodes_whole(pipeline, &shape.layout, &expected, true), !is_damaged);
+    cf_pipeline_free(pipeline);
+    ck_assert_uint_eq(warnings, 0);
+    if (!is_damaged)
+        ck_assert_uint_eq(confirmed, choice == CUFLAC_BACKEND_CUDA ? 4 : 0);
+}
+END_TEST
+
 #endif
 
 void add_tests(TCase *tests)
@@ -258,6 +274,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_cpu_takes_over_from_a_faulty_libflac_kernel, 0, 3);
     tcase_add_test(tests, a_frame_without_room_goes_to_the_cpu_with_no_warning);
     tcase_add_loop_test(tests, a_flipped_bit_in_verifying_is_caught, 0, 4);
+    tcase_add_loop_test(tests, frames_that_are_read_back_go_through_libflac, 0, 4);
     tcase_add_test(tests, a_bug_in_the_cpus_packer_fails_the_stream);
 #endif
 }

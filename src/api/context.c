@@ -209,6 +209,11 @@ static cuflac_status refuse_null(cuflac_context *context)
     return FAIL(&context->error, CUFLAC_ERROR_ARGUMENT, "there is no place for the result");
 }
 
+const char *cuflac_gpu_libflac_version(void)
+{
+    return GPU_LIBFLAC_VERSION;
+}
+
 cuflac_status cuflac_device_count(cuflac_context *context, int32_t *count)
 {
     TRY(enter(context));

@@ -91,6 +91,7 @@ static cuflac_status open_flac(void *state, struct input *input)
                    .warner = input->options.warner},
         .stream = flac->stream,
         .read_ahead = UINT64_MAX,
+        .by_libflac = input->options.by_libflac,
         .ends_at = native_ends_at,
         .user = flac,
     };

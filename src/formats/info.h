@@ -76,6 +76,7 @@ struct input_options {
 
     /* Decodes in parallel. With none, the caller's thread decodes, and FLAC goes to libFLAC. */
     struct pipeline *pipeline;
+    bool by_libflac; /* in the pipeline too, FLAC's samples are libFLAC's own reading */
     struct warner warner;
     struct spooler spooler;
 };

@@ -157,6 +157,7 @@ static cuflac_status start_pipeline(struct flac_reader *reader, struct gpu_pcm g
         .expected_samples = max_u64(reader->expected, reader->decoded) - reader->decoded,
         .most_ahead = reader->options->read_ahead,
         .md5 = reader->checks_md5,
+        .by_libflac = reader->options->by_libflac,
         .most_spans = reader->source->seekable ? 0 : PIPE_SPANS,
         .gpu_pcm = gpu_pcm,
         .read = read_for_pipeline,

@@ -16,6 +16,7 @@ struct flac_options {
     /* It may be set later, up to the first read. With none, libFLAC decodes every frame. */
     struct stream *stream; /* of the pipeline, and stopped */
     uint64_t read_ahead;   /* the most samples that it decodes before they are expected */
+    bool by_libflac;       /* as in the options of a decoding stream */
 
     /* Whether a native file may end at `offset`, since all that follows is tags or padding. */
     cuflac_status (*ends_at)(void *user, uint64_t offset, bool *ends);

@@ -80,6 +80,11 @@ static inline const char *entry_target(const struct entry *entry)
     return entry->output ? entry->output : entry->input;
 }
 
+static inline bool is_cut_from_image(const struct entry *entry)
+{
+    return entry->part && !entry->part->is_whole_file;
+}
+
 /* Whether it counts for its album's gain. A copy does not, nor does a message about a cue sheet. */
 static inline bool is_album_member(const struct entry *entry)
 {

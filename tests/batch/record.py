@@ -310,6 +310,13 @@ class Arriving(MirrorCase):
             self.assertIn("cannot split", self.cuflac(*MIRROR, status=1).stderr)
         self.assert_holds("out/image.flac", pcm())
 
+    def test_a_disc_image_with_data_is_copied_too(self):
+        self.put("in/image.bin", pcm(0, 588 * 8))
+        self.put("in/image.cue", SHEET.replace(b'wav" WAVE', b'bin" BINARY').replace(
+            b"02 AUDIO", b"02 MODE1/2352"))
+        self.assertEqual(set(self.changed()), {"01 One.flac", "image.bin", "image.cue"})
+        self.assertEqual(self.changed(), {})
+
     def test_an_image_beside_its_own_tracks(self):
         self.put_image()
         self.cuflac("in/image.cue")

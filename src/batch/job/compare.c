@@ -34,7 +34,8 @@ static cuflac_status open_output(struct job *job, struct input_file *output)
 {
     output->cancelled = job->runner->cancelled;
     output->options = cf_output_options(job);
-    output->options.pipeline = is_judged_by_libflac(job) ? NULL : job->pipeline;
+    output->options.pipeline = job->pipeline;
+    output->options.by_libflac = is_judged_by_libflac(job);
     return from_output(job, cf_input_file_open(output, job->error));
 }
 
@@ -99,8 +100,8 @@ static void note_output(struct job *job, const struct input_file *output, bool i
 {
     struct cuflac_result *result = &job->target->result;
     result->figures.verified = is_verified;
-    result->figures.verifier =
-        output->options.pipeline ? CUFLAC_VERIFIER_FAST : CUFLAC_VERIFIER_LIBFLAC;
+    result->figures.verifier = is_judged_by_libflac(job) || !job->pipeline ? CUFLAC_VERIFIER_LIBFLAC
+                                                                           : CUFLAC_VERIFIER_FAST;
     result->figures.output_bytes = output->found.size;
     cf_result_set_md5(result, output->info->md5);
 }

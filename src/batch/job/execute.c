@@ -181,10 +181,9 @@ static bool any_is_made(const struct job *job, bool unproved)
 
 static cuflac_status prove(struct job *job)
 {
-    /* A FLAC input is read by libFLAC too, unless an MD5 vouches for the faster decoder. */
     TRY(cf_check_input(job));
-    if (!job->input.info || !job->input.info->has_md5 || !cf_writes_flac(job->settings))
-        job->input.options.pipeline = NULL;
+    job->input.options.pipeline = job->pipeline;
+    job->input.options.by_libflac = true;
     job->has_read = true;
     return cf_job_visit_ranges(job, cf_prove);
 }

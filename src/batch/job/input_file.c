@@ -40,7 +40,7 @@ struct input_file cf_entry_input(const struct entry *entry, const struct file_se
                                  const atomic_bool *cancelled)
 {
     struct input_file input = cf_input_file(entry->input, settings, cancelled);
-    if (entry->part)
+    if (is_cut_from_image(entry))
         input.options.foreign = FOREIGN_DROP;
     if (entry->part && entry->part->is_raw_cd) {
         input.options.raw = input.options.raw_refuses_headers = true;

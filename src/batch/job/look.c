@@ -117,13 +117,13 @@ static cuflac_status look_at_header(struct job *job)
 {
     struct target *target = job->target;
     bool wants_gain = job->settings->replay_gain && !job->entry->is_copy;
-    if (!wants_gain && !job->entry->part)
+    if (!wants_gain && !is_cut_from_image(job->entry))
         return CUFLAC_OK;
     struct input_file old;
     cuflac_status status = cf_open_output(job, target->output->path, &old);
     if (status == CUFLAC_OK && wants_gain)
         target->old_gain = cf_gain_tags(&old.info->blocks);
-    if (status == CUFLAC_OK && job->entry->part)
+    if (status == CUFLAC_OK && is_cut_from_image(job->entry))
         status = look_for_other_track(job, old.info);
     cf_input_file_close(&old);
     return status == CUFLAC_ERROR_MEMORY ? status : CUFLAC_OK;
@@ -244,7 +244,7 @@ static void warn_of_sheet(struct job *job, const struct part *part)
 {
     if (part->has_data)
         cf_warn(&job->warner, "the data track of its cue sheet is left out");
-    if (job->settings->foreign_metadata == CUFLAC_FOREIGN_KEEP)
+    if (job->settings->foreign_metadata == CUFLAC_FOREIGN_KEEP && !part->is_whole_file)
         cf_warn(&job->warner, "foreign metadata describes the whole audio, so no track keeps it");
 }
 

@@ -260,7 +260,7 @@ cuflac_status cf_compare_metadata(struct job *job, const struct input_info *outp
     bool has_chunks = has_foreign_metadata(output);
     *lacking = *own = '\0';
     if (!is_flac(output) || has_chunks == has_foreign_metadata(input) || is_flac(input) ||
-        job->entry->part || !job->target->facts.is_named)
+        is_cut_from_image(job->entry) || !job->target->facts.is_named)
         return compare_with(job, input, output, lacking, own);
     if (!has_chunks && job->settings->foreign_metadata != CUFLAC_FOREIGN_DROP) {
         cf_text_list(lacking, MAX_LOSSES_SIZE, "the foreign metadata");

@@ -11,70 +11,70 @@ enum detail {
 };
 
 static const struct wording {
-    const char *before; /* the output's path, or null if the message does not name that */
+    const char *before; /* goes before the output's path. Null if the message does not name that */
     const char *text;
     enum detail detail;
     cuflac_status status; /* of a refusal */
     cuflac_cause cause;
 } wordings[] = {
     /* clang-format off */
-    [REASON_REPEATED] = {NULL, "it is named more than once"},
-    [REASON_UNCHANGED] = {NULL, "it has not changed"},
-    [REASON_COMPLETE] = {NULL, "the output exists, and is complete"},
-    [REASON_NO_SMALLER] = {NULL, "the result is no smaller"},
+    [REASON_REPEATED] = {.text = "it is named more than once"},
+    [REASON_UNCHANGED] = {.text = "it has not changed"},
+    [REASON_COMPLETE] = {.text = "the output exists, and is complete"},
+    [REASON_NO_SMALLER] = {.text = "the result is no smaller"},
 
     [REASON_SHARED_OUTPUT] =
-        {"its output, ", ", is also the output of ", OTHER_INPUT, CUFLAC_ERROR_ARGUMENT},
+        {.before = "its output, ", ", is also the output of ", OTHER_INPUT, CUFLAC_ERROR_ARGUMENT},
     [REASON_OUTPUT_IS_OTHER_INPUT] =
-        {"its output, ", ", is the input ", OTHER_INPUT, CUFLAC_ERROR_ARGUMENT},
+        {.before = "its output, ", ", is the input ", OTHER_INPUT, CUFLAC_ERROR_ARGUMENT},
     [REASON_OUTPUT_IS_INPUT] =
-        {NULL, "the output would be the input itself", NO_DETAIL, CUFLAC_ERROR_ARGUMENT},
+        {.text = "the output would be the input itself", NO_DETAIL, CUFLAC_ERROR_ARGUMENT},
     [REASON_COULD_RECOMPRESS] =
-        {NULL, "the output would be the input itself", NO_DETAIL, CUFLAC_ERROR_ARGUMENT,
+        {.text = "the output would be the input itself", NO_DETAIL, CUFLAC_ERROR_ARGUMENT,
          CUFLAC_CAUSE_OUTPUT_IS_INPUT},
     [REASON_NOT_A_FILE] =
-        {NULL, "only a regular file can be recompressed", NO_DETAIL, CUFLAC_ERROR_ARGUMENT},
+        {.text = "only a regular file can be recompressed", NO_DETAIL, CUFLAC_ERROR_ARGUMENT},
     [REASON_NO_GAIN_HERE] =
-        {NULL, "ReplayGain cannot be added to a pipe, or to Ogg FLAC", NO_DETAIL,
+        {.text = "ReplayGain cannot be added to a pipe, or to Ogg FLAC", NO_DETAIL,
          CUFLAC_ERROR_ARGUMENT},
-    [REASON_EXISTS] = {"", " already exists", NO_DETAIL, CUFLAC_ERROR_EXISTS},
+    [REASON_EXISTS] = {.before = "", " already exists", NO_DETAIL, CUFLAC_ERROR_EXISTS},
     [REASON_INCOMPLETE] =
-        {"", " exists, but is not a complete copy of the input: ", DIFFERENCE, CUFLAC_ERROR_EXISTS},
+        {.before = "", " exists, but is not a complete copy of the input: ", DIFFERENCE, CUFLAC_ERROR_EXISTS},
     [REASON_OTHER_TRACK] =
-        {"", " is a track of another cue sheet; move it away, or name another folder", NO_DETAIL,
+        {.before = "", " is a track of another cue sheet; move it away, or name another folder", NO_DETAIL,
          CUFLAC_ERROR_EXISTS},
-    [REASON_MISSING] = {"its output, ", ", is missing", NO_DETAIL, CUFLAC_ERROR_VERIFY},
+    [REASON_MISSING] = {.before = "its output, ", ", is missing", NO_DETAIL, CUFLAC_ERROR_VERIFY},
     [REASON_NO_SECOND_FILE] =
-        {NULL, "its output is the input itself, so there is no second file to compare with",
+        {.text = "its output is the input itself, so there is no second file to compare with",
          NO_DETAIL, CUFLAC_ERROR_ARGUMENT},
-    [REASON_MISMATCH] = {"", " does not match: ", DIFFERENCE, CUFLAC_ERROR_VERIFY},
+    [REASON_MISMATCH] = {.before = "", " does not match: ", DIFFERENCE, CUFLAC_ERROR_VERIFY},
     [REASON_STRANGER] =
-        {"", " exists, the mirror has no record of making it, and ", DIFFERENCE,
+        {.before = "", " exists, the mirror has no record of making it, and ", DIFFERENCE,
          CUFLAC_ERROR_EXISTS},
     [REASON_EDITED] =
-        {"", " has been edited since the mirror made it, and ", DIFFERENCE, CUFLAC_ERROR_EXISTS},
-    [REASON_OTHER_INPUT] = {"", " was made from another file, ", DIFFERENCE, CUFLAC_ERROR_EXISTS},
+        {.before = "", " has been edited since the mirror made it, and ", DIFFERENCE, CUFLAC_ERROR_EXISTS},
+    [REASON_OTHER_INPUT] = {.before = "", " was made from another file, ", DIFFERENCE, CUFLAC_ERROR_EXISTS},
     [REASON_ROTTEN] =
-        {NULL, "it has its old size and time but other content, so it may have decayed; the "
+        {.text = "it has its old size and time but other content, so it may have decayed; the "
                "mirror keeps its good copy. Restore the file, or give it a new time if the change "
                "is meant", NO_DETAIL, CUFLAC_ERROR_INPUT},
 
-    [REASON_LOSES_AUDIO] = {NULL, "", PARTIAL, CUFLAC_ERROR_ARGUMENT},
+    [REASON_LOSES_AUDIO] = {.text = "", PARTIAL, CUFLAC_ERROR_ARGUMENT},
     [REASON_LOSES_METADATA] =
-        {NULL, "this would be lost with the input: ", LOSSES, CUFLAC_ERROR_INPUT,
+        {.text = "this would be lost with the input: ", LOSSES, CUFLAC_ERROR_INPUT,
          CUFLAC_CAUSE_EXTRA_DATA},
-    [REASON_SHARES_TRACK] = {NULL, "it shares a track with another file"},
-    [REASON_OUTPUT_NOT_A_FILE] = {NULL, "the output is not a file"},
+    [REASON_SHARES_TRACK] = {.text = "it shares a track with another file"},
+    [REASON_OUTPUT_NOT_A_FILE] = {.text = "the output is not a file"},
     [REASON_WRITER] =
-        {NULL, "another program has it open for writing", NO_DETAIL, CUFLAC_ERROR_INPUT},
+        {.text = "another program has it open for writing", NO_DETAIL, CUFLAC_ERROR_INPUT},
     [REASON_LINK] =
-        {NULL, "it is a symbolic link; name the file that it leads to", NO_DETAIL,
+        {.text = "it is a symbolic link; name the file that it leads to", NO_DETAIL,
          CUFLAC_ERROR_INPUT},
-    [REASON_LINK_TARGET] = {NULL, "a symbolic link leads to it"},
+    [REASON_LINK_TARGET] = {.text = "a symbolic link leads to it"},
     [REASON_HARD_LINKS] =
-        {NULL, "it has other hard links, which would keep the old content", NO_DETAIL,
+        {.text = "it has other hard links, which would keep the old content", NO_DETAIL,
          CUFLAC_ERROR_INPUT},
-    [REASON_ALBUM_FAILED] = {NULL, "it is needed to measure its album again"},
+    [REASON_ALBUM_FAILED] = {.text = "it is needed to measure its album again"},
     /* clang-format on */
 };
 
@@ -131,7 +131,7 @@ static void set_outcome(struct job *job)
 static cuflac_cause way_to_keep(const struct job *job)
 {
     const struct input_info *input = job->input.info;
-    if (*input->lost_chunks && input->can_keep_foreign && !job->entry->part)
+    if (*input->lost_chunks && input->can_keep_foreign && !is_cut_from_image(job->entry))
         return CUFLAC_CAUSE_CHUNKS_LOST;
     return input->guessed_text ? CUFLAC_CAUSE_CHARSET : CUFLAC_CAUSE_OTHER;
 }

@@ -210,7 +210,8 @@ static cuflac_status find_orphan(struct job *job)
         if (path_of_line(job, line, path) != 0 || atomic_exchange(&line->is_taken, true))
             continue;
         TRY(trace_orphan(job, path, &fitting, &origin));
-        target->facts.can_move = line->is_taken = origin == ORIGIN_THIS_INPUT && fitting == line;
+        target->facts.can_move = origin == ORIGIN_THIS_INPUT && fitting == line;
+        atomic_store(&line->is_taken, target->facts.can_move);
         if (target->facts.can_move) {
             target->line = line;
             break;

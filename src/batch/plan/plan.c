@@ -144,6 +144,12 @@ static void plan_by_content(struct planner *planner, struct entry entry)
     }
 }
 
+static bool has_left_data(const struct list *list)
+{
+    const struct part *part = list->count > 0 ? list->entries[list->count - 1].part : NULL;
+    return !part || (part->has_data && part->reason_to_keep);
+}
+
 static void plan_file(struct planner *planner, struct entry entry, const struct file_info *file)
 {
     const struct file_settings *settings = planner->settings;
@@ -158,7 +164,9 @@ static void plan_file(struct planner *planner, struct entry entry, const struct 
         plan_by_content(planner, entry);
         return;
     }
-    if (settings->split && (!is_copy || kind == NAME_DISC_IMAGE) && split(planner, &entry, NULL))
+    /* A mirror copies a disc image as well, if some of it is data that no track takes. */
+    if (settings->split && (!is_copy || kind == NAME_DISC_IMAGE) && split(planner, &entry, NULL) &&
+        !(is_copy && has_left_data(planner->list)))
         return;
     if (wants_tracks(&entry))
         add_verdict(planner, entry, &(struct error){.message = "it has no cue sheet"});

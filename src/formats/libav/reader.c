@@ -125,6 +125,7 @@ static cuflac_status open_flac(struct libav_reader *reader)
     struct input_options options = {.no_tags = input->options.no_tags,
                                     .decode_through_errors = input->options.decode_through_errors,
                                     .pipeline = input->options.pipeline,
+                                    .by_libflac = input->options.by_libflac,
                                     .warner = input->options.warner};
     TRY(cf_input_open(&io, &options, &reader->flac, &input->error));
 

@@ -107,7 +107,7 @@ static cudaError_t prepare(struct gpu *gpu)
     if (result == cudaSuccess)
         result = load_kernels();
     if (result == cudaSuccess && HAS_LIBFLAC)
-        result = load_libflac(&gpu->libflac);
+        result = load_libflac(&gpu->libflac, gpu->device);
     for (uint32_t i = 0; i < SLOTS && result == cudaSuccess; i++) {
         struct slot *slot = &gpu->slots[i];
         result = cudaStreamCreateWithFlags(&slot->stream, cudaStreamNonBlocking);

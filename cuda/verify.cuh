@@ -13,8 +13,8 @@
 enum {
     SHARED_MEMORY_CARVEOUT = 9, /* the driver's number for that attribute of a kernel */
 
-    /* Two decoders in a warp take turns wherever their frames differ, so a few get a warp each. */
-    FEW_DECODERS = 512
+    /* A launch with more warps than this for each multiprocessor crowds out the others. */
+    WARPS_PER_MULTIPROCESSOR = 10
 };
 
 /* ---- The module ---- */
@@ -28,14 +28,18 @@ struct libflac_module {
                   unsigned, unsigned shared_bytes, cudaStream_t stream, void **arguments, void **);
     int (*unload)(void *module);
     void *module, *kernel;
+    uint32_t warps; /* that one launch should have at most */
 };
 
 /*
  * A multiprocessor can split its shared memory from its cache anew only when it is idle. The long
  * runs of this kernel would hold up the search, unless they leave it all the shared memory.
  */
-static cudaError_t load_libflac(struct libflac_module *libflac)
+static cudaError_t load_libflac(struct libflac_module *libflac, int32_t device)
 {
+    int multiprocessors = 1;
+    cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
+    libflac->warps = WARPS_PER_MULTIPROCESSOR * (uint32_t)multiprocessors;
     if (!find_driver_call("cuModuleLoadData", &libflac->load) ||
         !find_driver_call("cuModuleGetFunction", &libflac->find) ||
         !find_driver_call("cuFuncSetAttribute", &libflac->set) ||
@@ -102,7 +106,10 @@ static size_t make_decoy(const struct load *load, uint32_t frame_count, struct f
     return aligned_size(size);
 }
 
-/* Queues as many of the trials from `first` on as the arenas hold, and returns how many. */
+/*
+ * Queues as many of the trials from `first` on as the arenas hold, and returns how many. Decoders
+ * in one warp take turns wherever their frames differ, so they share warps only on a small card.
+ */
 static uint32_t queue_trials(struct slot *slot, const struct libflac_module *libflac, size_t used,
                              uint32_t first, uint32_t end)
 {
@@ -117,7 +124,7 @@ static uint32_t queue_trials(struct slot *slot, const struct libflac_module *lib
         used += size;
     }
     void *argument = &batch;
-    uint32_t threads = batch.count <= FEW_DECODERS ? 1 : MAX_DECODERS_IN_WARP;
+    uint32_t threads = min_u32(batch.count / libflac->warps + 1, MAX_DECODERS_IN_WARP);
     if (slot->failure == cudaSuccess)
         slot->failure =
             (cudaError_t)libflac->launch(libflac->kernel, divide_up(batch.count, threads), 1, 1,

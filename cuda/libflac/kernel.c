@@ -1,6 +1,8 @@
 /* The kernel that runs libFLAC: each thread verifies one frame, exactly as the CPU would. */
 #include "cuda/libflac/kernel.h"
 
+#include <stdlib.h>
+
 void libflac_kernel(struct frame_trials batch)
 {
     if (cf_thread_number() >= batch.count)
@@ -11,10 +13,12 @@ void libflac_kernel(struct frame_trials batch)
     /* This verdict stands if the thread ends at a fault, within libFLAC's callback. */
     trial->verdict = FRAME_REJECTED;
     struct verify_job job = trial->job;
-    struct mismatch unused;
+    struct mismatch *mismatch = malloc(sizeof *mismatch); /* CUDA's usual stack is only 1 KiB */
     struct verifier *verifier = cf_verifier_new();
-    cuflac_status status = verifier ? cf_verify(verifier, &job, &unused) : CUFLAC_ERROR_MEMORY;
+    cuflac_status status =
+        verifier && mismatch ? cf_verify(verifier, &job, mismatch) : CUFLAC_ERROR_MEMORY;
     cf_verifier_free(verifier);
+    free(mismatch);
     if (status != CUFLAC_ERROR_VERIFY)
         trial->verdict = status == CUFLAC_OK ? FRAME_CONFIRMED : FRAME_TOO_LARGE;
 }

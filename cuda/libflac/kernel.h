@@ -5,7 +5,7 @@
 #include "codec/frame/verify.h"
 
 enum {
-    MAX_DECODERS_IN_WARP = 2 /* which is a whole block */
+    MAX_DECODERS_IN_WARP = 4 /* which is a whole block */
 };
 
 enum frame_verdict {

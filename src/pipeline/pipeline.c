@@ -100,17 +100,21 @@ void cf_pipeline_expect(struct pipeline *pipeline, const struct span_shape *shap
 }
 
 /*
- * Each stream's MD5 is serial, so encoding at a GPU's speed takes many. Each needs four spans: one
- * to fill, two at work and one to deliver. Clips are one span each, so it takes twice as many to
- * keep the GPU's libFLAC busy.
+ * Each stream's MD5 is serial, so encoding at a GPU's speed takes many streams. Each needs three
+ * spans: one to fill, one at work and one to deliver. A span is away for much longer when the GPU
+ * runs libFLAC. Long streams then need more spans each, and clips, which have only one, more
+ * streams.
  */
 uint32_t cf_pipeline_useful_streams(const struct pipeline *pipeline, const struct span_shape *shape)
 {
-    bool encodes_on_device = pipeline->device.backend && !is_decoded(shape);
-    uint32_t for_each_thread = !encodes_on_device ? 4
-                               : shape->stages & pipeline->device.backend->stages & STAGE_LIBFLAC
-                                   ? 16
-                                   : 8;
-    size_t for_memory = ARENA_BYTES / (4 * arena_size_of(cf_span_bytes(shape)));
+    const struct backend *device = pipeline->device.backend;
+    uint32_t for_each_thread = device && !is_decoded(shape) ? 8 : 4, spans = 3;
+    if (device && device->stages & shape->stages & STAGE_LIBFLAC) {
+        if (shape->samples < shape->params.span)
+            for_each_thread = 16;
+        else
+            spans = 8;
+    }
+    size_t for_memory = ARENA_BYTES / (spans * arena_size_of(cf_span_bytes(shape)));
     return min_u32(for_each_thread * pipeline->options.threads, (uint32_t)for_memory);
 }

@@ -8,6 +8,7 @@
 #include "api/context.h"
 #include "api/decoder.h"
 #include "api/encoder.h"
+#include "codec/dsp/scaling.h"
 #include "os/clock.h"
 #include "os/thread.h"
 #include "pipeline/gpu.h"
@@ -16,8 +17,10 @@
 
 enum {
     MAX_RUNNERS = 128,
+    RUNNERS_PER_THREAD = 8,
     GROUP_BYTES = 2 << 20,
-    METADATA_BYTES = 64 << 20, /* for all the runners' copies of it */
+    ANNOUNCED_BYTES = 16 << 20, /* at a time, since the pipeline's lock is in demand */
+    METADATA_BYTES = 64 << 20,  /* for all the runners' copies of it */
 
     /* How far the callback may run ahead of the work, since it may make each clip as it goes. */
     BYTES_AHEAD_PER_THREAD = 64 << 20,
@@ -42,8 +45,9 @@ struct series {
     size_t metadata_bytes;
 
     /* Only the caller's thread uses these. */
-    bool takes_more;
-    size_t open_groups; /* taken from the callback, and not yet handed back */
+    bool takes_more, has_started_gpu;
+    uint64_t unannounced_bytes; /* of PCM that the pipeline has not been told to expect */
+    size_t open_groups;         /* taken from the callback, and not yet handed back */
     uint64_t open_weight;
     double last_wait_event;
     struct thread runners[MAX_RUNNERS];
@@ -121,15 +125,16 @@ static void *run_groups(void *user)
     return NULL;
 }
 
-/* Long clips need a runner for each stream. Short ones need only keep the cores busy. */
+/* A runner sleeps while its group is at work, so it takes many to keep the cores and a GPU busy. */
 static size_t useful_runners(const struct series *series, const struct group *group)
 {
     uint32_t threads = series->options.threads;
     if (threads == 1 || (!series->takes_more && series->open_groups == 1))
         return 0;
-    uint32_t streams = cf_pipeline_useful_streams(series->pipeline, &series->shape);
-    uint64_t most = min_u64(MAX_RUNNERS, 1 + METADATA_BYTES / (series->metadata_bytes + 1));
-    return (size_t)min_u64(max_u32(streams / (uint32_t)group->count, 2 * threads), most);
+    uint32_t useful = group->count > 1
+                          ? RUNNERS_PER_THREAD * threads
+                          : cf_pipeline_useful_streams(series->pipeline, &series->shape);
+    return min_u64(min_u32(useful, MAX_RUNNERS), 1 + METADATA_BYTES / (series->metadata_bytes + 1));
 }
 
 /* A second pass goes first, since it frees memory. If a thread fails to start, fewer will do. */
@@ -189,23 +194,25 @@ static uint64_t bytes_to_encode(const struct series *series, const cuflac_clip *
     return is_encoded ? clip->samples * min_u64((uint64_t)clip->channels, MAX_CHANNELS) * 2 : 0;
 }
 
-/* What a clip counts for in its group: its audio, or the metadata that its handle may hold. */
+/* What a clip counts for in its group: about its PCM, or the metadata that its handle holds. */
 static uint64_t weigh(const struct series *series, const cuflac_clip *clip)
 {
     uint64_t input = series->model.encoder ? bytes_to_encode(series, clip) + series->metadata_bytes
                      : clip->length        ? 0
                                            : clip->flac_size;
-    uint64_t bytes = input > clip->capacity ? input : clip->capacity;
+    uint64_t bytes = max_u64(input, clip->capacity / (type_is_float(clip->type) ? 2 : 1));
     return max_u32((uint32_t)min_u64(bytes, MAX_BYTES_AHEAD), GROUP_BYTES / GROUP_CLIPS);
 }
 
-static cuflac_status await_gpu(const struct series *series, const cuflac_clip *clips, size_t count,
+static cuflac_status await_gpu(struct series *series, const cuflac_clip *clips, size_t count,
                                struct error *error)
 {
     if (series->options.backend == CUFLAC_BACKEND_CPU)
         return FAIL(error, CUFLAC_ERROR_ARGUMENT,
                     "its samples are on a GPU, and the back end is the CPU");
-    TRY(cf_pipeline_require_device(series->pipeline, error));
+    if (!series->has_started_gpu)
+        TRY(cf_pipeline_require_device(series->pipeline, error));
+    series->has_started_gpu = true;
     return cf_device_await_clips(series->options.device, clips, count, error);
 }
 
@@ -233,21 +240,22 @@ static cuflac_status take_group(struct series *series)
         return FAIL_MEMORY(series->model.error);
     }
     bool has_gpu_clip = false;
-    uint64_t bytes = 0;
     while (group->weight < GROUP_BYTES &&
            notify(series, CUFLAC_CLIP_NEXT, &group->clips[group->count])) {
         const cuflac_clip *clip = &group->clips[group->count];
         group->is_due[group->count++] = true;
         group->weight += weigh(series, clip);
-        bytes += bytes_to_encode(series, clip);
+        series->unannounced_bytes += bytes_to_encode(series, clip);
         has_gpu_clip |= clip->on_gpu;
     }
     if (group->count == 0) {
         free(group);
         return CUFLAC_OK;
     }
-    if (bytes > 0) /* so that a GPU can start early */
-        cf_pipeline_expect(series->pipeline, &series->shape, bytes);
+    if (series->unannounced_bytes >= ANNOUNCED_BYTES) { /* so that a GPU can start early */
+        cf_pipeline_expect(series->pipeline, &series->shape, series->unannounced_bytes);
+        series->unannounced_bytes = 0;
+    }
     if (has_gpu_clip)
         admit_to_gpu(series, group);
     series->open_groups++;

@@ -83,8 +83,8 @@ def memory_of(array: Array) -> object:
     """The array as _native.run_clips takes it."""
     if isinstance(array, np.ndarray):
         return array
-    strides = (*array.strides, 0)[:2] if array.strides else ()
-    return array.owner, array.address, array.nbytes, *strides
+    memory = array.owner, array.address, array.nbytes
+    return memory + (*array.strides, 0)[:2] if array.strides else memory
 
 
 def rows(array: Array) -> Iterator[Array]:

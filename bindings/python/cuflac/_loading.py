@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import stat
 from collections.abc import Iterable, Sequence
@@ -99,12 +100,12 @@ class Loader:
         clip.channels, clip.samples = audio.shape
         clip.audio = sum(audio[1:], audio[:1]) * (1 / clip.channels) if self.mono else audio
 
-    def run(self, rooms: Sequence[object] | None) -> None:
-        """Decodes each clip into its room. With no rooms, only finds each one's format."""
+    def run(self, audio: Array | None) -> None:
+        """Decodes each clip into its row of `audio`. With none, only finds each one's format."""
         def on_done(clip: Clip, format: Format, status: int, cause: str) -> None:
             clip.samples, clip.channels, _, clip.rate = format
             try:
-                if status and (rooms or status != _native.ERROR_NO_ROOM):
+                if status and (audio is not None or status != _native.ERROR_NO_ROOM):
                     raise Error(cause)
                 if status and not clip.samples and not clip.most_samples:  # it states no length
                     self.decode_alone(clip, clip.source if clip.path else clip.flac)
@@ -112,8 +113,12 @@ class Loader:
             except Error as error:
                 self.fail(clip, error.cause)
 
-        clips = ((clip, clip.flac, clip.path, clip.start, clip.most_samples, self.mono, False,
-                  rooms[clip.index] if rooms else None) for clip in self.clips
+        rooms: Iterable[object] = itertools.repeat(None)
+        if audio is not None:
+            type, plane_size = sample_type(self.dtype, False), audio.shape[-1] * self.dtype.itemsize
+            rooms = ((memory_of(row), type, plane_size) for row in rows(audio))
+        clips = ((clip, clip.flac, clip.path, clip.start, clip.most_samples, self.mono, False, room)
+                 for clip, room in zip(self.clips, rooms)
                  if clip.audio is None and clip.index not in self.batch.failures)
         _native.run_clips(self.decoder, clips, on_done, lambda clip, format: None)
 
@@ -138,15 +143,14 @@ class Loader:
                 self.fail(longest, f"there is no memory for {longest.samples} samples: {error}")
 
     def fill(self, audio: Array) -> None:
-        each_row = list(rows(audio))
-        type, plane_size = sample_type(self.dtype, False), audio.shape[-1] * self.dtype.itemsize
-        failed_before = set(self.batch.failures)
-        self.run([(memory_of(row), type, plane_size) for row in each_row])
-        for clip, row in zip(self.clips, each_row):
-            if clip.audio is not None:
-                _overwrite(row, clip.audio)
-            elif clip.index in self.batch.failures and clip.index not in failed_before:
-                _overwrite(row, np.zeros((0, 0)))
+        """A clip that fails may have written a part of its row, which is then cleared."""
+        self.run(audio)
+        if self.batch.failures or any(clip.audio is not None for clip in self.clips):
+            for clip, row in zip(self.clips, rows(audio)):
+                if clip.audio is not None:
+                    _overwrite(row, clip.audio)
+                elif clip.index in self.batch.failures:
+                    _overwrite(row, np.zeros((0, 0)))
 
     def load(self) -> Array:
         if not self.mono or not all(clip.most_samples for clip in self.clips):

@@ -14,7 +14,7 @@ override LDFLAGS := $(call exact,$(LDFLAGS))
 bin_PROGRAMS =
 EXTRA_PROGRAMS =
 EXTRA_DIST = build.sh
-nobase_dist_doc_DATA = CHANGELOG.md COPYING README.md
+nobase_dist_doc_DATA = CHANGELOG.md CONTRIBUTING.md COPYING README.md
 CLEANFILES =
 check_DATA =
 

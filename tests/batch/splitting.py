@@ -222,7 +222,7 @@ class Splitting(ProgramCase):
         command = "--mirror", "--split", "in", "--output-dir", "out"
         self.put_image()
         self.cuflac(*command)
-        self.assertEqual(sorted(os.listdir("out")), [".cuflac-mirror", *NAMES, "image.cue"])
+        self.assertEqual(sorted(os.listdir("out")), [*NAMES, "cuflac-record", "image.cue"])
         os.remove("out/" + NAMES[1])
         redone = [row["output"] for row in self.rows(*command) if row["status"] != "skipped"]
         self.assertEqual(redone, ["out/" + NAMES[1]])

@@ -42,7 +42,9 @@ enum name_kind cf_name_kind(const char *path)
 
 bool cf_name_is_our_own(const char *path)
 {
-    return strncmp(path_name(path), ".cuflac-", strlen(".cuflac-")) == 0;
+    const char *name = path_name(path);
+    return strcmp(name, MIRROR_RECORD_NAME) == 0 ||
+           strncmp(name, ".cuflac-", strlen(".cuflac-")) == 0;
 }
 
 /* "CD1", "Disc 2" or "disk_03 - Live". A longer number is rather from a catalogue. */

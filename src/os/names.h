@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define MIRROR_RECORD_NAME ".cuflac-mirror"
+#define MIRROR_RECORD_NAME "cuflac-record"
 
 /* From NAME_PCM on, a file may be lossless audio. */
 enum name_kind {

@@ -128,7 +128,7 @@ class History:
 
     def lose_record(self):
         if not self.rotten:
-            Path("out/.cuflac-mirror").unlink(missing_ok=True)
+            Path("out/cuflac-record").unlink(missing_ok=True)
 
     def change_options(self):
         self.options = [option for option in ("-0", "--split", "--replay-gain", "-TA=b")

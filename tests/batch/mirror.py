@@ -9,7 +9,7 @@ from containers import chunk, riff
 from harness import ProgramCase, obey_permissions, pcm, wave
 
 MIRROR = "--mirror", "in", "--output-dir", "out"
-RECORD = ".cuflac-mirror"
+RECORD = "cuflac-record"
 GIF = b"GIF89a" + struct.pack("<HH", 3, 2) + b"\x80\0\0" + bytes(6) + b";"
 MU_LAW = riff(chunk(b"fmt ", struct.pack("<HHIIHH", 7, 1, 8000, 8000, 1, 8)), chunk(b"data", b"ab"))
 

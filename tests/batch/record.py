@@ -12,7 +12,7 @@ from containers import Sound, id3_frame, id3v2, info, wav
 from harness import NATIVE, PROGRAM, ProgramCase, obey_permissions, pcm, wave
 
 MIRROR = "--mirror", "--split", "in", "--output-dir", "out"
-RECORD = "out/.cuflac-mirror"
+RECORD = "out/cuflac-record"
 SHEET = (b'FILE "image.wav" WAVE\nTRACK 01 AUDIO\nTITLE One\nINDEX 01 00:00:00\n'
          b"TRACK 02 AUDIO\nTITLE Two\nINDEX 01 00:00:05\n")
 
@@ -251,7 +251,7 @@ class Orphans(MirrorCase):
         self.assertEqual(self.changed(), {**stay, "x/y/gone.flac": "orphan"})
         self.assertRegex(self.cuflac(*MIRROR).stderr, "gone.flac: orphan")
         self.assertEqual(self.changed("--prune"), {**stay, "x/y/gone.flac": "pruned"})
-        self.assertCountEqual(os.listdir("out"), [*stay, "stays.flac", ".cuflac-mirror"])
+        self.assertCountEqual(os.listdir("out"), [*stay, "stays.flac", "cuflac-record"])
 
     def test_nothing_is_pruned_from_a_source_that_is_in_doubt(self):
         self.put_wav("in/gone.wav")
@@ -291,7 +291,7 @@ class Orphans(MirrorCase):
             os.rename("in/" + name, "in/new/" + name)
         moved = ["a.flac", "b.txt", "image.cue", "01 One.flac", "02 Two.flac"]
         self.assertEqual(self.changed("--replay-gain"), {"new/" + name: "moved" for name in moved})
-        self.assertCountEqual(os.listdir("out"), ["new", ".cuflac-mirror"])
+        self.assertCountEqual(os.listdir("out"), ["new", "cuflac-record"])
         self.assertEqual(os.stat("out/new/a.flac").st_ino, number)
         self.assertEqual(self.changed("--replay-gain"), {})
 

@@ -2,9 +2,9 @@
 #include "api/encoder.h"
 
 #include "api/context.h"
-#include "api/convert.h"
 #include "api/handle.h"
 #include "api/sample_type.h"
+#include "codec/pcm/convert.h"
 #include "codec/search/levels.h"
 #include "pipeline/encoding.h"
 

@@ -6,11 +6,10 @@
 
 #include "base/bytes.h"
 #include "base/numbers.h"
+#include "codec/pcm/convert.h"
+#include "codec/pcm/value.h"
 
 #include <string.h>
-
-/* Inlined with a constant width, the loads and stores lose their switches. */
-#define SPECIALISED static inline __attribute__((always_inline))
 
 /* Reverses the bytes of each value of 2, 4 or 8 bytes in a word. */
 SPECIALISED uint64_t swap_within(uint64_t word, uint32_t width)
@@ -65,26 +64,11 @@ static void flip_top_bits(uint8_t *data, size_t count, uint32_t width)
         data[at] ^= 0x80;
 }
 
-/* Moves values from the top of `width` bytes to the bottom of fewer. Gives the bits dropped. */
-SPECIALISED uint32_t narrow_from(uint8_t *data, size_t count, uint32_t width, uint32_t depth)
+/* Moves values from the top of `width` bytes to the bottom of fewer. False if that drops a bit. */
+static bool narrow(uint8_t *data, size_t samples, uint32_t width, const struct pcm_format *format)
 {
-    uint32_t narrow_width = (depth + 7) / 8, all = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t value = load_top(data + i * width, width);
-        all |= value;
-        store_bottom(data + i * narrow_width, (uint32_t)((int32_t)value >> (32 - depth)),
-                     narrow_width);
-    }
-    return all << depth;
-}
-
-static bool narrow(uint8_t *data, size_t count, uint32_t width, uint32_t depth)
-{
-    if (width == 3)
-        return narrow_from(data, count, 3, depth) == 0;
-    if (width == 4)
-        return narrow_from(data, count, 4, depth) == 0;
-    return narrow_from(data, count, width, depth) == 0;
+    struct pushed stored = {&(const void *){data}, false, (int32_t)width + CUFLAC_LEFT_JUSTIFIED};
+    return cf_convert(&stored, 0, samples, format, data);
 }
 
 /* Fails at the first value that is not a whole number at FLOAT_DEPTH. The scaling is exact. */
@@ -181,7 +165,7 @@ bool cf_storage_unpack(const struct storage *storage, const struct pcm_format *f
     if (storage->is_unsigned)
         flip_top_bits(data, count, width);
     if (storage->is_float ? !narrow_floats(data, count, width)
-                          : has_spare_bits && !narrow(data, count, width, format->depth))
+                          : has_spare_bits && !narrow(data, samples, width, format))
         return false;
     if (storage->reordered)
         reorder(data, samples, format, storage->order);

@@ -242,12 +242,12 @@ static cuflac_status jump(struct flac_file *file, uint64_t sample)
     return CUFLAC_OK;
 }
 
-/* Decoding the next frame costs less than a search for it. */
+/* Decoding the next frame costs less than a search for it, unless decoding has yet to start. */
 static bool is_near(const struct flac_file *file, uint64_t sample)
 {
     uint64_t position = cf_flac_position(file);
     return !file->is_lost && sample >= position &&
-           sample - position <= file->reader.layout.max_block;
+           sample - position <= (position > 0 ? file->reader.layout.max_block : 0);
 }
 
 static cuflac_status move_to(struct flac_file *file, uint64_t sample)

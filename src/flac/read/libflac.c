@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "codec/decode/framing.h"
+#include "codec/pcm/convert.h"
 #include "flac/write/serialise.h"
 
 #include <FLAC/stream_decoder.h>
@@ -127,23 +128,6 @@ static void on_error(const FLAC__StreamDecoder *decoder, FLAC__StreamDecoderErro
                 : invalid;
 }
 
-/* False if a sample is beyond the depth, which a frame can code and still have a good checksum. */
-static bool interleave(uint8_t *pcm, const FLAC__int32 *const *channels, size_t samples,
-                       const struct pcm_format *format)
-{
-    size_t width = pcm_width(format), stride = pcm_stride(format);
-    uint32_t half = 1u << (format->depth - 1), all = 0;
-    for (uint32_t channel = 0; channel < format->channels; channel++) {
-        const uint32_t *from = (const uint32_t *)channels[channel];
-        uint8_t *to = pcm + channel * width;
-        for (size_t i = 0; i < samples; i++, to += stride) {
-            all |= from[i] + half;
-            store_bottom(to, from[i], (uint32_t)width);
-        }
-    }
-    return all >> (format->depth - 1) <= 1;
-}
-
 static cuflac_status take_frame(struct libflac *libflac, const FLAC__FrameHeader *header,
                                 const FLAC__int32 *const *channels)
 {
@@ -168,7 +152,9 @@ static cuflac_status take_frame(struct libflac *libflac, const FLAC__FrameHeader
         libflac->capacity = size;
     }
     frame->pcm = libflac->pcm;
-    if (!interleave(libflac->pcm, channels, frame->samples, &frame->format))
+    /* A frame can code a sample beyond its depth, and still have a good checksum. */
+    struct pushed planes = {(const void *const *)channels, true, CUFLAC_S32};
+    if (!cf_convert(&planes, 0, frame->samples, &frame->format, libflac->pcm))
         frame->fault = "a frame overflows its depth";
     return CUFLAC_OK;
 }

@@ -1,25 +1,15 @@
-/* One loop is compiled for each pair of sizes, over groups of a constant length. */
-#include "api/convert.h"
-
-#include "api/sample_type.h"
+/* Turns the public types of sample into PCM. One loop is compiled for each pair of sizes. */
 #include "base/numbers.h"
+#include "codec/pcm/convert.h"
+#include "codec/pcm/value.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
-#include <string.h>
 
 enum {
-    SCALED_SAMPLES = 8 * RUN_VALUES + 1 /* a group needs a sample to follow it */
+    SCALED_SAMPLES = 512
 };
-
-SPECIALISED void store_sample(uint8_t *to, int32_t sample, uint32_t width)
-{
-    uint16_t half = (uint16_t)sample;
-    if (width == 2)
-        memcpy(to, &half, sizeof half);
-    else
-        memcpy(to, &sample, width);
-}
 
 /* A sample fits a depth if this is under 2^(depth - 1). ORing the results checks many at once. */
 SPECIALISED uint32_t magnitude(int32_t sample)
@@ -41,20 +31,20 @@ struct run {
 SPECIALISED uint32_t convert_one(const uint8_t *from, uint8_t *to, uint32_t size, uint32_t stored)
 {
     int32_t sample = load_value(from, size);
-    store_sample(to, sample, stored);
+    store_value(to, (uint32_t)sample, stored);
     return magnitude(sample);
 }
 
 /*
- * Converts one group from each of `ways` channels. It stores three bytes as four, so the output
- * must have no gaps, and another sample must follow the group.
+ * Converts `count` samples from each of `ways` channels. It stores three bytes as four, so the
+ * output must have no gaps, and another sample must follow.
  */
-SPECIALISED uint32_t convert_group(const uint8_t *restrict from, const uint8_t *restrict second,
-                                   uint8_t *restrict to, uint32_t ways, uint32_t size,
-                                   uint32_t width)
+SPECIALISED uint32_t convert_packed(const uint8_t *restrict from, const uint8_t *restrict second,
+                                    uint8_t *restrict to, size_t count, uint32_t ways,
+                                    uint32_t size, uint32_t width)
 {
     uint32_t magnitudes = 0, stored = width == 3 ? 4 : width;
-    for (size_t i = 0; i < RUN_VALUES; i++) {
+    for (size_t i = 0; i < count; i++) {
         magnitudes |= convert_one(from + i * size, to + i * ways * width, size, stored);
         if (ways == 2)
             magnitudes |= convert_one(second + i * size, to + (2 * i + 1) * width, size, stored);
@@ -64,13 +54,10 @@ SPECIALISED uint32_t convert_group(const uint8_t *restrict from, const uint8_t *
 
 SPECIALISED uint32_t convert_sizes(struct run run, uint32_t size, uint32_t width)
 {
-    uint32_t magnitudes = 0;
-    size_t i = 0;
-    for (; run.step == width && i + RUN_VALUES < run.count; i += RUN_VALUES)
-        magnitudes |= convert_group(run.from + i * size, NULL, run.to + i * width, 1, size, width);
-    for (; run.second && i + RUN_VALUES < run.count; i += RUN_VALUES)
-        magnitudes |= convert_group(run.from + i * size, run.second + i * size,
-                                    run.to + i * run.step, 2, size, width);
+    size_t i = run.count > 0 && (run.second || run.step == width) ? run.count - 1 : 0;
+    uint32_t magnitudes = run.second
+                              ? convert_packed(run.from, run.second, run.to, i, 2, size, width)
+                              : convert_packed(run.from, NULL, run.to, i, 1, size, width);
     for (; i < run.count; i++) {
         uint8_t *to = run.to + i * run.step;
         magnitudes |= convert_one(run.from + i * size, to, size, width);
@@ -129,6 +116,49 @@ static bool convert_plain(const struct pushed *pushed, size_t first, size_t coun
     return magnitudes >> (format->depth - 1) == 0;
 }
 
+SPECIALISED bool round_floats(const uint8_t *from, size_t size, size_t count, uint32_t depth,
+                              int32_t *to)
+{
+    const double scale = full_scale(depth);
+    bool all_numbers = true;
+    for (size_t i = 0; i < count; i++) {
+        float single;
+        double value;
+        if (size == sizeof single) {
+            memcpy(&single, from + i * size, sizeof single);
+            value = single;
+        } else {
+            memcpy(&value, from + i * size, sizeof value);
+        }
+        all_numbers &= !isnan(value);
+        to[i] = round_and_clip(value, scale);
+    }
+    return all_numbers;
+}
+
+SPECIALISED bool shift_down(const uint8_t *from, uint32_t size, size_t count, uint32_t depth,
+                            int32_t *to)
+{
+    uint32_t all = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t value = load_top(from + i * size, size);
+        all |= value;
+        to[i] = (int32_t)value >> (32 - depth);
+    }
+    return all << (depth - 1) << 1 == 0;
+}
+
+/* False if a value is not a number, or has bits set below the depth. */
+static bool scale_values(const uint8_t *from, int32_t type, size_t count, uint32_t depth,
+                         int32_t *to)
+{
+    return type == CUFLAC_F32     ? round_floats(from, sizeof(float), count, depth, to)
+           : type == CUFLAC_F64   ? round_floats(from, sizeof(double), count, depth, to)
+           : type_size(type) == 4 ? shift_down(from, 4, count, depth, to)
+           : type_size(type) == 3 ? shift_down(from, 3, count, depth, to)
+                                  : shift_down(from, type_size(type), count, depth, to);
+}
+
 /* Goes by way of plain integers, a few at a time so that they stay in the cache. */
 static bool convert_scaled(const struct pushed *pushed, size_t first, size_t count,
                            const struct pcm_format *format, uint8_t *pcm)
@@ -141,8 +171,8 @@ static bool convert_scaled(const struct pushed *pushed, size_t first, size_t cou
         step = (size_t)min_u64(count - done, SCALED_SAMPLES);
         for (uint32_t i = 0; i < plane_count; i++) {
             planes[i] = values + i * step;
-            if (!cf_scale_values(locate(pushed, first + done, i, channels), pushed->type,
-                                 step * channels / plane_count, format->depth, values + i * step))
+            if (!scale_values(locate(pushed, first + done, i, channels), pushed->type,
+                              step * channels / plane_count, format->depth, values + i * step))
                 return false;
         }
         convert_plain(&plain, 0, step, format, pcm + done * pcm_stride(format));

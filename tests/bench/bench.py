@@ -153,10 +153,11 @@ class Bench:
     def library(self) -> None:
         self.race("library", "-8", "-8 --no-verify", "-8 --no-verify --backend=cpu")
         self.race("library", "-8 -V", "-8", "-8 --backend=cpu", FAST, f"{FAST} --backend=cpu",
-                  "-10 --verifier=fast")
+                  "-10", "-10 --verifier=fast")
 
     def desktop(self) -> None:
         self.race("desktop", "-8 -V", "-8", FAST, threads=4)
+        self.race("desktop", "-5", "-8")
 
     def hires(self) -> None:
         self.race("hires", "-8 -V", "-8", FAST)

@@ -43,7 +43,7 @@ static const char *const causes[FAULTS] = {
 
 static enum fault fault;
 static double seconds_a_span; /* that the stand-in sleeps */
-static atomic_uint opens, closes, searched_spans, warnings;
+static atomic_uint opens, closes, device_spans, warnings;
 static pthread_t caller;
 
 static cuflac_status open_device(int32_t number, void *memory, size_t size, void **state,
@@ -93,7 +93,9 @@ static cuflac_status run(void *state, uint32_t thread, const struct span_batch *
     for (uint32_t i = 0; i < batch->count; i++) {
         ck_assert_int_eq(run_on_cpu(batch->stages, batch->spans[i]), CUFLAC_OK);
         spoil(&batch->spans[i]->job);
-        searched_spans++;
+        batch->spans[i]->device_sums = batch->spans[i]->host_sums;
+        batch->spans[i]->device_verdict = VERDICT_SOUND;
+        device_spans++;
         double end = cpu_seconds(CLOCK_THREAD_CPUTIME_ID) + seconds_a_span;
         while (cpu_seconds(CLOCK_THREAD_CPUTIME_ID) < end)
             continue;
@@ -101,8 +103,12 @@ static cuflac_status run(void *state, uint32_t thread, const struct span_batch *
     return CUFLAC_OK;
 }
 
-static const struct backend stand_in = {STAGE_SEARCH, 3,   32 << 20, 0, open_device,
-                                        close_device, run, NULL};
+static struct backend stand_in = {.threads = 3,
+                                  .batch_bytes = 32 << 20,
+                                  .verified_samples = 8 << 20,
+                                  .open = open_device,
+                                  .close = close_device,
+                                  .run = run};
 
 static void note_warning(void *user, const struct error *warning)
 {
@@ -131,7 +137,8 @@ static struct encoded encode(int32_t backend, uint32_t threads, uint64_t announc
 
 static void reset(void)
 {
-    opens = closes = searched_spans = warnings = 0;
+    opens = closes = device_spans = warnings = 0;
+    stand_in.stages = STAGE_SEARCH;
     fault = NO_FAULT;
     seconds_a_span = 0;
     caller = pthread_self();
@@ -174,6 +181,19 @@ START_TEST(with_cuda_wrong_plans_are_made_again_by_the_cpu)
 }
 END_TEST
 
+START_TEST(a_device_that_runs_libflac_gets_each_span_a_second_time)
+{
+    struct encoded expected = encode(CUFLAC_BACKEND_CUDA, 2, 0);
+    uint32_t spans = atomic_exchange(&device_spans, 0);
+    stand_in.stages |= STAGE_LIBFLAC;
+    struct encoded found = encode(CUFLAC_BACKEND_CUDA, _i ? 3 : 1, 0);
+    ck_assert_int_eq(found.error.status, CUFLAC_OK);
+    ck_assert_mem_eq(found.digests, expected.digests, sizeof found.digests);
+    ck_assert_uint_eq(device_spans, (uintmax_t)2 * spans);
+    ck_assert_uint_eq(warnings, 0);
+}
+END_TEST
+
 START_TEST(a_short_job_never_starts_the_device)
 {
     ck_assert_int_eq(encode(CUFLAC_BACKEND_AUTO, 2, 40 << 20).error.status, CUFLAC_OK);
@@ -187,14 +207,16 @@ END_TEST
  */
 START_TEST(a_slow_device_is_given_next_to_nothing)
 {
+    uint32_t threads = 1 + (uint32_t)_i % 2;
+    stand_in.stages = _i < 2 ? STAGE_SEARCH : STAGE_LIBFLAC;
     seconds_a_span = 1;
     double start = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID);
-    struct encoded expected = encode(CUFLAC_BACKEND_CPU, 1 + (uint32_t)_i, HOURS_OF_BYTES);
+    struct encoded expected = encode(CUFLAC_BACKEND_CPU, threads, HOURS_OF_BYTES);
     seconds_a_span = (cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - start) / 2;
-    struct encoded found = encode(CUFLAC_BACKEND_AUTO, 1 + (uint32_t)_i, HOURS_OF_BYTES);
+    struct encoded found = encode(CUFLAC_BACKEND_AUTO, threads, HOURS_OF_BYTES);
     ck_assert_mem_eq(found.digests, expected.digests, sizeof found.digests);
-    ck_assert_uint_le(searched_spans, 4);
-    ck_assert_uint_ge(searched_spans, 1);
+    ck_assert_uint_le(device_spans, 4);
+    ck_assert_uint_ge(device_spans, 1);
 }
 END_TEST
 
@@ -257,8 +279,9 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, cuda_fails_with_the_cause, 2 * NO_DRIVER, 2 * RANDOM_PLANS);
     tcase_add_loop_test(tests, with_cuda_wrong_plans_are_made_again_by_the_cpu, RANDOM_PLANS,
                         FAULTS);
+    tcase_add_loop_test(tests, a_device_that_runs_libflac_gets_each_span_a_second_time, 0, 2);
     tcase_add_test(tests, a_short_job_never_starts_the_device);
-    tcase_add_loop_test(tests, a_slow_device_is_given_next_to_nothing, 0, 2);
+    tcase_add_loop_test(tests, a_slow_device_is_given_next_to_nothing, 0, 4);
     tcase_add_test(tests, a_device_that_is_busy_encoding_gets_its_trial_at_decoding);
     tcase_add_test(tests, the_cpu_begins_no_second_long_span_while_a_device_starts);
 }

@@ -93,11 +93,16 @@ static double deadline(const struct pipeline *pipeline, enum activity activity)
            brief_wait;
 }
 
-/* The device gains most at encoding, so its other work counts as coming behind this. */
+/*
+ * The time that the device needs for the encoding that it has or that waits. It gains most at
+ * encoding, so its other work counts as coming after that.
+ */
 static double encoding_backlog(const struct pipeline *pipeline)
 {
     const struct processor *device = &pipeline->device;
-    return device->paces[ENCODING].speed > 0 ? time_for_queue(pipeline, device, ENCODING) : 0;
+    double speed = device->paces[ENCODING].speed * threads_for(device, ENCODING);
+    return speed > 0 ? (pipeline->waiting[ENCODING].work + device->running_work[ENCODING]) / speed
+                     : 0;
 }
 
 static bool device_should_take(const struct pipeline *pipeline, enum activity activity)

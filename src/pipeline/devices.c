@@ -126,6 +126,7 @@ static void run_batch(const struct device_thread *self, enum activity activity)
                              cf_batch_work(pipeline, activity), &batch, &is_full);
     device->busy_threads++;
     device->running[activity]++;
+    device->running_work[activity] += work;
     device->last_activity = activity;
     cf_tasks_wake(pipeline);
 
@@ -138,6 +139,7 @@ static void run_batch(const struct device_thread *self, enum activity activity)
 
     device->busy_threads--;
     device->running[activity]--;
+    device->running_work[activity] -= work;
     cf_note_pace(device, activity, work, seconds, is_full);
     if (status != CUFLAC_OK)
         give_up(pipeline, &error);

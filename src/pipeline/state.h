@@ -62,6 +62,7 @@ struct processor {
     struct device_thread feeders[MAX_DEVICE_THREADS];
     uint32_t feeder_count;
     uint32_t running[ACTIVITIES]; /* batches */
+    double running_work[ACTIVITIES];
     enum activity last_activity;
     bool may_warn; /* there is one warning at most, and none if only decoding misses a device */
 };

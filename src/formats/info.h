@@ -76,7 +76,8 @@ struct input_options {
 
     /* Decodes in parallel. With none, the caller's thread decodes, and FLAC goes to libFLAC. */
     struct pipeline *pipeline;
-    bool by_libflac; /* in the pipeline too, FLAC's samples are libFLAC's own reading */
+    bool by_libflac;   /* in the pipeline too, FLAC's samples are libFLAC's own reading */
+    bool is_read_back; /* we have just encoded it, so wrong block sizes are damage */
     struct warner warner;
     struct spooler spooler;
 };

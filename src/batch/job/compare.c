@@ -36,6 +36,8 @@ static cuflac_status open_output(struct job *job, struct input_file *output)
     output->options = cf_output_options(job);
     output->options.pipeline = job->pipeline;
     output->options.by_libflac = is_judged_by_libflac(job);
+    output->options.is_read_back =
+        job->target->is_made && !job->target->is_retagged && !job->target->result.figures.copied;
     return from_output(job, cf_input_file_open(output, job->error));
 }
 

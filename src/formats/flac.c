@@ -87,11 +87,12 @@ static cuflac_status open_flac(void *state, struct input *input)
     struct flac_options options = {
         .file = &input->source,
         .takes_chain = input->options.chained,
+        .by_libflac = input->options.by_libflac,
+        .is_as_stated = input->options.is_read_back,
         .damage = {.salvages = input->options.decode_through_errors,
                    .warner = input->options.warner},
         .stream = flac->stream,
         .read_ahead = UINT64_MAX,
-        .by_libflac = input->options.by_libflac,
         .ends_at = native_ends_at,
         .user = flac,
     };

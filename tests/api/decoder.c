@@ -1,4 +1,5 @@
 /* The decoder: each origin and type, metadata, seeking, damage and wrong use. */
+#include "formats/input.h"
 #include "tests/support/capture.h"
 
 #include <math.h>
@@ -284,6 +285,25 @@ START_TEST(the_end_is_checked)
 }
 END_TEST
 
+/* libFLAC cannot read such a file, so it must never take the place of an input. */
+START_TEST(wrong_block_sizes_are_damage_only_in_what_we_have_just_encoded)
+{
+    encode(true);
+    flac.data[8] = 0;
+    assert_ok(cuflac_decoder_open_memory(decoder, flac.data, flac.size));
+    assert_reads(0, LENGTH + 1);
+
+    struct view bytes = {flac.data, flac.size};
+    struct source_io io = cf_memory_io(&bytes);
+    struct input *input;
+    struct error error;
+    assert_ok(cf_input_open(&io, &(struct input_options){.is_read_back = true}, &input, &error));
+    assert_ok(cf_input_read(input, NULL, LENGTH, &count, &error));
+    ck_assert_int_eq(cf_input_read(input, NULL, LENGTH, &count, &error), CUFLAC_ERROR_INPUT);
+    cf_input_close(input);
+}
+END_TEST
+
 START_TEST(a_chain_is_read_on_request)
 {
     set(encoder, CUFLAC_OGG, 1);
@@ -368,6 +388,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_md5_and_the_cue_sheet_last_until_a_close);
     tcase_add_test(tests, damage_stops_reading_until_a_seek);
     tcase_add_test(tests, the_end_is_checked);
+    tcase_add_test(tests, wrong_block_sizes_are_damage_only_in_what_we_have_just_encoded);
     tcase_add_test(tests, a_chain_is_read_on_request);
     tcase_add_loop_test(tests, a_failed_callback_is_reported, 0, 2);
     tcase_add_test(tests, wrong_use_is_refused);

@@ -148,6 +148,8 @@ class Sources(MadeByFlac):
                 self.assertEqual(Path("a.wav").read_bytes()[44:], CD.pcm()[4 * 1001:])
                 self.cuflac("-df", "--delete-input-file", SOURCE, "-o", "a.wav")
                 self.assertEqual(Path("a.wav").read_bytes()[44:], CD.pcm())
+                self.cuflac("--recompress", "-TA=b", self.put("a.flac", content))
+                self.assert_holds("a.flac", CD.pcm())
 
     def test_a_chain_is_read_as_one_on_request(self):
         first, second = (self.make(CD, "--ogg", f"--serial-number={number}", f"-b{256 * number}",

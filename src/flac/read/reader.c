@@ -179,8 +179,8 @@ static cuflac_status hand_over(struct flac_reader *reader, struct view unused)
     cf_reader_stop(reader);
     reader->md5 = cf_decoding_md5(reader->options->stream);
     bool got_far = reader->decoded - reader->piped_from >= 4 * (uint64_t)LEAST_BY_LIBFLAC;
-    reader->by_libflac = max_u64(got_far ? 0 : 2 * reader->by_libflac, LEAST_BY_LIBFLAC);
-    reader->retry_at = reader->decoded + reader->by_libflac;
+    reader->retry_gap = max_u64(got_far ? 0 : 2 * reader->retry_gap, LEAST_BY_LIBFLAC);
+    reader->retry_at = reader->decoded + reader->retry_gap;
     return status;
 }
 
@@ -230,7 +230,10 @@ cuflac_status cf_reader_inspect(struct flac_reader *reader)
 {
     if (reader->is_inspected)
         return CUFLAC_OK;
-    TRY(cf_inspect_first_frames(reader->source, &reader->layout, &reader->first));
+    struct stream_layout found = reader->layout;
+    TRY(cf_inspect_first_frames(reader->source, &found, &reader->first));
+    if (!reader->options->is_as_stated)
+        reader->layout = found;
     reader->is_inspected = true;
     reader->next_number = reader->first.number;
     return CUFLAC_OK;
@@ -251,7 +254,7 @@ void cf_reader_go_to(struct flac_reader *reader, const struct frame_place *frame
     bool holds = frame_holds(frame, reader->first.number + sample);
     reader->unwanted = holds ? (uint32_t)(sample - reader->decoded) : 0;
     reader->ended = false;
-    reader->silence = reader->expected = reader->retry_at = reader->by_libflac = 0;
+    reader->silence = reader->expected = reader->retry_at = reader->retry_gap = 0;
     reader->checks_md5 = reader->decoded == 0 && states_md5(&reader->info);
     cf_md5_start(&reader->md5);
 }

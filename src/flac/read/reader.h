@@ -11,12 +11,13 @@ struct flac_options {
     struct source *file; /* at "fLaC", or at Ogg's first page. Every failure goes to its error */
     bool takes_chain;    /* Ogg streams in a row are read as one */
     bool for_playing;    /* as for cf_flac_metadata_read */
+    bool by_libflac;     /* the pipeline has libFLAC decode each span, in place of our decoder */
+    bool is_as_stated;   /* the frames must suit STREAMINFO's block sizes, as libFLAC demands */
     struct damage damage;
 
     /* It may be set later, up to the first read. With none, libFLAC decodes every frame. */
     struct stream *stream; /* of the pipeline, and stopped */
     uint64_t read_ahead;   /* the most samples that it decodes before they are expected */
-    bool by_libflac;       /* as in the options of a decoding stream */
 
     /* Whether a native file may end at `offset`, since all that follows is tags or padding. */
     cuflac_status (*ends_at)(void *user, uint64_t offset, bool *ends);
@@ -40,11 +41,11 @@ struct flac_reader {
     uint64_t cursor;            /* the offset of the next byte that it reads */
     cuflac_status read_failure; /* reported once the frames before it are used up */
 
-    uint64_t expected;   /* the sample up to which the caller is going to read */
-    uint64_t retry_at;   /* the sample from which the pipeline may decode again */
-    uint64_t by_libflac; /* how many samples were last left to libFLAC */
-    bool checks_md5;
+    uint64_t expected;  /* the sample up to which the caller is going to read */
+    uint64_t retry_at;  /* the sample from which the pipeline may decode again */
+    uint64_t retry_gap; /* how many samples were last left to libFLAC before that */
     struct md5 md5;
+    bool checks_md5;
 
     bool ended;
     uint64_t next_frame;  /* the offset where the last good frame ended */

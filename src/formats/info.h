@@ -94,9 +94,9 @@ struct input_info {
     bool is_spooled;           /* the input is a pipe, and all of it has been copied to a file */
 
     /* What the blocks do not keep. On a pipe, more may turn up until reading has ended. */
-    char lost_chunks[LOSSES_SIZE]; /* a list of names for a message, or empty */
+    char losses[LOSSES_SIZE];      /* a list of names for a message, or empty */
     bool can_keep_foreign;         /* keeping foreign metadata would save those */
-    bool guessed_text;             /* tags were read as Windows-1252, for want of a charset */
+    bool has_latin1_tags;          /* which may be wrong, since no charset was named */
     bool lost_tags, lost_pictures; /* of a FLAC file, through `no_tags` */
 
     /* From the STREAMINFO of a FLAC file, and otherwise zero. */

@@ -191,9 +191,10 @@ class OneFile(ProgramCase):
         said = self.cuflac(stem + ".wav", status=1).stderr.replace("\\", "/")
         self.assertIn(f"{stem}.wav: {stem}.flac already exists", said)
 
-    def test_trailing_space_in_a_list_is_named(self):
-        self.put("list", self.put_wav("a.wav").encode() + b"  \n")
-        self.refused("a.wav  : .*trailing white space", "--files-from", "list")
+    def test_trailing_spaces_in_a_list_count_only_if_a_file_has_them(self):
+        names = self.put_wav("a.wav") + "  ", self.put_wav("b ")
+        self.cuflac("--files-from", self.put("list", "\n".join(names).encode()))
+        self.assertLessEqual({"a.flac", "b .flac"}, set(self.tree()))
 
     def test_output_that_is_a_link(self):
         os.symlink(self.put("real.flac", b"old"), "link.flac")

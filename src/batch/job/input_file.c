@@ -78,20 +78,10 @@ static cuflac_status conclude(const struct input_file *input, cuflac_status stat
     return status;
 }
 
-/* A stray space at the end of a line in a list cannot be seen in the message, so it is named. */
-static cuflac_status open_by_name(struct input_file *input, struct error *error)
-{
-    int failure = cf_file_open(input->path, &input->file);
-    const char *end = input->path + strlen(input->path);
-    if (failure == ENOENT && end > input->path && (end[-1] == ' ' || end[-1] == '\t'))
-        return cf_check(error, failure, "cannot open this name, which has trailing white space");
-    return cf_check(error, failure, "cannot open");
-}
-
 cuflac_status cf_input_file_open_bytes(struct input_file *input, struct error *error)
 {
     if (!input->is_borrowed)
-        TRY(open_by_name(input, error));
+        TRY(cf_check(error, cf_file_open(input->path, &input->file), "cannot open"));
     input->is_open = true;
     int failure = cf_file_info(input->file, &input->found);
     if (input->found.kind == FILE_FOLDER)

@@ -159,9 +159,9 @@ static void list_missing(const struct inventory *items, struct inventory *others
 /* What the reader could not turn into metadata blocks. */
 static void list_unread(const struct input_info *input, char *list)
 {
-    if (*input->lost_chunks)
-        cf_text_list(list, MAX_LOSSES_SIZE, input->lost_chunks);
-    if (input->guessed_text)
+    if (*input->losses)
+        cf_text_list(list, MAX_LOSSES_SIZE, input->losses);
+    if (input->has_latin1_tags)
         cf_text_list(list, MAX_LOSSES_SIZE, "the bytes of its tags, whose encoding is not known");
     if (input->lost_tags)
         cf_text_list(list, MAX_LOSSES_SIZE, "the tags");
@@ -294,6 +294,6 @@ cuflac_status cf_digest_header(struct job *job, const struct input_info *file, u
     cf_inventory_add(&only.found, &file->blocks);
     *digest = hash_bytes(cf_inventory_digest(&only.found), file->md5, sizeof file->md5);
     *digest = hash_number(hash_number(*digest, file->samples), file->format.rate);
-    *digest = hash_number(*digest, *file->lost_chunks != '\0');
+    *digest = hash_number(*digest, *file->losses != '\0');
     return end_comparison(job, &only, CUFLAC_OK);
 }

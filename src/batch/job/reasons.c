@@ -131,9 +131,9 @@ static void set_outcome(struct job *job)
 static cuflac_cause way_to_keep(const struct job *job)
 {
     const struct input_info *input = job->input.info;
-    if (*input->lost_chunks && input->can_keep_foreign && !is_cut_from_image(job->entry))
+    if (*input->losses && input->can_keep_foreign && !is_cut_from_image(job->entry))
         return CUFLAC_CAUSE_CHUNKS_LOST;
-    return input->guessed_text ? CUFLAC_CAUSE_CHARSET : CUFLAC_CAUSE_OTHER;
+    return input->has_latin1_tags ? CUFLAC_CAUSE_CHARSET : CUFLAC_CAUSE_OTHER;
 }
 
 /* Each is given once, with the first of the image's tracks that it holds for. */

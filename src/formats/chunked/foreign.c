@@ -100,6 +100,6 @@ cuflac_status cf_foreign_finish(struct chunked_file *file)
     if (file->start > 0 || file->has_loose_tags)
         cf_tags_note_quietly(file->tags, "the ID3 or APE tags outside its chunks");
     else
-        file->input->info.guessed_text = false;
+        file->input->info.has_latin1_tags = false;
     return CUFLAC_OK;
 }

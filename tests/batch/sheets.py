@@ -133,8 +133,8 @@ class Tracks(Case):
     def test_a_data_track_needs_no_index_01(self):
         self.put_image()
         for indices in ["INDEX 00 00:02:10"], ["INDEX 00 02:34:10"], []:
-            self.assertIn("data track",
-                          self.split(TWO_TRACKS + track(3, None, *indices, kind="MODEx/2xxx"), "-f"))
+            data = track(3, None, *indices, kind="MODEx/2xxx")
+            self.assertIn("data track", self.split(TWO_TRACKS + data, "-f"))
             self.assert_tracks([75, 85])
 
     def test_binary_images(self):
@@ -172,6 +172,14 @@ class Mirrors(Case):
         self.cuflac(*MIRROR)
         self.assertCountEqual(self.tags("out/a.flac"),
                               ["ENCODERSETTINGS=Lame", "COMMENT=calm (mood)", "RELEASECOUNTRY=NO"])
+
+
+class Discs(Case):
+    def test_no_track_of_another_sheet_is_replaced(self):
+        self.put_image()
+        self.cuflac("--delete-input-file", self.put_sheet(TWO_TRACKS))
+        self.put_image(path="in/b.flac", audio=pcm(1, 588 * 160))
+        self.refused("01.flac", "-f", self.put_sheet(TWO_TRACKS, "in/b.cue"))
 
 
 class Files(Case):

@@ -31,6 +31,10 @@ TITLE "Say "when""
 FILE data.bin BINARY
   TRACK 01 MODE1/2352
     INDEX 01 00:00:00
+  TRACK 02 MODE1/2048
+    INDEX 00 00:01
+  TRACK 03 AUDIO
+    INDEX 01 00:02.5
 FILE "C:\\rips\\a.wav" WAVE
   TRACK 02 AUDIO
     SONGWRITER Ann
@@ -51,6 +55,10 @@ def id3_tags():
                   (b"COMM", b"\3engnote\0text"), (b"TXXX", b"\2\0k\0\0\0v"), (b"APIC", picture),
                   (b"WXXX", b"\0home\0link"), (b"UFID", b"http://musicbrainz.org\0id")]
         yield c.id3v2(version, *(c.id3_frame(version, *frame) for frame in frames), bytes(9))
+    chapter = b"a\0" + bytes(16) + c.id3_frame(4, b"TIT2", b"\3One")
+    frames = [(b"POPM", b"me\0\xc4\0\0\0\1"), (b"RVA2", b"album\0\1\1\0\x10\x40\0"),
+              (b"SYLT", b"\0eng\2\1\0la\0\0\0\0\x10"), (b"CHAP", chapter)]
+    yield c.id3v2(4, *(c.id3_frame(4, *frame) for frame in frames))
     yield c.id3v2(2, c.id3_frame(2, b"TT2", b"\0old"),
                   c.id3_frame(2, b"PIC", b"\0PNG\3\0" + c.png()))
     yield c.id3v2(4, c.sync_safe(6) + b"\1\0",
@@ -76,6 +84,11 @@ def containers():
     yield c.caf(surround, c.caf_chunk(b"chan", c.layout(0, labels=(3, 1, 2, 5, 6, 4))),
                 c.caf_chunk(b"info", b"\0\0\0\1title\0text\0"))
     yield c.au(short) + b"APETAGEX" + struct.pack("<4I8x", 2000, 0, 0, 0)
+    yield c.wav(short, c.chunk(b"cue ", struct.pack("<2I16xI", 1, 7, 2)) +
+                c.chunk(b"LIST", b"adtl" + c.chunk(b"labl", b"\7\0\0\0One\0")))
+    yield c.aiff(short, c.aiff_chunk(b"MARK", struct.pack(">2HI", 1, 7, 2) + b"\3One"))
+    yield c.caf(short, c.caf_chunk(b"mark", struct.pack(">2I4xdI12x", 0, 1, 2, 7)) +
+                c.caf_chunk(b"strg", struct.pack(">2IQ", 1, 7, 0) + b"One\0"))
     for tag in id3_tags():
         yield tag + c.wav(short)
         yield c.wav(short, after=c.chunk(b"id3 ", tag))
@@ -94,6 +107,8 @@ def flac_files():
                             *options, source, "-o", Path(folder, "out")],
                            check=True, capture_output=True)
             yield Path(folder, "out").read_bytes()
+        yield (next(id3_tags()) + Path(folder, "out").read_bytes() + c.ape_tag((b"Title", b"T")) +
+               c.id3v1(b"T"))
 
 
 def module_headers():
@@ -105,7 +120,12 @@ def module_headers():
     yield b"TTA1" + c.ape_tag((b"Artist", b"A\0B"), (b"Cover Art (Back)", b"\0" + c.png(), True))
     items = c.box(b"ilst", c.box(b"trkn", c.box(b"data", bytes(11), b"\3\0\4")))
     yield c.box(b"ftyp") + c.box(b"moov", c.box(b"udta", c.box(b"meta", bytes(4), items)))
-    tag = element("7373", element("67c8", element("45a3", b"TITLE"), element("4487", b"T")))
+    keys = c.box(b"keys", bytes(8), c.box(b"mdta", b"title"))
+    items = c.box(b"ilst", c.box(b"\0\0\0\1", c.box(b"data", b"\0\0\0\1", bytes(4), b"T")))
+    yield c.box(b"ftyp") + c.box(b"moov", c.box(b"meta", keys, items),
+                                 c.box(b"udta", c.box(b"\xa9nam", b"\0\1\0\0T")))
+    simple = element("45a3", b"TITLE"), element("4487", b"T")
+    tag = element("7373", element("67c8", *simple, element("67c8", *simple)))
     yield element("1a45dfa3") + element("18538067", element("1254c367", tag))
     yield struct.pack("<I12xQ6xI12xQ6H", 0x75B22630, 66, 0xD2D0A440, 36, 1, 2, 65, 0, 2, 66)
 
@@ -130,7 +150,7 @@ def text_seeds():
         [b"1:02.5 -0:01", b"100 +2000"],
         [words, "\uffff".encode()],
         [b"3|image/png|cover|32x32x8/256|a|b.png"],
-        [CUE_SHEET.encode(), SHEET_OF_FILES.encode("cp1252"), SHEET_OF_FILES.encode("utf-16")],
+        [CUE_SHEET.encode(), SHEET_OF_FILES.encode(), SHEET_OF_FILES.encode("utf-16")],
     ]
     for parser, cases in enumerate(by_parser):
         for case in cases:

@@ -1,6 +1,8 @@
 /* Splits a list into names, whatever its line ends, and past a byte order mark and blank lines. */
 #include "cli/inputs/name_list.h"
 
+#include "os/file.h"
+
 #include <string.h>
 
 const char *name_list_start(struct name_list *list, char *text, size_t size, bool null_separated)
@@ -14,6 +16,15 @@ const char *name_list_start(struct name_list *list, char *text, size_t size, boo
     return NULL;
 }
 
+/* Editors leave spaces at the ends of lines, but a file's name may really end in one. */
+static void trim_stray_spaces(char *name)
+{
+    struct file_info file;
+    for (size_t length = strlen(name);
+         length > 0 && strchr(" \t", name[length - 1]) && cf_path_info(name, &file) != 0;)
+        name[--length] = '\0';
+}
+
 const char *name_list_next(struct name_list *list)
 {
     while (list->next < list->end) {
@@ -21,7 +32,9 @@ const char *name_list_next(struct name_list *list)
         size_t length = strcspn(name, list->null_separated ? "" : "\r\n");
         name[length] = '\0';
         list->next += length + 1;
-        if (name[strspn(name, list->null_separated ? "" : " \t")] != '\0')
+        if (!list->null_separated)
+            trim_stray_spaces(name);
+        if (*name)
             return strcmp(name, "-") == 0 ? "./-" : name;
     }
     return NULL;

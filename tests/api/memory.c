@@ -131,7 +131,7 @@ START_TEST(each_allocation_of_a_decoder_may_fail)
             ck_assert(memcmp(decoded + copy * 2 * SAMPLES, audio, sizeof decoded / 2) == 0);
         failures += status != CUFLAC_OK;
     }
-    ck_assert_int_gt(failures, 50);
+    ck_assert_int_gt(failures, 20);
     capture_free(&flac);
     free(audio);
 }

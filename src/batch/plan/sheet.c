@@ -224,10 +224,11 @@ static bool has_file_for_each_track(const struct sheet *sheet)
 static cuflac_status cover_gaps(struct sheet *sheet, struct error *error)
 {
     sheet->is_of_tracks = has_file_for_each_track(sheet);
-    for (struct sheet_track *track = sheet->tracks; track <= last_track(sheet); track++)
-        if (sheet->is_of_tracks ||
-            (track > sheet->tracks && track[-1].is_data && track[-1].file != track->file))
+    for (size_t i = 0; i < sheet->track_count; i++) {
+        struct sheet_track *track = &sheet->tracks[i];
+        if (sheet->is_of_tracks || (i > 0 && track[-1].is_data && track[-1].file != track->file))
             track->start = (struct position){0};
+    }
     if (sheet->tracks->is_data || (sheet->tracks->file == 0 && is_start(&sheet->tracks->start)))
         return CUFLAC_OK;
     TRY(add_track(sheet, (struct sheet_track){0}, error));

@@ -199,8 +199,8 @@ static cuflac_status add_track(struct builder *builder, const struct cue_track *
         return REFUSE(track, "TRACK needs a number from 1 to %u", max_number(builder));
     if (last_track(builder) && is_cd && track->number != track[-1].number + 1)
         return REFUSE(track, "expected TRACK %02u", track[-1].number + 1);
-    for (uint32_t i = 0; i < builder->sheet->num_tracks; i++)
-        if (builder->sheet->tracks[i].number == track->number)
+    for (const struct cue_track *other = track - builder->sheet->num_tracks; other < track; other++)
+        if (other->number == track->number)
             return REFUSE(track, "a second TRACK %02u", track->number);
 
     TRY(append_track(builder, track->number));

@@ -262,8 +262,9 @@ static cuflac_status read_volume(struct frame *frame)
 
 static cuflac_status read_timed_lyrics(struct frame *frame)
 {
-    if (view_take_number(&frame->rest, 1, true) != TIME_IN_MILLISECONDS ||
-        view_take_number(&frame->rest, 1, true) > LAST_KIND_OF_LYRICS)
+    uint64_t unit = view_take_number(&frame->rest, 1, true);
+    uint64_t content = view_take_number(&frame->rest, 1, true);
+    if (unit != TIME_IN_MILLISECONDS || content > LAST_KIND_OF_LYRICS)
         return leave_out(frame);
     TRY(take_string(frame, &frame->description));
     TRY(add(frame, "SYNCEDLYRICS_DESCRIPTION", frame->description));

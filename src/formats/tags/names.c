@@ -19,6 +19,7 @@
 static const struct {
     const char *name, *others;
 } names[] = {
+    /* These only describe the old encoding, and are dropped. */
     {"", "id3:TLEN id3:TLE id3:TSIZ id3:TSI caf:ApproximateDurationInSeconds mkv:BPS "
          "mkv:Duration mkv:NumberOfBytes mkv:NumberOfFrames mkv:StatisticsTags "
          "mkv:StatisticsWritingApp mkv:StatisticsWritingDateUTC asf:ASFLeakyBucketPairs "
@@ -137,7 +138,7 @@ const char *cf_tag_name_in_scheme(const char *scheme, const char *own)
 {
     size_t length = scheme ? strlen(scheme) : 0;
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        if (!scheme && *names[i].name && matches(names[i].name, own))
+        if (!scheme && i > 0 && matches(names[i].name, own))
             return names[i].name;
         for (const char *word = names[i].others; *word; word += *word == ' ') {
             size_t end = strcspn(word, ": ");

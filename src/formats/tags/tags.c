@@ -42,7 +42,7 @@ void cf_tags_clear(struct tags *tags)
 
 void cf_tags_note_quietly(struct tags *tags, const char *name)
 {
-    cf_text_list(tags->info->lost_chunks, sizeof tags->info->lost_chunks, name);
+    cf_text_list(tags->info->losses, sizeof tags->info->losses, name);
 }
 
 void cf_tags_note_lost(struct tags *tags, const char *name)
@@ -53,7 +53,7 @@ void cf_tags_note_lost(struct tags *tags, const char *name)
 
 void cf_tags_forget_losses(struct tags *tags)
 {
-    *tags->info->lost_chunks = *tags->unreported = '\0';
+    *tags->info->losses = *tags->unreported = '\0';
 }
 
 /* Notes a loss, and says whether to warn of it. A bad file could earn thousands of warnings. */
@@ -90,12 +90,12 @@ void cf_tags_warn_of_losses(struct tags *tags)
 static void note_latin1(struct tags *tags)
 {
     atomic_bool *warned = tags->options->warned_of_latin1;
-    if (!tags->info->guessed_text && reports_losses(tags) &&
+    if (!tags->info->has_latin1_tags && reports_losses(tags) &&
         !(warned && atomic_exchange(warned, true)))
         cf_warn_because(&tags->options->warner, CUFLAC_CAUSE_CHARSET,
                         "tags that are not Unicode are read as Latin-1 (Windows-1252)%s",
                         warned ? ", here and in any other file" : "");
-    tags->info->guessed_text = true;
+    tags->info->has_latin1_tags = true;
 }
 
 cuflac_status cf_tags_convert(struct tags *tags, enum tag_kind kind, const char *name,

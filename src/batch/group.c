@@ -71,7 +71,7 @@ void cf_group_add_gain(struct group *group, struct runner *runner)
         status = cf_measure_album(runner->settings, group->targets, group->count, &failure);
     for (size_t i = 0; i < group->count; i += job_size(group, i)) {
         struct job job;
-        if (!group->targets[i].loudness)
+        if (!group->targets[i].loudness || has_failed(&group->targets[i]))
             continue;
         cf_job_start(&job, runner, &group->targets[i], job_size(group, i), &error);
         if (status == CUFLAC_OK) {

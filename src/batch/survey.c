@@ -84,7 +84,7 @@ static cuflac_status add_entry(struct survey *survey, struct list *list, struct 
     if (file.kind == FILE_REGULAR && !settings->compare &&
         (settings->replace || settings->delete_input || settings->mirror))
         add_keys(survey, key, place);
-    if (!settings->mirror)
+    if (!settings->mirror || !entry->output)
         return CUFLAC_OK;
     return cf_mirror_check(survey->batch, entry, list == &survey->batch->list,
                            cf_path_key(entry->input, &survey->inputs), &file, &output);
@@ -116,13 +116,13 @@ static void mark_clashes(const struct key *keys, size_t count)
     const struct key *first = find_key(keys, count, true, NULL);
     if (!first)
         return;
-    const struct key *rival = find_key(keys, count, true, &first->audio);
+    const struct key *second = find_key(keys, count, true, &first->audio);
     const struct key *victim = find_key(keys, count, false, &first->audio);
     for (const struct key *key = first; key < keys + count; key++) {
         struct entry *entry = key->entry;
-        if (key->is_output && rival) {
+        if (key->is_output && second) {
             entry->clash = CLASH_SHARED_OUTPUT;
-            entry->other = (key->audio == first->audio ? rival : first)->entry->input;
+            entry->other = (key->audio == first->audio ? second : first)->entry->input;
         } else if (key->is_output && victim) {
             entry->clash = CLASH_OUTPUT_IS_INPUT;
             entry->other = victim->entry->input;

@@ -317,6 +317,23 @@ class Arriving(MirrorCase):
         self.assertEqual(set(self.changed()), {"01 One.flac", "image.bin", "image.cue"})
         self.assertEqual(self.changed(), {})
 
+    def test_a_damaged_image_gives_no_tracks(self):
+        self.put_image()
+        self.cuflac("--delete-input-file", "in/image.wav")
+        content = bytearray(self.tree()["in/image.flac"])
+        content[30] ^= 1  # in the MD5, which shows only after the last track
+        self.put("in/image.flac", content)
+        self.refused("MD5", "in/image.cue")
+
+    def test_force_spares_the_tracks_of_another_sheet(self):
+        self.put_image()
+        self.cuflac("--delete-input-file", "in/image.cue")
+        self.put_wav("in/second.wav", 1)
+        sheet = self.put("in/second.cue", SHEET.replace(b"image", b"second"))
+        self.refused("a track of another cue sheet", "-f", sheet)
+        os.remove("in/image.cue")
+        self.refused("a track of another cue sheet", "-f", "--delete-input-file", sheet)
+
     def test_an_image_beside_its_own_tracks(self):
         self.put_image()
         self.cuflac("in/image.cue")

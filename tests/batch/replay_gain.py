@@ -128,6 +128,8 @@ class ReplayGain(ProgramCase):
                 self.put_track(f"{number}.wav", 0.04 * number)
             self.cuflac("-0", "--replay-gain", "--delete-input-file", ".", preexec_fn=lambda:
                         resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit)))
+            self.cuflac("-5", "--replay-gain", "--recompress", ".", preexec_fn=lambda:
+                        resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit)))
             trees.append(self.tree())
         self.assertTrue(trees[0] == trees[1] and len(trees[0]) == 20)
 

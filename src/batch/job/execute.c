@@ -27,6 +27,13 @@ static bool any_failed(const struct job *job)
     return false;
 }
 
+/* A file that is left as it is has no more steps. */
+static bool is_skipped(const struct job *job)
+{
+    return !job->targets->facts.has_looked ||
+           (job->count == 1 && job->targets->decision.action == ACTION_SKIP);
+}
+
 /* Whether the remedy that a reader's cause stands for would work with this operation. */
 static bool is_useful(cuflac_cause cause, const struct file_settings *settings)
 {
@@ -54,6 +61,8 @@ void cf_job_fail(struct job *job)
 
 static cuflac_status start_measuring(struct job *job)
 {
+    if (!is_album_member(job->entry))
+        return CUFLAC_OK;
     const struct input_info *info = job->input.info;
     uint32_t mask =
         info->channel_mask ? info->channel_mask : cf_speakers_default_mask(info->format.channels);
@@ -75,7 +84,7 @@ static cuflac_status look_and_decide(struct job *job)
         return CUFLAC_OK;
     TRY(cf_job_may_go_on(job));
     TRY(cf_look(job));
-    if (cf_adds_gain(job->settings) && !job->entry->is_copy)
+    if (cf_adds_gain(job->settings))
         TRY(cf_job_each(job, start_measuring));
     if (job->runner->mirror && !job->settings->compare)
         TRY(cf_mirror_look(job));
@@ -202,7 +211,7 @@ static cuflac_status publish(struct job *job)
         TRY(cf_job_decide(job));
         TRY(check_cancelled(job->runner->cancelled, job->error));
         TRY(cf_job_may_go_on(job));
-        if (any_is_to(job, ACTION_SKIP))
+        if (is_skipped(job))
             return cf_close_output(job->target, CUFLAC_OK, job->error);
         if (job->runner->mirror)
             TRY(cf_mirror_announce(job));
@@ -213,8 +222,8 @@ static cuflac_status publish(struct job *job)
 
 void cf_job_publish(struct job *job)
 {
-    if (cf_writes_files(job->settings) && job->target->facts.has_looked && !any_failed(job) &&
-        !any_is_to(job, ACTION_SKIP) && publish(job) != CUFLAC_OK)
+    if (cf_writes_files(job->settings) && !is_skipped(job) && !any_failed(job) &&
+        publish(job) != CUFLAC_OK)
         cf_job_fail(job);
 }
 
@@ -241,7 +250,6 @@ static cuflac_status delete_input(struct job *job)
 
 void cf_job_delete_input(struct job *job)
 {
-    if (job->target->facts.has_looked && !any_failed(job) && !any_is_to(job, ACTION_SKIP) &&
-        delete_input(job) != CUFLAC_OK)
+    if (!is_skipped(job) && !any_failed(job) && delete_input(job) != CUFLAC_OK)
         cf_job_fail(job);
 }

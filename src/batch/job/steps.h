@@ -71,8 +71,8 @@ cuflac_status cf_make(struct job *job);
 /* Gives the output its gain tags. One that has its name already is copied first. */
 cuflac_status cf_add_gain(struct job *job);
 
-/* A spooler's `open`, for a job. */
-cuflac_status cf_open_spool(void *job, const char *extension, file_handle *file,
+/* A spooler's `open`. `user` is the job. */
+cuflac_status cf_open_spool(void *user, const char *extension, file_handle *file,
                             struct error *error);
 
 /* Closes and frees the output and the spool, and returns the status as cf_output_close does. */

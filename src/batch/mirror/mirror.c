@@ -175,7 +175,7 @@ static void check_album(const struct mirror *mirror, struct entry *entries, size
         bool is_member = shares_gain && is_album_member(entry);
         entry->companions = is_member ? album : entry->companions;
         entry->is_current =
-            entry->is_current && !entry->clash &&
+            entry->is_current && entry->output && !entry->clash &&
             cf_mirror_line(mirror, entry->output)->stamps.companions == entry->companions;
         all_current &= entry->is_current || !is_member;
     }

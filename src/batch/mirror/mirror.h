@@ -28,7 +28,7 @@ enum whereabouts {
 /* ---- mirror.c ---- */
 
 /* Loads the record. Free the mirror even if this fails. */
-cuflac_status cf_mirror_open(cuflac_batch *batch, struct mirror **mirror);
+cuflac_status cf_mirror_open(cuflac_batch *batch, struct mirror **opened);
 void cf_mirror_free(struct mirror *mirror);
 
 /* Like cf_stamp, but it covers the change time too. */

@@ -362,7 +362,8 @@ static cuflac_status confirm(struct job *job)
     TRY(find_source(job));
     bool is_known = line && !target->is_published && strcmp(line->source, job->source) == 0 &&
                     memcmp(&line->stamps, stamps, sizeof *stamps) == 0;
-    return is_known || target->found.kind != FILE_REGULAR ? CUFLAC_OK : append(job);
+    bool is_ours = target->found.kind == FILE_REGULAR && target->decision.action != ACTION_SKIP;
+    return is_known || !is_ours ? CUFLAC_OK : append(job);
 }
 
 cuflac_status cf_mirror_confirm(struct job *job)

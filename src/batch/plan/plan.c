@@ -251,7 +251,7 @@ cuflac_status cf_plan(cuflac_batch *batch)
     struct planner planner = {.batch = batch, .settings = &batch->settings};
     plan_list(&planner, &batch->reserved);
     plan_list(&planner, &batch->list);
-    cf_separate_rivals(&planner);
+    cf_rename_clashing_outputs(&planner);
     if (batch->settings.mirror)
         cf_rewrite_playlists(&planner);
 

@@ -78,10 +78,10 @@ bool cf_split_by_sheet_beside(struct planner *planner, struct entry entry);
 bool cf_split_by_sheet_inside(struct planner *planner, struct entry entry,
                               const struct input_info *info);
 
-/* ---- rivals.c ---- */
+/* ---- renaming.c ---- */
 
 /* Once both lists are complete: renames the outputs that would clash, where that is ours to do. */
-void cf_separate_rivals(struct planner *planner);
+void cf_rename_clashing_outputs(struct planner *planner);
 
 /* ---- playlist.c ---- */
 

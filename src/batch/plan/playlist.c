@@ -58,8 +58,9 @@ static const struct source_file *find_source(const struct rewriter *rewriter, co
     for (char *at = path + strlen(path) - strlen(line); (at = strchr(at, '\\'));)
         *at = '/';
     uint64_t key = cf_path_key(path, &(struct folder_cache){0});
-    return bsearch(&key, rewriter->sources, rewriter->source_count, sizeof *rewriter->sources,
-                   compare_u64);
+    return !rewriter->sources ? NULL
+                              : bsearch(&key, rewriter->sources, rewriter->source_count,
+                                        sizeof *rewriter->sources, compare_u64);
 }
 
 /* Both paths start with the mirror's folder. */
@@ -155,7 +156,7 @@ void cf_rewrite_playlists(struct planner *planner)
                       compare_u64);
         }
         rewriter.size = 0;
-        if (size > 0 && strlen(text) == size && !planner->out_of_memory)
+        if (size > 0 && strlen(text) == size)
             rewrite(&rewriter, entry, text);
         free(text);
     }

@@ -10,12 +10,12 @@
 #include <stdio.h>
 
 /* Sets of hashes. */
-struct rivalry {
+struct claims {
     struct file_set names, owned_names;
     struct file_set contested;
 };
 
-/* What tells an entry from its rivals, or null if its output is never renamed. */
+/* What tells an entry from others of the same output, or null if its output is never renamed. */
 static const char *owner_of(const struct planner *planner, const struct entry *entry)
 {
     if (entry->part)
@@ -40,30 +40,29 @@ static uint64_t hash_contest(const struct entry *entry)
 /* In a mirror, an image may lie beside tracks that were split from it before. */
 static void note_track_beside_file(struct planner *planner, struct entry *entry, void *user)
 {
-    struct rivalry *rivalry = user;
-    if (entry->part &&
-        cf_file_set_has(&rivalry->names, id_of_hash(hash_name(entry->output, false))))
-        note_hash(planner, &rivalry->contested, hash_contest(entry));
+    struct claims *claims = user;
+    if (entry->part && cf_file_set_has(&claims->names, id_of_hash(hash_name(entry->output, false))))
+        note_hash(planner, &claims->contested, hash_contest(entry));
 }
 
 static void note_name(struct planner *planner, struct entry *entry, void *user)
 {
-    struct rivalry *rivalry = user;
+    struct claims *claims = user;
     const char *owner = owner_of(planner, entry);
     if (!owner)
         return;
     uint64_t name = hash_name(entry->output, entry->part);
-    if (!note_hash(planner, &rivalry->owned_names, hash_text(name, owner)) &&
-        note_hash(planner, &rivalry->names, name))
-        note_hash(planner, &rivalry->contested, hash_contest(entry));
+    if (!note_hash(planner, &claims->owned_names, hash_text(name, owner)) &&
+        note_hash(planner, &claims->names, name))
+        note_hash(planner, &claims->contested, hash_contest(entry));
 }
 
 /* A track goes to ALBUM/NAME.flac, and NAME.wav becomes NAME.wav.flac. NAME.flac stays. */
 static void rename_if_contested(struct planner *planner, struct entry *entry, void *user)
 {
-    const struct rivalry *rivalry = user;
+    const struct claims *claims = user;
     const char *owner = owner_of(planner, entry);
-    if (!owner || !cf_file_set_has(&rivalry->contested, id_of_hash(hash_contest(entry))))
+    if (!owner || !cf_file_set_has(&claims->contested, id_of_hash(hash_contest(entry))))
         return;
     const char *rest = entry->part ? path_name(entry->output) : path_extension(entry->output);
     if (!entry->part && cf_text_equal_ignoring_case(owner, rest))
@@ -74,13 +73,13 @@ static void rename_if_contested(struct planner *planner, struct entry *entry, vo
     entry->output = keep_text(planner, path);
 }
 
-void cf_separate_rivals(struct planner *planner)
+void cf_rename_clashing_outputs(struct planner *planner)
 {
-    struct rivalry rivalry = {0};
-    for_each_entry(planner, note_name, &rivalry);
-    for_each_entry(planner, note_track_beside_file, &rivalry);
-    for_each_entry(planner, rename_if_contested, &rivalry);
-    cf_file_set_clear(&rivalry.names);
-    cf_file_set_clear(&rivalry.owned_names);
-    cf_file_set_clear(&rivalry.contested);
+    struct claims claims = {0};
+    for_each_entry(planner, note_name, &claims);
+    for_each_entry(planner, note_track_beside_file, &claims);
+    for_each_entry(planner, rename_if_contested, &claims);
+    cf_file_set_clear(&claims.names);
+    cf_file_set_clear(&claims.owned_names);
+    cf_file_set_clear(&claims.contested);
 }

@@ -258,7 +258,7 @@ START_TEST(a_mirror_splits_and_counts_its_orphans)
         cuflac_batch_get(batch, CUFLAC_BATCH_REPLACE, &replaces);
         ck_assert(orphans == 2 && !replaces && seen.results[0] == run && seen.done == 1);
     }
-    ck_assert_int_eq(access("01.flac", F_OK), 0);
+    ck_assert_int_eq(access("in.flac", F_OK), 0);
 }
 END_TEST
 

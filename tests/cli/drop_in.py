@@ -246,7 +246,8 @@ class Decoding(DropInCase):
         for name, content in bad.items():
             self.put(name, content)
         self.assertEqual(self.statuses("-t", ".", status=1),
-                         {"./a.flac": "tested", "./a.wav": "tested", **dict.fromkeys(bad, "failed")})
+                         {"./a.flac": "tested", "./a.wav": "tested",
+                          **dict.fromkeys(bad, "failed")})
         self.refused("b.flac", "-tF", "b.flac")
         self.cuflac("-t", "-", feed=self.whole)
 

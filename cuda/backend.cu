@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-/* The emulator runs one kernel at a time, and so asks for one. */
+/* A batch for libFLAC holds its slot for long, so it takes more. The emulator has only one. */
 #ifndef SLOTS
 #define SLOTS (HAS_LIBFLAC ? 7 : 4)
 #endif
@@ -17,7 +17,7 @@
 struct gpu {
     int32_t device;
     void *device_memory, *host_memory;
-    void *spans; /* the memory that most of them lie in, or null */
+    void *spans; /* the host's memory that most spans lie in, or null */
     size_t span_bytes;
     bool is_pinned;
     struct libflac_module libflac;
@@ -144,19 +144,19 @@ static cuflac_status open_gpu(int32_t device, void *memory, size_t size, void **
     return CUFLAC_OK;
 }
 
-static bool run_load(const struct gpu *gpu, struct load *load, uint32_t stages)
+static bool run_portion(const struct gpu *gpu, struct portion *portion, uint32_t stages)
 {
     if (stages == STAGE_LIBFLAC)
-        return verify_load(load, &gpu->libflac);
+        return verify_portion(portion, &gpu->libflac);
     if (stages & STAGE_DECODE)
-        return decode_load(load);
-    if (load->has_caller_pcm) {
-        if (!import_load(load))
+        return decode_portion(portion);
+    if (portion->has_caller_pcm) {
+        if (!import_portion(portion))
             return false;
-        *load = make_load(load->slot, load->spans, load->count, stages);
+        *portion = make_portion(portion->slot, portion->spans, portion->count, stages);
     }
-    return stages & STAGE_PACK ? search_load(load, false) && pack_load(load)
-                               : search_load(load, true);
+    return stages & STAGE_PACK ? search_portion(portion, false) && pack_portion(portion)
+                               : search_portion(portion, true);
 }
 
 static cuflac_status run_on_gpu(void *state, uint32_t thread, const struct span_batch *batch,
@@ -166,11 +166,12 @@ static cuflac_status run_on_gpu(void *state, uint32_t thread, const struct span_
     struct slot *slot = &gpu->slots[thread];
     slot->failure = cudaSetDevice(gpu->device);
     for (uint32_t done = 0; done < batch->count;) {
-        struct load load = make_load(slot, batch->spans + done, batch->count - done, batch->stages);
-        if (!run_load(gpu, &load, batch->stages))
+        struct portion portion =
+            make_portion(slot, batch->spans + done, batch->count - done, batch->stages);
+        if (!run_portion(gpu, &portion, batch->stages))
             return FAIL(error, CUFLAC_ERROR_DEVICE, "GPU %d failed: %s", gpu->device,
                         cudaGetErrorString(slot->failure));
-        done += load.count;
+        done += portion.count;
     }
     return CUFLAC_OK;
 }

@@ -1,56 +1,56 @@
-/* The host's side of a search: lists a load's blocks, and takes them through rounds. */
+/* The host's side of a search: lists a portion's blocks, and takes them through rounds. */
 #ifndef CUFLAC_CUDA_SEARCH_CUH
 #define CUFLAC_CUDA_SEARCH_CUH
 
-#include "cuda/load.cuh"
+#include "cuda/portion.cuh"
 #include "cuda/stages.cuh"
 
 #include <stdlib.h>
 
-static const struct search_params *params_of(const struct load *load)
+static const struct search_params *params_of(const struct portion *portion)
 {
-    return &load->spans[0]->shape->params;
+    return &portion->spans[0]->shape->params;
 }
 
-static struct round make_round(const struct load *load, const struct effort *effort)
+static struct round make_round(const struct portion *portion, const struct effort *effort)
 {
-    const struct slot *slot = load->slot;
+    const struct slot *slot = portion->slot;
     struct round round;
     memset(&round, 0, sizeof round);
-    round.params = *params_of(load);
+    round.params = *params_of(portion);
     round.effort = *effort;
-    round.signals = signal_count(&params_of(load)->format, effort);
+    round.signals = signal_count(&params_of(portion)->format, effort);
     round.pcm = slot->pcm;
     round.candidates = slot->candidates;
     round.normals = slot->normals;
     return round;
 }
 
-static struct block make_block(const struct load *load, uint32_t job, uint32_t start,
+static struct block make_block(const struct portion *portion, uint32_t job, uint32_t start,
                                uint32_t samples)
 {
-    uint32_t offset = load->slot->host.spans[job].pcm_offset +
-                      start * (uint32_t)pcm_stride(&params_of(load)->format);
+    uint32_t offset = portion->slot->host.spans[job].pcm_offset +
+                      start * (uint32_t)pcm_stride(&params_of(portion)->format);
     struct block block = {offset, samples};
     return block;
 }
 
 /* Costs one round of every span's proposals. False if the slot failed. */
-static bool cost_proposals(const struct load *load, const struct boundaries *spans)
+static bool cost_proposals(const struct portion *portion, const struct boundaries *spans)
 {
-    struct slot *slot = load->slot;
+    struct slot *slot = portion->slot;
     uint32_t listed = 0;
-    for (uint32_t job = 0; job < load->count; job++) {
+    for (uint32_t job = 0; job < portion->count; job++) {
         for (uint32_t i = spans[job].first; i < spans[job].count; i++) {
             const struct proposal *block = &spans[job].proposals[i];
-            slot->host.blocks[listed++] = make_block(load, job, block->start, block->samples);
+            slot->host.blocks[listed++] = make_block(portion, job, block->start, block->samples);
         }
     }
     if (listed == 0)
         return true;
 
     upload(slot, slot->device.blocks, slot->host.blocks, listed * sizeof(struct block));
-    struct round round = make_round(load, &params_of(load)->estimate);
+    struct round round = make_round(portion, &params_of(portion)->estimate);
     for (uint32_t first = 0; first < listed; first += round.count) {
         queue_round(slot, &round, first, listed);
         round.costs = slot->device.costs + first;
@@ -62,63 +62,64 @@ static bool cost_proposals(const struct load *load, const struct boundaries *spa
         return false;
 
     const uint32_t *cost = slot->host.costs;
-    for (uint32_t job = 0; job < load->count; job++)
+    for (uint32_t job = 0; job < portion->count; job++)
         for (uint32_t i = spans[job].first; i < spans[job].count; i++)
             spans[job].proposals[i].bits = *cost++;
     return true;
 }
 
-static bool propose_for_all(const struct load *load, struct boundaries *spans)
+static bool propose_for_all(const struct portion *portion, struct boundaries *spans)
 {
     bool goes_on = false;
-    for (uint32_t job = 0; job < load->count; job++)
+    for (uint32_t job = 0; job < portion->count; job++)
         goes_on = cf_boundaries_propose(&spans[job]);
     return goes_on;
 }
 
 /* Sets the lengths of each span's frames. False if the slot failed. */
-static bool choose_boundaries(const struct load *load)
+static bool choose_boundaries(const struct portion *portion)
 {
-    const struct search_params *params = params_of(load);
-    size_t bytes = load->count * sizeof(struct boundaries);
-    for (uint32_t job = 0; job < load->count; job++)
-        bytes += cf_boundaries_bytes(params, load->spans[job]->job.samples);
+    const struct search_params *params = params_of(portion);
+    size_t bytes = portion->count * sizeof(struct boundaries);
+    for (uint32_t job = 0; job < portion->count; job++)
+        bytes += cf_boundaries_bytes(params, portion->spans[job]->job.samples);
     struct boundaries *spans = (struct boundaries *)malloc(bytes);
     if (!spans) {
-        note(load->slot, cudaErrorMemoryAllocation);
+        note(portion->slot, cudaErrorMemoryAllocation);
         return false;
     }
 
-    uint8_t *memory = (uint8_t *)(spans + load->count);
-    for (uint32_t job = 0; job < load->count; job++) {
-        spans[job] = cf_boundaries_start(params, &load->spans[job]->job, memory);
-        memory += cf_boundaries_bytes(params, load->spans[job]->job.samples);
+    uint8_t *memory = (uint8_t *)(spans + portion->count);
+    for (uint32_t job = 0; job < portion->count; job++) {
+        spans[job] = cf_boundaries_start(params, &portion->spans[job]->job, memory);
+        memory += cf_boundaries_bytes(params, portion->spans[job]->job.samples);
     }
     bool is_sound = true;
-    while (is_sound && propose_for_all(load, spans))
-        is_sound = cost_proposals(load, spans);
+    while (is_sound && propose_for_all(portion, spans))
+        is_sound = cost_proposals(portion, spans);
     free(spans);
     return is_sound;
 }
 
-static uint32_t list_frames(const struct load *load)
+static uint32_t list_frames(const struct portion *portion)
 {
     uint32_t listed = 0;
-    for (uint32_t job = 0; job < load->count; job++) {
-        const struct frame_plan *frames = load->spans[job]->job.frames;
-        for (uint32_t i = 0, start = 0; i < load->spans[job]->job.frame_count;
+    for (uint32_t job = 0; job < portion->count; job++) {
+        const struct frame_plan *frames = portion->spans[job]->job.frames;
+        for (uint32_t i = 0, start = 0; i < portion->spans[job]->job.frame_count;
              start += frames[i++].samples)
-            load->slot->host.blocks[listed++] = make_block(load, job, start, frames[i].samples);
+            portion->slot->host.blocks[listed++] =
+                make_block(portion, job, start, frames[i].samples);
     }
     return listed;
 }
 
-static void give_plans(const struct load *load)
+static void give_plans(const struct portion *portion)
 {
-    const struct transfers *host = &load->slot->host;
-    size_t channels = params_of(load)->format.channels, first = 0;
-    for (uint32_t i = 0; i < load->count; i++) {
-        struct search_job *job = &load->spans[i]->job;
+    const struct transfers *host = &portion->slot->host;
+    size_t channels = params_of(portion)->format.channels, first = 0;
+    for (uint32_t i = 0; i < portion->count; i++) {
+        struct search_job *job = &portion->spans[i]->job;
         for (uint32_t frame = 0; frame < job->frame_count; frame++)
             job->frames[frame].mode = host->outcomes[first + frame].mode;
         memcpy(job->subframes, host->plans + first * channels,
@@ -131,25 +132,25 @@ static void give_plans(const struct load *load)
  * Sets the lengths of the spans' frames. Their plans stay on the GPU, with the PCM, and also go to
  * the spans if they are for the host. False if the slot failed.
  */
-static bool search_load(const struct load *load, bool for_host)
+static bool search_portion(const struct portion *portion, bool for_host)
 {
-    struct slot *slot = load->slot;
-    const struct search_params *params = params_of(load);
-    if (!load->has_caller_pcm)
-        upload_pcm(load);
-    if (!choose_boundaries(load))
+    struct slot *slot = portion->slot;
+    const struct search_params *params = params_of(portion);
+    if (!portion->has_caller_pcm)
+        upload_pcm(portion);
+    if (!choose_boundaries(portion))
         return false;
 
-    uint32_t listed = list_frames(load);
+    uint32_t listed = list_frames(portion);
     upload(slot, slot->device.blocks, slot->host.blocks, listed * sizeof(struct block));
-    struct round round = make_round(load, &params->final);
+    struct round round = make_round(portion, &params->final);
     for (uint32_t first = 0; first < listed; first += round.count) {
         queue_round(slot, &round, first, listed);
         if (!finish_round(slot, round, first, for_host))
             return false;
     }
     if (for_host)
-        give_plans(load);
+        give_plans(portion);
     return true;
 }
 

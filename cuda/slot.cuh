@@ -37,7 +37,7 @@ struct slot {
     cudaEvent_t mark;
     cudaError_t failure; /* the first since the run began */
 
-    /* A batch's limits, and a round's. */
+    /* The most that a portion holds, and that one round of its search does. */
     size_t max_pcm_bytes, max_data_bytes, max_values;
     uint32_t max_blocks, max_subframes;
     uint32_t max_candidates, max_normal_values;
@@ -52,8 +52,8 @@ struct slot {
     /* libFLAC's decoders take the place of those four arrays. */
     uint8_t *arenas;
     size_t arena_bytes;
-    struct frame_trial *trials; /* on the host, in the place of the plans */
-    uint32_t decoys;            /* how many were made */
+    struct frame_task *tasks; /* on the host, in the place of the plans */
+    uint32_t decoys;          /* how many were made */
 };
 
 /* One allocation that arrays are taken from. With a null base, taking them only measures it. */
@@ -112,8 +112,8 @@ static void lay_out_slot(struct slot *slot, uint32_t candidates, struct allocati
     slot->values = TAKE_ARRAY(device, int32_t, slot->max_values);
     slot->arenas = (uint8_t *)slot->candidates;
     slot->arena_bytes = device->used - before_arenas;
-    static_assert(2 * sizeof *slot->trials <= sizeof *slot->host.plans, "the trials must fit");
-    slot->trials = (struct frame_trial *)slot->host.plans;
+    static_assert(2 * sizeof *slot->tasks <= sizeof *slot->host.plans, "the tasks must fit");
+    slot->tasks = (struct frame_task *)slot->host.plans;
 }
 
 /* Work is queued without a check at each call. The first failure is kept, and seen at the wait. */
@@ -166,7 +166,7 @@ static void set_mark(struct slot *slot)
     note(slot, cudaEventRecord(slot->mark, slot->stream));
 }
 
-/* Sleeps until the work before the mark is done. False if anything has failed. */
+/* Sleeps until the work that was queued before set_mark is done. False if a call has failed. */
 static bool wait_for_mark(struct slot *slot)
 {
     note(slot, cudaEventSynchronize(slot->mark));

@@ -60,7 +60,7 @@ static void unload_libflac(const struct libflac_module *libflac)
         libflac->unload(libflac->module);
 }
 
-/* ---- Trials ---- */
+/* ---- Tasks ---- */
 
 /* What libFLAC 1.4.2 to 1.5 allocates to decode a frame with up to 256 partitions, and a margin. */
 static size_t arena_bytes_for(const struct verify_job *job)
@@ -72,34 +72,35 @@ static size_t arena_bytes_for(const struct verify_job *job)
                         arrays * job->samples * 8);
 }
 
-static struct frame_trial make_trial(const struct slot *slot, const struct device_frame *frame)
+static struct frame_task make_task(const struct slot *slot, const struct device_frame *frame)
 {
-    struct frame_trial trial = {
+    struct frame_task task = {
         {slot->host.spans[frame->span].layout, slot->data + frame->data_offset, frame->size.bytes,
          slot->pcm + frame->pcm_offset, frame->size.samples, frame->first_sample, false},
         NULL,
         NULL,
         FRAME_UNTRIED};
-    return trial;
+    return task;
 }
 
 /*
- * A decoy shows that the kernel can say no. It is one of the load's frames, beside a copy of its
+ * A decoy shows that the kernel can say no. It is one of the portion's frames, beside a copy of its
  * PCM in which one bit is flipped. The frame and the bit differ each time. The copy goes to the
  * start of the arenas, and its size is returned.
  */
-static size_t make_decoy(const struct load *load, uint32_t frame_count, struct frame_trial *decoy)
+static size_t make_decoy(const struct portion *portion, uint32_t frame_count,
+                         struct frame_task *decoy)
 {
-    struct slot *slot = load->slot;
+    struct slot *slot = portion->slot;
     uint32_t chance = ++slot->decoys * CHECKSUM_FACTOR;
     const struct device_frame *frame = &slot->host.frames[chance % frame_count];
-    const uint8_t *pcm = load->spans[frame->span]->pcm +
+    const uint8_t *pcm = portion->spans[frame->span]->pcm +
                          (frame->pcm_offset - slot->host.spans[frame->span].pcm_offset);
-    *decoy = make_trial(slot, frame);
+    *decoy = make_task(slot, frame);
     decoy->job.pcm = slot->arenas;
 
-    size_t size = frame->size.samples * pcm_stride(&decoy->job.layout.format),
-           byte = (chance >> 8) % size;
+    size_t size = frame->size.samples * pcm_stride(&decoy->job.layout.format);
+    size_t byte = (chance >> 8) % size;
     upload(slot, slot->arenas, pcm, size);
     note(slot,
          cudaMemsetAsync(slot->arenas + byte, pcm[byte] ^ 1 << (chance >> 29), 1, slot->stream));
@@ -107,20 +108,20 @@ static size_t make_decoy(const struct load *load, uint32_t frame_count, struct f
 }
 
 /*
- * Queues as many of the trials from `first` on as the arenas hold, and returns how many. Decoders
+ * Queues as many of the tasks from `first` on as the arenas hold, and returns how many. Decoders
  * in one warp take turns wherever their frames differ, so they share warps only on a small card.
  */
-static uint32_t queue_trials(struct slot *slot, const struct libflac_module *libflac, size_t used,
-                             uint32_t first, uint32_t end)
+static uint32_t queue_tasks(struct slot *slot, const struct libflac_module *libflac, size_t used,
+                            uint32_t first, uint32_t end)
 {
-    struct frame_trials batch = {slot->trials + first, 0};
+    struct frame_tasks batch = {slot->tasks + first, 0};
     for (; first + batch.count < end; batch.count++) {
-        struct frame_trial *trial = &slot->trials[first + batch.count];
-        size_t size = arena_bytes_for(&trial->job);
+        struct frame_task *task = &slot->tasks[first + batch.count];
+        size_t size = arena_bytes_for(&task->job);
         if (used + size > slot->arena_bytes)
             break;
-        trial->arena = slot->arenas + used;
-        trial->arena_end = trial->arena + size;
+        task->arena = slot->arenas + used;
+        task->arena_end = task->arena + size;
         used += size;
     }
     void *argument = &batch;
@@ -132,14 +133,14 @@ static uint32_t queue_trials(struct slot *slot, const struct libflac_module *lib
     return batch.count;
 }
 
-/* What the trials of a span's frames say together. */
-static enum device_verdict verdict_of(const struct frame_trial *trials, uint32_t count)
+/* A span is sound only if libFLAC has confirmed every one of its frames. */
+static enum device_verdict verdict_of(const struct frame_task *tasks, uint32_t count)
 {
     enum device_verdict verdict = VERDICT_SOUND;
     for (uint32_t i = 0; i < count; i++) {
-        if (trials[i].verdict == FRAME_TOO_LARGE)
+        if (tasks[i].verdict == FRAME_TOO_LARGE)
             verdict = VERDICT_NO_ROOM;
-        else if (trials[i].verdict != FRAME_CONFIRMED)
+        else if (tasks[i].verdict != FRAME_CONFIRMED)
             return VERDICT_UNSOUND;
     }
     return verdict;
@@ -147,30 +148,30 @@ static enum device_verdict verdict_of(const struct frame_trial *trials, uint32_t
 
 /*
  * The streams share a few queues for copies, in which one that waits for libFLAC would hold up the
- * others. So all copies come first, and the kernel reads and writes its trials in the host's
+ * others. So all copies come first, and the kernel reads and writes its tasks in the host's
  * memory.
  */
-static bool verify_load(const struct load *load, const struct libflac_module *libflac)
+static bool verify_portion(const struct portion *portion, const struct libflac_module *libflac)
 {
-    struct slot *slot = load->slot;
-    upload_pcm(load);
-    struct frames frames = upload_frames(load);
-    struct frame_trial *trials = slot->trials, *decoy = &trials[frames.count];
+    struct slot *slot = portion->slot;
+    upload_pcm(portion);
+    struct frames frames = upload_frames(portion);
+    struct frame_task *tasks = slot->tasks, *decoy = &tasks[frames.count];
     for (uint32_t i = 0; i < frames.count; i++)
-        trials[i] = make_trial(slot, &slot->host.frames[i]);
-    size_t decoy_bytes = make_decoy(load, frames.count, decoy);
-    launch_frames(slot, checksum_kernel, load->count * SPAN_TEAMS, TEAM_SIZE, &frames);
-    download_spans(load);
+        tasks[i] = make_task(slot, &slot->host.frames[i]);
+    size_t decoy_bytes = make_decoy(portion, frames.count, decoy);
+    launch_frames(slot, checksum_kernel, portion->count * SPAN_TEAMS, TEAM_SIZE, &frames);
+    download_spans(portion);
 
     for (uint32_t first = 0; first <= frames.count && slot->failure == cudaSuccess;)
-        first += queue_trials(slot, libflac, decoy_bytes, first, frames.count + 1);
-    if (!finish_decoding(load))
+        first += queue_tasks(slot, libflac, decoy_bytes, first, frames.count + 1);
+    if (!finish_decoding(portion))
         return false;
 
     bool can_say_no = verdict_of(decoy, 1) != VERDICT_SOUND;
-    for (uint32_t i = 0; i < load->count; trials += load->spans[i++]->job.frame_count)
-        load->spans[i]->device_verdict =
-            can_say_no ? verdict_of(trials, load->spans[i]->job.frame_count) : VERDICT_UNSOUND;
+    for (uint32_t i = 0; i < portion->count; tasks += portion->spans[i++]->job.frame_count)
+        portion->spans[i]->device_verdict =
+            can_say_no ? verdict_of(tasks, portion->spans[i]->job.frame_count) : VERDICT_UNSOUND;
     return true;
 }
 

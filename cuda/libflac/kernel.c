@@ -3,16 +3,16 @@
 
 #include <stdlib.h>
 
-void libflac_kernel(struct frame_trials batch)
+void libflac_kernel(struct frame_tasks batch)
 {
     if (cf_thread_number() >= batch.count)
         return;
-    struct frame_trial *trial = &batch.trials[cf_thread_number()];
-    cf_use_arena(trial->arena, trial->arena_end);
+    struct frame_task *task = &batch.tasks[cf_thread_number()];
+    cf_use_arena(task->arena, task->arena_end);
 
     /* This verdict stands if the thread ends at a fault, within libFLAC's callback. */
-    trial->verdict = FRAME_REJECTED;
-    struct verify_job job = trial->job;
+    task->verdict = FRAME_REJECTED;
+    struct verify_job job = task->job;
     struct mismatch *mismatch = malloc(sizeof *mismatch); /* CUDA's usual stack is only 1 KiB */
     struct verifier *verifier = cf_verifier_new();
     cuflac_status status =
@@ -20,5 +20,5 @@ void libflac_kernel(struct frame_trials batch)
     cf_verifier_free(verifier);
     free(mismatch);
     if (status != CUFLAC_ERROR_VERIFY)
-        trial->verdict = status == CUFLAC_OK ? FRAME_CONFIRMED : FRAME_TOO_LARGE;
+        task->verdict = status == CUFLAC_OK ? FRAME_CONFIRMED : FRAME_TOO_LARGE;
 }

@@ -16,15 +16,15 @@ enum frame_verdict {
 };
 
 /* One frame for one thread to verify. It lies in the host's memory, and points to the GPU's. */
-struct frame_trial {
+struct frame_task {
     struct verify_job job;
     uint8_t *arena, *arena_end; /* the decoder's heap */
     uint32_t verdict;
 };
 
 /* The kernel's argument. */
-struct frame_trials {
-    struct frame_trial *trials;
+struct frame_tasks {
+    struct frame_task *tasks;
     uint32_t count;
 };
 
@@ -33,7 +33,7 @@ extern const char cf_libflac_image[] __attribute__((visibility("hidden")));
 
 /* ---- On the GPU ---- */
 
-void libflac_kernel(struct frame_trials batch);
+void libflac_kernel(struct frame_tasks batch);
 
 /* These two are in libc.c. The second makes the calling thread's allocations come from an arena. */
 uint32_t cf_thread_number(void);

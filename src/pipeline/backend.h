@@ -18,8 +18,8 @@ struct span_batch {
 
 /* A back end other than the CPU is called a device. Nothing that it gives back is trusted. */
 struct backend {
-    uint32_t
-        stages; /* that it offers: one that packs also verifies. libFLAC's has runs of its own. */
+    /* The stages that it offers. If it packs, it also verifies. libFLAC gets batches of its own. */
+    uint32_t stages;
 
     /* A device has threads of its own to feed it, so that one batch overlaps another. */
     uint32_t threads;

@@ -5,13 +5,14 @@
 
 #include <math.h>
 
-/* A batch cannot be cancelled once it runs. */
+/* These times are in seconds. A batch cannot be cancelled once it runs, so it is kept short. */
 static const double longest_batch = 0.1;
 
 /* A wait that is too short to matter, and within the error of the estimates. */
 static const double brief_wait = 0.02;
 
-/* Once it has started, a device would soon be waiting for a span that takes the CPU this long. */
+/* If the CPU began a span that takes this long, a device that is starting would finish it sooner.
+ */
 static const double long_span = 0.15;
 
 /* After this long the driver is probably compiling PTX, and the CPU no longer holds back for it. */
@@ -133,7 +134,8 @@ static bool cpu_should_help(const struct pipeline *pipeline, enum activity activ
     if (activity != ENCODING)
         backlog += encoding_backlog(pipeline);
 
-    /* Only half of the backlog counts, lest the span's stream wait for the CPU. */
+    /* Only half of the backlog counts, so that the span's stream does not end up waiting for the
+     * CPU. */
     double lead = time_for_first(pipeline, device, activity) + backlog / 2 -
                   time_for_first(pipeline, &pipeline->cpu, activity);
     return lead >= (has_spare_core(pipeline) ? 0 : brief_wait);
@@ -148,8 +150,9 @@ static bool is_starting(const struct processor *device, enum activity activity)
 }
 
 /*
- * A start is a chain of short steps, each of which would wait for a core. And streams are delivered
- * in order, so of long spans, a core takes only one: that ends about when the start does.
+ * Starting a device takes many short steps, each of which would have to wait for a core. So the CPU
+ * leaves one core in eight free. And because spans are delivered in order, a slow span on the CPU
+ * would hold up the device's, so each core takes only one of those while the device starts.
  */
 static bool should_await_start(const struct pipeline *pipeline, enum activity activity)
 {
@@ -160,9 +163,7 @@ static bool should_await_start(const struct pipeline *pipeline, enum activity ac
 
 bool cf_cpu_should_take(const struct pipeline *pipeline, enum activity activity)
 {
-    if (!pipeline->waiting[activity].first)
-        return false;
-    if (is_reserved(pipeline, activity))
+    if (!pipeline->waiting[activity].first || is_reserved(pipeline, activity))
         return false;
     if (is_starting(&pipeline->device, activity) && should_await_start(pipeline, activity))
         return false;

@@ -8,8 +8,8 @@
 #include "pipeline/backend.h"
 
 /*
- * Its state, of which each thread has its own. With the first two fields set it is ready for use,
- * and gets its memory as it finds the need.
+ * Each thread has one of these as the back end's state. It is ready for use once the first two
+ * fields are set, and allocates the rest when it first needs them.
  */
 struct coder {
     const struct dsp *dsp;
@@ -21,7 +21,7 @@ struct coder {
 };
 
 /*
- * A run leaves the error alone, and its status tells all. CUFLAC_ERROR_DEVICE means that what an
+ * A run sets no message, and only returns a status. CUFLAC_ERROR_DEVICE means that what an
  * earlier stage left is wrong, and CUFLAC_ERROR_INPUT that frames to be decoded are not sound.
  */
 extern const struct backend cf_cpu_backend;

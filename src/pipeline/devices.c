@@ -193,7 +193,10 @@ static void open_device(struct pipeline *pipeline)
     cf_tasks_wake(pipeline);
 }
 
-/* The first thread opens and closes. On a caller's, that would change its current CUDA device. */
+/*
+ * The first feeder also opens and closes the device. On a caller's thread, that would change the
+ * caller's current CUDA device.
+ */
 static void *feed(void *argument)
 {
     const struct device_thread *self = argument;

@@ -60,7 +60,7 @@ static bool always(const struct stream *stream)
     return true;
 }
 
-/* Whether the next span can be filled within the bound, with no wait that would come too late. */
+/* Whether the stream can fill another span and still hold no more than `most_spans`. */
 static bool is_within_bound(const struct stream *stream)
 {
     return stream->encoding.most_spans == 0 || stream->span_count < stream->encoding.most_spans;

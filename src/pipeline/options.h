@@ -16,8 +16,8 @@ struct pipeline_options {
 
 struct encoding_options {
     struct span_shape shape;
-    uint64_t samples;          /* exactly, or 0: the last of them sends its span on its way */
-    uint64_t expected_samples; /* those, a guess, or 0 */
+    uint64_t samples;          /* the exact length, or 0. The last span is then sent at once. */
+    uint64_t expected_samples; /* the length, a guess at it, or 0 */
     bool md5;
     bool live; /* each block is encoded on the caller's thread as soon as it is complete */
     uint32_t most_spans; /* with the one that is filled, or 0 for as many as there is memory for */

@@ -14,10 +14,10 @@ struct pipeline;
 cuflac_status cf_pipeline_new(const struct pipeline_options *options, struct pipeline **made,
                               struct error *error);
 
-/* Waits for devices that are starting. Fails if one is required and none can be used. */
+/* Waits for the device if it is starting. Fails if it is required and cannot be used. */
 cuflac_status cf_pipeline_await_devices(struct pipeline *pipeline, struct error *error);
 
-/* Starts the devices now, and waits for them. Fails if none can be used. */
+/* Starts the device now, and waits for it. Fails if it cannot be used. */
 cuflac_status cf_pipeline_require_device(struct pipeline *pipeline, struct error *error);
 
 /* After its last stream is freed. */

@@ -33,7 +33,7 @@ struct span_shape {
     uint32_t samples, frames;
     size_t data_bytes;
 
-    /* With the caller's audio there, only a device can start on a span, and none is done again. */
+    /* If the caller's audio is on a GPU, only that device can start on a span or do it again. */
     struct gpu_pcm gpu_pcm;
     bool stays_on_gpu; /* the host needs no copy, so a span's own `pcm` is not used */
 };
@@ -78,7 +78,7 @@ struct span {
     uint8_t *data; /* the frames, with READER_SLACK behind their room */
     size_t size;
 
-    uint32_t first_stray; /* among the values of a caller's array: one that is no sample */
+    uint32_t first_stray; /* the first value of a caller's array that is not a valid sample */
 
     /* The host sums what it gives to a device, and the device sums what it has worked on. */
     struct checksums host_sums, device_sums;
@@ -93,7 +93,7 @@ struct span {
     uint32_t stages_left;
     double work;      /* of the stages that it waits for: see workload.h */
     bool from_device; /* a device has searched or decoded it */
-    bool is_disputed; /* a device has not confirmed it, so that one of the two is faulty */
+    bool is_disputed; /* the device's libFLAC did not confirm it, so the CPU's must judge */
     bool hashed, coded;
     cuflac_status status; /* once it is coded */
 };

@@ -28,7 +28,7 @@ static inline enum activity activity_of(uint32_t stages)
     return stages & STAGE_DECODE ? DECODING : stages & STAGE_SEARCH ? ENCODING : VERIFYING;
 }
 
-/* What was seen of one of a back end's threads. */
+/* How fast one of a back end's threads was measured to be. */
 struct pace {
     double speed;   /* work a second */
     double latency; /* the shortest run, in seconds */
@@ -140,7 +140,10 @@ static inline bool device_offers(const struct pipeline *pipeline, uint32_t stage
 
 #define SENSELESS_RESULTS "the GPU gave back results that make no sense"
 
-/* Whether the CPU must not stand in. The choice of a back end is a demand only for encoding. */
+/*
+ * Whether a span must fail if there is no device. Choosing the GPU makes it required for encoding,
+ * but decoding may still use the CPU.
+ */
 static inline bool demands_device(const struct pipeline *pipeline, const struct span_shape *shape)
 {
     return is_on_gpu(shape) ||

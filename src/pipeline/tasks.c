@@ -108,8 +108,11 @@ uint32_t cf_tasks_hash_lanes(const struct pipeline *pipeline)
     return pipeline->streams * 2 <= pipeline->options.threads ? 1 : pipeline->dsp->lanes;
 }
 
-/* Only once that is all that a span waits for, and for one thread unless it is a fair load. */
-static bool has_part_load(const struct pipeline *pipeline)
+/*
+ * Hashing fewer streams than a vector has lanes wastes time. So it waits until a span needs nothing
+ * else, and a second thread joins in only if it can fill half of the lanes.
+ */
+static bool should_hash_few(const struct pipeline *pipeline)
 {
     return pipeline->to_hash > 0 && pipeline->first_to_hash->unhashed->coded &&
            (pipeline->hashers == 0 || callers_work(pipeline) ||
@@ -118,8 +121,8 @@ static bool has_part_load(const struct pipeline *pipeline)
 
 /*
  * A stream's MD5 is serial. While streams are few it bounds the speed, so each is hashed alone and
- * before all else. Among many it is only a cost, which is least when every lane is filled, so
- * a part load comes last.
+ * before all else. With many streams it is only a cost, which is least when every lane of a vector
+ * is filled. So hashing with lanes to spare comes last.
  */
 enum cpu_task cf_tasks_next(const struct pipeline *pipeline)
 {
@@ -133,7 +136,7 @@ enum cpu_task cf_tasks_next(const struct pipeline *pipeline)
         return TASK_DECODE;
     if (cf_cpu_should_take(pipeline, ENCODING))
         return TASK_ENCODE;
-    if (has_part_load(pipeline))
+    if (should_hash_few(pipeline))
         return TASK_HASH;
     return TASK_NONE;
 }
@@ -147,7 +150,8 @@ struct span_queue *cf_tasks_queue(struct pipeline *pipeline, enum cpu_task task)
                                                     : ENCODING];
 }
 
-/* With no workers, it takes a caller. Any will do, but only these are sure to care. */
+/* With no workers, a caller must do the task. The one that is sure to be waiting for it is woken.
+ */
 static void wake_caller(struct pipeline *pipeline, enum cpu_task task)
 {
     struct stream *stream =

@@ -120,38 +120,38 @@ END_TEST
 
 /* ---- libFLAC on the GPU ---- */
 
-static uint32_t trials, confirmed;
+static uint32_t tasks, confirmed;
 
-static void count_trial(struct frame_trial *trial)
+static void count_task(struct frame_task *task)
 {
-    trials++;
-    confirmed += trial->verdict == FRAME_CONFIRMED;
+    tasks++;
+    confirmed += task->verdict == FRAME_CONFIRMED;
 }
 
-static void count_trials(void)
+static void count_tasks(void)
 {
-    trials = confirmed = 0;
-    emulator.after_trial = count_trial;
+    tasks = confirmed = 0;
+    emulator.after_task = count_task;
 }
 
-static void forget_verdict(struct frame_trial *trial)
+static void forget_verdict(struct frame_task *task)
 {
-    trial->verdict = FRAME_UNTRIED;
+    task->verdict = FRAME_UNTRIED;
 }
 
-static void confirm_anything(struct frame_trial *trial)
+static void confirm_anything(struct frame_task *task)
 {
-    trial->verdict = FRAME_CONFIRMED;
+    task->verdict = FRAME_CONFIRMED;
 }
 
-static void reject_anything(struct frame_trial *trial)
+static void reject_anything(struct frame_task *task)
 {
-    trial->verdict = FRAME_REJECTED;
+    task->verdict = FRAME_REJECTED;
 }
 
-static void run_out_of_room(struct frame_trial *trial)
+static void run_out_of_room(struct frame_task *task)
 {
-    trial->verdict = FRAME_TOO_LARGE;
+    task->verdict = FRAME_TOO_LARGE;
 }
 
 static void expect_verified_bytes(uint32_t expected_warnings)
@@ -168,25 +168,25 @@ static void expect_verified_bytes(uint32_t expected_warnings)
 
 START_TEST(libflac_confirms_each_frame_and_rejects_a_decoy)
 {
-    count_trials();
+    count_tasks();
     expect_verified_bytes(0);
     ck_assert_uint_eq(confirmed, 4);
-    ck_assert_uint_eq(trials, 5);
+    ck_assert_uint_eq(tasks, 5);
 }
 END_TEST
 
 START_TEST(the_cpu_takes_over_from_a_faulty_libflac_kernel)
 {
-    void (*const faults[])(struct frame_trial *) = {forget_verdict, confirm_anything,
-                                                    reject_anything};
-    emulator.after_trial = faults[_i];
+    void (*const faults[])(struct frame_task *) = {forget_verdict, confirm_anything,
+                                                   reject_anything};
+    emulator.after_task = faults[_i];
     expect_verified_bytes(1);
 }
 END_TEST
 
 START_TEST(a_frame_without_room_goes_to_the_cpu_with_no_warning)
 {
-    emulator.after_trial = run_out_of_room;
+    emulator.after_task = run_out_of_room;
     expect_verified_bytes(0);
 }
 END_TEST
@@ -228,7 +228,7 @@ static cuflac_status run_after_bad_packing(void *state, uint32_t thread,
 START_TEST(a_bug_in_the_cpus_packer_fails_the_stream)
 {
     backend.run = run_after_bad_packing;
-    count_trials();
+    count_tasks();
     shape.stages ^= STAGE_VERIFY | STAGE_LIBFLAC;
     struct pipeline *pipeline = open_pipeline(CUFLAC_BACKEND_CUDA);
     struct encoded found = encode_notes(pipeline, &shape, SAMPLES);
@@ -248,7 +248,7 @@ START_TEST(frames_that_are_read_back_go_through_libflac)
     int32_t choice = _i % 2 ? CUFLAC_BACKEND_CUDA : CUFLAC_BACKEND_CPU;
     bool is_damaged = _i / 2;
     expected.data[expected.size - 20] ^= is_damaged;
-    count_trials();
+    count_tasks();
     struct pipeline *pipeline = open_pipeline(choice);
     ck_assert_int_eq(decodes_whole(pipeline, &shape.layout, &expected, true), !is_damaged);
     cf_pipeline_free(pipeline);

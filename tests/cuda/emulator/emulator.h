@@ -19,7 +19,7 @@ struct emulator_settings {
     void (*after_transfer)(uint8_t *to, size_t size);
 
     /* Called for each frame that libFLAC's kernel has been given. It may be null. */
-    void (*after_trial)(struct frame_trial *trial);
+    void (*after_task)(struct frame_task *task);
 
     /* Called at each wait for a stream, to do what the test has queued there. It may be null. */
     void (*run_stream)(void *stream);

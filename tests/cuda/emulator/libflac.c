@@ -27,11 +27,11 @@ static int launch(void *kernel, unsigned blocks, unsigned grid_y, unsigned grid_
                   unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream,
                   void **arguments, void **extra)
 {
-    struct frame_trials batch = *(struct frame_trials *)arguments[0];
+    struct frame_tasks batch = *(struct frame_tasks *)arguments[0];
     for (thread_number = 0; thread_number < blocks * threads; thread_number++)
         libflac_kernel(batch);
-    for (uint32_t i = 0; emulator.after_trial && i < batch.count; i++)
-        emulator.after_trial(&batch.trials[i]);
+    for (uint32_t i = 0; emulator.after_task && i < batch.count; i++)
+        emulator.after_task(&batch.tasks[i]);
     return emulator.fails || blocks == 0;
 }
 

@@ -192,10 +192,9 @@ cuflac_status cf_decoding_read_ahead(struct stream *stream, struct error *error)
 
 cuflac_status cf_decoding_expect(struct stream *stream, uint64_t samples, struct error *error)
 {
-    /* A single thread gains nothing from more than the span that fills its vectors. */
-    uint64_t most_ahead = stream->pipeline->options.threads == 1
-                              ? min_u64(stream->decoding.most_ahead, stream->shape.samples)
-                              : stream->decoding.most_ahead;
+    /* More spans than keep the threads busy would only cost memory, and the time to clear it. */
+    uint64_t useful = 2 * (uint64_t)stream->pipeline->options.threads * stream->shape.samples;
+    uint64_t most_ahead = min_u64(stream->decoding.most_ahead, useful);
     uint64_t request = samples - stream->needed, found = found_samples(stream);
     uint64_t reached = min_u64(stream->limit, found); /* what had no room is not made up for */
     uint64_t ahead = max_u64(reached, stream->needed) - stream->needed +

@@ -17,7 +17,6 @@
 
 enum {
     MAX_RUNNERS = 128,
-    RUNNERS_PER_THREAD = 8,
     GROUP_BYTES = 2 << 20,
     ANNOUNCED_BYTES = 16 << 20, /* at a time, since the pipeline's lock is in demand */
     METADATA_BYTES = 64 << 20,  /* for all the runners' copies of it */
@@ -125,14 +124,20 @@ static void *run_groups(void *user)
     return NULL;
 }
 
-/* A runner sleeps while its group is at work, so it takes many to keep the cores and a GPU busy. */
+/*
+ * A runner sleeps while its group is at work, so it takes many to keep a GPU busy. Decoding into
+ * the host's memory and encoding from a GPU's were measured to be faster with few. A long clip has
+ * a group to itself, and needs more memory.
+ */
 static size_t useful_runners(const struct series *series, const struct group *group)
 {
     uint32_t threads = series->options.threads;
     if (threads == 1 || (!series->takes_more && series->open_groups == 1))
         return 0;
+    bool needs_few =
+        group->clips[0].on_gpu ? series->model.encoder != NULL : series->model.decoder != NULL;
     uint32_t useful = group->count > 1
-                          ? RUNNERS_PER_THREAD * threads
+                          ? (needs_few ? 2 : 8) * threads
                           : cf_pipeline_useful_streams(series->pipeline, &series->shape);
     return min_u64(min_u32(useful, MAX_RUNNERS), 1 + METADATA_BYTES / (series->metadata_bytes + 1));
 }

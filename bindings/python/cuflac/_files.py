@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import io
+import mmap
 import os
 from typing import IO, Any, Union
 
@@ -23,7 +24,7 @@ def is_path(source: object) -> bool:
 
 
 def is_file(source: object) -> bool:
-    return hasattr(source, "read") and not is_path(source)
+    return hasattr(source, "read") and not is_path(source) and not isinstance(source, mmap.mmap)
 
 
 def label(source: Any) -> str:
@@ -53,7 +54,8 @@ class File:
             raise Error("the file must be opened in binary mode")
         self.file = file
         self.origin: int | None = None  # if it can seek
-        with contextlib.suppress(AttributeError):  # also from a member of a tar that is streamed
+        # A member of a tar that is streamed raises AttributeError.
+        with contextlib.suppress(AttributeError, OSError):
             if not hasattr(file, "seekable") or file.seekable():
                 self.origin = file.tell()
 

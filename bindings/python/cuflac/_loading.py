@@ -23,6 +23,7 @@ from ._gpu import GpuArray, GpuMemory
 from ._reading import MAX_SAMPLES, Options, Reader
 
 SEEK_BYTES = 64 << 10  # about what it costs to find a crop in a file
+HUGE_SAMPLES = 1 << 28
 
 
 @dataclass
@@ -103,6 +104,8 @@ class Loader:
     def run(self, audio: Array | None) -> None:
         """Decodes each clip into its row of `audio`. With none, only finds each one's format."""
         def on_done(clip: Clip, format: Format, status: int, cause: str) -> None:
+            if status in (_native.ERROR_DEVICE, _native.ERROR_MEMORY):
+                raise Error(cause, clip.index)  # the clip is not to blame, so it is not skipped
             clip.samples, clip.channels, _, clip.rate = format
             try:
                 if status and (audio is not None or status != _native.ERROR_NO_ROOM):
@@ -128,7 +131,7 @@ class Loader:
         return len(self.clips), *channels, samples
 
     def allocate(self) -> Array:
-        """Zeros. A header may state any length, so a clip that is too long for memory fails."""
+        """Zeros. If a header's huge length is why there is no memory, its clip fails."""
         while True:
             try:
                 if self.options.gpu is None:
@@ -136,11 +139,12 @@ class Loader:
                 audio = GpuMemory(self.options.gpu).cut(self.shape(), self.dtype)
                 _native.upload(audio.gpu, audio.address, audio.nbytes)
                 return audio
-            except (Error, MemoryError, ValueError) as error:
-                longest = max(self.clips, key=lambda clip: clip.most_samples or clip.samples)
-                if longest.most_samples or not longest.samples:
+            except (Error, MemoryError, ValueError):
+                huge = [clip for clip in self.clips if clip.samples > HUGE_SAMPLES]
+                if not huge:
                     raise
-                self.fail(longest, f"there is no memory for {longest.samples} samples: {error}")
+                for clip in huge:
+                    self.fail(clip, f"there is no memory for {clip.samples} samples")
 
     def fill(self, audio: Array) -> None:
         """A clip that fails may have written a part of its row, which is then cleared."""

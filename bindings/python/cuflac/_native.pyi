@@ -6,6 +6,8 @@ from typing import Any, Protocol, Union
 from numpy.typing import NDArray
 
 # cuflac.h's constants, without CUFLAC_.
+ERROR_DEVICE: int
+ERROR_MEMORY: int
 ERROR_NO_ROOM: int
 BACKEND_AUTO: int
 BACKEND_CUDA: int

@@ -9,6 +9,8 @@ static const struct {
     const char *name;
     long value;
 } constants[] = {
+    CONSTANT(ERROR_DEVICE),
+    CONSTANT(ERROR_MEMORY),
     CONSTANT(ERROR_NO_ROOM),
     CONSTANT(BACKEND_AUTO),
     CONSTANT(BACKEND_CUDA),
@@ -39,10 +41,11 @@ static int fill_module(PyObject *module)
     for (size_t i = 0; i < sizeof constants / sizeof *constants; i++)
         if (PyModule_AddIntConstant(module, constants[i].name, constants[i].value) < 0)
             return -1;
-    PyMethodDef *tables[] = {handle_functions, stream_functions, clip_functions, gpu_functions};
-    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
-        if (PyModule_AddFunctions(module, tables[i]) < 0)
-            return -1;
+    if (PyModule_AddFunctions(module, handle_functions) < 0 ||
+        PyModule_AddFunctions(module, stream_functions) < 0 ||
+        PyModule_AddFunctions(module, clip_functions) < 0 ||
+        PyModule_AddFunctions(module, gpu_functions) < 0)
+        return -1;
     return PyModule_AddStringConstant(module, "VERSION", cuflac_version());
 }
 

@@ -22,6 +22,7 @@ class Loading(Case):
 
     def kinds_of_sources(self):
         paths = [self.put(f"{i}.flac", flac) for i, flac in enumerate(FLACS)]
+        self.tool("flac", "-s0f", "--ogg", paths[0])
         archive = tar_of(dict(zip(map(str, paths), FLACS)))
 
         def members(mode):
@@ -35,7 +36,7 @@ class Loading(Case):
                 yield memoryview(buffer)[:len(flac)]
 
         return [FLACS, paths, list(map(bytearray, FLACS)), members("r"), members("r|"), refilled(),
-                [with_length(flac, 0) for flac in FLACS]]
+                [with_length(flac, 0) for flac in FLACS], ["0.oga", *paths[1:]]]
 
     def test_whole_clips(self):
         for mono in False, True:

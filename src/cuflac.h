@@ -505,7 +505,7 @@ enum {
     /*
      * The most samples that are decoded ahead of the reads. The first read after an open or a seek
      * takes only the frames that it needs, and each later one gets a little further ahead. The
-     * default, CUFLAC_AUTO, is what the context has memory for. With 0 a frame is given as soon as
+     * default, CUFLAC_AUTO, is enough to keep the threads busy. With 0 a frame is given as soon as
      * its last byte has come, which suits a live source.
      */
     CUFLAC_DECODER_READ_AHEAD = 4001,

@@ -694,7 +694,7 @@ typedef struct cuflac_clip {
     int64_t start;     /* the part's first sample; a negative one counts from the stated end */
     uint64_t length;   /* the most samples in the part, or 0 for all the rest */
     size_t plane_size; /* bytes from one channel's samples to the next's, or 0 to interleave them */
-    int32_t mono;      /* 1 gives the mean of the channels, which needs a CUFLAC_F type */
+    int64_t mono;      /* 1 gives the mean of the channels, which needs a CUFLAC_F type */
 } cuflac_clip;
 
 /*

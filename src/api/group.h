@@ -45,8 +45,7 @@ struct group {
     struct group *next;
 };
 
-/* One thread's copies of the model, one for each clip of a group. Each is made when it is needed.
- */
+/* One thread's copies of the model, one for each clip of a group, made when they are needed. */
 struct coders {
     const struct model *model;
     void (*on_progress)(void *user); /* called often during the work; may be null */

@@ -210,8 +210,7 @@ cuflac_status cf_begin_decoding(cuflac_decoder *decoder, cuflac_clip *clip)
     return cf_decoder_start(decoder, first, clip->length, &pcm);
 }
 
-/* Converts PCM into the clip's array, behind its `samples`. A GPU's array goes by way of `buffer`.
- */
+/* Converts PCM and appends it to the clip's array. If that is on a GPU, it goes via `buffer`. */
 static cuflac_status place(cuflac_decoder *decoder, const cuflac_clip *clip, const uint8_t *pcm,
                            size_t count, uint8_t *buffer)
 {
@@ -246,7 +245,7 @@ static cuflac_status read_piece(cuflac_decoder *decoder, cuflac_clip *clip, size
                                      clip->type, min_u64(wanted, PIECE_BYTES / stride), &count);
     } else {
         uint8_t pcm[CONVERTED_BYTES];
-        uint8_t *buffer = clip->on_gpu ? malloc(sizeof pcm * sizeof(double)) : NULL;
+        uint8_t *buffer = clip->on_gpu ? malloc(CONVERTED_BYTES * sizeof(double)) : NULL;
         if (clip->on_gpu && !buffer)
             return FAIL_MEMORY(&decoder->error);
         status = cuflac_decoder_read(decoder, pcm, (int32_t)pcm_width(format),

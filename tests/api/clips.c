@@ -224,7 +224,7 @@ START_TEST(a_part_comes_in_planes_or_mixed)
                             .start = i < 4 ? (int64_t)start : -10,
                             .length = LENGTH,
                             .plane_size = PLANE * sizeof *found,
-                            .mono = i % 2};
+                            .mono = i % 2 == 1};
         assert_ok(cuflac_decode_clips(decoder, &part, 1, sizeof part));
         ck_assert_uint_eq(part.samples, i < 4 ? LENGTH : 10);
         double scale = (double)(1U << (whole->bits_per_sample - 1));

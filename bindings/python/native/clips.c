@@ -95,10 +95,12 @@ static bool describe_decoding(struct job *job, cuflac_clip *clip)
 {
     PyObject *room;
     const char *path;
+    int mono;
     clip->type = CUFLAC_F64; /* until it has room: this holds any depth, mixed or not */
     if (!PyArg_ParseTuple(job->description, "Oy#yLKppO", &job->key, &clip->flac, &clip->flac_size,
-                          &path, &clip->start, &clip->length, &clip->mono, &clip->on_gpu, &room))
+                          &path, &clip->start, &clip->length, &mono, &clip->on_gpu, &room))
         return false;
+    clip->mono = mono;
     clip->path = *path ? path : NULL;
     clip->cuda_stream = IDLE_STREAM;
     return take_room(room, clip);

@@ -1,5 +1,4 @@
-/* The library's handles as capsules, its failures as exceptions, and its warnings as log records.
- */
+/* Wraps the library's handles in capsules, raises its failures, and logs its warnings. */
 #include "native.h"
 
 #include <stdatomic.h>

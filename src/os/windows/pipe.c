@@ -94,7 +94,8 @@ int cf_pipe_write(file_handle file, const void *data, size_t size, const atomic_
 {
     DWORD put;
     for (size_t done = 0; done < size; done += put) {
-        struct alarm alarm = {handle_of(file), cancelled, PATIENCE_STEPS};
+        struct alarm alarm = {
+            .file = handle_of(file), .cancelled = cancelled, .patience = PATIENCE_STEPS};
         int failure =
             transfer(&alarm, true, (char *)data + done, min(size - done, MAX_WRITE), &put);
         if (failure || put == 0)

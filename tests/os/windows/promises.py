@@ -133,7 +133,7 @@ class Names(ProgramCase):
                           status=1)
         self.assertIn("is also the output of", run.stderr)
         self.assertTrue(os.path.exists("y/é.wav"))
-        self.refused("input itself", "-f", "y/é.wav", "-o", "Y\\É.WAV")
+        self.refused("input itself", "-f", self.put_wav("y/é"), "-o", "Y\\É")
 
     def test_a_device_is_no_place_for_the_only_copy(self):
         run = self.cuflac("--delete-input-file", self.put_wav("a.wav"), "-o", "NUL")

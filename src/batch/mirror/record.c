@@ -25,8 +25,13 @@ enum {
 uint64_t cf_output_key(const char *output)
 {
     uint64_t hash = HASH_START;
-    for (; *output; output++)
+    for (; *output; output++) {
+        /* Windows makes a new folder without the dots and spaces that end its name. */
+        size_t dropped = HAS_DRIVE_LETTERS ? strspn(output, ". ") : 0;
+        if (is_separator(output[dropped]))
+            output += dropped;
         hash = hash_bytes(hash, *output == *SEPARATORS ? "/" : output, 1);
+    }
     return hash;
 }
 

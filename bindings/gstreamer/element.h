@@ -33,6 +33,7 @@ struct _GstCuflacEnc {
     gboolean started, seekable;
     GstAudioChannelPosition order[8];
     GstBufferList *header; /* collects the header while the stream starts */
+    guint64 stated_length; /* in a header that cannot be corrected, or 0 */
     gsize samples_owed;    /* those that the base class expects frames for */
     GstFlowReturn flow;    /* why a callback failed */
 };

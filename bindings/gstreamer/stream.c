@@ -12,6 +12,7 @@
 enum {
     FIRST_VARIABLE_LEVEL = 9, /* these search for block sizes, over several seconds at a time */
     LAX_LEVEL = 11,
+    LENGTH_AT = 14,     /* 8 bytes of the STREAMINFO block, which end with the length's 36 bits */
     CUE_SHEET = 5,      /* a type of block */
     LEAD_OUT_SIZE = 36, /* the end of a cue sheet; it starts with its offset */
     DEFAULT_LATENCY_MS = 1000
@@ -108,25 +109,63 @@ static gboolean peer_seeks(GstPad *pad, GstFormat format)
     return seekable;
 }
 
-/* By upstream's duration, or 0. It is never stated, since more or less audio may come. */
-static guint64 expected_length(GstCuflacEnc *self)
+/* An element that joins or mixes several streams answers with the duration of only one. */
+static gboolean has_one_source(GstPad *sink)
 {
-    gint64 duration = 0;
-    gst_pad_peer_query_duration(self->parent.sinkpad, GST_FORMAT_TIME, &duration);
-    return gst_util_uint64_scale_int_round((guint64)MAX(duration, 0), info_of(self)->rate,
-                                           GST_SECOND);
+    g_autoptr(GstPad) peer = gst_pad_get_peer(sink);
+    g_autoptr(GstIterator) links = peer ? gst_pad_iterate_internal_links(peer) : NULL;
+    g_auto(GValue) first = G_VALUE_INIT, second = G_VALUE_INIT;
+    if (!links || gst_iterator_next(links, &first) != GST_ITERATOR_OK)
+        return TRUE;
+    return gst_iterator_next(links, &second) == GST_ITERATOR_DONE &&
+           has_one_source(g_value_get_object(&first));
 }
 
-/* Until the header is completed, which it may never be, a cue sheet ends with its last track. */
-static void end_cue_sheet(GstCuflacEnc *self, GstBufferList *header)
+/* By upstream's duration, or 0. It is exact only if it comes from one file that is read whole. */
+static guint64 expected_length(GstCuflacEnc *self, gboolean *is_exact)
 {
-    guint64 end = GUINT64_TO_BE(toc_length(self->toc, info_of(self)->rate));
+    GstPad *pad = self->parent.sinkpad;
+    const GstSegment *segment = &self->parent.input_segment;
+    gint rate = info_of(self)->rate;
+    gint64 duration = 0;
+    gst_pad_peer_query_duration(pad, GST_FORMAT_TIME, &duration);
+    GstClockTime time = (GstClockTime)MAX(duration, 0);
+    guint64 length = gst_util_uint64_scale_int_round(time, rate, GST_SECOND);
+    /* An estimate, or a duration from before a resampler, seldom ends on a sample. */
+    gint64 error = GST_CLOCK_DIFF(gst_util_uint64_scale_int(length, GST_SECOND, rate), time);
+    *is_exact = ABS(error) <= 1 && length >> 36 == 0 && segment->start == 0 &&
+                segment->stop >= time - 1 && !(segment->flags & GST_SEGMENT_FLAG_SEGMENT) &&
+                peer_seeks(pad, GST_FORMAT_TIME) && has_one_source(pad);
+    return length;
+}
+
+/* A parser on the way to a file drops the completed header. Unlike a sink, it names its caps. */
+static gboolean header_gets_completed(GstCuflacEnc *self)
+{
+    g_autoptr(GstCaps) accepted = gst_pad_peer_query_caps(self->parent.srcpad, NULL);
+    return self->seekable && gst_caps_is_any(accepted);
+}
+
+static void add_to_field(GstBuffer *block, gsize at, guint64 value)
+{
+    guint64 field;
+    gst_buffer_extract(block, at, &field, sizeof field);
+    field |= GUINT64_TO_BE(value);
+    gst_buffer_fill(block, at, &field, sizeof field);
+}
+
+/* The encoder leaves these fields zero. Given a length, it would drop any audio beyond that. */
+static void state_length(GstCuflacEnc *self, GstBufferList *header)
+{
+    guint64 length = self->stated_length;
+    add_to_field(gst_buffer_list_get(header, 1), LENGTH_AT, length);
     for (guint i = 2; i < gst_buffer_list_length(header); i++) {
         GstBuffer *block = gst_buffer_list_get(header, i);
         guint8 type;
         gst_buffer_extract(block, 0, &type, 1);
         if ((type & 0x7F) == CUE_SHEET)
-            gst_buffer_fill(block, gst_buffer_get_size(block) - LEAD_OUT_SIZE, &end, sizeof end);
+            add_to_field(block, gst_buffer_get_size(block) - LEAD_OUT_SIZE,
+                         length ? length : toc_length(self->toc, info_of(self)->rate));
     }
 }
 
@@ -196,13 +235,17 @@ static cuflac_status limit_latency(GstCuflacEnc *self)
 static cuflac_status configure(GstCuflacEnc *self)
 {
     self->seekable = peer_seeks(self->parent.srcpad, GST_FORMAT_BYTES);
+    gboolean is_exact;
+    guint64 length = expected_length(self, &is_exact);
+    self->stated_length = is_exact && !header_gets_completed(self) ? length : 0;
+
     gint level = property(self, PROPERTY_LEVEL), block = property(self, PROPERTY_BLOCKSIZE);
     gint padding = property(self, PROPERTY_PADDING);
     const int64_t settings[][2] = {
         {CUFLAC_CHANNELS, info_of(self)->channels},
         {CUFLAC_BITS_PER_SAMPLE, info_of(self)->finfo->depth},
         {CUFLAC_SAMPLE_RATE, info_of(self)->rate},
-        {CUFLAC_EXPECTED_SAMPLES, (int64_t)expected_length(self)},
+        {CUFLAC_EXPECTED_SAMPLES, (int64_t)length},
         {CUFLAC_LEVEL, level},
         {CUFLAC_LAX, level == LAX_LEVEL},
         {CUFLAC_BLOCK_SIZE, block ? block : CUFLAC_AUTO},
@@ -222,7 +265,7 @@ static cuflac_status configure(GstCuflacEnc *self)
 static GstFlowReturn send_header(GstCuflacEnc *self, GstBufferList *header)
 {
     GstAudioEncoder *base = &self->parent;
-    end_cue_sheet(self, header);
+    state_length(self, header);
     g_autoptr(GstCaps) caps = make_caps(info_of(self), header);
     if (!gst_audio_encoder_set_output_format(base, caps))
         return GST_FLOW_NOT_NEGOTIATED;
@@ -295,6 +338,15 @@ GstFlowReturn stream_finish(GstCuflacEnc *self)
     GstFlowReturn flow = start(self);
     if (flow == GST_FLOW_OK)
         flow = flow_of(self, cuflac_encoder_finish(self->encoder));
+    guint64 length = figure(self, CUFLAC_SAMPLES_PUSHED);
+    if (flow == GST_FLOW_OK && self->stated_length && self->stated_length != length) {
+        GST_ELEMENT_ERROR(self, STREAM, FORMAT,
+                          ("the header states %" G_GUINT64_FORMAT " samples, as upstream did, "
+                           "but %" G_GUINT64_FORMAT " came",
+                           self->stated_length, length),
+                          (NULL));
+        flow = GST_FLOW_ERROR;
+    }
     stream_drop(self);
     return flow;
 }

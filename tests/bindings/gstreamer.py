@@ -145,6 +145,12 @@ class Cuflacenc(Case):
                     f" audio/x-flac,rate=48000,channels=2 ! {FILE}")
         self.assertEqual(shown("bps", "sample-rate", "channels"), ["24", "48000", "2"])
 
+    def test_a_pipe_gets_the_length_of_a_file(self):
+        for source in CLIP, "filesrc location=clip.wav ! decodebin ! queue":
+            Path("out.flac").write_bytes(self.launch(f"{source} ! ENCODER ! fdsink"))
+            self.assertEqual(shown("total-samples"), [str(len(PCM) // 4)])
+            self.assert_decodes("out.flac", PCM)
+
     def test_a_stopped_pipeline_has_written_every_whole_block_from_a_pipe(self):
         blocks = PCM[:8 * 4096 * 4]
         reading, writing = os.pipe()
@@ -180,6 +186,7 @@ class Cuflacenc(Case):
             log = launch(f"{CLIP} ! encodebin profile={profile} ! {FILE}", "-v", env=ranks)
             self.assertIn(f":{self.ELEMENT}0", log.decode())
             self.assert_decodes("out.flac", PCM)
+        self.assertEqual(shown("total-samples"), [str(len(PCM) // 4)])
 
     def test_pausing_takes_no_more_than_a_few_blocks(self):
         """A sink needs a buffer to pause, and behind a tee no more audio may come until it has."""
@@ -253,12 +260,28 @@ class OnlyCuflacenc(Case):
         launch(f"concat name=c ! cuflacenc ! {FILE} {CLIP} ! c. {CLIP} ! c.")
         self.assert_complete("out.flac", PCM * 2)
 
-    def test_no_length_is_stated_where_it_could_not_be_corrected(self):
+    def test_joined_files_get_no_length_that_could_not_be_corrected(self):
         for sink in "fdsink", f"flacparse ! {FILE}":
-            if stream := launch(f"concat name=c ! cuflacenc ! {sink} {CLIP} ! c. {CLIP} ! c."):
+            sources = f"{CLIP} ! c. " * 2
+            if stream := launch(f"concat name=c ! queue ! cuflacenc ! {sink} {sources}"):
                 Path("out.flac").write_bytes(stream)
             self.assertEqual(shown("total-samples"), ["0"])
             self.assert_decodes("out.flac", PCM * 2)
+
+    def test_a_doubtful_length_is_not_stated(self):
+        wave = Path("clip.wav").read_bytes()
+        Path("uneven.wav").write_bytes(wave[:40] + struct.pack("<I", len(PCM) - 4) + wave[44:-4])
+        placeholder = wave[:40] + struct.pack("<I", 0x7FFFF000) + wave[44:]
+        resampled = f"{CLIP.replace('clip', 'uneven')} ! audioresample ! audio/x-raw,rate=48000"
+        for source, feed in ((resampled, b""), ("fdsrc ! wavparse", placeholder),
+                             ("fdsrc ! wavparse", wave)):
+            Path("out.flac").write_bytes(launch(f"{source} ! cuflacenc ! fdsink", stdin=feed))
+            self.assertEqual(shown("total-samples"), ["0"])
+            self.assertGreaterEqual(len(salvaged()), len(PCM))
+
+    def test_a_stated_length_that_proves_wrong_is_an_error(self):
+        with self.assertRaisesRegex(AssertionError, "the header states"):
+            launch(f"{CLIP} ! identity eos-after=20 ! cuflacenc ! fakesink")
 
     def test_what_is_held_between_two_files(self):
         for setting, least, most in (("", 0.5, 1), ("max-latency=0", 0, 0.1), ("level=10", 6, 9999),

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ import workloads
 
 CORES = len(os.sched_getaffinity(0))
 SECTIONS = """sizes decode track album one-thread deep library desktop hires clips collection
-              one-thread-test capture sox plot push""".split()
+              collector one-thread-test capture sox plot push""".split()
 FLAC_LEVELS = [f"-{level}" for level in range(9)] + ["-8pe"]
 LEVELS = [f"-{level}" for level in range(11)] + ["-11 --lax"]
 FAST = "-8 --verifier=fast"
@@ -61,12 +62,13 @@ class Bench:
         self.has_gpu = "compute capability" in devices.stdout
 
     def time(self, command: list[str], folder: Path = Path("/"), feed: Path = Path(os.devnull),
-             runs: int = 0) -> Timing:
+             runs: int = 0, prepare: Callable[[], object] = lambda: None) -> Timing:
         """The medians over the runs of a whole process. The last one's output is kept."""
         timings = []
         for _ in range(runs or self.args.runs):
             shutil.rmtree(self.output, ignore_errors=True)
             self.output.mkdir()
+            prepare()
             timings.append(run_once(command, folder, feed))
         return Timing(*(statistics.median(column) for column in zip(*timings)))
 
@@ -81,6 +83,8 @@ class Bench:
     def peer(self, source: Path, flags: str, threads: int = CORES, runs: int = 0) -> Timing:
         """flac takes one file on many threads, or many files in as many processes."""
         command = [self.args.flac, "-s", *flags.split(), f"--output-prefix={self.output}/"]
+        if source.is_dir() and len(files := list(source.iterdir())) == 1:
+            source = files[0]
         if source.is_file():
             return self.time([*command, f"-j{threads}", source.name], source.parent, runs=runs)
         names = sorted(path.name for path in source.iterdir())
@@ -156,8 +160,8 @@ class Bench:
                   "-10", "-10 --verifier=fast")
 
     def desktop(self) -> None:
-        self.race("desktop", "-8 -V", "-8", FAST, threads=4)
-        self.race("desktop", "-5", "-8")
+        self.race("half", "-8 -V", "-8", FAST, threads=4)
+        self.race("half", "-5", "-8")
 
     def hires(self) -> None:
         self.race("hires", "-8 -V", "-8", FAST)
@@ -169,6 +173,33 @@ class Bench:
         self.race("collection", "-t", "-t", "-t --backend=cpu")
         self.race("collection", "-d", "-d", "-d --backend=cpu")
         self.race("collection", "-8 -V", "-8", FAST)
+
+    def collector(self) -> None:
+        """Jobs that do more than encode. Each works on a fresh copy of its inputs."""
+        for name, peer_flags, flags in (
+                ("half", "-8 -V --replay-gain", "--replay-gain"),
+                ("flac-half", "-8 -V", "--mirror --replay-gain --output-dir=../mirror"),
+                ("half", "-8 -V", "--delete-input-file"),
+                ("flac-half", "-8 -V", "--recompress"),
+                ("half", "-t", "--compare"),
+                ("album", "-8 -V --replay-gain", "--replay-gain"),
+                ("flac-album", "-8 -V", "-9 --recompress")):
+            source, copy = self.workloads.path(name), self.output / "copy"
+
+            def prepare() -> None:
+                copy.mkdir()
+                with ThreadPoolExecutor() as pool:
+                    files = source.iterdir() if source.is_dir() else [source]
+                    list(pool.map(lambda file: shutil.copy(file, copy), files))
+                if flags == "--compare":
+                    subprocess.run([self.cuflac, "-s", copy], check=True)
+
+            peer = self.peer(self.workloads.path("flac-half") if peer_flags == "-t" else source,
+                             peer_flags)
+            ours = self.time([self.cuflac, "-s", *flags.split(), "."], copy, prepare=prepare)
+            print(f"{name:10} {flags:46} {ours.seconds:7.3f} s {ours.cpu_seconds:7.2f} s of CPU;"
+                  f" flac {peer_flags:19} {peer.seconds:6.2f} s"
+                  f" {peer.seconds / ours.seconds:6.2f}x")
 
     def one_thread_test(self) -> None:
         self.race("flac-shelf", "-t", "-t --backend=cpu -j1", threads=1)
@@ -196,12 +227,13 @@ class Bench:
         command = ["sox", str(self.workloads.path("album")), "-C8", str(self.output / "album.flac")]
         plain = self.time(command)
         plain_bytes = self.output_bytes()
-        ours = self.time([self.args.with_cuflac, *command])
         print(f"{'album':10} {'sox -C8':41} {plain.seconds:7.3f} s {'':7}"
               f" {plain.cpu_seconds:7.2f} s of CPU")
-        print(f"{'':10} {'with-cuflac sox -C8':41} {ours.seconds:7.3f} s"
-              f" {plain.seconds / ours.seconds:6.2f}x {ours.cpu_seconds:7.2f} s of CPU"
-              f" {self.output_bytes() / plain_bytes - 1:+.2%} in size")
+        for options in [], ["--hold-frames"]:
+            ours = self.time([self.args.with_cuflac, *options, *command])
+            print(f"{'':10} {' '.join(['with-cuflac', *options]):41} {ours.seconds:7.3f} s"
+                  f" {plain.seconds / ours.seconds:6.2f}x {ours.cpu_seconds:7.2f} s of CPU"
+                  f" {self.output_bytes() / plain_bytes - 1:+.2%} in size")
 
     def plot(self) -> None:
         """One run of each level on tracks of the library: enough to keep every core busy."""

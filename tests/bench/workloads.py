@@ -15,8 +15,8 @@ HIRES_BYTES = 78_000_000
 CLIPS = 20_000
 CAPTURE_SAMPLES = 40_000_000
 REPEATS = {"mix": 1, "track": 2, "album": 32}
-TRACK_COUNTS = {"library": TRACKS, "desktop": TRACKS // 2, "shelf": 16}
-ENCODED = {"collection": "library", "flac-shelf": "shelf"}
+TRACK_COUNTS = {"library": TRACKS, "half": TRACKS // 2, "shelf": 16}
+ENCODED = {"collection": "library", "flac-half": "half", "flac-shelf": "shelf"}
 
 
 def decode(flac: str, sources: Iterable[Path], folder: Path) -> list[Path]:
@@ -105,6 +105,10 @@ class Workloads:
             self.write_tracks(path, TRACK_COUNTS[name])
         elif name in ENCODED:
             self.encode(self.path(ENCODED[name]), path)
+        elif name == "flac-album":
+            path.mkdir()
+            subprocess.run([self.flac, "-s5", self.path("album"), "-o", path / "album.flac"],
+                           check=True)
         elif name == "hires":
             self.hires.write_many(path, HIRES_FILES, HIRES_BYTES // self.hires.stride)
         else:

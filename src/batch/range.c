@@ -110,9 +110,8 @@ static cuflac_status look_up_cues(const struct range *range, const struct blocks
 
 uint64_t cf_hash_range(uint64_t hash, const struct range *range)
 {
-    const uint64_t positions[] = {range->skip.samples, range->skip.sectors, range->until.samples,
-                                  range->until.sectors};
-    return hash_bytes(hash, positions, sizeof positions);
+    hash = hash_number(hash_number(hash, range->skip.samples), range->skip.sectors);
+    return hash_number(hash_number(hash, range->until.samples), range->until.sectors);
 }
 
 /* In floating point and rounded down, to cut at the very sample that flac does. */

@@ -5,9 +5,10 @@ import resource
 import signal
 import subprocess
 import time
+import unittest
 
 import verdict
-from harness import ProgramCase, needs, pcm, wave
+from harness import BUILD, ProgramCase, needs, pcm, wave
 from synthesis import RAW_CD as RAW
 
 AUDIO = pcm() * 20
@@ -135,6 +136,7 @@ class Recordings(ProgramCase):
             self.assert_finished(name + ".partial.flac")
 
     @needs("ffmpeg")
+    @unittest.skipUnless((BUILD / ".libs/libcuflac-libav.so").exists(), "needs the module")
     def test_a_container_that_must_be_copied_first_survives_as_it_came(self):
         content = self.tool("ffmpeg", "-i", "-", "-c:a", "pcm_s16le", "-f", "matroska", "-",
                             feed=wave(AUDIO))

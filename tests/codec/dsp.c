@@ -309,7 +309,7 @@ START_TEST(weigh)
     uint32_t count = load_case(_i, _i % 2 ? 32 : 16), peak = 0;
     uint32_t length = count / 8 * 4, lead = length / 3;
     const int32_t *pieces[MAX_LANES];
-    double alone[MAX_LANES], together[MAX_LANES];
+    double alone[MAX_LANES] = {0}, together[MAX_LANES] = {0};
     for (uint32_t lane = 0; lane < fast->lanes; lane++) {
         pieces[lane] = input.wide + lane * length / MAX_LANES;
         peak = max_u32(peak, plain->weigh(&filter, pieces + lane, lead, length, alone + lane));

@@ -259,13 +259,18 @@ END_TEST
 
 #ifdef EMULATED
 
+#include "tests/cuda/emulator/cuda_runtime.h"
+
 static size_t pcm_transfers;
 static bool damages_pcm;
 
-/* No other transfer has the size of the last span, in encoding or in decoding. */
+/* No other transfer to the host has the size of the last span, in encoding or in decoding. */
 static void watch_pcm(uint8_t *to, size_t size)
 {
-    if (size == 4 * (SAMPLES % 256) || size == 4 * SAMPLES) {
+    struct cudaPointerAttributes place;
+    cudaPointerGetAttributes(&place, to);
+    if (place.type != cudaMemoryTypeDevice &&
+        (size == 4 * (SAMPLES % 256) || size == 4 * SAMPLES)) {
         pcm_transfers++;
         to[0] ^= damages_pcm;
     }

@@ -151,7 +151,7 @@ static cuflac_status weigh_rows(struct loudness *loudness, struct error *error)
         memset(row_of(loudness, channel) + lead + loudness->filled, 0,
                (steps * step - loudness->filled) * sizeof *loudness->rows);
 
-    double energies[MAX_LANES];
+    double energies[MAX_LANES] = {0};
     for (uint32_t first = 0; first < count; first += lanes) {
         const int32_t *pieces[MAX_LANES];
         for (uint32_t lane = 0; lane < lanes; lane++) {

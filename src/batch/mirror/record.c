@@ -153,6 +153,7 @@ static cuflac_status parse(struct record *record, struct error *error)
         strtol(record->text + strlen(TITLE), NULL, 10) > RECORD_VERSION)
         return FAIL(error, CUFLAC_ERROR_INPUT, "%s was written by a later version of cuflac",
                     record->path);
+    record->count = 0;
     record->capacity = 1;
     for (char *at = record->text; (at = memchr(at, '\n', (size_t)(end - at))); record->capacity++)
         *at = '\0';

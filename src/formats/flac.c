@@ -23,10 +23,17 @@ struct flac_input {
 
 static cuflac_status native_ends_at(void *user, uint64_t offset, bool *ends)
 {
-    const struct flac_input *flac = user;
+    struct flac_input *flac = user;
     struct input *input = flac->input;
-    TRY(cf_loose_tags_read_rest(&input->source, offset, flac->end, &input->tags, ends));
-    return *ends ? cf_source_seek(&input->source, input->source.size) : CUFLAC_OK;
+    struct source *source = &input->source;
+    TRY(cf_loose_tags_read_rest(source, offset, flac->end, &input->tags, ends));
+    /* Some tags can be found only from their end, so see the rest of a pipe before failing it. */
+    if (!*ends && !source->seekable && !input->options.decode_through_errors) {
+        TRY(cf_source_hold_rest(source));
+        TRY(cf_loose_tags_read_last(source, &input->tags, &flac->end));
+        TRY(cf_loose_tags_read_rest(source, offset, flac->end, &input->tags, ends));
+    }
+    return *ends ? cf_source_seek(source, source->size) : CUFLAC_OK;
 }
 
 static cuflac_status refuse_lossy_ogg(struct input *input)

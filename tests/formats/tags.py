@@ -419,8 +419,9 @@ class Charsets(ReadbackCase):
             self.skipTest("needs the sources of Linux's locales")
         self.put("a", "да".encode("cp1251"))
         self.put("b", "да".encode())
+        # glibc's newlocale leaks its copy of LOCPATH.
         self.cuflac("--tag-from-file=A=a", "--tag-from-file=B=b", self.put_wav("a.wav"),
-                    env=self.environment(LOCPATH=".", LC_ALL="ru"))
+                    env=self.environment(LOCPATH=".", LC_ALL="ru", LSAN_OPTIONS="detect_leaks=0"))
         self.assertEqual(self.tags("a.flac"), ["A=да", "B=да"])
 
     def test_files_take_it_wherever_it_is_named_and_arguments_do_not(self):

@@ -1,4 +1,4 @@
-AC_INIT([cuflac], [1.1.0])
+AC_INIT([cuflac], [1.2.0])
 AC_CONFIG_SRCDIR([src/cuflac.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])

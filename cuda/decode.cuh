@@ -21,7 +21,8 @@ struct bit_window {
     uint32_t used; /* bits of `high` */
 };
 
-/* Right only for a code of up to 32 bits. Its length is added to `total`, and noted in `longest`.
+/*
+ * Right only for a code of up to 32 bits. Its length is added to `total`, and noted in `longest`.
  */
 TEAM int32_t take_code(struct bit_window *window, uint32_t parameter, uint32_t *total,
                        uint32_t *longest)

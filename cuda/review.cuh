@@ -26,13 +26,13 @@ TEAM struct reviewer *team_reviewer(const struct round *round)
     return &reviewer;
 }
 
-/* A thread for each set of rivals. */
+/* A thread for each set of competitors. */
 KERNEL void mark_kernel(const struct round round)
 {
-    uint32_t rivals = rival_count(round.signals, round.params.format.channels);
-    uint32_t first = thread_number() * rivals;
+    uint32_t competitors = competitor_count(round.signals, round.params.format.channels);
+    uint32_t first = thread_number() * competitors;
     if (first < round.count * round.signals)
-        mark_for_review(round.candidates + first, rivals, &round.params.final);
+        mark_for_review(round.candidates + first, competitors, &round.params.final);
 }
 
 /* These two have a team for each candidate. */

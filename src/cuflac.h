@@ -40,7 +40,7 @@ extern "C" {
 
 /* The version of this header. cuflac_version gives that of the library which was loaded. */
 #define CUFLAC_VERSION_MAJOR 1
-#define CUFLAC_VERSION_MINOR 1
+#define CUFLAC_VERSION_MINOR 2
 #define CUFLAC_VERSION_PATCH 0
 
 /* ---- Status ---- */
@@ -685,7 +685,8 @@ typedef struct cuflac_clip {
 
     void *user; /* the caller's own */
 
-    /* Only for encoding, or null: a name, its value, and so on until a null. They add to the rest.
+    /*
+     * Only for encoding, or null: a name, its value, and so on until a null. They add to the rest.
      */
     const char *const *tags;
 
@@ -1017,7 +1018,8 @@ CUFLAC_API const char *cuflac_batch_extension(const cuflac_batch *batch, const c
 CUFLAC_API cuflac_status cuflac_batch_add(cuflac_batch *batch, const char *input,
                                           const char *output);
 
-/* The same, but the file is skipped if it turns out to hold no lossless audio that FLAC can take.
+/*
+ * The same, but the file is skipped if it turns out to hold no lossless audio that FLAC can take.
  */
 CUFLAC_API cuflac_status cuflac_batch_add_if_lossless(cuflac_batch *batch, const char *input,
                                                       const char *output);

@@ -59,8 +59,8 @@ struct stream_description {
      * default padding.
      */
     const struct blocks *blocks;
-    const struct blocks *foremost; /* these override the encoder's own; may be null */
-    bool expects_late_blocks;      /* see cf_encoder_add_late */
+    const struct blocks *overriding; /* these override the encoder's own; may be null */
+    bool expects_late_blocks;        /* see cf_encoder_add_late */
     struct warner warner;
 };
 

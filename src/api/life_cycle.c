@@ -185,7 +185,7 @@ struct muxer_options cf_encoder_muxer_options(const cuflac_encoder *encoder,
     const struct encoder_settings *settings = &encoder->settings;
     struct muxer_options options = {
         .header = {.params = *params,
-                   .foremost = stream->foremost,
+                   .overriding = stream->overriding,
                    .own = &encoder->metadata,
                    .inherited = stream->blocks,
                    .samples = stream->samples,

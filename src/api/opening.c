@@ -161,7 +161,8 @@ cuflac_status cf_decoder_fetch_pictures(cuflac_decoder *decoder)
     return CUFLAC_OK;
 }
 
-/* To its caller the decoder is constant, but every decoder comes from the heap and may be changed.
+/*
+ * To its caller the decoder is constant, but every decoder comes from the heap and may be changed.
  */
 const void *cuflac_decoder_picture(const cuflac_decoder *decoder, size_t index, size_t *size,
                                    uint32_t *type, const char **mime_type, const char **description)

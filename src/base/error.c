@@ -7,7 +7,7 @@
 
 void cf_error_set(struct error *error, cuflac_status status, int errnum, const char *format, ...)
 {
-    /* Formatted aside, since an argument may be the message that it replaces. */
+    /* Formatted in a buffer first, since an argument may be the message that it replaces. */
     char made[MAX_MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);

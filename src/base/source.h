@@ -71,7 +71,8 @@ cuflac_status cf_source_seek(struct source *source, uint64_t offset);
 /* Reads from the position on, with no copy of what is not yet buffered. Short only at the end. */
 cuflac_status cf_source_read(struct source *source, void *to, size_t size, size_t *count);
 
-/* Takes back the last bytes that cf_source_read gave, so that a file is not asked for them again.
+/*
+ * Takes back the last bytes that cf_source_read gave, so that a file is not asked for them again.
  */
 cuflac_status cf_source_put_back(struct source *source, struct view bytes);
 

@@ -17,8 +17,8 @@ struct part {
     bool is_whole_file;         /* the input is a track already */
     bool is_raw_cd, big_endian; /* the input is a disc's sectors, with no header */
 
-    const char *sequel; /* a second file, in which the audio goes on; may be null */
-    struct range sequel_range;
+    const char *continuation; /* a second file, in which the audio goes on; may be null */
+    struct range continuation_range;
     const char *sheet;          /* the cue sheet's path, which may be the image's own */
     bool is_contested;          /* another sheet in that folder gives a track the same name */
     const char *album;          /* a folder's name, for when tracks of two sheets would clash */

@@ -191,7 +191,8 @@ static void finish_group(struct runner_thread *self, struct group *group)
         close_group(run, group);
 }
 
-/* Under the run's lock. An album that another run is working on is put off, and holds up no other.
+/*
+ * Under the run's lock. An album that another run is working on is put off, and holds up no other.
  */
 static struct group *next_group(struct run *run)
 {

@@ -11,7 +11,8 @@ static const double longest_batch = 0.1;
 /* A wait that is too short to matter, and within the error of the estimates. */
 static const double brief_wait = 0.02;
 
-/* If the CPU began a span that takes this long, a device that is starting would finish it sooner.
+/*
+ * If the CPU began a span that takes this long, a device that is starting would finish it sooner.
  */
 static const double long_span = 0.15;
 
@@ -134,8 +135,10 @@ static bool cpu_should_help(const struct pipeline *pipeline, enum activity activ
     if (activity != ENCODING)
         backlog += encoding_backlog(pipeline);
 
-    /* Only half of the backlog counts, so that the span's stream does not end up waiting for the
-     * CPU. */
+    /*
+     * Only half of the backlog counts, so that the span's stream does not end up waiting for the
+     * CPU.
+     */
     double lead = time_for_first(pipeline, device, activity) + backlog / 2 -
                   time_for_first(pipeline, &pipeline->cpu, activity);
     return lead >= (has_spare_core(pipeline) ? 0 : brief_wait);

@@ -1,4 +1,5 @@
-/* What the cuda folder gives to the rest. Without CUDA in the build, each call fails and says so.
+/*
+ * What the cuda folder gives to the rest. Without CUDA in the build, each call fails and says so.
  */
 #ifndef CUFLAC_PIPELINE_GPU_H
 #define CUFLAC_PIPELINE_GPU_H

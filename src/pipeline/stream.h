@@ -23,7 +23,8 @@ void cf_stream_cancel(struct stream *stream);
 /* Not locked. Sets a stopped stream running, once its shape and flags are set. */
 void cf_stream_begin(struct stream *stream);
 
-/* The spans that a stream may hold, with the one that it fills, while `streams` share the memory.
+/*
+ * The spans that a stream may hold, with the one that it fills, while `streams` share the memory.
  */
 uint32_t cf_stream_span_limit(const struct stream *stream, bool with_device, uint32_t streams);
 bool cf_stream_has_room(const struct stream *stream);
@@ -31,8 +32,10 @@ bool cf_stream_has_room(const struct stream *stream);
 /* An empty span, or null if memory is short. */
 struct span *cf_stream_take_span(struct stream *stream);
 
-/* Queues a filled span, and may let go of the lock first. It is queued also if a thread cannot be
- * started. */
+/*
+ * Queues a filled span, and may let go of the lock first. It is queued also if a thread cannot be
+ * started.
+ */
 cuflac_status cf_stream_submit(struct stream *stream, struct span *span, struct error *error);
 
 /* Frees the spans that are both delivered and hashed. */

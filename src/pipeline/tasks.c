@@ -150,7 +150,8 @@ struct span_queue *cf_tasks_queue(struct pipeline *pipeline, enum cpu_task task)
                                                     : ENCODING];
 }
 
-/* With no workers, a caller must do the task. The one that is sure to be waiting for it is woken.
+/*
+ * With no workers, a caller must do the task. The one that is sure to be waiting for it is woken.
  */
 static void wake_caller(struct pipeline *pipeline, enum cpu_task task)
 {

@@ -66,7 +66,7 @@ static struct stream_description describe_stream(const struct job *job)
         .is_read_back = job->target->is_proved_later,
         .is_recording = is_recording,
         .blocks = &info->blocks,
-        .foremost = &cf_job_request(job)->blocks,
+        .overriding = &cf_job_request(job)->blocks,
         .expects_late_blocks = info->expects_late_blocks,
         .warner = job->warner,
     };

@@ -1,4 +1,5 @@
-/* Metadata as a set of items, so that two files can be compared whatever the order of their tags.
+/*
+ * Metadata as a set of items, so that two files can be compared whatever the order of their tags.
  */
 #ifndef CUFLAC_BATCH_JOB_INVENTORY_H
 #define CUFLAC_BATCH_JOB_INVENTORY_H

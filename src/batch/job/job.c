@@ -84,7 +84,7 @@ void cf_job_start(struct job *job, struct runner *runner, struct target *targets
 
 void cf_job_end(struct job *job)
 {
-    cf_input_file_close(&job->sequel);
+    cf_input_file_close(&job->continuation);
     cf_input_file_close(&job->input);
 }
 
@@ -114,23 +114,23 @@ cuflac_status cf_job_rewind(struct job *job)
     return cf_input_file_open(&job->input, job->error);
 }
 
-static cuflac_status open_sequel(struct job *job, const struct part *part)
+static cuflac_status open_continuation(struct job *job, const struct part *part)
 {
-    struct input_file *sequel = &job->sequel;
-    *sequel = cf_entry_input(job->entry, job->settings, job->runner->cancelled);
-    sequel->path = part->sequel;
-    sequel->is_digested = job->input.is_digested;
-    sequel->options.pipeline = job->input.options.pipeline;
-    cuflac_status status = cf_input_file_open(sequel, job->error);
+    struct input_file *continuation = &job->continuation;
+    *continuation = cf_entry_input(job->entry, job->settings, job->runner->cancelled);
+    continuation->path = part->continuation;
+    continuation->is_digested = job->input.is_digested;
+    continuation->options.pipeline = job->input.options.pipeline;
+    cuflac_status status = cf_input_file_open(continuation, job->error);
     if (status == CUFLAC_OK)
-        status = cf_input_file_select(sequel, &part->sequel_range, job->error);
-    if (status == CUFLAC_OK && !same_format(&sequel->info->format, &job->input.info->format))
+        status = cf_input_file_select(continuation, &part->continuation_range, job->error);
+    if (status == CUFLAC_OK && !same_format(&continuation->info->format, &job->input.info->format))
         status = FAIL(job->error, CUFLAC_ERROR_INPUT, "its format differs");
-    if (job->target->sequel.kind == FILE_MISSING)
-        job->target->sequel = sequel->found;
+    if (job->target->continuation.kind == FILE_MISSING)
+        job->target->continuation = continuation->found;
     return status == CUFLAC_OK ? status
-                               : FAIL(job->error, status, "the track ends in %s: %s", part->sequel,
-                                      job->error->message);
+                               : FAIL(job->error, status, "the track ends in %s: %s",
+                                      part->continuation, job->error->message);
 }
 
 static cuflac_status enter_range(struct job *job, struct target *target)
@@ -138,16 +138,16 @@ static cuflac_status enter_range(struct job *job, struct target *target)
     cf_job_turn_to(job, target);
     job->has_read = true;
     job->range_ended = false;
-    cf_input_file_close(&job->sequel);
-    if (job->entry->part && job->entry->part->sequel)
-        TRY(open_sequel(job, job->entry->part));
+    cf_input_file_close(&job->continuation);
+    if (job->entry->part && job->entry->part->continuation)
+        TRY(open_continuation(job, job->entry->part));
     return cf_input_file_select(&job->input, job->range, job->error);
 }
 
 uint64_t cf_job_samples(const struct job *job)
 {
-    uint64_t first = input_file_samples(&job->input), more = input_file_samples(&job->sequel);
-    return !job->sequel.info ? first : first > 0 && more > 0 ? first + more : 0;
+    uint64_t first = input_file_samples(&job->input), more = input_file_samples(&job->continuation);
+    return !job->continuation.info ? first : first > 0 && more > 0 ? first + more : 0;
 }
 
 cuflac_status cf_job_read(struct job *job, uint8_t *pcm, size_t capacity, size_t *samples)
@@ -156,8 +156,8 @@ cuflac_status cf_job_read(struct job *job, uint8_t *pcm, size_t capacity, size_t
     struct target *target = job->target;
     TRY(check_cancelled(&cf_job_request(job)->cancelled, job->error));
     TRY(cf_input_file_read(&job->input, pcm, capacity, samples, job->error));
-    if (*samples == 0 && job->sequel.info)
-        TRY(cf_input_file_read(&job->sequel, pcm, capacity, samples, job->error));
+    if (*samples == 0 && job->continuation.info)
+        TRY(cf_input_file_read(&job->continuation, pcm, capacity, samples, job->error));
     if (runner->advance)
         runner->advance(runner->user, cf_input_position(job->input.input));
     job->range_ended = *samples == 0;
@@ -212,8 +212,8 @@ static uint64_t digest_of_audio(const struct job *job)
 {
     const struct pcm_format *format = &job->input.info->format;
     uint64_t hash = hash_number(HASH_START, cf_digest_value(&job->input.digest));
-    if (job->sequel.info)
-        hash = hash_number(hash, cf_digest_value(&job->sequel.digest));
+    if (job->continuation.info)
+        hash = hash_number(hash, cf_digest_value(&job->continuation.digest));
     return hash_number(hash_number(hash_number(hash, format->rate), format->depth),
                        format->channels);
 }
@@ -236,8 +236,8 @@ cuflac_status cf_job_read_all(struct job *job, job_step *step)
     uint64_t covered = input->position;
     if (is_image)
         TRY(cf_input_file_finish(input, job->error));
-    if (job->sequel.info)
-        TRY(cf_input_file_finish(&job->sequel, job->error));
+    if (job->continuation.info)
+        TRY(cf_input_file_finish(&job->continuation, job->error));
     for (size_t i = 0; i < job->count; i++) {
         job->targets[i].facts.loses_audio |= has_gap || input->position != covered;
         job->targets[i].stamps.audio = input->is_digested ? digest_of_audio(job) : 0;

@@ -35,15 +35,15 @@ struct target {
     struct decision decision;
     struct cuflac_result result;
 
-    struct file_info input, sequel; /* as they were before they were read */
-    enum foreign_mode foreign;      /* with which the input is read */
-    uint64_t first;                 /* sample of its range */
-    struct file_info found;         /* what has the output's name, past any link */
-    char *difference;               /* between that and what is wanted, or null */
-    struct output *output;          /* null once it is published, or is not needed */
-    struct output *spool;           /* the bytes of a pipe as they came, or null */
-    bool is_made;                   /* `output` is complete, and waits for its name */
-    bool is_proved_later;           /* libFLAC has to read it back, and has not seen it yet */
+    struct file_info input, continuation; /* as they were before they were read */
+    enum foreign_mode foreign;            /* with which the input is read */
+    uint64_t first;                       /* sample of its range */
+    struct file_info found;               /* what has the output's name, past any link */
+    char *difference;                     /* between that and what is wanted, or null */
+    struct output *output;                /* null once it is published, or is not needed */
+    struct output *spool;                 /* the bytes of a pipe as they came, or null */
+    bool is_made;                         /* `output` is complete, and waits for its name */
+    bool is_proved_later;                 /* libFLAC has to read it back, and has not seen it yet */
     bool is_synced, is_published;
     bool is_settled;   /* of a job's first target: its input has been deleted, or stays for good */
     bool has_new_name; /* no file had it before */
@@ -71,8 +71,8 @@ struct job {
     const struct range *range;
 
     struct input_file input;
-    struct input_file sequel; /* open only for a track that ends in another file */
-    bool has_read;            /* the input is no longer at its start */
+    struct input_file continuation; /* open only for a track that ends in another file */
+    bool has_read;                  /* the input is no longer at its start */
     bool range_ended;
     char losses[MAX_LOSSES_SIZE]; /* a list of the metadata that only the input has */
     size_t losses_named;          /* how long it was when a warning last gave it */

@@ -9,17 +9,18 @@ cuflac_status cf_check_input(struct job *job)
 {
     struct input_file *input = &job->input;
     const struct target *first = job->targets, *last = first + job->count - 1;
-    struct file_info sequel;
+    struct file_info continuation;
     if (first->input.kind != FILE_REGULAR)
         return CUFLAC_OK;
     if (first->facts.output_is_input && path_is_standard(input->path))
         input->path = first->entry->output;
     if (!input->is_open)
         TRY(cf_input_file_open_bytes(input, job->error));
-    if (last->sequel.kind == FILE_REGULAR &&
-        (cf_path_info(last->entry->part->sequel, &sequel) || !same_version(&sequel, &last->sequel)))
+    if (last->continuation.kind == FILE_REGULAR &&
+        (cf_path_info(last->entry->part->continuation, &continuation) ||
+         !same_version(&continuation, &last->continuation)))
         return FAIL(job->error, CUFLAC_ERROR_INPUT, "%s changed while it was read",
-                    last->entry->part->sequel);
+                    last->entry->part->continuation);
     return cf_input_file_check_unchanged(input, &first->input, first->decision.fate != INPUT_STAYS,
                                          job->error);
 }

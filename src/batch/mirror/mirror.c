@@ -135,7 +135,8 @@ static void check_entry(cuflac_batch *batch, struct entry *entry, uint64_t sourc
     const struct part *part = entry->part;
     uint64_t hash = hash_file(cf_seen(input), entry->cover);
     if (part)
-        hash = hash_blocks(hash_file(hash_file(hash, part->sheet), part->sequel), &part->blocks);
+        hash =
+            hash_blocks(hash_file(hash_file(hash, part->sheet), part->continuation), &part->blocks);
     if (entry->playlist.data)
         hash = hash_number(hash, cf_digest_of(entry->playlist.data, entry->playlist.size));
     entry->companions = hash_blocks(hash, &batch->requests[entry->index].blocks);

@@ -1,4 +1,5 @@
-/* Finds from content where an output of a mirror came from, and records the outputs that are made.
+/*
+ * Finds from content where an output of a mirror came from, and records the outputs that are made.
  */
 #include "batch/job/steps.h"
 
@@ -34,7 +35,8 @@ static cuflac_status inspect_flac(struct job *job, struct input_file *file, cons
     return now->is_unreadable ? CUFLAC_OK : status;
 }
 
-/* A run that was killed may have left either of two files, so `*line` moves to the one that fits.
+/*
+ * A run that was killed may have left either of two files, so `*line` moves to the one that fits.
  */
 static cuflac_status trace(struct job *job, const char *path, const struct file_info *found,
                            struct line **line, enum origin *origin)
@@ -89,14 +91,14 @@ static uint64_t version_of_source(const struct job *job)
 {
     const struct input_options *options = &job->input.options;
     const struct part *last = job->targets[job->count - 1].entry->part;
-    struct file_info sequel = {0};
-    if (last && last->sequel)
-        cf_path_info(last->sequel, &sequel);
+    struct file_info continuation = {0};
+    if (last && last->continuation)
+        cf_path_info(last->continuation, &continuation);
     bool is_other = cf_name_kind(job->entry->input) < NAME_PCM;
     const bool ways[] = {options->no_channel_map,        options->trusts_layout,
                          options->exact_float,           options->chained,
                          options->raw_layout.big_endian, is_other && job->entry->is_copy};
-    return hash_bytes(hash_number(cf_stamp(&job->input.found), cf_stamp(&sequel)), ways,
+    return hash_bytes(hash_number(cf_stamp(&job->input.found), cf_stamp(&continuation)), ways,
                       sizeof ways);
 }
 
@@ -124,7 +126,7 @@ static cuflac_status describe_source(struct job *job)
     stamps->recipe = hash_number(stamps->recipe, mirror->encoding);
     if (entry->part)
         stamps->recipe = cf_hash_range(cf_hash_range(stamps->recipe, &entry->part->range),
-                                       &entry->part->sequel_range);
+                                       &entry->part->continuation_range);
     return CUFLAC_OK;
 }
 
@@ -184,7 +186,7 @@ static bool needs_reading(const struct job *job, struct target *target)
                cf_record_find(&job->runner->mirror->record, BY_SIZE, now->size, NULL);
     const struct stamps *then = &target->line->stamps;
     const struct part *last = job->targets[job->count - 1].entry->part;
-    if (then->seen != now->seen || then->version != now->version || (last && last->sequel) ||
+    if (then->seen != now->seen || then->version != now->version || (last && last->continuation) ||
         target->entry->playlist.data)
         return then->size == now->size || strcmp(target->line->source, job->source) != 0;
     now->audio = then->audio;

@@ -117,12 +117,13 @@ static cuflac_status describe_part(const struct sheet *sheet, const struct sheet
     if (next && next->file == last)
         end = (struct range){
             .until = next->start, .has_until = true, .may_end_sooner = next->is_data};
-    *(last == track->file ? &part->range : &part->sequel_range) = end;
+    *(last == track->file ? &part->range : &part->continuation_range) = end;
     part->range.skip = track->start;
-    part->sequel = last == track->file ? NULL : sheet->files[last].path;
-    if (last > track->file + 1 || (last > track->file && !part->sequel))
+    part->continuation = last == track->file ? NULL : sheet->files[last].path;
+    if (last > track->file + 1 || (last > track->file && !part->continuation))
         return FAIL(error, CUFLAC_ERROR_INPUT, "track %u %s", track->number,
-                    part->sequel ? "runs over more than two files" : "ends in a missing file");
+                    part->continuation ? "runs over more than two files"
+                                       : "ends in a missing file");
     part->number = track->stated_number;
     return cf_sheet_tags(sheet, track, &part->blocks, &part->own_tags, error);
 }
@@ -146,7 +147,7 @@ static void add_track(struct planner *planner, struct entry entry, const struct 
     if (cf_check(&error, failure, "cannot name a track") != CUFLAC_OK ||
         describe_part(sheet, track, entry.part, &error) != CUFLAC_OK)
         add_verdict(planner, entry, &error);
-    else if (cf_range_is_whole(&entry.part->range) && !entry.part->sequel &&
+    else if (cf_range_is_whole(&entry.part->range) && !entry.part->continuation &&
              cf_is_one_path(entry.input, entry.output))
         add_verdict(planner, entry, &(struct error){.message = "it is a track already"});
     else

@@ -54,7 +54,7 @@ PORTABLE uint32_t signal_count(const struct pcm_format *format, const struct eff
 }
 
 /* How many of a block's signals compete, and so are searched together. */
-PORTABLE uint32_t rival_count(uint32_t signals, uint32_t channels)
+PORTABLE uint32_t competitor_count(uint32_t signals, uint32_t channels)
 {
     return signals > channels ? signals : 1;
 }

@@ -52,8 +52,8 @@ PORTABLE bool is_under_review(const struct candidate *candidate)
 }
 
 /*
- * After the last pass of `count` rivals. If the best stereo pair needs a review, so do all four
- * signals, since another pair may then win.
+ * After the last pass of `count` competitors. If the best stereo pair needs a review, so do all
+ * four signals, since another pair may then win.
  */
 PORTABLE void mark_for_review(struct candidate *candidates, uint32_t count,
                               const struct effort *effort)

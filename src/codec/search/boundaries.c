@@ -48,7 +48,8 @@ uint32_t cf_frame_overhead(uint32_t samples)
 
 /* ---- Proposing ---- */
 
-/* Passes over a block that is known or not allowed. One that ends near the span's end takes that.
+/*
+ * Passes over a block that is known or not allowed. One that ends near the span's end takes that.
  */
 static void propose(struct boundaries *boundaries, int64_t start, int64_t end)
 {

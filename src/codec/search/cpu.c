@@ -93,11 +93,11 @@ static uint32_t search_block(struct cpu_search *search, const struct search_para
                              const struct effort *effort, const uint8_t *pcm, uint32_t samples)
 {
     uint32_t signals = signal_count(&params->format, effort);
-    uint32_t rivals = rival_count(signals, params->format.channels);
-    for (uint32_t first = 0; first < signals; first += rivals) {
-        search_signals(search, effort, pcm, samples, first, rivals);
+    uint32_t competitors = competitor_count(signals, params->format.channels);
+    for (uint32_t first = 0; first < signals; first += competitors) {
+        search_signals(search, effort, pcm, samples, first, competitors);
         if (effort == &params->final)
-            review_signals(search, params, first, rivals);
+            review_signals(search, params, first, competitors);
     }
     return signals;
 }

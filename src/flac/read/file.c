@@ -171,7 +171,8 @@ static cuflac_status reopen_link(struct flac_file *file, size_t link)
     return open_link(file, link);
 }
 
-/* Has the reader's source go on at an offset of the file, and gives the offset that this has there.
+/*
+ * Has the reader's source go on at an offset of the file, and gives the offset that this has there.
  */
 static cuflac_status enter_at(struct flac_file *file, uint64_t *offset, bool *is_entered)
 {

@@ -62,8 +62,8 @@ static cuflac_status gather_blocks(struct header *header, const struct header_op
         TRY(cf_cue_sheet_add(&header->blocks, options->own->cue_sheet, &options->params.format,
                              options->samples, error));
     }
-    if (options->foremost)
-        TRY(cf_blocks_merge(&header->blocks, options->foremost, error));
+    if (options->overriding)
+        TRY(cf_blocks_merge(&header->blocks, options->overriding, error));
     TRY(cf_blocks_merge(&header->blocks, &options->own->blocks, error));
     return cf_blocks_merge(&header->blocks, options->inherited, error);
 }

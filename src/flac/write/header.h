@@ -13,12 +13,12 @@ enum {
 
 struct header_options {
     struct search_params params;
-    const struct blocks *foremost;  /* may be null */
-    const struct metadata *own;     /* the encoder's; used where `foremost` has none like it */
-    const struct blocks *inherited; /* the input's; used where the others have none like it */
-    uint64_t samples;               /* the length, or 0 */
-    uint64_t expected_samples;      /* a guess, or 0 */
-    int32_t padding;                /* bytes, or CUFLAC_AUTO */
+    const struct blocks *overriding; /* may be null */
+    const struct metadata *own;      /* the encoder's; used where `overriding` has none like it */
+    const struct blocks *inherited;  /* the input's; used where the others have none like it */
+    uint64_t samples;                /* the length, or 0 */
+    uint64_t expected_samples;       /* a guess, or 0 */
+    int32_t padding;                 /* bytes, or CUFLAC_AUTO */
     bool seek_table, cued_seek_points;
     bool expects_late_blocks;
     bool rewritable; /* the output can seek */

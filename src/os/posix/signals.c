@@ -31,7 +31,8 @@ bool cf_prepare_process(int *argc, char ***argv)
             open("/dev/null", file == STDIN_FILENO ? O_WRONLY : O_RDONLY) != file)
             return false;
 
-    /* Once there are threads, each growth of Linux's table of open files stalls all that open one.
+    /*
+     * Once there are threads, each growth of Linux's table of open files stalls all that open one.
      */
     close(fcntl(STDIN_FILENO, F_DUPFD, 1000));
     return true;

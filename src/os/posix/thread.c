@@ -67,7 +67,8 @@ void cf_process_unlock(void)
     pthread_mutex_unlock(&process_lock);
 }
 
-/* Locks are held so briefly that spinning for one costs less than sleeping, where that is offered.
+/*
+ * Locks are held so briefly that spinning for one costs less than sleeping, where that is offered.
  */
 void cf_mutex_init(struct mutex *mutex)
 {

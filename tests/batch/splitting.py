@@ -7,7 +7,7 @@ from pathlib import Path
 
 import verdict
 from containers import chunk, info
-from harness import ProgramCase, pcm, wave
+from harness import NATIVE, PROGRAM, ProgramCase, pcm, wave
 
 SECTOR = 588 * 4
 AUDIO = pcm(0, 588 * 12)
@@ -69,7 +69,8 @@ class Splitting(ProgramCase):
             self.cuflac(self.put_image(sheet), "--output-dir", "out")
             self.assertEqual(sorted(os.listdir("out")), NAMES, sheet)
         sheet = self.put_image(SHEET.replace("é", "я").encode("cp1251"))
-        self.refused("line 11.*--charset", sheet)
+        if PROGRAM == NATIVE:  # on Windows, any byte is text in the ANSI code page
+            self.refused("line 11.*--charset", sheet)
         self.cuflac("-w", "--charset=CP1251", sheet)
         self.assertTrue(os.path.exists("in/02 Cafя _Noir_.flac"))
 

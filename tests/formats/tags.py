@@ -402,10 +402,12 @@ class Charsets(ReadbackCase):
         for content, warning, *options in (
                 (with_id3(4, (b"TIT2", b"\3d\xe9j\xe0 vu")), "TIT2 is not valid UTF-8"),
                 (c.wav(CD, c.info(INAM=b"d\xe9j\xe0 vu")), "INAM is not", "--charset=UTF-8"),
-                (c.wav(CD, c.info(INAM=b"a\x81z")), "WINDOWS-1252, so it is left out; --charset"),
                 (c.au(CD, note=b"title=d\xe9j\xe0 vu"), "left out; --charset"),
                 (c.wav(CD) + c.ape_tag((b"Title", b"d\xe9j\xe0 vu")), "left out; --charset")):
             self.assert_reads(content, CD, *options, tags=[], warning=warning)
+        if PROGRAM == NATIVE:  # Windows' own table gives this byte a control character
+            self.assert_reads(c.wav(CD, c.info(INAM=b"a\x81z")), CD, tags=[],
+                              warning="WINDOWS-1252, so it is left out; --charset")
 
     def test_a_field_that_its_writer_cut_within_a_character(self):
         content = c.wav(CD) + c.id3v1((" " + self.TITLE * 5).encode("cp932")[:30])

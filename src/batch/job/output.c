@@ -119,6 +119,7 @@ cuflac_status cf_output_open_spool(struct output *output, const char *extension,
         output->path = "recording";
     output->kind = OUTPUT_NEW;
     output->is_spool = true;
+    output->staged.path = output->path;
     return create_partial_file(output, extension, make_folders, error);
 }
 

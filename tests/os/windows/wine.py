@@ -31,12 +31,13 @@ NOT_APPLICABLE = {
     "Linux's modes, owners, limits, locks and loader": [
         "name_time_mode", "smaller_with_everything_kept", "extended_attributes", "few_descriptors",
         "large_pictures", "file_that_is_open_for_writing", "the_module_is_loaded",
-        "folder_that_may_hide"],
+        "folder_that_may_hide", "too_many_files_to_hold"],
     "Linux's pipes, devices and terminals": [
         "devices_and_named_pipes", "tree_is_mirrored", "standard_output_that_seeks",
         "appending_standard_output", "progress_bar", "closed_standard_error"],
     "names that are not Unicode, or have the other separator": [
         "HarmlessText.test_names", "tags_in_the_c_locale", "dry_run_changes_nothing"],
+    "Wine names no volume for a file that Linux has opened": ["redirected_output_that_is_the"],
     "shell scripts": ["_script", "slurm", "shntool_splits"],
 }
 

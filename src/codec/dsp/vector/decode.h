@@ -106,7 +106,8 @@ static bool write_widest_stereo(uint32_t depth, const struct subframe *subframes
     for (uint32_t i = 0; i < pair->samples; i++) {
         int64_t left = full_sample(&pair[0], i, &fits), right = full_sample(&pair[1], i, &fits);
         UNDO_STEREO(stereo, left, right);
-        fits &= fits_depth(left, depth) & fits_depth(right, depth);
+        fits &= fits_depth(left, depth);
+        fits &= fits_depth(right, depth);
         store_le64(pcm + 8 * (size_t)i, (uint64_t)right << 32 | (uint32_t)left);
     }
     return fits;

@@ -64,13 +64,13 @@ enum {
 
 /*
  * Names the cause of some failures and warnings, so that a program can say what to do about them in
- * its own terms. Each comment names the way out. Later versions add codes.
+ * its own terms. Each comment names the remedy. Later versions add codes.
  */
 typedef int32_t cuflac_cause;
 
 enum {
-    CUFLAC_CAUSE_OTHER = 0,              /* only the message tells */
-    CUFLAC_CAUSE_NO_THREAD = 1,          /* one thread in CUFLAC_CONTEXT_THREADS starts no other */
+    CUFLAC_CAUSE_OTHER = 0,              /* see the message */
+    CUFLAC_CAUSE_NO_THREAD = 1,          /* set CUFLAC_CONTEXT_THREADS to 1 */
     CUFLAC_CAUSE_OUTSIDE_SUBSET = 2,     /* CUFLAC_LAX */
     CUFLAC_CAUSE_TOO_MANY_FRAMES = 3,    /* CUFLAC_BLOCKING_FIXED, or larger blocks */
     CUFLAC_CAUSE_LONG_FOR_FFMPEG = 4,    /* CUFLAC_BLOCKING_FIXED */
@@ -91,15 +91,15 @@ enum {
     CUFLAC_CAUSE_LOSSY = 19,             /* lossy audio: keep the file as it is */
     CUFLAC_CAUSE_NOT_AUDIO = 20,         /* a container with video, or with no audio: keep it */
     CUFLAC_CAUSE_NO_MODULE = 21,         /* install the module that reads the other codecs */
-    CUFLAC_CAUSE_UNSUPPORTED = 22,       /* sound audio that cannot be encoded exactly: keep it */
+    CUFLAC_CAUSE_UNSUPPORTED = 22,       /* valid audio that cannot be encoded exactly: keep it */
     CUFLAC_CAUSE_CHANNEL_ORDER = 23,     /* CUFLAC_BATCH_CHANNEL_MAP of 0 or 2 */
     CUFLAC_CAUSE_OTHER_FORMAT = 24       /* text or an unknown format, and not raw PCM either */
 };
 
-/* The library's version, such as "1.0.0". A static string. */
+/* The library's version, such as "1.2.0". A static string. */
 CUFLAC_API const char *cuflac_version(void);
 
-/* A few words on a status. A static string. A handle's own message also has the cause. */
+/* A short, static description of a status. A handle's own message also gives the cause. */
 CUFLAC_API const char *cuflac_status_text(cuflac_status status);
 
 /* Reports a problem that does not stop the work. `message` lasts until the callback returns. */
@@ -125,7 +125,7 @@ enum {
 CUFLAC_API cuflac_status cuflac_context_new(cuflac_context **context);
 
 /*
- * Null is allowed. Its encoders may be freed later: the context ends with the last of them.
+ * Null is allowed. If encoders or decoders still use the context, it is freed with the last one.
  *
  * That frees its threads and all that it allocated on a GPU. CUDA keeps its own part until the
  * process exits: the driver and its threads, the kernels, and the device's primary context with
@@ -149,8 +149,8 @@ CUFLAC_API cuflac_status cuflac_context_get(cuflac_context *context, int32_t set
                                             int64_t *value);
 
 /*
- * The callback hears of problems that do not stop the work, such as a GPU that failed and left it
- * to the CPU. It may be null. It runs on any thread, and must not call the library.
+ * The callback gets problems that do not stop the work, such as a GPU that failed and was replaced
+ * by the CPU. It may be null. It runs on any thread, and must not call the library.
  * CUFLAC_ERROR_STATE once the context has started.
  */
 CUFLAC_API cuflac_status cuflac_context_set_warning_callback(cuflac_context *context,
@@ -215,7 +215,7 @@ CUFLAC_API cuflac_status cuflac_device_upload(cuflac_context *context, int32_t d
 /* The cores that this process may use, by its affinity and its control group's quota. */
 CUFLAC_API int32_t cuflac_cpu_cores(void);
 
-/* The routines in use, such as "AVX2". A static string. */
+/* The CPU's vector instructions that are in use, such as "AVX2". A static string. */
 CUFLAC_API const char *cuflac_cpu_instruction_set(void);
 
 /*
@@ -228,16 +228,16 @@ CUFLAC_API const char *cuflac_gpu_libflac_version(void);
 
 typedef struct cuflac_encoder cuflac_encoder;
 
-/* Leaves a setting to the level or the stream. Only settings that default to it accept it. */
+/* Lets the level or the stream decide a setting. Only settings with this default accept it. */
 #define CUFLAC_AUTO (-1)
 
-/* Added to a setting's number in a _get call, asks for its value in use, and not as it was set. */
+/* Add this to a setting's number in a _get call to learn what CUFLAC_AUTO has resolved to. */
 enum {
     CUFLAC_IN_USE = 0x10000
 };
 
 enum {
-    /* The audio. A file brings its own. */
+    /* The audio's format and length. For an input file, these come from the file. */
     CUFLAC_CHANNELS = 2001,         /* 1 to 8; default 2 */
     CUFLAC_BITS_PER_SAMPLE = 2002,  /* 4 to 32; default 16 */
     CUFLAC_SAMPLE_RATE = 2003,      /* 1 to 1048575 Hz; default 44100 */
@@ -271,7 +271,7 @@ enum {
     CUFLAC_VERIFIER = 2048,          /* which decoder verifies: a CUFLAC_VERIFIER_ value */
     CUFLAC_MAX_LATENCY = 2049,       /* in samples: see cuflac_encoder_push; default CUFLAC_AUTO */
 
-    /* Figures, which can only be read. They describe the running stream, or else the last one. */
+    /* Read-only values. They describe the running stream, or the last one if none is running. */
     CUFLAC_SAMPLES_PUSHED = 2060,
     CUFLAC_SAMPLES_HELD = 2061, /* pushed, and not yet in a delivered frame */
     CUFLAC_LATENCY = 2062,      /* the most samples that can be held when a push returns */
@@ -359,8 +359,8 @@ CUFLAC_API cuflac_cause cuflac_encoder_cause(const cuflac_encoder *encoder);
  * Reads a setting or a figure, also during a stream. CUFLAC_ERROR_ARGUMENT for an unknown one.
  *
  * With CUFLAC_IN_USE it gives what CUFLAC_AUTO comes to in the running stream, or else in the next,
- * and fails if the settings do not fit together. The block size is then the largest. The padding,
- * which is what is left of it, and the serial number are worked out only while a stream runs.
+ * and fails if the settings do not fit together. For variable blocks, the block size is the
+ * largest. The serial number and the padding that is still free are known only while a stream runs.
  */
 CUFLAC_API cuflac_status cuflac_encoder_get(cuflac_encoder *encoder, int32_t setting,
                                             int64_t *value);
@@ -454,11 +454,12 @@ CUFLAC_API cuflac_status cuflac_encoder_start(cuflac_encoder *encoder, cuflac_wr
  * Takes any number of samples of a CUFLAC_S or CUFLAC_F type, and delivers the frames that are
  * ready. How the audio is cut into pushes has no effect on the bytes.
  *
- * It waits for frames only when it would otherwise hold more than CUFLAC_LATENCY samples. That is
- * as many as the context has memory for, so it grows if a GPU joins, and Ogg holds an unfinished
- * page besides. CUFLAC_MAX_LATENCY limits the two together, down to a block less one sample.
- * It changes the bytes in two ways only: Ogg pages end sooner, and from level 9 a bound of under
- * 262144 samples turns off the search for block sizes, as CUFLAC_LIVE does.
+ * The call waits for frames only if the encoder would otherwise hold more than CUFLAC_LATENCY
+ * samples. By default that is as many as the context has memory for, which grows if a GPU joins.
+ * Ogg also holds an unfinished page. CUFLAC_MAX_LATENCY limits the total, and its least value is
+ * one sample less than a block. It changes the bytes in two ways only: Ogg pages end sooner, and
+ * from level 9 a bound of under 262144 samples turns off the search for block sizes, as CUFLAC_LIVE
+ * does.
  *
  * Two errors leave the stream as it was: CUFLAC_ERROR_STATE, if no stream is running or the call
  * comes from a callback, and CUFLAC_ERROR_ARGUMENT for a null pointer or an unknown type.
@@ -492,8 +493,8 @@ CUFLAC_API cuflac_status cuflac_encoder_finish(cuflac_encoder *encoder);
 
 /*
  * May be called from any thread, or a signal handler. The running stream soon fails with
- * CUFLAC_ERROR_CANCELLED. If none is running, the next start fails instead. Calling
- * cuflac_encoder_finish first withdraws that.
+ * CUFLAC_ERROR_CANCELLED. If none is running, the next start fails instead, unless
+ * cuflac_encoder_finish is called before it.
  */
 CUFLAC_API void cuflac_encoder_cancel(cuflac_encoder *encoder);
 
@@ -534,7 +535,7 @@ enum {
  */
 typedef int32_t (*cuflac_read_callback)(void *user, uint8_t *data, size_t size, size_t *count);
 
-/* These are as for an encoder. A setting may change at any time, and holds from the next open. */
+/* These work like an encoder's. A setting may change at any time, and applies at the next open. */
 CUFLAC_API cuflac_status cuflac_decoder_new(cuflac_context *context, cuflac_decoder **decoder);
 CUFLAC_API void cuflac_decoder_free(cuflac_decoder *decoder);
 CUFLAC_API const char *cuflac_decoder_message(const cuflac_decoder *decoder);
@@ -555,7 +556,10 @@ CUFLAC_API cuflac_status cuflac_decoder_open_file(cuflac_decoder *decoder, const
 CUFLAC_API cuflac_status cuflac_decoder_open_memory(cuflac_decoder *decoder, const void *data,
                                                     size_t size);
 
-/* `seek` may be null. With it, the input must be at offset 0, and `size` is its length in bytes. */
+/*
+ * `seek` may be null. If it is given, the input must be at offset 0, and `size` is its length in
+ * bytes.
+ */
 CUFLAC_API cuflac_status cuflac_decoder_open(cuflac_decoder *decoder, cuflac_read_callback read,
                                              cuflac_seek_callback seek, uint64_t size, void *user);
 
@@ -664,7 +668,7 @@ typedef struct cuflac_clip {
     int32_t channels, bits_per_sample, sample_rate;
     int32_t type; /* of the samples in `pcm` */
 
-    /* What became of it. */
+    /* The result. */
     cuflac_status status;
     cuflac_cause cause;
     char message[256];
@@ -870,7 +874,7 @@ enum {
     CUFLAC_RAW_UNLESS_HEADER = 2 /* an input that starts like a known container fails */
 };
 
-/* What became of one file. It and its strings last until the callback returns. */
+/* The result for one file. It and its strings last until the callback returns. */
 typedef struct cuflac_result cuflac_result;
 
 enum {
@@ -929,16 +933,17 @@ typedef int32_t (*cuflac_batch_progress_callback)(void *user, uint64_t files, ui
                                                   uint64_t bytes, uint64_t total_bytes);
 
 /*
- * As often, for each file that is under way: its place in the list, and its input bytes read, of a
- * total that is 0 for a pipe. A short file may have only its result. Non-zero cancels that file.
+ * Called about ten times a second for each file in progress, with its index in the list and the
+ * input bytes read so far. `total_bytes` is 0 for a pipe. A short file may end before the first
+ * call. Non-zero cancels that file.
  */
 typedef int32_t (*cuflac_batch_file_callback)(void *user, uint64_t index, uint64_t bytes,
                                               uint64_t total_bytes);
 
 /*
- * The model is an encoder that stands for all the batch's own: files are encoded on its context,
- * with the settings and metadata that it has when the batch runs. The model stays the caller's. It
- * must outlive the batch, and have no stream during a run.
+ * `model` is an encoder that the batch copies for each file. Files are encoded on its context, with
+ * the settings and metadata that it has when the batch runs. The caller still owns it. It must
+ * outlive the batch, and must not run a stream while the batch runs.
  */
 CUFLAC_API cuflac_status cuflac_batch_new(cuflac_encoder *model, cuflac_batch **batch);
 
@@ -1025,7 +1030,7 @@ CUFLAC_API cuflac_status cuflac_batch_add_if_lossless(cuflac_batch *batch, const
                                                       const char *output);
 
 /*
- * As for an encoder, but only for the file that was added last, or CUFLAC_ERROR_STATE if there is
+ * These add a tag or a picture to the file that was added last. CUFLAC_ERROR_STATE if there is
  * none. They replace the model's and the input's tags of that name, and pictures of that type.
  */
 CUFLAC_API cuflac_status cuflac_batch_add_tag(cuflac_batch *batch, const char *name,

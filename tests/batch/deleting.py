@@ -160,6 +160,15 @@ class Writers(ProgramCase):
             self.cuflac("-fw", DELETE, "a.wav")
         self.assertFalse(os.path.exists("a.wav"))
 
+    def test_writer_that_leaves_while_the_output_is_made(self):
+        """That output was not meant to replace the input, so it has not been read back."""
+        with open(self.put_wav("a.wav"), "ab"):
+            process = self.stopped(DELETE, "--no-verify", "a.wav",
+                                   faults=f"write:1:1:-{signal.SIGSTOP}")
+        process.send_signal(signal.SIGCONT)
+        self.assertIn(b"open for writing", process.communicate()[1])
+        self.assertTrue(os.path.exists("a.wav"))
+
     def test_writer_that_comes_late(self):
         for arguments, moment in (([DELETE, self.put_wav("a.wav")], "sync-folder"),
                                   (["--recompress", self.put_flac("b.flac")], "sync")):

@@ -221,7 +221,8 @@ cuflac_status cf_look_for_others(struct job *job)
     cf_link_info(job->input.path, &name);
     bool has_writer = cf_file_has_writer(job->input.file);
     for (struct target *target = job->targets; target < job->targets + job->count; target++) {
-        target->facts.has_writer = has_writer;
+        /* An output that was made while there was a writer is never proved, so this must last. */
+        target->facts.has_writer |= has_writer;
         target->facts.has_hard_links = file.names > 1;
         target->facts.is_link = name.kind == FILE_LINK;
     }

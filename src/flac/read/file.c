@@ -86,7 +86,7 @@ cuflac_status cf_flac_open(struct flac_file *file, const struct flac_options *op
         .options = *options,
         .metadata = metadata,
         .has_md5 = true,
-        .ogg = {source, &file->options.damage, options->takes_chain},
+        .ogg = {source, &file->options.damage, .takes_chain = options->takes_chain},
     };
     struct view start;
     TRY(cf_source_view(source, source->position, 4, &start));

@@ -1,6 +1,7 @@
 """Times cuflac beside flac 1.5, and compares their sizes. doc/performance.md has the method."""
 
 import argparse
+import itertools
 import os
 import re
 import shutil
@@ -190,7 +191,7 @@ class Bench:
                 copy.mkdir()
                 with ThreadPoolExecutor() as pool:
                     files = source.iterdir() if source.is_dir() else [source]
-                    list(pool.map(lambda file: shutil.copy(file, copy), files))
+                    list(pool.map(shutil.copy, files, itertools.repeat(copy)))
                 if flags == "--compare":
                     subprocess.run([self.cuflac, "-s", copy], check=True)
 
@@ -229,9 +230,9 @@ class Bench:
         plain_bytes = self.output_bytes()
         print(f"{'album':10} {'sox -C8':41} {plain.seconds:7.3f} s {'':7}"
               f" {plain.cpu_seconds:7.2f} s of CPU")
-        for options in [], ["--hold-frames"]:
-            ours = self.time([self.args.with_cuflac, *options, *command])
-            print(f"{'':10} {' '.join(['with-cuflac', *options]):41} {ours.seconds:7.3f} s"
+        for options in "", "--hold-frames":
+            ours = self.time([self.args.with_cuflac, *options.split(), *command])
+            print(f"{'':10} {'with-cuflac ' + options:41} {ours.seconds:7.3f} s"
                   f" {plain.seconds / ours.seconds:6.2f}x {ours.cpu_seconds:7.2f} s of CPU"
                   f" {self.output_bytes() / plain_bytes - 1:+.2%} in size")
 

@@ -1,80 +1,45 @@
 """Times cuflac beside flac 1.5, and compares their sizes. doc/performance.md has the method."""
 
 import argparse
-import itertools
+import functools
+import json
 import os
 import re
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
 
+import features
 import plot
 import workloads
+from timing import CORES, Timer, Timing, in_parallel
 
-CORES = len(os.sched_getaffinity(0))
 SECTIONS = """sizes decode track album one-thread deep library desktop hires clips collection
-              collector one-thread-test capture sox plot push""".split()
+              collector one-thread-test capture features plot push""".split()
 FLAC_LEVELS = [f"-{level}" for level in range(9)] + ["-8pe"]
 LEVELS = [f"-{level}" for level in range(11)] + ["-11 --lax"]
 FAST = "-8 --verifier=fast"
 LONG = "--lax -l 32 -b 16384"
 RAW = "--force-raw-format --endian=little --sign=signed --channels=1 --bps=16 --sample-rate=40000"
 
-
-class Timing(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    peak_mib: float
-
-
 Encode = Callable[..., Timing]
 
 
-def run_once(command: list[str], folder: Path, feed: Path) -> Timing:
-    with feed.open("rb") as source:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, cwd=folder, stdin=source, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-    if status != 0:
-        sys.exit(f"failed: {' '.join(command)}")
-    return Timing(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
-
-
-class Bench:
+class Bench(Timer):
     def __init__(self, args: argparse.Namespace, folder: Path) -> None:
+        super().__init__(folder / "output", args.runs, args.peer_runs or args.runs)
         self.args = args
-        self.cuflac = str(Path(args.cuflac).resolve())
-        self.output = folder / "output"
-        self.corpus = {
-            kind: workloads.decode(args.flac, (args.corpus / kind).glob("*.flac"), folder / kind)
-            for kind in ("cd", "hires")
-        }
-        self.workloads = workloads.Workloads(args.flac, self.corpus, folder)
-        devices = subprocess.run([self.cuflac, "--list-devices"], capture_output=True, text=True)
+        self.workloads = workloads.Workloads(args.corpus, folder, args.scale)
+        self.peer_time = functools.cache(self.peer)  # for rows that share a peer
+        devices = subprocess.run(["cuflac", "--list-devices"], capture_output=True, text=True)
         print(devices.stdout)
         self.has_gpu = "compute capability" in devices.stdout
 
-    def time(self, command: list[str], folder: Path = Path("/"), feed: Path = Path(os.devnull),
-             runs: int = 0, prepare: Callable[[], object] = lambda: None) -> Timing:
-        """The medians over the runs of a whole process. The last one's output is kept."""
-        timings = []
-        for _ in range(runs or self.args.runs):
-            shutil.rmtree(self.output, ignore_errors=True)
-            self.output.mkdir()
-            prepare()
-            timings.append(run_once(command, folder, feed))
-        return Timing(*(statistics.median(column) for column in zip(*timings)))
-
     def ours(self, source: Path, flags: str, runs: int = 0) -> Timing:
-        command = [self.cuflac, "-s", *flags.split()]
+        command = ["cuflac", "-s", *flags.split()]
         # A walk takes FLAC files only to test or decode them.
         command += map(str, sorted(source.glob("*.flac")) or [source])
         if "-t" not in command:
@@ -83,26 +48,23 @@ class Bench:
 
     def peer(self, source: Path, flags: str, threads: int = CORES, runs: int = 0) -> Timing:
         """flac takes one file on many threads, or many files in as many processes."""
-        command = [self.args.flac, "-s", *flags.split(), f"--output-prefix={self.output}/"]
-        if source.is_dir() and len(files := list(source.iterdir())) == 1:
-            source = files[0]
-        if source.is_file():
-            return self.time([*command, f"-j{threads}", source.name], source.parent, runs=runs)
-        names = sorted(path.name for path in source.iterdir())
+        command = ["flac", "-s", *flags.split(), f"--output-prefix={self.output}/"]
+        files = workloads.files_of(source)
+        runs = runs or self.peer_runs
+        if len(files) == 1:
+            return self.time([*command, f"-j{threads}", files[0].name], files[0].parent, runs=runs)
         listing = self.output.with_name("names")
-        listing.write_text("\n".join(names))
-        each = max(len(names) // (16 * threads), 1)
-        return self.time(["xargs", f"-P{threads}", f"-n{each}", *command], source, listing, runs)
-
-    def output_bytes(self) -> int:
-        return sum(path.stat().st_size for path in self.output.rglob("*.flac"))
+        listing.write_text("\n".join(file.name for file in files))
+        each = max(len(files) // (16 * threads), 1)
+        command = ["xargs", f"-P{threads}", f"-n{each}", *command]
+        return self.time(command, source, listing, runs)
 
     def race(self, name: str, peer_flags: str, *our_flags: str, threads: int = CORES) -> None:
         """Both programs are held to as many cores as the peer has threads."""
         source = self.workloads.path(name)
         cores = os.sched_getaffinity(0)
         os.sched_setaffinity(0, sorted(cores)[:threads])
-        peer = self.peer(source, peer_flags, threads)
+        peer = self.peer_time(source, peer_flags, threads)
         print(f"{name:10} flac {peer_flags + f' ({threads} cores)':36} {peer.seconds:7.3f} s")
         for flags in our_flags:
             if "cuda" in flags and not self.has_gpu:
@@ -114,7 +76,7 @@ class Bench:
         os.sched_setaffinity(0, cores)
 
     def size(self, encode: Encode, kind: str, flags: str) -> int:
-        encode(self.corpus[kind][0].parent, f"{flags} -P 8192 -S 10s", runs=1)
+        encode(self.workloads.folder / kind, f"{flags} -P 8192 -S 10s", runs=1)
         return self.output_bytes()
 
     def sizes(self) -> None:
@@ -123,7 +85,7 @@ class Bench:
             ("flac", self.peer, FLAC_LEVELS),
             ("cuflac", self.ours, LEVELS),
         ]
-        for kind in self.corpus:
+        for kind in "cd", "hires":
             base = self.size(self.peer, kind, "-8")
             for name, encode, levels in encoders:
                 changes = {level: self.size(encode, kind, level) / base - 1 for level in levels}
@@ -137,7 +99,7 @@ class Bench:
         for level in LEVELS:
             self.ours(self.workloads.path("track"), level, runs=1)
             (self.output / encoded.name).replace(encoded)
-            seconds = self.time([self.args.flac, "-st", str(encoded)]).seconds
+            seconds = self.time(["flac", "-st", str(encoded)]).seconds
             cells.append(f"{level.split()[0]}: {seconds:.3f} s")
         print("decode", *cells)
 
@@ -189,15 +151,13 @@ class Bench:
 
             def prepare() -> None:
                 copy.mkdir()
-                with ThreadPoolExecutor() as pool:
-                    files = source.iterdir() if source.is_dir() else [source]
-                    list(pool.map(shutil.copy, files, itertools.repeat(copy)))
+                in_parallel(lambda file: shutil.copy(file, copy), workloads.files_of(source))
                 if flags == "--compare":
-                    subprocess.run([self.cuflac, "-s", copy], check=True)
+                    subprocess.run(["cuflac", "-s", copy], check=True)
 
-            peer = self.peer(self.workloads.path("flac-half") if peer_flags == "-t" else source,
-                             peer_flags)
-            ours = self.time([self.cuflac, "-s", *flags.split(), "."], copy, prepare=prepare)
+            peer_source = self.workloads.path("flac-half") if peer_flags == "-t" else source
+            peer = self.peer_time(peer_source, peer_flags, CORES)
+            ours = self.time(["cuflac", "-s", *flags.split(), "."], copy, prepare=prepare)
             print(f"{name:10} {flags:46} {ours.seconds:7.3f} s {ours.cpu_seconds:7.2f} s of CPU;"
                   f" flac {peer_flags:19} {peer.seconds:6.2f} s"
                   f" {peer.seconds / ours.seconds:6.2f}x")
@@ -215,26 +175,15 @@ class Bench:
             timing = self.time(["sh", "-c", line, program], self.output, source)
             return workloads.CAPTURE_SAMPLES / timing.cpu_seconds / 1e6, self.output_bytes()
 
-        _, base = encode(self.args.flac, "-8")
+        _, base = encode("flac", "-8")
         for flags in (f"-8 {LONG}", f"{FAST} {LONG}", f"-5 --verifier=fast {LONG}",
                       "-11 --lax --fixed-blocks"):
-            speed, size = encode(self.cuflac, f"--backend=cpu {flags}")
+            speed, size = encode("cuflac", f"--backend=cpu {flags}")
             print(f"{'capture':10} {flags:41} {speed:5.1f} million samples in a second of CPU"
                   f" {size / base - 1:+.2%} in size")
 
-    def sox(self) -> None:
-        if not (self.args.with_cuflac and shutil.which("sox")):
-            return
-        command = ["sox", str(self.workloads.path("album")), "-C8", str(self.output / "album.flac")]
-        plain = self.time(command)
-        plain_bytes = self.output_bytes()
-        print(f"{'album':10} {'sox -C8':41} {plain.seconds:7.3f} s {'':7}"
-              f" {plain.cpu_seconds:7.2f} s of CPU")
-        for options in "", "--hold-frames":
-            ours = self.time([self.args.with_cuflac, *options.split(), *command])
-            print(f"{'':10} {'with-cuflac ' + options:41} {ours.seconds:7.3f} s"
-                  f" {plain.seconds / ours.seconds:6.2f}x {ours.cpu_seconds:7.2f} s of CPU"
-                  f" {self.output_bytes() / plain_bytes - 1:+.2%} in size")
+    def features(self) -> None:
+        features.run(self.workloads, self, self.args.rows)
 
     def plot(self) -> None:
         """One run of each level on tracks of the library: enough to keep every core busy."""
@@ -256,7 +205,8 @@ class Bench:
             name: [plot.Point(label, speed, 100 * (size / base - 1)) for label, speed, size in line]
             for name, line in results.items()
         }
-        title = f"{self.args.plot_tracks} tracks of CD audio, {CORES} cores"
+        title = f"{len(os.listdir(part))} tracks of CD audio, {CORES} cores"
+        self.args.plot.with_suffix(".json").write_text(json.dumps([title, series]))
         self.args.plot.write_text(plot.draw(title, series))
         for name, line in series.items():
             print(name, *(f"{p.label}: {p.speed:.0f} MB/s {p.size:+.2f}%" for p in line))
@@ -271,19 +221,23 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION",
                         help=f"any of {', '.join(SECTIONS)} (default: all)")
-    parser.add_argument("--cuflac", default=shutil.which("cuflac"))
-    parser.add_argument("--with-cuflac", default=shutil.which("with-cuflac"), help="once installed")
+    parser.add_argument("--cuflac", default="cuflac",
+                        help="if it is installed, with-cuflac and the libraries are found from it")
     parser.add_argument("--flac", default="flac", help="version 1.5 or later")
     parser.add_argument("--push", help="the program built from push.c")
     parser.add_argument("--corpus", type=Path, default=shared and Path(shared, "corpus"),
                         help="has FLAC files in cd/ and hires/ (default: $CUFLAC_SHARED/corpus)")
     parser.add_argument("--folder", default="/dev/shm", help="a RAM disk with 45 GB free")
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--plot", type=Path, default=Path("size-speed.svg"))
+    parser.add_argument("--peer-runs", type=int, help="(default: as --runs)")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the workloads' sizes")
+    parser.add_argument("--rows", default="", help="a regular expression that selects features")
+    parser.add_argument("--plot", type=Path, default=Path("size-speed.svg"),
+                        help="its points are saved beside it as JSON, for plot.py")
     parser.add_argument("--plot-tracks", type=int, default=16)
     args = parser.parse_args()
 
-    if not args.cuflac or not args.corpus:
+    if not shutil.which(args.cuflac) or not args.corpus:
         parser.error("needs --cuflac, and --corpus or CUFLAC_SHARED")
     if unknown := set(args.sections) - set(SECTIONS):
         parser.error(f"no such section: {', '.join(unknown)}")
@@ -293,13 +247,26 @@ def parse_arguments() -> argparse.Namespace:
     return args
 
 
+def put_on_paths(args: argparse.Namespace, links: Path) -> None:
+    """Makes the names cuflac, with-cuflac and flac run the programs that were chosen."""
+    links.mkdir()
+    for name, program in ("cuflac", args.cuflac), ("flac", args.flac):
+        (links / name).symlink_to(Path(shutil.which(program) or program).resolve())
+    programs = (links / "cuflac").resolve().parent
+    for variable, folders in (("PATH", f"{links}:{programs}"),
+                              ("LD_LIBRARY_PATH", f"{programs}/../lib"),
+                              ("GST_PLUGIN_PATH", f"{programs}/../lib/gstreamer-1.0")):
+        os.environ[variable] = f"{folders}:{os.environ.get(variable, '')}".rstrip(":")
+
+
 def main() -> None:
     args = parse_arguments()
+    sys.stdout = open(sys.stdout.fileno(), "w", buffering=1, closefd=False)  # a line at a time
     with tempfile.TemporaryDirectory(prefix="cuflac-bench-", dir=args.folder) as folder:
+        put_on_paths(args, Path(folder, "bin"))
         bench = Bench(args, Path(folder))
         for section in args.sections or SECTIONS:
             getattr(bench, section.replace("-", "_"))()
-            sys.stdout.flush()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,11 @@
-"""Draws size against speed for each encoder's levels, as SVG."""
+"""Draws size against speed for each encoder's levels, as SVG.
 
+To draw the points that the benchmark saved again: plot.py <size-speed.json >size-speed.svg
+"""
+
+import json
 import math
+import sys
 from typing import NamedTuple
 
 WIDTH, HEIGHT = 760, 460
@@ -66,3 +71,8 @@ def draw(title: str, series: dict[str, list[Point]]) -> str:
                 parts.append(text(x - 4, y - 5, point.label, "end", colour))
                 labelled.append((x, y))
     return "\n".join([*parts, "</svg>\n"])
+
+
+if __name__ == "__main__":
+    saved_title, saved = json.load(sys.stdin)
+    print(draw(saved_title, {name: [Point(*p) for p in saved[name]] for name in saved}), end="")

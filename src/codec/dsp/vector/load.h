@@ -2,13 +2,29 @@
 #ifndef CUFLAC_CODEC_DSP_VECTOR_LOAD_H
 #define CUFLAC_CODEC_DSP_VECTOR_LOAD_H
 
+#include "base/bytes.h"
 #include "codec/dsp/vector/vector.h"
 
 enum layout {
     MONO_16,
+    STEREO_8,
     STEREO_16,
-    STEREO_24
+    STEREO_24,
+    ONE_CHANNEL /* of any format */
 };
+
+INLINE i32s stereo_signal(i32s left, i32s right, uint32_t signal)
+{
+    if (signal < 2)
+        return signal == 0 ? left : right;
+    return signal == SIGNAL_MID ? (left + right) >> 1 : left - right;
+}
+
+INLINE i32s stereo_8(const uint8_t *pcm, uint32_t signal)
+{
+    i32s both = load_widened(pcm);
+    return stereo_signal((i32s)((u32s)both << 24) >> 24, both >> 8, signal);
+}
 
 /* A signal of 24-bit stereo. Each 16 bytes that are loaded give two instants. */
 INLINE i32s stereo_24(const uint8_t *pcm, uint32_t signal)
@@ -23,9 +39,17 @@ INLINE i32s stereo_24(const uint8_t *pcm, uint32_t signal)
     i32s second = shuffle_bytes(load_quarters(quarters, 1, 12), order);
     i32s left = zip_low_words(first, second) >> 8;
     i32s right = zip_high_words(first, second) >> 8;
-    if (signal < 2)
-        return signal == 0 ? left : right;
-    return signal == SIGNAL_MID ? (left + right) >> 1 : left - right;
+    return stereo_signal(left, right, signal);
+}
+
+/* Reads four bytes for each sample, and shifts out those that belong to the next. */
+INLINE i32s one_channel(const uint8_t *first, size_t stride, uint32_t width)
+{
+    u32s words = {0};
+#pragma GCC unroll 16
+    for (size_t lane = 0; lane < LANES; lane++)
+        words[lane] = load_le32(first + lane * stride);
+    return (i32s)(words << (32 - 8 * width)) >> (32 - 8 * width);
 }
 
 INLINE struct survey load_layout(const uint8_t *pcm, const struct pcm_format *format,
@@ -37,13 +61,16 @@ INLINE struct survey load_layout(const uint8_t *pcm, const struct pcm_format *fo
     i32s halve = splat(signal == SIGNAL_MID), shifts = splat((int32_t)shift);
 
     i32s set = {0}, common = splat(-1), magnitude = {0};
-    size_t stride = layout == MONO_16 ? 2 : layout == STEREO_16 ? 4 : 6;
+    uint32_t width = pcm_width(format);
+    size_t stride = (size_t)width * format->channels;
     size_t ahead = signal == 0 ? 1024 : count * stride;
-    uint32_t overread = layout == STEREO_24, done = 0;
+    uint32_t overread = layout == ONE_CHANNEL ? 3 : layout == STEREO_24, done = 0;
     for (; done + LANES + overread <= count; done += LANES, pcm += stride * LANES) {
         i32s x = layout == MONO_16     ? load_widened(pcm)
+                 : layout == STEREO_8  ? stereo_8(pcm, signal)
                  : layout == STEREO_16 ? add_products(splat(0), load(pcm), mix) >> halve
-                                       : stereo_24(pcm, signal);
+                 : layout == STEREO_24 ? stereo_24(pcm, signal)
+                                       : one_channel(pcm + (size_t)signal * width, stride, width);
         /* A block is loaded once for each signal. The later ones fetch the next block meanwhile. */
         fetch(pcm + ahead);
         set |= x;
@@ -69,6 +96,11 @@ static struct survey load_signal(const uint8_t *pcm, const struct pcm_format *fo
         return load_layout(pcm, format, MONO_16, signal, shift, count, samples);
     if (pcm_width(format) == 3 && format->channels == 2)
         return load_layout(pcm, format, STEREO_24, signal, shift, count, samples);
+    if (pcm_width(format) == 1 && format->channels == 2)
+        return load_layout(pcm, format, STEREO_8, signal, shift, count, samples);
+    if (signal < format->channels)
+        return load_layout(pcm, format, ONE_CHANNEL, signal, shift, count, samples);
+    /* The mid and the side of 32-bit audio need more than a lane's 32 bits. */
     return cf_dsp_c.load_signal(pcm, format, signal, shift, count, samples);
 }
 

@@ -18,6 +18,14 @@ struct error {
     char message[MAX_MESSAGE_SIZE];
 };
 
+/* Much cheaper than filling the whole structure with zeros. */
+static inline void clear_error(struct error *error)
+{
+    error->status = CUFLAC_OK;
+    error->cause = CUFLAC_CAUSE_OTHER;
+    error->message[0] = '\0';
+}
+
 /* Sets the error. A non-zero `errnum` appends ": " and the system's text for it. */
 void cf_error_set(struct error *error, cuflac_status status, int errnum, const char *format, ...)
     __attribute__((format(printf, 4, 5)));

@@ -36,7 +36,10 @@ cuflac_status cuflac_decoder_new(cuflac_context *context, cuflac_decoder **decod
         cuflac_context_free(context);
         return CUFLAC_ERROR_MEMORY;
     }
-    **decoder = (cuflac_decoder){.context = context, .model = *decoder};
+    memset(*decoder, 0, offsetof(cuflac_decoder, error));
+    clear_error(&(*decoder)->error);
+    (*decoder)->context = context;
+    (*decoder)->model = *decoder;
     cf_settings_init(&table, &(*decoder)->settings);
     return CUFLAC_OK;
 }

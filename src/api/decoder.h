@@ -19,7 +19,6 @@ struct decoder_settings {
 struct cuflac_decoder {
     cuflac_context *context;
     struct decoder_settings settings;
-    struct error error;
     bool is_in_call; /* one that may make callbacks */
     atomic_bool cancelled;
     const cuflac_decoder *model; /* whose cancellation counts: itself, unless it helps with clips */
@@ -34,6 +33,9 @@ struct cuflac_decoder {
     struct origin origin;
     struct source source;
     struct flac_file file;
+
+    /* These are large, so they come last and only their first bytes are ever cleared. */
+    struct error error;
     struct error failure; /* of a read or a seek, until a seek succeeds */
 };
 

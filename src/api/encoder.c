@@ -23,7 +23,9 @@ cuflac_status cuflac_encoder_new(cuflac_context *context, cuflac_encoder **encod
         cuflac_context_free(context);
         return CUFLAC_ERROR_MEMORY;
     }
-    **encoder = (cuflac_encoder){.context = context};
+    memset(*encoder, 0, offsetof(cuflac_encoder, error));
+    clear_error(&(*encoder)->error);
+    (*encoder)->context = context;
     cf_settings_init(&cf_encoder_settings, &(*encoder)->settings);
     return CUFLAC_OK;
 }

@@ -21,7 +21,6 @@ struct cuflac_encoder {
     char charset[64]; /* empty for the default */
     cuflac_progress_callback progress;
     void *progress_user;
-    struct error error;
 
     /*
      * cuflac_encoder_cancel uses these from any thread. The stream is null until the first start.
@@ -30,11 +29,14 @@ struct cuflac_encoder {
     struct stream *_Atomic stream;
 
     enum phase phase;
-    struct error failure;        /* the cause of PHASE_FAILED, which later errors must not hide */
     struct search_params params; /* of the running stream */
     uint64_t total_samples;      /* its stated length, or 0 */
     struct muxer muxer;
     uint8_t md5[16]; /* of the last stream */
+
+    /* These are large, so they come last and only their first bytes are ever cleared. */
+    struct error error;
+    struct error failure; /* the cause of PHASE_FAILED, which later errors must not hide */
 };
 
 #endif

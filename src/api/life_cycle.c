@@ -231,7 +231,7 @@ cuflac_status cf_encoder_start_stream(cuflac_encoder *encoder,
     options.gpu_pcm = stream->gpu_pcm;
     struct muxer_options muxer =
         cf_encoder_muxer_options(encoder, &options.shape.params, stream, sink);
-    encoder->error = (struct error){0};
+    clear_error(&encoder->error);
     encoder->settings.figures = (struct stream_figures){0};
 
     encoder->phase = PHASE_IN_CALL;

@@ -48,6 +48,7 @@ static cuflac_status open_stream(cuflac_decoder *decoder)
                    .warner = {warn_context, decoder->context}},
         .read_ahead =
             settings->read_ahead == CUFLAC_AUTO ? UINT64_MAX : (uint64_t)settings->read_ahead,
+        .is_local = !decoder->origin.callbacks.read && decoder->origin.io.size != UNKNOWN_SIZE,
         .ends_at = only_tags_follow,
         .user = &decoder->source,
     };
@@ -95,7 +96,8 @@ cuflac_status cuflac_decoder_close(cuflac_decoder *decoder)
 static cuflac_status begin_opening(cuflac_decoder *decoder, bool all_given)
 {
     TRY(cuflac_decoder_close(decoder));
-    decoder->error = decoder->failure = (struct error){0};
+    clear_error(&decoder->error);
+    clear_error(&decoder->failure);
     return check_given(all_given, &decoder->error);
 }
 
@@ -170,7 +172,7 @@ const void *cuflac_decoder_picture(const cuflac_decoder *decoder, size_t index, 
     cuflac_decoder *changing = (cuflac_decoder *)decoder;
     if (!decoder)
         return NULL;
-    changing->error = (struct error){0};
+    clear_error(&changing->error);
     if (index >= decoder->metadata.picture_count ||
         fetch_picture(changing, &decoder->metadata.pictures[index]) != CUFLAC_OK)
         return NULL;

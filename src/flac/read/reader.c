@@ -10,6 +10,7 @@
 #include <inttypes.h>
 
 enum {
+    LOCAL_STEP = 64 << 10, /* bytes of PCM: enough subframes to fill the lanes of a vector */
     PIPE_SPANS = 8, /* to read ahead: a pipe holds their bytes too, in case libFLAC needs them */
 
     /* Samples before the pipeline is tried again. They double while it keeps failing at once. */
@@ -298,6 +299,9 @@ cuflac_status cf_reader_expect(struct flac_reader *reader, uint64_t samples)
     uint64_t end = position + min_u64(samples, UINT64_MAX - position);
     if (end <= reader->expected)
         return CUFLAC_OK;
+    if (reader->expected > 0 && reader->options->is_local &&
+        reader->options->read_ahead == UINT64_MAX)
+        end = max_u64(end, reader->expected + LOCAL_STEP / stride_of(reader));
     reader->expected = end;
     return reader->is_piped ? cf_decoding_expect(reader->options->stream, end - reader->piped_from,
                                                  reader->source->error)

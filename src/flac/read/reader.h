@@ -13,6 +13,7 @@ struct flac_options {
     bool for_playing;    /* as for cf_flac_metadata_read */
     bool by_libflac;     /* the pipeline has libFLAC decode each span, in place of our decoder */
     bool is_as_stated;   /* the frames must suit STREAMINFO's block sizes, as libFLAC demands */
+    bool is_local;       /* a file or memory, which is read in larger steps than a slow link */
     struct damage damage;
 
     /* It may be set later, up to the first read. With none, libFLAC decodes every frame. */

@@ -1,7 +1,8 @@
 /*
- * libFLAC's encoder functions, as the program sees them. Its handles are the real library's, which
- * gets every call that does not concern a stream of cuflac's. Even the calls that only go on are
- * defined here, so that a process with two copies of libFLAC never gives one the other's handle.
+ * The libFLAC encoder functions that the program calls. Its handles are made by the real library,
+ * which also gets every call that does not concern a stream that cuflac encodes. Even the calls
+ * that are only passed on are defined here, so that a process with two copies of libFLAC never
+ * gives one copy a handle from the other.
  */
 #include "stream.h"
 
@@ -14,11 +15,27 @@
 struct record {
     const FLAC__StreamEncoder *encoder;
     struct hidden_settings hidden;
-    struct stream *stream; /* from init to finish, unless libFLAC encodes */
+    struct stream *stream; /* from init to finish, or null if libFLAC encodes */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static void *records;
+static void *records; /* a tree for tsearch */
+
+static void lock_records(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+static void unlock_records(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+/* Otherwise the child of a fork could inherit the lock from a thread that it does not have. */
+__attribute__((constructor)) static void hold_lock_during_forks(void)
+{
+    pthread_atfork(lock_records, unlock_records, unlock_records);
+}
 
 static int compare(const void *a, const void *b)
 {
@@ -27,13 +44,14 @@ static int compare(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* Null while libFLAC, which calls its own functions through these, makes or deletes the handle. */
+/* libFLAC calls this file's functions too while it makes or deletes a handle, and then there is no
+ * record. */
 static struct record *record_of(const FLAC__StreamEncoder *encoder)
 {
-    pthread_mutex_lock(&lock);
+    lock_records();
     struct record **node = tfind(&(struct record){.encoder = encoder}, &records, compare);
     struct record *record = node ? *node : NULL;
-    pthread_mutex_unlock(&lock);
+    unlock_records();
     return record;
 }
 
@@ -45,14 +63,14 @@ static struct stream *stream_of(const FLAC__StreamEncoder *encoder)
 
 FLAC__StreamEncoder *FLAC__stream_encoder_new(void)
 {
-    FLAC__StreamEncoder *encoder = real()->new ();
+    FLAC__StreamEncoder *encoder = REAL(new)();
     struct record *record = encoder ? calloc(1, sizeof *record) : NULL;
     if (record) {
         record->encoder = encoder;
-        pthread_mutex_lock(&lock);
+        lock_records();
         if (!tsearch(record, &records, compare))
             free(record);
-        pthread_mutex_unlock(&lock);
+        unlock_records();
     }
     return encoder;
 }
@@ -61,34 +79,53 @@ void FLAC__stream_encoder_delete(FLAC__StreamEncoder *encoder)
 {
     struct record *record = record_of(encoder);
     if (record) {
-        pthread_mutex_lock(&lock);
+        lock_records();
         tdelete(record, &records, compare);
-        pthread_mutex_unlock(&lock);
+        unlock_records();
         stream_free(record->stream);
         free(record);
     }
-    real()->delete (encoder);
+    REAL(delete)(encoder);
 }
 
 /* ---- Settings ---- */
 
+/* Defines the set_ and get_ functions of a setting that the real encoder keeps. */
 #define PASS_ON(name, type)                                                                        \
     FLAC__bool FLAC__stream_encoder_set_##name(FLAC__StreamEncoder *encoder, type value)           \
     {                                                                                              \
-        return real()->set_##name(encoder, value);                                                 \
+        return REAL(set_##name)(encoder, value);                                                   \
     }                                                                                              \
     type FLAC__stream_encoder_get_##name(const FLAC__StreamEncoder *encoder)                       \
     {                                                                                              \
-        return real()->get_##name(encoder);                                                        \
+        return REAL(get_##name)(encoder);                                                          \
     }
-PLAIN_SETTINGS(PASS_ON)
+PASS_ON(verify, FLAC__bool)
+PASS_ON(streamable_subset, FLAC__bool)
+PASS_ON(do_md5, FLAC__bool)
+PASS_ON(channels, uint32_t)
+PASS_ON(bits_per_sample, uint32_t)
+PASS_ON(sample_rate, uint32_t)
+PASS_ON(total_samples_estimate, FLAC__uint64)
+PASS_ON(blocksize, uint32_t)
+PASS_ON(do_mid_side_stereo, FLAC__bool)
+PASS_ON(loose_mid_side_stereo, FLAC__bool)
+PASS_ON(max_lpc_order, uint32_t)
+PASS_ON(qlp_coeff_precision, uint32_t)
+PASS_ON(do_qlp_coeff_prec_search, FLAC__bool)
+PASS_ON(do_exhaustive_model_search, FLAC__bool)
+PASS_ON(min_residual_partition_order, uint32_t)
+PASS_ON(max_residual_partition_order, uint32_t)
+PASS_ON(do_escape_coding, FLAC__bool)
+PASS_ON(rice_parameter_search_dist, uint32_t)
+PASS_ON(limit_min_bitrate, FLAC__bool)
 
-/* A function that also sets one of the hidden settings. */
+/* Defines a function that also notes its value, since libFLAC has no get_ function for it. */
 #define NOTE(name, parameter, type, field, noted)                                                  \
     FLAC__bool FLAC__stream_encoder_##name(FLAC__StreamEncoder *encoder, type parameter)           \
     {                                                                                              \
         struct record *record = record_of(encoder);                                                \
-        FLAC__bool accepted = real()->name(encoder, parameter);                                    \
+        FLAC__bool accepted = REAL(name)(encoder, parameter);                                      \
         if (accepted && record)                                                                    \
             record->hidden.field = (noted);                                                        \
         return accepted;                                                                           \
@@ -104,7 +141,7 @@ FLAC__bool FLAC__stream_encoder_set_metadata(FLAC__StreamEncoder *encoder,
                                              FLAC__StreamMetadata **metadata, uint32_t num_blocks)
 {
     struct record *record = record_of(encoder);
-    FLAC__bool accepted = real()->set_metadata(encoder, metadata, num_blocks);
+    FLAC__bool accepted = REAL(set_metadata)(encoder, metadata, num_blocks);
     if (accepted && record) {
         record->hidden.seek_table = NULL;
         for (uint32_t i = 0; metadata && i < num_blocks; i++)
@@ -117,22 +154,22 @@ FLAC__bool FLAC__stream_encoder_set_metadata(FLAC__StreamEncoder *encoder,
 FLAC__bool FLAC__stream_encoder_disable_instruction_set(FLAC__StreamEncoder *encoder,
                                                         FLAC__bool value)
 {
-    return real()->disable_instruction_set(encoder, value);
+    return REAL(disable_instruction_set)(encoder, value);
 }
 
 uint32_t FLAC__stream_encoder_set_num_threads(FLAC__StreamEncoder *encoder, uint32_t value)
 {
-    return real()->set_num_threads
-               ? real()->set_num_threads(encoder, value)
+    return REAL(set_num_threads)
+               ? REAL(set_num_threads)(encoder, value)
                : FLAC__STREAM_ENCODER_SET_NUM_THREADS_NOT_COMPILED_WITH_MULTITHREADING_ENABLED;
 }
 
 uint32_t FLAC__stream_encoder_get_num_threads(const FLAC__StreamEncoder *encoder)
 {
-    return real()->get_num_threads ? real()->get_num_threads(encoder) : 1;
+    return REAL(get_num_threads) ? REAL(get_num_threads)(encoder) : 1;
 }
 
-/* ---- Starting. Whatever is wrong with a call, the real encoder says so. ---- */
+/* ---- Starting. An invalid call goes to the real encoder, which reports the error. ---- */
 
 static struct stream *take_over(FLAC__StreamEncoder *encoder, struct client client)
 {
@@ -151,8 +188,8 @@ FLAC__StreamEncoderInitStatus FLAC__stream_encoder_init_stream(
                             .data = client_data};
     struct stream *stream = write_callback ? take_over(encoder, client) : NULL;
     return stream ? stream_start(stream, NULL)
-                  : real()->init_stream(encoder, write_callback, seek_callback, tell_callback,
-                                        metadata_callback, client_data);
+                  : REAL(init_stream)(encoder, write_callback, seek_callback, tell_callback,
+                                      metadata_callback, client_data);
 }
 
 FLAC__StreamEncoderInitStatus FLAC__stream_encoder_init_ogg_stream(
@@ -165,11 +202,11 @@ FLAC__StreamEncoderInitStatus FLAC__stream_encoder_init_ogg_stream(
                             metadata_callback, .data = client_data, .ogg = true};
     struct stream *stream = write_callback ? take_over(encoder, client) : NULL;
     return stream ? stream_start(stream, NULL)
-                  : real()->init_ogg_stream(encoder, read_callback, write_callback, seek_callback,
-                                            tell_callback, metadata_callback, client_data);
+                  : REAL(init_ogg_stream)(encoder, read_callback, write_callback, seek_callback,
+                                          tell_callback, metadata_callback, client_data);
 }
 
-/* With no name, the output is standard output. */
+/* Defines an init_ function for a FILE or a name. A null name means standard output. */
 #define INIT_WITH_FILE(name, parameter, type, open_file, path, is_ogg)                             \
     FLAC__StreamEncoderInitStatus FLAC__stream_encoder_##name(                                     \
         FLAC__StreamEncoder *encoder, type parameter,                                              \
@@ -181,7 +218,7 @@ FLAC__StreamEncoderInitStatus FLAC__stream_encoder_init_ogg_stream(
                                 .ogg = (is_ogg)};                                                  \
         struct stream *stream = client.file ? take_over(encoder, client) : NULL;                   \
         return stream ? stream_start(stream, path)                                                 \
-                      : real()->name(encoder, parameter, progress_callback, client_data);          \
+                      : REAL(name)(encoder, parameter, progress_callback, client_data);            \
     }
 INIT_WITH_FILE(init_FILE, file, FILE *, file, NULL, false)
 INIT_WITH_FILE(init_ogg_FILE, file, FILE *, file, NULL, true)
@@ -195,7 +232,7 @@ FLAC__bool FLAC__stream_encoder_process(FLAC__StreamEncoder *encoder,
 {
     struct stream *stream = stream_of(encoder);
     return stream ? stream_process(stream, buffer, NULL, samples)
-                  : real()->process(encoder, buffer, samples);
+                  : REAL(process)(encoder, buffer, samples);
 }
 
 FLAC__bool FLAC__stream_encoder_process_interleaved(FLAC__StreamEncoder *encoder,
@@ -203,21 +240,21 @@ FLAC__bool FLAC__stream_encoder_process_interleaved(FLAC__StreamEncoder *encoder
 {
     struct stream *stream = stream_of(encoder);
     return stream ? stream_process(stream, NULL, buffer, samples)
-                  : real()->process_interleaved(encoder, buffer, samples);
+                  : REAL(process_interleaved)(encoder, buffer, samples);
 }
 
-/* After a failure here the state tells the cause, until the program finishes once more. */
+/* If this fails, the stream is kept until the next call, so that get_state can tell the cause. */
 FLAC__bool FLAC__stream_encoder_finish(FLAC__StreamEncoder *encoder)
 {
     struct record *record = record_of(encoder);
-    if (record && real()->get_state(encoder) != FLAC__STREAM_ENCODER_UNINITIALIZED) {
+    if (record && REAL(get_state)(encoder) != FLAC__STREAM_ENCODER_UNINITIALIZED) {
         if (record->stream && !stream_finish(record->stream))
             return false;
         stream_free(record->stream);
         record->stream = NULL;
         record->hidden = (struct hidden_settings){0};
     }
-    return real()->finish(encoder);
+    return REAL(finish)(encoder);
 }
 
 /* ---- States ---- */
@@ -225,20 +262,20 @@ FLAC__bool FLAC__stream_encoder_finish(FLAC__StreamEncoder *encoder)
 FLAC__StreamEncoderState FLAC__stream_encoder_get_state(const FLAC__StreamEncoder *encoder)
 {
     struct stream *stream = stream_of(encoder);
-    return stream ? stream->state : real()->get_state(encoder);
+    return stream ? stream->state : REAL(get_state)(encoder);
 }
 
 const char *FLAC__stream_encoder_get_resolved_state_string(const FLAC__StreamEncoder *encoder)
 {
     struct stream *stream = stream_of(encoder);
-    return stream ? real()->state_strings[stream->state]
-                  : real()->get_resolved_state_string(encoder);
+    return stream ? (*SYMBOL(libflac, FLAC__StreamEncoderStateString))[stream->state]
+                  : REAL(get_resolved_state_string)(encoder);
 }
 
 FLAC__StreamDecoderState
 FLAC__stream_encoder_get_verify_decoder_state(const FLAC__StreamEncoder *encoder)
 {
-    return real()->get_verify_decoder_state(encoder);
+    return REAL(get_verify_decoder_state)(encoder);
 }
 
 void FLAC__stream_encoder_get_verify_decoder_error_stats(const FLAC__StreamEncoder *encoder,
@@ -247,6 +284,6 @@ void FLAC__stream_encoder_get_verify_decoder_error_stats(const FLAC__StreamEncod
                                                          uint32_t *sample, FLAC__int32 *expected,
                                                          FLAC__int32 *got)
 {
-    real()->get_verify_decoder_error_stats(encoder, absolute_sample, frame_number, channel, sample,
-                                           expected, got);
+    REAL(get_verify_decoder_error_stats)
+    (encoder, absolute_sample, frame_number, channel, sample, expected, got);
 }

@@ -1,33 +1,20 @@
-/* Native and Ogg FLAC around cuflac's frames, and the seeks that complete the header. */
+/* Writes libFLAC's header and cuflac's frames as native or Ogg FLAC, and completes the header. */
 #include "output.h"
+
+#include "base/bytes.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     LAST_BLOCK = 0x80, /* in a block's first byte, beside its type */
-    INFO_AT = MARKER_SIZE + BLOCK_HEADER_SIZE,
     OGG_MAPPING_SIZE = 9
 };
 
-/* The parts of the front that only the end of the audio decides. */
+/* The fields of STREAMINFO that are known only at the end, by their place in the stream. */
 static const struct range {
     uint8_t at, size;
 } md5 = {INFO_AT + 18, 16}, length = {INFO_AT + 13, 5}, frame_sizes = {INFO_AT + 4, 6};
-
-static uint64_t load_big(const uint8_t *from, int size)
-{
-    uint64_t value = 0;
-    for (int i = 0; i < size; i++)
-        value = value << 8 | from[i];
-    return value;
-}
-
-static void store_big(uint8_t *to, int size, uint64_t value)
-{
-    for (; size > 0; value >>= 8)
-        to[--size] = (uint8_t)value;
-}
 
 /* ---- The program's callbacks, or its file ---- */
 
@@ -43,7 +30,7 @@ static bool put(struct output *output, const uint8_t *data, size_t size, uint32_
            FLAC__STREAM_ENCODER_WRITE_STATUS_OK;
 }
 
-/* Where the program cannot tell, the position stays the count of bytes. */
+/* Updates the position. If the program cannot tell it, it stays the number of bytes written. */
 static FLAC__StreamEncoderTellStatus tell(struct output *output)
 {
     const struct client *client = &output->client;
@@ -89,7 +76,7 @@ bool output_close(struct output *output)
 
 /* ---- Blocks and frames ---- */
 
-/* A block of metadata, which has no samples, ends its page. */
+/* Writes an Ogg packet. One with no samples is a metadata block, and ends its page. */
 static bool put_packet(struct output *output, const uint8_t *data, size_t size, uint32_t samples,
                        bool is_last)
 {
@@ -101,7 +88,7 @@ static bool put_packet(struct output *output, const uint8_t *data, size_t size, 
         return false;
     ogg_page page;
     while ((samples ? ogg_stream_pageout : ogg_stream_flush)(&output->ogg, &page)) {
-        /* The position is 0 in the header, and -1 on a page where no frame ends. */
+        /* The granule position is 0 in the header, and -1 on a page where no frame ends. */
         int64_t ended = ogg_page_granulepos(&page) - output->paged_samples;
         uint32_t count = ended > 0 ? (uint32_t)ended : 0;
         output->paged_samples += count;
@@ -114,9 +101,9 @@ static bool put_packet(struct output *output, const uint8_t *data, size_t size, 
 
 static bool put_first_page(struct output *output)
 {
-    uint8_t packet[OGG_MAPPING_SIZE + FRONT_SIZE] = {0x7F, 'F', 'L', 'A', 'C', 1, 0};
-    store_big(packet + OGG_MAPPING_SIZE - 2, 2, output->ogg_headers);
-    memcpy(packet + OGG_MAPPING_SIZE, output->front, FRONT_SIZE);
+    uint8_t packet[OGG_MAPPING_SIZE + START_SIZE] = {0x7F, 'F', 'L', 'A', 'C', 1, 0};
+    store_be16(packet + OGG_MAPPING_SIZE - 2, output->ogg_headers);
+    memcpy(packet + OGG_MAPPING_SIZE, output->start, START_SIZE);
     ogg_stream_clear(&output->ogg);
     return ogg_stream_init(&output->ogg, output->serial_number) == 0 &&
            put_packet(output, packet, sizeof packet, 0, false);
@@ -124,7 +111,7 @@ static bool put_first_page(struct output *output)
 
 static size_t block_size(const uint8_t *block)
 {
-    return BLOCK_HEADER_SIZE + load_big(block + 1, 3);
+    return BLOCK_HEADER_SIZE + load_be24(block + 1);
 }
 
 static int block_type(const uint8_t *block)
@@ -132,19 +119,18 @@ static int block_type(const uint8_t *block)
     return *block & ~LAST_BLOCK;
 }
 
-/* Shrinks a VORBIS_COMMENT block from its start, and returns the new start. */
+/* Puts cuflac's shorter vendor string in a VORBIS_COMMENT block. Returns the block's new start. */
 static uint8_t *change_vendor(uint8_t *block)
 {
     char vendor[32];
-    uint32_t size = (uint32_t)snprintf(vendor, sizeof vendor, "cuflac %s", cuflac()->version());
-    uint32_t old_size;
-    memcpy(&old_size, block + BLOCK_HEADER_SIZE, sizeof old_size);
+    uint32_t size = (uint32_t)snprintf(vendor, sizeof vendor, "cuflac %s", CUFLAC(version)());
+    uint32_t old_size = load_le32(block + BLOCK_HEADER_SIZE);
     if (size > old_size)
         return block;
-    uint64_t header = load_big(block, BLOCK_HEADER_SIZE) - (old_size - size);
+    uint32_t header = load_be32(block) - (old_size - size);
     block += old_size - size;
-    store_big(block, BLOCK_HEADER_SIZE, header);
-    memcpy(block + BLOCK_HEADER_SIZE, &size, sizeof size);
+    store_be32(block, header);
+    store_le32(block + BLOCK_HEADER_SIZE, size);
     memcpy(block + BLOCK_HEADER_SIZE + sizeof size, vendor, size);
     return block;
 }
@@ -161,7 +147,7 @@ static bool put_block(struct output *output, uint8_t *block)
                               : put(output, block, block_size(block), 0, 0);
 }
 
-/* In Ogg the tags come first, and a seek table's offsets would mean nothing. */
+/* In Ogg the tags must come first. The seek table is left out, as its offsets would be wrong. */
 static bool put_ogg_header(struct output *output, uint8_t *blocks, const uint8_t *end)
 {
     uint8_t **order = calloc((size_t)(end - blocks) / BLOCK_HEADER_SIZE + 1, sizeof *order);
@@ -194,15 +180,15 @@ static bool put_native_header(struct output *output, uint8_t *header, const uint
 
 bool output_header(struct output *output, uint8_t *header, size_t size)
 {
-    memcpy(output->front, header, FRONT_SIZE);
+    memcpy(output->start, header, START_SIZE);
     if (tell(output) == FLAC__STREAM_ENCODER_TELL_STATUS_ERROR)
         return false;
-    output->front_at = output->position;
-    return output->client.ogg ? put_ogg_header(output, header + FRONT_SIZE, header + size)
+    output->start_at = output->position;
+    return output->client.ogg ? put_ogg_header(output, header + START_SIZE, header + size)
                               : put_native_header(output, header, header + size);
 }
 
-/* Each point of the template that lies in this frame now points to it. */
+/* Makes each point of the template that lies within this frame point to the frame. */
 static void fill_seek_points(struct output *output, uint32_t samples)
 {
     const FLAC__StreamMetadata_SeekTable *table = output->seek_table;
@@ -216,8 +202,8 @@ static void fill_seek_points(struct output *output, uint32_t samples)
 static void report_progress(const struct output *output)
 {
     const FLAC__StreamEncoder *encoder = output->encoder;
-    uint64_t block = real()->get_blocksize(encoder);
-    uint64_t estimate = (real()->get_total_samples_estimate(encoder) + block - 1) / block;
+    uint64_t block = REAL(get_blocksize)(encoder);
+    uint64_t estimate = (REAL(get_total_samples_estimate)(encoder) + block - 1) / block;
     output->client.progress(encoder, output->bytes, output->samples, output->frames,
                             (uint32_t)estimate, output->client.data);
 }
@@ -244,8 +230,8 @@ bool output_frame(struct output *output, const uint8_t *frame, size_t size, uint
 
 static bool rewrite(struct output *output, struct range range)
 {
-    return seek(output, output->front_at + range.at) == FLAC__STREAM_ENCODER_SEEK_STATUS_OK &&
-           put(output, output->front + range.at, range.size, 0, 0);
+    return seek(output, output->start_at + range.at) == FLAC__STREAM_ENCODER_SEEK_STATUS_OK &&
+           put(output, output->start + range.at, range.size, 0, 0);
 }
 
 static bool rewrite_seek_table(struct output *output)
@@ -255,28 +241,29 @@ static bool rewrite_seek_table(struct output *output)
         return true;
     for (uint32_t i = output->next_point; i < table->num_points; i++)
         table->points[i] = (FLAC__StreamMetadata_SeekPoint){.sample_number = UINT64_MAX};
-    real()->sort_seek_table(table);
+    SYMBOL(libflac, FLAC__format_seektable_sort)(table);
 
     bool ok = seek(output, output->table_at) == FLAC__STREAM_ENCODER_SEEK_STATUS_OK;
     for (uint32_t i = 0; ok && i < table->num_points; i++) {
         uint8_t point[FLAC__STREAM_METADATA_SEEKPOINT_LENGTH];
-        store_big(point, 8, table->points[i].sample_number);
-        store_big(point + 8, 8, table->points[i].stream_offset);
-        store_big(point + 16, 2, table->points[i].frame_samples);
+        store_be64(point, table->points[i].sample_number);
+        store_be64(point + 8, table->points[i].stream_offset);
+        store_be16(point + 16, table->points[i].frame_samples);
         ok = put(output, point, sizeof point, 0, 0);
     }
     return ok;
 }
 
+/* The writes are those of libFLAC, in its order, since programs may depend on them. */
 static bool rewrite_header(struct output *output)
 {
     bool ogg = output->client.ogg;
-    FLAC__StreamEncoderSeekStatus status = seek(output, output->front_at + (ogg ? 0 : md5.at));
+    FLAC__StreamEncoderSeekStatus status = seek(output, output->start_at + (ogg ? 0 : md5.at));
     if (status != FLAC__STREAM_ENCODER_SEEK_STATUS_OK)
         return status == FLAC__STREAM_ENCODER_SEEK_STATUS_UNSUPPORTED;
     if (ogg)
         return put_first_page(output);
-    return put(output, output->front + md5.at, md5.size, 0, 0) && rewrite(output, length) &&
+    return put(output, output->start + md5.at, md5.size, 0, 0) && rewrite(output, length) &&
            rewrite(output, frame_sizes) && rewrite_seek_table(output);
 }
 
@@ -287,22 +274,21 @@ static void report_stream_info(const struct output *output)
         .type = FLAC__METADATA_TYPE_STREAMINFO,
         .length = FLAC__STREAM_METADATA_STREAMINFO_LENGTH,
         .data.stream_info = {
-            .min_blocksize = real()->get_blocksize(encoder),
-            .max_blocksize = real()->get_blocksize(encoder),
-            .min_framesize = (uint32_t)load_big(output->front + frame_sizes.at, 3),
-            .max_framesize = (uint32_t)load_big(output->front + frame_sizes.at + 3, 3),
-            .sample_rate = real()->get_sample_rate(encoder),
-            .channels = real()->get_channels(encoder),
-            .bits_per_sample = real()->get_bits_per_sample(encoder),
+            .min_blocksize = REAL(get_blocksize)(encoder),
+            .max_blocksize = REAL(get_blocksize)(encoder),
+            .min_framesize = load_be24(output->start + frame_sizes.at),
+            .max_framesize = load_be24(output->start + frame_sizes.at + 3),
+            .sample_rate = REAL(get_sample_rate)(encoder),
+            .channels = REAL(get_channels)(encoder),
+            .bits_per_sample = REAL(get_bits_per_sample)(encoder),
             .total_samples = output->samples,
         }};
-    memcpy(block.data.stream_info.md5sum, output->front + md5.at, md5.size);
+    memcpy(block.data.stream_info.md5sum, output->start + md5.at, md5.size);
     output->client.metadata(encoder, &block, output->client.data);
 }
 
-bool output_complete(struct output *output, const uint8_t front[FRONT_SIZE])
+bool output_complete(struct output *output)
 {
-    memcpy(output->front + INFO_AT, front + INFO_AT, FRONT_SIZE - INFO_AT);
     bool ok = rewrite_header(output);
     if (output->client.metadata)
         report_stream_info(output);

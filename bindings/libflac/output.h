@@ -9,7 +9,8 @@
 enum {
     MARKER_SIZE = 4,
     BLOCK_HEADER_SIZE = FLAC__STREAM_METADATA_HEADER_LENGTH,
-    FRONT_SIZE = MARKER_SIZE + BLOCK_HEADER_SIZE + FLAC__STREAM_METADATA_STREAMINFO_LENGTH
+    INFO_AT = MARKER_SIZE + BLOCK_HEADER_SIZE,
+    START_SIZE = INFO_AT + FLAC__STREAM_METADATA_STREAMINFO_LENGTH
 };
 
 /* The arguments of an init_ function: either callbacks, or a file and its progress callback. */
@@ -25,18 +26,19 @@ struct client {
 };
 
 struct output {
-    /* Set by the owner, which zeroes the rest. */
+    /* The caller sets these four, and zeroes the rest. */
     const FLAC__StreamEncoder *encoder;
     struct client client;
     int serial_number;
     FLAC__StreamMetadata_SeekTable *seek_table; /* the program's template, or null */
 
-    uint8_t front[FRONT_SIZE];             /* the marker and STREAMINFO */
-    uint64_t position, bytes;              /* as the program tells it, and as counted here */
-    uint64_t front_at, table_at, audio_at; /* positions */
+    uint8_t start[START_SIZE];             /* the marker and STREAMINFO */
+    uint64_t position;                     /* in the output, which may hold more than the stream */
+    uint64_t start_at, table_at, audio_at; /* the positions of these parts */
+    uint64_t bytes;                        /* written so far */
     uint64_t samples;
     uint32_t frames, next_point;
-    uint16_t ogg_headers;  /* the packets of metadata after the first */
+    uint16_t ogg_headers;  /* the number of metadata packets after the first */
     int64_t paged_samples; /* in the Ogg pages that were written */
     ogg_stream_state ogg;
 };
@@ -47,13 +49,13 @@ bool output_header(struct output *output, uint8_t *header, size_t size);
 bool output_frame(struct output *output, const uint8_t *frame, size_t size, uint32_t samples,
                   bool is_last);
 
-/* Finds out by seeking to where the output is: programs give a seek callback for pipes too. */
+/* Tries a seek to the present position, since programs give a seek callback for pipes too. */
 bool output_can_seek(struct output *output);
 
-/* Completes STREAMINFO and the seek table. `front` is cuflac's final marker and STREAMINFO. */
-bool output_complete(struct output *output, const uint8_t front[FRONT_SIZE]);
+/* Rewrites STREAMINFO, which the caller has completed in `start`, and the seek table. */
+bool output_complete(struct output *output);
 
-/* False if a file's last bytes were lost. */
+/* Returns false if a file's last bytes were lost. */
 bool output_close(struct output *output);
 
 #endif

@@ -19,22 +19,17 @@ struct stream {
     FLAC__StreamEncoderState state;
     struct output output;
     cuflac_encoder *encoder;
-    char *header; /* from the real encoder */
+    char *header; /* as the real encoder wrote it */
     size_t header_size;
-    uint8_t front[FRONT_SIZE]; /* from cuflac */
 
-    uint64_t samples;                     /* taken from the program */
-    FLAC__int32 held[FLAC__MAX_CHANNELS]; /* the last of them */
+    uint64_t samples;                     /* how many the program has given */
+    FLAC__int32 last[FLAC__MAX_CHANNELS]; /* the last of them, which cuflac has not been given */
     bool is_ending;
-    bool holds_frames; /* for speed, as the user has asked */
-    enum {
-        SEEKS_UNTRIED,
-        SEEKS_WORK,
-        SEEKS_FAIL
-    } seeks;
+    bool holds_frames; /* the user has allowed frames to be written late */
+    bool can_seek;     /* false until the first frame has been written */
 };
 
-/* Null if the stream is one for the real encoder, which is then as it was. Writes nothing yet. */
+/* Writes nothing. Returns null, and leaves `encoder` as it was, if libFLAC must encode. */
 struct stream *stream_new(FLAC__StreamEncoder *encoder, const struct hidden_settings *hidden,
                           const struct client *client);
 
@@ -48,7 +43,7 @@ bool stream_process(struct stream *stream, const FLAC__int32 *const *planes,
 /* As in libFLAC, a stream that failed earlier ends without a further error. */
 bool stream_finish(struct stream *stream);
 
-/* Null is allowed. Calls no callback. */
+/* Null is allowed. None of the program's callbacks is called. */
 void stream_free(struct stream *stream);
 
 #endif

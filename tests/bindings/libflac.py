@@ -39,7 +39,8 @@ class Calls(Case):
 
     @classmethod
     def setUpClass(cls):
-        run(*CC, SOURCE / "tests/bindings/libflac_calls.c", "-o", "calls", *cls.libflac(), "-lm")
+        run(*CC, SOURCE / "tests/bindings/libflac_calls.c", "-o", "calls", *cls.libflac(), "-lm",
+            "-pthread")
 
     @staticmethod
     def libflac():
@@ -91,6 +92,9 @@ class Calls(Case):
 
     def test_a_stream_goes_on_in_the_child_of_a_fork(self):
         self.taken_over("fork_at=0", "fork_at=10240", "fork_at=10240 by_name verify")
+
+    def test_a_fork_while_another_thread_is_in_a_call(self):
+        run("with-cuflac", "./calls", "busy_forks")
 
     def test_ogg_pages_come_with_their_count_of_samples(self):
         self.assertIn("30000 samples were", text("with-cuflac", "./calls", "ogg", "count_samples"))
@@ -292,7 +296,8 @@ class Wrapper(Case):
         result = subprocess.run(["with-cuflac", "sh", "-c", 'echo "$0"; exit 7', "a  *"],
                                 capture_output=True)
         self.assertEqual((result.returncode, result.stdout, result.stderr), (7, b"a  *\n", b""))
-        self.assertEqual(subprocess.run("with-cuflac", capture_output=True).returncode, 1)
+        for no_program in ["with-cuflac"], ["with-cuflac", "--"]:
+            self.assertEqual(subprocess.run(no_program, capture_output=True).returncode, 1)
 
     def test_other_programs_load_no_codec(self):
         self.assertNotRegex(text("with-cuflac", "cat", "/proc/self/maps"),

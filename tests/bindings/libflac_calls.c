@@ -5,6 +5,7 @@
  */
 #include <FLAC/all.h>
 #include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -176,6 +177,29 @@ static void go_on_in_a_child(void)
         _exit(wait(&status) < 0 || status != 0);
 }
 
+static void *ask_for_ever(void *unused)
+{
+    for (;;)
+        CALL(get_state);
+    return unused;
+}
+
+/* A child that finds a lock held is ended by the alarm. */
+static void fork_beside_a_thread(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, ask_for_ever, NULL);
+    int status = 0;
+    for (int i = 0; i < 100 && status == 0; i++) {
+        if (fork() == 0) {
+            alarm(20);
+            _exit(CALL(get_state) != FLAC__STREAM_ENCODER_UNINITIALIZED);
+        }
+        wait(&status);
+    }
+    _exit(status != 0);
+}
+
 static void process(long samples)
 {
     static FLAC__int32 interleaved[8 << 14], planar[8][1 << 14];
@@ -241,6 +265,8 @@ int main(int count, char **arguments)
     words = arguments + (count > 0);
     is_ogg = word("ogg", 0) != 0;
     encoder = FLAC__stream_encoder_new();
+    if (word("busy_forks", 0))
+        fork_beside_a_thread();
     for (long i = 0; i < word("streams", 1); i++)
         encode();
     if (!word("abandon", 0))

@@ -1,7 +1,6 @@
 // The threads and the GPU that streams share, and the list of GPUs.
 using System;
 using System.Collections.Generic;
-using System.Runtime.InteropServices;
 using System.Text;
 using static Cuflac.Native;
 
@@ -28,7 +27,7 @@ namespace Cuflac
         /// <param name="threads">By default, one for each usable core.</param>
         /// <param name="device">The number of a GPU.</param>
         /// <param name="warning">
-        /// Hears of problems that do not stop the work, such as a GPU that failed. It runs on any
+        /// Is given problems that do not stop the work, such as a GPU that failed. It runs on any
         /// thread, and must not use this library. What it throws is ignored.
         /// </param>
         public FlacContext(FlacBackend backend = FlacBackend.Auto, int? threads = null,
@@ -76,15 +75,15 @@ namespace Cuflac
 
         void SendWarningsTo(Action<string> listener)
         {
-            Warning callback = (user, message) => {
+            Handle.WarningCallback = (user, message) => {
                 try {
                     listener(Utf8.Read(message));
                 } catch (Exception) {
                     // It must not unwind through C, and there may be no call to throw it from.
                 }
             };
-            Handle.WarningCallback = GCHandle.Alloc(callback);
-            Handle.Check(cuflac_context_set_warning_callback(Handle, callback, IntPtr.Zero));
+            Handle.Check(
+                cuflac_context_set_warning_callback(Handle, Handle.WarningCallback, IntPtr.Zero));
         }
     }
 }

@@ -10,7 +10,7 @@ namespace Cuflac
 {
     public sealed class DecoderOptions : FlacOptions
     {
-        /// <summary>Damage becomes silence, and a warning of the context's.</summary>
+        /// <summary>Turns damage into silence, and tells the context's warning callback.</summary>
         public bool ThroughErrors { get; set; }
 
         /// <summary>Reads Ogg FLAC streams in a row as one.</summary>
@@ -26,8 +26,7 @@ namespace Cuflac
     {
         readonly DecoderHandle handle;
         readonly IProgress<FlacProgress> progress;
-        readonly bool endsAsStated; // and looking for the end cannot take long
-        Delegate[] callbacks; // kept from the collector
+        readonly bool checksEndEarly; // whether the read that gives the last sample checks the end
         List<FlacPicture> pictures; // null until they are asked for
 
         public AudioFormat Format { get; }
@@ -41,7 +40,7 @@ namespace Cuflac
         public NameValueCollection Tags { get; } =
             new NameValueCollection(StringComparer.OrdinalIgnoreCase);
 
-        /// <summary>They are read when they are first asked for, so ask before Dispose.</summary>
+        /// <summary>Read from the input when first asked for, so ask before Dispose.</summary>
         public List<FlacPicture> Pictures => pictures ?? (pictures = ReadPictures());
 
         public List<FlacCueIndex> CueSheet { get; } = new List<FlacCueIndex>();
@@ -55,11 +54,11 @@ namespace Cuflac
             set {
                 if (value < 0)
                     throw new ArgumentOutOfRangeException(nameof(value));
-                Call(() => cuflac_decoder_seek(handle, value));
+                handle.Call(() => cuflac_decoder_seek(handle, value));
             }
         }
 
-        /// <summary>After damage has been thrown: the Position from which to go on.</summary>
+        /// <summary>The Position at which to go on after an exception for damage.</summary>
         public long NextGoodSample => Get(Setting.DecoderNextGoodSample);
 
         /// <summary>Starts at the input's position. The input is never closed.</summary>
@@ -69,11 +68,11 @@ namespace Cuflac
                 throw new ArgumentNullException(nameof(input));
             options = options ?? new DecoderOptions();
             progress = options.Progress;
-            using (FlacContext own = options.Context == null ? new FlacContext() : null) {
-                ContextHandle context = (options.Context ?? own).Handle;
-                context.Check(cuflac_decoder_new(context, out handle));
-                handle.Attach(context, options.Cancellation);
-            }
+            ContextHandle context = options.Context?.Handle ?? new ContextHandle(); // or a null one
+            Warning warning = context.WarningCallback;
+            context.Check(cuflac_decoder_new(context, out handle));
+            handle.WarningCallback = warning;
+            handle.Cancellation = options.Cancellation;
             try {
                 if (options.Live)
                     Set(Setting.DecoderReadAhead, 0);
@@ -87,8 +86,9 @@ namespace Cuflac
             Format = new AudioFormat((int)Get(Setting.DecoderSampleRate),
                                      (int)Get(Setting.DecoderChannels),
                                      (int)Get(Setting.DecoderBitsPerSample));
-            endsAsStated = TotalSamples > 0 &&
-                           !(options.ThroughErrors || options.ChainedStreams || options.Live);
+            // With these options the audio may outlast the stated length, or its end may be late.
+            checksEndEarly = TotalSamples > 0 &&
+                             !(options.ThroughErrors || options.ChainedStreams || options.Live);
             IntPtr md5 = cuflac_decoder_md5(handle);
             Md5 = md5 == IntPtr.Zero ? null : Utf8.Read(md5);
             ReadTags();
@@ -140,8 +140,8 @@ namespace Cuflac
                 Marshal.WriteIntPtr(count, (IntPtr)given);
             });
             Seek seek = (user, offset) => handle.Guard(() => input.Position = origin + offset);
-            callbacks = new Delegate[] { read, seek };
-            Call(() => cuflac_decoder_open(
+            handle.Callbacks = new Delegate[] { read, seek };
+            handle.Call(() => cuflac_decoder_open(
                 handle, read, input.CanSeek ? seek : null, length, IntPtr.Zero));
         }
 
@@ -176,7 +176,6 @@ namespace Cuflac
                 IntPtr data = cuflac_decoder_picture(
                     handle, (UIntPtr)found.Count, out UIntPtr size, out int type,
                     out IntPtr mimeType, out IntPtr description);
-                GC.KeepAlive(callbacks);
                 handle.CheckMessage();
                 if (data == IntPtr.Zero)
                     return found;
@@ -195,20 +194,13 @@ namespace Cuflac
         {
             UIntPtr samples = UIntPtr.Zero;
             using (var pinned = new PinnedSamples(buffer, offset, count, stride))
-                Call(() => cuflac_decoder_read(
+                handle.Call(() => cuflac_decoder_read(
                     handle, pinned.Address, type, pinned.Samples, out samples));
-            // The library checks the end only in a read that has room left.
-            if (endsAsStated && (int)samples * stride == count && Position == TotalSamples)
+            // The library checks the length and the MD5 only in a read beyond the end.
+            if (checksEndEarly && (int)samples * stride == count && Position == TotalSamples)
                 Read(new int[Format.Channels], 0, Format.Channels);
             progress?.Report(new FlacProgress { Samples = Position, TotalSamples = TotalSamples });
             return (int)samples * stride;
-        }
-
-        void Call(Func<FlacStatus> function)
-        {
-            handle.Cancellation.ThrowIfCancellationRequested();
-            handle.Check(function());
-            GC.KeepAlive(callbacks);
         }
     }
 }

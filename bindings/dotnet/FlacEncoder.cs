@@ -47,7 +47,6 @@ namespace Cuflac
     {
         readonly Stream output;
         readonly EncoderHandle handle;
-        Delegate[] callbacks; // kept from the collector
         byte[] written = new byte[0];
         bool hasEnded;
 
@@ -62,11 +61,11 @@ namespace Cuflac
             this.output = output ?? throw new ArgumentNullException(nameof(output));
             Format = format;
             options = options ?? new EncoderOptions();
-            using (FlacContext own = options.Context == null ? new FlacContext() : null) {
-                ContextHandle context = (options.Context ?? own).Handle;
-                context.Check(cuflac_encoder_new(context, out handle));
-                handle.Attach(context, options.Cancellation);
-            }
+            ContextHandle context = options.Context?.Handle ?? new ContextHandle(); // or a null one
+            Warning warning = context.WarningCallback;
+            context.Check(cuflac_encoder_new(context, out handle));
+            handle.WarningCallback = warning;
+            handle.Cancellation = options.Cancellation;
             try {
                 Configure(options);
                 AddMetadata(options);
@@ -91,7 +90,7 @@ namespace Cuflac
         public void Write(byte[] buffer, int offset, int count) =>
             Push(buffer, offset, count, Format.RawType, Format.BlockAlign);
 
-        /// <summary>Encodes the rest of a stream of raw PCM, however its reads cut it.</summary>
+        /// <summary>Encodes the rest of a stream of raw PCM. Its reads may split samples.</summary>
         public void CopyFrom(Stream pcm)
         {
             var buffer = new byte[16384 * Format.BlockAlign];
@@ -114,8 +113,8 @@ namespace Cuflac
         }
 
         /// <summary>
-        /// Completes the stream and flushes the output, and throws if that fails. After a failure
-        /// of the stream, which has been thrown, it leaves the output incomplete.
+        /// Completes the stream and flushes the output, and throws if that fails. If an earlier
+        /// call has failed the stream, this throws nothing and leaves the output incomplete.
         /// </summary>
         public void Dispose()
         {
@@ -175,7 +174,7 @@ namespace Cuflac
             Seek seek = (user, offset) => handle.Guard(() => output.Position = origin + offset);
             Progress progress = (user, samples, total, bytes) => handle.Guard(() =>
                 listener?.Report(new FlacProgress { Samples = samples, TotalSamples = total }));
-            callbacks = new Delegate[] { write, seek, progress };
+            handle.Callbacks = new Delegate[] { write, seek, progress };
 
             handle.Check(cuflac_encoder_set_progress_callback(handle, progress, IntPtr.Zero));
             Call(() => cuflac_encoder_start(
@@ -188,12 +187,11 @@ namespace Cuflac
                 Call(() => cuflac_encoder_push(handle, pinned.Address, type, pinned.Samples));
         }
 
+        // A failed call ends the stream, so that Dispose does not throw the failure again.
         void Call(Func<FlacStatus> function)
         {
             try {
-                handle.Cancellation.ThrowIfCancellationRequested();
-                handle.Check(function());
-                GC.KeepAlive(callbacks);
+                handle.Call(function);
             } catch {
                 hasEnded = true;
                 throw;

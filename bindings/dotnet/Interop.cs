@@ -8,63 +8,41 @@ using static Cuflac.Native;
 
 namespace Cuflac
 {
+    // A context, an encoder or a decoder. The library itself keeps a context until the last of its
+    // encoders and decoders is freed.
     abstract class Handle : SafeHandle
     {
+        // The context's threads may call this delegate until the last handle that uses it is freed.
+        GCHandle warningCallback;
+        ExceptionDispatchInfo callbackFailure;
+
+        // These run only within calls on the handle, which keep them from being collected.
+        public Delegate[] Callbacks;
+        public CancellationToken Cancellation;
+
         protected Handle() : base(IntPtr.Zero, true) { }
 
         public override bool IsInvalid => handle == IntPtr.Zero;
 
+        public Warning WarningCallback {
+            get => warningCallback.IsAllocated ? (Warning)warningCallback.Target : null;
+            set => warningCallback = GCHandle.Alloc(value);
+        }
+
         protected abstract IntPtr Message { get; }
         protected virtual bool IsDamage => false;
-
-        public virtual void Check(FlacStatus status)
-        {
-            if (status == FlacStatus.Ok)
-                return;
-            if (status == FlacStatus.Memory)
-                throw new OutOfMemoryException();
-            string message = Utf8.Read(Message);
-            if (status == FlacStatus.Argument)
-                throw new ArgumentException(message);
-            if (status == FlacStatus.State)
-                throw new InvalidOperationException(message);
-            throw new FlacException(status, message, IsDamage);
-        }
-    }
-
-    sealed class ContextHandle : Handle
-    {
-        // The context's threads may call this until it ends, whatever the collector can reach.
-        public GCHandle WarningCallback;
-
-        protected override IntPtr Message => cuflac_context_message(this);
+        protected abstract void Free();
 
         protected override bool ReleaseHandle()
         {
-            cuflac_context_free(handle);
-            if (WarningCallback.IsAllocated)
-                WarningCallback.Free();
+            Free();
+            if (warningCallback.IsAllocated)
+                warningCallback.Free();
             return true;
         }
-    }
 
-    // An encoder or a decoder. It has callbacks, and keeps its context from ending.
-    abstract class CoderHandle : Handle
-    {
-        ContextHandle context;
-        ExceptionDispatchInfo callbackFailure;
-
-        public CancellationToken Cancellation { get; private set; }
-
-        public void Attach(ContextHandle owner, CancellationToken cancellation)
-        {
-            bool added = false;
-            owner.DangerousAddRef(ref added);
-            context = owner;
-            Cancellation = cancellation;
-        }
-
-        // Runs the body of a callback. An exception must not unwind through C, so Check throws it.
+        // Runs the body of a callback. An exception must not unwind through C, so it is kept for
+        // Check to throw.
         public int Guard(Action body)
         {
             try {
@@ -77,44 +55,57 @@ namespace Cuflac
             }
         }
 
-        public override void Check(FlacStatus status)
+        public void Check(FlacStatus status)
         {
+            if (status == FlacStatus.Ok)
+                return;
             if (status == FlacStatus.Callback || status == FlacStatus.Cancelled)
                 callbackFailure?.Throw();
-            base.Check(status);
+            if (status == FlacStatus.Memory)
+                throw new OutOfMemoryException();
+            string message = Utf8.Read(Message);
+            if (status == FlacStatus.Argument)
+                throw new ArgumentException(message);
+            if (status == FlacStatus.State)
+                throw new InvalidOperationException(message);
+            throw new FlacException(status, message, IsDamage);
         }
 
-        // After a call that returns no status, and leaves a message only if it fails.
+        // Checks a call that returns no status, and leaves a message only if it fails.
         public void CheckMessage()
         {
             if (Utf8.Read(Message) != "")
                 Check(callbackFailure != null ? FlacStatus.Callback : FlacStatus.Input);
         }
 
-        protected abstract void Free();
-
-        protected override bool ReleaseHandle()
+        // Makes a call that reads or writes, unless the work has been cancelled.
+        public void Call(Func<FlacStatus> function)
         {
-            Free();
-            context?.DangerousRelease();
-            return true;
+            Cancellation.ThrowIfCancellationRequested();
+            Check(function());
         }
     }
 
-    sealed class EncoderHandle : CoderHandle
+    sealed class ContextHandle : Handle
+    {
+        protected override IntPtr Message => cuflac_context_message(this);
+        protected override void Free() => cuflac_context_free(handle);
+    }
+
+    sealed class EncoderHandle : Handle
     {
         protected override IntPtr Message => cuflac_encoder_message(this);
         protected override void Free() => cuflac_encoder_free(handle);
     }
 
-    sealed class DecoderHandle : CoderHandle
+    sealed class DecoderHandle : Handle
     {
         protected override IntPtr Message => cuflac_decoder_message(this);
         protected override bool IsDamage => cuflac_decoder_cause(this) == CauseDamagedFlac;
         protected override void Free() => cuflac_decoder_free(handle);
     }
 
-    // A checked part of an array, which stays at its address until this is disposed.
+    // A range of an array, checked and pinned at its address until this is disposed.
     sealed class PinnedSamples : IDisposable
     {
         GCHandle pin;
@@ -128,7 +119,7 @@ namespace Cuflac
             if (buffer == null)
                 throw new ArgumentNullException(nameof(buffer));
             if (offset < 0 || count < 0 || count > buffer.Length - offset)
-                throw new ArgumentOutOfRangeException(nameof(count), "it leaves the array");
+                throw new ArgumentOutOfRangeException(nameof(count), "it goes beyond the array");
             if (count % stride != 0)
                 throw new ArgumentException(
                     $"{count} is not a multiple of {stride}, one sample of every channel");

@@ -47,7 +47,7 @@ namespace Cuflac
 
         public long Sample { get; internal set; }
 
-        /// <summary>The track's, or "".</summary>
+        /// <summary>The track's ISRC, or "".</summary>
         public string Isrc { get; internal set; }
 
         public bool HasPreEmphasis { get; internal set; }
@@ -65,13 +65,13 @@ namespace Cuflac
 
     public abstract class FlacOptions
     {
-        /// <summary>With null, the stream has one of its own, with the default settings.</summary>
+        /// <summary>If null, the stream gets a context of its own, with default settings.</summary>
         public FlacContext Context { get; set; }
 
         /// <summary>Works on one frame at a time, for the least delay.</summary>
         public bool Live { get; set; }
 
-        /// <summary>Is told on the calling thread, within the calls that write or read.</summary>
+        /// <summary>Is called on the calling thread, within the calls that write or read.</summary>
         public IProgress<FlacProgress> Progress { get; set; }
 
         /// <summary>Makes the present call, and later ones, throw.</summary>

@@ -1,5 +1,5 @@
-// Converts between raw CD audio and FLAC from .NET, at level 5 and without verifying. It uses either
-// Cuflac.dll or, as .NET programs otherwise do, pipes to a flac process.
+// Converts between raw CD audio and FLAC from .NET, at level 5 and without verifying. It uses
+// either Cuflac.dll or, as .NET programs otherwise do, pipes to a flac process.
 //
 // Usage: Streams.exe cuflac|flac encode|decode INPUT OUTPUT
 using System;
@@ -18,7 +18,8 @@ static class Streams
                 return RunFlac(encodes, input, output);
             if (encodes) {
                 var options = new EncoderOptions { Level = 5, Verify = false };
-                using (var encoder = new FlacEncoder(output, new AudioFormat(44100, 2, 16), options))
+                var cd = new AudioFormat(44100, 2, 16);
+                using (var encoder = new FlacEncoder(output, cd, options))
                     encoder.CopyFrom(input);
             } else {
                 using (var decoder = new FlacDecoder(input))

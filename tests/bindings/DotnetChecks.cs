@@ -270,10 +270,13 @@ static class DotnetChecks
 
         int warnings = 0;
         Action<string> warn = text => throw new Exception($"warning {++warnings}: {text}");
-        using (var context = new FlacContext(warning: warn)) {
+        var context = new FlacContext(warning: warn);
+        var options = new DecoderOptions { Context = context, ThroughErrors = true };
+        using (var decoder = new FlacDecoder(new Pipe(flac), options)) {
+            context.Dispose();
             GC.Collect();
-            var options = new DecoderOptions { Context = context, ThroughErrors = true };
-            Assert(Decode(new Pipe(flac), options).Length == Audio.Length && warnings > 0);
+            GC.WaitForPendingFinalizers();
+            Assert(decoder.Read(new int[2 * Length], 0, 2 * Length) == 2 * Length && warnings > 0);
         }
     }
 

@@ -8,7 +8,7 @@ G_DEFINE_TYPE_WITH_CODE(GstCuflacEnc, gst_cuflac_enc, GST_TYPE_AUDIO_ENCODER,
 #define RAW_AUDIO(formats)                                                                         \
     "audio/x-raw, format=" formats ", layout=interleaved, rate=[1, 1048575], channels=[1, 8]"
 
-/* 32 bits come apart and last, so that a converter turns floats into 24. */
+/* S32LE is listed separately and last, so that audioconvert turns floats into 24 bits. */
 static GstStaticPadTemplate sink_template = GST_STATIC_PAD_TEMPLATE(
     "sink", GST_PAD_SINK, GST_PAD_ALWAYS,
     GST_STATIC_CAPS(RAW_AUDIO("{S16LE, S24LE, S24_32LE, S8}") "; " RAW_AUDIO("S32LE")));
@@ -40,32 +40,27 @@ static gboolean start(GstAudioEncoder *base)
     return ok;
 }
 
-static void forget_toc(GstCuflacEnc *self)
-{
-    if (self->toc)
-        gst_toc_unref(g_steal_pointer(&self->toc));
-}
-
 static gboolean stop(GstAudioEncoder *base)
 {
     GstCuflacEnc *self = GST_CUFLAC_ENC(base);
     stream_drop(self);
     cuflac_encoder_free(g_steal_pointer(&self->encoder));
     gst_clear_tag_list(&self->tags);
-    forget_toc(self);
+    if (self->toc)
+        gst_toc_unref(g_steal_pointer(&self->toc));
     gst_tag_setter_reset_tags(GST_TAG_SETTER(self));
     gst_toc_setter_reset(GST_TOC_SETTER(self));
     return TRUE;
 }
 
-/* A stream has one format. */
+/* The format cannot change within a stream. */
 static gboolean set_format(GstAudioEncoder *base, GstAudioInfo *info)
 {
     return !GST_CUFLAC_ENC(base)->started ||
            gst_audio_info_is_equal(info, gst_audio_encoder_get_audio_info(base));
 }
 
-/* Once there is a format, offering no other makes a converter upstream keep to it. */
+/* A running stream offers only its own format, so that a converter upstream keeps to it. */
 static GstCaps *get_caps(GstAudioEncoder *base, GstCaps *filter)
 {
     g_autoptr(GstCaps) current = gst_pad_get_current_caps(base->sinkpad);
@@ -79,7 +74,7 @@ static GstFlowReturn handle_frame(GstAudioEncoder *base, GstBuffer *buffer)
     return buffer ? stream_push(self, buffer) : stream_flush(self);
 }
 
-/* After a seek, a file's sink starts its file again, and so a new stream starts. */
+/* After a flushing seek, filesink empties its file, so the next buffer starts a new stream. */
 static void flush(GstAudioEncoder *base)
 {
     stream_drop(GST_CUFLAC_ENC(base));
@@ -108,8 +103,10 @@ static gboolean sink_event(GstAudioEncoder *base, GstEvent *event)
         gst_tag_list_insert(self->tags, tags,
                             gst_tag_setter_get_tag_merge_mode(GST_TAG_SETTER(self)));
     } else if (type == GST_EVENT_TOC) {
-        forget_toc(self);
+        g_autoptr(GstToc) previous = self->toc;
         gst_event_parse_toc(event, &self->toc, NULL);
+        if (self->started && self->toc != previous)
+            warn_of_metadata(self, "a table of contents came after the first audio");
     } else if (type == GST_EVENT_SEGMENT) {
         event = in_time(event);
     } else if (type == GST_EVENT_EOS) {
@@ -117,12 +114,12 @@ static gboolean sink_event(GstAudioEncoder *base, GstEvent *event)
         flow = stream_finish(self);
         GST_AUDIO_ENCODER_STREAM_UNLOCK(base);
     }
-    /* No flow goes upstream from an event, so a refusal would otherwise pass for a good end. */
+    /* An event returns no flow upstream, so refused caps would otherwise look like a good end. */
     if (flow == GST_FLOW_NOT_NEGOTIATED)
         GST_ELEMENT_FLOW_ERROR(self, flow);
 
     gboolean ok = GST_AUDIO_ENCODER_CLASS(gst_cuflac_enc_parent_class)->sink_event(base, event);
-    /* After a segment, the base class has forgotten the part of a block that we hold. */
+    /* After a segment, the base class no longer counts the partial block that the encoder holds. */
     if (type == GST_EVENT_SEGMENT)
         self->samples_owed = 0;
     return ok;

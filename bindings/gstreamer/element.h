@@ -1,4 +1,4 @@
-/* The state of a cuflacenc element, and its stream's life. */
+/* The state of a cuflacenc element, and the calls from element.c into stream.c. */
 #ifndef CUFLAC_GSTREAMER_ELEMENT_H
 #define CUFLAC_GSTREAMER_ELEMENT_H
 
@@ -13,7 +13,7 @@ enum {
     PROPERTY_PADDING,
     PROPERTY_SEEKPOINTS,
     PROPERTY_MAX_LATENCY,
-    PROPERTY_QUALITY, /* flacenc's name for the level, and kept as that */
+    PROPERTY_QUALITY, /* flacenc's name for the level, and stored as PROPERTY_LEVEL */
     PROPERTY_END
 };
 
@@ -30,12 +30,14 @@ struct _GstCuflacEnc {
     GstToc *toc;
 
     /* Of the running stream. */
-    gboolean started, seekable;
-    GstAudioChannelPosition order[8];
-    GstBufferList *header; /* collects the header while the stream starts */
-    guint64 stated_length; /* in a header that cannot be corrected, or 0 */
-    gsize samples_owed;    /* those that the base class expects frames for */
-    GstFlowReturn flow;    /* why a callback failed */
+    gboolean started;
+    gboolean seekable;                /* whether downstream is */
+    GstAudioChannelPosition order[8]; /* of the channels in the FLAC stream */
+    GstTagList *header_tags;          /* those that were known at the start */
+    GstBufferList *header;            /* collects the header while the stream starts */
+    guint64 stated_length;            /* the length in a header that cannot be rewritten, or 0 */
+    gsize samples_owed;               /* how many samples the base class expects frames for */
+    GstFlowReturn flow;               /* why a callback failed */
 };
 
 static inline gint property(GstCuflacEnc *self, guint id)
@@ -46,10 +48,15 @@ static inline gint property(GstCuflacEnc *self, guint id)
 /* The first buffer starts the stream, since tags come after the caps. */
 GstFlowReturn stream_push(GstCuflacEnc *self, GstBuffer *buffer);
 
-/* Sends on all that can be sent without ending the stream. */
+/* Sends every whole block downstream. The stream goes on. */
 GstFlowReturn stream_flush(GstCuflacEnc *self);
 
 GstFlowReturn stream_finish(GstCuflacEnc *self);
+
+/* Ends any running stream, and sends nothing more. */
 void stream_drop(GstCuflacEnc *self);
+
+/* Posts a warning. The stream goes on without that metadata. */
+void warn_of_metadata(GstCuflacEnc *self, const char *cause);
 
 #endif

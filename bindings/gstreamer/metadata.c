@@ -58,7 +58,7 @@ gboolean add_tags(cuflac_encoder *encoder, const GstTagList *tags)
 
 /* ---- Cue sheets ---- */
 
-/* Of several editions, the first. */
+/* If there are several editions, these are the tracks of the first. */
 static GList *tracks_of(const GstToc *toc)
 {
     GList *entries = gst_toc_get_entries(toc);
@@ -74,7 +74,7 @@ static guint64 sample_at(gint64 time, gint rate)
 
 gboolean add_cue_sheet(cuflac_encoder *encoder, const GstToc *toc, gint rate)
 {
-    /* With no lead-in it is not a CD's sheet, and its tracks may start at any sample. */
+    /* With no lead-in this is not a CD's sheet, and its tracks may start at any sample. */
     g_autoptr(GString) sheet = g_string_new("REM FLAC__lead-in 0\n");
     guint number = 0;
     for (GList *track = tracks_of(toc); track; track = track->next) {

@@ -9,7 +9,7 @@
 gboolean add_tags(cuflac_encoder *encoder, const GstTagList *tags);
 gboolean add_cue_sheet(cuflac_encoder *encoder, const GstToc *toc, gint rate);
 
-/* Also fills `order` with the positions as FLAC stores them. */
+/* Adds the tag that names the speakers, and fills `order` with their positions in FLAC's order. */
 void add_channel_mask(cuflac_encoder *encoder, const GstAudioInfo *info,
                       GstAudioChannelPosition *order);
 

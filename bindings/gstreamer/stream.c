@@ -1,10 +1,10 @@
 /*
  * One FLAC stream through the element. Each frame is sent on as soon as its block is complete, with
- * one exception: between two files, frames may wait, so that all threads can encode them.
+ * one exception: from a file into a file, frames may wait, so that all threads can encode them.
  *
- * Nothing else may wait. A pipeline stops its sink first, so what is held then cannot be delivered,
- * and audio from a pipe or an application would be lost. And a muxer that waited for audio would
- * let the video's queue fill, which stops the pipeline.
+ * Frames may not wait in any other case. A pipeline that is stopped closes its sink first, so held
+ * audio from a pipe or an application would be lost. And a muxer that waited for audio would let
+ * the video's queue fill, which stops the pipeline.
  */
 #include "element.h"
 #include "metadata.h"
@@ -23,7 +23,7 @@ static GstAudioInfo *info_of(GstCuflacEnc *self)
     return gst_audio_encoder_get_audio_info(&self->parent);
 }
 
-static guint64 figure(GstCuflacEnc *self, int32_t name)
+static guint64 encoder_value(GstCuflacEnc *self, int32_t name)
 {
     int64_t value = 0;
     cuflac_encoder_get(self->encoder, name, &value);
@@ -61,7 +61,8 @@ static int32_t on_write(void *user, const uint8_t *data, size_t size, int32_t ki
     return self->flow != GST_FLOW_OK;
 }
 
-/* The encoder always has this callback, or it would refuse a cue sheet for an inexact length. */
+/* Even a pipe has this callback. Without it, the encoder would refuse a cue sheet of unknown
+ * length. */
 static int32_t on_seek(void *user, uint64_t offset)
 {
     GstCuflacEnc *self = user;
@@ -98,7 +99,7 @@ static GstCaps *make_caps(const GstAudioInfo *info, GstBufferList *header)
     return caps;
 }
 
-/* ---- What the neighbours tell ---- */
+/* ---- Queries to the neighbouring elements ---- */
 
 static gboolean peer_seeks(GstPad *pad, GstFormat format)
 {
@@ -121,7 +122,7 @@ static gboolean has_one_source(GstPad *sink)
            has_one_source(g_value_get_object(&first));
 }
 
-/* By upstream's duration, or 0. It is exact only if it comes from one file that is read whole. */
+/* Upstream's duration in samples, or 0. It is exact only for one file that is read whole. */
 static guint64 expected_length(GstCuflacEnc *self, gboolean *is_exact)
 {
     GstPad *pad = self->parent.sinkpad;
@@ -139,8 +140,8 @@ static guint64 expected_length(GstCuflacEnc *self, gboolean *is_exact)
     return length;
 }
 
-/* A parser on the way to a file drops the completed header. Unlike a sink, it names its caps. */
-static gboolean header_gets_completed(GstCuflacEnc *self)
+/* A parser before the file drops the rewritten header. Unlike a sink, it accepts only some caps. */
+static gboolean header_gets_rewritten(GstCuflacEnc *self)
 {
     g_autoptr(GstCaps) accepted = gst_pad_peer_query_caps(self->parent.srcpad, NULL);
     return self->seekable && gst_caps_is_any(accepted);
@@ -154,7 +155,8 @@ static void add_to_field(GstBuffer *block, gsize at, guint64 value)
     gst_buffer_fill(block, at, &field, sizeof field);
 }
 
-/* The encoder leaves these fields zero. Given a length, it would drop any audio beyond that. */
+/* Fills in the length and the cue sheet's lead-out, which the encoder has left zero. It is not told
+ * the length, because it would then not write all the audio if the length proved wrong. */
 static void state_length(GstCuflacEnc *self, GstBufferList *header)
 {
     guint64 length = self->stated_length;
@@ -171,28 +173,35 @@ static void state_length(GstCuflacEnc *self, GstBufferList *header)
 
 /* ---- Starting ---- */
 
-/* What FLAC cannot hold is a warning, and the stream goes on without it. */
+void warn_of_metadata(GstCuflacEnc *self, const char *cause)
+{
+    GST_ELEMENT_WARNING(self, STREAM, FORMAT, ("metadata is left out: %s", cause), (NULL));
+}
+
 static void check_metadata(GstCuflacEnc *self, gboolean ok)
 {
     if (!ok)
-        GST_ELEMENT_WARNING(self, STREAM, FORMAT,
-                            ("metadata is left out: %s", cuflac_encoder_message(self->encoder)),
-                            (NULL));
+        warn_of_metadata(self, cuflac_encoder_message(self->encoder));
+}
+
+/* The application's tags and those from upstream, in a new list. */
+static GstTagList *merge_tags(GstCuflacEnc *self)
+{
+    GstTagSetter *setter = GST_TAG_SETTER(self);
+    return gst_tag_list_merge(gst_tag_setter_get_tag_list(setter), self->tags,
+                              gst_tag_setter_get_tag_merge_mode(setter));
 }
 
 static void add_metadata(GstCuflacEnc *self)
 {
-    GstTagSetter *setter = GST_TAG_SETTER(self);
-    const GstTagList *own_tags = gst_tag_setter_get_tag_list(setter);
-    GstTagMergeMode mode = gst_tag_setter_get_tag_merge_mode(setter);
-    g_autoptr(GstTagList) tags = gst_tag_list_merge(own_tags, self->tags, mode);
-    if (own_tags)
-        gst_audio_encoder_merge_tags(&self->parent, tags, GST_TAG_MERGE_REPLACE);
+    self->header_tags = merge_tags(self);
+    if (gst_tag_setter_get_tag_list(GST_TAG_SETTER(self)))
+        gst_audio_encoder_merge_tags(&self->parent, self->header_tags, GST_TAG_MERGE_REPLACE);
     if (!self->toc)
         self->toc = gst_toc_setter_get_toc(GST_TOC_SETTER(self));
 
     cuflac_encoder_clear_metadata(self->encoder);
-    check_metadata(self, add_tags(self->encoder, tags));
+    check_metadata(self, add_tags(self->encoder, self->header_tags));
     if (self->toc)
         check_metadata(self, add_cue_sheet(self->encoder, self->toc, info_of(self)->rate));
     add_channel_mask(self->encoder, info_of(self), self->order);
@@ -219,7 +228,7 @@ static int64_t allowed_latency(GstCuflacEnc *self)
     return MIN((int64_t)milliseconds * info_of(self)->rate / 1000, INT32_MAX);
 }
 
-/* With no room for two blocks, other threads could not help. */
+/* The stream is live unless two blocks or more may wait, since other threads could not help. */
 static cuflac_status limit_latency(GstCuflacEnc *self)
 {
     int64_t latency = allowed_latency(self), block = 0;
@@ -232,12 +241,12 @@ static cuflac_status limit_latency(GstCuflacEnc *self)
     return status == CUFLAC_OK ? cuflac_encoder_set(self->encoder, CUFLAC_LIVE, 0) : status;
 }
 
-static cuflac_status configure(GstCuflacEnc *self)
+static cuflac_status conencoder_value(GstCuflacEnc *self)
 {
     self->seekable = peer_seeks(self->parent.srcpad, GST_FORMAT_BYTES);
     gboolean is_exact;
     guint64 length = expected_length(self, &is_exact);
-    self->stated_length = is_exact && !header_gets_completed(self) ? length : 0;
+    self->stated_length = is_exact && !header_gets_rewritten(self) ? length : 0;
 
     gint level = property(self, PROPERTY_LEVEL), block = property(self, PROPERTY_BLOCKSIZE);
     gint padding = property(self, PROPERTY_PADDING);
@@ -261,7 +270,8 @@ static cuflac_status configure(GstCuflacEnc *self)
     return status == CUFLAC_OK ? limit_latency(self) : status;
 }
 
-/* The base class would keep the header until the first frame, and a file's sink waits for it. */
+/* Sends the header at once. The base class would keep it until the first frame, and filesink needs
+ * a buffer before it can pause. */
 static GstFlowReturn send_header(GstCuflacEnc *self, GstBufferList *header)
 {
     GstAudioEncoder *base = &self->parent;
@@ -271,7 +281,7 @@ static GstFlowReturn send_header(GstCuflacEnc *self, GstBufferList *header)
         return GST_FLOW_NOT_NEGOTIATED;
     /* With no frame, this sends only the caps, the segment and the tags. */
     GstFlowReturn flow = gst_audio_encoder_finish_frame(base, NULL, 0);
-    /* Copies, since the caps share these and flactag writes into what it gets. */
+    /* These are copied, since the caps share them and flactag writes into its input. */
     for (guint i = 0; flow == GST_FLOW_OK && i < gst_buffer_list_length(header); i++)
         flow = gst_pad_push(base->srcpad, gst_buffer_copy_deep(gst_buffer_list_get(header, i)));
     return flow;
@@ -284,7 +294,7 @@ static GstFlowReturn start(GstCuflacEnc *self)
     self->flow = GST_FLOW_OK;
     add_metadata(self);
     g_autoptr(GstBufferList) header = self->header = gst_buffer_list_new();
-    cuflac_status status = configure(self);
+    cuflac_status status = conencoder_value(self);
     if (status == CUFLAC_OK)
         status = cuflac_encoder_start(self->encoder, on_write, on_seek, NULL, self);
     self->header = NULL;
@@ -292,8 +302,8 @@ static GstFlowReturn start(GstCuflacEnc *self)
     if (status != CUFLAC_OK)
         return flow_of(self, status);
 
-    GstClockTime latency = gst_util_uint64_scale_int(figure(self, CUFLAC_LATENCY) + 1, GST_SECOND,
-                                                     info_of(self)->rate);
+    GstClockTime latency = gst_util_uint64_scale_int(encoder_value(self, CUFLAC_LATENCY) + 1,
+                                                     GST_SECOND, info_of(self)->rate);
     gst_audio_encoder_set_latency(&self->parent, latency, latency);
     return self->flow = send_header(self, header);
 }
@@ -329,6 +339,18 @@ GstFlowReturn stream_flush(GstCuflacEnc *self)
     return self->started ? flow_of(self, cuflac_encoder_flush(self->encoder)) : GST_FLOW_OK;
 }
 
+/* Tags that came after the start go into the header's padding, where that gets rewritten. */
+static void add_late_tags(GstCuflacEnc *self)
+{
+    g_autoptr(GstTagList) late = merge_tags(self);
+    for (gint i = 0; i < gst_tag_list_n_tags(self->header_tags); i++)
+        gst_tag_list_remove_tag(late, gst_tag_list_nth_tag_name(self->header_tags, (guint)i));
+    guint64 room = encoder_value(self, CUFLAC_PADDING + CUFLAC_IN_USE);
+    check_metadata(self, add_tags(self->encoder, late));
+    if (!header_gets_rewritten(self) && encoder_value(self, CUFLAC_PADDING + CUFLAC_IN_USE) != room)
+        warn_of_metadata(self, "tags came after the header, which cannot be rewritten here");
+}
+
 GstFlowReturn stream_finish(GstCuflacEnc *self)
 {
     /* The base class reads the caps only at the first buffer, and there may have been none. */
@@ -336,9 +358,11 @@ GstFlowReturn stream_finish(GstCuflacEnc *self)
     if (!self->started && !(caps && gst_audio_info_from_caps(info_of(self), caps)))
         return GST_FLOW_OK;
     GstFlowReturn flow = start(self);
-    if (flow == GST_FLOW_OK)
+    if (flow == GST_FLOW_OK) {
+        add_late_tags(self);
         flow = flow_of(self, cuflac_encoder_finish(self->encoder));
-    guint64 length = figure(self, CUFLAC_SAMPLES_PUSHED);
+    }
+    guint64 length = encoder_value(self, CUFLAC_SAMPLES_PUSHED);
     if (flow == GST_FLOW_OK && self->stated_length && self->stated_length != length) {
         GST_ELEMENT_ERROR(self, STREAM, FORMAT,
                           ("the header states %" G_GUINT64_FORMAT " samples, as upstream did, "
@@ -355,6 +379,7 @@ void stream_drop(GstCuflacEnc *self)
 {
     cuflac_encoder_cancel(self->encoder);
     cuflac_encoder_finish(self->encoder);
+    gst_clear_tag_list(&self->header_tags);
     self->started = FALSE;
     self->samples_owed = 0;
     g_atomic_int_set(&self->needs_preroll, FALSE);

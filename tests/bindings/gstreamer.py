@@ -301,6 +301,15 @@ class OnlyCuflacenc(Case):
             play_to_the_end(pipeline)
         self.assertEqual(shown("total-samples"), ["100000"])
 
+    def test_tags_that_follow_the_first_audio_are_written_or_warned_of(self):
+        sources = f"{CLIP} ! taginject tags=title=One ! c. {CLIP} ! taginject tags=artist=Zoe ! c."
+        for sink in "fakesink", f"flacparse ! {FILE}", FILE:
+            pipeline = f"concat name=c ! cuflacenc ! {sink} {sources}"
+            log = run("sh", "-c", f"timeout 120 gst-launch-1.0 {pipeline} 2>&1")
+            self.assertEqual(b"metadata is left out" in log, sink != FILE, sink)
+        self.assert_complete("out.flac", PCM * 2, "ARTIST=Zoe")
+        self.assertEqual(shown("tag=TITLE"), ["TITLE=One"])
+
     def test_every_depth(self):
         for name, depth in ("S8", 8), ("S24LE", 24), ("S32LE", 32):
             launch(f"audiotestsrc num-buffers=9 ! audio/x-raw,format={name} ! audioconvert !"

@@ -3,7 +3,7 @@
 cmake_minimum_required(VERSION 3.13)
 project(cuflac_samples C)
 
-find_package(cuflac 1.0 REQUIRED)
+find_package(cuflac 1.2 REQUIRED)
 
 file(GLOB sources *.c)
 foreach(source ${sources})

@@ -21,13 +21,14 @@ import numpy as np
 from distributed import Client, as_completed
 from numpy.typing import NDArray
 
-BATCH_BYTES = 64 << 20  # of members, unless one has more
+BATCH_BYTES = 64 << 20  # a batch ends with the member that brings it to this size
 UNKNOWN_SIZE = 0x7FFF0000  # a program that writes WAV to a pipe states this or more
+PLAIN_CHUNKS = {b"fmt ", b"data", b"fact", b"JUNK"}  # these hold nothing that FLAC would lack
 UNFINISHED = ".unfinished"  # the folder, within the output's, where shards are written
 
 
 def wav_chunks(wav: bytes) -> dict[bytes, bytes]:
-    """Accounts for every byte. Audio libraries accept a wrong length, and lose audio silently."""
+    """Checks that chunks cover every byte. Audio libraries accept a wrong length in silence."""
     if wav[:4] != b"RIFF" or wav[8:12] != b"WAVE":
         raise ValueError("not a RIFF WAVE file")
     chunks: dict[bytes, bytes] = {}
@@ -45,12 +46,14 @@ def wav_chunks(wav: bytes) -> dict[bytes, bytes]:
     return chunks
 
 
-def read_wav(wav: bytes) -> tuple[NDArray[Any], int, int]:
-    """The left-justified samples, their rate and their depth."""
-    chunks = wav_chunks(wav)
+def read_wav(chunks: dict[bytes, bytes]) -> tuple[NDArray[Any], int, int, dict[str, str]]:
+    """The left-justified samples, their rate, their depth, and a tag that names their speakers."""
     header, data = chunks[b"fmt "], chunks[b"data"]
     coding, channels, rate, _, block, depth = struct.unpack_from("<HHIIHH", header)
+    tags = {}
     if coding == 0xFFFE:  # WAVE_FORMAT_EXTENSIBLE
+        if mask := int.from_bytes(header[20:24], "little"):
+            tags["WAVEFORMATEXTENSIBLE_CHANNEL_MASK"] = f"0x{mask:04X}"
         coding = int.from_bytes(header[24:26], "little")
     width = (depth + 7) // 8
     if coding != 1 or not 1 <= width <= 4:
@@ -62,7 +65,7 @@ def read_wav(wav: bytes) -> tuple[NDArray[Any], int, int]:
         samples = samples ^ np.uint8(0x80)  # from unsigned
     if width == 3:
         samples = np.pad(samples, [(0, 0), (1, 0)])
-    return samples.view(f"<i{samples.shape[1]}").reshape(-1, channels), rate, 8 * width
+    return samples.view(f"<i{samples.shape[1]}").reshape(-1, channels), rate, 8 * width, tags
 
 
 def is_wav(name: str) -> bool:
@@ -93,24 +96,30 @@ def batches(shard: tarfile.TarFile) -> Iterator[dict[tarfile.TarInfo, bytes]]:
         raise ValueError(f"the archive is damaged or cut short at byte {shard.offset}")
 
 
-def convert_batch(batch: dict[tarfile.TarInfo, bytes], names: set[str],
+def convert_batch(batch: dict[tarfile.TarInfo, bytes], names: set[str], dropped: set[bytes],
                   options: argparse.Namespace) -> list[str]:
-    """Changes the WAV members in place, and returns why any of them stayed as they were."""
+    """Changes the WAV members in place, and returns why any of them stayed as they were.
+
+    Adds the new members' names to `names`, and the kinds of chunk that they lack to `dropped`.
+    """
     clips, problems = {}, []
     for member, content in batch.items():
         if member.isfile() and is_wav(member.name):
             try:
                 if member.name[:-3] + "flac" in names:
                     raise ValueError("its FLAC name is taken")
-                clips[member] = read_wav(content)
+                chunks = wav_chunks(content)
+                clips[member] = read_wav(chunks)
+                dropped.update(chunks.keys() - PLAIN_CHUNKS)
                 names.add(member.name[:-3] + "flac")
             except ValueError as error:
                 problems.append(f"{member.name!r}: {error}")
     if not clips:
         return problems
-    arrays, rates, depths = zip(*clips.values())
+    arrays, rates, depths, tags = zip(*clips.values())
     results = cuflac.encode_batch(arrays, rates, bits_per_sample=depths, left_justified=True,
-                                  level=options.level, threads=options.threads, errors="return")
+                                  tags=tags, level=options.level, threads=options.threads,
+                                  errors="return")
     for member, result in zip(clips, results):
         if isinstance(result, cuflac.Error):
             problems.append(f"{member.name!r}: {result.cause}")
@@ -123,16 +132,20 @@ def convert_batch(batch: dict[tarfile.TarInfo, bytes], names: set[str],
 
 
 def convert_shard(name: Path, options: argparse.Namespace) -> list[str]:
-    """The output gets its name only when it is whole, so Dask may run this twice, even at once."""
+    """Returns the warnings.
+
+    The output gets its name only when it is whole, so Dask may run this twice, even at once.
+    """
     if (options.output / name).exists():  # Dask redoes even the finished tasks of a dead worker
         return []
     problems: list[str] = []
+    dropped: set[bytes] = set()
     unfinished = options.output / UNFINISHED / uuid.uuid4().hex
     with tarfile.open(options.input / name) as shard, open(unfinished, "xb") as file:
         names = set(shard.getnames())
         with tarfile.open(name, "w" if name.suffix == ".tar" else "w:gz", file) as output:
             for batch in batches(shard):
-                problems += convert_batch(batch, names, options)
+                problems += convert_batch(batch, names, dropped, options)
                 if problems and not options.keep_wav:
                     raise ValueError(f"{problems[0]}; --keep-wav copies such members")
                 for member, content in batch.items():
@@ -141,7 +154,8 @@ def convert_shard(name: Path, options: argparse.Namespace) -> list[str]:
         os.fsync(file.fileno())
     (options.output / name).parent.mkdir(parents=True, exist_ok=True)
     unfinished.replace(options.output / name)
-    return problems
+    return ([f"kept {problem}" for problem in problems]
+            + [f"the WAV members' {kind.decode()!r} chunks are left out" for kind in dropped])
 
 
 def convert_all(names: list[Path], options: argparse.Namespace) -> int:
@@ -155,8 +169,8 @@ def convert_all(names: list[Path], options: argparse.Namespace) -> int:
         tasks = dict(zip(client.map(convert_shard, names, options=options, pure=False), names))
         for task in as_completed(tasks):
             try:
-                for problem in task.result():
-                    print(f"{tasks[task]}: kept {problem}", file=sys.stderr)
+                for warning in task.result():
+                    print(f"{tasks[task]}: {warning}", file=sys.stderr)
                 print(tasks[task], flush=True)
             except Exception as error:
                 print(f"{tasks[task]}: {error}", file=sys.stderr)

@@ -136,6 +136,13 @@ class Shards(unittest.TestCase):
         os.mkdir("wav-shards/closed", 0)
         self.convert(COMMANDS[0], 1, "wav-shards/closed")
 
+    def test_speakers_are_kept_and_other_chunks_are_warned_of(self):
+        quad = piped("-b24", "-c4")
+        pack("0.tar", {"a.wav": quad[:40] + b"\3\6\0\0" + quad[44:],
+                       "b.wav": wav() + b"LIST\4\0\0\0INFO"})
+        self.convert(ON_A_CLUSTER, 0, "0.tar: the WAV members' 'LIST' chunks are left out")
+        self.assertIn(b"CHANNEL_MASK=0x0603", run("tar", "-xOf", "flac-shards/0.tar", "a.flac"))
+
     def test_a_killed_worker_and_resuming(self):
         shards = {f"{n}.tar": {"a.wav": wav(samples=99 + n), "a.cls": b"%d" % n} for n in range(4)}
         shards["2.tar"].update({"video.bin": bytes(64 << 20), "b.wav": wav(samples=1234)})

@@ -48,10 +48,11 @@ struct stream_description {
     uint64_t expected_samples; /* a guess at an unknown length, or 0 */
     uint32_t block_size;       /* in place of the setting, or 0 */
     bool ogg;
-    int64_t serial_number;  /* or CUFLAC_AUTO */
-    bool is_read_back;      /* libFLAC judges the finished file, so this does not verify */
-    bool is_recording;      /* its audio cannot be read again, so cancelling does not drop it */
-    struct gpu_pcm gpu_pcm; /* if it has the samples, they are committed with no buffer filled */
+    int64_t serial_number;     /* or CUFLAC_AUTO */
+    bool is_read_back;         /* libFLAC judges the finished file, so this does not verify */
+    bool is_recording;         /* its audio cannot be read again, so cancelling does not drop it */
+    struct gpu_pcm gpu_pcm;    /* if it has the samples, they are committed with no buffer filled */
+    struct loudness *loudness; /* a new meter that is to get all the audio, or null */
 
     /*
      * The input's metadata, which is added to the encoder's own. Where both have a tag of one name,

@@ -113,6 +113,7 @@ cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder,
         .expected_samples = stream->samples ? stream->samples : stream->expected_samples,
         .md5 = settings->md5,
         .live = settings->live,
+        .loudness = stream->loudness,
         .deliver = deliver,
         .user = encoder,
     };

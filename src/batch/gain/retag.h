@@ -2,7 +2,7 @@
 #ifndef CUFLAC_BATCH_GAIN_RETAG_H
 #define CUFLAC_BATCH_GAIN_RETAG_H
 
-#include "batch/gain/loudness.h"
+#include "codec/loudness/meter.h"
 #include "flac/metadata/blocks.h"
 #include "os/file.h"
 

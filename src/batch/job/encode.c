@@ -112,6 +112,10 @@ cuflac_status cf_encode(struct job *job)
     cuflac_encoder *encoder = job->runner->encoder;
     struct stream_description stream = describe_stream(job);
 
+    /* The pipeline measures what it encodes, so the reading does not have to. */
+    stream.loudness = job->target->is_measured ? NULL : job->target->loudness;
+    job->target->is_measured = job->target->loudness;
+
     /* However a recording ends, all that was read of it becomes a finished stream. */
     cuflac_status fed = feed(job, stream);
     if (fed == CUFLAC_OK)

@@ -16,14 +16,19 @@ void cf_clip_conclude(cuflac_clip *clip, cuflac_status status, const struct erro
 {
     clip->status = status;
     clip->cause = status ? error->cause : CUFLAC_CAUSE_OTHER;
-    snprintf(clip->message, sizeof clip->message, "%.*s", (int)sizeof clip->message - 1,
-             status ? error->message : "");
+    clip->message[0] = '\0';
+    if (status)
+        snprintf(clip->message, sizeof clip->message, "%.*s", (int)sizeof clip->message - 1,
+                 error->message);
 }
 
-static void report_progress(const struct coders *coders)
+static void ask_for_room(struct group *group, const struct coders *coders)
 {
-    if (coders->on_progress)
-        coders->on_progress(coders->user);
+    bool is_needed = false;
+    for (size_t i = 0; i < group->count; i++)
+        is_needed |= lacks_room(&group->clips[i]);
+    if (is_needed && coders->model->asks_for_room)
+        coders->ask_for_room(coders->user, group);
 }
 
 /* ---- Handles ---- */
@@ -34,7 +39,7 @@ static int32_t follow_encoding(void *user, uint64_t samples, uint64_t total, uin
     (void)total;
     (void)bytes;
     const struct coders *coders = user;
-    report_progress(coders);
+    coders->on_progress(coders->user);
     return *coders->model->cancelled;
 }
 
@@ -61,16 +66,14 @@ void cf_coders_free(struct coders *coders)
         cuflac_encoder_free(coders->encoders[i]);
         cuflac_decoder_free(coders->decoders[i]);
     }
+    free(coders->scratch);
 }
 
 /* ---- Encoding ---- */
 
-static cuflac_status fail_room(struct error *error)
-{
-    return FAIL(error, CUFLAC_ERROR_NO_ROOM, "there is no room for the stream");
-}
+#define NO_ROOM_FOR_STREAM "there is no room for the stream"
 
-/* Gives the encoder the clip's format and tags. A clip with no room gets its bound. */
+/* Gives the encoder the clip's format and tags. A clip with no room gets its bound, and fails. */
 static cuflac_status set_up_encoder(cuflac_encoder *encoder, cuflac_clip *clip)
 {
     clip->flac_size = 0;
@@ -79,44 +82,39 @@ static cuflac_status set_up_encoder(cuflac_encoder *encoder, cuflac_clip *clip)
     TRY(cuflac_encoder_set(encoder, CUFLAC_SAMPLE_RATE, clip->sample_rate));
     for (const char *const *tag = clip->tags; tag && *tag; tag += 2)
         TRY(cuflac_encoder_add_tag(encoder, tag[0], tag[1]));
-    return clip->capacity ? CUFLAC_OK
-                          : cuflac_encoder_bound(encoder, clip->samples, &clip->flac_size);
+    if (clip->capacity > 0)
+        return CUFLAC_OK;
+    TRY(cuflac_encoder_bound(encoder, clip->samples, &clip->flac_size));
+    return FAIL(cf_encoder_error(encoder), CUFLAC_ERROR_NO_ROOM, NO_ROOM_FOR_STREAM);
 }
 
-/* Points each clip that has no room at `flac_size` bytes of the scratch, which may have to grow. */
-static void lend_scratch(struct group *group, const cuflac_status *statuses)
+/* Gives each clip that lacks room a part of the scratch, and notes that part in `lent`. */
+static void lend_scratch(struct group *group, struct coders *coders, uint8_t *lent[])
 {
     size_t size = 0;
     for (size_t i = 0; i < group->count; i++)
-        size += group->is_due[i] ? group->clips[i].flac_size : 0;
-    if (!group->scratch || group->scratch->size < size) {
-        free(group->scratch);
+        size += lacks_room(&group->clips[i]) ? group->clips[i].flac_size : 0;
+    if (coders->scratch_size < size) {
+        free(coders->scratch);
         size += size / 2; /* so that it fits later groups too */
-        group->scratch = malloc(sizeof *group->scratch + size);
-        if (!group->scratch)
-            return;
-        group->scratch->size = size;
+        coders->scratch = malloc(size);
+        coders->scratch_size = coders->scratch ? size : 0;
     }
-    uint8_t *next = group->scratch->bytes;
+    size_t used = 0;
     for (size_t i = 0; i < group->count; i++) {
         cuflac_clip *clip = &group->clips[i];
-        if (!group->is_due[i] || statuses[i] != CUFLAC_OK || clip->capacity > 0)
+        struct error error;
+        if (!lacks_room(clip))
             continue;
-        group->streams[i] = clip->flac = next;
-        next += clip->capacity = clip->flac_size;
+        cf_clip_conclude(clip, coders->scratch ? CUFLAC_OK : FAIL_MEMORY(&error), &error);
+        if (clip->status == CUFLAC_OK) {
+            clip->flac = lent[i] = coders->scratch + used;
+            used += clip->capacity = clip->flac_size;
+        }
     }
 }
 
-static cuflac_status begin_encoding(const struct model *model, cuflac_encoder *encoder,
-                                    cuflac_clip *clip)
-{
-    struct error *error = cf_encoder_error(encoder);
-    TRY(check_cancelled(model->cancelled, error));
-    if (clip->capacity == 0)
-        return model->asks_for_room ? FAIL_MEMORY(error) : fail_room(error);
-    return cf_begin_encoding(encoder, clip);
-}
-
+/* A stream that is in the scratch then has its exact size, but lacks room again. */
 static cuflac_status end_encoding(cuflac_encoder *encoder, cuflac_clip *clip, bool is_in_scratch,
                                   cuflac_status begun)
 {
@@ -127,45 +125,52 @@ static cuflac_status end_encoding(cuflac_encoder *encoder, cuflac_clip *clip, bo
         return status;
     clip->flac = NULL;
     clip->capacity = 0;
-    return status == CUFLAC_OK ? fail_room(cf_encoder_error(encoder)) : status;
+    TRY(status);
+    return FAIL(cf_encoder_error(encoder), CUFLAC_ERROR_NO_ROOM, NO_ROOM_FOR_STREAM);
+}
+
+static void copy_from_scratch(cuflac_clip *clip, const uint8_t *stream)
+{
+    struct error error;
+    if (clip->flac && clip->capacity >= clip->flac_size)
+        cf_copy_to_new_memory(clip->flac, stream, clip->flac_size);
+    else
+        cf_clip_conclude(clip, FAIL(&error, CUFLAC_ERROR_NO_ROOM, NO_ROOM_FOR_STREAM), &error);
 }
 
 static void encode_group(struct group *group, struct coders *coders)
 {
+    cuflac_clip *clips = group->clips;
     cuflac_encoder **encoders = coders->encoders;
-    cuflac_status statuses[GROUP_CLIPS] = {0};
+    cuflac_status begun[GROUP_CLIPS] = {0};
+    uint8_t *lent[GROUP_CLIPS] = {0};
     for (size_t i = 0; i < group->count; i++)
-        if (group->is_due[i])
-            statuses[i] = set_up_encoder(encoders[i], &group->clips[i]);
+        if (clips[i].status == CUFLAC_OK)
+            cf_clip_conclude(&clips[i], set_up_encoder(encoders[i], &clips[i]),
+                             cf_encoder_error(encoders[i]));
     if (coders->model->asks_for_room)
-        lend_scratch(group, statuses);
-    for (size_t i = 0; i < group->count; i++)
-        if (group->is_due[i] && statuses[i] == CUFLAC_OK)
-            statuses[i] = begin_encoding(coders->model, encoders[i], &group->clips[i]);
+        lend_scratch(group, coders, lent);
+    for (size_t i = 0; i < group->count; i++) {
+        if (clips[i].status != CUFLAC_OK)
+            continue;
+        begun[i] = check_cancelled(coders->model->cancelled, cf_encoder_error(encoders[i]));
+        if (begun[i] == CUFLAC_OK)
+            begun[i] = cf_begin_encoding(encoders[i], &clips[i]);
+    }
 
     for (size_t i = group->count; i-- > 0;) {
-        cuflac_clip *clip = &group->clips[i];
-        if (!group->is_due[i])
-            continue;
-        cf_clip_conclude(clip, end_encoding(encoders[i], clip, group->streams[i], statuses[i]),
-                         cf_encoder_error(encoders[i]));
-        if (clip->tags) { /* the next clip must not inherit them */
+        if (clips[i].status == CUFLAC_OK)
+            cf_clip_conclude(&clips[i], end_encoding(encoders[i], &clips[i], lent[i], begun[i]),
+                             cf_encoder_error(encoders[i]));
+        if (clips[i].tags) { /* the next clip must not inherit them */
             cuflac_encoder_free(encoders[i]);
             encoders[i] = NULL;
         }
     }
-}
-
-/* This is not left to the caller's thread, because new memory is slow to write to. */
-static void copy_streams(struct group *group)
-{
-    for (size_t i = 0; i < group->count; i++) {
-        cuflac_clip *clip = &group->clips[i];
-        if (!group->is_due[i] || !clip->flac || clip->capacity < clip->flac_size)
-            continue;
-        cf_copy_to_new_memory(clip->flac, group->streams[i], clip->flac_size);
-        cf_clip_conclude(clip, CUFLAC_OK, NULL);
-    }
+    ask_for_room(group, coders);
+    for (size_t i = 0; i < group->count; i++)
+        if (lent[i] && clips[i].status == CUFLAC_OK)
+            copy_from_scratch(&clips[i], lent[i]);
 }
 
 /* ---- Decoding ---- */
@@ -173,43 +178,44 @@ static void copy_streams(struct group *group)
 static cuflac_status finish_decoding(const struct coders *coders, cuflac_decoder *decoder,
                                      cuflac_clip *clip)
 {
-    for (bool has_ended = false; !has_ended; report_progress(coders))
-        TRY(cf_continue_decoding(decoder, clip, &has_ended));
-    return CUFLAC_OK;
+    cuflac_status status = CUFLAC_OK;
+    for (bool has_ended = false; !status && !has_ended; coders->on_progress(coders->user))
+        status = cf_continue_decoding(decoder, clip, &has_ended);
+    if (status == CUFLAC_ERROR_NO_ROOM)
+        clip->samples = 0; /* the stream does not state its length */
+    return status;
 }
 
 static void decode_group(struct group *group, struct coders *coders)
 {
-    cuflac_status statuses[GROUP_CLIPS] = {0};
+    cuflac_clip *clips = group->clips;
+    cuflac_decoder **decoders = coders->decoders;
+    bool asks = coders->model->asks_for_room;
     for (size_t i = 0; i < group->count; i++)
-        if (group->is_due[i])
-            statuses[i] = cf_begin_decoding(coders->decoders[i], &group->clips[i]);
+        if (clips[i].status == CUFLAC_OK)
+            cf_clip_conclude(&clips[i], cf_open_clip(decoders[i], &clips[i], asks),
+                             &decoders[i]->error);
+    ask_for_room(group, coders);
+    for (size_t i = 0; i < group->count; i++)
+        if (clips[i].status == CUFLAC_OK)
+            cf_clip_conclude(&clips[i], cf_begin_decoding(decoders[i], &clips[i]),
+                             &decoders[i]->error);
 
     for (size_t i = group->count; i-- > 0;) {
-        cuflac_decoder *decoder = coders->decoders[i];
-        cuflac_clip *clip = &group->clips[i];
-        if (!group->is_due[i])
-            continue;
-        cuflac_status status = statuses[i] ? statuses[i] : finish_decoding(coders, decoder, clip);
-        if (statuses[i] == CUFLAC_OK && status == CUFLAC_ERROR_NO_ROOM)
-            clip->samples = 0; /* the stream does not state its length */
-        cf_clip_conclude(clip, status, &decoder->error);
-        cf_decoder_close(decoder);
+        if (clips[i].status == CUFLAC_OK)
+            cf_clip_conclude(&clips[i], finish_decoding(coders, decoders[i], &clips[i]),
+                             &decoders[i]->error);
+        if (decoders[i])
+            cf_decoder_close(decoders[i]);
     }
 }
 
 void cf_group_run(struct group *group, struct coders *coders)
 {
-    if (coders->model->encoder && group->is_second_pass) {
-        copy_streams(group);
-        return;
-    }
     for (size_t i = 0; i < group->count; i++) {
         struct error error;
-        if (group->is_due[i] && make_handle(coders, i, &error) != CUFLAC_OK) {
-            cf_clip_conclude(&group->clips[i], error.status, &error);
-            group->is_due[i] = false;
-        }
+        if (group->clips[i].status == CUFLAC_OK)
+            cf_clip_conclude(&group->clips[i], make_handle(coders, i, &error), &error);
     }
     if (coders->model->encoder)
         encode_group(group, coders);

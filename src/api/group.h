@@ -6,6 +6,7 @@
 #define CUFLAC_API_GROUP_H
 
 #include "base/error.h"
+#include "pipeline/runners.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -21,40 +22,40 @@ struct model {
     cuflac_context *context;
     struct error *error;
     const atomic_bool *cancelled;
-    bool asks_for_room; /* a clip with no capacity gets a second pass, once its size is known */
+    bool asks_for_room; /* for a clip with no capacity, once its size is known */
 };
 
-/* Memory that a series uses again and again, since the first write to a page is slow. */
-struct scratch {
-    struct scratch *next;
-    size_t size;
-    uint8_t bytes[];
-};
-
+/* A clip whose status is a failure is left alone. */
 struct group {
+    struct link link;
     cuflac_clip clips[GROUP_CLIPS];
-    bool is_due[GROUP_CLIPS]; /* whether the next pass works on the clip */
     size_t count;
-    uint64_t weight;
-    bool is_second_pass;
-
-    /* The first pass encodes the clips that have no room into `scratch`. The second copies them. */
-    struct scratch *scratch;
-    const uint8_t *streams[GROUP_CLIPS];
-
-    struct group *next;
 };
 
-/* One thread's copies of the model, one for each clip of a group, made when they are needed. */
+/* What one thread needs to run groups. All but the first four fields start as zeros. */
 struct coders {
     const struct model *model;
-    void (*on_progress)(void *user); /* called often during the work; may be null */
+    void (*on_progress)(void *user); /* called often during the work */
+
+    /* Offers room to each clip for which lacks_room holds. One that gets some has no failure. */
+    void (*ask_for_room)(void *user, struct group *group);
     void *user;
+
+    /* Copies of the model, one for each clip of a group. */
     cuflac_encoder *encoders[GROUP_CLIPS];
     cuflac_decoder *decoders[GROUP_CLIPS];
+
+    /* Holds the streams that have no room yet. It is kept, since new pages are slow to write to. */
+    uint8_t *scratch;
+    size_t scratch_size;
 };
 
-/* Makes one pass over the group, and gives each clip that was due its status. */
+static inline bool lacks_room(const cuflac_clip *clip)
+{
+    return clip->status == CUFLAC_ERROR_NO_ROOM && clip->capacity == 0;
+}
+
+/* Gives each clip its result and its status. */
 void cf_group_run(struct group *group, struct coders *coders);
 
 void cf_coders_free(struct coders *coders);

@@ -169,9 +169,24 @@ static cuflac_status fail_room(cuflac_decoder *decoder, const cuflac_clip *clip)
                 clip->capacity);
 }
 
-static cuflac_status open_clip(cuflac_decoder *decoder, cuflac_clip *clip)
+/* The part's first sample. */
+static uint64_t first_of(const cuflac_decoder *decoder, const cuflac_clip *clip)
 {
-    struct error *error = &decoder->error;
+    int64_t total = decoder->settings.figures.total_samples;
+    int64_t start = clip->start < 0 ? clip->start + total : clip->start;
+    return start < 0 ? 0 : min_u64((uint64_t)start, total > 0 ? (uint64_t)total : UINT64_MAX);
+}
+
+/* The part's samples, or 0 if the stream does not state its length. */
+static size_t count_of(const cuflac_decoder *decoder, const cuflac_clip *clip)
+{
+    uint64_t total = (uint64_t)decoder->settings.figures.total_samples;
+    return total ? min_u64(total - first_of(decoder, clip), clip->length ? clip->length : total)
+                 : 0;
+}
+
+cuflac_status cf_open_clip(cuflac_decoder *decoder, cuflac_clip *clip, bool needs_room)
+{
     cuflac_status status = clip->path
                                ? cuflac_decoder_open_file(decoder, clip->path)
                                : cuflac_decoder_open_memory(decoder, clip->flac, clip->flac_size);
@@ -179,35 +194,32 @@ static cuflac_status open_clip(cuflac_decoder *decoder, cuflac_clip *clip)
     clip->channels = (int32_t)figures->channels;
     clip->bits_per_sample = (int32_t)figures->bits_per_sample;
     clip->sample_rate = (int32_t)figures->sample_rate;
+    clip->samples = 0;
     TRY(status);
-    TRY(check_type(clip->type, error));
-    TRY(check_strides(clip, false, error));
-    if (clip->mono && !type_is_float(clip->type))
-        return FAIL(error, CUFLAC_ERROR_ARGUMENT, "only floats can hold the mean of the channels");
     if (clip->start < 0 && figures->total_samples == 0)
-        return FAIL(error, CUFLAC_ERROR_ARGUMENT,
+        return FAIL(&decoder->error, CUFLAC_ERROR_ARGUMENT,
                     "the stream does not state its length, so a range cannot count from its end");
-    return CUFLAC_OK;
+    clip->samples = count_of(decoder, clip);
+    bool may_have_samples = clip->samples > 0 || figures->total_samples == 0;
+    return needs_room && may_have_samples && clip->capacity == 0 ? fail_room(decoder, clip)
+                                                                 : CUFLAC_OK;
 }
 
 cuflac_status cf_begin_decoding(cuflac_decoder *decoder, cuflac_clip *clip)
 {
+    struct error *error = &decoder->error;
     clip->samples = 0;
-    TRY(open_clip(decoder, clip));
-    int64_t total = decoder->settings.figures.total_samples;
-    int64_t start = clip->start < 0 ? clip->start + total : clip->start;
-    uint64_t first = start < 0 ? 0 : (uint64_t)start;
-    if (total > 0) {
-        first = min_u64(first, (uint64_t)total);
-        uint64_t count = min_u64((uint64_t)total - first, clip->length ? clip->length : UINT64_MAX);
-        if (count > room_of(decoder, clip)) {
-            clip->samples = (size_t)count;
-            return fail_room(decoder, clip);
-        }
+    TRY(check_type(clip->type, error));
+    TRY(check_strides(clip, false, error));
+    if (clip->mono && !type_is_float(clip->type))
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT, "only floats can hold the mean of the channels");
+    if (count_of(decoder, clip) > room_of(decoder, clip)) {
+        clip->samples = count_of(decoder, clip);
+        return fail_room(decoder, clip);
     }
-    TRY(check_given(clip->pcm || clip->capacity == 0, &decoder->error));
+    TRY(check_given(clip->pcm || clip->capacity == 0, error));
     struct gpu_pcm pcm = locate_on_gpu(clip, decoder->format.channels);
-    return cf_decoder_start(decoder, first, clip->length, &pcm);
+    return cf_decoder_start(decoder, first_of(decoder, clip), clip->length, &pcm);
 }
 
 /* Converts PCM and appends it to the clip's array. If that is on a GPU, it goes via `buffer`. */
@@ -287,7 +299,9 @@ cuflac_status cuflac_decode_memory(cuflac_decoder *decoder, const void *flac, si
     TRY(cf_decoder_check(decoder));
     TRY(check_given(samples, &decoder->error));
     cuflac_clip clip = {interleaved, (void *)flac, capacity, size, .type = type};
-    cuflac_status status = cf_begin_decoding(decoder, &clip);
+    cuflac_status status = cf_open_clip(decoder, &clip, false);
+    if (status == CUFLAC_OK)
+        status = cf_begin_decoding(decoder, &clip);
     if (status == CUFLAC_OK) {
         for (bool has_ended = false; status == CUFLAC_OK && !has_ended;)
             status = cf_continue_decoding(decoder, &clip, &has_ended);

@@ -11,10 +11,12 @@ cuflac_status cf_begin_encoding(cuflac_encoder *encoder, cuflac_clip *clip);
 cuflac_status cf_end_encoding(cuflac_encoder *encoder, cuflac_clip *clip, cuflac_status begun);
 
 /*
- * Opens the clip, sets its format, and starts to decode. With CUFLAC_ERROR_NO_ROOM, `samples` is
- * the length that it needs room for. Otherwise the caller continues until the clip has ended or
- * failed. It closes the decoder in any case.
+ * Decoding takes three steps, after which the caller closes the decoder in any case. Opening sets
+ * the clip's format and `samples`. If it `needs_room`, a clip with no capacity then fails with
+ * CUFLAC_ERROR_NO_ROOM, but can still be given some and begun. Beginning fails in the same way if
+ * the room is too small. The caller then continues until the clip has ended or failed.
  */
+cuflac_status cf_open_clip(cuflac_decoder *decoder, cuflac_clip *clip, bool needs_room);
 cuflac_status cf_begin_decoding(cuflac_decoder *decoder, cuflac_clip *clip);
 cuflac_status cf_continue_decoding(cuflac_decoder *decoder, cuflac_clip *clip, bool *has_ended);
 

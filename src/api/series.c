@@ -1,7 +1,7 @@
 /*
- * The caller's thread collects clips into groups and makes every callback. Runner threads take the
- * groups, so that the context's workers and its GPU see many streams at once. With one thread, or
- * only one group, no runner starts and the caller does the work.
+ * The caller's thread collects clips into groups and makes every callback. Runners take the groups,
+ * so that the context's workers and its GPU see many streams at once. With one thread, or only one
+ * group, no runner starts and the caller does the work.
  */
 #include "api/series.h"
 
@@ -16,7 +16,7 @@
 #include <stdlib.h>
 
 enum {
-    MAX_RUNNERS = 128,
+    MOST_RUNNERS = 128,
     GROUP_BYTES = 2 << 20,
     ANNOUNCED_BYTES = 16 << 20, /* at a time, since the pipeline's lock is in demand */
     METADATA_BYTES = 64 << 20,  /* for all the runners' copies of it */
@@ -29,9 +29,13 @@ enum {
     WAIT_MILLISECONDS = 100
 };
 
-struct group_list {
-    struct group *first, *last;
-    size_t count;
+/* A group is a runner's task. It comes back as a message when it wants room, and when it is done.
+ */
+struct task {
+    struct group group;
+    uint64_t weight;
+    bool wants_room; /* its runner waits until this is cleared, under the series' lock */
+    struct condition has_room;
 };
 
 struct series {
@@ -42,6 +46,9 @@ struct series {
     struct pipeline_options options;
     struct span_shape shape; /* of CD audio, by which all work is weighed */
     size_t metadata_bytes;
+    struct runners *runners;
+    struct coders coders[MOST_RUNNERS];
+    struct mutex lock;
 
     /* Only the caller's thread uses these. */
     bool takes_more, has_started_gpu;
@@ -49,80 +56,147 @@ struct series {
     size_t open_groups;         /* taken from the callback, and not yet handed back */
     uint64_t open_weight;
     double last_wait_event;
-    struct thread runners[MAX_RUNNERS];
-    size_t runner_count;
-
-    struct mutex mutex;
-    struct condition has_ready, has_returned;
-    struct group_list ready, returned; /* for the runners, and for the caller */
-    struct scratch *spare_scratch;
-    size_t idle_runners;
-    bool is_ending;
 };
 
-static void append(struct group_list *list, struct group *group)
+/* ---- Callbacks, on the caller's thread ---- */
+
+/* Returns whether the series takes more clips. */
+static bool notify(struct series *series, int32_t event, cuflac_clip *clip)
 {
-    group->next = NULL;
-    *(list->count++ ? &list->last->next : &list->first) = group;
-    list->last = group;
+    if (series->callback(series->user, event, clip) != 0)
+        series->takes_more = false;
+    return series->takes_more;
 }
 
-static void prepend(struct group_list *list, struct group *group)
+static void announce_wait(struct series *series)
 {
-    group->next = list->first;
-    list->first = group;
-    if (list->count++ == 0)
-        list->last = group;
+    notify(series, CUFLAC_CLIP_WAIT, NULL);
+    series->last_wait_event = seconds_now();
 }
 
-static struct group *take_first(struct group_list *list)
+static cuflac_status await_gpu(struct series *series, const cuflac_clip *clips, size_t count,
+                               struct error *error)
 {
-    struct group *group = list->first;
-    list->first = group->next;
-    list->count--;
-    return group;
+    if (series->options.backend == CUFLAC_BACKEND_CPU)
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT,
+                    "its samples are on a GPU, and the back end is the CPU");
+    if (!series->has_started_gpu)
+        TRY(cf_pipeline_require_device(series->pipeline, error));
+    series->has_started_gpu = true;
+    return cf_device_await_clips(series->options.device, clips, count, error);
 }
 
-/* ---- Runners ---- */
-
-/* The mutex is held, except during the work. */
-static void run_one_group(struct series *series, struct coders *coders)
+/*
+ * If any clip is on the GPU, starts that and waits for the caller's work there. A clip that the GPU
+ * cannot take fails.
+ */
+static void admit_to_gpu(struct series *series, struct group *group)
 {
-    struct group *group = take_first(&series->ready);
-    if (!group->scratch && series->spare_scratch) {
-        group->scratch = series->spare_scratch;
-        series->spare_scratch = group->scratch->next;
+    bool has_gpu_clip = false;
+    for (size_t i = 0; i < group->count; i++)
+        has_gpu_clip |= group->clips[i].on_gpu;
+    if (!has_gpu_clip)
+        return;
+    struct error error;
+    announce_wait(series);
+    if (await_gpu(series, group->clips, group->count, &error) == CUFLAC_OK)
+        return;
+    for (cuflac_clip *clip = group->clips; clip < group->clips + group->count; clip++)
+        if (clip->on_gpu && !clip->status && await_gpu(series, clip, 1, &error) != CUFLAC_OK)
+            cf_clip_conclude(clip, error.status, &error);
+}
+
+static void offer_room(struct series *series, struct group *group)
+{
+    for (cuflac_clip *clip = group->clips; clip < group->clips + group->count; clip++) {
+        if (!lacks_room(clip))
+            continue;
+        notify(series, CUFLAC_CLIP_ROOM, clip);
+        if (clip->capacity > 0)
+            cf_clip_conclude(clip, CUFLAC_OK, NULL);
     }
-    cf_mutex_unlock(&series->mutex);
-    cf_group_run(group, coders);
-    cf_mutex_lock(&series->mutex);
-    if (group->scratch && group->is_second_pass) {
-        group->scratch->next = series->spare_scratch;
-        series->spare_scratch = group->scratch;
-        group->scratch = NULL;
-    }
-    append(&series->returned, group);
-    cf_condition_signal(&series->has_returned);
+    if (series->model.decoder)
+        admit_to_gpu(series, group);
 }
 
-static void *run_groups(void *user)
+static void hand_back(struct series *series, struct task *task)
+{
+    for (size_t i = 0; i < task->group.count; i++)
+        notify(series, CUFLAC_CLIP_DONE, &task->group.clips[i]);
+    series->open_groups--;
+    series->open_weight -= task->weight;
+    cf_condition_destroy(&task->has_room);
+    free(task);
+}
+
+/*
+ * All the room is allocated before any of it is written to. A heap cannot grow while other threads
+ * take page faults in it, so alternating would stall them all.
+ */
+static void serve_messages(struct series *series)
+{
+    struct link *with_room = NULL;
+    for (struct link *link = cf_runners_receive(series->runners), *next; link; link = next) {
+        struct task *task = (struct task *)link;
+        next = link->next;
+        if (task->wants_room) {
+            offer_room(series, &task->group);
+            link->next = with_room;
+            with_room = link;
+        } else {
+            hand_back(series, task);
+        }
+    }
+    while (with_room) {
+        struct task *task = (struct task *)with_room;
+        with_room = with_room->next;
+        cf_mutex_lock(&series->lock);
+        task->wants_room = false;
+        cf_mutex_unlock(&series->lock);
+        cf_condition_signal(&task->has_room);
+    }
+}
+
+/* ---- A runner's work, which the caller's thread does if there is no runner ---- */
+
+static void announce_long_work(void *user)
 {
     struct series *series = user;
-    struct coders coders = {.model = &series->model};
-    cf_mutex_lock(&series->mutex);
-    while (!series->is_ending) {
-        if (series->ready.count == 0) {
-            cf_condition_wait(&series->has_ready, &series->mutex);
-            continue;
-        }
-        series->idle_runners--;
-        run_one_group(series, &coders);
-        series->idle_runners++;
-    }
-    cf_mutex_unlock(&series->mutex);
-    cf_coders_free(&coders);
-    return NULL;
+    if (cf_runners_are_inline(series->runners) &&
+        seconds_now() - series->last_wait_event > WAIT_MILLISECONDS / 1e3)
+        announce_wait(series);
 }
+
+static void ask_for_room(void *user, struct group *group)
+{
+    struct series *series = user;
+    struct task *task = (struct task *)group;
+    if (cf_runners_are_inline(series->runners)) {
+        offer_room(series, group);
+        announce_wait(series);
+        return;
+    }
+    task->wants_room = true;
+    cf_runners_send(series->runners, &group->link);
+    cf_mutex_lock(&series->lock);
+    while (task->wants_room)
+        cf_condition_wait(&task->has_room, &series->lock);
+    cf_mutex_unlock(&series->lock);
+}
+
+static void run_group(void *user, size_t runner, struct link *link)
+{
+    struct series *series = user;
+    struct coders *coders = &series->coders[runner];
+    coders->model = &series->model;
+    coders->on_progress = announce_long_work;
+    coders->ask_for_room = ask_for_room;
+    coders->user = series;
+    cf_group_run((struct group *)link, coders);
+    cf_runners_send(series->runners, link);
+}
+
+/* ---- Taking clips ---- */
 
 /*
  * A runner sleeps while its group is at work, so it takes many to keep a GPU busy. Decoding into
@@ -139,57 +213,8 @@ static size_t useful_runners(const struct series *series, const struct group *gr
     uint32_t useful = group->count > 1
                           ? (needs_few ? 2 : 8) * threads
                           : cf_pipeline_useful_streams(series->pipeline, &series->shape);
-    return min_u64(min_u32(useful, MAX_RUNNERS), 1 + METADATA_BYTES / (series->metadata_bytes + 1));
-}
-
-/* A second pass goes first, since it frees memory. If a thread fails to start, fewer will do. */
-static void submit(struct series *series, struct group *group)
-{
-    bool may_start = series->runner_count < useful_runners(series, group);
-    cf_mutex_lock(&series->mutex);
-    (group->is_second_pass ? prepend : append)(&series->ready, group);
-    bool starts = may_start && series->ready.count > series->idle_runners;
-    series->idle_runners += starts;
-    cf_mutex_unlock(&series->mutex);
-    cf_condition_signal(&series->has_ready);
-    if (!starts)
-        return;
-    if (cf_thread_start(&series->runners[series->runner_count], run_groups, series,
-                        &(struct error){0}) == CUFLAC_OK)
-        series->runner_count++;
-}
-
-static void stop_runners(struct series *series)
-{
-    cf_mutex_lock(&series->mutex);
-    series->is_ending = true;
-    cf_condition_broadcast(&series->has_ready);
-    cf_mutex_unlock(&series->mutex);
-    for (size_t i = 0; i < series->runner_count; i++)
-        cf_thread_join(&series->runners[i]);
-}
-
-/* ---- The caller's thread ---- */
-
-/* Returns whether the series takes more clips. */
-static bool notify(struct series *series, int32_t event, cuflac_clip *clip)
-{
-    if (series->callback(series->user, event, clip) != 0)
-        series->takes_more = false;
-    return series->takes_more;
-}
-
-static void announce_wait(struct series *series)
-{
-    notify(series, CUFLAC_CLIP_WAIT, NULL);
-    series->last_wait_event = seconds_now();
-}
-
-static void announce_long_work(void *user)
-{
-    struct series *series = user;
-    if (seconds_now() - series->last_wait_event > WAIT_MILLISECONDS / 1e3)
-        announce_wait(series);
+    return min_u64(min_u32(useful, MOST_RUNNERS),
+                   1 + METADATA_BYTES / (series->metadata_bytes + 1));
 }
 
 /* The bytes of PCM that are to be encoded, as if they had 16 bits. */
@@ -209,120 +234,35 @@ static uint64_t weigh(const struct series *series, const cuflac_clip *clip)
     return max_u32((uint32_t)min_u64(bytes, MAX_BYTES_AHEAD), GROUP_BYTES / GROUP_CLIPS);
 }
 
-static cuflac_status await_gpu(struct series *series, const cuflac_clip *clips, size_t count,
-                               struct error *error)
-{
-    if (series->options.backend == CUFLAC_BACKEND_CPU)
-        return FAIL(error, CUFLAC_ERROR_ARGUMENT,
-                    "its samples are on a GPU, and the back end is the CPU");
-    if (!series->has_started_gpu)
-        TRY(cf_pipeline_require_device(series->pipeline, error));
-    series->has_started_gpu = true;
-    return cf_device_await_clips(series->options.device, clips, count, error);
-}
-
-/* Starts the GPU, and waits for the caller's work there. A clip that it cannot take fails. */
-static void admit_to_gpu(struct series *series, struct group *group)
-{
-    struct error error;
-    announce_wait(series);
-    if (await_gpu(series, group->clips, group->count, &error) == CUFLAC_OK)
-        return;
-    for (size_t i = 0; i < group->count; i++) {
-        cuflac_clip *clip = &group->clips[i];
-        if (clip->on_gpu && await_gpu(series, clip, 1, &error) != CUFLAC_OK) {
-            cf_clip_conclude(clip, error.status, &error);
-            group->is_due[i] = false;
-        }
-    }
-}
-
 static cuflac_status take_group(struct series *series)
 {
-    struct group *group = calloc(1, sizeof *group);
-    if (!group) {
+    struct task *task = calloc(1, sizeof *task);
+    if (!task) {
         series->takes_more = false;
         return FAIL_MEMORY(series->model.error);
     }
-    bool has_gpu_clip = false;
-    while (group->weight < GROUP_BYTES &&
+    struct group *group = &task->group;
+    while (task->weight < GROUP_BYTES &&
            notify(series, CUFLAC_CLIP_NEXT, &group->clips[group->count])) {
-        const cuflac_clip *clip = &group->clips[group->count];
-        group->is_due[group->count++] = true;
-        group->weight += weigh(series, clip);
+        cuflac_clip *clip = &group->clips[group->count++];
+        clip->status = CUFLAC_OK;
+        task->weight += weigh(series, clip);
         series->unannounced_bytes += bytes_to_encode(series, clip);
-        has_gpu_clip |= clip->on_gpu;
     }
     if (group->count == 0) {
-        free(group);
+        free(task);
         return CUFLAC_OK;
     }
     if (series->unannounced_bytes >= ANNOUNCED_BYTES) { /* so that a GPU can start early */
         cf_pipeline_expect(series->pipeline, &series->shape, series->unannounced_bytes);
         series->unannounced_bytes = 0;
     }
-    if (has_gpu_clip)
-        admit_to_gpu(series, group);
+    admit_to_gpu(series, group);
+    cf_condition_init(&task->has_room);
     series->open_groups++;
-    series->open_weight += group->weight;
-    submit(series, group);
+    series->open_weight += task->weight;
+    cf_runners_submit(series->runners, &group->link, false, useful_runners(series, group));
     return CUFLAC_OK;
-}
-
-/* After a group's first pass. Returns whether any clip got room, and so needs a second. */
-static bool ask_for_room(struct series *series, struct group *group)
-{
-    for (size_t i = 0; i < group->count; i++) {
-        cuflac_clip *clip = &group->clips[i];
-        bool lacks_room = clip->status == CUFLAC_ERROR_NO_ROOM && clip->capacity == 0;
-        if (lacks_room)
-            notify(series, CUFLAC_CLIP_ROOM, clip);
-        group->is_due[i] = lacks_room && clip->capacity > 0;
-        group->is_second_pass |= group->is_due[i];
-    }
-    return group->is_second_pass;
-}
-
-static void hand_back(struct series *series, struct group *group)
-{
-    for (size_t i = 0; i < group->count; i++)
-        notify(series, CUFLAC_CLIP_DONE, &group->clips[i]);
-    series->open_groups--;
-    series->open_weight -= group->weight;
-    free(group->scratch);
-    free(group);
-}
-
-/*
- * All the room is allocated before any of it is written to. A heap cannot grow while other threads
- * take page faults in it, so alternating would stall them all.
- */
-static void serve_returned_groups(struct series *series)
-{
-    cf_mutex_lock(&series->mutex);
-    struct group_list returned = series->returned, with_room = {0};
-    series->returned = with_room;
-    cf_mutex_unlock(&series->mutex);
-    while (returned.count > 0) {
-        struct group *group = take_first(&returned);
-        if (series->model.asks_for_room && !group->is_second_pass && ask_for_room(series, group))
-            append(&with_room, group);
-        else
-            hand_back(series, group);
-    }
-    while (with_room.count > 0)
-        submit(series, take_first(&with_room));
-}
-
-static void wait_or_work(struct series *series, struct coders *coders)
-{
-    announce_wait(series);
-    cf_mutex_lock(&series->mutex);
-    if (series->runner_count == 0)
-        run_one_group(series, coders);
-    else if (series->returned.count == 0)
-        cf_condition_wait_for(&series->has_returned, &series->mutex, WAIT_MILLISECONDS);
-    cf_mutex_unlock(&series->mutex);
 }
 
 static bool may_take_group(const struct series *series)
@@ -335,22 +275,17 @@ static bool may_take_group(const struct series *series)
 
 static cuflac_status run_series(struct series *series)
 {
-    struct coders coders = {&series->model, announce_long_work, .user = series};
     cuflac_status status = CUFLAC_OK;
-    for (;; serve_returned_groups(series)) {
-        if (may_take_group(series))
+    for (;; serve_messages(series)) {
+        if (may_take_group(series)) {
             status = take_group(series);
-        else if (series->open_groups > 0)
-            wait_or_work(series, &coders);
-        else
-            break;
+            continue;
+        }
+        announce_wait(series);
+        if (series->open_groups == 0)
+            return status;
+        cf_runners_wait(series->runners, 1, WAIT_MILLISECONDS);
     }
-    announce_wait(series);
-    stop_runners(series);
-    cf_coders_free(&coders);
-    for (struct scratch *spare; (spare = series->spare_scratch); free(spare))
-        series->spare_scratch = spare->next;
-    return status;
 }
 
 /* Settings that do not suit CD audio may still suit the clips, so they are no error here. */
@@ -382,13 +317,14 @@ cuflac_status cf_series_run(const struct model *model, cuflac_clip_callback call
         *model, callback, user, pipeline, cf_context_options(model->context), .takes_more = true};
     weigh_as_cd_audio(series);
 
-    cf_mutex_init(&series->mutex);
-    cf_condition_init(&series->has_ready);
-    cf_condition_init(&series->has_returned);
-    cuflac_status status = run_series(series);
-    cf_condition_destroy(&series->has_returned);
-    cf_condition_destroy(&series->has_ready);
-    cf_mutex_destroy(&series->mutex);
+    cf_mutex_init(&series->lock);
+    series->runners = cf_runners_new(run_group, series);
+    cuflac_status status = series->runners ? run_series(series) : FAIL_MEMORY(model->error);
+    cf_runners_free(series->runners);
+    for (size_t i = 0; i < MOST_RUNNERS; i++)
+        if (series->coders[i].model)
+            cf_coders_free(&series->coders[i]);
+    cf_mutex_destroy(&series->lock);
     free(series);
 
     bool was_cancelled = model->encoder ? cf_encoder_take_cancel(model->encoder)

@@ -83,9 +83,7 @@ def decode_batch(sources: Iterable[Source], *, errors: Errors = "raise",
 
     def on_done(key: Key, format: Format, status: int, cause: str) -> None:
         index, source, _ = key
-        if batch.results[index] is None and not status:  # it is empty, and so has needed no room
-            on_room(key, format)
-        elif status and (status != _native.ERROR_NO_ROOM or format[0]):
+        if status and (status != _native.ERROR_NO_ROOM or format[0]):
             batch.fail(index, label(source) + cause)
 
     _native.run_clips(shared.new_decoder(), describe(), on_done, on_room)

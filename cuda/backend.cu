@@ -144,9 +144,10 @@ static cuflac_status open_gpu(int32_t device, void *memory, size_t size, void **
     return CUFLAC_OK;
 }
 
-static bool run_portion(const struct gpu *gpu, struct portion *portion, uint32_t stages)
+static bool run_portion(const struct gpu *gpu, struct portion *portion)
 {
-    if (stages == STAGE_LIBFLAC)
+    uint32_t stages = portion->stages;
+    if (stages & STAGE_LIBFLAC)
         return verify_portion(portion, &gpu->libflac);
     if (stages & STAGE_DECODE)
         return decode_portion(portion);
@@ -168,7 +169,7 @@ static cuflac_status run_on_gpu(void *state, uint32_t thread, const struct span_
     for (uint32_t done = 0; done < batch->count;) {
         struct portion portion =
             make_portion(slot, batch->spans + done, batch->count - done, batch->stages);
-        if (!run_portion(gpu, &portion, batch->stages))
+        if (!run_portion(gpu, &portion))
             return FAIL(error, CUFLAC_ERROR_DEVICE, "GPU %d failed: %s", gpu->device,
                         cudaGetErrorString(slot->failure));
         done += portion.count;
@@ -186,7 +187,7 @@ static bool has_no_gpu(void)
 const struct backend *cf_gpu_backend(struct error *error)
 {
     static const struct backend backend = {STAGE_DECODE | STAGE_SEARCH | STAGE_PACK | STAGE_VERIFY |
-                                               (HAS_LIBFLAC ? STAGE_LIBFLAC : 0),
+                                               STAGE_LOUDNESS | (HAS_LIBFLAC ? STAGE_LIBFLAC : 0),
                                            SLOTS,
                                            BATCH_BYTES,
                                            VERIFIED_SAMPLES,

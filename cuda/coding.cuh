@@ -24,7 +24,8 @@ static struct frames upload_spans(const struct portion *portion, uint32_t frame_
                             slot->device.outcomes,
                             slot->device.plans,
                             slot->subframes,
-                            slot->values};
+                            slot->values,
+                            slot->pieces};
     return frames;
 }
 
@@ -89,6 +90,15 @@ static struct frames describe_frames(const struct portion *portion)
     return upload_spans(portion, count);
 }
 
+/* Sums the spans' frames and PCM, and measures the loudness of that PCM if it is wanted. */
+static void queue_sums(const struct portion *portion, struct frames *frames)
+{
+    struct slot *slot = portion->slot;
+    launch_frames(slot, checksum_kernel, portion->count * SPAN_TEAMS, TEAM_SIZE, frames);
+    if (portion->stages & STAGE_LOUDNESS)
+        launch_frames(slot, loudness_kernel, portion->count, TEAM_SIZE, frames);
+}
+
 /* The PCM is cleared first, so that a sample that was never decoded cannot pass for right. */
 static void queue_decoding(const struct portion *portion, struct frames *frames)
 {
@@ -100,22 +110,45 @@ static void queue_decoding(const struct portion *portion, struct frames *frames)
                   divide_up(frames->count * frames->channels, RESTORER_THREADS), RESTORER_THREADS,
                   frames);
     launch_frames(slot, pcm_kernel, frames->count, TEAM_SIZE, frames);
-    launch_frames(slot, checksum_kernel, portion->count * SPAN_TEAMS, TEAM_SIZE, frames);
+    queue_sums(portion, frames);
 }
 
-/* Waits for all that is queued, and gives each span what the host needs to check it. */
+/* Gives a span its loudness. False if the pieces are not those that the kernel has summed. */
+static bool take_pieces(const struct portion *portion, struct span *span,
+                        const struct device_span *place)
+{
+    /* The place has come back from the GPU, so it must not lead the host out of its arrays. */
+    if (place->pcm_offset + span_pcm_size(span) > portion->pcm_bytes)
+        return false;
+    uint64_t checksum = 0;
+    for (uint32_t i = 0; i < span_steps(span).count * span->shape->layout.format.channels; i++) {
+        span->pieces[i] = portion->slot->pieces[first_piece(place) + i];
+        checksum += piece_checksum(span->pieces[i], i);
+    }
+    return checksum == place->loudness_checksum;
+}
+
+/* Gives a span what the host needs to check it, once the GPU has finished. */
+static void conclude(const struct portion *portion, uint32_t number, enum device_verdict verdict)
+{
+    struct span *span = portion->spans[number];
+    const struct device_span *place = &portion->slot->host.spans[number];
+    span->device_sums.pcm = place->pcm_checksum;
+    span->device_sums.data = place->data_checksum;
+    bool is_whole = !(portion->stages & STAGE_LOUDNESS) || take_pieces(portion, span, place);
+    span->device_verdict = is_whole ? verdict : VERDICT_UNSOUND;
+}
+
+/* Waits for cuflac's decoder, which must have found every frame of a span sound. */
 static bool finish_decoding(const struct portion *portion)
 {
-    struct slot *slot = portion->slot;
-    if (!wait_for_slot(slot))
+    download_spans(portion);
+    if (!wait_for_slot(portion->slot))
         return false;
     for (uint32_t i = 0; i < portion->count; i++) {
-        struct span *span = portion->spans[i];
-        span->device_sums.pcm = slot->host.spans[i].pcm_checksum;
-        span->device_sums.data = slot->host.spans[i].data_checksum;
-        span->device_verdict = slot->host.spans[i].sound_frames == span->job.frame_count
-                                   ? VERDICT_SOUND
-                                   : VERDICT_UNSOUND;
+        bool is_sound =
+            portion->slot->host.spans[i].sound_frames == portion->spans[i]->job.frame_count;
+        conclude(portion, i, is_sound ? VERDICT_SOUND : VERDICT_UNSOUND);
     }
     return true;
 }
@@ -138,7 +171,6 @@ static bool decode_portion(const struct portion *portion)
     if (portion->has_caller_pcm)
         launch_frames(slot, export_kernel, portion->count * SPAN_TEAMS, TEAM_SIZE, &frames);
     download_pcm(portion);
-    download_spans(portion);
     return finish_decoding(portion);
 }
 
@@ -185,7 +217,6 @@ static bool pack_portion(const struct portion *portion)
     if (wait_for_mark(slot))
         for (uint32_t i = 0; i < portion->count; i++)
             download_frames(slot, portion->spans[i], &slot->host.spans[i]);
-    download_spans(portion);
     return finish_decoding(portion);
 }
 

@@ -2,7 +2,9 @@
 #ifndef CUFLAC_CUDA_FRAMES_CUH
 #define CUFLAC_CUDA_FRAMES_CUH
 
+#include "codec/decode/checksum.h"
 #include "codec/decode/subframe.h"
+#include "codec/loudness/steps.h"
 #include "cuda/round.cuh"
 
 enum {
@@ -30,6 +32,11 @@ struct device_span {
     /* From decoding. */
     uint32_t sound_frames;
     uint64_t pcm_checksum, data_checksum;
+
+    /* For measuring its loudness, and from that. */
+    struct weighting weighting;
+    struct steps steps;
+    uint64_t loudness_checksum;
 };
 
 struct device_frame {
@@ -60,11 +67,28 @@ struct frames {
     /* For decoding. */
     struct subframe *subframes;
     int32_t *values;
+
+    struct piece *pieces; /* in the host's memory */
 };
 
 PORTABLE uint32_t values_for(uint32_t samples)
 {
     return divide_up(samples, VALUE_STEP) * VALUE_STEP;
+}
+
+/* A piece has MIN_STEP bytes of PCM or more, so this leaves room for all those of earlier spans. */
+PORTABLE uint32_t first_piece(const struct device_span *span)
+{
+    return span->pcm_offset / MIN_STEP;
+}
+
+/* It is not zero for silence, so that a kernel that never ran does not match it. */
+PORTABLE uint64_t piece_checksum(struct piece piece, uint32_t index)
+{
+    uint32_t energy[2];
+    memcpy(energy, &piece.energy, sizeof energy);
+    return checksum_term(energy[0], 3 * index) + checksum_term(energy[1], 3 * index + 1) +
+           checksum_term(~piece.peak, 3 * index + 2);
 }
 
 #endif

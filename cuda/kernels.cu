@@ -6,6 +6,7 @@
 #include "cuda/decode.cuh"
 #include "cuda/frame_ends.cuh"
 #include "cuda/kernels.cuh"
+#include "cuda/loudness.cuh"
 #include "cuda/pack.cuh"
 #include "cuda/review.cuh"
 #include "cuda/reweight.cuh"

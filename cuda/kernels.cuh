@@ -22,6 +22,7 @@
     X(restore_kernel, frames)                                                                      \
     X(pcm_kernel, frames)                                                                          \
     X(checksum_kernel, frames)                                                                     \
+    X(loudness_kernel, frames)                                                                     \
     X(import_kernel, frames)                                                                       \
     X(export_kernel, frames)
 

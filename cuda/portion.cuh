@@ -8,7 +8,7 @@
 struct portion {
     struct slot *slot;
     struct span *const *spans;
-    uint32_t count;
+    uint32_t count, stages;
     size_t pcm_bytes, data_bytes;
     bool has_caller_pcm;
 };
@@ -26,7 +26,7 @@ static uint32_t arrays_of_values(const struct pcm_format *format)
 static struct portion make_portion(struct slot *slot, struct span *const spans[], uint32_t offered,
                                    uint32_t stages)
 {
-    struct portion portion = {slot, spans, 0, 0, 0, false};
+    struct portion portion = {slot, spans, 0, stages, 0, 0, false};
     size_t blocks = 0, subframes = 0, values = 0;
     for (; portion.count < offered; portion.count++) {
         const struct span *span = spans[portion.count];
@@ -55,7 +55,11 @@ static struct portion make_portion(struct slot *slot, struct span *const spans[]
         place->pcm_offset = (uint32_t)portion.pcm_bytes;
         place->pcm_size = (uint32_t)span_pcm_size(span);
         place->data_offset = (uint32_t)portion.data_bytes;
-        if (is_on_gpu(shape) && stages != STAGE_LIBFLAC) {
+        if (stages & STAGE_LOUDNESS) {
+            place->weighting = shape->weighting;
+            place->steps = span_steps(span);
+        }
+        if (is_on_gpu(shape) && !(stages & STAGE_LIBFLAC)) {
             place->caller = shape->gpu_pcm;
             place->position = span->position;
             place->caller_values = span->job.samples * format->channels;

@@ -48,6 +48,7 @@ struct slot {
     double *normals;
     struct subframe *subframes;
     int32_t *values;
+    struct piece *pieces; /* on the host, where the kernel writes them */
 
     /* libFLAC's decoders take the place of those four arrays. */
     uint8_t *arenas;
@@ -102,6 +103,7 @@ static void lay_out_slot(struct slot *slot, uint32_t candidates, struct allocati
 
     lay_out_transfers(&slot->host, slot, host);
     lay_out_transfers(&slot->device, slot, device);
+    slot->pieces = TAKE_ARRAY(host, struct piece, slot->max_pcm_bytes / MIN_STEP);
     slot->pcm = TAKE_ARRAY(device, uint8_t, slot->max_pcm_bytes);
     slot->data = TAKE_ARRAY(device, uint8_t, slot->max_data_bytes + RUN_SLACK);
 

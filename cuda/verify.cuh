@@ -160,18 +160,19 @@ static bool verify_portion(const struct portion *portion, const struct libflac_m
     for (uint32_t i = 0; i < frames.count; i++)
         tasks[i] = make_task(slot, &slot->host.frames[i]);
     size_t decoy_bytes = make_decoy(portion, frames.count, decoy);
-    launch_frames(slot, checksum_kernel, portion->count * SPAN_TEAMS, TEAM_SIZE, &frames);
+    queue_sums(portion, &frames);
     download_spans(portion);
 
     for (uint32_t first = 0; first <= frames.count && slot->failure == cudaSuccess;)
         first += queue_tasks(slot, libflac, decoy_bytes, first, frames.count + 1);
-    if (!finish_decoding(portion))
+    if (!wait_for_slot(slot))
         return false;
 
     bool can_say_no = verdict_of(decoy, 1) != VERDICT_SOUND;
     for (uint32_t i = 0; i < portion->count; tasks += portion->spans[i++]->job.frame_count)
-        portion->spans[i]->device_verdict =
-            can_say_no ? verdict_of(tasks, portion->spans[i]->job.frame_count) : VERDICT_UNSOUND;
+        conclude(portion, i,
+                 can_say_no ? verdict_of(tasks, portion->spans[i]->job.frame_count)
+                            : VERDICT_UNSOUND);
     return true;
 }
 

@@ -18,7 +18,10 @@ struct span_batch {
 
 /* A back end other than the CPU is called a device. Nothing that it gives back is trusted. */
 struct backend {
-    /* The stages that it offers. If it packs, it also verifies. libFLAC gets batches of its own. */
+    /*
+     * The stages that it offers. If it packs, it also verifies. libFLAC gets batches of its own.
+     * Loudness goes with packing or with libFLAC, because only they take a checksum of the PCM.
+     */
     uint32_t stages;
 
     /* A device has threads of its own to feed it, so that one batch overlaps another. */

@@ -3,6 +3,7 @@
 
 #include "codec/decode/framing.h"
 #include "codec/frame/pack.h"
+#include "codec/loudness/weigh.h"
 #include "codec/plan/rice.h"
 
 void cf_coder_release(struct coder *coder)
@@ -172,10 +173,21 @@ static cuflac_status check(struct coder *coder, struct span *span)
     return cf_device_confirms(span) ? CUFLAC_OK : CUFLAC_ERROR_DEVICE;
 }
 
+static cuflac_status measure_loudness(struct coder *coder, struct span *span)
+{
+    const struct pcm_format *format = &span->shape->layout.format;
+    struct steps steps = span_steps(span);
+    return steps.count == 0 || cf_weigh_steps(coder->dsp, &span->shape->weighting, format,
+                                              span->pcm + steps.offset * pcm_stride(format),
+                                              steps.count, span->pieces)
+               ? CUFLAC_OK
+               : CUFLAC_ERROR_MEMORY;
+}
+
 cuflac_status cf_coder_run(struct coder *coder, uint32_t stages, struct span *span)
 {
     static cuflac_status (*const in_order[])(struct coder *, struct span *) = {
-        decode, check_imported, search, pack, verify, check, verify_by_libflac};
+        decode, check_imported, search, pack, verify, check, verify_by_libflac, measure_loudness};
     if (stages == (STAGE_DECODE | STAGE_LIBFLAC))
         return run_libflac(coder, span, true);
     for (size_t i = 0; i < sizeof in_order / sizeof *in_order; i++)
@@ -194,7 +206,7 @@ static cuflac_status run(void *coder, uint32_t thread, const struct span_batch *
     return CUFLAC_OK;
 }
 
-const struct backend cf_cpu_backend = {.stages = 2 * STAGE_LIBFLAC - 1, .run = run};
+const struct backend cf_cpu_backend = {.stages = 2 * STAGE_LOUDNESS - 1, .run = run};
 
 /* libFLAC's decoder allocates as frames grow, so it is shown the largest block and partitioning. */
 cuflac_status cf_coder_warm_up(struct coder *coder, struct span *span)

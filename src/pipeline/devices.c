@@ -66,10 +66,11 @@ static bool can_share_batch(const struct span_shape *shape, const struct span_sh
 /* Where libFLAC verifies, the CPU packs the frames between the device's search and libFLAC. */
 static uint32_t device_stages(const struct backend *backend, uint32_t wanted)
 {
+    uint32_t loudness = wanted & backend->stages & STAGE_LOUDNESS;
     if (activity_of(wanted) != ENCODING)
-        return wanted & STAGE_DECODE ? STAGE_DECODE : STAGE_LIBFLAC;
+        return wanted & STAGE_DECODE ? STAGE_DECODE : STAGE_LIBFLAC | loudness;
     bool packs = backend->stages & STAGE_PACK && !(wanted & STAGE_LIBFLAC);
-    return packs ? STAGE_SEARCH | STAGE_PACK | STAGE_VERIFY : STAGE_SEARCH;
+    return packs ? STAGE_SEARCH | STAGE_PACK | STAGE_VERIFY | loudness : STAGE_SEARCH;
 }
 
 /* Takes the first waiting span, and as many like it as a batch holds. Returns their work. */
@@ -77,13 +78,14 @@ static double take_batch(struct span_queue *queue, const struct backend *backend
                          struct span_batch *batch, bool *is_full)
 {
     const struct span_shape *shape = queue->first->shape;
-    batch->stages = device_stages(backend, queue->first->stages_left);
+    uint32_t wanted = queue->first->stages_left;
+    batch->stages = device_stages(backend, wanted);
     batch->count = 0;
     double work = 0;
-    bool verifies = batch->stages == STAGE_LIBFLAC;
+    bool verifies = batch->stages & STAGE_LIBFLAC;
     size_t size = 0, most_size = verifies ? backend->verified_samples : backend->batch_bytes;
     for (struct span *span = queue->first, *previous = NULL; span; span = span->next_queued) {
-        if (!verifies && !can_share_batch(shape, span->shape)) {
+        if (verifies ? span->stages_left != wanted : !can_share_batch(shape, span->shape)) {
             previous = span;
             continue;
         }
@@ -102,18 +104,20 @@ static double take_batch(struct span_queue *queue, const struct backend *backend
 /* Passes a span on after the device has taken it through those stages. */
 static void pass_on(struct pipeline *pipeline, struct span *span, uint32_t stages)
 {
-    if (stages != STAGE_LIBFLAC) {
+    if (!(stages & STAGE_LIBFLAC)) {
         span->from_device = true;
         span->stages_left &= ~stages;
         if (stages & (STAGE_PACK | STAGE_DECODE))
             span->stages_left |= STAGE_CHECK;
     } else if (cf_device_confirms(span)) {
-        cf_tasks_end_coding(span, CUFLAC_OK);
-        return;
+        span->stages_left &= ~stages;
     } else {
         span->is_disputed = span->device_verdict != VERDICT_NO_ROOM;
     }
-    queue_push(&pipeline->to_finish, span);
+    if (span->stages_left)
+        queue_push(&pipeline->to_finish, span);
+    else
+        cf_tasks_end_coding(span, CUFLAC_OK);
 }
 
 static void run_batch(const struct device_thread *self, enum activity activity)

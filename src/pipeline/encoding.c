@@ -44,6 +44,9 @@ static cuflac_status deliver(struct stream *stream, const struct span *span, str
                     "the search made an unsound plan for frame %" PRIu64 " or a later one",
                     stream->delivered_frames);
 
+    if (stream->encoding.loudness)
+        TRY(cf_loudness_add_measured(stream->encoding.loudness, span->pcm, span->job.samples,
+                                     span->pieces, error));
     struct frame_run run = span_frames(span);
     stream->delivered_frames += run.count;
     return stream->encoding.deliver(stream->encoding.user, &run, span->from_device, error);
@@ -98,8 +101,9 @@ static cuflac_status send_live(struct stream *stream, struct error *error)
     if (stream->hashes)
         cf_md5_add(&stream->md5, span->pcm, span_pcm_size(span));
     span->status = cf_coder_run(&stream->coder, stream->shape.stages, span);
+    cuflac_status status = deliver(stream, span, error);
     span->job.samples = 0;
-    return deliver(stream, span, error);
+    return status;
 }
 
 /* Locked. The last `kept` samples move to a new span. */
@@ -169,6 +173,10 @@ cuflac_status cf_encoding_start(struct stream *stream, const struct encoding_opt
     stream->hashes = options->md5;
     stream->shape.gpu_pcm = options->gpu_pcm;
     stream->shape.stages |= is_on_gpu(&stream->shape) ? STAGE_IMPORTED : 0;
+    if (options->loudness) {
+        stream->shape.stages |= STAGE_LOUDNESS;
+        stream->shape.weighting = cf_loudness_weighting(options->loudness);
+    }
     stream->live = options->live && !is_on_gpu(&stream->shape);
     stream->delivered_frames = 0;
     if (!stream->live)
@@ -222,7 +230,8 @@ cuflac_status cf_encoding_finish(struct stream *stream, uint8_t md5[16], struct 
     memset(md5, 0, 16);
     if (stream->hashes)
         cf_md5_finish(&stream->md5, md5);
-    return CUFLAC_OK;
+    struct loudness *loudness = stream->encoding.loudness;
+    return loudness ? cf_loudness_add(loudness, NULL, 0, error) : CUFLAC_OK;
 }
 
 uint64_t cf_encoding_latency(const struct stream *stream)

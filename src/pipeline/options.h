@@ -2,6 +2,7 @@
 #ifndef CUFLAC_PIPELINE_OPTIONS_H
 #define CUFLAC_PIPELINE_OPTIONS_H
 
+#include "codec/loudness/meter.h"
 #include "pipeline/backend.h"
 
 struct pipeline_options {
@@ -21,7 +22,8 @@ struct encoding_options {
     bool md5;
     bool live; /* each block is encoded on the caller's thread as soon as it is complete */
     uint32_t most_spans; /* with the one that is filled, or 0 for as many as there is memory for */
-    struct gpu_pcm gpu_pcm; /* if the samples are there, they are committed with no filling */
+    struct gpu_pcm gpu_pcm;    /* if the samples are there, they are committed with no filling */
+    struct loudness *loudness; /* a new meter that is to get all the audio, or null */
 
     /* Gets the frames in order, on the thread that uses the stream. */
     cuflac_status (*deliver)(void *user, const struct frame_run *run, bool from_device,

@@ -65,12 +65,14 @@ static size_t lay_out(struct span *span, uint8_t *memory, const struct span_shap
 {
     const struct pcm_format *format = &shape->layout.format;
     size_t used = 0, plans = shape->stages & STAGE_SEARCH ? shape->frames : 0;
+    size_t steps = shape->stages & STAGE_LOUDNESS ? shape->samples / shape->weighting.step : 0;
     take(memory, &used, sizeof *span);
     span->job.pcm = span->pcm = take(memory, &used, shape->samples * pcm_stride(format));
     span->sizes = take(memory, &used, shape->frames * sizeof *span->sizes);
     span->job.frames = take(memory, &used, plans * sizeof *span->job.frames);
     span->job.subframes =
         take(memory, &used, plans * format->channels * sizeof *span->job.subframes);
+    span->pieces = take(memory, &used, steps * format->channels * sizeof *span->pieces);
     span->data = take(memory, &used, shape->data_bytes + READER_SLACK);
     return used;
 }

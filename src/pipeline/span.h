@@ -4,6 +4,7 @@
 
 #include "codec/decode/frames.h"
 #include "codec/frame/verify.h"
+#include "codec/loudness/steps.h"
 #include "codec/plan/params.h"
 #include "codec/plan/plan.h"
 
@@ -15,7 +16,8 @@ enum stage {
     STAGE_PACK = 1 << 3,     /* plans to frames */
     STAGE_VERIFY = 1 << 4,   /* cuflac's decoder reads the frames back */
     STAGE_CHECK = 1 << 5,    /* the host checks the frames or the PCM that came from a device */
-    STAGE_LIBFLAC = 1 << 6   /* libFLAC's decoder reads the frames back */
+    STAGE_LIBFLAC = 1 << 6,  /* libFLAC's decoder reads the frames back */
+    STAGE_LOUDNESS = 1 << 7  /* PCM to the loudness of the steps that lie within the span */
 };
 
 /*
@@ -28,6 +30,7 @@ struct span_shape {
     uint32_t stages;
     struct stream_layout layout;
     struct search_params params; /* zero for a stream that is decoded */
+    struct weighting weighting;  /* for STAGE_LOUDNESS */
 
     /* The most that a span holds. */
     uint32_t samples, frames;
@@ -77,6 +80,7 @@ struct span {
     struct frame_size *sizes;
     uint8_t *data; /* the frames, with READER_SLACK behind their room */
     size_t size;
+    struct piece *pieces; /* of span_steps */
 
     uint32_t first_stray; /* the first value of a caller's array that is not a valid sample */
 
@@ -107,6 +111,11 @@ struct span *cf_span_place(void *memory, const struct span_shape *shape);
 static inline size_t span_pcm_size(const struct span *span)
 {
     return span->job.samples * pcm_stride(&span->shape->layout.format);
+}
+
+static inline struct steps span_steps(const struct span *span)
+{
+    return steps_within(&span->shape->weighting, span->first_sample, span->job.samples);
 }
 
 static inline struct frame_run span_frames(const struct span *span)

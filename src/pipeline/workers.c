@@ -43,25 +43,25 @@ static void hash(struct pipeline *pipeline)
 
 /*
  * Does what is left of a span, or all of it again if the device got it wrong. If the device runs
- * libFLAC too, the span is queued again for that last stage.
+ * libFLAC too, the span is queued again for that stage and the one behind it.
  */
 static void code(struct pipeline *pipeline, struct coder *coder, struct span_queue *queue)
 {
     struct span *span = queue_take(queue, NULL);
     uint32_t stages = span->stages_left;
-    bool leaves_libflac =
-        stages & STAGE_LIBFLAC && stages != STAGE_LIBFLAC && device_offers(pipeline, STAGE_LIBFLAC);
+    uint32_t last = stages & STAGE_LIBFLAC ? stages & (STAGE_LIBFLAC | STAGE_LOUDNESS) : 0;
+    uint32_t later = last != stages && device_offers(pipeline, STAGE_LIBFLAC) ? last : 0;
     coder->abandon = &span->stream->abandon;
 
     begin_work(pipeline);
     double start = seconds_now();
-    cuflac_status status =
-        cf_coder_run(coder, leaves_libflac ? stages ^ STAGE_LIBFLAC : stages, span);
+    cuflac_status status = cf_coder_run(coder, stages & ~later, span);
     bool is_redone = span->from_device && status == CUFLAC_ERROR_DEVICE && !is_on_gpu(span->shape);
-    if (is_redone)
-        status = cf_coder_run(coder, span->shape->stages & ~(uint32_t)STAGE_LIBFLAC, span);
-    leaves_libflac = status == CUFLAC_OK && (is_redone ? stages & STAGE_LIBFLAC : leaves_libflac);
-    if (leaves_libflac)
+    if (is_redone) {
+        later = last;
+        status = cf_coder_run(coder, span->shape->stages & ~later, span);
+    }
+    if (status == CUFLAC_OK && later)
         cf_sum_span(coder->dsp, span);
     double seconds = seconds_now() - start;
     end_work(pipeline);
@@ -71,8 +71,8 @@ static void code(struct pipeline *pipeline, struct coder *coder, struct span_que
         cf_note_pace(&pipeline->cpu, activity_of(stages), span->work, seconds, true);
     if (status == CUFLAC_OK && (is_redone || span->is_disputed))
         cf_device_distrust(pipeline);
-    if (leaves_libflac) {
-        span->stages_left = STAGE_LIBFLAC;
+    if (status == CUFLAC_OK && later) {
+        span->stages_left = later;
         cf_tasks_offer(pipeline, span);
         cf_tasks_wake(pipeline);
     } else {

@@ -305,18 +305,18 @@ END_TEST
 
 START_TEST(weigh)
 {
-    static const struct k_weighting filter = {{0.05F, 0.33F}, {3e-5F, 0.011F}, 0.03F, 0.26F};
-    uint32_t count = load_case(_i, _i % 2 ? 32 : 16), peak = 0;
-    uint32_t length = count / 8 * 4, lead = length / 3;
-    const int32_t *pieces[MAX_LANES];
-    double alone[MAX_LANES] = {0}, together[MAX_LANES] = {0};
-    for (uint32_t lane = 0; lane < fast->lanes; lane++) {
-        pieces[lane] = input.wide + lane * length / MAX_LANES;
-        peak = max_u32(peak, plain->weigh(&filter, pieces + lane, lead, length, alone + lane));
-    }
-    ck_assert_uint_eq(fast->weigh(&filter, pieces, lead, length, together), peak);
+    uint32_t length = load_case(_i, _i % 2 ? 32 : 16) / 8 * 4, lead = length / 3;
+    struct weighting filter = {lead, length - lead, {0.05F, 0.33F}, {3e-5F, 0.011F}, 0.03F, 0.26F};
+    const int32_t *samples[MAX_LANES];
+    struct piece alone, together[MAX_LANES];
     for (uint32_t lane = 0; lane < fast->lanes; lane++)
-        ck_assert_double_eq(together[lane], alone[lane]);
+        samples[lane] = input.wide + lane * length / MAX_LANES;
+    fast->weigh(&filter, samples, together);
+    for (uint32_t lane = 0; lane < fast->lanes; lane++) {
+        plain->weigh(&filter, samples + lane, &alone);
+        ck_assert_double_eq(together[lane].energy, alone.energy);
+        ck_assert_uint_eq(together[lane].peak, alone.peak);
+    }
 }
 END_TEST
 

@@ -1,7 +1,8 @@
 /* The loudness meter, with libebur128 as the judge. */
-#include "batch/gain/loudness.h"
+#include "codec/loudness/meter.h"
 #include "codec/plan/signal.h"
-#include "tests/support/signals.h"
+#include "tests/support/spans.h"
+#include "tests/support/streams.h"
 #include "tests/support/suite.h"
 
 /* Its enum has the same tag as our struct. */
@@ -157,6 +158,32 @@ START_TEST(neither_the_calls_nor_the_instruction_set_change_a_bit)
 }
 END_TEST
 
+/* Spans may hold no whole step, or one, or many. */
+START_TEST(the_pipelines_stage_changes_no_bit)
+{
+    static const uint32_t windows[] = {0, 1024, 4096, 7168, 20480};
+    struct pcm_format format = {2, 16, _i % 2 ? 8000 : 44100};
+    struct search_request request = level_request(0);
+    request.block_size = 1024;
+    request.window = windows[_i / 2];
+    struct search_params params = params_for(&request, &format);
+    struct span_shape shape = cf_encoding_shape(&params, STAGE_LOUDNESS);
+    struct pipeline_options options = {.threads = 3, .backend = CUFLAC_BACKEND_CPU};
+    struct pipeline *pipeline;
+    ck_assert(!cf_pipeline_new(&options, &pipeline, &(struct error){0}));
+    uint32_t samples = 300000 + (uint32_t)_i;
+    struct encoded encoded = encode_notes(pipeline, &shape, samples);
+    cf_pipeline_free(pipeline);
+    free(encoded.data);
+
+    uint8_t *pcm = make_signal(NOTES, &format, samples, 1);
+    struct meters meters = measure(&layouts[0], &format, pcm, samples, 4096);
+    free(pcm);
+    ck_assert_double_eq(encoded.gain.peak, meters.peak);
+    ck_assert_double_eq(encoded.gain.decibels, assert_agree(&meters, 1));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     int layout_count = sizeof layouts / sizeof *layouts;
@@ -164,6 +191,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, music_deep_bass_and_an_offset_at_each_rate, 0,
                         sizeof rates / sizeof *rates);
     tcase_add_loop_test(tests, a_block_takes_four_whole_steps, 0, 4);
+    tcase_add_loop_test(tests, the_pipelines_stage_changes_no_bit, 0, 10);
     tcase_add_test(tests, an_album_is_gated_as_one);
     tcase_add_loop_test(tests, neither_the_calls_nor_the_instruction_set_change_a_bit, 0,
                         layout_count);

@@ -2,6 +2,7 @@
  * Faults around the kernels are caught, and the job ends with the right bytes. The real back end
  * runs in the emulator. Built with PLANTED_BUG, its packer has been damaged by the Makefile.
  */
+#include "cuda/frames.cuh"
 #include "pipeline/cpu_backend.h"
 #include "tests/cuda/emulator/emulator.h"
 #include "tests/support/any_frame.h"
@@ -46,6 +47,14 @@ static struct pipeline *open_pipeline(int32_t choice)
     return pipeline;
 }
 
+static struct encoded encode_on(int32_t choice, uint32_t samples)
+{
+    struct pipeline *pipeline = open_pipeline(choice);
+    struct encoded found = encode_notes(pipeline, &shape, samples);
+    cf_pipeline_free(pipeline);
+    return found;
+}
+
 static void set_up(void)
 {
     struct search_request request = level_request(3);
@@ -56,10 +65,7 @@ static void set_up(void)
     backend = *cf_gpu_backend(NULL);
     warnings = 0;
     doomed_size = 0;
-
-    struct pipeline *pipeline = open_pipeline(CUFLAC_BACKEND_CPU);
-    expected = encode_notes(pipeline, &shape, SAMPLES);
-    cf_pipeline_free(pipeline);
+    expected = encode_on(CUFLAC_BACKEND_CPU, SAMPLES);
 }
 
 static void tear_down(void)
@@ -69,9 +75,7 @@ static void tear_down(void)
 
 static void expect_right_bytes(bool from_device)
 {
-    struct pipeline *pipeline = open_pipeline(CUFLAC_BACKEND_CUDA);
-    struct encoded found = encode_notes(pipeline, &shape, SAMPLES);
-    cf_pipeline_free(pipeline);
+    struct encoded found = encode_on(CUFLAC_BACKEND_CUDA, SAMPLES);
     free(found.data);
     ck_assert_int_eq(found.error.status, CUFLAC_OK);
     ck_assert_mem_eq(found.digests, expected.digests, sizeof found.digests);
@@ -157,9 +161,7 @@ static void run_out_of_room(struct frame_task *task)
 static void expect_verified_bytes(uint32_t expected_warnings)
 {
     shape.stages ^= STAGE_VERIFY | STAGE_LIBFLAC;
-    struct pipeline *pipeline = open_pipeline(CUFLAC_BACKEND_CUDA);
-    struct encoded found = encode_notes(pipeline, &shape, SAMPLES);
-    cf_pipeline_free(pipeline);
+    struct encoded found = encode_on(CUFLAC_BACKEND_CUDA, SAMPLES);
     free(found.data);
     ck_assert_int_eq(found.error.status, CUFLAC_OK);
     ck_assert_mem_eq(found.digests, expected.digests, sizeof found.digests);
@@ -230,9 +232,7 @@ START_TEST(a_bug_in_the_cpus_packer_fails_the_stream)
     backend.run = run_after_bad_packing;
     count_tasks();
     shape.stages ^= STAGE_VERIFY | STAGE_LIBFLAC;
-    struct pipeline *pipeline = open_pipeline(CUFLAC_BACKEND_CUDA);
-    struct encoded found = encode_notes(pipeline, &shape, SAMPLES);
-    cf_pipeline_free(pipeline);
+    struct encoded found = encode_on(CUFLAC_BACKEND_CUDA, SAMPLES);
     free(found.data);
     ck_assert_int_eq(found.error.status, CUFLAC_ERROR_VERIFY);
     ck_assert_ptr_nonnull(strstr(found.error.message, "failed in frame 0"));
@@ -258,6 +258,36 @@ START_TEST(frames_that_are_read_back_go_through_libflac)
 }
 END_TEST
 
+/* ---- Loudness ---- */
+
+static void flip_loudness_sum(uint8_t *to, size_t size)
+{
+    if (size == sizeof(struct device_span))
+        to[offsetof(struct device_span, loudness_checksum)] += 1;
+}
+
+/* With packing or with libFLAC: no fault, pieces that differ from their sum, and the wrong PCM. */
+START_TEST(loudness_is_the_cpus_whatever_the_gpu_does)
+{
+    const uint32_t samples = 6 * BLOCK, fault = (uint32_t)_i / 2;
+    shape.params.format.rate = shape.layout.format.rate = MIN_LOUDNESS_RATE;
+    shape.stages ^= STAGE_LOUDNESS | (_i % 2 ? STAGE_VERIFY | STAGE_LIBFLAC : 0);
+    struct encoded right = encode_on(CUFLAC_BACKEND_CPU, samples);
+    if (fault == 1)
+        emulator.after_transfer = flip_loudness_sum;
+    doomed_size = fault == 2 ? 4 * samples : 0;
+    doomed_bit = 32 * 3000 + 14;
+    struct encoded found = encode_on(CUFLAC_BACKEND_CUDA, samples);
+    free(right.data);
+    free(found.data);
+    ck_assert_int_eq(found.error.status, CUFLAC_OK);
+    ck_assert_double_ne(right.gain.decibels, 0);
+    ck_assert_double_eq(found.gain.decibels, right.gain.decibels);
+    ck_assert_double_eq(found.gain.peak, right.gain.peak);
+    ck_assert_uint_eq(warnings, fault > 0);
+}
+END_TEST
+
 #endif
 
 void add_tests(TCase *tests)
@@ -276,5 +306,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_flipped_bit_in_verifying_is_caught, 0, 4);
     tcase_add_loop_test(tests, frames_that_are_read_back_go_through_libflac, 0, 4);
     tcase_add_test(tests, a_bug_in_the_cpus_packer_fails_the_stream);
+    tcase_add_loop_test(tests, loudness_is_the_cpus_whatever_the_gpu_does, 0, 6);
 #endif
 }

@@ -1,6 +1,7 @@
 /* Runs spans on a device and on the CPU. */
 #include "tests/support/spans.h"
 
+#include "codec/loudness/weigh.h"
 #include "pipeline/cpu_backend.h"
 #include "tests/support/any_frame.h"
 
@@ -77,10 +78,22 @@ static bool same_plans(struct span *found, const struct span *expected)
     return true;
 }
 
+/* Clears the pieces, so that they cannot pass for a later step's. */
+static bool same_loudness(struct span *found, const struct span *expected)
+{
+    bool match = true;
+    for (uint32_t i = 0; i < span_steps(found).count * found->shape->layout.format.channels; i++) {
+        match &= found->pieces[i].energy == expected->pieces[i].energy &&
+                 found->pieces[i].peak == expected->pieces[i].peak;
+        found->pieces[i] = (struct piece){0};
+    }
+    return match;
+}
+
 static bool same_frames(struct span *found, const struct span *expected)
 {
     return found->size == expected->size && memcmp(found->data, expected->data, found->size) == 0 &&
-           run_on_cpu(STAGE_CHECK, found) == CUFLAC_OK;
+           same_loudness(found, expected) && run_on_cpu(STAGE_CHECK, found) == CUFLAC_OK;
 }
 
 static bool same_pcm(struct span *found, const struct span *expected)
@@ -91,9 +104,8 @@ static bool same_pcm(struct span *found, const struct span *expected)
 
 static bool is_confirmed(struct span *found, const struct span *expected)
 {
-    (void)expected;
     cf_sum_span(&cf_dsp_c, found);
-    return cf_device_confirms(found);
+    return cf_device_confirms(found) && same_loudness(found, expected);
 }
 
 bool device_matches_cpu(const struct backend *backend, void *state,
@@ -103,11 +115,12 @@ bool device_matches_cpu(const struct backend *backend, void *state,
         uint32_t stages;
         bool (*matches)(struct span *found, const struct span *expected);
     } steps[] = {{STAGE_SEARCH, same_plans},
-                 {STAGE_SEARCH | STAGE_PACK | STAGE_VERIFY, same_frames},
-                 {STAGE_LIBFLAC, is_confirmed},
+                 {STAGE_SEARCH | STAGE_PACK | STAGE_VERIFY | STAGE_LOUDNESS, same_frames},
+                 {STAGE_LIBFLAC | STAGE_LOUDNESS, is_confirmed},
                  {STAGE_DECODE, same_pcm}};
 
-    struct span_shape shape = cf_encoding_shape(params, STAGE_LIBFLAC);
+    struct span_shape shape = cf_encoding_shape(params, STAGE_LIBFLAC | STAGE_LOUDNESS);
+    cf_design_weighting(&shape.weighting, MIN_LOUDNESS_RATE); /* so that short spans hold steps */
     struct span_batch batch = {0};
     struct span *expected[SIGNAL_KINDS];
     for (uint32_t kind = 0; kind < SIGNAL_KINDS; kind++) {

@@ -19,8 +19,9 @@ cuflac_status run_on_cpu(uint32_t stages, struct span *span);
 
 /*
  * Whether a device gives the CPU's plans, packs the CPU's bytes, passes the host's check,
- * confirms the frames with libFLAC if it can, and decodes them again. Its batch has a span for each
- * kind of signal in the mask, the first of `samples` and each a little shorter.
+ * confirms the frames with libFLAC if it can, measures the same loudness, and decodes them again.
+ * Its batch has a span for each kind of signal in the mask, the first of `samples` and each a
+ * little shorter.
  */
 bool device_matches_cpu(const struct backend *backend, void *state,
                         const struct search_params *params, uint32_t kinds, uint32_t samples);

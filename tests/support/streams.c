@@ -44,8 +44,12 @@ struct encoded encode_notes(struct pipeline *pipeline, const struct span_shape *
     struct stream *stream;
     ck_assert_int_eq(cf_stream_new(pipeline, &stream, &encoded.error), CUFLAC_OK);
     uint8_t *pcm = make_signal(NOTES, &shape->layout.format, samples, 1);
-    feed(stream, &options, pcm, samples, &encoded);
+    if (shape->stages & STAGE_LOUDNESS)
+        ck_assert(!cf_loudness_new(&shape->layout.format, 3, &options.loudness, &encoded.error));
+    if (feed(stream, &options, pcm, samples, &encoded) == CUFLAC_OK && options.loudness)
+        encoded.gain = cf_loudness_gain(&options.loudness, 1);
     cf_stream_free(stream);
+    cf_loudness_free(options.loudness);
     free(pcm);
 
     struct md5 md5;

@@ -10,6 +10,7 @@ struct encoded {
     size_t size;
     uint8_t digests[2][16]; /* of the frames and of the audio */
     uint32_t device_frames;
+    struct gain gain; /* if the shape has STAGE_LOUDNESS */
 };
 
 struct encoded encode_notes(struct pipeline *pipeline, const struct span_shape *shape,

@@ -8,6 +8,7 @@
 #include "codec/decode/checksum.h"
 #include "codec/decode/restore.h"
 #include "codec/dsp/bits.h"
+#include "codec/loudness/steps.h"
 #include "codec/plan/window.h"
 
 enum {
@@ -18,14 +19,6 @@ enum {
     DSP_MARGIN = 64,
     MAX_LANES = 16,
     MD5_BLOCK = 64
-};
-
-/* The coefficients of dsp/weighting.h. */
-struct k_weighting {
-    struct poles {
-        float stiffness, damping;
-    } shelf, high_pass;
-    float level_gain, slope_gain; /* the shelf's zeros */
 };
 
 struct dsp {
@@ -90,12 +83,9 @@ struct dsp {
     bool (*write_pcm)(const struct pcm_format *format, const struct subframe *subframes,
                       uint32_t stereo, uint8_t *pcm);
 
-    /*
-     * Filters each of `lanes` pieces of `count` samples, a multiple of 4, and sums the squares of
-     * all but the first `lead`. Returns the largest magnitude among the samples.
-     */
-    uint32_t (*weigh)(const struct k_weighting *filter, const int32_t *const pieces[],
-                      uint32_t lead, uint32_t count, double energies[]);
+    /* Measures the loudness of `lanes` pieces, whose samples start with their leads. */
+    void (*weigh)(const struct weighting *weighting, const int32_t *const samples[],
+                  struct piece pieces[]);
 
     uint32_t lanes; /* 32-bit values in a vector */
 };

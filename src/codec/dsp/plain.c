@@ -3,9 +3,7 @@
 #include "codec/dsp/crc16.h"
 #include "codec/dsp/dsp.h"
 #include "codec/dsp/md5_rounds.h"
-
-typedef float weighted;
-#include "codec/dsp/weighting.h"
+#include "codec/loudness/piece.h"
 
 static inline __attribute__((always_inline)) struct survey
 load_with_width(const uint8_t *pcm, uint32_t width, uint32_t channels, uint32_t signal,
@@ -216,24 +214,10 @@ static bool write_pcm(const struct pcm_format *format, const struct subframe *su
     return fits;
 }
 
-static uint32_t weigh(const struct k_weighting *filter, const int32_t *const pieces[],
-                      uint32_t lead, uint32_t count, double energies[])
+static void weigh(const struct weighting *weighting, const int32_t *const samples[],
+                  struct piece pieces[])
 {
-    struct weighting_state state = {0};
-    uint32_t peak = 0;
-    *energies = 0;
-    for (uint32_t run = 0; run < count; run += ENERGY_RUN) {
-        float sum = 0;
-        for (uint32_t i = run; i < min_u32(run + ENERGY_RUN, count); i++) {
-            int32_t sample = pieces[0][i];
-            peak = max_u32(peak, sample < 0 ? -(uint32_t)sample : (uint32_t)sample);
-            float square = weighted_square(filter, &state, (float)sample);
-            if (i >= lead)
-                sum += square;
-        }
-        *energies += sum;
-    }
-    return peak;
+    *pieces = weigh_piece(weighting, (const uint8_t *)*samples, sizeof **samples, sizeof **samples);
 }
 
 const struct dsp cf_dsp_c = {

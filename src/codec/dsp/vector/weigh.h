@@ -5,33 +5,35 @@
 #include "codec/dsp/vector/vector.h"
 
 typedef floats weighted;
-#include "codec/dsp/weighting.h"
+#include "codec/loudness/filter.h"
 
-static uint32_t weigh(const struct k_weighting *weighting, const int32_t *const pieces[],
-                      uint32_t lead, uint32_t count, double energies[])
+static void weigh(const struct weighting *weighting, const int32_t *const starts[],
+                  struct piece pieces[])
 {
-    const struct k_weighting filter = *weighting;
-    struct weighting_state state = {0};
+    const struct weighting filter = *weighting;
+    const uint32_t count = filter.lead + filter.step;
+    struct filter_state state = {0};
     u32s peaks = {0};
-    memset(energies, 0, LANES * sizeof *energies);
+    memset(pieces, 0, LANES * sizeof *pieces);
     for (uint32_t run = 0; run < count; run += ENERGY_RUN) {
         floats sums = {0};
         for (uint32_t i = run; i < min_u32(run + ENERGY_RUN, count); i += 4) {
             u32s samples[4];
-            load_columns((const uint8_t *const *)pieces, i * sizeof **pieces, samples);
+            load_columns((const uint8_t *const *)starts, i * sizeof **starts, samples);
 #pragma GCC unroll 4
             for (uint32_t j = 0; j < 4; j++) {
                 peaks = most_unsigned(peaks, (u32s)absolute((i32s)samples[j]));
                 floats squares = weighted_square(&filter, &state,
                                                  __builtin_convertvector((i32s)samples[j], floats));
-                if (i + j >= lead)
+                if (i + j >= filter.lead)
                     sums += squares;
             }
         }
         for (uint32_t lane = 0; lane < LANES; lane++)
-            energies[lane] += sums[lane];
+            pieces[lane].energy += sums[lane];
     }
-    return largest(peaks);
+    for (uint32_t lane = 0; lane < LANES; lane++)
+        pieces[lane].peak = peaks[lane];
 }
 
 #endif

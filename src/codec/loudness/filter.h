@@ -6,10 +6,10 @@
  * numbers, which a float holds precisely enough at any sample rate. The high pass has two zeros at
  * 0 Hz. One is applied first, as the difference of two samples, so an offset costs no precision.
  */
-#ifndef CUFLAC_CODEC_DSP_WEIGHTING_H
-#define CUFLAC_CODEC_DSP_WEIGHTING_H
+#ifndef CUFLAC_CODEC_LOUDNESS_FILTER_H
+#define CUFLAC_CODEC_LOUDNESS_FILTER_H
 
-#include "codec/dsp/dsp.h"
+#include "codec/loudness/steps.h"
 
 enum {
     ENERGY_RUN = 512 /* so many squares are added as floats, and those sums as doubles */
@@ -19,13 +19,13 @@ struct resonator {
     weighted level, slope;
 };
 
-struct weighting_state {
+struct filter_state {
     weighted last_sample;
     struct resonator shelf, high_pass;
 };
 
 /* Returns the change of the slope. */
-static inline weighted resonate(struct resonator *state, struct poles poles, weighted input)
+PORTABLE weighted resonate(struct resonator *state, struct poles poles, weighted input)
 {
     /* Without this small push, a steady input lets the slope decay into slow subnormal numbers. */
     weighted force = input - poles.stiffness * state->level + 0x1p-20F;
@@ -36,8 +36,8 @@ static inline weighted resonate(struct resonator *state, struct poles poles, wei
 }
 
 /* Takes one sample, and returns the square of the weighted one. The state starts as zeros. */
-static inline weighted weighted_square(const struct k_weighting *filter,
-                                       struct weighting_state *state, weighted sample)
+PORTABLE weighted weighted_square(const struct weighting *filter, struct filter_state *state,
+                                  weighted sample)
 {
     struct resonator *shelf = &state->shelf, *high_pass = &state->high_pass;
     weighted low_band = filter->level_gain * shelf->level + filter->slope_gain * shelf->slope;

@@ -23,7 +23,7 @@ enum kind {
     CUT_FROM_A_LONGER_ONE,
     OGG,
     OGG_CHAIN,
-    OGG_WITH_COVER, /* which is read when it is opened */
+    OGG_WITH_COVER,
     KINDS
 };
 
@@ -151,7 +151,7 @@ START_TEST(a_seek_reads_little)
     open_flac(true);
     if (_i == OGG_CHAIN) /* the first time, it has to find where each stream ends */
         assert_ok(cuflac_decoder_seek(decoder, LENGTH));
-    ck_assert_uint_lt(bytes_read, _i >= OGG ? 1200 << 10 : 16 << 10);
+    ck_assert_uint_lt(bytes_read, _i == OGG_CHAIN ? 1200 << 10 : _i >= OGG ? 128 << 10 : 16 << 10);
     uint32_t random = 1;
     for (size_t i = 0; i < 100; i++) {
         size_t last = LENGTH - first - PERIOD;
@@ -181,10 +181,10 @@ END_TEST
 START_TEST(a_picture_is_read_when_it_is_asked_for)
 {
     size_t size;
-    encode(COVER);
+    encode(_i ? OGG_WITH_COVER : COVER);
     open_flac(true);
     ck_assert_str_eq(cuflac_decoder_tag(decoder, 0), "TITLE=Forty seconds");
-    ck_assert_uint_le(bytes_read, 8 << 10);
+    ck_assert_uint_le(bytes_read, _i ? 128 << 10 : 8 << 10); /* Ogg takes a read for each page */
     assert_ok(read_some(PERIOD));
 
     flac.failing_call = 1;
@@ -203,6 +203,19 @@ START_TEST(a_picture_is_read_when_it_is_asked_for)
     open_flac(false); /* a pipe has to keep it */
     assert_ok(read_some(PERIOD));
     ck_assert_mem_eq(cuflac_decoder_picture(decoder, 0, NULL, NULL, NULL, NULL), cover, size);
+}
+END_TEST
+
+START_TEST(damage_to_a_picture_in_ogg_costs_only_the_picture)
+{
+    encode(OGG_WITH_COVER);
+    flac.data[COVER_BYTES / 2] ^= 1;
+    open_flac(true);
+    ck_assert_ptr_null(cuflac_decoder_picture(decoder, 0, NULL, NULL, NULL, NULL));
+    ck_assert_str_eq(cuflac_decoder_message(decoder),
+                     "the picture is damaged: an Ogg page fails its checksum");
+    assert_ok(read_some(LENGTH));
+    ck_assert_uint_eq(count, LENGTH);
 }
 END_TEST
 
@@ -297,7 +310,8 @@ void add_tests(TCase *tests)
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_loop_test(tests, a_seek_reads_little, 0, KINDS);
     tcase_add_test(tests, a_crop_reads_only_its_frames);
-    tcase_add_test(tests, a_picture_is_read_when_it_is_asked_for);
+    tcase_add_loop_test(tests, a_picture_is_read_when_it_is_asked_for, 0, 2);
+    tcase_add_test(tests, damage_to_a_picture_in_ogg_costs_only_the_picture);
     tcase_add_loop_test(tests, playing_never_jumps_or_waits_long, 0, OGG_WITH_COVER);
     tcase_add_test(tests, reading_ahead_grows);
     tcase_add_loop_test(tests, a_player_goes_on_after_damage, 0, 8);

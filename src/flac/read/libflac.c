@@ -12,8 +12,7 @@
 enum {
     PREFACE_SIZE = 4 + BLOCK_HEADER_SIZE + FLAC__STREAM_METADATA_STREAMINFO_LENGTH,
     READ_SIZE = 16 << 10,
-    SCAN_SIZE = 4096,
-    MAX_WASTE = 32, /* times the bytes so far, beyond a first MiB */
+    MAX_WASTE = 32, /* failed attempts may read a MiB, and this many times the stream so far */
     MAX_SYNC_CODES = 8
 };
 
@@ -22,8 +21,7 @@ static const char invalid[] = "a frame is missing or invalid";
 /* One call into the decoder. */
 struct attempt {
     uint64_t start;
-    bool is_trial;        /* at a sync code that may be no frame, so it reads little at first */
-    size_t sync_codes;    /* in what it has read, while those are counted */
+    size_t sync_codes;    /* that it has read, counted only after too much waste */
     cuflac_status status; /* the first failure within a callback */
     struct libflac_frame frame;
 };
@@ -49,36 +47,27 @@ static bool has_stopped(const struct attempt *attempt)
 
 /* ---- What libFLAC reads ---- */
 
-/* The offset of the first sync code, or else the view's size. */
-static size_t find_sync_code(struct view view)
-{
-    for (size_t at = 0; at + 1 < view.size; at++)
-        if (load_be16(view.data + at) >> 1 == 0xFFF8 >> 1)
-            return at;
-    return view.size;
-}
-
 static size_t count_sync_codes(struct view view)
 {
     size_t count = 0;
-    for (size_t at; (at = find_sync_code(view)) < view.size; view = view_after(view, at + 2))
-        count++;
+    for (size_t at = 0; at + 1 < view.size; at++)
+        count += load_be16(view.data + at) >> 1 == 0xFFF8 >> 1;
     return count;
 }
 
 /*
- * Junk can be all frame headers, each of which has libFLAC read through all the others. Once that
- * has cost too much, a frame is given up as soon as it has run over a few sync codes.
+ * Junk can consist of frame headers, and from each of them libFLAC would read through all the
+ * others. So once failed attempts have read too much, a frame is given up after a few sync codes.
  */
 static cuflac_status supply(struct libflac *libflac, size_t size, struct view *view)
 {
     struct attempt *attempt = &libflac->attempt;
     uint64_t used = libflac->cursor - attempt->start;
     bool is_wary = libflac->wasted > MAX_WASTE * attempt->start + (1 << 20);
-    uint64_t most = attempt->is_trial || is_wary ? used + LONGEST_HEADER : READ_SIZE;
+    uint64_t most = is_wary ? used + LONGEST_HEADER : READ_SIZE;
     TRY(cf_source_view_some(libflac->source, libflac->cursor, (size_t)min_u64(size, most), view));
     libflac->cursor += view->size;
-    /* A pipe holds all of a frame in memory, in case it is a bad one. */
+    /* A pipe keeps the whole frame in memory, to search it if it is bad. */
     if ((!libflac->source->seekable && used > MAX_LOOKAHEAD) ||
         attempt->sync_codes > MAX_SYNC_CODES)
         attempt->frame.fault = invalid;
@@ -167,7 +156,7 @@ static FLAC__StreamDecoderWriteStatus on_frame(const FLAC__StreamDecoder *decode
     struct libflac *libflac = user;
     if (!has_stopped(&libflac->attempt))
         libflac->attempt.status = take_frame(libflac, &frame->header, channels);
-    /* After damage it may go on, since it stops with this frame or at its next read. */
+    /* Damage needs no abort, since libFLAC stops after this frame or at its next read. */
     return libflac->attempt.status == CUFLAC_OK ? FLAC__STREAM_DECODER_WRITE_STATUS_CONTINUE
                                                 : FLAC__STREAM_DECODER_WRITE_STATUS_ABORT;
 }
@@ -183,14 +172,14 @@ static bool restart(struct libflac *libflac, uint64_t offset)
            FLAC__stream_decoder_process_until_end_of_metadata(libflac->decoder);
 }
 
-static cuflac_status attempt_frame(struct libflac *libflac, uint64_t offset, bool is_trial,
-                                   struct libflac_frame *frame)
+cuflac_status cf_libflac_decode(struct libflac *libflac, uint64_t offset,
+                                struct libflac_frame *frame)
 {
     struct attempt *attempt = &libflac->attempt;
-    bool goes_on = !is_trial && attempt->frame.end == offset && offset > 0;
+    bool goes_on = !attempt->frame.fault && attempt->frame.end == offset && offset > 0;
     if (offset < attempt->start)
         libflac->wasted = 0;
-    *attempt = (struct attempt){.start = offset, .is_trial = is_trial};
+    *attempt = (struct attempt){.start = offset};
     TRY(cf_source_seek(libflac->source, offset));
     if (!goes_on && !restart(libflac, offset))
         return FAIL_MEMORY(libflac->source->error);
@@ -208,32 +197,6 @@ static cuflac_status attempt_frame(struct libflac *libflac, uint64_t offset, boo
         libflac->wasted += libflac->cursor - offset;
     *frame = attempt->frame;
     return CUFLAC_OK;
-}
-
-cuflac_status cf_libflac_decode(struct libflac *libflac, uint64_t offset,
-                                struct libflac_frame *frame)
-{
-    return attempt_frame(libflac, offset, false, frame);
-}
-
-cuflac_status cf_libflac_find(struct libflac *libflac, uint64_t offset, struct libflac_frame *frame)
-{
-    for (;;) {
-        struct view view;
-        TRY(cf_source_seek(libflac->source, offset));
-        TRY(cf_source_view(libflac->source, offset, SCAN_SIZE, &view));
-        if (view.size < 2) {
-            *frame = (struct libflac_frame){.fault = invalid};
-            return CUFLAC_OK;
-        }
-        size_t at = find_sync_code(view);
-        offset += min_u64(at, view.size - 1); /* the last byte may start one */
-        if (at == view.size)
-            continue;
-        TRY(attempt_frame(libflac, offset++, true, frame));
-        if (!frame->fault && frame->pcm)
-            return CUFLAC_OK;
-    }
 }
 
 cuflac_status cf_libflac_new(struct source *source, const struct stream_layout *layout,

@@ -24,12 +24,8 @@ cuflac_status cf_libflac_new(struct source *source, const struct stream_layout *
                              struct libflac **made);
 void cf_libflac_free(struct libflac *libflac);
 
-/* Decodes the frame at `offset`. Damage is the frame's fault, and no failure of the call. */
+/* Decodes the frame at `offset`. Damage sets the frame's `fault`, and the call succeeds. */
 cuflac_status cf_libflac_decode(struct libflac *libflac, uint64_t offset,
                                 struct libflac_frame *frame);
-
-/* Decodes the first good frame of the stream's format from `offset` on. A fault means none. */
-cuflac_status cf_libflac_find(struct libflac *libflac, uint64_t offset,
-                              struct libflac_frame *frame);
 
 #endif

@@ -215,19 +215,14 @@ static cuflac_status add_padding(struct content content, struct blocks *blocks,
     return CUFLAC_OK;
 }
 
-static cuflac_status read_stored_picture(struct content content, struct blocks *blocks,
-                                         struct stored_picture *picture)
-{
-    TRY(read_object(content, FLAC__METADATA_TYPE_PICTURE, blocks));
-    picture->block = blocks->items[blocks->count - 1];
-    return CUFLAC_OK;
-}
-
+/* Notes where a picture is. Only from a pipe is it read at once. */
 static cuflac_status list_picture(struct content content, struct flac_metadata *metadata)
 {
-    struct stored_picture picture = {content.source->position, content.end, NULL};
-    if (!content.source->seekable)
-        TRY(read_stored_picture(content, &metadata->blocks, &picture));
+    struct stored_picture picture = {.size = bytes_left(content)};
+    if (!cf_bookmark(content.source, &picture.start)) {
+        TRY(read_object(content, FLAC__METADATA_TYPE_PICTURE, &metadata->blocks));
+        picture.block = metadata->blocks.items[metadata->blocks.count - 1];
+    }
     return APPEND(metadata->pictures, metadata->picture_count, picture)
                ? CUFLAC_OK
                : FAIL_MEMORY(content.source->error);
@@ -274,22 +269,26 @@ cuflac_status cf_flac_metadata_read(struct source *source, bool for_playing,
             return refuse(source, "is over the limit of 128 MiB");
         TRY(read_block(content, (FLAC__MetadataType)(header[0] & 0x7F), for_playing, metadata,
                        &padding));
-        TRY(cf_source_seek(source, content.end));
+        TRY((for_playing ? cf_skip_to : cf_source_seek)(source, content.end));
         TRY(require(source, source->position == content.end));
     }
     return require(source, metadata->format.channels > 0);
 }
 
-cuflac_status cf_flac_metadata_fetch(const struct source *source, struct flac_metadata *metadata,
+cuflac_status cf_flac_metadata_fetch(const struct source *file, struct flac_metadata *metadata,
                                      struct stored_picture *picture)
 {
-    if (picture->block)
-        return CUFLAC_OK;
     struct source second;
-    cf_source_open(&second, &source->io, source->error);
-    second.position = picture->start;
-    cuflac_status status =
-        read_stored_picture((struct content){&second, picture->end}, &metadata->blocks, picture);
+    struct ogg_reader ogg = {0};
+    cf_source_open(&second, &file->io, file->error);
+    struct source *source = cf_open_at_bookmark(&second, &picture->start, &ogg);
+    struct content content = {source, source->position + picture->size};
+    cuflac_status status = read_object(content, FLAC__METADATA_TYPE_PICTURE, &metadata->blocks);
+    if (ogg.fault && (status == CUFLAC_OK || status == CUFLAC_ERROR_INPUT))
+        status = FAIL(file->error, CUFLAC_ERROR_INPUT, "the picture is damaged: %s", ogg.fault);
+    if (status == CUFLAC_OK)
+        picture->block = metadata->blocks.items[metadata->blocks.count - 1];
+    cf_source_close(&ogg.stream);
     cf_source_close(&second);
     return status;
 }

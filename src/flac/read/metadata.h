@@ -5,10 +5,12 @@
 #include "base/pcm.h"
 #include "base/source.h"
 #include "flac/metadata/blocks.h"
+#include "flac/read/ogg.h"
 
 /* A picture that is read when it is asked for. */
 struct stored_picture {
-    uint64_t start, end;               /* of its block's content, in the source */
+    struct bookmark start; /* of its block's content */
+    size_t size;
     const FLAC__StreamMetadata *block; /* among the metadata's blocks, or null until it is read */
 };
 
@@ -31,13 +33,13 @@ struct flac_metadata {
  * fails.
  *
  * `for_playing` keeps only the tags and the cue sheet among the blocks, and lists the pictures. If
- * the source can seek, they are not read.
+ * the file can seek, they are not read.
  */
 cuflac_status cf_flac_metadata_read(struct source *source, bool for_playing,
                                     struct flac_metadata *metadata);
 
-/* Reads one of the listed pictures, unless that has been done. The source is left as it was. */
-cuflac_status cf_flac_metadata_fetch(const struct source *source, struct flac_metadata *metadata,
+/* Reads one of the listed pictures from the file. The position of `file` stays as it was. */
+cuflac_status cf_flac_metadata_fetch(const struct source *file, struct flac_metadata *metadata,
                                      struct stored_picture *picture);
 
 void cf_flac_metadata_clear(struct flac_metadata *metadata);

@@ -2,6 +2,7 @@
 #include "flac/write/ogg.h"
 
 #include "base/bytes.h"
+#include "flac/read/ogg.h"
 #include "flac/write/serialise.h"
 
 #include <ogg/ogg.h>
@@ -9,10 +10,7 @@
 #include <string.h>
 
 enum {
-    PAGE_HEADER_SIZE = 27,
-    MAX_PAGE_SIZE = PAGE_HEADER_SIZE + 255 + 255 * 255,
     END_OF_STREAM = 4, /* a page's flag */
-    MAPPING_SIZE = 9,  /* what the first packet has before the marker */
     INFO_END = MARKER_SIZE + BLOCK_HEADER_SIZE + FLAC__STREAM_METADATA_STREAMINFO_LENGTH,
     MAX_FRAME_OVERHEAD = 64 /* headers and checksums, of the frame and its subframes */
 };

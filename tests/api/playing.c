@@ -165,6 +165,38 @@ START_TEST(a_seek_reads_little)
 }
 END_TEST
 
+/* Five minutes of silence and of noise that does not compress, with no seek table or length. */
+START_TEST(a_seek_reads_little_of_a_very_uneven_file)
+{
+    static const uint8_t seconds[] = {7, 23, 2, 40, 31, 9, 3, 55, 18, 12, 35, 4, 21, 40};
+    uint32_t random = 1;
+    for (size_t i = 0; i < 2 * RATE; i++) {
+        audio[i] = (int16_t)((random = random * 1664525 + 1013904223) >> 16);
+        audio[2 * RATE + i] = 0;
+    }
+    cuflac_encoder *encoder = new_encoder();
+    set(encoder, CUFLAC_LEVEL, 0);
+    set(encoder, CUFLAC_VERIFY, 0);
+    set(encoder, CUFLAC_BLOCK_SIZE, BLOCK);
+    assert_ok(capture_start(encoder, &flac, false));
+    for (size_t part = 0; part < sizeof seconds; part++)
+        for (size_t i = 0; i < seconds[part]; i++)
+            assert_ok(cuflac_encoder_push(encoder, audio + part % 2 * 2 * RATE, CUFLAC_S32, RATE));
+    assert_ok(cuflac_encoder_finish(encoder));
+    cuflac_encoder_free(encoder);
+
+    open_flac(true);
+    for (size_t i = 0; i < 300; i++) {
+        random = random * 1664525 + 1013904223;
+        bytes_read = 0;
+        assert_ok(cuflac_decoder_seek(decoder, (random >> 8) % (299 * RATE)));
+        assert_ok(cuflac_decoder_read(decoder, decoded, CUFLAC_S32, PERIOD, &count));
+        /* The first ones may need a full bisection, with half a frame of 16 kB for each probe. */
+        ck_assert_uint_lt(bytes_read, i < 5 ? 160 << 10 : 128 << 10);
+    }
+}
+END_TEST
+
 START_TEST(a_crop_reads_only_its_frames)
 {
     encode(PLAIN);
@@ -309,6 +341,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_loop_test(tests, a_seek_reads_little, 0, KINDS);
+    tcase_add_test(tests, a_seek_reads_little_of_a_very_uneven_file);
     tcase_add_test(tests, a_crop_reads_only_its_frames);
     tcase_add_loop_test(tests, a_picture_is_read_when_it_is_asked_for, 0, 2);
     tcase_add_test(tests, damage_to_a_picture_in_ogg_costs_only_the_picture);

@@ -163,6 +163,7 @@ void cf_flac_close(struct flac_file *file)
     cf_flac_stop(file);
     cf_source_close(&file->ogg.stream);
     free(file->chain);
+    free(file->probes);
     *file = (struct flac_file){0};
 }
 

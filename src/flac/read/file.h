@@ -48,6 +48,9 @@ struct flac_file {
     struct chain_link *chain; /* the streams that have been reached */
     size_t links, link;       /* their count, and the index of the present one */
 
+    struct frame_place *probes; /* headers that seeks have found, which serve as seek points */
+    size_t probe_count;
+
     bool is_lost;        /* a failure other than damage has stopped it, until a seek succeeds */
     bool ignores_damage; /* for now, as on the way to a seek's sample */
     uint64_t damage_count;

@@ -71,6 +71,8 @@ static cuflac_status find_page(struct ogg_reader *reader, ogg_page *page)
         reader->ended = view.size == 0;
         if (reader->ended)
             return CUFLAC_OK;
+
+        TRY(cf_source_view_some(file, file->position, SMALL_READ, &view));
         const uint8_t *next = memchr(view.data + 1, 'O', view.size - 1);
         TRY(cf_source_seek(file, file->position + (next ? (size_t)(next - view.data) : view.size)));
     }

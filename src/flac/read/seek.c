@@ -5,11 +5,13 @@
  */
 #include "flac/read/file.h"
 
+#include "base/array.h"
 #include "codec/decode/framing.h"
 
 #include <math.h>
 
 enum {
+    MAX_KEPT_PROBES = 256,
     PROBE_READ = 1024,         /* the least read, once a bisection proves to need many probes */
     FIRST_STRIDE = 64 << 10,   /* into a stream whose end is not known */
     FIRST_STEP_BACK = 16 << 10 /* about a frame */
@@ -45,18 +47,15 @@ static struct bisection whole_stream(const struct flac_file *file, uint64_t numb
     return all;
 }
 
-/* Placeholders, and any other points that lie outside the bounds, are ignored. */
-static void apply_seek_table(const struct flac_metadata *metadata, struct bisection *range)
+/* Narrows the range to a point that may be wrong. One outside the range is ignored. */
+static void apply_point(struct bisection *range, uint64_t offset, uint64_t number)
 {
-    for (size_t i = 0; i < metadata->seek_points; i++) {
-        const uint8_t *bytes = metadata->seek_table + i * FLAC__STREAM_METADATA_SEEKPOINT_LENGTH;
-        struct frame_place point = {range->start + load_be64(bytes + 8), load_be64(bytes), 0};
-        if (point.offset <= range->low.offset || point.offset >= range->limit ||
-            point.number == FLAC__STREAM_METADATA_SEEKPOINT_PLACEHOLDER)
-            continue;
-        *(point.number <= range->number ? &range->low : &range->high) = point;
-        range->limit = range->high.offset;
-    }
+    if (offset <= range->low.offset || offset >= range->limit ||
+        number == FLAC__STREAM_METADATA_SEEKPOINT_PLACEHOLDER)
+        return;
+    *(number <= range->number ? &range->low : &range->high) =
+        (struct frame_place){offset, number, 0};
+    range->limit = range->high.offset;
 }
 
 /* The samples from a frame's start to the wanted frame's, if the blocks between are all alike. */
@@ -112,6 +111,7 @@ static uint64_t choose_probe(const struct stream_layout *layout, const struct bi
 /*
  * Interpolates between the last two frames that were found, which usually takes two to four probes.
  * After a probe that has not halved the distance to the sample, the next one halves the range.
+ * What those find is kept, since the file is uneven and later seeks would need them again.
  */
 static cuflac_status bisect(struct flac_file *file, struct bisection *range)
 {
@@ -130,6 +130,9 @@ static cuflac_status bisect(struct flac_file *file, struct bisection *range)
         bool is_in_order = found.samples > 0 && found.number >= low->number + low->samples;
         if (!is_in_order || found.number > number)
             range->limit = offset;
+        if (is_in_order && isinf(guess) && !file->is_ogg && file->probe_count < MAX_KEPT_PROBES)
+            (void)APPEND(file->probes, file->probe_count, found);
+
         uint64_t distance = max_u64(found.number, number) - min_u64(found.number, number);
         if (is_in_order && distance < nearest / 2) {
             nearest = distance;
@@ -143,19 +146,27 @@ static cuflac_status bisect(struct flac_file *file, struct bisection *range)
     }
 }
 
-/* Leaves the last header whose number is not beyond the wanted one in `low`. */
+/*
+ * Leaves the last header whose number is not beyond the wanted one in `low`. It starts from the
+ * seek table and from what earlier seeks have found, and starts again without them if they mislead.
+ */
 static cuflac_status find_last_header(struct flac_file *file, struct bisection *range)
 {
-    if (!file->is_ogg && file->metadata->seek_points > 0) {
-        struct bisection by_table = *range;
-        apply_seek_table(file->metadata, &by_table);
-        TRY(bisect(file, &by_table));
-        bool has_seen_both = by_table.low.samples > 0 && by_table.high.samples > 0;
-        if (holds(&by_table.low, range->number) || has_seen_both) { /* else the table is wrong */
-            *range = by_table;
-            return CUFLAC_OK;
-        }
+    const struct bisection all = *range;
+    for (size_t i = 0; !file->is_ogg && i < file->metadata->seek_points; i++) {
+        const uint8_t *point =
+            file->metadata->seek_table + i * FLAC__STREAM_METADATA_SEEKPOINT_LENGTH;
+        apply_point(range, range->start + load_be64(point + 8), load_be64(point));
     }
+    for (size_t i = 0; i < file->probe_count; i++)
+        apply_point(range, file->probes[i].offset, file->probes[i].number);
+    bool has_points = range->low.offset > all.low.offset || range->limit < all.limit;
+
+    TRY(bisect(file, range));
+    bool has_seen_both = range->low.samples > 0 && range->high.samples > 0;
+    if (!has_points || holds(&range->low, range->number) || has_seen_both)
+        return CUFLAC_OK;
+    *range = all;
     return bisect(file, range);
 }
 

@@ -768,7 +768,7 @@ CUFLAC_API cuflac_status cuflac_decode_series(cuflac_decoder *decoder,
  * file whole. A device or a named pipe is written to, not replaced. The path "-" is standard input
  * or standard output. Paths are the system's bytes, and need not be UTF-8.
  *
- * A pipe or a device of unknown length is a recording, which cannot be read again. While it is
+ * A pipe or a device is a recording, which cannot be read again. While it is
  * encoded, NAME.flac is called NAME.partial.flac, and after a failure that file stays.
  */
 

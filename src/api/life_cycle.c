@@ -198,7 +198,7 @@ struct muxer_options cf_encoder_muxer_options(const cuflac_encoder *encoder,
                    .warner = stream->warner},
         .sink = *sink,
         .ogg = stream->ogg,
-        .page_for_each_frame = stream->is_recording,
+        .page_for_each_frame = stream->is_recording && stream->samples == 0,
         .serial_number = stream->serial_number,
     };
     /* Padding is for later edits, so a live stream that cannot seek gets none by default. */
@@ -358,7 +358,8 @@ static cuflac_status complete(cuflac_encoder *encoder)
 {
     TRY(enter(encoder));
     const struct encoder_settings *settings = &encoder->settings;
-    if (settings->figures.samples_pushed < (int64_t)encoder->total_samples)
+    if (settings->figures.samples_pushed < (int64_t)encoder->total_samples &&
+        !encoder->is_recording)
         return fail_length(encoder, settings->figures.samples_pushed);
     TRY(cf_encoding_finish(encoder->stream, encoder->md5, &encoder->error));
     return count_bytes(encoder, cf_muxer_finish(&encoder->muxer, encoder->md5, &encoder->error));

@@ -5,6 +5,7 @@
  * FIRST to the LAST, counted from 1; "any" counts every call that changes the file system. A
  * positive ACTION is an errno, a negative one a signal to raise, and 0 damages a write.
  * FAULT_LOG names a file that gets a line for each call, with a "!" if a rule hit it.
+ * FAULT_ONE_FOLDER_ID gives every folder the same inode number, as some network disks do.
  * FAULT_ROTATIONAL names a file to read in place of the kernel's word on whether a disk spins.
  */
 #undef _FORTIFY_SOURCE
@@ -157,6 +158,23 @@ int open(const char *path, int flags, ...)
     if (stand_in && strstr(path, "/queue/rotational"))
         path = stand_in;
     return call && fails(call) ? -1 : NEXT(open)(path, flags, mode);
+}
+
+static int with_folder_id(int result, struct stat *found)
+{
+    if (result == 0 && S_ISDIR(found->st_mode) && getenv("FAULT_ONE_FOLDER_ID"))
+        found->st_ino = 1;
+    return result;
+}
+
+int stat(const char *path, struct stat *found)
+{
+    return with_folder_id(fstatat(AT_FDCWD, path, found, 0), found);
+}
+
+int lstat(const char *path, struct stat *found)
+{
+    return with_folder_id(fstatat(AT_FDCWD, path, found, AT_SYMLINK_NOFOLLOW), found);
 }
 
 int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),

@@ -7,10 +7,46 @@ static cuflac_status read_file(void *user, uint64_t offset, void *to, size_t siz
                                struct error *error)
 {
     struct origin *origin = user;
-    int failure = origin->io.size == UNKNOWN_SIZE
-                      ? cf_pipe_read(&origin->file, to, size, count)
-                      : cf_file_read_at(origin->file.file, offset, to, size, count);
-    return cf_check(error, failure, "cannot read");
+    if (origin->cancelled)
+        TRY(check_cancelled(origin->cancelled, error));
+    return cf_check(error, cf_file_read_at(origin->file, origin->start + offset, to, size, count),
+                    "cannot read");
+}
+
+static cuflac_status read_pipe(void *user, uint64_t offset, void *to, size_t size, size_t *count,
+                               struct error *error)
+{
+    (void)offset;
+    struct origin *origin = user;
+    origin->pipe_failure = cf_pipe_read(&origin->pipe, to, size, count);
+    return origin->cancelled ? CUFLAC_OK : cf_origin_check_pipe(origin, error);
+}
+
+cuflac_status cf_origin_check_pipe(const struct origin *origin, struct error *error)
+{
+    return cf_check(error, origin->pipe.is_stopping ? ECANCELED : origin->pipe_failure,
+                    "cannot read");
+}
+
+cuflac_status cf_origin_open_handle(struct origin *origin, file_handle file, struct error *error)
+{
+    const struct file_info *found = &origin->found;
+    origin->file = file;
+    int failure = cf_file_info(file, &origin->found);
+    if (found->kind == FILE_FOLDER)
+        failure = EISDIR;
+    else if (found->kind == FILE_REGULAR && file == STANDARD_INPUT)
+        failure = cf_file_position(file, &origin->start);
+    TRY(cf_check(error, failure, "cannot read"));
+
+    /* A file that reports no size may still have content, so it is read like a pipe. */
+    if (found->kind == FILE_REGULAR && found->size > origin->start) {
+        origin->io = (struct source_io){read_file, origin, found->size - origin->start};
+    } else {
+        origin->pipe = cf_pipe_reader(file, origin->cancelled);
+        origin->io = (struct source_io){read_pipe, origin, UNKNOWN_SIZE};
+    }
+    return CUFLAC_OK;
 }
 
 cuflac_status cf_origin_open_file(struct origin *origin, const char *path, struct error *error)
@@ -19,14 +55,7 @@ cuflac_status cf_origin_open_file(struct origin *origin, const char *path, struc
     if (!path_is_standard(path))
         TRY(cf_check(error, cf_file_open(path, &file), "cannot open"));
     origin->owns_file = !path_is_standard(path);
-    origin->file = cf_pipe_reader(file, NULL);
-
-    /* A file that reports no size may still have content, so it is read like a pipe. */
-    struct file_info info;
-    TRY(cf_check(error, cf_file_info(file, &info), "cannot read"));
-    bool seeks = origin->owns_file && info.kind == FILE_REGULAR && info.size > 0;
-    origin->io = (struct source_io){read_file, origin, seeks ? info.size : UNKNOWN_SIZE};
-    return CUFLAC_OK;
+    return cf_origin_open_handle(origin, file, error);
 }
 
 void cf_origin_open_memory(struct origin *origin, struct view memory)
@@ -63,6 +92,6 @@ void cf_origin_open_callbacks(struct origin *origin, struct callbacks callbacks)
 void cf_origin_close(struct origin *origin)
 {
     if (origin->owns_file)
-        cf_file_close(origin->file.file);
-    *origin = (struct origin){0};
+        cf_file_close(origin->file);
+    *origin = (struct origin){.cancelled = origin->cancelled};
 }

@@ -1,4 +1,4 @@
-/* Where a decoder's bytes come from: a file, memory or the caller's callbacks. */
+/* Where a reader's bytes come from: a file, a pipe, memory or the caller's callbacks. */
 #ifndef CUFLAC_API_ORIGIN_H
 #define CUFLAC_API_ORIGIN_H
 
@@ -9,10 +9,21 @@
 struct origin {
     struct source_io io;
 
-    struct view memory;
+    /*
+     * May be set before a file is opened. The flag then fails a read of a file. A pipe just ends
+     * there, as it does after an error, so that its reader still gives out all that has arrived.
+     * cf_origin_check_pipe tells that from a real end.
+     */
+    const atomic_bool *cancelled;
 
-    struct pipe_reader file;
+    file_handle file;
     bool owns_file;
+    struct file_info found; /* from before the first read */
+    uint64_t start;         /* standard input may be a file that has been partly read */
+    struct pipe_reader pipe;
+    int pipe_failure;
+
+    struct view memory;
 
     struct callbacks {
         cuflac_read_callback read;
@@ -24,10 +35,22 @@ struct origin {
     const char *failed; /* the callback that did. None is called until this is cleared */
 };
 
-/* The caller closes it also after a failure. */
+/* "-" is standard input. The caller closes the origin also after a failure. */
 cuflac_status cf_origin_open_file(struct origin *origin, const char *path, struct error *error);
+
+/* For a file that is open already, and stays so. */
+cuflac_status cf_origin_open_handle(struct origin *origin, file_handle file, struct error *error);
+
 void cf_origin_open_memory(struct origin *origin, struct view memory);
 void cf_origin_open_callbacks(struct origin *origin, struct callbacks callbacks);
 void cf_origin_close(struct origin *origin);
+
+static inline bool origin_is_open(const struct origin *origin)
+{
+    return origin->io.read != NULL;
+}
+
+/* Fails if a pipe was ended by an error or by `cancelled`. */
+cuflac_status cf_origin_check_pipe(const struct origin *origin, struct error *error);
 
 #endif

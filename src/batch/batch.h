@@ -39,6 +39,15 @@ struct cuflac_batch {
     cuflac_encoder *encoders[MAX_ENCODERS];
 };
 
+/* Counts through the batch's own entries, and then the reserved ones. Null behind the last. */
+static inline struct entry *entry_of_any_shard(const cuflac_batch *batch, size_t number)
+{
+    if (number < batch->list.count)
+        return &batch->list.entries[number];
+    number -= batch->list.count;
+    return number < batch->reserved.count ? &batch->reserved.entries[number] : NULL;
+}
+
 /* Tells the pipeline of more bytes of input to come, so that a GPU can start early. */
 void cf_announce(const cuflac_batch *batch, uint64_t bytes);
 

@@ -26,7 +26,7 @@ static struct decision force(const struct facts *facts)
 {
     if (facts->may_be_other_track && facts->match == MATCH_UNKNOWN)
         return act(ACTION_COMPARE_ALL);
-    if (facts->may_be_other_track && facts->match == MATCH_FAILED)
+    if (facts->may_be_other_track && facts->match == MATCH_FAILED && !facts->output_is_damaged)
         return refuse(REASON_OTHER_TRACK);
     return make(facts);
 }
@@ -107,7 +107,7 @@ static struct decision decide_adoption(const struct file_settings *settings,
         return force(facts);
     if (facts->match == MATCH_UNKNOWN)
         return act(ACTION_COMPARE_ALL);
-    bool is_edited = facts->origin == ORIGIN_EDITED;
+    bool is_edited = facts->provenance == PROVENANCE_EDITED;
     bool has_nothing_else = facts->match == MATCH_ALL && !facts->has_own_metadata;
     if (has_nothing_else && !facts->lacks_metadata)
         return keep(REASON_COMPLETE);
@@ -116,21 +116,21 @@ static struct decision decide_adoption(const struct file_settings *settings,
     return settings->replace ? force(facts) : refuse(is_edited ? REASON_EDITED : REASON_STRANGER);
 }
 
-static struct decision decide_by_origin(const struct file_settings *settings,
-                                        const struct facts *facts)
+static struct decision decide_by_provenance(const struct file_settings *settings,
+                                            const struct facts *facts)
 {
     if (facts->output != OUTPUT_EXISTING)
         return facts->can_move && !redoes_all(settings) ? act(ACTION_MOVE) : make(facts);
-    switch (facts->origin) {
-    case ORIGIN_THIS_INPUT:
+    switch (facts->provenance) {
+    case PROVENANCE_THIS_INPUT:
         return facts->is_outdated || redoes_all(settings) ? make(facts) : keep(REASON_UNCHANGED);
-    case ORIGIN_DAMAGED:
+    case PROVENANCE_DAMAGED:
         return make(facts);
-    case ORIGIN_LOST_INPUT:
+    case PROVENANCE_LOST_INPUT:
         if (settings->prune)
             return make(facts);
         return settings->replace ? force(facts) : refuse(REASON_OTHER_INPUT);
-    case ORIGIN_OTHER_INPUT:
+    case PROVENANCE_OTHER_INPUT:
         return settings->replace ? force(facts) : refuse(REASON_OTHER_INPUT);
     default:
         return decide_adoption(settings, facts);
@@ -142,7 +142,7 @@ static struct decision decide_in_mirror(const struct file_settings *settings,
 {
     if (facts->is_rotten)
         return refuse(REASON_ROTTEN);
-    struct decision decision = decide_by_origin(settings, facts);
+    struct decision decision = decide_by_provenance(settings, facts);
     if (decision.action == ACTION_MAKE && facts->is_no_smaller && !facts->asks_for_changes)
         decision.action = ACTION_COPY;
     return decision;

@@ -22,13 +22,13 @@ enum match {
 };
 
 /* What a mirror's record says of an existing output. */
-enum origin {
-    ORIGIN_UNKNOWN,     /* nothing */
-    ORIGIN_THIS_INPUT,  /* the mirror made it from this input, and it is as it was made */
-    ORIGIN_DAMAGED,     /* the mirror made it, and it has decayed since */
-    ORIGIN_EDITED,      /* the mirror made it, and someone has changed it since */
-    ORIGIN_OTHER_INPUT, /* the mirror made it from a file that is not in this run */
-    ORIGIN_LOST_INPUT   /* the mirror made it from a file that is gone */
+enum provenance {
+    PROVENANCE_UNKNOWN,     /* nothing */
+    PROVENANCE_THIS_INPUT,  /* the mirror made it from this input, and it is as it was made */
+    PROVENANCE_DAMAGED,     /* the mirror made it, and it has decayed since */
+    PROVENANCE_EDITED,      /* the mirror made it, and someone has changed it since */
+    PROVENANCE_OTHER_INPUT, /* the mirror made it from a file that is not in this run */
+    PROVENANCE_LOST_INPUT   /* the mirror made it from a file that is gone */
 };
 
 struct facts {
@@ -54,6 +54,7 @@ struct facts {
     enum output_kind output;
     bool output_is_input, output_is_older;
     bool may_be_other_track; /* the output looks like a track of another cue sheet */
+    bool output_is_damaged;  /* reading it failed before any difference showed */
     enum match match;
     bool lacks_metadata;   /* that a new output would have */
     bool has_own_metadata; /* that does not come from the input */
@@ -63,7 +64,7 @@ struct facts {
     bool is_no_smaller;    /* known once it is made */
 
     /* From a mirror's record. */
-    enum origin origin;
+    enum provenance provenance;
     bool is_outdated; /* the output was made from other content, or with other options */
     bool is_rotten;   /* the input has its old size and time, but other audio */
     bool can_move;    /* an orphan is exactly the output that is wanted */

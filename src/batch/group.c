@@ -3,6 +3,7 @@
 
 #include "batch/gain/album.h"
 #include "batch/job/steps.h"
+#include "batch/place.h"
 
 #include <stdlib.h>
 
@@ -88,7 +89,7 @@ void cf_group_add_gain(struct group *group, struct runner *runner)
 }
 
 size_t cf_group_delete_inputs(struct group *group, struct runner *runner,
-                              const struct file_set *link_targets, bool is_last_round)
+                              const struct hash_set *link_targets, bool is_last_round)
 {
     size_t left = 0;
     for (size_t i = 0; i < group->count; i += job_size(group, i)) {
@@ -98,7 +99,7 @@ size_t cf_group_delete_inputs(struct group *group, struct runner *runner,
             continue;
         targets->facts.is_link_target = cf_job_deletes(targets, job_size(group, i)) &&
                                         cf_link_info(targets->entry->input, &name) == 0 &&
-                                        cf_file_set_has(link_targets, name.id);
+                                        cf_hash_set_has(link_targets, hash_id(HASH_START, name.id));
         targets->is_settled = is_last_round || !targets->facts.is_link_target;
         left += !targets->is_settled;
         if (!targets->is_settled)

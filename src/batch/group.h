@@ -5,9 +5,9 @@
 #ifndef CUFLAC_BATCH_GROUP_H
 #define CUFLAC_BATCH_GROUP_H
 
+#include "base/hash_set.h"
 #include "batch/batch.h"
 #include "batch/job/job.h"
-#include "os/file_set.h"
 
 struct group {
     const struct list *list;
@@ -52,6 +52,6 @@ void cf_group_add_gain(struct group *group, struct runner *runner);
  * returned, or in the last round they stay.
  */
 size_t cf_group_delete_inputs(struct group *group, struct runner *runner,
-                              const struct file_set *link_targets, bool is_last_round);
+                              const struct hash_set *link_targets, bool is_last_round);
 
 #endif

@@ -1,7 +1,6 @@
 /* Hashes the names and ids that lead to a file. */
 #include "batch/place.h"
 
-#include "base/hash.h"
 #include "os/folder.h"
 
 uint64_t cf_stamp(const struct file_info *file)
@@ -13,7 +12,7 @@ uint64_t cf_stamp(const struct file_info *file)
 
 static struct address address_of_id(uint64_t hash, struct file_id id)
 {
-    hash = hash_bytes(hash, &id, sizeof id);
+    hash = hash_id(hash, id);
     return (struct address){hash, hash};
 }
 

@@ -6,6 +6,7 @@
 #ifndef CUFLAC_BATCH_PLACE_H
 #define CUFLAC_BATCH_PLACE_H
 
+#include "base/hash.h"
 #include "os/path.h"
 
 /* Two hashes. If only the second matches, it depends on the disk. */
@@ -43,6 +44,11 @@ bool cf_is_one_file(const char *a, const struct file_info *a_file, const char *b
 
 /* Asks the disks, which also tells if a pool or a network share shows one folder in two places. */
 bool cf_is_one_name(const char *a, const char *b);
+
+static inline uint64_t hash_id(uint64_t hash, struct file_id id)
+{
+    return hash_bytes(hash, &id, sizeof id);
+}
 
 /* Never 0. Equal for the same version of a file, whatever its name and id. */
 uint64_t cf_stamp(const struct file_info *file);

@@ -43,7 +43,7 @@ struct run {
     struct runner_thread *threads;
     size_t thread_count;
     struct throttle throttle;
-    struct file_set link_targets;
+    struct hash_set link_targets;
     atomic_bool warned_of_latin1;
     struct event_queue *events; /* null while the caller's thread is the only one */
 
@@ -456,7 +456,7 @@ cuflac_status cf_run(cuflac_batch *batch)
     for (size_t i = 0; i < run.thread_count; i++)
         if (run.threads[i].runner.encoder != batch->model)
             cuflac_encoder_free(run.threads[i].runner.encoder);
-    cf_file_set_clear(&run.link_targets);
+    cf_hash_set_clear(&run.link_targets);
     free(run.threads);
     return status;
 }

@@ -25,6 +25,9 @@ bool cf_expand_argument(const char *argument, bool (*visit)(void *user, const ch
  */
 bool cf_shows_beside(const char *path, const char *other, bool in_other_case);
 
+/* EEXIST if the name is taken. */
+int cf_folder_make(const char *folder);
+
 /* Makes the missing folders above `path`. */
 cuflac_status cf_make_folders(const char *path, struct error *error);
 

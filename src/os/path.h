@@ -41,6 +41,15 @@ static inline const char *path_extension(const char *path)
     return dot && dot > name ? dot : name + strlen(name);
 }
 
+/* Where the name of the path's last folder starts: "b/c" in "a/b/c". */
+static inline const char *path_folder_name(const char *path)
+{
+    const char *end = path_name(path), *name = end - (end > path);
+    while (name > path && !is_separator(name[-1]))
+        name--;
+    return name;
+}
+
 /* Makes "a/b/" into "a/", and that into "". */
 static inline void cut_last_folder(char *folder)
 {
@@ -53,6 +62,9 @@ int cf_path_beside(const char *path, const char *name, char beside[MAX_PATH_SIZE
 
 /* What goes between a folder and a name in it: nothing, or a separator in its own style. */
 const char *cf_path_separator(const char *folder);
+
+/* Whether Windows takes a name for a device, as it does "CON" and "aux.live". It has no '|'. */
+bool cf_name_is_reserved(const char *name);
 
 /* The absolute path, with no links and no dots, of something that exists. */
 int cf_path_resolve(const char *path, char resolved[MAX_PATH_SIZE]);

@@ -2,22 +2,12 @@
 #ifndef CUFLAC_OS_PIPE_H
 #define CUFLAC_OS_PIPE_H
 
+#include "os/cancel.h"
 #include "os/file.h"
 
-#include <stdatomic.h>
-
 enum {
-    WAIT_STEP_MS = 20,                  /* between two looks at the flag */
-    PATIENCE_STEPS = 400 / WAIT_STEP_MS /* for a reader, after a cancellation */
+    PATIENCE_STEPS = 400 / WAIT_STEP_MS /* how long a write still waits after a cancellation */
 };
-
-static inline cuflac_status check_cancelled(const atomic_bool *cancelled, struct error *error)
-{
-    return atomic_load(cancelled) ? FAIL_CANCELLED(error) : CUFLAC_OK;
-}
-
-/* Sleeps for one step. ECANCELED if the flag is set by then. */
-int cf_wait_step(const atomic_bool *cancelled);
 
 struct pipe_reader {
     file_handle file;

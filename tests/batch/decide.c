@@ -17,7 +17,7 @@
 #define OLD NEW, .output = OUTPUT_EXISTING
 #define SAME OLD, .match = MATCH_ALL
 #define OTHER OLD, .match = MATCH_FAILED
-#define OURS OLD, .origin = ORIGIN_THIS_INPUT
+#define OURS OLD, .provenance = PROVENANCE_THIS_INPUT
 #define ITSELF OLD, .is_flac = true, .output_is_input = true
 
 /* clang-format off */
@@ -62,6 +62,8 @@ static const struct {
     {{FORCE}, {OLD, .may_be_other_track = true}, {.action = ACTION_COMPARE_ALL}},
     {{FORCE}, {SAME, .may_be_other_track = true}, {.action = ACTION_MAKE}},
     {{FORCE}, {OTHER, .may_be_other_track = true}, REFUSE(OTHER_TRACK)},
+    {{FORCE}, {OTHER, .may_be_other_track = true, .output_is_damaged = true},
+     {.action = ACTION_MAKE}},
     {{FORCE, RESUME}, {OTHER, .may_be_other_track = true}, REFUSE(OTHER_TRACK)},
 
     /* Deleting. */
@@ -102,18 +104,18 @@ static const struct {
     {{MIRROR}, {OURS, .is_outdated = true}, {.action = ACTION_MAKE}},
     {{MIRROR, FORCE}, {OURS}, {.action = ACTION_MAKE}},
     {{MIRROR, FORCE}, {OURS, .is_outdated = true, .is_rotten = true}, REFUSE(ROTTEN)},
-    {{MIRROR}, {OLD, .origin = ORIGIN_DAMAGED}, {.action = ACTION_MAKE}},
+    {{MIRROR}, {OLD, .provenance = PROVENANCE_DAMAGED}, {.action = ACTION_MAKE}},
     {{MIRROR}, {OLD}, {.action = ACTION_COMPARE_ALL}},
     {{MIRROR}, {SAME}, KEEP(COMPLETE)},
     {{MIRROR}, {SAME, .lacks_metadata = true}, {.action = ACTION_MAKE}},
     {{MIRROR}, {SAME, .has_own_metadata = true}, REFUSE(STRANGER)},
     {{MIRROR, .prune = 1}, {OTHER}, REFUSE(STRANGER)},
     {{MIRROR, FORCE, RESUME}, {OTHER}, {.action = ACTION_MAKE}},
-    {{MIRROR}, {SAME, .origin = ORIGIN_EDITED}, KEEP(COMPLETE)},
-    {{MIRROR}, {SAME, .origin = ORIGIN_EDITED, .lacks_metadata = true}, REFUSE(EDITED)},
-    {{MIRROR}, {OLD, .origin = ORIGIN_LOST_INPUT}, REFUSE(OTHER_INPUT)},
-    {{MIRROR, .prune = 1}, {OLD, .origin = ORIGIN_LOST_INPUT}, {.action = ACTION_MAKE}},
-    {{MIRROR, .prune = 1}, {OLD, .origin = ORIGIN_OTHER_INPUT}, REFUSE(OTHER_INPUT)},
+    {{MIRROR}, {SAME, .provenance = PROVENANCE_EDITED}, KEEP(COMPLETE)},
+    {{MIRROR}, {SAME, .provenance = PROVENANCE_EDITED, .lacks_metadata = true}, REFUSE(EDITED)},
+    {{MIRROR}, {OLD, .provenance = PROVENANCE_LOST_INPUT}, REFUSE(OTHER_INPUT)},
+    {{MIRROR, .prune = 1}, {OLD, .provenance = PROVENANCE_LOST_INPUT}, {.action = ACTION_MAKE}},
+    {{MIRROR, .prune = 1}, {OLD, .provenance = PROVENANCE_OTHER_INPUT}, REFUSE(OTHER_INPUT)},
 
     /* Comparing. */
     {{.compare = 1, FORCE, DELETE}, {NEW}, REFUSE(MISSING)},
@@ -151,10 +153,10 @@ static bool breaks_a_rule(const struct file_settings *settings, const struct fac
     struct decision answer = cf_decide(settings, facts);
     bool writes = answer.action == ACTION_MAKE || answer.action == ACTION_COPY;
     bool replaces = writes && facts->output == OUTPUT_EXISTING;
-    bool is_ours = settings->mirror &&
-                   (facts->origin == ORIGIN_THIS_INPUT || facts->origin == ORIGIN_DAMAGED ||
-                    (facts->origin == ORIGIN_UNKNOWN && facts->match == MATCH_ALL &&
-                     !facts->has_own_metadata));
+    bool is_ours = settings->mirror && (facts->provenance == PROVENANCE_THIS_INPUT ||
+                                        facts->provenance == PROVENANCE_DAMAGED ||
+                                        (facts->provenance == PROVENANCE_UNKNOWN &&
+                                         facts->match == MATCH_ALL && !facts->has_own_metadata));
     bool is_safe = (writes || facts->match == MATCH_ALL) && !facts->loses_audio &&
                    (settings->discard_metadata ||
                     (!facts->loses_metadata && (writes || !facts->lacks_metadata)));
@@ -181,7 +183,7 @@ START_TEST(no_facts_make_it_delete_or_replace_what_is_not_safe)
         for (size_t k = 0; k < sizeof flags / sizeof *flags; k++)
             *flags[k] = pick(&state, 3) == 0;
         facts.output = (enum output_kind)pick(&state, OUTPUT_STANDARD + 1);
-        facts.origin = (enum origin)pick(&state, ORIGIN_LOST_INPUT + 1);
+        facts.provenance = (enum provenance)pick(&state, PROVENANCE_LOST_INPUT + 1);
         facts.match = (enum match)pick(&state, MATCH_ALL + 1);
         if (breaks_a_rule(&settings, &facts))
             ck_abort_msg("case %d", i);

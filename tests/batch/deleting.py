@@ -40,6 +40,19 @@ class Audio(ProgramCase):
         for arguments in [DELETE, "a.wav"], ["-d", DELETE, "b.flac"], ["--recompress", "b.flac"]:
             self.refused("failed verification", *arguments, faults="write:1:1:0")
 
+    def test_decoding_reads_the_input_once(self):
+        def bytes_read():
+            """By this process and the children that it has waited for."""
+            return int(Path("/proc/self/io").read_text().split()[1])
+
+        original = wave(pcm() * 200)
+        self.tool("flac", "-s0", self.put("b.wav", original), "-o", "a.flac")
+        size = os.path.getsize("a.flac")
+        before = bytes_read()
+        self.cuflac("-d", DELETE, "a.flac", faults="none:1:1:0")
+        self.assertLess(bytes_read() - before, 1.5 * size + len(original))
+        self.assertEqual(self.tree()["a.wav"], original)
+
     def test_copy_with_replay_gain_is_read_back_too(self):
         self.cuflac(self.put_wav("a.wav"))
         self.refused("failed verification", "--skip-existing", "--replay-gain", DELETE, "a.wav",

@@ -299,7 +299,7 @@ class Signals(FaultCase):
             time.sleep(0.1)
             self.assert_stops(process, signal.SIGINT)
             self.assertIn(b"interrupted", process.stderr.read())
-            self.assertEqual(sorted(os.listdir()), ["long.wav", "pipe"])
+        self.assertEqual(sorted(os.listdir()), ["long.wav", "pipe", "x.partial.flac"])
 
     def test_killed_at_200_seeded_moments(self):
         choose, left_behind = random.Random(8), 0

@@ -52,6 +52,18 @@ class Mirror(ProgramCase):
             self.assertEqual(set(self.changed(status=1).values()), {"failed"})
         self.assertEqual(list(Path("out").rglob("*")), [])
 
+    def test_folders_that_share_an_id(self):
+        names = "a/1", "b/1", "b/c/1"
+        for seed, name in enumerate(names):
+            self.put_wav(f"in/{name}.wav", seed)
+        os.symlink("..", "in/a/loop")
+        disk = self.environment("none:1:1:0", FAULT_ONE_FOLDER_ID="1")
+        for summary in "3 encoded", "3 skipped":
+            self.assertRegex(self.cuflac("--prune", *MIRROR, env=disk).stderr,
+                             f"(?s)in/a/loop/: warning: left out.*{summary}")
+        for seed, name in enumerate(names):
+            self.assert_holds(f"out/{name}.flac", pcm(seed))
+
     def test_a_mirror_inside_its_source(self):
         self.put_wav("in/a.wav")
         for _ in range(2):

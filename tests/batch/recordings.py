@@ -1,4 +1,4 @@
-"""Audio from a pipe of unknown length cannot be read again, so it survives however the run ends."""
+"""Audio from a pipe cannot be read again, so it survives however the run ends."""
 
 import os
 import resource
@@ -48,6 +48,18 @@ class Recordings(ProgramCase):
             self.assertIn(f"kept as {name}", self.interrupt(process, number))
             self.assert_finished(name)
             self.assertLess(before.items(), self.tree().items())
+
+    def test_a_pipe_that_states_its_length_and_ends_sooner(self):
+        feed = wave(AUDIO * 20)[:44 + len(AUDIO)]
+        process = self.record("-", "-o", "a.flac", feed=feed)
+        self.wait_for(lambda: len(self.kept("a.partial.flac")) > len(AUDIO) - 4096 * 4)
+        self.assertIn("kept as a.partial.flac", self.interrupt(process))
+        run = self.cuflac("-", "-o", "b.flac", feed=feed, status=1)
+        self.assertRegex(run.stderr, "truncated.*kept as b.partial.flac")
+        for path in "a.partial.flac", "b.partial.flac":
+            self.assert_finished(path)
+            self.tool("flac", "-tsw", path)
+            self.assertNotIn("sample_number=441000", " ".join(self.blocks(path, "SEEKTABLE")))
 
     def test_under_nohup_it_outlives_the_terminal(self):
         process = self.record(*RAW, "-", "-o", "a.flac",
@@ -161,7 +173,7 @@ class Recordings(ProgramCase):
 
     def test_only_a_failure_with_audio_leaves_a_partial_file(self):
         self.interrupt(self.record(*RAW, "-", "-o", "a.flac", feed=b""))
-        self.refused("truncated", "-", "-o", "a.flac", feed=wave(AUDIO)[:-4])
+        self.refused("truncated", "-", "-o", "a.flac", feed=wave(AUDIO)[:44])
         self.cuflac(*RAW, "-", "-o", "a.flac", feed=AUDIO)
         self.assertEqual(os.listdir(), ["a.flac"])
         self.assert_finished("a.flac")

@@ -181,6 +181,32 @@ class Discs(Case):
         self.put_image(path="in/b.flac", audio=pcm(1, 588 * 160))
         self.refused("01.flac", "-f", self.put_sheet(TWO_TRACKS, "in/b.cue"))
 
+    def test_nor_of_a_sheet_in_another_folder_with_the_same_tags(self):
+        for folder, time in ("out", 1), ("out", 2), ("two", 1):
+            self.start_afresh()
+            for seed, disc in enumerate(["one", "two"]):
+                self.put_image(path=f"{disc}/a.flac", audio=pcm(seed, 588 * (160 + seed)))
+                self.put_sheet(TWO_TRACKS, f"{disc}/a.cue")
+                os.utime(f"{disc}/a.flac", (1, time if seed else 1))
+            self.cuflac("one/a.cue", "--output-dir", folder)
+            self.refused("another cue sheet", "-f", "two/a.cue", "--output-dir", folder)
+
+    def test_force_replaces_the_tracks_of_the_same_disc(self):
+        self.put_image()
+        self.cuflac(self.put_sheet(TWO_TRACKS), "--output-dir", "out")
+        self.put("out/01.flac", self.tree()["out/01.flac"][:-100])
+        self.cuflac("-f", "in/a.cue", "--output-dir", "out")
+        self.assert_tracks([75, 85])
+        corrected = self.put_sheet(TWO_TRACKS.replace("00:01:00", "00:01:05"))
+        self.cuflac("-f", corrected, "--output-dir", "out")
+        self.assert_tracks([80, 80])
+
+        self.cuflac("in/a.cue")
+        os.remove("in/a.flac")
+        self.put_image(audio=pcm(1, 588 * 160))
+        self.cuflac("-f", "in/a.cue")
+        self.assert_holds("in/01.flac", pcm(1, 588 * 160)[:2352 * 80])
+
 
 class Files(Case):
     def assert_found(self, name, stated, sheet="in/a.cue", decoy="in/other.flac"):

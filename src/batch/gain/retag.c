@@ -1,6 +1,7 @@
 /* Parses a FLAC header, changes its tags, and writes it again. */
 #include "batch/gain/retag.h"
 
+#include "api/origin.h"
 #include "base/bytes.h"
 #include "base/numbers.h"
 #include "flac/read/metadata.h"
@@ -118,23 +119,12 @@ static int write_blocks(file_handle file, uint64_t *size, struct flac_metadata *
     return failure;
 }
 
-static cuflac_status read_file(void *file, uint64_t offset, void *to, size_t size, size_t *count,
-                               struct error *error)
-{
-    return cf_check(error, cf_file_read_at(*(file_handle *)file, offset, to, size, count),
-                    "cannot read the output back");
-}
-
 /* A FLAC file that a mirror has copied may start with ID3 tags. */
 static cuflac_status read_header(struct source *source, struct flac_metadata *metadata,
                                  uint64_t *start)
 {
-    struct loose_tag tag = {0};
     struct view marker;
-    do {
-        TRY(cf_source_seek(source, source->position + tag.size));
-        TRY(cf_loose_tag_at(source, source->position, &tag));
-    } while (tag.name);
+    TRY(cf_loose_tags_read_first(source, NULL));
     TRY(cf_source_view(source, source->position, MARKER_SIZE, &marker));
     if (!view_matches(marker, "fLaC"))
         return FAIL(source->error, CUFLAC_ERROR_ARGUMENT, "ReplayGain cannot be added to Ogg FLAC");
@@ -148,7 +138,9 @@ cuflac_status cf_retag(file_handle file, uint64_t *size, const struct gain_tags 
     struct source source;
     struct flac_metadata metadata = {0};
     uint64_t start;
-    cf_source_open(&source, &(struct source_io){read_file, &file, *size}, error);
+    struct origin origin = {0};
+    TRY(cf_origin_open_handle(&origin, file, error));
+    cf_source_open(&source, &origin.io, error);
     cuflac_status status = read_header(&source, &metadata, &start);
     if (status == CUFLAC_OK)
         status = set_tags(&metadata.blocks, tags, error);

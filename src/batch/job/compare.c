@@ -20,7 +20,10 @@ static cuflac_status from_output(struct job *job, cuflac_status status)
 {
     if (status == CUFLAC_ERROR_SYSTEM)
         return FAIL(job->error, status, "the output: %s", job->error->message);
-    return status == CUFLAC_ERROR_INPUT ? differs(job, job->error->message) : status;
+    if (status != CUFLAC_ERROR_INPUT)
+        return status;
+    job->target->facts.output_is_damaged = true;
+    return differs(job, job->error->message);
 }
 
 /* libFLAC is the judge wherever an input may go. Elsewhere the faster decoder will do. */
@@ -32,7 +35,7 @@ static bool is_judged_by_libflac(const struct job *job)
 
 static cuflac_status open_output(struct job *job, struct input_file *output)
 {
-    output->cancelled = job->runner->cancelled;
+
     output->options = cf_output_options(job);
     output->options.pipeline = job->pipeline;
     output->options.by_libflac = is_judged_by_libflac(job);
@@ -43,15 +46,15 @@ static cuflac_status open_output(struct job *job, struct input_file *output)
 
 cuflac_status cf_open_output(struct job *job, const char *path, struct input_file *output)
 {
-    *output = (struct input_file){.path = path};
+    *output = (struct input_file){.path = path, .origin.cancelled = job->runner->cancelled};
     return open_output(job, output);
 }
 
 cuflac_status cf_open_made_output(struct job *job, struct input_file *output)
 {
     const struct output *made = job->target->output;
-    *output =
-        (struct input_file){.path = made->path, .is_borrowed = true, .file = made->staged.file};
+    *output = (struct input_file){.path = made->path, .origin.cancelled = job->runner->cancelled};
+    TRY(from_output(job, cf_origin_open_handle(&output->origin, made->staged.file, job->error)));
     return open_output(job, output);
 }
 
@@ -104,7 +107,7 @@ static void note_output(struct job *job, const struct input_file *output, bool i
     result->figures.verified = is_verified;
     result->figures.verifier = is_judged_by_libflac(job) || !job->pipeline ? CUFLAC_VERIFIER_LIBFLAC
                                                                            : CUFLAC_VERIFIER_FAST;
-    result->figures.output_bytes = output->found.size;
+    result->figures.output_bytes = output->origin.found.size;
     cf_result_set_md5(result, output->info->md5);
 }
 
@@ -181,12 +184,26 @@ cuflac_status cf_compare_existing(struct job *job)
 
 /* ---- An output that is to be the only copy ---- */
 
-/* The reader has checked the input against its MD5, and checks the output against the same one. */
-static bool has_md5_of_input(const struct job *job, const struct input_info *output)
+static bool same_md5(const struct input_info *a, const struct input_info *b)
+{
+    return a->has_md5 && b->has_md5 && memcmp(a->md5, b->md5, sizeof a->md5) == 0;
+}
+
+/*
+ * An input that has passed the check of its own MD5 need not be read again. A FLAC output is
+ * checked against that same MD5, and a decoded one against a digest of the samples that passed.
+ */
+static cuflac_status prove_audio(struct job *job, struct input_file *output)
 {
     const struct input_info *input = job->input.info;
-    return input->has_md5 && output->has_md5 && !job->entry->part && input->samples > 0 &&
-           memcmp(input->md5, output->md5, sizeof input->md5) == 0;
+    if (!input->has_md5 || input->samples == 0 || job->entry->part ||
+        (is_flac(output->info) && !same_md5(input, output->info)))
+        return compare_samples(job, output, true);
+    output->is_digested = !is_flac(output->info);
+    TRY(from_output(job, cf_input_file_finish(output, job->error)));
+    if (output->is_digested && cf_input_file_digest(output) != job->target->stamps.audio)
+        return differs(job, "its samples differ");
+    return CUFLAC_OK;
 }
 
 static cuflac_status prove(struct job *job, struct input_file *output)
@@ -194,9 +211,7 @@ static cuflac_status prove(struct job *job, struct input_file *output)
     char lacking[MAX_LOSSES_SIZE], own[MAX_LOSSES_SIZE];
     TRY(cf_open_made_output(job, output));
     TRY(compare_formats(job, output->info));
-    TRY(has_md5_of_input(job, output->info)
-            ? from_output(job, cf_input_file_finish(output, job->error))
-            : compare_samples(job, output, true));
+    TRY(prove_audio(job, output));
     TRY(cf_compare_metadata(job, output->info, lacking, own));
     if (*lacking && !job->settings->discard_metadata)
         return FAIL(job->error, CUFLAC_ERROR_VERIFY, "it lacks %s", lacking);

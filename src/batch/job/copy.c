@@ -2,7 +2,7 @@
 #include "batch/job/steps.h"
 
 #include "base/bytes.h"
-#include "os/names.h"
+#include "base/names.h"
 
 /* A stretch of a file. */
 struct extent {
@@ -14,7 +14,7 @@ static struct view peek(const struct input_file *file, uint64_t offset, uint8_t 
 {
     size_t count;
     memset(bytes, 0, size);
-    cf_file_read_at(file->file, offset, bytes, size, &count);
+    cf_file_read_at(file->origin.file, offset, bytes, size, &count);
     return (struct view){bytes, size};
 }
 
@@ -51,8 +51,8 @@ static struct extent media_of_ogg(const struct input_file *file, struct extent a
  */
 static struct extent find_audio(const struct input_file *file)
 {
-    enum name_kind kind = cf_name_kind(file->path);
-    struct extent extent = {0, kind == NAME_PLAYLIST ? 0 : file->found.size};
+    enum name_kind kind = cf_name_kind(path_name(file->path));
+    struct extent extent = {0, kind == NAME_PLAYLIST ? 0 : file->origin.found.size};
     if (kind < NAME_LOSSY)
         return extent;
     uint8_t bytes[10];
@@ -80,7 +80,7 @@ cuflac_status cf_read_bytes(struct job *job, const struct input_file *file, stru
         TRY(check_cancelled(runner->cancelled, job->error));
         if (file == &job->input)
             runner->advance(runner->user, at);
-        TRY(cf_check(job->error, cf_file_read_at(file->file, at, bytes, sizeof bytes, &size),
+        TRY(cf_check(job->error, cf_file_read_at(file->origin.file, at, bytes, sizeof bytes, &size),
                      "cannot read%s", file == &job->input ? "" : " the output"));
         if (copy)
             TRY(cf_output_write(copy, bytes, size, job->error));

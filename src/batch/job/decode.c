@@ -1,9 +1,9 @@
 /* Decodes a job's input: into a container, or into nothing as a test. */
 #include "batch/job/steps.h"
 
+#include "base/names.h"
 #include "base/text.h"
 #include "formats/export.h"
-#include "os/names.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -71,7 +71,7 @@ const char *cf_decoded_extension(const struct file_settings *settings, const cha
     struct input_file input = cf_input_file(path, settings, &never);
     struct error ignored;
     if (cf_foreign_mode(settings) != FOREIGN_DROP && !path_is_standard(path) &&
-        cf_path_info(path, &input.found) == 0 && input.found.kind == FILE_REGULAR)
+        cf_path_info(path, &input.origin.found) == 0 && input.origin.found.kind == FILE_REGULAR)
         cf_input_file_open(&input, &ignored);
     enum container container = choose_container(settings, "", input.info);
     cf_input_file_close(&input);
@@ -144,7 +144,7 @@ cuflac_status cf_test(struct job *job)
         return fail_at_time(job);
     if (is_flac(job->input.info))
         warn_of_weak_test(job);
-    else if (cf_name_kind(job->input.path) == NAME_PCM)
+    else if (cf_name_kind(path_name(job->input.path)) == NAME_PCM)
         cf_warn(&job->warner, "its format has no checksum, so only its structure was tested");
     figures->verified = true;
     figures->verifier = is_flac(job->input.info) ? CUFLAC_VERIFIER_FAST : -1;

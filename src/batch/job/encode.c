@@ -59,7 +59,7 @@ static struct stream_description describe_stream(const struct job *job)
     bool is_recording = cf_input_file_is_recording(&job->input);
     return (struct stream_description){
         .format = info->format,
-        .samples = is_recording ? 0 : samples,
+        .samples = info->samples > 0 || job->input.raw_size > 0 || !is_recording ? samples : 0,
         .expected_samples = samples ? samples : info->expected_samples,
         .ogg = job->settings->ogg || (facts->output_is_input && facts->is_ogg),
         .serial_number = serial_number(job),
@@ -80,7 +80,7 @@ static cuflac_status feed(struct job *job, struct stream_description stream)
         .user = job,
         .takes_many = !stream.is_recording, /* a full disk costs one frame */
     };
-    struct pcm_reader reader = {read_input, job, &job->input.pipe};
+    struct pcm_reader reader = {read_input, job, &job->input.origin.pipe};
     struct blocks edited = {0};
     cuflac_status status = CUFLAC_OK;
     /* Most outputs have just the input's blocks, whose pictures need not be copied. */

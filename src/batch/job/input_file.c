@@ -1,7 +1,8 @@
 /* Opens an input, reads its ranges, and watches it for changes. */
 #include "batch/job/input_file.h"
 
-#include "os/names.h"
+#include "base/hash.h"
+#include "base/names.h"
 #include "os/path.h"
 
 #include <inttypes.h>
@@ -29,11 +30,9 @@ struct input_file cf_input_file(const char *path, const struct file_settings *se
         .foreign = encodes ? cf_foreign_mode(settings) : FOREIGN_DROP,
     };
     return (struct input_file){.path = path,
-                               .is_borrowed = path_is_standard(path),
-                               .file = STANDARD_INPUT,
+                               .origin.cancelled = cancelled,
                                .options = options,
-                               .raw_size = options.raw ? (uint64_t)settings->raw_size : 0,
-                               .cancelled = cancelled};
+                               .raw_size = options.raw ? (uint64_t)settings->raw_size : 0};
 }
 
 struct input_file cf_entry_input(const struct entry *entry, const struct file_settings *settings,
@@ -50,45 +49,18 @@ struct input_file cf_entry_input(const struct entry *entry, const struct file_se
     return input;
 }
 
-static cuflac_status read_file(void *user, uint64_t offset, void *to, size_t size, size_t *count,
-                               struct error *error)
-{
-    struct input_file *input = user;
-    TRY(check_cancelled(input->cancelled, error));
-    return cf_check(error, cf_file_read_at(input->file, input->origin + offset, to, size, count),
-                    "cannot read");
-}
-
-/* A failure only ends the pipe for now, so that the reader gives out all that came before. */
-static cuflac_status read_pipe(void *user, uint64_t offset, void *to, size_t size, size_t *count,
-                               struct error *error)
-{
-    (void)offset;
-    (void)error;
-    struct input_file *input = user;
-    input->pipe_failure = cf_pipe_read(&input->pipe, to, size, count);
-    return CUFLAC_OK;
-}
-
-/* The status at the reader's end, which is not its own verdict if the pipe was cut off. */
+/* If a pipe was cut off, that is the cause of whatever the reader made of its end. */
 static cuflac_status conclude(const struct input_file *input, cuflac_status status,
                               struct error *error)
 {
-    TRY(cf_check(error, input->pipe.is_stopping ? ECANCELED : input->pipe_failure, "cannot read"));
+    TRY(cf_origin_check_pipe(&input->origin, error));
     return status;
 }
 
 cuflac_status cf_input_file_open_bytes(struct input_file *input, struct error *error)
 {
-    if (!input->is_borrowed)
-        TRY(cf_check(error, cf_file_open(input->path, &input->file), "cannot open"));
-    input->is_open = true;
-    int failure = cf_file_info(input->file, &input->found);
-    if (input->found.kind == FILE_FOLDER)
-        failure = EISDIR;
-    else if (input->found.kind == FILE_REGULAR && path_is_standard(input->path))
-        failure = cf_file_position(input->file, &input->origin);
-    return cf_check(error, failure, "cannot read");
+    return origin_is_open(&input->origin) ? CUFLAC_OK
+                                          : cf_origin_open_file(&input->origin, input->path, error);
 }
 
 static void close_reader(struct input_file *input)
@@ -104,18 +76,10 @@ cuflac_status cf_input_file_open(struct input_file *input, struct error *error)
     struct input_options options = input->options;
     if (input->info)
         options.warner = (struct warner){0};
-    if (!input->is_open)
-        TRY(cf_input_file_open_bytes(input, error));
+    TRY(cf_input_file_open_bytes(input, error));
     close_reader(input);
-
-    /* A file that reports no size may still have content, so it is read like a pipe. */
-    struct source_io io = {read_file, input, input->found.size - input->origin};
-    if (input->found.kind != FILE_REGULAR || input->found.size <= input->origin) {
-        input->pipe = cf_pipe_reader(input->file, input->cancelled);
-        io = (struct source_io){read_pipe, input, UNKNOWN_SIZE};
-    }
-    cf_share_begin(&input->share, input->throttle, &input->found);
-    cuflac_status status = cf_input_open(&io, &options, &input->input, error);
+    cf_share_begin(&input->share, input->throttle, &input->origin.found);
+    cuflac_status status = cf_input_open(&input->origin.io, &options, &input->input, error);
     if (status != CUFLAC_OK)
         return conclude(input, status, error);
     input->info = cf_input_info(input->input);
@@ -129,9 +93,7 @@ cuflac_status cf_input_file_open(struct input_file *input, struct error *error)
 void cf_input_file_close(struct input_file *input)
 {
     close_reader(input);
-    if (input->is_open && !input->is_borrowed)
-        cf_file_close(input->file);
-    input->is_open = false;
+    cf_origin_close(&input->origin);
 }
 
 cuflac_status cf_input_file_resolve(struct input_file *input, const struct range *range,
@@ -165,7 +127,7 @@ cuflac_status cf_input_file_read(struct input_file *input, uint8_t *pcm, size_t 
 {
     *samples = 0;
     if (!cf_input_file_is_recording(input))
-        TRY(check_cancelled(input->cancelled, error));
+        TRY(check_cancelled(input->origin.cancelled, error));
 
     /* A range to the very end is read until the reader says so, and thus gets every check. */
     bool stops_early = input->end != RANGE_END && input->end != input->info->samples;
@@ -175,7 +137,7 @@ cuflac_status cf_input_file_read(struct input_file *input, uint8_t *pcm, size_t 
         return CUFLAC_OK;
 
     uint64_t offset = cf_input_position(input->input);
-    cf_share_prefetch(&input->share, input->file, offset,
+    cf_share_prefetch(&input->share, input->origin.file, offset,
                       offset + capacity * pcm_stride(&input->info->format));
     cuflac_status status = cf_input_read(input->input, pcm, capacity, samples, error);
     input->position += *samples;
@@ -217,6 +179,13 @@ cuflac_status cf_input_file_finish(struct input_file *input, struct error *error
     return read_up_to(input, RANGE_END, error);
 }
 
+uint64_t cf_input_file_digest(const struct input_file *input)
+{
+    const struct pcm_format *format = &input->info->format;
+    uint64_t hash = hash_number(cf_digest_value(&input->digest), format->rate);
+    return hash_number(hash_number(hash, format->depth), format->channels);
+}
+
 bool cf_is_other_kind_of_file(const struct error *error, const char *path)
 {
     cuflac_cause cause = error->cause;
@@ -224,18 +193,17 @@ bool cf_is_other_kind_of_file(const struct error *error, const char *path)
            cause == CUFLAC_CAUSE_FLOAT || cause == CUFLAC_CAUSE_SAMPLE_RATE ||
            cause == CUFLAC_CAUSE_UNSUPPORTED || cause == CUFLAC_CAUSE_CHANNEL_ORDER ||
            ((cause == CUFLAC_CAUSE_UNKNOWN_FORMAT || cause == CUFLAC_CAUSE_OTHER_FORMAT) &&
-            cf_name_kind(path) == NAME_UNSURE);
+            cf_name_kind(path_name(path)) == NAME_UNSURE);
 }
 
 bool cf_input_file_is_named(const struct input_file *input)
 {
-    return input->found.kind == FILE_REGULAR && !path_is_standard(input->path);
+    return input->origin.found.kind == FILE_REGULAR && !path_is_standard(input->path);
 }
 
 bool cf_input_file_is_recording(const struct input_file *input)
 {
-    return input->found.kind != FILE_REGULAR && input->info->samples == 0 && input->raw_size == 0 &&
-           !input->info->is_spooled;
+    return input->origin.found.kind != FILE_REGULAR && !input->info->is_spooled;
 }
 
 cuflac_status cf_input_file_check_unchanged(const struct input_file *input,
@@ -244,9 +212,9 @@ cuflac_status cf_input_file_check_unchanged(const struct input_file *input,
 {
     static const char changed[] = "the input changed while it was read";
     struct file_info now, named;
-    if (input->found.kind != FILE_REGULAR)
+    if (input->origin.found.kind != FILE_REGULAR)
         return CUFLAC_OK;
-    TRY(cf_check(error, cf_file_info(input->file, &now), "cannot read"));
+    TRY(cf_check(error, cf_file_info(input->origin.file, &now), "cannot read"));
     if (by_name)
         TRY(cf_check(error, cf_path_info(input->path, &named), changed));
 

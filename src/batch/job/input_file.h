@@ -2,12 +2,12 @@
 #ifndef CUFLAC_BATCH_JOB_INPUT_FILE_H
 #define CUFLAC_BATCH_JOB_INPUT_FILE_H
 
+#include "api/origin.h"
 #include "batch/digest.h"
 #include "batch/file_settings.h"
 #include "batch/list.h"
 #include "batch/throttle.h"
 #include "formats/input.h"
-#include "os/pipe.h"
 
 enum {
     TRANSFER_BYTES = 1 << 16 /* at a time, where the encoder does not give the buffer */
@@ -16,25 +16,18 @@ enum {
 struct input_file {
     /* Set by the caller, with the rest zero. */
     const char *path;
-    bool is_borrowed; /* `file` is open already, and stays so */
-    file_handle file;
+    struct origin origin; /* only its `cancelled`, unless the caller opens it */
     struct input_options options;
     uint64_t raw_size;         /* bytes to take of raw PCM, or 0 for all */
     struct throttle *throttle; /* may be null */
-    const atomic_bool *cancelled;
-    bool never_seeks; /* skipped samples are read too, so that every checksum is tested */
+    bool never_seeks;          /* skipped samples are read too, so that every checksum is tested */
     bool is_digested;
 
-    struct digest digest;   /* of the samples that were read, if it `is_digested` */
-    struct file_info found; /* from before the first read */
+    struct digest digest; /* of the samples that were read, if it `is_digested` */
     const struct input_info *info;
     uint64_t position;   /* samples that were read or skipped */
     uint64_t first, end; /* of the range. The end is RANGE_END if it is not known */
 
-    bool is_open;
-    uint64_t origin;
-    struct pipe_reader pipe;
-    int pipe_failure;
     struct input *input;
     struct share share;
 };
@@ -54,7 +47,7 @@ struct input_file cf_entry_input(const struct entry *entry, const struct file_se
 cuflac_status cf_input_file_open(struct input_file *input, struct error *error);
 void cf_input_file_close(struct input_file *input);
 
-/* Opens only `file`, for what is not read as audio. */
+/* Opens only the origin, for what is not read as audio. */
 cuflac_status cf_input_file_open_bytes(struct input_file *input, struct error *error);
 
 /* Finds a range's `first` and `end`, and reads nothing. */
@@ -84,13 +77,16 @@ static inline bool is_flac(const struct input_info *info)
     return info->container == CONTAINER_FLAC || info->container == CONTAINER_OGG_FLAC;
 }
 
+/* Of the format and of the samples that were read, if the file `is_digested`. */
+uint64_t cf_input_file_digest(const struct input_file *input);
+
 /* Whether a reader refused a file for what it is, and not for any damage. */
 bool cf_is_other_kind_of_file(const struct error *error, const char *path);
 
 /* Whether it is a regular file that its path names, so that it can be deleted or give its time. */
 bool cf_input_file_is_named(const struct input_file *input);
 
-/* Whether it is a pipe or a device of unknown length, whose audio may exist nowhere else. */
+/* Whether it is a pipe or a device, whose audio may exist nowhere else. */
 bool cf_input_file_is_recording(const struct input_file *input);
 
 /* Fails if a regular file is not as `before` says, or if `by_name` and it has lost its name. */

@@ -67,19 +67,22 @@ void cf_job_start(struct job *job, struct runner *runner, struct target *targets
     };
     cf_job_turn_to(job, targets);
     job->input.throttle = runner->throttle;
-    job->input.is_digested = runner->mirror;
+
     job->input.options.warned_of_latin1 = runner->warned_of_latin1;
     if (targets->facts.has_looked)
         job->input.options.foreign = targets->foreign;
     else
         job->input.options.warner = job->warner;
 
-    /* A decoded output is judged against libFLAC's reading of the input before that is deleted. */
+    /* Before a FLAC file is deleted, its decoded output is compared with libFLAC's reading of it.
+     */
     const struct file_settings *settings = runner->settings;
+    bool deletes_flac = settings->delete_input && !settings->compare && !cf_writes_flac(settings);
     if (!settings->dry_run)
         cf_context_pipeline(cf_encoder_context(runner->encoder), &job->pipeline, error);
-    if (!settings->delete_input || settings->compare || cf_writes_flac(settings))
-        job->input.options.pipeline = job->pipeline;
+    job->input.options.pipeline = job->pipeline;
+    job->input.options.by_libflac = deletes_flac;
+    job->input.is_digested = deletes_flac || runner->mirror;
 }
 
 void cf_job_end(struct job *job)
@@ -127,7 +130,7 @@ static cuflac_status open_continuation(struct job *job, const struct part *part)
     if (status == CUFLAC_OK && !same_format(&continuation->info->format, &job->input.info->format))
         status = FAIL(job->error, CUFLAC_ERROR_INPUT, "its format differs");
     if (job->target->continuation.kind == FILE_MISSING)
-        job->target->continuation = continuation->found;
+        job->target->continuation = continuation->origin.found;
     return status == CUFLAC_OK ? status
                                : FAIL(job->error, status, "the track ends in %s: %s",
                                       part->continuation, job->error->message);
@@ -172,11 +175,11 @@ void cf_job_note_input(struct job *job)
     const struct input_file *input = &job->input;
     struct cuflac_result *result = &job->target->result;
     struct figures *figures = &result->figures;
-    if (input->found.kind == FILE_REGULAR)
-        figures->input_bytes = job->entry->same_input ? 0 : input->found.size;
+    if (input->origin.found.kind == FILE_REGULAR)
+        figures->input_bytes = job->entry->same_input ? 0 : input->origin.found.size;
     if (!input->info)
         return;
-    if (input->found.kind != FILE_REGULAR)
+    if (input->origin.found.kind != FILE_REGULAR)
         figures->input_bytes = cf_input_position(input->input);
     figures->format = input->info->format;
     if (!cf_writes_flac(job->settings) && input->info->has_md5 && !cf_why_partial(job->settings) &&
@@ -210,12 +213,9 @@ static cuflac_status read_range(struct job *job, job_step *step)
 
 static uint64_t digest_of_audio(const struct job *job)
 {
-    const struct pcm_format *format = &job->input.info->format;
-    uint64_t hash = hash_number(HASH_START, cf_digest_value(&job->input.digest));
-    if (job->continuation.info)
-        hash = hash_number(hash, cf_digest_value(&job->continuation.digest));
-    return hash_number(hash_number(hash_number(hash, format->rate), format->depth),
-                       format->channels);
+    uint64_t digest = cf_input_file_digest(&job->input);
+    return job->continuation.info ? hash_number(digest, cf_input_file_digest(&job->continuation))
+                                  : digest;
 }
 
 cuflac_status cf_job_read_all(struct job *job, job_step *step)

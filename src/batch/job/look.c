@@ -2,9 +2,9 @@
 #include "batch/job/steps.h"
 
 #include "api/encoder.h"
+#include "base/names.h"
 #include "base/text.h"
 #include "batch/place.h"
-#include "os/names.h"
 
 #include <stdlib.h>
 
@@ -42,7 +42,7 @@ static cuflac_status open_input(struct job *job)
         input->options.spooler = (struct spooler){cf_open_spool, job};
     TRY(open_reader(job));
     bool must_be_flac = settings->operation == CUFLAC_OPERATION_TEST
-                            ? cf_name_kind(input->path) == NAME_FLAC
+                            ? cf_name_kind(path_name(input->path)) == NAME_FLAC
                             : settings->operation != CUFLAC_OPERATION_ENCODE;
     if (must_be_flac && !is_flac(input->info))
         return FAIL(job->error, CUFLAC_ERROR_INPUT, "not a FLAC file");
@@ -54,10 +54,10 @@ static cuflac_status look_at_input(struct job *job)
     struct input_file *input = &job->input;
     const struct part *part = job->entry->part;
     struct facts *facts = &job->target->facts;
-    job->target->input = input->found;
+    job->target->input = input->origin.found;
     job->target->foreign = input->options.foreign;
     facts->has_looked = true;
-    facts->is_file = input->found.kind == FILE_REGULAR;
+    facts->is_file = input->origin.found.kind == FILE_REGULAR;
     facts->is_named = cf_input_file_is_named(input);
     if (job->entry->is_copy)
         return CUFLAC_OK;
@@ -78,11 +78,11 @@ static bool is_input(const struct job *job, const struct output *output)
     const struct input_file *input = &job->input;
     if (job->settings->operation == CUFLAC_OPERATION_RECOMPRESS)
         return true;
-    if (output->found.kind != FILE_REGULAR || input->found.kind != FILE_REGULAR ||
-        !cf_is_one_file(input->path, &input->found, output->path, &output->found))
+    if (output->found.kind != FILE_REGULAR || input->origin.found.kind != FILE_REGULAR ||
+        !cf_is_one_file(input->path, &input->origin.found, output->path, &output->found))
         return false;
     /* A mirror's copies may have been made into hard links, to save room. */
-    return !job->settings->mirror || input->found.names == 1 ||
+    return !job->settings->mirror || input->origin.found.names == 1 ||
            cf_is_one_path(input->path, output->path);
 }
 
@@ -93,21 +93,37 @@ static bool same_tag(const struct blocks *a, const struct blocks *b, const char 
 }
 
 /*
- * Tracks are named by their numbers and titles, so two discs can give the same names. A track does
- * not say which image it came from, but there are signs: another sheet that gives this name, the
- * tags of another album, or another time where the images are deleted as they are split.
+ * Whether there is a sign that an existing track came from this disc. A track has its image's time,
+ * so one with that time was cut from it if the sheet has been corrected since. A new rip has
+ * another time, but it lies beside the old tracks and gives them the same lengths. That sign is too
+ * weak where images are deleted, since the old track may then be the only copy.
+ */
+static bool seems_of_this_disc(const struct job *job, const struct input_info *track)
+{
+    const struct target *target = job->target;
+    struct file_info sheet;
+    char beside[MAX_PATH_SIZE];
+    if (same_time(target->found.written, target->input.written))
+        return cf_path_info(job->entry->part->sheet, &sheet) == 0 &&
+               is_later(sheet.changed, target->found.changed);
+    return !job->settings->delete_input && track->samples == target->result.figures.samples &&
+           cf_path_beside(job->entry->input, path_name(job->entry->output), beside) == 0 &&
+           cf_is_one_path(beside, job->entry->output);
+}
+
+/*
+ * Tracks are named by their numbers and titles, so two discs can give the same names, and a track
+ * does not say which image it came from. A mirror has its record for that.
  */
 static cuflac_status look_for_other_track(struct job *job, const struct input_info *track)
 {
-    struct target *target = job->target;
     struct blocks ours = {0};
     cuflac_status status = cf_inherited_blocks(job, job->input.info, &(struct warner){0}, &ours);
-    bool may_be_only_copy =
-        job->settings->delete_input && !same_time(target->found.written, target->input.written);
-    target->facts.may_be_other_track = cf_blocks_tag(&track->blocks, "TRACKNUMBER") &&
-                                       (job->entry->part->is_contested || may_be_only_copy ||
-                                        !same_tag(&ours, &track->blocks, "ALBUM") ||
-                                        !same_tag(&ours, &track->blocks, "DISCNUMBER"));
+    job->target->facts.may_be_other_track =
+        cf_blocks_tag(&track->blocks, "TRACKNUMBER") &&
+        (job->entry->part->is_contested || !same_tag(&ours, &track->blocks, "ALBUM") ||
+         !same_tag(&ours, &track->blocks, "DISCNUMBER") ||
+         !(job->settings->mirror || seems_of_this_disc(job, track)));
     cf_blocks_clear(&ours);
     return status;
 }
@@ -147,8 +163,8 @@ cuflac_status cf_look_at_output(struct job *job)
     target->found = output->found;
     facts->output = output->kind;
     facts->output_is_input = is_input(job, output);
-    facts->output_is_older = is_later(input->found.written, output->found.written) ||
-                             is_later(input->found.changed, output->found.changed);
+    facts->output_is_older = is_later(input->origin.found.written, output->found.written) ||
+                             is_later(input->origin.found.changed, output->found.changed);
     if (facts->output_is_input) {
         /* One name for both: exfat-fuse crashes if a file is open under another spelling. */
         input->path = output->path = path_is_standard(input->path) ? output->path : input->path;
@@ -217,9 +233,9 @@ cuflac_status cf_look_for_others(struct job *job)
     struct file_info file, name;
     if (!input_may_go(job))
         return CUFLAC_OK;
-    TRY(cf_check(job->error, cf_file_info(job->input.file, &file), "cannot read"));
+    TRY(cf_check(job->error, cf_file_info(job->input.origin.file, &file), "cannot read"));
     cf_link_info(job->input.path, &name);
-    bool has_writer = cf_file_has_writer(job->input.file);
+    bool has_writer = cf_file_has_writer(job->input.origin.file);
     for (struct target *target = job->targets; target < job->targets + job->count; target++) {
         /* An output that was made while there was a writer is never proved, so this must last. */
         target->facts.has_writer |= has_writer;

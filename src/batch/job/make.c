@@ -12,8 +12,8 @@
 static cuflac_status check_smaller(struct job *job)
 {
     const struct input_file *input = &job->input;
-    bool knows_all = input->found.kind == FILE_REGULAR && input->info->samples > 0;
-    double bytes = (double)(knows_all ? input->found.size : cf_input_position(input->input));
+    bool knows_all = input->origin.found.kind == FILE_REGULAR && input->info->samples > 0;
+    double bytes = (double)(knows_all ? input->origin.found.size : cf_input_position(input->input));
     double samples = (double)(knows_all ? input->info->samples : input->position);
     if ((double)job->target->output->size * samples <
         bytes * (double)(input->position - input->first))
@@ -84,7 +84,7 @@ static cuflac_status copy_with_gain(struct job *job, struct input_file *old)
         return FAIL_MEMORY(job->error);
     TRY(cf_output_examine(output, old->path, job->runner->cancelled, job->error));
     TRY(cf_input_file_open_bytes(old, job->error));
-    if (!same_version(&old->found, &target->found))
+    if (!same_version(&old->origin.found, &target->found))
         return FAIL(job->error, CUFLAC_ERROR_SYSTEM, "the output was changed by someone else");
     TRY(cf_output_open(output, OUTPUT_PRIVATE, false, job->error));
     TRY(cf_read_bytes(job, old, output, &(struct fingerprint){0}));
@@ -93,7 +93,8 @@ static cuflac_status copy_with_gain(struct job *job, struct input_file *old)
     target->is_proved_later = target->decision.fate != INPUT_STAYS;
     cf_result_set(&target->result, CUFLAC_OUTCOME_DONE, NULL);
     TRY(write_gain(job));
-    return cf_copy_all_attributes(old->file, &old->found, &output->staged, job->error);
+    return cf_copy_all_attributes(old->origin.file, &old->origin.found, &output->staged,
+                                  job->error);
 }
 
 cuflac_status cf_add_gain(struct job *job)

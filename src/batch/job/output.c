@@ -215,8 +215,9 @@ static void keep_recording(struct output *output, cuflac_status status, struct e
         cf_file_truncate(staged->file, output->size);
     cf_file_sync(staged->file);
     cf_sync_name(staged->temporary, false, &ignored);
-    (void)FAIL_BECAUSE(error, status, CUFLAC_CAUSE_PARTIAL_RECORDING,
-                       "%s; the recording so far is kept as %s", error->message, staged->temporary);
+    cuflac_cause cause = error->cause ? error->cause : CUFLAC_CAUSE_PARTIAL_RECORDING;
+    (void)FAIL_BECAUSE(error, status, cause, "%s; the recording so far is kept as %s",
+                       error->message, staged->temporary);
 }
 
 cuflac_status cf_output_close(struct output *output, cuflac_status status, struct error *error)

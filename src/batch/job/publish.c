@@ -14,8 +14,7 @@ cuflac_status cf_check_input(struct job *job)
         return CUFLAC_OK;
     if (first->facts.output_is_input && path_is_standard(input->path))
         input->path = first->entry->output;
-    if (!input->is_open)
-        TRY(cf_input_file_open_bytes(input, job->error));
+    TRY(cf_input_file_open_bytes(input, job->error));
     if (last->continuation.kind == FILE_REGULAR &&
         (cf_path_info(last->entry->part->continuation, &continuation) ||
          !same_version(&continuation, &last->continuation)))
@@ -34,7 +33,7 @@ static cuflac_status copy_attributes(struct job *job)
     if (!target->facts.output_is_input)
         return cf_copy_time_and_mode(&target->input, staged->file, job->error);
     TRY(cf_check_input(job));
-    return cf_copy_all_attributes(job->input.file, &target->input, staged, job->error);
+    return cf_copy_all_attributes(job->input.origin.file, &target->input, staged, job->error);
 }
 
 static cuflac_status seal(struct job *job)

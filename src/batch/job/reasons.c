@@ -41,7 +41,7 @@ static const struct wording {
     [REASON_INCOMPLETE] =
         {.before = "", " exists, but is not a complete copy of the input: ", DIFFERENCE, CUFLAC_ERROR_EXISTS},
     [REASON_OTHER_TRACK] =
-        {.before = "", " is a track of another cue sheet; move it away, or name another folder", NO_DETAIL,
+        {.before = "", " looks like a track of another cue sheet; move it away, or name another folder", NO_DETAIL,
          CUFLAC_ERROR_EXISTS},
     [REASON_MISSING] = {.before = "its output, ", ", is missing", NO_DETAIL, CUFLAC_ERROR_VERIFY},
     [REASON_NO_SECOND_FILE] =

@@ -79,8 +79,8 @@ void cf_mirror_free(struct mirror *mirror)
     if (!mirror)
         return;
     cf_record_clear(&mirror->record);
-    cf_file_set_clear(&mirror->ours);
-    cf_file_set_clear(&mirror->theirs);
+    cf_hash_set_clear(&mirror->ours);
+    cf_hash_set_clear(&mirror->theirs);
     cf_list_clear(&mirror->orphans);
     free(mirror);
 }
@@ -156,10 +156,11 @@ cuflac_status cf_mirror_check(cuflac_batch *batch, struct entry *entry, bool is_
     struct mirror *mirror = batch->mirror;
     if (is_ours)
         check_entry(batch, entry, source, input, output);
-    bool is_noted = is_ours ? cf_file_set_add(&mirror->ours, id_of_hash(source))
-                            : cf_file_set_add(&mirror->theirs, id_of_hash(source)) &&
-                                  cf_file_set_add(&mirror->theirs, id_of_hash(cf_file_key(input)));
-    return is_noted ? CUFLAC_OK : FAIL_MEMORY(&batch->error);
+    else
+        cf_hash_set_add(&mirror->theirs, cf_file_key(input));
+    struct hash_set *sources = is_ours ? &mirror->ours : &mirror->theirs;
+    cf_hash_set_add(sources, source);
+    return sources->out_of_memory ? FAIL_MEMORY(&batch->error) : CUFLAC_OK;
 }
 
 /* With ReplayGain, each member of an album is a companion of all the others. */
@@ -195,11 +196,11 @@ void cf_mirror_check_albums(cuflac_batch *batch)
 
 enum whereabouts cf_mirror_whereabouts(const struct mirror *mirror, const struct line *line)
 {
-    struct file_id key = id_of_hash(cf_source_key(line->source));
-    if (cf_file_set_has(&mirror->ours, key))
+    uint64_t key = cf_source_key(line->source);
+    if (cf_hash_set_has(&mirror->ours, key))
         return SOURCE_OURS;
-    if (cf_file_set_has(&mirror->theirs, key) ||
-        cf_file_set_has(&mirror->theirs, id_of_hash(line->stamps.file)))
+    if (cf_hash_set_has(&mirror->theirs, key) ||
+        cf_hash_set_has(&mirror->theirs, line->stamps.file))
         return SOURCE_THEIRS;
     struct file_info file;
     int failure = cf_link_info(line->source, &file);

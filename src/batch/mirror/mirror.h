@@ -2,10 +2,10 @@
 #ifndef CUFLAC_BATCH_MIRROR_MIRROR_H
 #define CUFLAC_BATCH_MIRROR_MIRROR_H
 
+#include "base/hash_set.h"
 #include "batch/batch.h"
 #include "batch/mirror/record.h"
 #include "batch/place.h"
-#include "os/file_set.h"
 
 struct mirror {
     char folder[MAX_PATH_SIZE]; /* with a separator at its end */
@@ -13,7 +13,7 @@ struct mirror {
     uint64_t encoding; /* a hash of the settings that shape the frames and the header */
     uint64_t options;  /* and of all that the command asks for */
 
-    struct file_set ours, theirs; /* the sources of this run and of the other shards, by key */
+    struct hash_set ours, theirs; /* the sources of this run and of the other shards, by key */
     struct list orphans;          /* the files that no input claims. Each is an entry's `input` */
 };
 

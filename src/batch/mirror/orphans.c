@@ -2,41 +2,25 @@
 #include "batch/mirror/mirror.h"
 
 #include "base/hash.h"
+#include "base/names.h"
 #include "batch/job/steps.h"
 #include "os/folder.h"
-#include "os/names.h"
 
 #include <stdio.h>
 
 struct search {
     cuflac_batch *batch;
     struct mirror *mirror;
-    struct file_set claimed, claimed_in_any_case;
+    struct hash_set claimed, claimed_in_any_case;
     struct list folders; /* to be read. Each is an entry's `input` */
     bool out_of_memory;
 };
 
-static void add_hash(struct search *search, struct file_set *set, uint64_t hash)
-{
-    search->out_of_memory |= !cf_file_set_add(set, id_of_hash(hash));
-}
-
-static void note_claims(struct search *search, const struct list *list)
-{
-    for (const struct entry *entry = list->entries; entry < list->entries + list->count; entry++) {
-        if (!entry->output)
-            continue;
-        add_hash(search, &search->claimed, cf_output_key(entry->output));
-        add_hash(search, &search->claimed_in_any_case,
-                 cf_hash_ignoring_case(HASH_START, entry->output));
-    }
-}
-
 static bool is_claimed(const struct search *search, const char *path)
 {
-    return cf_file_set_has(&search->claimed, id_of_hash(cf_output_key(path))) ||
-           (cf_file_set_has(&search->claimed_in_any_case,
-                            id_of_hash(cf_hash_ignoring_case(HASH_START, path))) &&
+    return cf_hash_set_has(&search->claimed, cf_output_key(path)) ||
+           (cf_hash_set_has(&search->claimed_in_any_case,
+                            cf_hash_ignoring_case(HASH_START, path)) &&
             cf_place_ignores_case(path));
 }
 
@@ -44,9 +28,9 @@ static bool is_claimed(const struct search *search, const char *path)
 static bool is_ours_to_take(struct mirror *mirror, const struct line *line, const char *path)
 {
     enum whereabouts source = cf_mirror_whereabouts(mirror, line);
-    struct file_id key = id_of_hash(cf_path_key(path, &(struct folder_cache){0}));
+    uint64_t key = cf_path_key(path, &(struct folder_cache){0});
     return (source == SOURCE_GONE || source == SOURCE_OURS) &&
-           !cf_file_set_has(&mirror->ours, key) && !cf_file_set_has(&mirror->theirs, key);
+           !cf_hash_set_has(&mirror->ours, key) && !cf_hash_set_has(&mirror->theirs, key);
 }
 
 static void add_orphan(struct search *search, const char *path)
@@ -68,7 +52,7 @@ static bool visit(void *user, const char *path, enum file_kind kind)
 {
     struct search *search = user;
     char folder[MAX_PATH_SIZE];
-    if (kind != FILE_FOLDER && !cf_name_is_our_own(path) && !is_claimed(search, path))
+    if (kind != FILE_FOLDER && !cf_name_is_our_own(path_name(path)) && !is_claimed(search, path))
         add_orphan(search, path);
     if (kind == FILE_FOLDER &&
         snprintf(folder, sizeof folder, "%s%s", path, cf_path_separator(path)) < MAX_PATH_SIZE)
@@ -81,13 +65,19 @@ cuflac_status cf_find_orphans(cuflac_batch *batch)
 {
     struct mirror *mirror = batch->mirror;
     struct search search = {.batch = batch, .mirror = mirror};
-    note_claims(&search, &batch->list);
-    note_claims(&search, &batch->reserved);
+    const struct entry *entry;
+    for (size_t i = 0; (entry = entry_of_any_shard(batch, i)); i++) {
+        if (!entry->output)
+            continue;
+        cf_hash_set_add(&search.claimed, cf_output_key(entry->output));
+        cf_hash_set_add(&search.claimed_in_any_case,
+                        cf_hash_ignoring_case(HASH_START, entry->output));
+    }
     visit(&search, mirror->folder, FILE_FOLDER);
     for (size_t i = 0; i < search.folders.count; i++)
         cf_folder_list(search.folders.entries[i].input, visit, &search);
-    cf_file_set_clear(&search.claimed);
-    cf_file_set_clear(&search.claimed_in_any_case);
+    search.out_of_memory |= !cf_hash_set_clear(&search.claimed);
+    search.out_of_memory |= !cf_hash_set_clear(&search.claimed_in_any_case);
     cf_list_clear(&search.folders);
     if (search.out_of_memory)
         return FAIL_MEMORY(&batch->error);

@@ -2,9 +2,9 @@
 #include "batch/mirror/record.h"
 
 #include "base/hash.h"
+#include "base/names.h"
 #include "batch/digest.h"
 #include "os/folder.h"
-#include "os/names.h"
 #include "os/staged.h"
 
 #include <inttypes.h>

@@ -72,12 +72,12 @@ static bool find_cover(const struct listing *listing, char path[MAX_PATH_SIZE])
 
 bool cf_listing_find_cover(struct listing *listing, char path[MAX_PATH_SIZE])
 {
-    size_t length = cf_album_folder_length(listing->folder);
+    const char *own_name = path_folder_name(listing->folder);
     bool found = find_cover(listing, path);
-    if (found || !listing->folder[length])
+    if (found || !cf_name_is_disc(own_name))
         return found;
     struct listing album = {0};
-    snprintf(path, MAX_PATH_SIZE, "%.*s", (int)length, listing->folder);
+    snprintf(path, MAX_PATH_SIZE, "%.*s", (int)(own_name - listing->folder), listing->folder);
     cf_listing_read(&album, path);
     found = find_cover(&album, path);
     listing->failure = listing->failure ? listing->failure : album.failure;

@@ -2,7 +2,7 @@
 #ifndef CUFLAC_BATCH_PLAN_LISTING_H
 #define CUFLAC_BATCH_PLAN_LISTING_H
 
-#include "os/names.h"
+#include "base/names.h"
 #include "os/path.h"
 
 struct listed {

@@ -16,7 +16,7 @@ static bool wants_tracks(const struct entry *entry)
 
 static bool is_named_sheet(const struct entry *entry)
 {
-    return wants_tracks(entry) && cf_name_kind(entry->input) == NAME_CUE_SHEET;
+    return wants_tracks(entry) && cf_name_kind(path_name(entry->input)) == NAME_CUE_SHEET;
 }
 
 static bool needs_folder(const struct file_settings *settings, const struct entry *entry)
@@ -154,7 +154,7 @@ static void plan_file(struct planner *planner, struct entry entry, const struct 
 {
     const struct file_settings *settings = planner->settings;
     struct mirror *mirror = planner->batch->mirror;
-    enum name_kind kind = cf_name_kind(entry.input);
+    enum name_kind kind = cf_name_kind(path_name(entry.input));
 
     /* The record tells what an unchanged file is, which then need not be opened. */
     const struct line *line = mirror && kind >= NAME_PCM ? cf_mirror_recall(mirror, file) : NULL;

@@ -5,7 +5,6 @@
 #include "batch/batch.h"
 #include "batch/plan/listing.h"
 #include "batch/plan/sheet.h"
-#include "os/file_set.h"
 
 /* It fills one list anew. A lack of memory is only noted, and fails the whole plan at its end. */
 struct planner {
@@ -44,26 +43,6 @@ static inline void add_verdict(struct planner *planner, struct entry entry,
     entry.verdict =
         (struct verdict){verdict->status, verdict->cause, keep_text(planner, verdict->message)};
     add_entry(planner, entry);
-}
-
-/* Returns whether it was there already. */
-static inline bool note_hash(struct planner *planner, struct file_set *set, uint64_t hash)
-{
-    bool had = cf_file_set_has(set, id_of_hash(hash));
-    planner->out_of_memory |= !cf_file_set_add(set, id_of_hash(hash));
-    return had;
-}
-
-/* Ours and the other shards', so that all of them come to one plan. */
-static inline void for_each_entry(struct planner *planner,
-                                  void (*visit)(struct planner *, struct entry *, void *user),
-                                  void *user)
-{
-    cuflac_batch *batch = planner->batch;
-    for (size_t i = 0; i < batch->list.count; i++)
-        visit(planner, &batch->list.entries[i], user);
-    for (size_t i = 0; i < batch->reserved.count; i++)
-        visit(planner, &batch->reserved.entries[i], user);
 }
 
 /* ---- split.c. `entry` is the one that was added ---- */

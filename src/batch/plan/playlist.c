@@ -145,7 +145,7 @@ void cf_rewrite_playlists(struct planner *planner)
         char *text;
         size_t size;
         /* One that cannot be read fails in its job. */
-        if (!entry->is_copy || cf_name_kind(entry->input) != NAME_PLAYLIST ||
+        if (!entry->is_copy || cf_name_kind(path_name(entry->input)) != NAME_PLAYLIST ||
             cf_read_all(entry->input, MAX_PLAYLIST_SIZE, &text, &size) != 0)
             continue;
         if (!rewriter.sources) {

@@ -167,7 +167,8 @@ static void add_tracks(struct planner *planner, struct entry entry, const struct
         .reason_to_keep = reason_to_keep(sheet, file),
         .is_whole_file = sheet->is_of_tracks,
         /* A sheet may still call its image BINARY when that has long been compressed. */
-        .is_raw_cd = sheet->files[file].is_binary && cf_name_kind(entry.input) <= NAME_DISC_IMAGE,
+        .is_raw_cd =
+            sheet->files[file].is_binary && cf_name_kind(path_name(entry.input)) <= NAME_DISC_IMAGE,
         .big_endian = sheet->files[file].big_endian,
     };
     for (size_t i = 0; i < sheet->track_count; i++)
@@ -322,7 +323,7 @@ void cf_split_sheet(struct planner *planner, struct entry entry)
 /* A compressed track has been tagged, so its sheet can add only the flag for pre-emphasis. */
 static bool needs_sheet(const struct sheet *sheet, size_t file)
 {
-    if (!sheet->is_of_tracks || cf_name_kind(sheet->files[file].path) <= NAME_PCM)
+    if (!sheet->is_of_tracks || cf_name_kind(path_name(sheet->files[file].path)) <= NAME_PCM)
         return true;
     return cf_blocks_tag(&sheet->tracks[file].tags, "PRE_EMPHASIS") != NULL;
 }

@@ -1,9 +1,9 @@
 /* Reads lists of files, picks this shard's share, and names each output. */
 #include "cli/inputs/inputs.h"
 
+#include "base/names.h"
 #include "cli/inputs/name_list.h"
 #include "cli/inputs/walk.h"
-#include "os/names.h"
 #include "os/path.h"
 
 #include <stdio.h>
@@ -40,7 +40,7 @@ static bool in_shard(const struct command *command, const char *name, bool walke
     size_t length = (size_t)(path_extension(name) - name);
     if (command_batch_setting(command, CUFLAC_BATCH_REPLAY_GAIN))
         length = !walked           ? 0
-                 : command->mirror ? cf_album_folder_length(name)
+                 : command->mirror ? album_folder_length(name)
                                    : (size_t)(path_name(name) - name);
 
     uint64_t hash = 0;
@@ -129,10 +129,11 @@ static bool add_walked(void *user, const char *path, const char *relative, bool 
     struct gathering *gathering = user;
     struct report *report = gathering->report;
     const struct command *command = gathering->command;
-    enum name_kind kind = cf_name_kind(path);
+    enum name_kind kind = cf_name_kind(path_name(path));
     bool is_ours = in_shard(command, relative, true);
     bool splits = command_batch_setting(command, CUFLAC_BATCH_SPLIT);
-    if (cf_name_is_our_own(path) || (is_output && (command->mirror || kind != gathering->wanted)))
+    if (cf_name_is_our_own(path_name(path)) ||
+        (is_output && (command->mirror || kind != gathering->wanted)))
         return true;
     if (command->mirror || kind == gathering->wanted)
         return add_file(gathering, path, relative, is_ours, TAKE_IT);
@@ -169,7 +170,7 @@ static bool add_named(struct gathering *gathering, const char *path)
     gathering->has_pipe |= file.kind == FILE_PIPE || file.kind == FILE_DEVICE;
     return add_file(gathering, path, path_name(path),
                     in_shard(command, command->output_dir ? path_name(path) : path, false),
-                    gathering->wanted == NAME_PCM && cf_name_kind(path) == NAME_CUE_SHEET
+                    gathering->wanted == NAME_PCM && cf_name_kind(path_name(path)) == NAME_CUE_SHEET
                         ? TAKE_TRACKS
                         : TAKE_IT);
 }

@@ -6,9 +6,9 @@
 #include "cli/inputs/walk.h"
 
 #include "base/hash.h"
-#include "os/file_set.h"
+#include "base/hash_set.h"
+#include "base/names.h"
 #include "os/folder.h"
-#include "os/names.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,7 +30,7 @@ struct state {
     file_visitor *visit;
     void *user;
     struct queue discs, real, linked; /* in the order in which they are emptied */
-    struct file_set seen;
+    struct hash_set seen;
     bool fine; /* false once something has ended the walk */
 
     bool *has_files; /* for each root */
@@ -40,6 +40,12 @@ struct state {
     bool is_output;
     uint64_t key, album; /* hashes */
 };
+
+size_t album_folder_length(const char *path)
+{
+    const char *folder = path_folder_name(path);
+    return (size_t)((cf_name_is_disc(folder) ? folder : path_name(path)) - path);
+}
 
 static void out_of_memory(struct state *state)
 {
@@ -63,7 +69,7 @@ static void enqueue(struct state *state, struct queue *queue, const char *path)
             : 0;
     folder->root = state->root;
     folder->is_output = state->is_output;
-    if (state->report->command->mirror && folder->path[cf_album_folder_length(folder->path)] &&
+    if (state->report->command->mirror && folder->path[album_folder_length(folder->path)] &&
         queue == &state->real)
         queue = &state->discs;
     folder->next = NULL;
@@ -103,8 +109,7 @@ static void mark_ancestors(struct state *state, const char *root)
 {
     char path[MAX_PATH_SIZE];
     for (bool is_found = resolve_folder(root, path) == 0; is_found && *path; cut_last_folder(path))
-        if (state->fine && !cf_file_set_add(&state->seen, id_of_hash(hash_text(HASH_START, path))))
-            out_of_memory(state);
+        cf_hash_set_add(&state->seen, hash_text(HASH_START, path));
 }
 
 static bool take_entry(void *user, const char *path, enum file_kind kind)
@@ -128,7 +133,7 @@ static bool take_entry(void *user, const char *path, enum file_kind kind)
 static void enter(struct state *state, const struct folder *folder)
 {
     const struct command *command = state->report->command;
-    size_t length = command->mirror ? cf_album_folder_length(folder->path) : strlen(folder->path);
+    size_t length = command->mirror ? album_folder_length(folder->path) : strlen(folder->path);
     uint64_t album =
         hash_number(hash_bytes(HASH_START, folder->path, length), !folder->path[length]);
     if (album != state->album)
@@ -149,7 +154,7 @@ static void read_folder(struct state *state, const struct folder *folder)
     struct error error;
     int failure = folder->key ? 0 : cf_path_resolve_folder(folder->path, resolved);
     state->key = folder->key || failure ? folder->key : hash_text(HASH_START, resolved);
-    if (!failure && cf_file_set_has(&state->seen, id_of_hash(state->key))) {
+    if (!failure && cf_hash_set_add(&state->seen, state->key)) {
         state->has_files[folder->root] |= !folder->path[folder->root_length];
         report_warning(state->report, folder->path,
                        "left out, since it is taken already, or lies above a named folder");
@@ -157,9 +162,8 @@ static void read_folder(struct state *state, const struct folder *folder)
     }
     enter(state, folder);
     if (!failure)
-        failure = cf_file_set_add(&state->seen, id_of_hash(state->key))
-                      ? cf_folder_list(folder->path, take_entry, state)
-                      : ENOMEM;
+        failure =
+            state->seen.out_of_memory ? ENOMEM : cf_folder_list(folder->path, take_entry, state);
     if (cf_check(&error, failure, "cannot read the folder") == CUFLAC_OK)
         return;
     report_failure(state->report, folder->path, error.message);
@@ -202,6 +206,6 @@ bool walk(struct report *report, const struct strings *roots, file_visitor *visi
     for (size_t i = 0; state.fine && i < roots->count; i++)
         *doubtful = state.has_files[i] ? *doubtful : roots->items[i];
     free(state.has_files);
-    cf_file_set_clear(&state.seen);
+    cf_hash_set_clear(&state.seen);
     return state.fine;
 }

@@ -18,6 +18,9 @@ typedef bool file_visitor(void *user, const char *path, const char *relative, bo
 bool walk(struct report *report, const struct strings *roots, file_visitor *visit, void *user,
           const char **doubtful);
 
+/* How much of a path is its album's folder in a mirror: all but the name, less a part like CD1/. */
+size_t album_folder_length(const char *path);
+
 /* Whether two paths lead to one folder that exists. */
 bool is_one_folder(const char *a, const char *b);
 

@@ -1,8 +1,8 @@
 /* Checks that the options make sense together, and sets what follows from several of them. */
 #include "cli/options/options.h"
 
+#include "base/names.h"
 #include "base/text.h"
-#include "os/names.h"
 #include "os/path.h"
 
 static int64_t encoder_setting(const struct command *command, int32_t setting)
@@ -41,7 +41,7 @@ static const char *combine_raw(struct command *command, int64_t operation)
 /* Whether the name's extension promises a kind of audio file that will not be written. */
 static bool is_misnamed(const struct command *command, const char *output, int64_t operation)
 {
-    enum name_kind kind = cf_name_kind(output);
+    enum name_kind kind = cf_name_kind(path_name(output));
     if (encoder_setting(command, CUFLAC_OGG) &&
         cf_text_equal_ignoring_case(path_extension(output), ".ogg"))
         return false;

@@ -2,11 +2,11 @@
 #include "cli/report/report.h"
 
 #include "base/hash.h"
+#include "base/names.h"
 #include "cli/report/advice.h"
 #include "cli/report/json.h"
 #include "cli/report/text.h"
 #include "os/clock.h"
-#include "os/names.h"
 #include "os/path.h"
 
 #include <errno.h>
@@ -284,7 +284,7 @@ void report_warning(struct report *report, const char *path, const char *message
 void report_passed_over(struct report *report, const char *path)
 {
     const struct command *command = report->command;
-    enum name_kind kind = cf_name_kind(path);
+    enum name_kind kind = cf_name_kind(path_name(path));
     bool encodes = report->operation == CUFLAC_OPERATION_ENCODE;
     bool is_converted =
         kind == (encodes ? NAME_FLAC : NAME_PCM) && !command->output_dir && !command->output_prefix;

@@ -68,16 +68,9 @@ bool cf_shows_beside(const char *path, const char *other, bool in_other_case)
     return shows;
 }
 
-cuflac_status cf_make_folders(const char *path, struct error *error)
+int cf_folder_make(const char *folder)
 {
-    char folder[MAX_PATH_SIZE];
-    TRY(cf_check(error, cf_path_beside(path, "", folder), "cannot make the output's folder"));
-    for (char *slash = folder; *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
-        *slash = '\0';
-        if (access(folder, F_OK) != 0 && mkdir(folder, 0777) != 0 && errno != EEXIST)
-            return FAIL_SYSTEM(error, errno, "cannot make the folder %s", folder);
-    }
-    return CUFLAC_OK;
+    return mkdir(folder, 0777) != 0 ? errno : 0;
 }
 
 int cf_folder_remove(const char *folder)

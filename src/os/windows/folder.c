@@ -93,23 +93,11 @@ bool cf_shows_beside(const char *path, const char *other, bool in_other_case)
     return shows;
 }
 
-cuflac_status cf_make_folders(const char *path, struct error *error)
+int cf_folder_make(const char *folder)
 {
-    char folder[MAX_PATH_SIZE];
-    struct file_info found;
-    TRY(cf_check(error, cf_path_beside(path, "", folder), "cannot make the output's folder"));
-    /* From the back, since the front of \\host\share\ is no folder. */
-    while (*folder && cf_path_info(folder, &found) != 0)
-        cut_last_folder(folder);
-    for (const char *end = path + strlen(folder); (end = strpbrk(end, SEPARATORS)); end++) {
-        wchar_t wide[MAX_PATH_SIZE];
-        snprintf(folder, sizeof folder, "%.*s", (int)(end - path), path);
-        int failure = cf_win_path(folder, wide);
-        failure = failure ? failure : cf_win_check(CreateDirectoryW(wide, NULL));
-        if (failure != EEXIST)
-            TRY(cf_check(error, failure, "cannot make the folder %s", folder));
-    }
-    return CUFLAC_OK;
+    wchar_t wide[MAX_PATH_SIZE];
+    int failure = cf_win_path(folder, wide);
+    return failure ? failure : cf_win_check(CreateDirectoryW(wide, NULL));
 }
 
 /* Windows would also remove a link to a folder that is not empty. */

@@ -1,8 +1,6 @@
 /* Converts failures and paths, and opens files. */
 #include "os/windows/win32.h"
 
-#include "os/names.h"
-
 #include <stdio.h>
 #include <wchar.h>
 

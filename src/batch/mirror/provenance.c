@@ -4,9 +4,9 @@
 #include "batch/job/steps.h"
 
 #include "base/hash.h"
+#include "base/names.h"
 #include "batch/mirror/mirror.h"
 #include "os/folder.h"
-#include "os/names.h"
 
 #include <stdio.h>
 
@@ -28,7 +28,7 @@ static cuflac_status inspect_flac(struct job *job, struct input_file *file, cons
         status = cf_input_file_finish(file, job->error);
     } else if (status == CUFLAC_ERROR_VERIFY) {
         char start[4] = "fLaC";
-        cf_file_read_at(file->file, 0, start, sizeof start, &(size_t){0});
+        cf_file_read_at(file->origin.file, 0, start, sizeof start, &(size_t){0});
         now->has_no_header = memcmp(start, "fLaC", sizeof start) == 0;
     }
     now->is_unreadable = status == CUFLAC_ERROR_VERIFY || status == CUFLAC_ERROR_INPUT;
@@ -39,11 +39,11 @@ static cuflac_status inspect_flac(struct job *job, struct input_file *file, cons
  * A run that was killed may have left either of two files, so `*line` moves to the one that fits.
  */
 static cuflac_status trace(struct job *job, const char *path, const struct file_info *found,
-                           struct line **line, enum origin *origin)
+                           struct line **line, enum provenance *provenance)
 {
     const struct stamps *newest = &(*line)->stamps;
     bool is_copy = newest->flags & LINE_COPY;
-    *origin = found->kind == FILE_REGULAR ? ORIGIN_THIS_INPUT : ORIGIN_EDITED;
+    *provenance = found->kind == FILE_REGULAR ? PROVENANCE_THIS_INPUT : PROVENANCE_EDITED;
     if (newest->output_seen == cf_seen(found) || found->kind != FILE_REGULAR)
         return CUFLAC_OK;
 
@@ -56,31 +56,31 @@ static cuflac_status trace(struct job *job, const char *path, const struct file_
     for (struct line *each = *line; each; each = each->earlier)
         if (each->stamps.content == now.digests.content) {
             *line = each;
-            *origin = now.is_unreadable ? ORIGIN_DAMAGED : ORIGIN_THIS_INPUT;
+            *provenance = now.is_unreadable ? PROVENANCE_DAMAGED : PROVENANCE_THIS_INPUT;
             return CUFLAC_OK;
         }
 
     /* Decay keeps the size and the time. So may a tagger, but that leaves the audio sound. */
     bool has_bad_audio = is_copy ? now.digests.audio != newest->audio : now.is_unreadable;
     bool has_decayed = has_bad_audio && newest->output_version == cf_stamp(found);
-    *origin = has_decayed || now.has_no_header ? ORIGIN_DAMAGED : ORIGIN_EDITED;
+    *provenance = has_decayed || now.has_no_header ? PROVENANCE_DAMAGED : PROVENANCE_EDITED;
     return CUFLAC_OK;
 }
 
 static cuflac_status trace_orphan(struct job *job, const char *path, struct line **line,
-                                  enum origin *origin)
+                                  enum provenance *provenance)
 {
     struct file_info found;
     cf_link_info(path, &found);
-    return trace(job, path, &found, line, origin);
+    return trace(job, path, &found, line, provenance);
 }
 
 cuflac_status cf_mirror_is_unedited(struct job *job, const char *path, struct line *line,
                                     bool *is_unedited)
 {
-    enum origin origin;
-    TRY(trace_orphan(job, path, &line, &origin));
-    *is_unedited = origin != ORIGIN_EDITED;
+    enum provenance provenance;
+    TRY(trace_orphan(job, path, &line, &provenance));
+    *is_unedited = provenance != PROVENANCE_EDITED;
     return CUFLAC_OK;
 }
 
@@ -94,19 +94,19 @@ static uint64_t version_of_source(const struct job *job)
     struct file_info continuation = {0};
     if (last && last->continuation)
         cf_path_info(last->continuation, &continuation);
-    bool is_other = cf_name_kind(job->entry->input) < NAME_PCM;
+    bool is_other = cf_name_kind(path_name(job->entry->input)) < NAME_PCM;
     const bool ways[] = {options->no_channel_map,        options->trusts_layout,
                          options->exact_float,           options->chained,
                          options->raw_layout.big_endian, is_other && job->entry->is_copy};
-    return hash_bytes(hash_number(cf_stamp(&job->input.found), cf_stamp(&continuation)), ways,
-                      sizeof ways);
+    return hash_bytes(hash_number(cf_stamp(&job->input.origin.found), cf_stamp(&continuation)),
+                      ways, sizeof ways);
 }
 
 static cuflac_status describe_source(struct job *job)
 {
     const struct entry *entry = job->entry;
     const struct mirror *mirror = job->runner->mirror;
-    const struct file_info *input = &job->input.found;
+    const struct file_info *input = &job->input.origin.found;
     struct target *target = job->target;
     struct stamps *stamps = &target->stamps;
     *stamps = (struct stamps){
@@ -172,7 +172,7 @@ static cuflac_status trace_output(struct job *job)
     if (target->facts.output != OUTPUT_EXISTING || target->facts.output_is_input ||
         !(target->line = cf_mirror_line(job->runner->mirror, job->entry->output)))
         return CUFLAC_OK;
-    TRY(trace(job, target->output->path, &target->found, &target->line, &target->facts.origin));
+    TRY(trace(job, target->output->path, &target->found, &target->line, &target->facts.provenance));
     target->stamps.content = target->line->stamps.content;
     return CUFLAC_OK;
 }
@@ -208,11 +208,11 @@ static cuflac_status find_orphan(struct job *job)
     for (struct line *line = NULL; (line = cf_record_find(record, BY_PRODUCT, key, line));) {
         char path[MAX_PATH_SIZE];
         struct line *fitting = line;
-        enum origin origin;
+        enum provenance provenance;
         if (path_of_line(job, line, path) != 0 || atomic_exchange(&line->is_taken, true))
             continue;
-        TRY(trace_orphan(job, path, &fitting, &origin));
-        target->facts.can_move = origin == ORIGIN_THIS_INPUT && fitting == line;
+        TRY(trace_orphan(job, path, &fitting, &provenance));
+        target->facts.can_move = provenance == PROVENANCE_THIS_INPUT && fitting == line;
         atomic_store(&line->is_taken, target->facts.can_move);
         if (target->facts.can_move) {
             target->line = line;
@@ -229,14 +229,14 @@ static cuflac_status judge_origin(struct job *job)
     const struct line *line = target->line;
     if (target->facts.output == OUTPUT_NEW)
         return target->stamps.audio ? find_orphan(job) : CUFLAC_OK;
-    if (!line || target->facts.origin == ORIGIN_EDITED)
+    if (!line || target->facts.provenance == PROVENANCE_EDITED)
         return CUFLAC_OK;
     enum whereabouts source = cf_mirror_whereabouts(job->runner->mirror, line);
     if (source == SOURCE_GONE && line->stamps.audio != target->stamps.audio)
-        target->facts.origin = ORIGIN_LOST_INPUT;
+        target->facts.provenance = PROVENANCE_LOST_INPUT;
     else if (source == SOURCE_ELSEWHERE &&
              cf_product_key(&line->stamps) != cf_product_key(&target->stamps))
-        target->facts.origin = ORIGIN_OTHER_INPUT;
+        target->facts.provenance = PROVENANCE_OTHER_INPUT;
     return cf_note_difference(job, line->source, "");
 }
 
@@ -305,7 +305,7 @@ cuflac_status cf_mirror_move(struct job *job)
     if (!target->result.figures.moved)
         return CUFLAC_OK;
     cf_mirror_tidy(job->runner->mirror, old);
-    target->facts.origin = ORIGIN_THIS_INPUT;
+    target->facts.provenance = PROVENANCE_THIS_INPUT;
     return cf_look_at_output(job);
 }
 

@@ -1,23 +1,16 @@
-/* A batch, as its public calls and its run share it. */
+/* A batch, and the stages of its run. */
 #ifndef CUFLAC_BATCH_BATCH_H
 #define CUFLAC_BATCH_BATCH_H
 
-#include "batch/file_settings.h"
-#include "batch/list.h"
-#include "os/thread.h"
-
-#include <stdatomic.h>
-
-enum {
-    MAX_ENCODERS = 256
-};
+#include "base/hash_set.h"
+#include "batch/job/job.h"
 
 struct cuflac_batch {
     cuflac_encoder *model;
     struct file_settings settings;
     struct list list;
     struct list reserved;     /* the files of other processes, which ours must not clash with */
-    struct request *requests; /* one for each added file; `encoders_lock` guards its size */
+    struct request *requests; /* one for each added file; `lock` guards its size */
     size_t request_count;
     struct error error;
     bool running;
@@ -33,10 +26,11 @@ struct cuflac_batch {
     cuflac_batch_result_callback on_orphan;
     void *orphan_user;
 
-    /* A cancellation must also reach these encoders, in which a job may be waiting. */
+    /* A cancellation must also reach the runners' encoders, in which a job may be waiting. */
     atomic_bool cancelled;
-    struct mutex encoders_lock;
-    cuflac_encoder *encoders[MAX_ENCODERS];
+    struct mutex lock;
+    struct runner *runners;
+    size_t runner_count;
 };
 
 /* Counts through the batch's own entries, and then the reserved ones. Null behind the last. */
@@ -48,10 +42,39 @@ static inline struct entry *entry_of_any_shard(const cuflac_batch *batch, size_t
     return number < batch->reserved.count ? &batch->reserved.entries[number] : NULL;
 }
 
+/* ---- Before the jobs. These change no file ---- */
+
+/*
+ * Turns cue sheets and their images into tracks, and finds the folders' covers. For a mirror, finds
+ * what is to be copied, and rewrites the playlists.
+ */
+cuflac_status cf_plan(cuflac_batch *batch);
+
+/* Finds each entry's size, and the entries that would get in each other's way. */
+cuflac_status cf_survey(cuflac_batch *batch);
+
+/* What a surveyed entry counts for in the progress. */
+uint64_t cf_bytes_to_read(const struct entry *entry, const struct file_settings *settings);
+
 /* Tells the pipeline of more bytes of input to come, so that a GPU can start early. */
-void cf_announce(const cuflac_batch *batch, uint64_t bytes);
+void cf_expect_input(const cuflac_batch *batch, uint64_t bytes);
+
+/* Finds the files that symbolic links lead to, for the links among the inputs and beside them. */
+cuflac_status cf_find_link_targets(cuflac_batch *batch, struct hash_set *targets);
+
+/* ---- The jobs ---- */
 
 /* Works through a surveyed list. Returns as cuflac_batch_run does. */
 cuflac_status cf_run(cuflac_batch *batch);
+
+/* Once all of an album's jobs have ended: measures it, and gives each track its ReplayGain. */
+void cf_finish_album(struct runner *runner, struct target *targets, size_t count);
+
+/*
+ * Deletes the inputs of these targets that are to go. An input among `link_targets` is put off, and
+ * the number of those is returned. With null, the inputs that were put off stay for good.
+ */
+size_t cf_delete_inputs(struct runner *runner, struct target *targets, size_t count,
+                        const struct hash_set *link_targets);
 
 #endif

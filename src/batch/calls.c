@@ -7,8 +7,6 @@
 #include "base/text.h"
 #include "batch/job/steps.h"
 #include "batch/mirror/mirror.h"
-#include "batch/plan/plan.h"
-#include "batch/survey.h"
 
 #include <stdlib.h>
 
@@ -31,18 +29,13 @@ cuflac_status cuflac_encode_file(cuflac_encoder *encoder, const char *input, con
     };
     struct entry entry = {.input = input, .output = output};
     struct target target = cf_target(&entry);
-    struct error failure;
-    struct job job;
-    cf_job_start(&job, &runner, &target, 1, &failure);
-    cf_job_make(&job);
-    cf_job_publish(&job);
-    cf_job_end(&job);
+    cf_run_job(&runner, &target);
     cuflac_status status = target.result.status;
     if (status != CUFLAC_OK) {
         cf_encoder_take_cancel(encoder);
         cf_result_describe(&target.result, error);
     }
-    cf_result_clear(&target.result);
+
     cf_target_clear(&target);
     return status;
 }
@@ -60,7 +53,7 @@ cuflac_status cuflac_batch_new(cuflac_encoder *model, cuflac_batch **batch)
     **batch = (cuflac_batch){
         .model = model,
         .settings = cf_default_file_settings(),
-        .encoders_lock = MUTEX_INITIALIZER,
+        .lock = MUTEX_INITIALIZER,
     };
     return CUFLAC_OK;
 }
@@ -69,12 +62,12 @@ static void clear_files(cuflac_batch *batch)
 {
     cf_list_clear(&batch->list);
     cf_list_clear(&batch->reserved);
-    cf_mutex_lock(&batch->encoders_lock);
+    cf_mutex_lock(&batch->lock);
     while (batch->request_count > 0)
         cf_blocks_clear(&batch->requests[--batch->request_count].blocks);
     free(batch->requests);
     batch->requests = NULL;
-    cf_mutex_unlock(&batch->encoders_lock);
+    cf_mutex_unlock(&batch->lock);
 }
 
 void cuflac_batch_free(cuflac_batch *batch)
@@ -192,9 +185,9 @@ static cuflac_status add_request(cuflac_batch *batch)
 {
     if (batch->request_count > batch->list.count)
         return CUFLAC_OK;
-    cf_mutex_lock(&batch->encoders_lock);
+    cf_mutex_lock(&batch->lock);
     bool added = APPEND(batch->requests, batch->request_count, (struct request){0});
-    cf_mutex_unlock(&batch->encoders_lock);
+    cf_mutex_unlock(&batch->lock);
     return added ? CUFLAC_OK : FAIL_MEMORY(&batch->error);
 }
 
@@ -303,19 +296,20 @@ void cuflac_batch_cancel(cuflac_batch *batch)
 {
     if (!batch)
         return;
-    cf_mutex_lock(&batch->encoders_lock);
+    cf_mutex_lock(&batch->lock);
     atomic_store(&batch->cancelled, true);
-    for (size_t i = 0; i < MAX_ENCODERS && batch->encoders[i]; i++)
-        cuflac_encoder_cancel(batch->encoders[i]);
-    cf_mutex_unlock(&batch->encoders_lock);
+    for (size_t i = 0; i < batch->runner_count; i++)
+        if (batch->runners[i].encoder != batch->model)
+            cuflac_encoder_cancel(batch->runners[i].encoder);
+    cf_mutex_unlock(&batch->lock);
 }
 
 void cuflac_batch_cancel_file(cuflac_batch *batch, uint64_t index)
 {
     if (!batch)
         return;
-    cf_mutex_lock(&batch->encoders_lock);
+    cf_mutex_lock(&batch->lock);
     if (index < batch->request_count)
         atomic_store(&batch->requests[index].cancelled, true);
-    cf_mutex_unlock(&batch->encoders_lock);
+    cf_mutex_unlock(&batch->lock);
 }

@@ -1,19 +1,29 @@
 /* The rules for making, keeping, replacing and deleting files. doc/batch.md has them as a table. */
 #include "batch/decide.h"
 
+static const char unchanged[] = "it has not changed";
+static const char complete[] = "the output exists, and is complete";
+static const char no_smaller[] = "the result is no smaller";
+static const char output_is_input[] = "the output would be the input itself";
+static const char no_gain_here[] = "ReplayGain cannot be added to a pipe, or to Ogg FLAC";
+static const char has_writer[] = "another program has it open for writing";
+static const struct reason loses_audio = {.text = "{partial}", CUFLAC_ERROR_ARGUMENT};
+static const struct reason loses_metadata = {"this would be lost with the input: {losses}",
+                                             CUFLAC_ERROR_INPUT, CUFLAC_CAUSE_EXTRA_DATA};
+
 static struct decision act(enum action action)
 {
     return (struct decision){.action = action};
 }
 
-static struct decision keep(enum reason reason)
+static struct decision keep(const char *reason)
 {
-    return (struct decision){.action = ACTION_KEEP, .reason = reason};
+    return (struct decision){.action = ACTION_KEEP, .reason.text = reason};
 }
 
-static struct decision refuse(enum reason reason)
+static struct decision refuse(cuflac_status status, const char *reason)
 {
-    return (struct decision){.action = ACTION_REFUSE, .reason = reason};
+    return (struct decision){.action = ACTION_REFUSE, .reason = {.text = reason, status}};
 }
 
 static struct decision make(const struct facts *facts)
@@ -27,7 +37,8 @@ static struct decision force(const struct facts *facts)
     if (facts->may_be_other_track && facts->match == MATCH_UNKNOWN)
         return act(ACTION_COMPARE_ALL);
     if (facts->may_be_other_track && facts->match == MATCH_FAILED && !facts->output_is_damaged)
-        return refuse(REASON_OTHER_TRACK);
+        return refuse(CUFLAC_ERROR_EXISTS, "{output} looks like a track of another cue sheet; move "
+                                           "it away, or name another folder");
     return make(facts);
 }
 
@@ -37,33 +48,35 @@ static struct decision decide_comparison(const struct file_settings *settings,
                                          const struct facts *facts)
 {
     if (facts->output != OUTPUT_EXISTING)
-        return refuse(REASON_MISSING);
+        return refuse(CUFLAC_ERROR_VERIFY, "its output, {output}, is missing");
     if (facts->output_is_input)
-        return refuse(REASON_NO_SECOND_FILE);
+        return refuse(CUFLAC_ERROR_ARGUMENT,
+                      "its output is the input itself, so there is no second file to compare with");
     if (facts->match == MATCH_UNKNOWN)
         return act(ACTION_COMPARE_ALL);
     if (facts->match != MATCH_ALL || facts->lacks_metadata ||
         (settings->mirror && facts->has_own_metadata))
-        return refuse(REASON_MISMATCH);
-    return keep(NO_REASON);
+        return refuse(CUFLAC_ERROR_VERIFY, "{output} does not match: {difference}");
+    return keep(NULL);
 }
 
 /* ---- Work in place ---- */
 
-static enum reason obstacle_to_replacing(const struct file_settings *settings,
-                                         const struct facts *facts)
+static struct reason obstacle_to_replacing(const struct file_settings *settings,
+                                           const struct facts *facts)
 {
     if (facts->loses_audio)
-        return REASON_LOSES_AUDIO;
+        return loses_audio;
+    struct reason obstacle = {.status = CUFLAC_ERROR_INPUT};
     if (facts->is_link)
-        return REASON_LINK;
-    if (facts->has_hard_links)
-        return REASON_HARD_LINKS;
-    if (facts->has_writer)
-        return REASON_WRITER;
-    if (facts->loses_metadata && !settings->discard_metadata)
-        return REASON_LOSES_METADATA;
-    return NO_REASON;
+        obstacle.text = "it is a symbolic link; name the file that it leads to";
+    else if (facts->has_hard_links)
+        obstacle.text = "it has other hard links, which would keep the old content";
+    else if (facts->has_writer)
+        obstacle.text = has_writer;
+    else if (facts->loses_metadata && !settings->discard_metadata)
+        obstacle = loses_metadata;
+    return obstacle;
 }
 
 static struct decision decide_in_place(const struct file_settings *settings,
@@ -71,25 +84,27 @@ static struct decision decide_in_place(const struct file_settings *settings,
 {
     bool recompresses = settings->operation == CUFLAC_OPERATION_RECOMPRESS;
     if (recompresses && !facts->is_named)
-        return refuse(REASON_NOT_A_FILE);
+        return refuse(CUFLAC_ERROR_ARGUMENT, "only a regular file can be recompressed");
     if (settings->mirror || facts->is_track || !facts->is_flac || !cf_writes_flac(settings))
-        return refuse(REASON_OUTPUT_IS_INPUT);
+        return refuse(CUFLAC_ERROR_ARGUMENT, output_is_input);
     if (facts->output != OUTPUT_EXISTING ||
         !(recompresses || (settings->replace && !settings->never_in_place)))
-        return refuse(REASON_COULD_RECOMPRESS);
+        return (struct decision){ACTION_REFUSE, .reason = {output_is_input, CUFLAC_ERROR_ARGUMENT,
+                                                           CUFLAC_CAUSE_OUTPUT_IS_INPUT}};
     if (settings->replay_gain && facts->is_ogg)
-        return refuse(REASON_NO_GAIN_HERE);
+        return refuse(CUFLAC_ERROR_ARGUMENT, no_gain_here);
 
     /* Leaving the file as it is does no harm, unless more than a smaller file was asked for. */
-    enum reason obstacle = obstacle_to_replacing(settings, facts);
-    if (obstacle && (facts->asks_for_changes || facts->loses_audio))
-        return refuse(obstacle);
-    if (obstacle)
-        return (struct decision){ACTION_SKIP, obstacle, INPUT_STAYS, obstacle};
+    struct reason obstacle = obstacle_to_replacing(settings, facts);
+    if (obstacle.text && (facts->asks_for_changes || facts->loses_audio))
+        return (struct decision){ACTION_REFUSE, .obstacle = obstacle};
+    obstacle.status = CUFLAC_OK;
+    if (obstacle.text)
+        return (struct decision){ACTION_SKIP, .reason = obstacle, .obstacle = obstacle};
     if (facts->is_no_smaller && !facts->asks_for_changes)
-        return (struct decision){ACTION_SKIP, REASON_NO_SMALLER, INPUT_STAYS,
-                                 recompresses ? NO_REASON : REASON_NO_SMALLER};
-    return (struct decision){.action = ACTION_MAKE, .fate = INPUT_REPLACED};
+        return (struct decision){ACTION_SKIP, .reason.text = no_smaller,
+                                 .obstacle.text = recompresses ? NULL : no_smaller};
+    return (struct decision){ACTION_MAKE, .fate = INPUT_REPLACED};
 }
 
 /* ---- A mirror ---- */
@@ -110,10 +125,15 @@ static struct decision decide_adoption(const struct file_settings *settings,
     bool is_edited = facts->provenance == PROVENANCE_EDITED;
     bool has_nothing_else = facts->match == MATCH_ALL && !facts->has_own_metadata;
     if (has_nothing_else && !facts->lacks_metadata)
-        return keep(REASON_COMPLETE);
+        return keep(complete);
     if (has_nothing_else && !is_edited)
         return make(facts);
-    return settings->replace ? force(facts) : refuse(is_edited ? REASON_EDITED : REASON_STRANGER);
+    if (settings->replace)
+        return force(facts);
+    return refuse(CUFLAC_ERROR_EXISTS,
+                  is_edited
+                      ? "{output} has been edited since the mirror made it, and {difference}"
+                      : "{output} exists, the mirror has no record of making it, and {difference}");
 }
 
 static struct decision decide_by_provenance(const struct file_settings *settings,
@@ -121,27 +141,27 @@ static struct decision decide_by_provenance(const struct file_settings *settings
 {
     if (facts->output != OUTPUT_EXISTING)
         return facts->can_move && !redoes_all(settings) ? act(ACTION_MOVE) : make(facts);
-    switch (facts->provenance) {
-    case PROVENANCE_THIS_INPUT:
-        return facts->is_outdated || redoes_all(settings) ? make(facts) : keep(REASON_UNCHANGED);
-    case PROVENANCE_DAMAGED:
-        return make(facts);
-    case PROVENANCE_LOST_INPUT:
-        if (settings->prune)
-            return make(facts);
-        return settings->replace ? force(facts) : refuse(REASON_OTHER_INPUT);
-    case PROVENANCE_OTHER_INPUT:
-        return settings->replace ? force(facts) : refuse(REASON_OTHER_INPUT);
-    default:
+    enum provenance provenance = facts->provenance;
+    if (provenance == PROVENANCE_UNKNOWN || provenance == PROVENANCE_EDITED)
         return decide_adoption(settings, facts);
-    }
+    if (provenance == PROVENANCE_THIS_INPUT)
+        return facts->is_outdated || redoes_all(settings) ? make(facts) : keep(unchanged);
+    if (provenance == PROVENANCE_DAMAGED ||
+        (provenance == PROVENANCE_LOST_INPUT && settings->prune))
+        return make(facts);
+    return settings->replace
+               ? force(facts)
+               : refuse(CUFLAC_ERROR_EXISTS, "{output} was made from another file, {difference}");
 }
 
 static struct decision decide_in_mirror(const struct file_settings *settings,
                                         const struct facts *facts)
 {
     if (facts->is_rotten)
-        return refuse(REASON_ROTTEN);
+        return refuse(
+            CUFLAC_ERROR_INPUT,
+            "it has its old size and time but other content, so it may have decayed; the mirror "
+            "keeps its good copy. Restore the file, or give it a new time if the change is meant");
     struct decision decision = decide_by_provenance(settings, facts);
     if (decision.action == ACTION_MAKE && facts->is_no_smaller && !facts->asks_for_changes)
         decision.action = ACTION_COPY;
@@ -156,41 +176,40 @@ static struct decision decide_output(const struct file_settings *settings,
     if (facts->output != OUTPUT_EXISTING)
         return make(facts);
     if (!settings->skip_existing)
-        return settings->replace ? force(facts) : refuse(REASON_EXISTS);
+        return settings->replace ? force(facts)
+                                 : refuse(CUFLAC_ERROR_EXISTS, "{output} already exists");
 
     /* The end is enough only where the input has not changed since, and stays. */
     bool needs_all = facts->output_is_older || settings->delete_input || settings->replay_gain;
     if (facts->match == MATCH_UNKNOWN || (facts->match == MATCH_END && needs_all))
         return act(needs_all ? ACTION_COMPARE_ALL : ACTION_COMPARE_END);
     if (facts->match != MATCH_FAILED && (!facts->lacks_metadata || settings->discard_metadata))
-        return keep(REASON_COMPLETE);
-    return settings->replace && facts->is_file ? force(facts) : refuse(REASON_INCOMPLETE);
-}
-
-static enum reason obstacle_to_deleting(const struct facts *facts)
-{
-    if (facts->shares_track)
-        return REASON_SHARES_TRACK;
-    if (facts->loses_audio)
-        return REASON_LOSES_AUDIO;
-    if (!is_file_output(facts->output))
-        return REASON_OUTPUT_NOT_A_FILE;
-    if (facts->has_writer)
-        return REASON_WRITER;
-    if (facts->album_failed)
-        return REASON_ALBUM_FAILED;
-    return facts->is_link_target ? REASON_LINK_TARGET : NO_REASON;
+        return keep(complete);
+    if (settings->replace && facts->is_file)
+        return force(facts);
+    return refuse(CUFLAC_ERROR_EXISTS,
+                  "{output} exists, but is not a complete copy of the input: {difference}");
 }
 
 static struct decision add_deletion(const struct file_settings *settings, const struct facts *facts,
                                     struct decision decision)
 {
-    decision.obstacle = obstacle_to_deleting(facts);
-    if (decision.obstacle)
-        return decision;
-    if (facts->loses_metadata && !settings->discard_metadata)
-        return refuse(REASON_LOSES_METADATA);
-    decision.fate = INPUT_DELETED;
+    if (facts->shares_track)
+        decision.obstacle.text = "it shares a track with another file";
+    else if (facts->loses_audio)
+        decision.obstacle = loses_audio;
+    else if (!is_file_output(facts->output))
+        decision.obstacle.text = "the output is not a file";
+    else if (facts->has_writer)
+        decision.obstacle.text = has_writer;
+    else if (facts->album_failed)
+        decision.obstacle.text = "it is needed to measure its album again";
+    else if (facts->is_link_target)
+        decision.obstacle.text = "a symbolic link leads to it";
+    else if (facts->loses_metadata && !settings->discard_metadata)
+        decision = (struct decision){ACTION_REFUSE, .obstacle = loses_metadata};
+    else
+        decision.fate = INPUT_DELETED;
     return decision;
 }
 
@@ -199,14 +218,15 @@ static struct decision add_deletion(const struct file_settings *settings, const 
 struct decision cf_decide(const struct file_settings *settings, const struct facts *facts)
 {
     if (facts->clash == CLASH_REPEATED)
-        return (struct decision){.action = ACTION_SKIP, .reason = REASON_REPEATED};
+        return (struct decision){ACTION_SKIP, .reason.text = "it is named more than once"};
     if (facts->clash)
-        return refuse(facts->clash == CLASH_SHARED_OUTPUT ? REASON_SHARED_OUTPUT
-                                                          : REASON_OUTPUT_IS_OTHER_INPUT);
+        return refuse(CUFLAC_ERROR_ARGUMENT,
+                      facts->clash == CLASH_SHARED_OUTPUT
+                          ? "its output, {output}, is also the output of {other}"
+                          : "its output, {output}, is the input {other}");
     if (!facts->has_looked)
-        return facts->is_current && !redoes_all(settings) && !settings->compare
-                   ? keep(REASON_UNCHANGED)
-                   : act(ACTION_LOOK);
+        return facts->is_current && !redoes_all(settings) && !settings->compare ? keep(unchanged)
+                                                                                : act(ACTION_LOOK);
 
     if (settings->operation == CUFLAC_OPERATION_TEST)
         return act(ACTION_TEST);
@@ -215,7 +235,7 @@ struct decision cf_decide(const struct file_settings *settings, const struct fac
     if (facts->output_is_input)
         return decide_in_place(settings, facts);
     if (settings->replay_gain && !facts->is_copy && !is_file_output(facts->output))
-        return refuse(REASON_NO_GAIN_HERE);
+        return refuse(CUFLAC_ERROR_ARGUMENT, no_gain_here);
     if (settings->mirror)
         return decide_in_mirror(settings, facts);
 

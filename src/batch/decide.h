@@ -90,50 +90,31 @@ enum fate {
     INPUT_REPLACED
 };
 
-enum reason {
-    NO_REASON,
-
-    /* To keep or to skip. */
-    REASON_REPEATED,
-    REASON_UNCHANGED,
-    REASON_COMPLETE,
-    REASON_NO_SMALLER,
-
-    /* To refuse. */
-    REASON_SHARED_OUTPUT,
-    REASON_OUTPUT_IS_OTHER_INPUT,
-    REASON_OUTPUT_IS_INPUT,
-    REASON_COULD_RECOMPRESS,
-    REASON_NOT_A_FILE,
-    REASON_NO_GAIN_HERE,
-    REASON_EXISTS,
-    REASON_INCOMPLETE,
-    REASON_OTHER_TRACK,
-    REASON_MISSING,
-    REASON_NO_SECOND_FILE,
-    REASON_MISMATCH,
-    REASON_STRANGER,
-    REASON_EDITED,
-    REASON_OTHER_INPUT,
-    REASON_ROTTEN,
-
-    /* To leave an input that was to be deleted or replaced. */
-    REASON_LOSES_AUDIO,
-    REASON_LOSES_METADATA,
-    REASON_SHARES_TRACK,
-    REASON_OUTPUT_NOT_A_FILE,
-    REASON_WRITER,
-    REASON_LINK,
-    REASON_LINK_TARGET,
-    REASON_HARD_LINKS,
-    REASON_ALBUM_FAILED
+/*
+ * The text of a message, and what it gives as a failure. The job fills in these names:
+ *
+ *   {output}      the output's path
+ *   {other}       the input that it clashes with
+ *   {difference}  between the existing output and what is wanted
+ *   {losses}      the metadata that only the input has
+ *   {partial}     why the outputs may lack some of the audio
+ */
+struct reason {
+    const char *text; /* null if there is no reason */
+    cuflac_status status;
+    cuflac_cause cause;
 };
 
 struct decision {
     enum action action;
-    enum reason reason; /* for refusing, skipping or keeping */
     enum fate fate;
-    enum reason obstacle; /* why the input stays, though the settings ask for it to go */
+    struct reason reason; /* for refusing, skipping or keeping */
+
+    /*
+     * Why the input stays, though the settings ask for it to go. It may be the cause of a refusal.
+     * Otherwise it is a warning, or if it has a status, a failure once the outputs are in place.
+     */
+    struct reason obstacle;
 };
 
 struct decision cf_decide(const struct file_settings *settings, const struct facts *facts);

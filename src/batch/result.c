@@ -1,6 +1,7 @@
 /* Fills in a result, and gives the public view of it. */
 #include "batch/result.h"
 
+#include "base/array.h"
 #include "base/text.h"
 
 #include <stdio.h>
@@ -9,7 +10,7 @@
 void cf_result_clear(struct cuflac_result *result)
 {
     for (size_t i = 0; i < result->warning_count; i++)
-        free(result->warnings[i]);
+        free(result->warnings[i].message);
     free(result->warnings);
     free(result->message);
     *result = (struct cuflac_result){0};
@@ -29,6 +30,16 @@ void cf_result_fail(struct cuflac_result *result, const struct error *error)
     result->cause = error->cause;
     result->figures.verified = false;
     *result->figures.md5 = '\0';
+}
+
+bool cf_result_add_warning(struct cuflac_result *result, const struct error *warning)
+{
+    struct warning copy = {warning->cause,
+                           cf_text_copy(warning->message, strlen(warning->message))};
+    if (copy.message && APPEND(result->warnings, result->warning_count, copy))
+        return true;
+    free(copy.message);
+    return false;
 }
 
 void cf_result_set_md5(struct cuflac_result *result, const uint8_t md5[16])
@@ -104,7 +115,7 @@ const char *cuflac_result_message(const cuflac_result *result)
 
 const char *cuflac_result_warning(const cuflac_result *result, size_t index)
 {
-    return index < result->warning_count ? result->warnings[index] : NULL;
+    return index < result->warning_count ? result->warnings[index].message : NULL;
 }
 
 const char *cuflac_result_md5(const cuflac_result *result)

@@ -24,7 +24,10 @@ struct cuflac_result {
     cuflac_cause cause;
     char *message; /* why it failed or was skipped, or null */
     struct figures figures;
-    char **warnings;
+    struct warning {
+        cuflac_cause cause;
+        char *message;
+    } * warnings;
     size_t warning_count;
 };
 
@@ -33,6 +36,9 @@ void cf_result_clear(struct cuflac_result *result);
 /* Sets the outcome, with a copy of the message. That may be null. */
 void cf_result_set(struct cuflac_result *result, int32_t outcome, const char *message);
 void cf_result_fail(struct cuflac_result *result, const struct error *error);
+
+/* False if memory runs out. */
+bool cf_result_add_warning(struct cuflac_result *result, const struct error *warning);
 
 /* An MD5 of all zeros is none. */
 void cf_result_set_md5(struct cuflac_result *result, const uint8_t md5[16]);

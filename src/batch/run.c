@@ -1,16 +1,15 @@
 /*
- * Runs a batch. Each runner takes the next job and does its reading and writing, while the
- * context's threads encode and decode. A single runner works on the caller's thread. Several have
- * threads of their own, and the caller's then only passes their events on.
+ * Runs a batch. The caller's thread hands out the jobs and makes every callback. Runners do the
+ * jobs' reading and writing, while the context's threads encode and decode. If one runner is
+ * enough, it works on the caller's thread.
  */
+#include "batch/batch.h"
+
 #include "api/context.h"
 #include "api/encoder.h"
 #include "base/numbers.h"
-#include "batch/events.h"
-#include "batch/group.h"
-#include "batch/links.h"
+#include "batch/job/steps.h"
 #include "batch/mirror/mirror.h"
-#include "batch/survey.h"
 #include "os/clock.h"
 #include "pipeline/pipeline.h"
 
@@ -18,256 +17,288 @@
 
 enum {
     FILES_PER_RUNNER = 4,
-    SPARE_FILES = 64,     /* for the caller, and for the GPU's driver */
-    MAX_HELD_ALBUM = 256, /* outputs. A kill costs all the work on them */
-    MAX_HELD_FILES = 4096,
+    SPARE_FILES = 64,         /* for the caller, and for the GPU's driver */
+    MAX_HELD_FILES = 1 << 16, /* each takes about 5 kB of memory */
+    QUEUED_JOBS = 256,        /* so that short files do not each wake the caller's thread */
     PROGRESS_MS = 100
 };
 
-struct runner_thread {
-    struct run *run;
-    struct runner runner;
-    struct thread thread;
-    uint64_t bytes_before, file_size; /* of the inputs that it has ended, and of the present one */
-    _Atomic uint64_t bytes;
-
-    /* For the file callback, under the run's lock. */
-    struct file_progress {
-        const struct entry *entry; /* null between jobs */
-        uint64_t bytes, total;
-    } present;
+/*
+ * Entries that end together: an album with ReplayGain, and otherwise one job. An album's inputs are
+ * deleted only once all its outputs have their gain, so that a run which is killed can be repeated.
+ */
+struct group {
+    struct group *next;
+    size_t count, submitted, returned; /* targets */
+    atomic_size_t running;             /* targets whose jobs have not ended */
+    size_t held_files;
+    file_handle lock;
+    bool has_inputs_left; /* that links lead to, and that may yet be deleted */
+    struct target targets[];
 };
 
 struct run {
     cuflac_batch *batch;
-    struct runner_thread *threads;
-    size_t thread_count;
+    struct runners *runners;
     struct throttle throttle;
     struct hash_set link_targets;
     atomic_bool warned_of_latin1;
-    struct event_queue *events; /* null while the caller's thread is the only one */
 
-    struct mutex lock;       /* for the next five */
+    /* Only the caller's thread uses the rest. */
     size_t next;             /* the first entry that is in no group yet */
-    struct group *open;      /* the group of which some jobs are taken, and some are not */
+    struct group *open;      /* some of its jobs are submitted, and some are not */
     struct group *waiting;   /* albums that another run is working on */
-    struct group *postponed; /* groups with inputs that links lead to, which may yet be deleted */
+    struct group *postponed; /* groups that have inputs left */
+    size_t jobs, groups;     /* that are submitted, and have not returned */
     size_t spare_files;      /* how many more outputs albums may hold open */
 
-    /* Only the caller's thread uses these. */
-    uint64_t ended, total_bytes;
-    bool has_bad_source; /* a file has failed, and not because its output was in the way */
+    uint64_t ended, ended_bytes, shown_bytes, total_bytes;
+    double last_progress;
     struct error first_failure;
-    int64_t last_progress_ms;
 };
 
-/* ---- On the caller's thread ---- */
-
-static void deliver(void *user, struct event *event)
+/* A mirror's dry run has albums too, since its record tells which gains would change. */
+static bool has_albums(const struct file_settings *settings)
 {
-    struct run *run = user;
-    cuflac_batch *batch = run->batch;
-    struct cuflac_result *result = &event->result;
-    if (event->is_warning) {
-        batch->error.cause = result->cause;
-        if (batch->on_warning)
-            batch->on_warning(batch->user, result->input,
-                              result->message ? result->message : "out of memory");
-    } else {
-        run->ended++;
-        run->has_bad_source |= result->status && result->status != CUFLAC_ERROR_EXISTS;
-        if (result->status && run->first_failure.status == CUFLAC_OK)
-            cf_result_describe(result, &run->first_failure);
-        if (batch->on_result)
-            batch->on_result(batch->user, result);
-    }
-    cf_result_clear(result);
+    return cf_adds_gain(settings) ||
+           (settings->replay_gain && settings->mirror && !settings->compare);
 }
 
-static void report_files(struct run *run)
+static bool deletes_inputs(const struct file_settings *settings)
 {
-    cuflac_batch *batch = run->batch;
-    for (size_t i = 0; batch->on_file && i < run->thread_count; i++) {
-        cf_mutex_lock(&run->lock);
-        struct file_progress file = run->threads[i].present;
-        cf_mutex_unlock(&run->lock);
-        if (file.entry &&
-            batch->on_file(batch->file_user, file.entry->index, file.bytes, file.total) != 0)
-            cuflac_batch_cancel_file(batch, file.entry->index);
-    }
+    return settings->delete_input && !settings->compare;
 }
 
-static void report_progress(struct run *run, bool last)
+/* ---- Progress and results ---- */
+
+/* A file may grow while it is read, but its progress never passes the size that was counted. */
+static uint64_t progress_of(const struct run *run, const struct target *job, uint64_t size)
+{
+    return run->batch->list.has_pipe ? job->bytes_read : min_u64(job->bytes_read, size);
+}
+
+static void report_progress(struct run *run, bool is_last)
 {
     cuflac_batch *batch = run->batch;
-    if (!batch->on_progress && !batch->on_file)
+    if ((!batch->on_progress && !batch->on_file) ||
+        (!is_last && seconds_now() < run->last_progress + PROGRESS_MS / 1e3))
         return;
-    int64_t now_ms = (int64_t)(1000 * seconds_now());
-    if (!last && now_ms - run->last_progress_ms < PROGRESS_MS)
-        return;
-    run->last_progress_ms = now_ms;
-    report_files(run);
-    if (!batch->on_progress)
-        return;
+    run->last_progress = seconds_now();
 
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < run->thread_count; i++)
-        bytes += atomic_load_explicit(&run->threads[i].bytes, memory_order_relaxed);
-    const struct list *list = &batch->list;
-    if (batch->on_progress(batch->user, run->ended, list->count, bytes,
-                           list->has_pipe ? 0 : run->total_bytes) != 0 &&
-        !last)
+    uint64_t bytes = run->ended_bytes;
+    for (size_t i = 0; i < batch->runner_count; i++) {
+        const struct target *job = batch->runners[i].job;
+        if (!job)
+            continue;
+        uint64_t size = cf_bytes_to_read(job->entry, &batch->settings);
+        uint64_t read = progress_of(run, job, size);
+        bytes += read;
+        if (batch->on_file && batch->on_file(batch->file_user, job->entry->index, read, size) != 0)
+            cuflac_batch_cancel_file(batch, job->entry->index);
+    }
+    run->shown_bytes = max_u64(run->shown_bytes, bytes);
+    if (batch->on_progress &&
+        batch->on_progress(batch->user, run->ended, batch->list.count, run->shown_bytes,
+                           batch->list.has_pipe ? 0 : run->total_bytes) != 0 &&
+        !is_last)
         cuflac_batch_cancel(batch);
 }
 
-/* ---- On a runner's thread ---- */
-
-static void send_event(struct run *run, struct event *event)
+static void report_progress_if_inline(void *user)
 {
-    if (run->events)
-        cf_events_send(run->events, event);
-    else
-        deliver(run, event);
+    struct run *run = user;
+    if (cf_runners_are_inline(run->runners))
+        report_progress(run, false);
 }
 
-static void send_warning(void *user, const char *input, const struct error *warning)
+static void report_result(struct run *run, const struct cuflac_result *result)
 {
-    const struct runner_thread *self = user;
-    struct event event = {.is_warning = true, .result = {.input = input, .cause = warning->cause}};
-    cf_result_set(&event.result, CUFLAC_OUTCOME_DONE, warning->message);
-    send_event(self->run, &event);
+    cuflac_batch *batch = run->batch;
+    for (size_t i = 0; i < result->warning_count && batch->on_warning; i++) {
+        batch->error.cause = result->warnings[i].cause;
+        batch->on_warning(batch->user, result->input, result->warnings[i].message);
+    }
+    run->ended++;
+    if (batch->mirror && result->status && result->status != CUFLAC_ERROR_EXISTS)
+        batch->mirror->has_bad_source = true;
+    if (result->status && run->first_failure.status == CUFLAC_OK)
+        cf_result_describe(result, &run->first_failure);
+    if (batch->on_result)
+        batch->on_result(batch->user, result);
 }
 
-static void show(struct runner_thread *self, const struct entry *entry, uint64_t bytes)
-{
-    if (!self->run->batch->on_file)
-        return;
-    cf_mutex_lock(&self->run->lock);
-    self->present = (struct file_progress){entry, bytes, self->file_size};
-    cf_mutex_unlock(&self->run->lock);
-}
+/* ---- Groups ---- */
 
-static void advance(void *user, uint64_t input_bytes)
+/* The group that starts at the next entry, or null if memory runs out. */
+static struct group *new_group(struct run *run)
 {
-    /* A file may be read twice, or grow, and yet the count never falls or passes its total. */
-    struct runner_thread *self = user;
-    if (!self->run->batch->list.has_pipe && input_bytes > self->file_size)
-        input_bytes = self->file_size;
-    if (self->bytes_before + input_bytes > self->bytes)
-        atomic_store_explicit(&self->bytes, self->bytes_before + input_bytes, memory_order_relaxed);
-    show(self, self->present.entry, self->bytes - self->bytes_before);
-    if (!self->run->events)
-        report_progress(self->run, false);
+    const struct list *list = &run->batch->list;
+    size_t count = has_albums(&run->batch->settings) ? cf_list_album_size(list, run->next)
+                                                     : cf_list_job_size(list, run->next);
+    struct group *group = malloc(sizeof *group + count * sizeof *group->targets);
+    if (!group)
+        return NULL;
+    *group = (struct group){.count = count, .running = count, .lock = NO_FILE};
+    for (size_t i = 0; i < count; i++, run->next++) {
+        const struct entry *entry = &list->entries[run->next];
+        group->targets[i] = cf_target(entry);
+        group->targets[i].group = group;
+        group->targets[i].job_size = entry->same_input ? 0 : cf_list_job_size(list, run->next);
+    }
+    return group;
 }
 
 /* Reports the entries that were begun, and frees the group. */
 static void close_group(struct run *run, struct group *group)
 {
-    for (size_t i = 0; i < group->count; i++)
+    for (size_t i = 0; i < group->count; i++) {
         if (group->targets[i].result.input)
-            send_event(run, &(struct event){.result = group->targets[i].result});
-    cf_group_free(group);
-}
-
-static void finish_group(struct runner_thread *self, struct group *group)
-{
-    struct run *run = self->run;
-    const struct file_settings *settings = &run->batch->settings;
-    if (has_albums(settings))
-        cf_group_add_gain(group, &self->runner);
-    bool is_postponed = settings->delete_input && !settings->compare &&
-                        cf_group_delete_inputs(group, &self->runner, &run->link_targets, false) > 0;
-
-    /* Nobody should wait for a group that itself waits for the end of the run. */
-    file_let_go(&group->lock);
-    cf_mutex_lock(&run->lock);
-    run->spare_files += group->holds_outputs ? group->count : 0;
-    if (is_postponed) {
-        group->next = run->postponed;
-        run->postponed = group;
+            report_result(run, &group->targets[i].result);
+        cf_target_clear(&group->targets[i]);
     }
-    cf_mutex_unlock(&run->lock);
-    if (!is_postponed)
-        close_group(run, group);
+    free(group);
 }
 
 /*
- * Under the run's lock. An album that another run is working on is put off, and holds up no other.
+ * Returns false while another run works on the same album. If the two shared out its tracks,
+ * neither could measure it. The lock is on the last input, which is the last to be deleted.
  */
+static bool try_lock(const struct run *run, struct group *group)
+{
+    bool has_work = false;
+    for (size_t i = 0; i < group->count; i++)
+        has_work |= !group->targets[i].entry->is_current;
+    return !cf_adds_gain(&run->batch->settings) || !has_work ||
+           cf_path_try_lock(group->targets[group->count - 1].entry->input, &group->lock);
+}
+
+/* An album that is locked is put off, so that it holds up no other. */
 static struct group *next_group(struct run *run)
 {
     struct group *group;
-    while (run->next < run->batch->list.count && (group = cf_group_new(run->batch, run->next))) {
-        run->next += group->count;
-        if (!cf_adds_gain(&run->batch->settings) || cf_group_try_lock(group))
+    while (run->next < run->batch->list.count && (group = new_group(run))) {
+        if (try_lock(run, group))
             return group;
         group->next = run->waiting;
         run->waiting = group;
     }
     for (struct group **link = &run->waiting; (group = *link); link = &group->next)
-        if (cf_group_try_lock(group)) {
+        if (try_lock(run, group)) {
             *link = group->next;
             return group;
         }
     return NULL;
 }
 
-static void open_group(struct run *run)
+/* ---- Jobs ---- */
+
+/* On a runner's thread. The runner that ends a group's last job also finishes the group. */
+static void do_job(void *user, size_t number, struct link *task)
 {
-    struct group *group = run->open = next_group(run);
-    if (group && cf_adds_gain(&run->batch->settings) &&
-        group->count <= min_u64(run->spare_files, MAX_HELD_ALBUM)) {
-        group->holds_outputs = true;
-        run->spare_files -= group->count;
+    struct run *run = user;
+    struct runner *runner = &run->batch->runners[number];
+    struct target *job = (struct target *)task;
+    struct group *group = job->group;
+    runner->job = job;
+    if (!run->batch->cancelled)
+        cf_run_job(runner, job);
+    runner->job = NULL;
+
+    if (atomic_fetch_sub(&group->running, job->job_size) == job->job_size) {
+        if (has_albums(runner->settings))
+            cf_finish_album(runner, group->targets, group->count);
+        group->has_inputs_left =
+            deletes_inputs(runner->settings) &&
+            cf_delete_inputs(runner, group->targets, group->count, &run->link_targets) > 0;
+        cf_file_close(group->lock);
     }
+    cf_runners_send(run->runners, task);
 }
 
-/* Gives the next job's targets and returns their group, or null if there is no more to do. */
-static struct group *take_job(struct run *run, struct target **targets, size_t *count)
+/* Returns false if there is no job to submit for now. */
+static bool submit_job(struct run *run)
 {
     cuflac_batch *batch = run->batch;
-    while (!batch->cancelled) {
-        cf_mutex_lock(&run->lock);
-        if (!run->open)
-            open_group(run);
-        struct group *group = run->open;
-        bool is_waiting = !group && run->waiting;
-        if (group) {
-            *targets = &group->targets[group->taken];
-            *count = cf_list_job_size(&batch->list, group->first + group->taken);
-            group->taken += *count;
-            run->open = group->taken < group->count ? group : NULL;
-        }
-        cf_mutex_unlock(&run->lock);
-        if (!is_waiting)
-            return group;
-        if (!run->events)
-            report_progress(run, false);
-        cf_wait_step(&batch->cancelled);
+    bool adds_gain = cf_adds_gain(&batch->settings);
+    if (!run->open) {
+        /* Each album's lock takes one of a runner's files. */
+        if (batch->cancelled || (adds_gain && run->groups == batch->runner_count) ||
+            !(run->open = next_group(run)))
+            return false;
+        run->groups++;
     }
-    return NULL;
+    struct group *group = run->open;
+    struct target *job = &group->targets[group->submitted];
+    group->submitted += job->job_size;
+    run->open = group->submitted < group->count ? group : NULL;
+
+    job->waits_for_album = adds_gain && job->job_size <= run->spare_files;
+    if (job->waits_for_album) {
+        run->spare_files -= job->job_size;
+        group->held_files += job->job_size;
+    }
+    run->jobs++;
+    cf_runners_submit(run->runners, &job->link, false,
+                      batch->runner_count > 1 ? batch->runner_count : 0);
+    return true;
 }
 
-static void *run_jobs(void *user)
+static void take_back_job(struct run *run, const struct target *job)
 {
-    struct runner_thread *self = user;
-    struct run *run = self->run;
-    struct target *targets;
-    size_t count;
-    for (struct group *group; (group = take_job(run, &targets, &count));) {
-        self->file_size = bytes_to_read(targets->entry, &run->batch->settings);
-        show(self, targets->entry, 0);
-        cf_group_run_job(group, &self->runner, targets, count);
-        show(self, NULL, 0);
-        advance(self, self->file_size);
-        self->bytes_before = self->bytes;
-        self->file_size = 0;
-        if (atomic_fetch_sub(&group->pending, count) == count)
-            finish_group(self, group);
+    struct group *group = job->group;
+    uint64_t size = cf_bytes_to_read(job->entry, &run->batch->settings);
+    run->ended_bytes += max_u64(size, progress_of(run, job, size));
+    run->jobs--;
+    group->returned += job->job_size;
+    if (group->returned < group->count)
+        return;
+    run->groups--;
+    run->spare_files += group->held_files;
+    if (group->has_inputs_left) {
+        group->next = run->postponed;
+        run->postponed = group;
+    } else {
+        close_group(run, group);
     }
-    if (run->events)
-        cf_events_leave(run->events);
-    return NULL;
+}
+
+static void do_jobs(struct run *run)
+{
+    cuflac_batch *batch = run->batch;
+    for (;;) {
+        while (run->jobs < batch->runner_count + QUEUED_JOBS && submit_job(run))
+            continue;
+        if (run->jobs == 0 && (!run->waiting || cf_wait_step(&batch->cancelled) != 0))
+            return;
+        size_t queued = run->jobs - min_u64(run->jobs, batch->runner_count);
+        cf_runners_wait(run->runners, queued / 2 + 1, PROGRESS_MS);
+        for (struct link *job = cf_runners_receive(run->runners), *next; job; job = next) {
+            next = job->next;
+            take_back_job(run, (struct target *)job);
+        }
+        report_progress(run, false);
+    }
+}
+
+/* Each round may delete a link that was the last to lead to another input. */
+static cuflac_status finish_postponed(struct run *run)
+{
+    struct runner *runner = run->batch->runners;
+    cuflac_status status = CUFLAC_OK;
+    for (size_t before = SIZE_MAX, left; run->postponed; before = left) {
+        status = cf_find_link_targets(run->batch, &run->link_targets);
+        left = 0;
+        for (struct group *group = run->postponed; group && !status; group = group->next)
+            left += cf_delete_inputs(runner, group->targets, group->count, &run->link_targets);
+        if (left == 0 || left == before)
+            break;
+    }
+    for (struct group *group; (group = run->postponed); close_group(run, group)) {
+        run->postponed = group->next;
+        if (status == CUFLAC_OK)
+            cf_delete_inputs(runner, group->targets, group->count, NULL);
+    }
+    return status;
 }
 
 /* ---- The whole run ---- */
@@ -277,7 +308,7 @@ static bool needs_encoders(const cuflac_batch *batch)
     return cf_writes_flac(&batch->settings) && cf_writes_files(&batch->settings);
 }
 
-/* The shape of the work. Null if it fails, as a job then does too, and reports. */
+/* Also gives the shape of the work. Null after a failure, which each job then meets and reports. */
 static struct pipeline *find_pipeline(const cuflac_batch *batch, struct span_shape *shape)
 {
     struct stream_description stream = cf_encoder_description(batch->model);
@@ -295,7 +326,7 @@ static struct pipeline *find_pipeline(const cuflac_batch *batch, struct span_sha
 }
 
 /* A run that resumes may have little left to do. FLAC is about half its audio's size. */
-void cf_announce(const cuflac_batch *batch, uint64_t bytes)
+void cf_expect_input(const cuflac_batch *batch, uint64_t bytes)
 {
     struct span_shape shape;
     struct pipeline *pipeline = batch->settings.skip_existing ? NULL : find_pipeline(batch, &shape);
@@ -316,7 +347,7 @@ static size_t count_runners(const cuflac_batch *batch, uint64_t most, uint64_t l
         return 1;
 
     cf_shape_fit(&shape, largest_input / pcm_stride(&shape.layout.format));
-    uint64_t count = min_u64(cf_pipeline_useful_streams(pipeline, &shape), MAX_ENCODERS);
+    uint64_t count = min_u64(cf_pipeline_useful_streams(pipeline, &shape), MAX_RUNNERS);
     if (needs_encoders(batch)) {
         size_t metadata = cf_blocks_length(&cf_encoder_metadata(batch->model)->blocks);
         count = min_u64(count, METADATA_BUDGET / METADATA_COPIES / (metadata + 1));
@@ -325,42 +356,35 @@ static size_t count_runners(const cuflac_batch *batch, uint64_t most, uint64_t l
     return count > 0 ? (size_t)count : 1;
 }
 
-static cuflac_status add_encoder(cuflac_batch *batch, size_t index, cuflac_encoder **encoder)
+/* Shares out the files that the process may open, and returns the number of runners. */
+static size_t divide_files(struct run *run)
 {
-    TRY(cf_encoder_copy(batch->model, encoder, &batch->error));
-    cf_mutex_lock(&batch->encoders_lock);
-    batch->encoders[index] = *encoder;
-    cf_mutex_unlock(&batch->encoders_lock);
-    return CUFLAC_OK;
-}
-
-static cuflac_status prepare(struct run *run)
-{
-    cuflac_batch *batch = run->batch;
-    const struct list *list = &batch->list;
+    const struct list *list = &run->batch->list;
     uint64_t files = cf_open_file_limit(), files_per_runner = FILES_PER_RUNNER, largest_input = 0;
     files -= min_u64(SPARE_FILES, files / 2);
     for (size_t i = 0, outputs; i < list->count; i += outputs) {
         /* A job has all its outputs open at once. */
         outputs = cf_list_job_size(list, i);
-        if (files_per_runner < FILES_PER_RUNNER + outputs - 1)
-            files_per_runner = FILES_PER_RUNNER + outputs - 1;
-        uint64_t bytes = bytes_to_read(&list->entries[i], &batch->settings);
+        files_per_runner = max_u64(files_per_runner, FILES_PER_RUNNER + outputs - 1);
+        uint64_t bytes = cf_bytes_to_read(&list->entries[i], &run->batch->settings);
         run->total_bytes += bytes;
         largest_input = max_u64(largest_input, bytes);
     }
-    size_t count = count_runners(batch, files / files_per_runner, largest_input);
+    size_t count = count_runners(run->batch, files / files_per_runner, largest_input);
     run->spare_files =
         (size_t)min_u64(files - min_u64(files, count * files_per_runner), MAX_HELD_FILES);
-    run->threads = calloc(count, sizeof *run->threads);
-    if (!run->threads)
-        return FAIL_MEMORY(&batch->error);
-    run->thread_count = count;
+    return count;
+}
 
-    for (size_t i = 0; i < count; i++) {
-        struct runner_thread *thread = &run->threads[i];
-        thread->run = run;
-        thread->runner = (struct runner){
+static cuflac_status make_runners(struct run *run, size_t count)
+{
+    cuflac_batch *batch = run->batch;
+    run->runners = cf_runners_new(do_job, run);
+    batch->runners = calloc(count, sizeof *batch->runners);
+    if (!run->runners || !batch->runners)
+        return FAIL_MEMORY(&batch->error);
+    for (struct runner *runner = batch->runners; runner < batch->runners + count; runner++) {
+        *runner = (struct runner){
             .settings = &batch->settings,
             .cancelled = &batch->cancelled,
             .encoder = batch->model,
@@ -368,95 +392,50 @@ static cuflac_status prepare(struct run *run)
             .mirror = batch->mirror,
             .requests = batch->requests,
             .warned_of_latin1 = batch->settings.strict ? NULL : &run->warned_of_latin1,
-            .warn = send_warning,
-            .advance = advance,
-            .user = thread,
+            .on_progress = report_progress_if_inline,
+            .user = run,
         };
         if (needs_encoders(batch))
-            TRY(add_encoder(batch, i, &thread->runner.encoder));
+            TRY(cf_encoder_copy(batch->model, &runner->encoder, &batch->error));
+        cf_mutex_lock(&batch->lock);
+        batch->runner_count++;
+        cf_mutex_unlock(&batch->lock);
     }
-    if (batch->settings.delete_input && !batch->settings.compare)
-        TRY(cf_find_link_targets(batch, &run->link_targets));
-    if (count > 1 && !(run->events = cf_events_new(count)))
-        return FAIL_MEMORY(&batch->error);
     return CUFLAC_OK;
-}
-
-/* Returns false if no thread could be started. Fewer than planned do the same work. */
-static bool run_on_threads(struct run *run)
-{
-    size_t started = 0;
-    struct error ignored;
-    while (started < run->thread_count &&
-           cf_thread_start(&run->threads[started].thread, run_jobs, &run->threads[started],
-                           &ignored) == CUFLAC_OK)
-        started++;
-    for (size_t i = started; i < run->thread_count; i++)
-        cf_events_leave(run->events);
-    while (cf_events_receive(run->events, PROGRESS_MS, deliver, run))
-        report_progress(run, false);
-    for (size_t i = 0; i < started; i++)
-        cf_thread_join(&run->threads[i].thread);
-    cf_events_free(run->events);
-    run->events = NULL;
-    return started > 0;
-}
-
-/* Each round may delete a link that was the last to lead to another input. */
-static cuflac_status finish_postponed(struct run *run, struct runner *runner)
-{
-    cuflac_status status = CUFLAC_OK;
-    for (size_t before = SIZE_MAX, left; run->postponed; before = left) {
-        status = cf_find_link_targets(run->batch, &run->link_targets);
-        left = 0;
-        for (struct group *group = run->postponed; group && !status; group = group->next)
-            left += cf_group_delete_inputs(group, runner, &run->link_targets, false);
-        if (left == 0 || left == before)
-            break;
-    }
-    for (struct group *group; (group = run->postponed);) {
-        run->postponed = group->next;
-        if (status == CUFLAC_OK)
-            cf_group_delete_inputs(group, runner, &run->link_targets, true);
-        close_group(run, group);
-    }
-    return status;
 }
 
 static cuflac_status work(struct run *run)
 {
     cuflac_batch *batch = run->batch;
-    if (!run->events || !run_on_threads(run))
-        run_jobs(run->threads);
-    if (run->open)
-        finish_group(run->threads, run->open);
-    for (struct group *group; (group = run->waiting); cf_group_free(group))
+    TRY(make_runners(run, divide_files(run)));
+    if (deletes_inputs(&batch->settings))
+        TRY(cf_find_link_targets(batch, &run->link_targets));
+    do_jobs(run);
+    for (struct group *group; (group = run->waiting); close_group(run, group))
         run->waiting = group->next;
-    TRY(finish_postponed(run, &run->threads->runner));
+    TRY(finish_postponed(run));
     report_progress(run, true);
     TRY(check_cancelled(&batch->cancelled, &batch->error));
     if (run->next < batch->list.count)
         return FAIL_MEMORY(&batch->error);
     if (batch->mirror)
-        TRY(cf_settle_orphans(batch, &run->threads->runner, !run->has_bad_source));
+        TRY(cf_report_orphans(batch));
     batch->error = run->first_failure;
     return batch->error.status;
 }
 
 cuflac_status cf_run(cuflac_batch *batch)
 {
-    struct run run = {.batch = batch, .throttle = THROTTLE_INITIALIZER, .lock = MUTEX_INITIALIZER};
-    cuflac_status status = prepare(&run);
-    if (status == CUFLAC_OK)
-        status = work(&run);
-
-    cf_mutex_lock(&batch->encoders_lock);
-    memset(batch->encoders, 0, sizeof batch->encoders);
-    cf_mutex_unlock(&batch->encoders_lock);
-    for (size_t i = 0; i < run.thread_count; i++)
-        if (run.threads[i].runner.encoder != batch->model)
-            cuflac_encoder_free(run.threads[i].runner.encoder);
+    struct run run = {.batch = batch, .throttle = THROTTLE_INITIALIZER};
+    cuflac_status status = work(&run);
+    cf_runners_free(run.runners);
     cf_hash_set_clear(&run.link_targets);
-    free(run.threads);
+
+    cf_mutex_lock(&batch->lock);
+    for (size_t i = 0; i < batch->runner_count && needs_encoders(batch); i++)
+        cuflac_encoder_free(batch->runners[i].encoder);
+    batch->runner_count = 0;
+    cf_mutex_unlock(&batch->lock);
+    free(batch->runners);
     return status;
 }

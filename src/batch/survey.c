@@ -1,8 +1,7 @@
 /* Sorts the places of all inputs and outputs, so that those which are one come together. */
-#include "batch/survey.h"
+#include "batch/batch.h"
 
 #include "batch/mirror/mirror.h"
-#include "os/pipe.h"
 
 #include <stdlib.h>
 
@@ -157,6 +156,13 @@ static void mark_all_clashes(struct key *keys, size_t count)
     }
 }
 
+uint64_t cf_bytes_to_read(const struct entry *entry, const struct file_settings *settings)
+{
+    struct facts facts = {.is_current = entry->is_current};
+    bool is_opened = !entry->verdict.message && cf_decide(settings, &facts).action == ACTION_LOOK;
+    return is_opened ? entry->size : 0;
+}
+
 static cuflac_status add_list(struct survey *survey, cuflac_batch *batch, struct list *list)
 {
     int64_t operation = batch->settings.operation;
@@ -170,7 +176,7 @@ static cuflac_status add_list(struct survey *survey, cuflac_batch *batch, struct
                         entry->output ? "has an output, but none is written" : "has no output");
         TRY(add_entry(survey, list, entry));
         if (list == &batch->list)
-            cf_announce(batch, bytes_to_read(entry, &batch->settings));
+            cf_expect_input(batch, cf_bytes_to_read(entry, &batch->settings));
     }
     return CUFLAC_OK;
 }

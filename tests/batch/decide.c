@@ -2,6 +2,8 @@
 #include "batch/decide.h"
 #include "tests/support/suite.h"
 
+#include <string.h>
+
 #define MIRROR                                                                                     \
     .mirror = (char[])                                                                             \
     {                                                                                              \
@@ -21,12 +23,15 @@
 #define ITSELF OLD, .is_flac = true, .output_is_input = true
 
 /* clang-format off */
-#define REFUSE(reason) {.action = ACTION_REFUSE, REASON_##reason}
-#define KEEP(reason) {.action = ACTION_KEEP, REASON_##reason}
-#define LEAVE(reason) {.action = ACTION_SKIP, REASON_##reason, INPUT_STAYS, REASON_##reason}
-#define MAKE_BUT(obstacle) {.action = ACTION_MAKE, NO_REASON, INPUT_STAYS, REASON_##obstacle}
-#define MAKE_AND(fate) {.action = ACTION_MAKE, NO_REASON, INPUT_##fate}
+#define REFUSE(why) {ACTION_REFUSE, .reason.text = (why)}
+#define KEEP(why) {ACTION_KEEP, .reason.text = (why)}
+#define SKIP(why) {ACTION_SKIP, .reason.text = (why)}
+#define PROTECT(why) {ACTION_REFUSE, .obstacle.text = (why)}
+#define LEAVE(why) {ACTION_SKIP, .reason.text = (why), .obstacle.text = (why)}
+#define MAKE_BUT(why) {ACTION_MAKE, .obstacle.text = (why)}
+#define MAKE_AND(what) {ACTION_MAKE, .fate = INPUT_##what}
 
+/* Each text in an answer is a part of the message. */
 static const struct {
     struct file_settings settings;
     struct facts facts;
@@ -34,109 +39,114 @@ static const struct {
 } rules[] = {
     /* Before any file is opened. */
     {{0}, {0}, {.action = ACTION_LOOK}},
-    {{FORCE}, {.clash = CLASH_SHARED_OUTPUT}, REFUSE(SHARED_OUTPUT)},
-    {{FORCE}, {.clash = CLASH_OUTPUT_IS_INPUT}, REFUSE(OUTPUT_IS_OTHER_INPUT)},
-    {{DELETE}, {.clash = CLASH_REPEATED}, {.action = ACTION_SKIP, REASON_REPEATED}},
-    {{MIRROR}, {.is_current = true}, KEEP(UNCHANGED)},
-    {{MIRROR, FORCE, RESUME}, {.is_current = true}, KEEP(UNCHANGED)},
+    {{FORCE}, {.clash = CLASH_SHARED_OUTPUT}, REFUSE("also the output")},
+    {{FORCE}, {.clash = CLASH_OUTPUT_IS_INPUT}, REFUSE("is the input {other}")},
+    {{DELETE}, {.clash = CLASH_REPEATED}, SKIP("more than once")},
+    {{MIRROR}, {.is_current = true}, KEEP("not changed")},
+    {{MIRROR, FORCE, RESUME}, {.is_current = true}, KEEP("not changed")},
     {{MIRROR, FORCE}, {.is_current = true}, {.action = ACTION_LOOK}},
     {{MIRROR, .compare = 1}, {.is_current = true}, {.action = ACTION_LOOK}},
 
     /* Making, replacing and resuming. */
     {{0}, {NEW}, {.action = ACTION_MAKE}},
     {{.operation = CUFLAC_OPERATION_TEST}, {NEW}, {.action = ACTION_TEST}},
-    {{.replay_gain = 1}, {NEW, .output = OUTPUT_STANDARD}, REFUSE(NO_GAIN_HERE)},
-    {{0}, {OLD}, REFUSE(EXISTS)},
+    {{.replay_gain = 1}, {NEW, .output = OUTPUT_STANDARD}, REFUSE("ReplayGain")},
+    {{0}, {OLD}, REFUSE("already exists")},
     {{FORCE}, {OLD}, {.action = ACTION_MAKE}},
     {{RESUME}, {OLD}, {.action = ACTION_COMPARE_END}},
     {{RESUME}, {OLD, .output_is_older = true}, {.action = ACTION_COMPARE_ALL}},
     {{RESUME, DELETE}, {OLD}, {.action = ACTION_COMPARE_ALL}},
-    {{RESUME}, {OLD, .match = MATCH_END}, KEEP(COMPLETE)},
-    {{RESUME}, {SAME, .has_own_metadata = true}, KEEP(COMPLETE)},
-    {{RESUME}, {SAME, .lacks_metadata = true}, REFUSE(INCOMPLETE)},
-    {{RESUME, DISCARD}, {SAME, .lacks_metadata = true}, KEEP(COMPLETE)},
-    {{RESUME, DISCARD}, {OTHER}, REFUSE(INCOMPLETE)},
+    {{RESUME}, {OLD, .match = MATCH_END}, KEEP("is complete")},
+    {{RESUME}, {SAME, .has_own_metadata = true}, KEEP("is complete")},
+    {{RESUME}, {SAME, .lacks_metadata = true}, REFUSE("not a complete")},
+    {{RESUME, DISCARD}, {SAME, .lacks_metadata = true}, KEEP("is complete")},
+    {{RESUME, DISCARD}, {OTHER}, REFUSE("not a complete")},
     {{RESUME, FORCE}, {OTHER}, {.action = ACTION_MAKE}},
     {{RESUME, FORCE}, {.has_looked = true, .output = OUTPUT_EXISTING, .match = MATCH_FAILED},
-     REFUSE(INCOMPLETE)},
+     REFUSE("not a complete")},
     {{FORCE}, {OLD, .may_be_other_track = true}, {.action = ACTION_COMPARE_ALL}},
     {{FORCE}, {SAME, .may_be_other_track = true}, {.action = ACTION_MAKE}},
-    {{FORCE}, {OTHER, .may_be_other_track = true}, REFUSE(OTHER_TRACK)},
+    {{FORCE}, {OTHER, .may_be_other_track = true}, REFUSE("another cue sheet")},
     {{FORCE}, {OTHER, .may_be_other_track = true, .output_is_damaged = true},
      {.action = ACTION_MAKE}},
-    {{FORCE, RESUME}, {OTHER, .may_be_other_track = true}, REFUSE(OTHER_TRACK)},
+    {{FORCE, RESUME}, {OTHER, .may_be_other_track = true}, REFUSE("another cue sheet")},
 
     /* Deleting. */
     {{DELETE}, {NEW}, MAKE_AND(DELETED)},
-    {{DELETE, RESUME}, {SAME}, {.action = ACTION_KEEP, REASON_COMPLETE, INPUT_DELETED}},
+    {{DELETE, RESUME}, {SAME}, {ACTION_KEEP, INPUT_DELETED, .reason.text = "is complete"}},
     {{DELETE}, {.has_looked = true}, {.action = ACTION_MAKE}},
-    {{DELETE}, {NEW, .loses_metadata = true}, REFUSE(LOSES_METADATA)},
-    {{DELETE, FORCE}, {OLD, .loses_metadata = true}, REFUSE(LOSES_METADATA)},
+    {{DELETE}, {NEW, .loses_metadata = true}, PROTECT("{losses}")},
+    {{DELETE, FORCE}, {OLD, .loses_metadata = true}, PROTECT("{losses}")},
     {{DELETE, DISCARD}, {NEW, .loses_metadata = true}, MAKE_AND(DELETED)},
-    {{DELETE, DISCARD}, {NEW, .loses_audio = true}, MAKE_BUT(LOSES_AUDIO)},
-    {{DELETE}, {NEW, .loses_audio = true, .shares_track = true}, MAKE_BUT(SHARES_TRACK)},
-    {{DELETE}, {NEW, .output = OUTPUT_SPECIAL}, MAKE_BUT(OUTPUT_NOT_A_FILE)},
-    {{DELETE}, {NEW, .has_writer = true}, MAKE_BUT(WRITER)},
-    {{DELETE}, {NEW, .is_link_target = true}, MAKE_BUT(LINK_TARGET)},
-    {{DELETE}, {NEW, .album_failed = true}, MAKE_BUT(ALBUM_FAILED)},
+    {{DELETE, DISCARD}, {NEW, .loses_audio = true}, MAKE_BUT("{partial}")},
+    {{DELETE}, {NEW, .loses_audio = true, .shares_track = true}, MAKE_BUT("shares a track")},
+    {{DELETE}, {NEW, .output = OUTPUT_SPECIAL}, MAKE_BUT("not a file")},
+    {{DELETE}, {NEW, .has_writer = true}, MAKE_BUT("for writing")},
+    {{DELETE}, {NEW, .is_link_target = true}, MAKE_BUT("link leads")},
+    {{DELETE}, {NEW, .album_failed = true}, MAKE_BUT("its album")},
 
     /* Work in place. */
-    {{0}, {ITSELF}, REFUSE(COULD_RECOMPRESS)},
-    {{FORCE, .never_in_place = true}, {ITSELF}, REFUSE(COULD_RECOMPRESS)},
-    {{FORCE}, {ITSELF, .is_track = true}, REFUSE(OUTPUT_IS_INPUT)},
-    {{FORCE, MIRROR}, {ITSELF}, REFUSE(OUTPUT_IS_INPUT)},
+    {{0}, {ITSELF}, REFUSE("input itself")},
+    {{FORCE, .never_in_place = true}, {ITSELF}, REFUSE("input itself")},
+    {{FORCE}, {ITSELF, .is_track = true}, REFUSE("input itself")},
+    {{FORCE, MIRROR}, {ITSELF}, REFUSE("input itself")},
     {{FORCE, DELETE}, {ITSELF}, MAKE_AND(REPLACED)},
     {{RECOMPRESS}, {ITSELF}, MAKE_AND(REPLACED)},
-    {{RECOMPRESS}, {ITSELF, .is_no_smaller = true}, {.action = ACTION_SKIP, REASON_NO_SMALLER}},
-    {{FORCE}, {ITSELF, .is_no_smaller = true}, LEAVE(NO_SMALLER)},
+    {{RECOMPRESS}, {ITSELF, .is_no_smaller = true}, SKIP("no smaller")},
+    {{FORCE}, {ITSELF, .is_no_smaller = true}, LEAVE("no smaller")},
     {{RECOMPRESS}, {ITSELF, .is_no_smaller = true, .asks_for_changes = true}, MAKE_AND(REPLACED)},
-    {{RECOMPRESS}, {ITSELF, .is_link = true}, LEAVE(LINK)},
-    {{RECOMPRESS}, {ITSELF, .has_hard_links = true, .asks_for_changes = true}, REFUSE(HARD_LINKS)},
-    {{RECOMPRESS, FORCE}, {ITSELF, .loses_metadata = true}, LEAVE(LOSES_METADATA)},
+    {{RECOMPRESS}, {ITSELF, .is_link = true}, LEAVE("is a symbolic")},
+    {{RECOMPRESS}, {ITSELF, .has_hard_links = true, .asks_for_changes = true}, PROTECT("hard links")},
+    {{RECOMPRESS, FORCE}, {ITSELF, .loses_metadata = true}, LEAVE("{losses}")},
     {{RECOMPRESS, DISCARD}, {ITSELF, .loses_metadata = true}, MAKE_AND(REPLACED)},
-    {{FORCE, DISCARD}, {ITSELF, .loses_audio = true}, REFUSE(LOSES_AUDIO)},
+    {{FORCE, DISCARD}, {ITSELF, .loses_audio = true}, PROTECT("{partial}")},
 
     /* A mirror. */
     {{MIRROR}, {NEW, .is_copy = true}, {.action = ACTION_COPY}},
     {{MIRROR}, {NEW, .is_no_smaller = true}, {.action = ACTION_COPY}},
     {{MIRROR}, {NEW, .can_move = true}, {.action = ACTION_MOVE}},
-    {{MIRROR}, {OURS}, KEEP(UNCHANGED)},
+    {{MIRROR}, {OURS}, KEEP("not changed")},
     {{MIRROR}, {OURS, .is_outdated = true}, {.action = ACTION_MAKE}},
     {{MIRROR, FORCE}, {OURS}, {.action = ACTION_MAKE}},
-    {{MIRROR, FORCE}, {OURS, .is_outdated = true, .is_rotten = true}, REFUSE(ROTTEN)},
+    {{MIRROR, FORCE}, {OURS, .is_outdated = true, .is_rotten = true}, REFUSE("decayed")},
     {{MIRROR}, {OLD, .provenance = PROVENANCE_DAMAGED}, {.action = ACTION_MAKE}},
     {{MIRROR}, {OLD}, {.action = ACTION_COMPARE_ALL}},
-    {{MIRROR}, {SAME}, KEEP(COMPLETE)},
+    {{MIRROR}, {SAME}, KEEP("is complete")},
     {{MIRROR}, {SAME, .lacks_metadata = true}, {.action = ACTION_MAKE}},
-    {{MIRROR}, {SAME, .has_own_metadata = true}, REFUSE(STRANGER)},
-    {{MIRROR, .prune = 1}, {OTHER}, REFUSE(STRANGER)},
+    {{MIRROR}, {SAME, .has_own_metadata = true}, REFUSE("no record")},
+    {{MIRROR, .prune = 1}, {OTHER}, REFUSE("no record")},
     {{MIRROR, FORCE, RESUME}, {OTHER}, {.action = ACTION_MAKE}},
-    {{MIRROR}, {SAME, .provenance = PROVENANCE_EDITED}, KEEP(COMPLETE)},
-    {{MIRROR}, {SAME, .provenance = PROVENANCE_EDITED, .lacks_metadata = true}, REFUSE(EDITED)},
-    {{MIRROR}, {OLD, .provenance = PROVENANCE_LOST_INPUT}, REFUSE(OTHER_INPUT)},
+    {{MIRROR}, {SAME, .provenance = PROVENANCE_EDITED}, KEEP("is complete")},
+    {{MIRROR}, {SAME, .provenance = PROVENANCE_EDITED, .lacks_metadata = true}, REFUSE("edited")},
+    {{MIRROR}, {OLD, .provenance = PROVENANCE_LOST_INPUT}, REFUSE("another file")},
     {{MIRROR, .prune = 1}, {OLD, .provenance = PROVENANCE_LOST_INPUT}, {.action = ACTION_MAKE}},
-    {{MIRROR, .prune = 1}, {OLD, .provenance = PROVENANCE_OTHER_INPUT}, REFUSE(OTHER_INPUT)},
+    {{MIRROR, .prune = 1}, {OLD, .provenance = PROVENANCE_OTHER_INPUT}, REFUSE("another file")},
 
     /* Comparing. */
-    {{.compare = 1, FORCE, DELETE}, {NEW}, REFUSE(MISSING)},
-    {{.compare = 1}, {ITSELF}, REFUSE(NO_SECOND_FILE)},
+    {{.compare = 1, FORCE, DELETE}, {NEW}, REFUSE("is missing")},
+    {{.compare = 1}, {ITSELF}, REFUSE("no second file")},
     {{.compare = 1}, {OLD}, {.action = ACTION_COMPARE_ALL}},
     {{.compare = 1, DELETE}, {SAME, .has_own_metadata = true}, {.action = ACTION_KEEP}},
-    {{.compare = 1, MIRROR}, {SAME, .has_own_metadata = true}, REFUSE(MISMATCH)},
-    {{.compare = 1}, {SAME, .lacks_metadata = true}, REFUSE(MISMATCH)},
-    {{.compare = 1}, {OTHER}, REFUSE(MISMATCH)},
+    {{.compare = 1, MIRROR}, {SAME, .has_own_metadata = true}, REFUSE("not match")},
+    {{.compare = 1}, {SAME, .lacks_metadata = true}, REFUSE("not match")},
+    {{.compare = 1}, {OTHER}, REFUSE("not match")},
 };
 /* clang-format on */
+
+static bool says(struct reason found, struct reason wanted)
+{
+    return wanted.text ? found.text && strstr(found.text, wanted.text) : !found.text;
+}
 
 START_TEST(each_rule_gives_its_answer)
 {
     for (size_t i = 0; i < sizeof rules / sizeof *rules; i++) {
         struct decision found = cf_decide(&rules[i].settings, &rules[i].facts);
         const struct decision *wanted = &rules[i].answer;
-        ck_assert_msg(found.action == wanted->action && found.reason == wanted->reason &&
-                          found.fate == wanted->fate && found.obstacle == wanted->obstacle,
-                      "rule %zu gives %d, %d, %d, %d", i, found.action, found.reason, found.fate,
-                      found.obstacle);
+        ck_assert_msg(found.action == wanted->action && found.fate == wanted->fate &&
+                          says(found.reason, wanted->reason) &&
+                          says(found.obstacle, wanted->obstacle),
+                      "rule %zu gives action %d and fate %d", i, found.action, found.fate);
     }
 }
 END_TEST

@@ -116,9 +116,11 @@ class ReplayGain(ProgramCase):
             self.assertEqual((process.wait(), len(os.listdir("A"))), (0, 24))
 
     def test_an_album_is_tagged_before_it_is_published(self):
-        self.put_album()
-        self.cuflac("--replay-gain", ".", faults="none:1:1:0")
-        self.assertEqual((self.calls().count("tmpfile"), self.calls().count("rename")), (3, 0))
+        for number in range(300):
+            self.put_wav(f"{number}.wav", samples=100)
+        self.cuflac("--replay-gain", ".", faults="none:1:1:0", preexec_fn=lambda:
+                    resource.setrlimit(resource.RLIMIT_NOFILE, (100, 1024)))
+        self.assertEqual((self.calls().count("tmpfile"), self.calls().count("rename")), (300, 0))
 
     def test_an_album_with_too_many_files_to_hold_open_gets_the_same_tags(self):
         trees = []

@@ -1,9 +1,11 @@
-/* Decides which album gain is the right one. */
-#include "batch/gain/album.h"
+/* Works out the gain of an album's tracks once all are read, and publishes them with it. */
+#include "batch/batch.h"
+
+#include "batch/job/steps.h"
 
 #include <stdlib.h>
 
-bool cf_album_failed(const struct target *targets, size_t count)
+static bool any_member_failed(const struct target *targets, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         if (has_failed(&targets[i]) && is_album_member(targets[i].entry))
@@ -40,12 +42,12 @@ static bool old_gain_stands(const struct target *targets, size_t count)
     return true;
 }
 
-cuflac_status cf_measure_album(const struct file_settings *settings, struct target *targets,
-                               size_t count, struct error *error)
+/* Sets the tags that each track is to have. False if memory runs out. */
+static bool measure(const struct file_settings *settings, struct target *targets, size_t count)
 {
     struct loudness **all = calloc(count, sizeof(struct loudness *));
     if (!all)
-        return FAIL_MEMORY(error);
+        return false;
     size_t tracks = 0;
     for (struct target *target = targets; target < targets + count; target++) {
         if (!is_track(target))
@@ -58,8 +60,8 @@ cuflac_status cf_measure_album(const struct file_settings *settings, struct targ
     free(all);
 
     /* A mirror deletes no input, so what is there is the whole album. */
-    bool is_new =
-        !cf_album_failed(targets, count) && (settings->mirror || !old_gain_stands(targets, count));
+    bool is_new = !any_member_failed(targets, count) &&
+                  (settings->mirror || !old_gain_stands(targets, count));
     for (struct target *target = targets; target < targets + count; target++) {
         if (!is_track(target))
             continue;
@@ -67,5 +69,32 @@ cuflac_status cf_measure_album(const struct file_settings *settings, struct targ
             target->gain.album = is_new ? album : target->old_gain.album;
         target->is_album_measured = true;
     }
-    return CUFLAC_OK;
+    return true;
+}
+
+static cuflac_status publish_unless_cancelled(struct job *job)
+{
+    /* After a cancellation, some of the album's jobs may not have run. */
+    TRY(check_cancelled(job->runner->cancelled, job->error));
+    return cf_publish(job);
+}
+
+static cuflac_status fail_for_memory(struct job *job)
+{
+    return FAIL_MEMORY(job->error);
+}
+
+void cf_finish_album(struct runner *runner, struct target *targets, size_t count)
+{
+    if (runner->mirror)
+        cf_mirror_note_album(runner->settings, targets, count);
+    if (runner->settings->dry_run)
+        return;
+    bool is_measured = measure(runner->settings, targets, count);
+    for (struct target *first = targets; first < targets + count; first += first->job_size)
+        if (first->loudness && !has_failed(first))
+            cf_job_do(runner, first, is_measured ? publish_unless_cancelled : fail_for_memory);
+    bool album_failed = any_member_failed(targets, count);
+    for (size_t i = 0; i < count; i++)
+        targets[i].facts.album_failed = album_failed;
 }

@@ -71,15 +71,14 @@ static struct extent find_audio(const struct input_file *file)
 cuflac_status cf_read_bytes(struct job *job, const struct input_file *file, struct output *copy,
                             struct fingerprint *fingerprint)
 {
-    struct runner *runner = job->runner;
     struct extent audio = find_audio(file);
     struct digest of_audio = {0}, of_all = {0};
     uint8_t bytes[TRANSFER_BYTES];
     for (size_t size = sizeof bytes; size == sizeof bytes;) {
         uint64_t at = of_all.length;
-        TRY(check_cancelled(runner->cancelled, job->error));
+        TRY(check_cancelled(job->runner->cancelled, job->error));
         if (file == &job->input)
-            runner->advance(runner->user, at);
+            cf_job_advance(job, at);
         TRY(cf_check(job->error, cf_file_read_at(file->origin.file, at, bytes, sizeof bytes, &size),
                      "cannot read%s", file == &job->input ? "" : " the output"));
         if (copy)

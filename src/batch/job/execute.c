@@ -11,10 +11,10 @@ static bool any_is_to(const struct job *job, enum action action)
     return false;
 }
 
-bool cf_job_deletes(const struct target *targets, size_t count)
+bool cf_job_deletes(const struct target *first)
 {
-    for (size_t i = 0; i < count; i++)
-        if (has_failed(&targets[i]) || targets[i].decision.fate != INPUT_DELETED)
+    for (size_t i = 0; i < first->job_size; i++)
+        if (has_failed(&first[i]) || first[i].decision.fate != INPUT_DELETED)
             return false;
     return true;
 }
@@ -32,29 +32,6 @@ static bool is_skipped(const struct job *job)
 {
     return !job->targets->facts.has_looked ||
            (job->count == 1 && job->targets->decision.action == ACTION_SKIP);
-}
-
-/* Whether the remedy that a reader's cause stands for would work with this operation. */
-static bool is_useful(cuflac_cause cause, const struct file_settings *settings)
-{
-    if (cause == CUFLAC_CAUSE_UNKNOWN_FORMAT || cause == CUFLAC_CAUSE_WRONG_LENGTH)
-        return settings->operation == CUFLAC_OPERATION_ENCODE;
-    return cause != CUFLAC_CAUSE_DAMAGED_FLAC || settings->operation == CUFLAC_OPERATION_ENCODE ||
-           settings->operation == CUFLAC_OPERATION_DECODE;
-}
-
-void cf_job_fail(struct job *job)
-{
-    if (!is_useful(job->error->cause, job->settings))
-        job->error->cause = CUFLAC_CAUSE_OTHER;
-    cf_job_end(job); /* the reader may be using the spool */
-    for (struct target *target = job->targets; target < job->targets + job->count; target++) {
-        bool is_in_place =
-            (target->decision.action == ACTION_KEEP || target->is_published) && !target->is_made;
-        cf_close_output(target, job->error->status, job->error);
-        if (target == job->target || (!has_failed(target) && !is_in_place))
-            cf_result_fail(&target->result, job->error);
-    }
 }
 
 /* ---- Look, decide and make ---- */
@@ -156,26 +133,31 @@ static cuflac_status give_verdict(struct job *job)
     return cf_job_may_go_on(job);
 }
 
-void cf_job_make(struct job *job)
+static cuflac_status make_and_publish(struct job *job)
 {
+    TRY(cf_job_each(job, give_verdict));
+    if (!job->targets->entry->verdict.message)
+        TRY(make(job));
     for (struct target *target = job->targets; target < job->targets + job->count; target++)
+        if (target->decision.action == ACTION_SKIP || !target->is_made)
+            cf_close_output(target, CUFLAC_OK, job->error);
+    return job->targets->waits_for_album && job->targets->loudness ? CUFLAC_OK : cf_publish(job);
+}
+
+void cf_run_job(struct runner *runner, struct target *first)
+{
+    const struct file_settings *settings = runner->settings;
+    for (struct target *target = first; target < first + first->job_size; target++)
         target->result = (struct cuflac_result){.index = target->entry->index,
                                                 .input = target->entry->input,
                                                 .output = target->entry->output,
                                                 .figures.copied = target->entry->is_copy};
-    cuflac_status status = cf_job_each(job, give_verdict);
-    if (status == CUFLAC_OK && !job->targets->entry->verdict.message)
-        status = make(job);
-    bool finds_damage = job->settings->compare || job->settings->operation == CUFLAC_OPERATION_TEST;
-    if (status != CUFLAC_OK)
-        cf_job_fail(job);
+    cf_job_do(runner, first, make_and_publish);
 
-    for (struct target *target = job->targets; target < job->targets + job->count; target++) {
-        if (target->decision.action == ACTION_SKIP || !target->is_made)
-            cf_close_output(target, CUFLAC_OK, job->error);
-        if (finds_damage && !job->settings->dry_run && has_failed(target))
-            cf_record_doubt(entry_target(target->entry));
-    }
+    bool finds_damage = settings->compare || settings->operation == CUFLAC_OPERATION_TEST;
+    for (size_t i = 0; i < first->job_size && finds_damage && !settings->dry_run; i++)
+        if (has_failed(&first[i]))
+            cf_record_doubt(entry_target(first[i].entry));
 }
 
 /* ---- Prove and publish ---- */
@@ -197,8 +179,10 @@ static cuflac_status prove(struct job *job)
     return cf_job_visit_ranges(job, cf_prove);
 }
 
-static cuflac_status publish(struct job *job)
+cuflac_status cf_publish(struct job *job)
 {
+    if (!cf_writes_files(job->settings) || is_skipped(job) || any_failed(job))
+        return CUFLAC_OK;
     TRY(cf_job_each(job, cf_add_gain));
     if (any_is_made(job, false)) {
         TRY(cf_seal_outputs(job));
@@ -220,18 +204,13 @@ static cuflac_status publish(struct job *job)
     return job->runner->mirror ? cf_mirror_confirm(job) : CUFLAC_OK;
 }
 
-void cf_job_publish(struct job *job)
-{
-    if (cf_writes_files(job->settings) && !is_skipped(job) && !any_failed(job) &&
-        publish(job) != CUFLAC_OK)
-        cf_job_fail(job);
-}
-
 /* ---- Delete ---- */
 
-static cuflac_status delete_input(struct job *job)
+cuflac_status cf_delete_input(struct job *job)
 {
-    bool deletes = cf_job_deletes(job->targets, job->count) && !job->settings->dry_run;
+    if (is_skipped(job) || any_failed(job))
+        return CUFLAC_OK;
+    bool deletes = cf_job_deletes(job->targets) && !job->settings->dry_run;
     if (deletes) {
         TRY(check_cancelled(job->runner->cancelled, job->error));
         TRY(cf_secure_outputs(job));
@@ -239,17 +218,11 @@ static cuflac_status delete_input(struct job *job)
         TRY(cf_look_for_others(job));
     }
     TRY(cf_job_decide(job));
-    TRY(cf_job_each(job, cf_job_check_obstacle));
+    TRY(cf_job_each(job, cf_check_obstacle));
     TRY(cf_job_may_go_on(job));
-    cf_job_end(job);
-    if (!deletes || !cf_job_deletes(job->targets, job->count))
+    cf_job_close_input(job);
+    if (!deletes || !cf_job_deletes(job->targets))
         return CUFLAC_OK;
     return cf_check(job->error, cf_path_delete(job->entry->input),
                     "the output is complete, but the input cannot be deleted");
-}
-
-void cf_job_delete_input(struct job *job)
-{
-    if (!is_skipped(job) && !any_failed(job) && delete_input(job) != CUFLAC_OK)
-        cf_job_fail(job);
 }

@@ -3,13 +3,15 @@
 
 #include "api/context.h"
 #include "api/encoder.h"
-#include "base/array.h"
+
 #include "base/hash.h"
-#include "base/text.h"
+
+#include <stdlib.h>
 
 struct target cf_target(const struct entry *entry)
 {
     return (struct target){
+        .job_size = 1,
         .entry = entry,
         .facts = {.clash = entry->clash,
                   .is_current = entry->is_current,
@@ -20,22 +22,25 @@ struct target cf_target(const struct entry *entry)
 
 void cf_target_clear(struct target *target)
 {
+    cf_result_clear(&target->result);
     cf_loudness_free(target->loudness);
     free(target->difference);
 }
 
-/* With no memory to keep it in the result, the callback still gets it. */
+cuflac_status cf_close_output(struct target *target, cuflac_status status, struct error *error)
+{
+    status = cf_output_close(target->output, status, error);
+    status = cf_output_close(target->spool, status, error);
+    target->output = target->spool = NULL;
+    target->is_made = false;
+    return status;
+}
+
 static void warn(void *user, const struct error *warning)
 {
     struct job *job = user;
-    struct cuflac_result *result = &job->target->result;
     job->warned = true;
-    if (!job->runner->warn)
-        return;
-    job->runner->warn(job->runner->user, job->entry->input, warning);
-    char *message = cf_text_copy(warning->message, strlen(warning->message));
-    if (message && !APPEND(result->warnings, result->warning_count, message))
-        free(message);
+    job->lost_warning |= !cf_result_add_warning(&job->target->result, warning);
 }
 
 const struct request *cf_job_request(const struct job *job)
@@ -47,12 +52,14 @@ const struct request *cf_job_request(const struct job *job)
 cuflac_status cf_job_may_go_on(struct job *job)
 {
     TRY(check_cancelled(&cf_job_request(job)->cancelled, job->error));
+    if (job->lost_warning)
+        return FAIL_MEMORY(job->error);
     return job->warned && job->settings->strict
                ? FAIL(job->error, CUFLAC_ERROR_INPUT, "a warning is treated as an error")
                : CUFLAC_OK;
 }
 
-void cf_job_start(struct job *job, struct runner *runner, struct target *targets, size_t count,
+static void start(struct job *job, struct runner *runner, struct target *targets,
                   struct error *error)
 {
     const struct entry *entry = targets->entry;
@@ -60,7 +67,7 @@ void cf_job_start(struct job *job, struct runner *runner, struct target *targets
         .runner = runner,
         .settings = runner->settings,
         .targets = targets,
-        .count = count,
+        .count = targets->job_size,
         .input = cf_entry_input(entry, runner->settings, runner->cancelled),
         .warner = {warn, job},
         .error = error,
@@ -85,10 +92,40 @@ void cf_job_start(struct job *job, struct runner *runner, struct target *targets
     job->input.is_digested = deletes_flac || runner->mirror;
 }
 
-void cf_job_end(struct job *job)
+void cf_job_close_input(struct job *job)
 {
     cf_input_file_close(&job->continuation);
     cf_input_file_close(&job->input);
+}
+
+/* The advice that goes with some of a reader's causes works only for some operations. */
+static bool has_useful_advice(cuflac_cause cause, int64_t operation)
+{
+    if (cause == CUFLAC_CAUSE_UNKNOWN_FORMAT || cause == CUFLAC_CAUSE_WRONG_LENGTH)
+        return operation == CUFLAC_OPERATION_ENCODE;
+    return cause != CUFLAC_CAUSE_DAMAGED_FLAC || operation == CUFLAC_OPERATION_ENCODE ||
+           operation == CUFLAC_OPERATION_DECODE;
+}
+
+void cf_job_do(struct runner *runner, struct target *first, job_step *step)
+{
+    struct error error;
+    struct job job;
+    start(&job, runner, first, &error);
+    cuflac_status status = step(&job);
+    cf_job_close_input(&job); /* before the outputs, since the reader may be using the spool */
+    if (status == CUFLAC_OK)
+        return;
+
+    if (!has_useful_advice(error.cause, job.settings->operation))
+        error.cause = CUFLAC_CAUSE_OTHER;
+    for (struct target *target = first; target < first + job.count; target++) {
+        bool is_in_place =
+            (target->decision.action == ACTION_KEEP || target->is_published) && !target->is_made;
+        cf_close_output(target, error.status, &error);
+        if (target == job.target || (!has_failed(target) && !is_in_place))
+            cf_result_fail(&target->result, &error);
+    }
 }
 
 void cf_job_turn_to(struct job *job, struct target *target)
@@ -153,16 +190,23 @@ uint64_t cf_job_samples(const struct job *job)
     return !job->continuation.info ? first : first > 0 && more > 0 ? first + more : 0;
 }
 
+void cf_job_advance(struct job *job, uint64_t bytes)
+{
+    /* The input may be read twice, but the progress does not go back. */
+    if (bytes > job->targets->bytes_read)
+        atomic_store_explicit(&job->targets->bytes_read, bytes, memory_order_relaxed);
+    if (job->runner->on_progress)
+        job->runner->on_progress(job->runner->user);
+}
+
 cuflac_status cf_job_read(struct job *job, uint8_t *pcm, size_t capacity, size_t *samples)
 {
-    struct runner *runner = job->runner;
     struct target *target = job->target;
     TRY(check_cancelled(&cf_job_request(job)->cancelled, job->error));
     TRY(cf_input_file_read(&job->input, pcm, capacity, samples, job->error));
     if (*samples == 0 && job->continuation.info)
         TRY(cf_input_file_read(&job->continuation, pcm, capacity, samples, job->error));
-    if (runner->advance)
-        runner->advance(runner->user, cf_input_position(job->input.input));
+    cf_job_advance(job, cf_input_position(job->input.input));
     job->range_ended = *samples == 0;
     if (!target->loudness || target->is_measured)
         return CUFLAC_OK;

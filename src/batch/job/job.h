@@ -7,6 +7,7 @@
 #include "batch/job/input_file.h"
 #include "batch/mirror/record.h"
 #include "batch/result.h"
+#include "pipeline/runners.h"
 
 enum {
     MAX_LOSSES_SIZE = 2048
@@ -21,15 +22,23 @@ struct runner {
     struct mirror *mirror;
     const struct request *requests;
     atomic_bool *warned_of_latin1; /* since a run warns of that only once */
-    void (*warn)(void *user, const char *input, const struct error *warning);
-    void (*advance)(void *user, uint64_t input_bytes); /* how far into its input the job is */
+    void (*on_progress)(void *user);
     void *user;
 
-    const char *last_synced; /* an output whose folders are all synced */
+    const struct target *_Atomic job; /* the first target of the job in progress */
+    const char *last_synced;          /* an output whose folders are all synced */
 };
 
 /* One output on its way through the steps, which different threads may take. */
 struct target {
+    /* These stand for the whole job, and are used only in its first target. */
+    struct link link;
+    struct group *group;
+    size_t job_size;
+    _Atomic uint64_t bytes_read;
+    bool waits_for_album; /* the outputs stay open and unnamed, and so get their gain in place */
+    bool is_finished;     /* the input has been deleted, or stays for good */
+
     const struct entry *entry;
     struct facts facts;
     struct decision decision;
@@ -45,7 +54,6 @@ struct target {
     bool is_made;                         /* `output` is complete, and waits for its name */
     bool is_proved_later;                 /* libFLAC has to read it back, and has not seen it yet */
     bool is_synced, is_published;
-    bool is_settled;   /* of a job's first target: its input has been deleted, or stays for good */
     bool has_new_name; /* no file had it before */
 
     /* With ReplayGain. */
@@ -80,14 +88,13 @@ struct job {
     struct pipeline *pipeline;    /* to decode FLAC, or null to leave that to libFLAC */
 
     struct warner warner;
-    bool warned;
+    bool warned, lost_warning;
     bool write_failed; /* the cause is in the error already */
     struct error *error;
 };
 
 struct target cf_target(const struct entry *entry);
 
-/* Frees all but the result. */
 void cf_target_clear(struct target *target);
 
 static inline bool has_failed(const struct target *target)
@@ -95,10 +102,16 @@ static inline bool has_failed(const struct target *target)
     return target->result.outcome == CUFLAC_OUTCOME_FAILED;
 }
 
-/* Opens nothing yet. The job must not be moved afterwards. */
-void cf_job_start(struct job *job, struct runner *runner, struct target *targets, size_t count,
-                  struct error *error);
-void cf_job_end(struct job *job);
+/* A step that fails sets the job's error. */
+typedef cuflac_status job_step(struct job *job);
+
+/*
+ * Takes a step for the job whose targets start at `first`. A failure goes to the result of the
+ * target in hand, and to those of all others whose outputs are not in place.
+ */
+void cf_job_do(struct runner *runner, struct target *first, job_step *step);
+
+void cf_job_close_input(struct job *job);
 
 /* Whether the output gets the input's time and mode. */
 static inline bool takes_attributes(const struct job *job)
@@ -116,7 +129,6 @@ static inline bool makes_folders(const struct job *job)
 void cf_job_turn_to(struct job *job, struct target *target);
 
 /* Turns to each target, until the step fails. */
-typedef cuflac_status job_step(struct job *job);
 cuflac_status cf_job_each(struct job *job, job_step *step);
 
 /* Opens the input with its reader, or goes back to its start. */
@@ -134,6 +146,9 @@ cuflac_status cf_job_read_all(struct job *job, job_step *step);
 /* Reads from the present range. With a null `pcm`, the samples of a FLAC file are only counted. */
 cuflac_status cf_job_read(struct job *job, uint8_t *pcm, size_t capacity, size_t *samples);
 
+/* Notes how far into its input the job has come. */
+void cf_job_advance(struct job *job, uint64_t bytes);
+
 /* The length of the present range, or 0 if that is unknown. */
 uint64_t cf_job_samples(const struct job *job);
 
@@ -142,6 +157,9 @@ void cf_job_note_input(struct job *job);
 
 /* What the caller has said of the file. */
 const struct request *cf_job_request(const struct job *job);
+
+/* Closes and frees the output and the spool, and returns the status as cf_output_close does. */
+cuflac_status cf_close_output(struct target *target, cuflac_status status, struct error *error);
 
 /* Fails if this file is cancelled, or if the batch is strict and there was a warning. */
 cuflac_status cf_job_may_go_on(struct job *job);

@@ -6,8 +6,6 @@
 #include "base/text.h"
 #include "batch/place.h"
 
-#include <stdlib.h>
-
 static bool input_may_go(const struct job *job)
 {
     const struct facts *facts = &job->targets->facts;
@@ -150,11 +148,9 @@ cuflac_status cf_look_at_output(struct job *job)
     struct target *target = job->target;
     struct facts *facts = &target->facts;
     struct input_file *input = &job->input;
-    struct output *output = target->output =
-        target->output ? target->output : malloc(sizeof *output);
-    if (!output)
-        return FAIL_MEMORY(job->error);
-    TRY(cf_output_examine(output, entry_target(job->entry), job->runner->cancelled, job->error));
+    TRY(cf_output_examine(&target->output, entry_target(job->entry), job->runner->cancelled,
+                          job->error));
+    struct output *output = target->output;
     if (is_file_output(output->kind) && cf_writes_files(job->settings))
         cf_staged_sweep(output->path);
     if (output->kind == OUTPUT_EXISTING && output->found.names > 1)
@@ -167,7 +163,8 @@ cuflac_status cf_look_at_output(struct job *job)
                              is_later(input->origin.found.changed, output->found.changed);
     if (facts->output_is_input) {
         /* One name for both: exfat-fuse crashes if a file is open under another spelling. */
-        input->path = output->path = path_is_standard(input->path) ? output->path : input->path;
+        input->path = output->path =
+            path_is_standard(input->path) ? entry_target(job->entry) : input->path;
     }
     return output->kind == OUTPUT_EXISTING ? look_at_header(job) : CUFLAC_OK;
 }

@@ -5,9 +5,6 @@
 #include "batch/place.h"
 #include "os/attributes.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 /* A part is held against its share of the input. */
 static cuflac_status check_smaller(struct job *job)
 {
@@ -79,10 +76,8 @@ static cuflac_status write_gain(struct job *job)
 static cuflac_status copy_with_gain(struct job *job, struct input_file *old)
 {
     struct target *target = job->target;
-    struct output *output = target->output = malloc(sizeof *output);
-    if (!output)
-        return FAIL_MEMORY(job->error);
-    TRY(cf_output_examine(output, old->path, job->runner->cancelled, job->error));
+    TRY(cf_output_examine(&target->output, old->path, job->runner->cancelled, job->error));
+    struct output *output = target->output;
     TRY(cf_input_file_open_bytes(old, job->error));
     if (!same_version(&old->origin.found, &target->found))
         return FAIL(job->error, CUFLAC_ERROR_SYSTEM, "the output was changed by someone else");
@@ -120,27 +115,9 @@ cuflac_status cf_open_spool(void *user, const char *extension, file_handle *file
                             struct error *error)
 {
     struct job *job = user;
-    const char *path = entry_target(job->entry);
-    struct output *spool = job->target->spool = malloc(sizeof *spool);
-    if (!spool)
-        return FAIL_MEMORY(error);
-    TRY(cf_output_examine(spool, path, job->runner->cancelled, error));
-    TRY(cf_output_open_spool(spool, extension, makes_folders(job), error));
-    *file = spool->staged.file;
+    struct target *target = job->target;
+    TRY(cf_output_examine(&target->spool, entry_target(job->entry), job->runner->cancelled, error));
+    TRY(cf_output_open_spool(target->spool, extension, makes_folders(job), error));
+    *file = target->spool->staged.file;
     return CUFLAC_OK;
-}
-
-static cuflac_status close_one(struct output **output, cuflac_status status, struct error *error)
-{
-    if (*output)
-        status = cf_output_close(*output, status, error);
-    free(*output);
-    *output = NULL;
-    return status;
-}
-
-cuflac_status cf_close_output(struct target *target, cuflac_status status, struct error *error)
-{
-    target->is_made = false;
-    return close_one(&target->spool, close_one(&target->output, status, error), error);
 }

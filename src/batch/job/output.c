@@ -29,14 +29,19 @@ static int follow_link(struct output *output)
         output->kind = OUTPUT_STANDARD;
     if (output->kind == OUTPUT_STANDARD || target.kind != FILE_REGULAR)
         return 0;
+    if (!(output->resolved = malloc(MAX_PATH_SIZE)))
+        return ENOMEM;
     int failure = cf_path_resolve(output->path, output->resolved);
     output->path = failure ? output->path : output->resolved;
     return failure;
 }
 
-cuflac_status cf_output_examine(struct output *output, const char *path,
+cuflac_status cf_output_examine(struct output **made, const char *path,
                                 const atomic_bool *cancelled, struct error *error)
 {
+    struct output *output = *made = malloc(sizeof *output);
+    if (!output)
+        return FAIL_MEMORY(error);
     *output = (struct output){.path = path, .staged = {.file = NO_FILE, .cancelled = cancelled}};
     if (path_is_standard(path)) {
         output->kind = OUTPUT_STANDARD;
@@ -222,6 +227,8 @@ static void keep_recording(struct output *output, cuflac_status status, struct e
 
 cuflac_status cf_output_close(struct output *output, cuflac_status status, struct error *error)
 {
+    if (!output)
+        return status;
     struct staged *staged = &output->staged;
     if (staged->file != NO_FILE && output->kind != OUTPUT_STANDARD) {
         if (output->is_spool ? status != CUFLAC_OK : output->has_recording && *staged->temporary)
@@ -232,7 +239,7 @@ cuflac_status cf_output_close(struct output *output, cuflac_status status, struc
         status = status == CUFLAC_OK ? check_write(output, failure, error) : status;
     }
     free(output->buffer);
-    output->buffer = NULL;
-    staged->file = NO_FILE;
+    free(output->resolved);
+    free(output);
     return status;
 }

@@ -29,7 +29,7 @@ struct output {
     bool is_spool;
 
     struct staged staged; /* its `file` serves every kind */
-    char resolved[MAX_PATH_SIZE];
+    char *resolved;       /* the path, if that is a link's target */
     uint64_t origin, position;
     bool synced;
 
@@ -40,7 +40,7 @@ struct output {
 };
 
 /* Sees what `path` is, and changes nothing. Close the output even if this fails. */
-cuflac_status cf_output_examine(struct output *output, const char *path,
+cuflac_status cf_output_examine(struct output **made, const char *path,
                                 const atomic_bool *cancelled, struct error *error);
 
 static inline bool is_file_output(enum output_kind kind)
@@ -73,8 +73,8 @@ cuflac_status cf_output_seal(struct output *output, bool sync, struct error *err
 cuflac_status cf_output_publish(struct output *output, bool replace, struct error *error);
 
 /*
- * Takes the status so far, and returns the final one. A file that was not published is dropped,
- * unless it has a recording. Then the error says where that is.
+ * Frees the output, which may be null. Takes the status so far, and returns the final one. A file
+ * that was not published is dropped, unless it has a recording. Then the error says where that is.
  */
 cuflac_status cf_output_close(struct output *output, cuflac_status status, struct error *error);
 

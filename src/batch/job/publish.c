@@ -122,7 +122,7 @@ static cuflac_status finish_output(struct job *job)
 
 cuflac_status cf_name_outputs(struct job *job)
 {
-    cf_job_end(job); /* Windows replaces no file that is open */
+    cf_job_close_input(job); /* Windows replaces no file that is open */
     cuflac_status status = cf_job_each(job, name_output);
     if (status == CUFLAC_OK)
         return cf_job_each(job, finish_output);

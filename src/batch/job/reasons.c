@@ -1,112 +1,51 @@
 /* Asks for the decisions of a job, and puts them and their reasons into words. */
 #include "batch/job/steps.h"
 
-/* What a message has behind its fixed text. */
-enum detail {
-    NO_DETAIL,
-    OTHER_INPUT,
-    DIFFERENCE,
-    LOSSES,
-    PARTIAL
-};
+#include <stdio.h>
 
-static const struct wording {
-    const char *before; /* goes before the output's path. Null if the message does not name that */
-    const char *text;
-    enum detail detail;
-    cuflac_status status; /* of a refusal */
-    cuflac_cause cause;
-} wordings[] = {
-    /* clang-format off */
-    [REASON_REPEATED] = {.text = "it is named more than once"},
-    [REASON_UNCHANGED] = {.text = "it has not changed"},
-    [REASON_COMPLETE] = {.text = "the output exists, and is complete"},
-    [REASON_NO_SMALLER] = {.text = "the result is no smaller"},
-
-    [REASON_SHARED_OUTPUT] =
-        {.before = "its output, ", ", is also the output of ", OTHER_INPUT, CUFLAC_ERROR_ARGUMENT},
-    [REASON_OUTPUT_IS_OTHER_INPUT] =
-        {.before = "its output, ", ", is the input ", OTHER_INPUT, CUFLAC_ERROR_ARGUMENT},
-    [REASON_OUTPUT_IS_INPUT] =
-        {.text = "the output would be the input itself", NO_DETAIL, CUFLAC_ERROR_ARGUMENT},
-    [REASON_COULD_RECOMPRESS] =
-        {.text = "the output would be the input itself", NO_DETAIL, CUFLAC_ERROR_ARGUMENT,
-         CUFLAC_CAUSE_OUTPUT_IS_INPUT},
-    [REASON_NOT_A_FILE] =
-        {.text = "only a regular file can be recompressed", NO_DETAIL, CUFLAC_ERROR_ARGUMENT},
-    [REASON_NO_GAIN_HERE] =
-        {.text = "ReplayGain cannot be added to a pipe, or to Ogg FLAC", NO_DETAIL,
-         CUFLAC_ERROR_ARGUMENT},
-    [REASON_EXISTS] = {.before = "", " already exists", NO_DETAIL, CUFLAC_ERROR_EXISTS},
-    [REASON_INCOMPLETE] =
-        {.before = "", " exists, but is not a complete copy of the input: ", DIFFERENCE, CUFLAC_ERROR_EXISTS},
-    [REASON_OTHER_TRACK] =
-        {.before = "", " looks like a track of another cue sheet; move it away, or name another folder", NO_DETAIL,
-         CUFLAC_ERROR_EXISTS},
-    [REASON_MISSING] = {.before = "its output, ", ", is missing", NO_DETAIL, CUFLAC_ERROR_VERIFY},
-    [REASON_NO_SECOND_FILE] =
-        {.text = "its output is the input itself, so there is no second file to compare with",
-         NO_DETAIL, CUFLAC_ERROR_ARGUMENT},
-    [REASON_MISMATCH] = {.before = "", " does not match: ", DIFFERENCE, CUFLAC_ERROR_VERIFY},
-    [REASON_STRANGER] =
-        {.before = "", " exists, the mirror has no record of making it, and ", DIFFERENCE,
-         CUFLAC_ERROR_EXISTS},
-    [REASON_EDITED] =
-        {.before = "", " has been edited since the mirror made it, and ", DIFFERENCE, CUFLAC_ERROR_EXISTS},
-    [REASON_OTHER_INPUT] = {.before = "", " was made from another file, ", DIFFERENCE, CUFLAC_ERROR_EXISTS},
-    [REASON_ROTTEN] =
-        {.text = "it has its old size and time but other content, so it may have decayed; the "
-               "mirror keeps its good copy. Restore the file, or give it a new time if the change "
-               "is meant", NO_DETAIL, CUFLAC_ERROR_INPUT},
-
-    [REASON_LOSES_AUDIO] = {.text = "", PARTIAL, CUFLAC_ERROR_ARGUMENT},
-    [REASON_LOSES_METADATA] =
-        {.text = "this would be lost with the input: ", LOSSES, CUFLAC_ERROR_INPUT,
-         CUFLAC_CAUSE_EXTRA_DATA},
-    [REASON_SHARES_TRACK] = {.text = "it shares a track with another file"},
-    [REASON_OUTPUT_NOT_A_FILE] = {.text = "the output is not a file"},
-    [REASON_WRITER] =
-        {.text = "another program has it open for writing", NO_DETAIL, CUFLAC_ERROR_INPUT},
-    [REASON_LINK] =
-        {.text = "it is a symbolic link; name the file that it leads to", NO_DETAIL,
-         CUFLAC_ERROR_INPUT},
-    [REASON_LINK_TARGET] = {.text = "a symbolic link leads to it"},
-    [REASON_HARD_LINKS] =
-        {.text = "it has other hard links, which would keep the old content", NO_DETAIL,
-         CUFLAC_ERROR_INPUT},
-    [REASON_ALBUM_FAILED] = {.text = "it is needed to measure its album again"},
-    /* clang-format on */
-};
-
-static const char *detail_of(const struct job *job, enum detail detail)
+/* The text for one of the names that struct reason lists. */
+static const char *detail(const struct job *job, const char *name)
 {
     const struct part *part = job->entry->part;
     const char *partial = part ? part->reason_to_keep : cf_why_partial(job->settings);
-    switch (detail) {
-    case OTHER_INPUT:
-        return job->entry->other;
-    case DIFFERENCE:
-        return job->target->difference ? job->target->difference : "";
-    case LOSSES:
-        return job->losses;
-    case PARTIAL:
-        return partial ? partial : "its outputs leave out some of the audio";
-    default:
-        return "";
-    }
+    const char *details[][2] = {
+        {"{output}", entry_target(job->entry)},
+        {"{other}", job->entry->other},
+        {"{difference}", job->target->difference},
+        {"{losses}", job->losses},
+        {"{partial}", partial ? partial : "its outputs leave out some of the audio"},
+    };
+    for (size_t i = 0; i < sizeof details / sizeof *details; i++)
+        if (strncmp(name, details[i][0], strlen(details[i][0])) == 0 && details[i][1])
+            return details[i][1];
+    return "";
 }
 
-/* Puts the words into the job's error, and returns the status that a refusal has. */
-static cuflac_status explain(struct job *job, enum reason reason, bool is_about_input)
+/* Puts the message into the job's error, and returns its status. */
+static cuflac_status explain(struct job *job, const char *start, struct reason reason)
 {
-    const struct wording *words = &wordings[reason];
-    const char *start = !is_about_input                      ? ""
-                        : job->target->facts.output_is_input ? "not replaced: "
-                                                             : "not deleted: ";
-    return FAIL_BECAUSE(job->error, words->status, words->cause, "%s%s%s%s%s", start,
-                        words->before ? words->before : "",
-                        words->before ? entry_target(job->entry) : "", words->text,
-                        detail_of(job, words->detail));
+    struct error *error = job->error;
+    cf_error_set(error, reason.status, 0, "%s", start);
+    error->cause = reason.cause;
+    for (const char *text = reason.text; *text;) {
+        size_t used = strlen(error->message), plain = strcspn(text, "{");
+        snprintf(error->message + used, sizeof error->message - used, "%.*s%s", (int)plain, text,
+                 text[plain] ? detail(job, text + plain) : "");
+        text = text[plain] ? strchr(text, '}') + 1 : "";
+    }
+    return reason.status;
+}
+
+static cuflac_status explain_obstacle(struct job *job)
+{
+    return explain(job, job->target->facts.output_is_input ? "not replaced: " : "not deleted: ",
+                   job->target->decision.obstacle);
+}
+
+static cuflac_status refuse(struct job *job)
+{
+    struct reason reason = job->target->decision.reason;
+    return reason.text ? explain(job, "", reason) : explain_obstacle(job);
 }
 
 static void set_outcome(struct job *job)
@@ -115,8 +54,8 @@ static void set_outcome(struct job *job)
     struct decision decision = target->decision;
     bool has_no_work = decision.action == ACTION_KEEP || decision.action == ACTION_SKIP;
     target->result.figures.moved |= decision.action == ACTION_MOVE;
-    if (has_no_work && decision.reason && !target->result.figures.moved) {
-        explain(job, decision.reason, false);
+    if (has_no_work && decision.reason.text && !target->result.figures.moved) {
+        explain(job, "", decision.reason);
         cf_result_set(&target->result, CUFLAC_OUTCOME_SKIPPED, job->error->message);
     } else {
         cf_result_set(&target->result,
@@ -128,6 +67,7 @@ static void set_outcome(struct job *job)
     }
 }
 
+/* The cause whose advice would have kept the metadata. */
 static cuflac_cause way_to_keep(const struct job *job)
 {
     const struct input_info *input = job->input.info;
@@ -136,14 +76,14 @@ static cuflac_cause way_to_keep(const struct job *job)
     return input->has_latin1_tags ? CUFLAC_CAUSE_CHARSET : CUFLAC_CAUSE_OTHER;
 }
 
-/* Each is given once, with the first of the image's tracks that it holds for. */
+/* Gives each warning once, even if it holds for several tracks of an image. */
 static void give_warnings(struct job *job, struct decision before)
 {
     const struct target *target = job->target;
-    enum reason obstacle = target->decision.obstacle;
-    if (obstacle && obstacle != REASON_LOSES_AUDIO && obstacle != before.obstacle &&
-        (target == job->targets || obstacle != target[-1].decision.obstacle)) {
-        explain(job, obstacle, true);
+    struct reason obstacle = target->decision.obstacle;
+    if (obstacle.text && obstacle.status == CUFLAC_OK && obstacle.text != before.obstacle.text &&
+        (target == job->targets || obstacle.text != target[-1].decision.obstacle.text)) {
+        explain_obstacle(job);
         cf_warn_because(&job->warner, job->error->cause, "%s", job->error->message);
     }
     if (target->decision.fate == INPUT_STAYS)
@@ -154,12 +94,6 @@ static void give_warnings(struct job *job, struct decision before)
     if (target->facts.lacks_metadata && target->decision.action == ACTION_KEEP && !before.fate)
         cf_warn(&job->warner, "the input is deleted, though its output differs: %s",
                 target->difference);
-}
-
-static cuflac_status refuse(struct job *job)
-{
-    enum reason reason = job->target->decision.reason;
-    return explain(job, reason, reason >= REASON_LOSES_AUDIO);
 }
 
 cuflac_status cf_job_decide(struct job *job)
@@ -183,8 +117,7 @@ cuflac_status cf_job_decide(struct job *job)
     return refused ? refuse(job) : CUFLAC_OK;
 }
 
-cuflac_status cf_job_check_obstacle(struct job *job)
+cuflac_status cf_check_obstacle(struct job *job)
 {
-    enum reason obstacle = job->target->decision.obstacle;
-    return obstacle == REASON_LOSES_AUDIO ? explain(job, obstacle, true) : CUFLAC_OK;
+    return job->target->decision.obstacle.status ? explain_obstacle(job) : CUFLAC_OK;
 }

@@ -7,30 +7,27 @@
 
 #include "batch/job/job.h"
 
-/* ---- execute.c: the order of the steps. Each of these leaves a failure in the results ---- */
+/* ---- execute.c: the order of the steps ---- */
 
-/* Looks, decides, and makes the outputs out of sight. */
-void cf_job_make(struct job *job);
+/* Takes a job as far as it can go without the rest of its album, but deletes nothing. */
+void cf_run_job(struct runner *runner, struct target *first);
 
-/* Proves the outputs and names them. It is called again if they get their gain later. */
-void cf_job_publish(struct job *job);
-
-/* Deletes the input, if that is still its fate. */
-void cf_job_delete_input(struct job *job);
-
-/* Fails the target in hand with the job's error, and all others whose outputs are not in place. */
-void cf_job_fail(struct job *job);
+/* Proves all outputs and names them. This is repeated for outputs that get their gain later. */
+cuflac_status cf_publish(struct job *job);
 
 /* Whether the decisions so far are to delete the input. */
-bool cf_job_deletes(const struct target *targets, size_t count);
+bool cf_job_deletes(const struct target *first);
+
+/* Deletes the input, if that is still its fate. */
+cuflac_status cf_delete_input(struct job *job);
 
 /* ---- reasons.c ---- */
 
 /* Decides for all targets. Gives the warnings that are new, and fails if a target is refused. */
 cuflac_status cf_job_decide(struct job *job);
 
-/* Fails with the obstacle that keeps the input, if that is worse than a warning. */
-cuflac_status cf_job_check_obstacle(struct job *job);
+/* Fails if an obstacle keeps the input from being deleted, and that is worse than a warning. */
+cuflac_status cf_check_obstacle(struct job *job);
 
 /* ---- look.c ---- */
 
@@ -74,9 +71,6 @@ cuflac_status cf_add_gain(struct job *job);
 /* A spooler's `open`. `user` is the job. */
 cuflac_status cf_open_spool(void *user, const char *extension, file_handle *file,
                             struct error *error);
-
-/* Closes and frees the output and the spool, and returns the status as cf_output_close does. */
-cuflac_status cf_close_output(struct target *target, cuflac_status status, struct error *error);
 
 /* ---- encode.c and decode.c: from the input to the open output ---- */
 
@@ -168,8 +162,11 @@ void cf_mirror_note_album(const struct file_settings *settings, struct target *t
 cuflac_status cf_mirror_announce(struct job *job);
 cuflac_status cf_mirror_confirm(struct job *job);
 
-/* Whether an orphan is as the mirror made it. */
-cuflac_status cf_mirror_is_unedited(struct job *job, const char *path, struct line *line,
-                                    bool *is_unedited);
+/*
+ * Finds whether the file at `path` is as the mirror made it. A run that was killed may have left
+ * the old output or the new one, so `*line` moves to the line that fits.
+ */
+cuflac_status cf_mirror_identify(struct job *job, const char *path, struct line **line,
+                                 enum provenance *provenance);
 
 #endif

@@ -15,6 +15,7 @@ struct mirror {
 
     struct hash_set ours, theirs; /* the sources of this run and of the other shards, by key */
     struct list orphans;          /* the files that no input claims. Each is an entry's `input` */
+    bool has_bad_source;          /* a file has failed, and not because its output was in the way */
 };
 
 /* Where the source that a line names is now. */
@@ -63,8 +64,7 @@ enum whereabouts cf_mirror_whereabouts(const struct mirror *mirror, const struct
 cuflac_status cf_find_orphans(cuflac_batch *batch);
 
 /* After them: reports each orphan, and prunes if that is asked for. */
-struct runner;
-cuflac_status cf_settle_orphans(cuflac_batch *batch, struct runner *runner, bool sources_are_sound);
+cuflac_status cf_report_orphans(cuflac_batch *batch);
 
 /* Removes the folders that taking this file away has left empty. */
 void cf_mirror_tidy(const struct mirror *mirror, const char *path);

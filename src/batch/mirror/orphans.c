@@ -95,34 +95,35 @@ void cf_mirror_tidy(const struct mirror *mirror, const char *path)
 }
 
 /* Gives the reason why an orphan stays, or null if it is to be pruned. */
-static cuflac_status judge(struct job *job, struct line *line, bool sources_are_sound,
-                           const char **reason)
+static cuflac_status judge(struct job *job, const char **reason)
 {
     const struct file_settings *settings = job->settings;
-    const char *path = job->entry->input;
-    bool is_unedited = false;
+    struct mirror *mirror = job->runner->mirror;
+    struct line *line = job->target->line;
+    enum provenance provenance = PROVENANCE_UNKNOWN;
     if (!line)
         *reason = "the mirror has no record of making it";
-    else if (!is_ours_to_take(job->runner->mirror, line, path))
+    else if (!is_ours_to_take(mirror, line, job->entry->input))
         *reason = "its source is not among the inputs, but may still exist";
     else if (!settings->prune || settings->compare)
         *reason = "no source gives it any more";
-    else if (!sources_are_sound)
+    else if (mirror->has_bad_source)
         *reason = "nothing is pruned while a source fails";
     else
-        TRY(cf_mirror_is_unedited(job, path, line, &is_unedited));
-    if (!*reason && !is_unedited)
+        TRY(cf_mirror_identify(job, job->entry->input, &line, &provenance));
+    if (provenance == PROVENANCE_EDITED)
         *reason = "it has been edited since the mirror made it";
     return CUFLAC_OK;
 }
 
-static cuflac_status settle(struct job *job, struct line *line, bool sources_are_sound)
+/* The job's input is the orphan. */
+static cuflac_status prune_if_allowed(struct job *job)
 {
     const char *path = job->entry->input, *reason = NULL;
-    struct cuflac_result *result = &job->target->result;
-    TRY(judge(job, line, sources_are_sound, &reason));
+    TRY(judge(job, &reason));
     if (reason || job->settings->dry_run) {
-        cf_result_set(result, reason ? CUFLAC_OUTCOME_SKIPPED : CUFLAC_OUTCOME_PLANNED, reason);
+        cf_result_set(&job->target->result,
+                      reason ? CUFLAC_OUTCOME_SKIPPED : CUFLAC_OUTCOME_PLANNED, reason);
         return CUFLAC_OK;
     }
     TRY(cf_check(job->error, cf_path_delete(path), "cannot be pruned"));
@@ -130,36 +131,28 @@ static cuflac_status settle(struct job *job, struct line *line, bool sources_are
     return CUFLAC_OK;
 }
 
-/* An orphan that has been moved is none any more, and another shard may have pruned it. */
-static bool is_left(const cuflac_batch *batch, const struct line *line, const char *path)
-{
-    struct file_info file;
-    return !(line && line->is_taken && batch->settings.dry_run) && cf_link_info(path, &file) == 0;
-}
-
-cuflac_status cf_settle_orphans(cuflac_batch *batch, struct runner *runner, bool sources_are_sound)
+cuflac_status cf_report_orphans(cuflac_batch *batch)
 {
     const struct list *orphans = &batch->mirror->orphans;
     cuflac_status status = CUFLAC_OK;
-    for (const struct entry *entry = orphans->entries;
-         entry < orphans->entries + orphans->count && !batch->cancelled; entry++) {
-        struct line *line = cf_mirror_line(batch->mirror, entry->input);
-        if (!is_left(batch, line, entry->input))
+    for (size_t i = 0; i < orphans->count && !batch->cancelled; i++) {
+        const char *path = orphans->entries[i].input;
+        struct target target = cf_target(&orphans->entries[i]);
+        struct line *line = target.line = cf_mirror_line(batch->mirror, path);
+        struct file_info file;
+
+        /* A renamed source may have taken the file, or another shard may have pruned it. */
+        if ((line && line->is_taken && batch->settings.dry_run) || cf_link_info(path, &file) != 0)
             continue;
-        struct target target = cf_target(entry);
-        struct error error;
-        struct job job;
-        target.result.input = line ? line->source : NULL;
-        target.result.output = entry->input;
-        cf_job_start(&job, runner, &target, 1, &error);
-        if (settle(&job, line, sources_are_sound) != CUFLAC_OK)
-            cf_result_fail(&target.result, &error);
+        target.result = (struct cuflac_result){.input = line ? line->source : NULL, .output = path};
+        cf_job_do(batch->runners, &target, prune_if_allowed);
         batch->orphans += target.result.outcome != CUFLAC_OUTCOME_DONE;
         if (has_failed(&target))
-            status = FAIL(&batch->error, error.status, "%s: %s", entry->input, error.message);
+            status = FAIL(&batch->error, target.result.status, "%s: %s", path,
+                          cuflac_result_message(&target.result));
         if (batch->on_orphan)
             batch->on_orphan(batch->orphan_user, &target.result);
-        cf_result_clear(&target.result);
+        cf_target_clear(&target);
     }
     TRY(check_cancelled(&batch->cancelled, &batch->error));
     return status;

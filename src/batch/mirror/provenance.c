@@ -35,16 +35,15 @@ static cuflac_status inspect_flac(struct job *job, struct input_file *file, cons
     return now->is_unreadable ? CUFLAC_OK : status;
 }
 
-/*
- * A run that was killed may have left either of two files, so `*line` moves to the one that fits.
- */
-static cuflac_status trace(struct job *job, const char *path, const struct file_info *found,
-                           struct line **line, enum provenance *provenance)
+cuflac_status cf_mirror_identify(struct job *job, const char *path, struct line **line,
+                                 enum provenance *provenance)
 {
+    struct file_info found;
+    cf_link_info(path, &found);
     const struct stamps *newest = &(*line)->stamps;
     bool is_copy = newest->flags & LINE_COPY;
-    *provenance = found->kind == FILE_REGULAR ? PROVENANCE_THIS_INPUT : PROVENANCE_EDITED;
-    if (newest->output_seen == cf_seen(found) || found->kind != FILE_REGULAR)
+    *provenance = found.kind == FILE_REGULAR ? PROVENANCE_THIS_INPUT : PROVENANCE_EDITED;
+    if (newest->output_seen == cf_seen(&found) || found.kind != FILE_REGULAR)
         return CUFLAC_OK;
 
     struct inspection now = {0};
@@ -62,25 +61,8 @@ static cuflac_status trace(struct job *job, const char *path, const struct file_
 
     /* Decay keeps the size and the time. So may a tagger, but that leaves the audio sound. */
     bool has_bad_audio = is_copy ? now.digests.audio != newest->audio : now.is_unreadable;
-    bool has_decayed = has_bad_audio && newest->output_version == cf_stamp(found);
+    bool has_decayed = has_bad_audio && newest->output_version == cf_stamp(&found);
     *provenance = has_decayed || now.has_no_header ? PROVENANCE_DAMAGED : PROVENANCE_EDITED;
-    return CUFLAC_OK;
-}
-
-static cuflac_status trace_orphan(struct job *job, const char *path, struct line **line,
-                                  enum provenance *provenance)
-{
-    struct file_info found;
-    cf_link_info(path, &found);
-    return trace(job, path, &found, line, provenance);
-}
-
-cuflac_status cf_mirror_is_unedited(struct job *job, const char *path, struct line *line,
-                                    bool *is_unedited)
-{
-    enum provenance provenance;
-    TRY(trace_orphan(job, path, &line, &provenance));
-    *is_unedited = provenance != PROVENANCE_EDITED;
     return CUFLAC_OK;
 }
 
@@ -172,7 +154,7 @@ static cuflac_status trace_output(struct job *job)
     if (target->facts.output != OUTPUT_EXISTING || target->facts.output_is_input ||
         !(target->line = cf_mirror_line(job->runner->mirror, job->entry->output)))
         return CUFLAC_OK;
-    TRY(trace(job, target->output->path, &target->found, &target->line, &target->facts.provenance));
+    TRY(cf_mirror_identify(job, target->output->path, &target->line, &target->facts.provenance));
     target->stamps.content = target->line->stamps.content;
     return CUFLAC_OK;
 }
@@ -211,7 +193,7 @@ static cuflac_status find_orphan(struct job *job)
         enum provenance provenance;
         if (path_of_line(job, line, path) != 0 || atomic_exchange(&line->is_taken, true))
             continue;
-        TRY(trace_orphan(job, path, &fitting, &provenance));
+        TRY(cf_mirror_identify(job, path, &fitting, &provenance));
         target->facts.can_move = provenance == PROVENANCE_THIS_INPUT && fitting == line;
         atomic_store(&line->is_taken, target->facts.can_move);
         if (target->facts.can_move) {
@@ -306,6 +288,7 @@ cuflac_status cf_mirror_move(struct job *job)
         return CUFLAC_OK;
     cf_mirror_tidy(job->runner->mirror, old);
     target->facts.provenance = PROVENANCE_THIS_INPUT;
+    cf_close_output(target, CUFLAC_OK, job->error);
     return cf_look_at_output(job);
 }
 

@@ -1,9 +1,8 @@
 /* Decides for each file that was added whether it is encoded whole, split or copied. */
-#include "batch/plan/plan.h"
+#include "batch/plan/planner.h"
 
 #include "batch/job/input_file.h"
 #include "batch/mirror/mirror.h"
-#include "batch/plan/planner.h"
 
 #include <stdio.h>
 #include <stdlib.h>

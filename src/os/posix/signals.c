@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #ifdef __GLIBC__
@@ -31,9 +32,12 @@ bool cf_prepare_process(int *argc, char ***argv)
             open("/dev/null", file == STDIN_FILENO ? O_WRONLY : O_RDONLY) != file)
             return false;
 
-    /*
-     * Once there are threads, each growth of Linux's table of open files stalls all that open one.
-     */
+    /* An album's outputs stay open until it is measured. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+
+    /* Linux's table of open files is grown now, since doing so later would stall other threads. */
     close(fcntl(STDIN_FILENO, F_DUPFD, 1000));
     return true;
 }

@@ -1,6 +1,7 @@
-/* Finds the files that symbolic links lead to, since deleting one would leave a link dangling. */
-#include "batch/links.h"
+/* Deletes inputs in an order that leaves no symbolic link dangling. */
+#include "batch/batch.h"
 
+#include "batch/job/steps.h"
 #include "batch/place.h"
 #include "os/folder.h"
 
@@ -42,4 +43,26 @@ cuflac_status cf_find_link_targets(cuflac_batch *batch, struct hash_set *targets
     has_memory &= cf_hash_set_clear(&folders);
     has_memory &= cf_hash_set_clear(&search.gone);
     return has_memory && !targets->out_of_memory ? CUFLAC_OK : FAIL_MEMORY(&batch->error);
+}
+
+size_t cf_delete_inputs(struct runner *runner, struct target *targets, size_t count,
+                        const struct hash_set *link_targets)
+{
+    size_t put_off = 0;
+    for (struct target *first = targets; first < targets + count; first += first->job_size) {
+        struct file_info name;
+        if (first->is_finished)
+            continue;
+        if (link_targets)
+            first->facts.is_link_target =
+                link_targets->count > 0 && cf_job_deletes(first) &&
+                cf_link_info(first->entry->input, &name) == 0 &&
+                cf_hash_set_has(link_targets, hash_id(HASH_START, name.id));
+        first->is_finished = !link_targets || !first->facts.is_link_target;
+        if (first->is_finished)
+            cf_job_do(runner, first, cf_delete_input);
+        else
+            put_off++;
+    }
+    return put_off;
 }

@@ -180,7 +180,7 @@ const char *cuflac_batch_extension(const cuflac_batch *batch, const char *input)
     return cf_decoded_extension(settings, input);
 }
 
-/* For the file that is about to be added. One may be left from a file that could not be. */
+/* Adds a request for the next file, unless one is left over from a file that could not be added. */
 static cuflac_status add_request(cuflac_batch *batch)
 {
     if (batch->request_count > batch->list.count)

@@ -31,7 +31,7 @@ static struct decision make(const struct facts *facts)
     return act(facts->is_copy ? ACTION_COPY : ACTION_MAKE);
 }
 
-/* Replaces a file that cuflac cannot prove to be its own, on the user's word. */
+/* The user has asked to replace a file that cuflac cannot prove to be its own. */
 static struct decision force(const struct facts *facts)
 {
     if (facts->may_be_other_track && facts->match == MATCH_UNKNOWN)
@@ -114,7 +114,7 @@ static bool redoes_all(const struct file_settings *settings)
     return settings->replace && !settings->skip_existing;
 }
 
-/* For an output that the record does not vouch for. It may still be all that is wanted. */
+/* An output that is not as the record has it, or is not in it, may still be what is wanted. */
 static struct decision decide_adoption(const struct file_settings *settings,
                                        const struct facts *facts)
 {
@@ -157,7 +157,7 @@ static struct decision decide_by_provenance(const struct file_settings *settings
 static struct decision decide_in_mirror(const struct file_settings *settings,
                                         const struct facts *facts)
 {
-    if (facts->is_rotten)
+    if (facts->has_decayed)
         return refuse(
             CUFLAC_ERROR_INPUT,
             "it has its old size and time but other content, so it may have decayed; the mirror "
@@ -179,7 +179,7 @@ static struct decision decide_output(const struct file_settings *settings,
         return settings->replace ? force(facts)
                                  : refuse(CUFLAC_ERROR_EXISTS, "{output} already exists");
 
-    /* The end is enough only where the input has not changed since, and stays. */
+    /* Comparing only the end is enough if the input has not changed since, and is to stay. */
     bool needs_all = facts->output_is_older || settings->delete_input || settings->replay_gain;
     if (facts->match == MATCH_UNKNOWN || (facts->match == MATCH_END && needs_all))
         return act(needs_all ? ACTION_COMPARE_ALL : ACTION_COMPARE_END);

@@ -38,16 +38,16 @@ struct facts {
     bool is_track;   /* the output is one track of an image */
     bool is_copy;    /* the input is not encoded, but taken over as it is */
 
-    bool has_looked; /* so that the rest is known */
+    bool has_looked; /* the rest is known only after that */
 
     /* The input. */
     bool is_file;  /* a regular one, which can be read twice */
-    bool is_named; /* and not by way of standard input, so that it can be deleted */
+    bool is_named; /* it is that, and not standard input, so it can be deleted */
     bool is_flac, is_ogg;
     bool is_link, is_link_target, has_hard_links, has_writer;
     bool shares_track;   /* some of its audio goes into the outputs of another input */
     bool loses_audio;    /* its outputs may not hold all its samples */
-    bool loses_metadata; /* or all its tags, pictures and chunks */
+    bool loses_metadata; /* they do not hold all its tags, pictures and chunks */
     bool album_failed;   /* another file of its album has failed */
 
     /* The output. */
@@ -56,8 +56,8 @@ struct facts {
     bool may_be_other_track; /* the output looks like a track of another cue sheet */
     bool output_is_damaged;  /* reading it failed before any difference showed */
     enum match match;
-    bool lacks_metadata;   /* that a new output would have */
-    bool has_own_metadata; /* that does not come from the input */
+    bool lacks_metadata;   /* it lacks some that a new output would have */
+    bool has_own_metadata; /* it has some that does not come from the input */
 
     /* A FLAC input that is encoded again. */
     bool asks_for_changes; /* the settings ask for more than a smaller file */
@@ -66,7 +66,7 @@ struct facts {
     /* From a mirror's record. */
     enum provenance provenance;
     bool is_outdated; /* the output was made from other content, or with other options */
-    bool is_rotten;   /* the input has its old size and time, but other audio */
+    bool has_decayed; /* the input has its old size and time, but other audio */
     bool can_move;    /* an orphan is exactly the output that is wanted */
 };
 

@@ -31,7 +31,7 @@ struct file_settings cf_default_file_settings(void);
 /* One of an encoder's settings, which is known to exist. */
 int64_t cf_encoder_setting(cuflac_encoder *encoder, int32_t setting);
 
-/* Takes what the model decides, and fails if the settings contradict each other. */
+/* Copies what it needs from the model encoder, and fails if the settings contradict each other. */
 cuflac_status cf_complete_file_settings(struct file_settings *settings, cuflac_encoder *model,
                                         struct error *error);
 

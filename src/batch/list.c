@@ -11,11 +11,11 @@ struct kept {
     char data[];
 };
 
-static void free_part(struct part *part)
+static void free_track(struct track *track)
 {
-    if (part)
-        cf_blocks_clear(&part->blocks);
-    free(part);
+    if (track)
+        cf_blocks_clear(&track->blocks);
+    free(track);
 }
 
 const void *cf_list_keep(struct list *list, const void *data, size_t size)
@@ -32,7 +32,7 @@ bool cf_list_append(struct list *list, struct entry entry)
 {
     if (APPEND(list->entries, list->count, entry))
         return true;
-    free_part(entry.part);
+    free_track(entry.track);
     return false;
 }
 
@@ -54,7 +54,7 @@ cuflac_status cf_list_add(struct list *list, const char *input, const char *outp
 size_t cf_list_job_size(const struct list *list, size_t first)
 {
     size_t end = first + 1;
-    while (end < list->count && list->entries[end].same_input)
+    while (end < list->count && list->entries[end].continues_job)
         end++;
     return end - first;
 }
@@ -70,7 +70,7 @@ size_t cf_list_album_size(const struct list *list, size_t first)
 void cf_list_shorten(struct list *list, size_t count)
 {
     while (list->count > count)
-        free_part(list->entries[--list->count].part);
+        free_track(list->entries[--list->count].track);
 }
 
 void cf_list_clear(struct list *list)

@@ -8,8 +8,8 @@
 
 #include <stdatomic.h>
 
-/* What an output has of its own, such as a track of a CD image. */
-struct part {
+/* What a cue sheet says of the track that an output is to hold. */
+struct track {
     struct range range;         /* instead of the batch's */
     struct blocks blocks;       /* the tags from the sheet */
     uint32_t own_tags;          /* how many of those are the track's own. The album's follow */
@@ -26,9 +26,9 @@ struct part {
     bool has_data;              /* the sheet has a data track */
 };
 
-/* What the caller has said of one file. It is found by an entry's index, so tracks share it. */
+/* What the caller has said of one file. All tracks of an image share it. */
 struct request {
-    struct blocks blocks; /* go before all other metadata */
+    struct blocks blocks; /* these override all other metadata */
     atomic_bool cancelled;
 };
 
@@ -39,57 +39,57 @@ enum clash {
     CLASH_OUTPUT_IS_INPUT /* the output is the other input */
 };
 
-/* The plan's own word on an entry, for which no job then runs. */
-struct verdict {
+/* Why planning has skipped or failed an entry. The entry is then only reported. */
+struct notice {
     cuflac_status status; /* with CUFLAC_OK, the entry is skipped */
     cuflac_cause cause;
-    const char *message; /* null if there is no verdict */
+    const char *message; /* null if there is no notice */
 };
 
 struct entry {
     uint64_t index; /* its place as it was added, which the tracks of one image share */
     const char *input;
-    const char *output; /* null to test or to recompress */
-    struct part *part;  /* may be null */
-    bool same_input;    /* continues the job of the entry before, further on in the audio */
+    const char *output;  /* null to test or to recompress */
+    struct track *track; /* may be null */
+    bool continues_job;  /* it is the next track from the same input as the entry before */
     bool starts_album;
     bool is_optional; /* it is skipped unless it holds lossless audio */
 
     /* From the plan. */
     size_t rank; /* orders the entries of one index */
-    struct verdict verdict;
+    struct notice notice;
     const char *cover;    /* may be null */
     bool is_copy;         /* in a mirror, it is not encoded */
     bool has_bad_sheet;   /* it is taken whole, since its cue sheet cannot split it */
-    struct view playlist; /* what a copy holds in place of the input's bytes, if it has data */
+    struct view playlist; /* the text to write in place of the input's, or no data */
 
     /* From a mirror's record. */
     bool is_current;     /* no size or time has moved since the output was made */
-    uint64_t companions; /* a hash of the sizes and times of the other files that go into it */
+    uint64_t all_states; /* a hash of the states of all the files that go into the output */
 
     /* From the survey. */
     enum clash clash;
     const char *other;
     uint64_t size;
-    uint64_t old_output; /* a stamp of what had the output's name, or 0 if that is not watched */
+    uint64_t old_output; /* the version of what had the output's name, or 0 if not known */
 };
 
 /* The file that holds the result. Recompressing names no output, since that is the input. */
-static inline const char *entry_target(const struct entry *entry)
+static inline const char *output_path(const struct entry *entry)
 {
     return entry->output ? entry->output : entry->input;
 }
 
 static inline bool is_cut_from_image(const struct entry *entry)
 {
-    return entry->part && !entry->part->is_whole_file;
+    return entry->track && !entry->track->is_whole_file;
 }
 
 /* Whether it counts for its album's gain. A copy does not, nor does a message about a cue sheet. */
 static inline bool is_album_member(const struct entry *entry)
 {
-    return !entry->is_copy && (entry->verdict.message ? entry->verdict.status && entry->output
-                                                      : entry->clash != CLASH_REPEATED);
+    return !entry->is_copy && (entry->notice.message ? entry->notice.status && entry->output
+                                                     : entry->clash != CLASH_REPEATED);
 }
 
 /* All zero is an empty list. */
@@ -97,7 +97,7 @@ struct list {
     struct entry *entries;
     size_t count;
     bool album_ended;
-    struct kept *kept; /* all that the entries point to, but for their parts */
+    struct kept *kept; /* all that the entries point to, except their tracks */
 
     /* From the survey. */
     bool has_pipe; /* whose size is not known */
@@ -107,7 +107,7 @@ struct list {
 cuflac_status cf_list_add(struct list *list, const char *input, const char *output,
                           struct error *error);
 
-/* Adds an entry as it is, and takes its part. False if memory runs out. */
+/* Adds an entry as it is, and takes over its track. False if memory runs out. */
 bool cf_list_append(struct list *list, struct entry entry);
 
 /* A copy that lasts until the list is cleared, or null. */

@@ -3,7 +3,7 @@
 
 #include "os/folder.h"
 
-uint64_t cf_stamp(const struct file_info *file)
+uint64_t cf_hash_version(const struct file_info *file)
 {
     uint64_t hash = hash_number(hash_number(HASH_START, file->kind), file->size);
     hash = hash_number(hash, (uint64_t)file->written.tv_sec);
@@ -16,13 +16,13 @@ static struct address address_of_id(uint64_t hash, struct file_id id)
     return (struct address){hash, hash};
 }
 
-static struct address go_on(struct address start, const char *names)
+static struct address extend(struct address start, const char *names)
 {
     return (struct address){hash_text(start.exact, names),
                             cf_hash_ignoring_case(start.ignoring_case, names)};
 }
 
-/* What cannot be resolved cannot be written to either, so any spelling serves for that. */
+/* A folder that cannot be resolved cannot be written to either, so its spelling does not matter. */
 static void resolve_folder(const char *path, char folder[MAX_PATH_SIZE])
 {
     if (cf_path_resolve_folder(path, folder) != 0)
@@ -43,8 +43,8 @@ static struct place place_of_folder(const char *path)
     char folder[MAX_PATH_SIZE], existing[MAX_PATH_SIZE];
     resolve_folder(path, folder);
     struct file_id id = cut_to_existing(strcpy(existing, folder));
-    return (struct place){go_on((struct address){HASH_START, HASH_START}, folder),
-                          go_on(address_of_id(HASH_START, id), folder + strlen(existing))};
+    return (struct place){extend((struct address){HASH_START, HASH_START}, folder),
+                          extend(address_of_id(HASH_START, id), folder + strlen(existing))};
 }
 
 static struct place cached_place_of_folder(const char *path, struct folder_cache *cache)
@@ -66,10 +66,12 @@ struct place cf_place_of(const char *path, const struct file_info *file, bool is
     struct place folder = follows ? place_of_folder(target) : cached_place_of_folder(path, cache);
     const char *name = path_name(follows ? target : path);
 
-    /* Each of a file's hard links is a place of its own. The stamp is for ids that repeat. */
-    return (struct place){go_on(folder.by_name, name), is_regular && file->names == 1
-                                                           ? address_of_id(cf_stamp(file), file->id)
-                                                           : go_on(folder.by_id, name)};
+    /* Each of a file's hard links is a place of its own. The version tells files apart on a disk
+     * that repeats ids. */
+    return (struct place){extend(folder.by_name, name),
+                          is_regular && file->names == 1
+                              ? address_of_id(cf_hash_version(file), file->id)
+                              : extend(folder.by_id, name)};
 }
 
 uint64_t cf_path_key(const char *path, struct folder_cache *cache)
@@ -113,7 +115,7 @@ bool cf_is_one_file(const char *a, const struct file_info *a_file, const char *b
     /* "-" is no name: it stands for one file as an input, and for another as an output. */
     if (path_is_standard(a) || path_is_standard(b))
         return false;
-    /* Resolving is slow, so it is spared where neither the sizes nor the names are alike. */
+    /* Resolving is slow, so it is left out if both the sizes and the names differ. */
     if (a_file->size != b_file->size && !have_like_names(a, b))
         return false;
     struct address first = cf_place_of(a, a_file, true, &(struct folder_cache){0}).by_name;

@@ -9,7 +9,7 @@
 #include "base/hash.h"
 #include "os/path.h"
 
-/* Two hashes. If only the second matches, it depends on the disk. */
+/* Two hashes. If only the second matches, the places are one on a disk that ignores case. */
 struct address {
     uint64_t exact, ignoring_case;
 };
@@ -19,30 +19,31 @@ struct place {
     struct address by_id;   /* the file, or else the nearest folder and the way from there */
 };
 
-/* Saves resolving one folder again and again. All zero at first. It borrows the last path. */
+/* Remembers the last folder that was resolved. It starts as zeros, and borrows the last path. */
 struct folder_cache {
     const char *path;
     struct place place;
 };
 
-/* `file` is what has the name now. Only if that is a regular file is a symbolic link followed. */
+/* `file` is what the path leads to now. A symbolic link is followed only to a regular file. */
 struct place cf_place_of(const char *path, const struct file_info *file, bool is_link,
                          struct folder_cache *cache);
 
 /* A hash of the absolute path, in which only the folder is resolved. */
 uint64_t cf_path_key(const char *path, struct folder_cache *cache);
 
-/* Asks the disk that `path` is on, or will be on. */
+/* Whether the disk that `path` is on, or will be on, ignores letter case in names. */
 bool cf_place_ignores_case(const char *path);
 
-/* Whether they differ at most in how they spell their folder. */
+/* Whether two paths differ at most in how they spell their folder. */
 bool cf_is_one_path(const char *a, const char *b);
 
-/* For two files that exist. */
+/* Whether two files that exist are one. */
 bool cf_is_one_file(const char *a, const struct file_info *a_file, const char *b,
                     const struct file_info *b_file);
 
-/* Asks the disks, which also tells if a pool or a network share shows one folder in two places. */
+/* Whether two paths are one name in one folder. It tries this out on the disks, so it also finds a
+ * folder that a pool or a network share shows in two places. */
 bool cf_is_one_name(const char *a, const char *b);
 
 static inline uint64_t hash_id(uint64_t hash, struct file_id id)
@@ -50,7 +51,7 @@ static inline uint64_t hash_id(uint64_t hash, struct file_id id)
     return hash_bytes(hash, &id, sizeof id);
 }
 
-/* Never 0. Equal for the same version of a file, whatever its name and id. */
-uint64_t cf_stamp(const struct file_info *file);
+/* A file's "version" is a hash of its kind, size and time. It is never 0. */
+uint64_t cf_hash_version(const struct file_info *file);
 
 #endif

@@ -18,8 +18,8 @@ struct range {
     struct position skip, until;
     bool has_until;
     bool may_end_sooner;         /* `until` may lie beyond the input */
-    bool by_cue;                 /* then these two stand for the positions */
-    uint64_t first_cue, end_cue; /* each is a track's number and an index's, in one */
+    bool by_cue;                 /* the next two then apply instead of `skip` and `until` */
+    uint64_t first_cue, end_cue; /* a track's number, and an index's in the low 32 bits */
 };
 
 static inline bool is_start(const struct position *position)
@@ -36,7 +36,7 @@ cuflac_status cf_range_parse_cue(const char *text, struct range *range, struct e
 
 bool cf_range_is_whole(const struct range *range);
 
-/* Goes on with a hash of base/hash.h, over the positions of a track. */
+/* Extends a hash of base/hash.h by the positions of a track. */
 uint64_t cf_hash_range(uint64_t hash, const struct range *range);
 
 /* Gives the first sample, and the one after the last or RANGE_END. `total` is 0 if unknown. */

@@ -143,7 +143,7 @@ static struct group *new_group(struct run *run)
         const struct entry *entry = &list->entries[run->next];
         group->targets[i] = cf_target(entry);
         group->targets[i].group = group;
-        group->targets[i].job_size = entry->same_input ? 0 : cf_list_job_size(list, run->next);
+        group->targets[i].job_size = entry->continues_job ? 0 : cf_list_job_size(list, run->next);
     }
     return group;
 }

@@ -1,4 +1,5 @@
-/* Sorts the places of all inputs and outputs, so that those which are one come together. */
+/* Finds clashes by sorting the places of all inputs and outputs, so that equal ones come together.
+ */
 #include "batch/batch.h"
 
 #include "batch/mirror/mirror.h"
@@ -45,16 +46,16 @@ static void add_output(struct survey *survey, struct key key, struct file_info *
 {
     /* Decoded audio and Ogg streams can follow each other in a pipe. FLAC streams cannot. */
     struct entry *entry = key.entry;
-    const char *path = entry_target(entry);
+    const char *path = output_path(entry);
     if (path_is_standard(path) &&
         (survey->settings->operation == CUFLAC_OPERATION_DECODE || survey->settings->ogg))
         return;
 
-    /* Work in place leaves a link alone, so that is not in the way of its target. */
+    /* Work in place leaves a link alone, so the link does not clash with its target. */
     bool is_link = look_at(path, file);
     if (is_link && strcmp(path, entry->input) == 0)
         file->kind = FILE_LINK;
-    entry->old_output = cf_stamp(file);
+    entry->old_output = cf_hash_version(file);
     key.is_output = true;
     add_keys(survey, key, cf_place_of(path, file, is_link, &survey->outputs));
 }
@@ -68,16 +69,16 @@ static cuflac_status add_entry(struct survey *survey, struct list *list, struct 
         cf_file_info(STANDARD_INPUT, &file);
     else
         is_link = look_at(entry->input, &file);
-    entry->size = file.kind == FILE_REGULAR && !entry->same_input ? file.size : 0;
+    entry->size = file.kind == FILE_REGULAR && !entry->continues_job ? file.size : 0;
     list->has_pipe |= file.kind == FILE_PIPE || file.kind == FILE_DEVICE;
-    list->in_order |= path_is_standard(entry->input) || path_is_standard(entry_target(entry));
+    list->in_order |= path_is_standard(entry->input) || path_is_standard(output_path(entry));
     if (!survey->keys)
         return CUFLAC_OK;
 
     struct place place = cf_place_of(entry->input, &file, is_link, &survey->inputs);
     struct key key = {.entry = entry, .audio = place.by_id.exact};
-    if (entry->part)
-        key.audio = cf_hash_range(key.audio, &entry->part->range);
+    if (entry->track)
+        key.audio = cf_hash_range(key.audio, &entry->track->range);
     struct file_info output = {0};
     add_output(survey, key, &output);
     if (file.kind == FILE_REGULAR && !settings->compare &&
@@ -109,29 +110,29 @@ static const struct key *find_key(const struct key *keys, size_t count, bool is_
     return NULL;
 }
 
-/* For keys that are all one place. */
+/* All these keys are for one place. */
 static void mark_clashes(const struct key *keys, size_t count)
 {
     const struct key *first = find_key(keys, count, true, NULL);
     if (!first)
         return;
     const struct key *second = find_key(keys, count, true, &first->audio);
-    const struct key *victim = find_key(keys, count, false, &first->audio);
+    const struct key *input = find_key(keys, count, false, &first->audio);
     for (const struct key *key = first; key < keys + count; key++) {
         struct entry *entry = key->entry;
         if (key->is_output && second) {
             entry->clash = CLASH_SHARED_OUTPUT;
             entry->other = (key->audio == first->audio ? second : first)->entry->input;
-        } else if (key->is_output && victim) {
+        } else if (key->is_output && input) {
             entry->clash = CLASH_OUTPUT_IS_INPUT;
-            entry->other = victim->entry->input;
+            entry->other = input->entry->input;
         } else if (key->is_output && key != first && entry->clash == CLASH_NONE) {
             entry->clash = CLASH_REPEATED;
         }
     }
 }
 
-/* How many keys match the first, exactly or but for letter case. */
+/* How many keys match the first one, either exactly or ignoring letter case. */
 static size_t count_alike(const struct key *keys, size_t count, bool exactly)
 {
     size_t alike = 1;
@@ -148,7 +149,7 @@ static void mark_all_clashes(struct key *keys, size_t count)
         alike = count_alike(keys, count, false);
         const struct key *output = find_key(keys, alike, true, NULL);
         bool exactly = !output || count_alike(keys, alike, true) == alike ||
-                       !cf_place_ignores_case(entry_target(output->entry));
+                       !cf_place_ignores_case(output_path(output->entry));
         for (size_t done = 0, same; done < alike; done += same) {
             same = count_alike(keys + done, alike - done, exactly);
             mark_clashes(keys + done, same);
@@ -159,7 +160,7 @@ static void mark_all_clashes(struct key *keys, size_t count)
 uint64_t cf_bytes_to_read(const struct entry *entry, const struct file_settings *settings)
 {
     struct facts facts = {.is_current = entry->is_current};
-    bool is_opened = !entry->verdict.message && cf_decide(settings, &facts).action == ACTION_LOOK;
+    bool is_opened = !entry->notice.message && cf_decide(settings, &facts).action == ACTION_LOOK;
     return is_opened ? entry->size : 0;
 }
 
@@ -169,7 +170,7 @@ static cuflac_status add_list(struct survey *survey, cuflac_batch *batch, struct
     bool has_outputs = operation == CUFLAC_OPERATION_ENCODE || operation == CUFLAC_OPERATION_DECODE;
     for (struct entry *entry = list->entries; entry < list->entries + list->count; entry++) {
         TRY(check_cancelled(&batch->cancelled, &batch->error));
-        if (entry->verdict.message)
+        if (entry->notice.message)
             continue;
         if ((entry->output != NULL) != has_outputs)
             return FAIL(&batch->error, CUFLAC_ERROR_ARGUMENT, "%s %s", entry->input,

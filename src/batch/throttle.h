@@ -23,20 +23,20 @@ enum {
     METADATA_COPIES = 3 /* as it is read, as blocks, and in the header that is written */
 };
 
-/* One file's part in a throttle. With a null throttle, nothing is held back. */
-struct share {
+/* What one file has taken from a throttle. With a null throttle, the file never waits. */
+struct ticket {
     struct throttle *throttle;
     size_t memory;
     uint64_t size, fetched; /* bytes; `size` is 0 where there is no need to prefetch */
 };
 
 /* Before a header is read: waits until there is room for the most metadata that it might hold. */
-void cf_share_begin(struct share *share, struct throttle *throttle, const struct file_info *file);
+void cf_ticket_take(struct ticket *ticket, struct throttle *throttle, const struct file_info *file);
 
-/* Says how many bytes of metadata the file holds in fact. 0 ends the share. */
-void cf_share_settle(struct share *share, size_t metadata);
+/* Says how many bytes of metadata the file holds in fact. 0 gives the memory back. */
+void cf_ticket_resize(struct ticket *ticket, size_t metadata);
 
 /* Before the bytes up to `end` are read: on a spinning disk, takes a turn to fetch far ahead. */
-void cf_share_prefetch(struct share *share, file_handle file, uint64_t start, uint64_t end);
+void cf_ticket_prefetch(struct ticket *ticket, file_handle file, uint64_t start, uint64_t end);
 
 #endif

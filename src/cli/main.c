@@ -1,7 +1,7 @@
 /* The cuflac program: parses the command, gathers the files, and runs them as one batch. */
 #include "cli/ending.h"
 #include "cli/inputs/inputs.h"
-#include "cli/options/about.h"
+#include "cli/options/options.h"
 #include "os/file.h"
 #include "os/signals.h"
 
@@ -15,7 +15,8 @@ enum {
     RECORDING_GRACE_MS = 60000 /* to encode all that was read, and to sync it */
 };
 
-/* One file can be read while the GPU starts. Many would each report its absence. */
+/* One file can be read while the GPU starts. With many files the GPU is started first, so that a
+ * failure to start it is reported only once. */
 static bool is_one_file(const struct command *command)
 {
     struct file_info file;

@@ -61,7 +61,8 @@ static inline bool is_later(struct timespec a, struct timespec b)
     return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
 }
 
-/* Whether two looks at a file, under any of its names, show no sign that it was written between. */
+/* Whether a file has the same kind, size and time in both, and so seems not to have been written.
+ */
 static inline bool same_version(const struct file_info *a, const struct file_info *b)
 {
     return a->kind == b->kind && a->size == b->size && same_time(a->written, b->written);
@@ -77,7 +78,7 @@ const char *cf_failure_text(int failure, char room[MAX_FAILURE_TEXT]);
 cuflac_status cf_check(struct error *error, int failure, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* After a failure the kind is FILE_MISSING. Only the last describes a symbolic link itself. */
+/* After a failure the kind is FILE_MISSING. cf_link_info does not follow a symbolic link. */
 int cf_file_info(file_handle file, struct file_info *info);
 int cf_path_info(const char *path, struct file_info *info);
 int cf_link_info(const char *path, struct file_info *info);
@@ -90,13 +91,6 @@ int cf_file_open_scratch(file_handle *file);
 
 /* NO_FILE is allowed. */
 int cf_file_close(file_handle file);
-
-/* Closes a file that was only read, and leaves NO_FILE. */
-static inline void file_let_go(file_handle *file)
-{
-    cf_file_close(*file);
-    *file = NO_FILE;
-}
 
 /* These are for regular files. A read is short only at the end, and a write never. */
 int cf_file_read_at(file_handle file, uint64_t offset, void *to, size_t size, size_t *count);
@@ -111,7 +105,7 @@ bool cf_file_appends(file_handle file);
 bool cf_file_is_terminal(file_handle file);
 
 /* Collects the write errors that a network disk reports only on closing. The file stays open. */
-int cf_file_settle(file_handle file);
+int cf_file_check_writes(file_handle file);
 
 /* Returns once the content would survive a power cut. */
 int cf_file_sync(file_handle file);

@@ -12,16 +12,16 @@ int cf_folder_list(const char *folder,
                    bool (*visit)(void *user, const char *path, enum file_kind kind), void *user);
 
 /*
- * Visits the paths that a program's argument stands for: itself, unless it has wildcards that match
- * and that the system's shells leave to the program. Each lasts as long as the process. False if a
- * visit was.
+ * Visits the paths that a program's argument stands for. That is the argument itself, except on
+ * Windows, where the program has to expand wildcards. Each path lasts as long as the process.
+ * Returns false if a visit does.
  */
 bool cf_expand_argument(const char *argument, bool (*visit)(void *user, const char *path),
                         void *user);
 
 /*
- * Whether a new file beside one path shows beside the other too, if asked to under its name in
- * another letter case. Finds out by making a hidden file for a moment.
+ * Makes a hidden file beside `path` for a moment, and returns whether it shows beside `other` too.
+ * With `in_other_case`, it is looked for under its name in another letter case.
  */
 bool cf_shows_beside(const char *path, const char *other, bool in_other_case);
 

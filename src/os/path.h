@@ -75,7 +75,7 @@ int cf_path_resolve_folder(const char *path, char folder[MAX_PATH_SIZE]);
 /* Where a symbolic link leads: on POSIX one step, which may be to another link. */
 int cf_link_target(const char *path, char target[MAX_PATH_SIZE]);
 
-/* Goes on with a hash of base/hash.h, so that texts which differ only in letter case agree. */
+/* Extends a hash of base/hash.h. Texts that differ only in letter case give the same result. */
 uint64_t cf_hash_ignoring_case(uint64_t hash, const char *text);
 
 int cf_path_delete(const char *path);

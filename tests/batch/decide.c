@@ -108,7 +108,7 @@ static const struct {
     {{MIRROR}, {OURS}, KEEP("not changed")},
     {{MIRROR}, {OURS, .is_outdated = true}, {.action = ACTION_MAKE}},
     {{MIRROR, FORCE}, {OURS}, {.action = ACTION_MAKE}},
-    {{MIRROR, FORCE}, {OURS, .is_outdated = true, .is_rotten = true}, REFUSE("decayed")},
+    {{MIRROR, FORCE}, {OURS, .is_outdated = true, .has_decayed = true}, REFUSE("decayed")},
     {{MIRROR}, {OLD, .provenance = PROVENANCE_DAMAGED}, {.action = ACTION_MAKE}},
     {{MIRROR}, {OLD}, {.action = ACTION_COMPARE_ALL}},
     {{MIRROR}, {SAME}, KEEP("is complete")},
@@ -173,7 +173,7 @@ static bool breaks_a_rule(const struct file_settings *settings, const struct fac
     return (answer.fate != INPUT_STAYS && !is_safe) ||
            (replaces && !is_ours && !settings->replace) ||
            (answer.fate == INPUT_DELETED && !settings->delete_input) ||
-           (writes && settings->mirror && facts->is_rotten);
+           (writes && settings->mirror && facts->has_decayed);
 }
 
 START_TEST(no_facts_make_it_delete_or_replace_what_is_not_safe)
@@ -186,7 +186,7 @@ START_TEST(no_facts_make_it_delete_or_replace_what_is_not_safe)
         struct facts facts = {NEW};
         bool *flags[] = {&facts.is_flac,          &facts.output_is_input, &facts.loses_audio,
                          &facts.loses_metadata,   &facts.lacks_metadata,  &facts.has_own_metadata,
-                         &facts.is_outdated,      &facts.is_rotten,       &facts.is_no_smaller,
+                         &facts.is_outdated,      &facts.has_decayed,     &facts.is_no_smaller,
                          &facts.asks_for_changes, &facts.can_move,        &facts.is_copy};
         for (size_t k = 0; k < sizeof switches / sizeof *switches; k++)
             *switches[k] = pick(&state, 2);

@@ -43,12 +43,12 @@ static void tear_down(void)
 static void add_part(const char *name, const char *skip, const char *until)
 {
     struct error error;
-    struct part *part = calloc(1, sizeof *part);
-    ck_assert_int_eq(cf_range_parse(skip, until, &part->range, &error), CUFLAC_OK);
+    struct track *track = calloc(1, sizeof *track);
+    ck_assert_int_eq(cf_range_parse(skip, until, &track->range, &error), CUFLAC_OK);
     ck_assert_int_eq(cuflac_batch_add(batch, "image", name), CUFLAC_OK);
     struct entry *entry = &batch->list.entries[batch->list.count - 1];
-    entry->part = part;
-    entry->same_input = batch->list.count > 1;
+    entry->track = track;
+    entry->continues_job = batch->list.count > 1;
 }
 
 START_TEST(an_input_stays_if_its_parts_leave_something_out)

@@ -25,8 +25,8 @@ static bool has_valid_tags(const struct target *target)
 }
 
 /*
- * A run that was killed while it deleted has left only the rest of the album to measure. So the
- * album gain that the outputs agree on stands, where they are kept or the inputs are deleted.
+ * If a run was killed while it deleted inputs, the inputs that are left are not the whole album. So
+ * a run that resumes or deletes keeps the album gain that the existing outputs agree on.
  */
 static bool old_gain_stands(const struct target *targets, size_t count)
 {

@@ -39,8 +39,8 @@ static inline bool same_gain_tags(const struct gain_tags *a, const struct gain_t
 struct gain_tags cf_gain_tags(const struct blocks *blocks);
 
 /*
- * Rewrites the header of a file that has no name yet. The tags take
- * their room from the padding. Only if that is too small do the frames move, and `size` change.
+ * Rewrites the header of a file that has no name yet. The tags take their room from the padding. If
+ * that is too small, the frames move and `size` changes.
  */
 cuflac_status cf_retag(file_handle file, uint64_t *size, const struct gain_tags *tags,
                        struct error *error);

@@ -15,7 +15,7 @@ static cuflac_status differs(struct job *job, const char *how)
     return FAIL(job->error, CUFLAC_ERROR_VERIFY, "%s", how);
 }
 
-/* What is bad input to the reader is a bad output here. */
+/* The reader reports damage as bad input, but here it is the output that is damaged. */
 static cuflac_status from_output(struct job *job, cuflac_status status)
 {
     if (status == CUFLAC_ERROR_SYSTEM)
@@ -151,7 +151,7 @@ static cuflac_status compare_copy(struct job *job)
     TRY(cf_read_copy(job, NULL));
     target->facts.lacks_metadata = output.content != target->stamps.recipe;
 
-    /* A playlist that was copied as it is holds nothing of its own. */
+    /* An earlier run may have copied a playlist without rewriting it. That is no edit. */
     input.content = target->stamps.recipe;
     if (job->entry->playlist.data)
         TRY(cf_read_bytes(job, &job->input, NULL, &input));
@@ -196,7 +196,7 @@ static bool same_md5(const struct input_info *a, const struct input_info *b)
 static cuflac_status prove_audio(struct job *job, struct input_file *output)
 {
     const struct input_info *input = job->input.info;
-    if (!input->has_md5 || input->samples == 0 || job->entry->part ||
+    if (!input->has_md5 || input->samples == 0 || job->entry->track ||
         (is_flac(output->info) && !same_md5(input, output->info)))
         return compare_samples(job, output, true);
     output->is_digested = !is_flac(output->info);

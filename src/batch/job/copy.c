@@ -32,7 +32,7 @@ static struct extent media_of_mp4(const struct input_file *file, struct extent a
     return all;
 }
 
-/* The pages of the headers have no position in the audio. */
+/* The header pages, which hold the tags, have no granule position. */
 static struct extent media_of_ogg(const struct input_file *file, struct extent all)
 {
     uint8_t page[27 + UINT8_MAX];
@@ -46,8 +46,8 @@ static struct extent media_of_ogg(const struct input_file *file, struct extent a
 }
 
 /*
- * A tagger may keep a file's size and time, and so look like decay. This finds the part that it
- * leaves alone. A playlist has none, since the mirror writes its own text for it.
+ * A tagger may keep a file's size and time, which would look like decay. This finds the part of the
+ * file that taggers leave alone. A playlist has none, since the mirror writes its own text for it.
  */
 static struct extent find_audio(const struct input_file *file)
 {

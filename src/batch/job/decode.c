@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* By the public setting. A container's first row has its usual extension. */
+/* Indexed by CUFLAC_BATCH_CONTAINER. A container's first row has its usual extension. */
 static const struct {
     const char *extension;
     enum container container;
@@ -112,7 +112,7 @@ static cuflac_status drain(struct job *job, struct exporter *exporter)
     return CUFLAC_OK;
 }
 
-/* A listener finds a place by its time, and not by its sample. */
+/* Adds the time at which the damage was found, so that the user can listen to it. */
 static cuflac_status fail_at_time(struct job *job)
 {
     struct error *error = job->error;
@@ -151,7 +151,7 @@ cuflac_status cf_test(struct job *job)
     return CUFLAC_OK;
 }
 
-/* `options` has only what says where the bytes go. */
+/* The caller has set only the callbacks in `options`. */
 static cuflac_status export(struct job *job, struct export_options options, bool with_audio)
 {
     const struct file_settings *settings = job->settings;

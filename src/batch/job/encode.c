@@ -41,7 +41,7 @@ static cuflac_status from_encoder(struct job *job, cuflac_status status)
     return job->write_failed ? job->error->status : status;
 }
 
-/* Each file gets the next number, as in flac, which streams in one pipe need. */
+/* Each file gets the next number, as in flac. Ogg streams in one pipe need different ones. */
 static int64_t serial_number(const struct job *job)
 {
     uint64_t index = job->entry->index;
@@ -78,13 +78,13 @@ static cuflac_status feed(struct job *job, struct stream_description stream)
         .write = write_output,
         .seek = job->target->output->seekable ? seek_output : NULL,
         .user = job,
-        .takes_many = !stream.is_recording, /* a full disk costs one frame */
+        .takes_many = !stream.is_recording, /* so a full disk costs a recording only one frame */
     };
     struct pcm_reader reader = {read_input, job, &job->input.origin.pipe};
     struct blocks edited = {0};
     cuflac_status status = CUFLAC_OK;
     /* Most outputs have just the input's blocks, whose pictures need not be copied. */
-    if (job->entry->part || !cf_range_is_whole(job->range) || cf_wants_cover(job)) {
+    if (job->entry->track || !cf_range_is_whole(job->range) || cf_wants_cover(job)) {
         status = cf_inherited_blocks(job, job->input.info, &job->warner, &edited);
         stream.blocks = &edited;
     }

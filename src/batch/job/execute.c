@@ -118,25 +118,25 @@ static cuflac_status make(struct job *job)
 }
 
 /* A message about a cue sheet belongs to no output. It is a warning, unless the sheet failed. */
-static cuflac_status give_verdict(struct job *job)
+static cuflac_status give_notice(struct job *job)
 {
-    const struct verdict *verdict = &job->entry->verdict;
-    if (!verdict->message)
+    const struct notice *notice = &job->entry->notice;
+    if (!notice->message)
         return CUFLAC_OK;
     job->target->decision.action = ACTION_SKIP;
-    if (verdict->status != CUFLAC_OK)
-        return FAIL_BECAUSE(job->error, verdict->status, verdict->cause, "%s", verdict->message);
-    cf_result_set(&job->target->result, CUFLAC_OUTCOME_SKIPPED, verdict->message);
-    job->target->result.cause = verdict->cause;
+    if (notice->status != CUFLAC_OK)
+        return FAIL_BECAUSE(job->error, notice->status, notice->cause, "%s", notice->message);
+    cf_result_set(&job->target->result, CUFLAC_OUTCOME_SKIPPED, notice->message);
+    job->target->result.cause = notice->cause;
     if (!job->entry->output && !job->entry->is_optional)
-        cf_warn(&job->warner, "%s", verdict->message);
+        cf_warn(&job->warner, "%s", notice->message);
     return cf_job_may_go_on(job);
 }
 
 static cuflac_status make_and_publish(struct job *job)
 {
-    TRY(cf_job_each(job, give_verdict));
-    if (!job->targets->entry->verdict.message)
+    TRY(cf_job_each(job, give_notice));
+    if (!job->targets->entry->notice.message)
         TRY(make(job));
     for (struct target *target = job->targets; target < job->targets + job->count; target++)
         if (target->decision.action == ACTION_SKIP || !target->is_made)
@@ -157,7 +157,7 @@ void cf_run_job(struct runner *runner, struct target *first)
     bool finds_damage = settings->compare || settings->operation == CUFLAC_OPERATION_TEST;
     for (size_t i = 0; i < first->job_size && finds_damage && !settings->dry_run; i++)
         if (has_failed(&first[i]))
-            cf_record_doubt(entry_target(first[i].entry));
+            cf_record_note_failed_check(output_path(first[i].entry));
 }
 
 /* ---- Prove and publish ---- */
@@ -191,17 +191,17 @@ cuflac_status cf_publish(struct job *job)
 
         /* Syncing and proving can take long. */
         TRY(cf_check_input(job));
-        TRY(cf_look_for_others(job));
+        TRY(cf_look_for_other_users(job));
         TRY(cf_job_decide(job));
         TRY(check_cancelled(job->runner->cancelled, job->error));
         TRY(cf_job_may_go_on(job));
         if (is_skipped(job))
             return cf_close_output(job->target, CUFLAC_OK, job->error);
         if (job->runner->mirror)
-            TRY(cf_mirror_announce(job));
+            TRY(cf_mirror_note_made(job));
         TRY(cf_name_outputs(job));
     }
-    return job->runner->mirror ? cf_mirror_confirm(job) : CUFLAC_OK;
+    return job->runner->mirror ? cf_mirror_note_published(job) : CUFLAC_OK;
 }
 
 /* ---- Delete ---- */
@@ -215,7 +215,7 @@ cuflac_status cf_delete_input(struct job *job)
         TRY(check_cancelled(job->runner->cancelled, job->error));
         TRY(cf_secure_outputs(job));
         TRY(cf_check_input(job));
-        TRY(cf_look_for_others(job));
+        TRY(cf_look_for_other_users(job));
     }
     TRY(cf_job_decide(job));
     TRY(cf_job_each(job, cf_check_obstacle));

@@ -41,17 +41,17 @@ struct input_file cf_entry_input(const struct entry *entry, const struct file_se
     struct input_file input = cf_input_file(entry->input, settings, cancelled);
     if (is_cut_from_image(entry))
         input.options.foreign = FOREIGN_DROP;
-    if (entry->part && entry->part->is_raw_cd) {
+    if (entry->track && entry->track->is_raw_cd) {
         input.options.raw = input.options.raw_refuses_headers = true;
         input.options.raw_format = (struct pcm_format){2, 16, 44100};
-        input.options.raw_layout = (struct raw_layout){.big_endian = entry->part->big_endian};
+        input.options.raw_layout = (struct raw_layout){.big_endian = entry->track->big_endian};
     }
     return input;
 }
 
 /* If a pipe was cut off, that is the cause of whatever the reader made of its end. */
-static cuflac_status conclude(const struct input_file *input, cuflac_status status,
-                              struct error *error)
+static cuflac_status with_pipe_failure(const struct input_file *input, cuflac_status status,
+                                       struct error *error)
 {
     TRY(cf_origin_check_pipe(&input->origin, error));
     return status;
@@ -68,7 +68,7 @@ static void close_reader(struct input_file *input)
     cf_input_close(input->input);
     input->input = NULL;
     input->info = NULL;
-    cf_share_settle(&input->share, 0);
+    cf_ticket_resize(&input->ticket, 0);
 }
 
 cuflac_status cf_input_file_open(struct input_file *input, struct error *error)
@@ -78,15 +78,15 @@ cuflac_status cf_input_file_open(struct input_file *input, struct error *error)
         options.warner = (struct warner){0};
     TRY(cf_input_file_open_bytes(input, error));
     close_reader(input);
-    cf_share_begin(&input->share, input->throttle, &input->origin.found);
+    cf_ticket_take(&input->ticket, input->throttle, &input->origin.found);
     cuflac_status status = cf_input_open(&input->origin.io, &options, &input->input, error);
     if (status != CUFLAC_OK)
-        return conclude(input, status, error);
+        return with_pipe_failure(input, status, error);
     input->info = cf_input_info(input->input);
     input->position = input->first = 0;
     input->end = RANGE_END;
     input->digest = (struct digest){0};
-    cf_share_settle(&input->share, cf_blocks_length(&input->info->blocks));
+    cf_ticket_resize(&input->ticket, cf_blocks_length(&input->info->blocks));
     return CUFLAC_OK;
 }
 
@@ -137,15 +137,15 @@ cuflac_status cf_input_file_read(struct input_file *input, uint8_t *pcm, size_t 
         return CUFLAC_OK;
 
     uint64_t offset = cf_input_position(input->input);
-    cf_share_prefetch(&input->share, input->origin.file, offset,
-                      offset + capacity * pcm_stride(&input->info->format));
+    cf_ticket_prefetch(&input->ticket, input->origin.file, offset,
+                       offset + capacity * pcm_stride(&input->info->format));
     cuflac_status status = cf_input_read(input->input, pcm, capacity, samples, error);
     input->position += *samples;
     if (input->is_digested)
         cf_digest_add(&input->digest, pcm, *samples * pcm_stride(&input->info->format));
     if (status == CUFLAC_OK && *samples > 0)
         return CUFLAC_OK;
-    TRY(conclude(input, status, error));
+    TRY(with_pipe_failure(input, status, error));
     if (stops_early)
         return FAIL(error, CUFLAC_ERROR_INPUT, "the input ends %" PRIu64 " samples too soon",
                     input->end - input->position);
@@ -170,7 +170,7 @@ cuflac_status cf_input_file_skip(struct input_file *input, uint64_t samples, str
         TRY(read_up_to(input, position, error));
     cuflac_status status = cf_input_skip(input->input, position - input->position, error);
     input->position = position;
-    return status == CUFLAC_OK ? status : conclude(input, status, error);
+    return status == CUFLAC_OK ? status : with_pipe_failure(input, status, error);
 }
 
 cuflac_status cf_input_file_finish(struct input_file *input, struct error *error)

@@ -16,7 +16,7 @@ enum {
 struct input_file {
     /* Set by the caller, with the rest zero. */
     const char *path;
-    struct origin origin; /* only its `cancelled`, unless the caller opens it */
+    struct origin origin; /* the caller sets its `cancelled`, or opens it */
     struct input_options options;
     uint64_t raw_size;         /* bytes to take of raw PCM, or 0 for all */
     struct throttle *throttle; /* may be null */
@@ -29,7 +29,7 @@ struct input_file {
     uint64_t first, end; /* of the range. The end is RANGE_END if it is not known */
 
     struct input *input;
-    struct share share;
+    struct ticket ticket;
 };
 
 /* An input file that is yet to be opened, and is to be read as the settings say. */

@@ -30,14 +30,14 @@ struct item cf_tag_item(const char *text, size_t size);
 
 uint64_t cf_picture_role(uint32_t type);
 
-/* Adds a stand-in for every item of this role, or of the roles that these blocks have. */
+/* The inventory then counts as having every item of this role, or of these blocks' roles. */
 void cf_inventory_add_role(struct inventory *inventory, uint64_t role);
 void cf_inventory_add_roles(struct inventory *inventory, const struct blocks *blocks);
 
-/* Whether it has the item, or a stand-in for it. */
+/* Whether it has the item, or its role was added. */
 bool cf_inventory_has(struct inventory *inventory, const struct item *item);
 
-/* Of the items in their order, which is that of the blocks until one is looked up. */
+/* Of the items in the order in which they were added. A look-up changes that order. */
 uint64_t cf_inventory_digest(const struct inventory *inventory);
 
 #endif

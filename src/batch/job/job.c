@@ -15,7 +15,7 @@ struct target cf_target(const struct entry *entry)
         .entry = entry,
         .facts = {.clash = entry->clash,
                   .is_current = entry->is_current,
-                  .is_track = entry->part,
+                  .is_track = entry->track,
                   .is_copy = entry->is_copy},
     };
 }
@@ -132,7 +132,7 @@ void cf_job_turn_to(struct job *job, struct target *target)
 {
     job->target = target;
     job->entry = target->entry;
-    job->range = job->entry->part ? &job->entry->part->range : &job->settings->range;
+    job->range = job->entry->track ? &job->entry->track->range : &job->settings->range;
 }
 
 cuflac_status cf_job_each(struct job *job, job_step *step)
@@ -154,23 +154,23 @@ cuflac_status cf_job_rewind(struct job *job)
     return cf_input_file_open(&job->input, job->error);
 }
 
-static cuflac_status open_continuation(struct job *job, const struct part *part)
+static cuflac_status open_continuation(struct job *job, const struct track *track)
 {
     struct input_file *continuation = &job->continuation;
     *continuation = cf_entry_input(job->entry, job->settings, job->runner->cancelled);
-    continuation->path = part->continuation;
+    continuation->path = track->continuation;
     continuation->is_digested = job->input.is_digested;
     continuation->options.pipeline = job->input.options.pipeline;
     cuflac_status status = cf_input_file_open(continuation, job->error);
     if (status == CUFLAC_OK)
-        status = cf_input_file_select(continuation, &part->continuation_range, job->error);
+        status = cf_input_file_select(continuation, &track->continuation_range, job->error);
     if (status == CUFLAC_OK && !same_format(&continuation->info->format, &job->input.info->format))
         status = FAIL(job->error, CUFLAC_ERROR_INPUT, "its format differs");
     if (job->target->continuation.kind == FILE_MISSING)
         job->target->continuation = continuation->origin.found;
     return status == CUFLAC_OK ? status
                                : FAIL(job->error, status, "the track ends in %s: %s",
-                                      part->continuation, job->error->message);
+                                      track->continuation, job->error->message);
 }
 
 static cuflac_status enter_range(struct job *job, struct target *target)
@@ -179,8 +179,8 @@ static cuflac_status enter_range(struct job *job, struct target *target)
     job->has_read = true;
     job->range_ended = false;
     cf_input_file_close(&job->continuation);
-    if (job->entry->part && job->entry->part->continuation)
-        TRY(open_continuation(job, job->entry->part));
+    if (job->entry->track && job->entry->track->continuation)
+        TRY(open_continuation(job, job->entry->track));
     return cf_input_file_select(&job->input, job->range, job->error);
 }
 
@@ -220,7 +220,7 @@ void cf_job_note_input(struct job *job)
     struct cuflac_result *result = &job->target->result;
     struct figures *figures = &result->figures;
     if (input->origin.found.kind == FILE_REGULAR)
-        figures->input_bytes = job->entry->same_input ? 0 : input->origin.found.size;
+        figures->input_bytes = job->entry->continues_job ? 0 : input->origin.found.size;
     if (!input->info)
         return;
     if (input->origin.found.kind != FILE_REGULAR)
@@ -265,7 +265,7 @@ static uint64_t digest_of_audio(const struct job *job)
 cuflac_status cf_job_read_all(struct job *job, job_step *step)
 {
     struct input_file *input = &job->input;
-    bool is_image = job->entry->part, has_gap = false;
+    bool is_image = job->entry->track, has_gap = false;
     TRY(cf_job_rewind(job));
     input->never_seeks = is_image;
     for (size_t i = 0; i < job->count; i++) {

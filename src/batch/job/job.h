@@ -17,11 +17,11 @@ enum {
 struct runner {
     const struct file_settings *settings;
     const atomic_bool *cancelled;
-    cuflac_encoder *encoder; /* only looked at, unless the job encodes */
+    cuflac_encoder *encoder; /* the model itself, unless the run encodes */
     struct throttle *throttle;
     struct mirror *mirror;
     const struct request *requests;
-    atomic_bool *warned_of_latin1; /* since a run warns of that only once */
+    atomic_bool *warned_of_latin1; /* a run gives that warning only once */
     void (*on_progress)(void *user);
     void *user;
 
@@ -29,7 +29,7 @@ struct runner {
     const char *last_synced;          /* an output whose folders are all synced */
 };
 
-/* One output on its way through the steps, which different threads may take. */
+/* A target is the state of one output. It lasts from step to step, and from thread to thread. */
 struct target {
     /* These stand for the whole job, and are used only in its first target. */
     struct link link;
@@ -45,10 +45,10 @@ struct target {
     struct cuflac_result result;
 
     struct file_info input, continuation; /* as they were before they were read */
-    enum foreign_mode foreign;            /* with which the input is read */
-    uint64_t first;                       /* sample of its range */
+    enum foreign_mode foreign;            /* how the input's chunks are read */
+    uint64_t first;                       /* the sample at which its range starts */
     struct file_info found;               /* what has the output's name, past any link */
-    char *difference;                     /* between that and what is wanted, or null */
+    char *difference;                     /* how that differs from what is wanted, or null */
     struct output *output;                /* null once it is published, or is not needed */
     struct output *spool;                 /* the bytes of a pipe as they came, or null */
     bool is_made;                         /* `output` is complete, and waits for its name */
@@ -59,7 +59,7 @@ struct target {
     /* With ReplayGain. */
     struct loudness *loudness;
     bool is_measured, is_album_measured;
-    struct gain_tags gain, old_gain; /* that it is to have, and that the file of its name has */
+    struct gain_tags gain, old_gain; /* the tags to write, and those of the existing file */
     bool is_retagged;                /* the output is a copy of that file, with other gain tags */
 
     /* In a mirror. */
@@ -67,7 +67,7 @@ struct target {
     struct line *line;    /* the record's line for the existing output, or for one to move here */
 };
 
-/* The state of the thread that works on a job. */
+/* What a job needs while it takes one step. */
 struct job {
     struct runner *runner;
     const struct file_settings *settings;
@@ -83,13 +83,13 @@ struct job {
     bool has_read;                  /* the input is no longer at its start */
     bool range_ended;
     char losses[MAX_LOSSES_SIZE]; /* a list of the metadata that only the input has */
-    size_t losses_named;          /* how long it was when a warning last gave it */
+    size_t losses_named;          /* its length when a warning last quoted it */
     char source[MAX_PATH_SIZE];   /* in a mirror, the input's absolute path, once that is needed */
     struct pipeline *pipeline;    /* to decode FLAC, or null to leave that to libFLAC */
 
     struct warner warner;
     bool warned, lost_warning;
-    bool write_failed; /* the cause is in the error already */
+    bool write_failed; /* the output's error is set, and outranks the encoder's */
     struct error *error;
 };
 
@@ -123,12 +123,12 @@ static inline bool takes_attributes(const struct job *job)
 
 static inline bool makes_folders(const struct job *job)
 {
-    return job->settings->make_folders || job->settings->mirror || job->entry->part;
+    return job->settings->make_folders || job->settings->mirror || job->entry->track;
 }
 
 void cf_job_turn_to(struct job *job, struct target *target);
 
-/* Turns to each target, until the step fails. */
+/* Takes the step for each target in turn, until it fails. */
 cuflac_status cf_job_each(struct job *job, job_step *step);
 
 /* Opens the input with its reader, or goes back to its start. */

@@ -13,7 +13,8 @@ static bool input_may_go(const struct job *job)
            (facts->output_is_input || (job->settings->delete_input && facts->is_named));
 }
 
-/* Chunks that nobody asked to keep must not get in the way. Their loss is judged later. */
+/* Before a deletion, chunks are kept without being asked for. If that fails, the file is read
+ * without them, and their loss is judged later. */
 static cuflac_status open_reader(struct job *job)
 {
     struct input_options *options = &job->input.options;
@@ -50,7 +51,7 @@ static cuflac_status open_input(struct job *job)
 static cuflac_status look_at_input(struct job *job)
 {
     struct input_file *input = &job->input;
-    const struct part *part = job->entry->part;
+    const struct track *track = job->entry->track;
     struct facts *facts = &job->target->facts;
     job->target->input = input->origin.found;
     job->target->foreign = input->options.foreign;
@@ -61,8 +62,8 @@ static cuflac_status look_at_input(struct job *job)
         return CUFLAC_OK;
     facts->is_flac = is_flac(input->info);
     facts->is_ogg = input->info->container == CONTAINER_OGG_FLAC;
-    facts->shares_track = part && part->reason_to_keep && !part->has_data;
-    facts->loses_audio = part ? part->reason_to_keep : cf_why_partial(job->settings);
+    facts->shares_track = track && track->reason_to_keep && !track->has_data;
+    facts->loses_audio = track ? track->reason_to_keep : cf_why_partial(job->settings);
     TRY(cf_input_file_resolve(input, job->range, job->error));
     job->target->first = input->first;
     cf_job_note_input(job);
@@ -102,7 +103,7 @@ static bool seems_of_this_disc(const struct job *job, const struct input_info *t
     struct file_info sheet;
     char beside[MAX_PATH_SIZE];
     if (same_time(target->found.written, target->input.written))
-        return cf_path_info(job->entry->part->sheet, &sheet) == 0 &&
+        return cf_path_info(job->entry->track->sheet, &sheet) == 0 &&
                is_later(sheet.changed, target->found.changed);
     return !job->settings->delete_input && track->samples == target->result.figures.samples &&
            cf_path_beside(job->entry->input, path_name(job->entry->output), beside) == 0 &&
@@ -119,14 +120,14 @@ static cuflac_status look_for_other_track(struct job *job, const struct input_in
     cuflac_status status = cf_inherited_blocks(job, job->input.info, &(struct warner){0}, &ours);
     job->target->facts.may_be_other_track =
         cf_blocks_tag(&track->blocks, "TRACKNUMBER") &&
-        (job->entry->part->is_contested || !same_tag(&ours, &track->blocks, "ALBUM") ||
+        (job->entry->track->is_contested || !same_tag(&ours, &track->blocks, "ALBUM") ||
          !same_tag(&ours, &track->blocks, "DISCNUMBER") ||
          !(job->settings->mirror || seems_of_this_disc(job, track)));
     cf_blocks_clear(&ours);
     return status;
 }
 
-/* An output that cannot be read has nothing to tell. */
+/* Reads the existing output's header. If that cannot be read, no facts come from it. */
 static cuflac_status look_at_header(struct job *job)
 {
     struct target *target = job->target;
@@ -148,7 +149,7 @@ cuflac_status cf_look_at_output(struct job *job)
     struct target *target = job->target;
     struct facts *facts = &target->facts;
     struct input_file *input = &job->input;
-    TRY(cf_output_examine(&target->output, entry_target(job->entry), job->runner->cancelled,
+    TRY(cf_output_examine(&target->output, output_path(job->entry), job->runner->cancelled,
                           job->error));
     struct output *output = target->output;
     if (is_file_output(output->kind) && cf_writes_files(job->settings))
@@ -164,7 +165,7 @@ cuflac_status cf_look_at_output(struct job *job)
     if (facts->output_is_input) {
         /* One name for both: exfat-fuse crashes if a file is open under another spelling. */
         input->path = output->path =
-            path_is_standard(input->path) ? entry_target(job->entry) : input->path;
+            path_is_standard(input->path) ? output_path(job->entry) : input->path;
     }
     return output->kind == OUTPUT_EXISTING ? look_at_header(job) : CUFLAC_OK;
 }
@@ -212,7 +213,7 @@ static bool could_serve(const struct job *job)
                                        facts->is_ogg == job->settings->ogg));
 }
 
-static cuflac_status weigh_encoding_again(struct job *job)
+static cuflac_status look_at_recompression(struct job *job)
 {
     struct target *target = job->target;
     if (!could_serve(job))
@@ -225,7 +226,7 @@ static cuflac_status weigh_encoding_again(struct job *job)
 
 /* ---- All targets ---- */
 
-cuflac_status cf_look_for_others(struct job *job)
+cuflac_status cf_look_for_other_users(struct job *job)
 {
     struct file_info file, name;
     if (!input_may_go(job))
@@ -244,7 +245,7 @@ cuflac_status cf_look_for_others(struct job *job)
 
 static cuflac_status look_at_content(struct job *job)
 {
-    TRY(cf_job_each(job, weigh_encoding_again));
+    TRY(cf_job_each(job, look_at_recompression));
     const struct facts *first = &job->targets->facts;
     if (!input_may_go(job) || (first->output_is_input && !could_serve(job)))
         return CUFLAC_OK;
@@ -254,24 +255,24 @@ static cuflac_status look_at_content(struct job *job)
     return CUFLAC_OK;
 }
 
-static void warn_of_sheet(struct job *job, const struct part *part)
+static void warn_of_sheet(struct job *job, const struct track *track)
 {
-    if (part->has_data)
+    if (track->has_data)
         cf_warn(&job->warner, "the data track of its cue sheet is left out");
-    if (job->settings->foreign_metadata == CUFLAC_FOREIGN_KEEP && !part->is_whole_file)
+    if (job->settings->foreign_metadata == CUFLAC_FOREIGN_KEEP && !track->is_whole_file)
         cf_warn(&job->warner, "foreign metadata describes the whole audio, so no track keeps it");
 }
 
 cuflac_status cf_look(struct job *job)
 {
     TRY(open_input(job));
-    if (job->entry->part && !job->settings->compare)
-        warn_of_sheet(job, job->entry->part);
+    if (job->entry->track && !job->settings->compare)
+        warn_of_sheet(job, job->entry->track);
     TRY(cf_job_each(job, look_at_input));
     if (job->settings->operation == CUFLAC_OPERATION_TEST)
         return CUFLAC_OK;
     TRY(cf_job_each(job, cf_look_at_output));
-    TRY(cf_look_for_others(job));
+    TRY(cf_look_for_other_users(job));
     return look_at_content(job);
 }
 

@@ -5,7 +5,7 @@
 #include "batch/place.h"
 #include "os/attributes.h"
 
-/* A part is held against its share of the input. */
+/* If only a part is taken, the output is compared with that part's share of the input's size. */
 static cuflac_status check_smaller(struct job *job)
 {
     const struct input_file *input = &job->input;
@@ -103,7 +103,7 @@ cuflac_status cf_add_gain(struct job *job)
     target->old_gain = target->gain;
     if (target->is_made)
         return write_gain(job);
-    struct input_file old = {.path = entry_target(job->entry)};
+    struct input_file old = {.path = output_path(job->entry)};
     cuflac_status status = copy_with_gain(job, &old);
     cf_input_file_close(&old);
     return status;
@@ -116,7 +116,7 @@ cuflac_status cf_open_spool(void *user, const char *extension, file_handle *file
 {
     struct job *job = user;
     struct target *target = job->target;
-    TRY(cf_output_examine(&target->spool, entry_target(job->entry), job->runner->cancelled, error));
+    TRY(cf_output_examine(&target->spool, output_path(job->entry), job->runner->cancelled, error));
     TRY(cf_output_open_spool(target->spool, extension, makes_folders(job), error));
     *file = target->spool->staged.file;
     return CUFLAC_OK;

@@ -1,4 +1,4 @@
-/* Works out the metadata that an output is to have, and holds inputs and outputs against that. */
+/* Works out the metadata that an output is to have, and compares inputs and outputs with that. */
 #include "batch/job/steps.h"
 
 #include "api/encoder.h"
@@ -34,7 +34,7 @@ static cuflac_status add_cover(struct blocks *blocks, const char *path, struct e
     return status;
 }
 
-/* Takes out what says where things are in the whole audio, which would be wrong for a part. */
+/* Removes the metadata that gives positions in the whole audio, which are wrong for a part. */
 static void drop_positions(const struct job *job, const struct warner *warner,
                            struct blocks *blocks)
 {
@@ -55,8 +55,8 @@ cuflac_status cf_inherited_blocks(struct job *job, const struct input_info *inpu
     struct error *error = job->error;
     const FLAC__StreamMetadata *padding =
         cf_blocks_find(&input->blocks, FLAC__METADATA_TYPE_PADDING);
-    TRY(entry->part ? cf_track_metadata(entry->part, &input->blocks, warner, blocks, error)
-                    : cf_blocks_merge(blocks, &input->blocks, error));
+    TRY(entry->track ? cf_track_metadata(entry->track, &input->blocks, warner, blocks, error)
+                     : cf_blocks_merge(blocks, &input->blocks, error));
     if (cf_wants_cover(job) && add_cover(blocks, entry->cover, error) != CUFLAC_OK) {
         if (error->status == CUFLAC_ERROR_MEMORY)
             return error->status;
@@ -69,7 +69,7 @@ cuflac_status cf_inherited_blocks(struct job *job, const struct input_info *inpu
     return CUFLAC_OK;
 }
 
-/* The blocks of a FLAC output, which give way to each other as they do in the encoder. */
+/* The blocks of a FLAC output, merged in the same order of precedence as in the encoder. */
 static cuflac_status gather_encoded(struct job *job, const struct input_info *input,
                                     struct blocks *all)
 {
@@ -102,7 +102,7 @@ static cuflac_status gather_decoded(struct job *job, struct blocks *all, uint32_
     return status;
 }
 
-/* Two inventories to hold against each other, and the channel mask of a new output. */
+/* Two inventories to compare, and the channel mask of a new output. */
 struct comparison {
     struct inventory wanted, found;
     uint32_t channel_mask;
@@ -135,7 +135,7 @@ static void add_tag_role(struct inventory *inventory, const char *name)
     cf_inventory_add_role(inventory, cf_tag_item(name, strlen(name)).role);
 }
 
-/* Lets an inventory stand for whatever the run works out afresh, which is never compared. */
+/* What the run computes afresh is never compared, so the inventory counts as having it. */
 static void add_computed(const struct job *job, struct inventory *inventory)
 {
     add_tag_role(inventory, CHANNEL_MASK_TAG);
@@ -191,9 +191,10 @@ cuflac_status cf_find_losses(struct job *job)
     if (all.channel_mask != input->channel_mask)
         cf_text_list(job->losses, MAX_LOSSES_SIZE, "the channel mask");
     struct blocks of_image = {0};
-    if (status == CUFLAC_OK && job->entry->part)
-        status = cf_image_metadata_to_keep(job->entry->part, &input->blocks, &of_image, job->error);
-    cf_inventory_add(&all.found, job->entry->part ? &of_image : &input->blocks);
+    if (status == CUFLAC_OK && job->entry->track)
+        status =
+            cf_image_metadata_to_keep(job->entry->track, &input->blocks, &of_image, job->error);
+    cf_inventory_add(&all.found, job->entry->track ? &of_image : &input->blocks);
     cf_blocks_clear(&of_image);
     list_missing(&all.found, &all.wanted, job->losses);
     return end_comparison(job, &all, status);
@@ -239,8 +240,8 @@ static cuflac_status compare_with(struct job *job, const struct input_info *inpu
     cf_inventory_add(wanted, &input->blocks);
     if (!is_flac(input))
         add_renamed(wanted, &input->blocks, &output->blocks);
-    if (job->entry->part)
-        cf_inventory_add(wanted, &job->entry->part->blocks);
+    if (job->entry->track)
+        cf_inventory_add(wanted, &job->entry->track->blocks);
     if (job->settings->compare && !cf_blocks_find(&input->blocks, FLAC__METADATA_TYPE_PICTURE))
         cf_inventory_add_role(wanted,
                               cf_picture_role(FLAC__STREAM_METADATA_PICTURE_TYPE_FRONT_COVER));
@@ -249,9 +250,10 @@ static cuflac_status compare_with(struct job *job, const struct input_info *inpu
 }
 
 /*
- * An output has its input's chunks or not, by the options that made it. Unless the settings insist
- * on them, the input is read again to match: then stored chunks are compared, and an output with
- * none is complete if its tags say all that the chunks do.
+ * Whether an output has its input's chunks depends on the options that made it. Unless the settings
+ * demand the chunks, the input's header is read again in the way that the output was made. Stored
+ * chunks are then compared, and an output with none is complete if its tags say all that the chunks
+ * do.
  */
 cuflac_status cf_compare_metadata(struct job *job, const struct input_info *output,
                                   char lacking[MAX_LOSSES_SIZE], char own[MAX_LOSSES_SIZE])

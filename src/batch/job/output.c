@@ -24,7 +24,7 @@ static int follow_link(struct output *output)
         return 0;
     output->found = target;
 
-    /* As /dev/stdout does. */
+    /* A link such as /dev/stdout leads to standard output. */
     if (cf_file_info(STANDARD_OUTPUT, &standard) == 0 && same_id(target.id, standard.id))
         output->kind = OUTPUT_STANDARD;
     if (output->kind == OUTPUT_STANDARD || target.kind != FILE_REGULAR)
@@ -194,7 +194,8 @@ cuflac_status cf_output_seal(struct output *output, bool sync, struct error *err
 {
     if (sync && is_file_output(output->kind))
         TRY(sync_file(output, error));
-    return check_write(output, output->seekable ? cf_file_settle(output->staged.file) : 0, error);
+    return check_write(output, output->seekable ? cf_file_check_writes(output->staged.file) : 0,
+                       error);
 }
 
 cuflac_status cf_output_publish(struct output *output, bool replace, struct error *error)
@@ -206,7 +207,7 @@ cuflac_status cf_output_publish(struct output *output, bool replace, struct erro
         if (status != CUFLAC_ERROR_EXISTS || !replace)
             return status;
     }
-    /* Unsynced, a crash could leave neither the old content nor the new. */
+    /* Without a sync, a crash could leave neither the old content nor the new. */
     TRY(sync_file(output, error));
     return cf_staged_replace(&output->staged, error);
 }
@@ -215,7 +216,7 @@ static void keep_recording(struct output *output, cuflac_status status, struct e
 {
     struct staged *staged = &output->staged;
     struct error ignored;
-    /* Each write was a whole frame, so without the one that failed this is a sound stream. */
+    /* Each write was a whole frame, so cutting off the one that failed leaves a valid stream. */
     if (!output->is_spool)
         cf_file_truncate(staged->file, output->size);
     cf_file_sync(staged->file);

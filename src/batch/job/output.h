@@ -16,7 +16,7 @@ enum output_kind {
 enum output_mode {
     OUTPUT_USUAL,
     OUTPUT_PRIVATE,  /* since it is to get the permissions of another file */
-    OUTPUT_RECORDING /* in plain sight as NAME.partial.flac, and never held back in a buffer */
+    OUTPUT_RECORDING /* visible as NAME.partial.flac, and not buffered */
 };
 
 struct output {
@@ -25,7 +25,7 @@ struct output {
     struct file_info found; /* what was there */
     bool seekable;
     uint64_t size;
-    bool has_recording; /* set by the writer: it holds audio that a failure must not take away */
+    bool has_recording; /* set by the writer once it holds audio that must survive a failure */
     bool is_spool;
 
     struct staged staged; /* its `file` serves every kind */

@@ -1,4 +1,4 @@
-/* Gives a job's outputs their names, and makes sure of them before the input goes. */
+/* Gives a job's outputs their names, and checks that they are safe before the input is deleted. */
 #include "batch/job/steps.h"
 
 #include "batch/place.h"
@@ -16,10 +16,10 @@ cuflac_status cf_check_input(struct job *job)
         input->path = first->entry->output;
     TRY(cf_input_file_open_bytes(input, job->error));
     if (last->continuation.kind == FILE_REGULAR &&
-        (cf_path_info(last->entry->part->continuation, &continuation) ||
+        (cf_path_info(last->entry->track->continuation, &continuation) ||
          !same_version(&continuation, &last->continuation)))
         return FAIL(job->error, CUFLAC_ERROR_INPUT, "%s changed while it was read",
-                    last->entry->part->continuation);
+                    last->entry->track->continuation);
     return cf_input_file_check_unchanged(input, &first->input, first->decision.fate != INPUT_STAYS,
                                          job->error);
 }
@@ -55,31 +55,31 @@ cuflac_status cf_seal_outputs(struct job *job)
 
 /* ---- Naming ---- */
 
-/* The stamp of the one file that the output may replace, or 0 for any. */
+/* The version of the one file that the output may replace, or 0 for any. */
 static uint64_t replaceable(const struct job *job)
 {
     const struct target *target = job->target;
     bool is_forced = job->settings->replace && !target->is_retagged;
     if (target->facts.output_is_input)
-        return 0; /* cf_check_input has seen to that */
-    return is_forced ? job->entry->old_output : cf_stamp(&target->found);
+        return 0; /* cf_check_input has found it unchanged */
+    return is_forced ? job->entry->old_output : cf_hash_version(&target->found);
 }
 
 /*
- * Names can be one in ways that the survey does not know. So a file that has come or changed since
- * it was judged is taken for the output of another input.
+ * Two paths can lead to one file in ways that the survey cannot see. So a file that has appeared or
+ * changed since the decision is taken for the output of another input, and is not replaced.
  */
 static cuflac_status give_name(struct job *job)
 {
     struct output *output = job->target->output;
     bool replaces = job->settings->replace || output->kind == OUTPUT_EXISTING;
-    uint64_t stamp = replaceable(job);
-    if (!replaces || !stamp || !is_file_output(output->kind))
+    uint64_t version = replaceable(job);
+    if (!replaces || !version || !is_file_output(output->kind))
         return cf_output_publish(output, replaces, job->error);
 
     struct file_info now;
     cf_link_info(output->path, &now);
-    if (now.kind != FILE_MISSING && cf_stamp(&now) != stamp)
+    if (now.kind != FILE_MISSING && cf_hash_version(&now) != version)
         return FAIL(job->error, CUFLAC_ERROR_EXISTS,
                     "%s was written meanwhile, perhaps as the output of another input",
                     output->path);
@@ -106,7 +106,7 @@ static cuflac_status finish_output(struct job *job)
     struct target *target = job->target;
     if (!target->is_made)
         return CUFLAC_OK;
-    const char *path = entry_target(job->entry);
+    const char *path = output_path(job->entry);
     bool is_file = is_file_output(target->output->kind);
     if (target->facts.output_is_input || target->is_retagged || (target->spool && is_file))
         TRY(cf_sync_name(target->output->path, false, job->error));

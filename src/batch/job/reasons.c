@@ -6,10 +6,10 @@
 /* The text for one of the names that struct reason lists. */
 static const char *detail(const struct job *job, const char *name)
 {
-    const struct part *part = job->entry->part;
-    const char *partial = part ? part->reason_to_keep : cf_why_partial(job->settings);
+    const struct track *track = job->entry->track;
+    const char *partial = track ? track->reason_to_keep : cf_why_partial(job->settings);
     const char *details[][2] = {
-        {"{output}", entry_target(job->entry)},
+        {"{output}", output_path(job->entry)},
         {"{other}", job->entry->other},
         {"{difference}", job->target->difference},
         {"{losses}", job->losses},

@@ -40,8 +40,8 @@ cuflac_status cf_look_at_output(struct job *job);
 /* Brings up to date the facts that show only once the input is read, and the outputs are made. */
 cuflac_status cf_look_again(struct job *job);
 
-/* The same for what other programs may be doing to the input, which must be open. */
-cuflac_status cf_look_for_others(struct job *job);
+/* Finds whether the input, which must be open, has a writer or hard links, or is a link. */
+cuflac_status cf_look_for_other_users(struct job *job);
 
 /* ---- compare.c ---- */
 
@@ -51,7 +51,7 @@ cuflac_status cf_open_output(struct job *job, const char *path, struct input_fil
 /* The same for the output that is made, and has no name yet. */
 cuflac_status cf_open_made_output(struct job *job, struct input_file *output);
 
-/* Keeps the two texts, joined, as the target's `difference`. */
+/* Joins the two texts, and keeps them as the target's `difference`. */
 cuflac_status cf_note_difference(struct job *job, const char *start, const char *rest);
 
 /* Finds how the existing output compares, if the decision asks for that. */
@@ -140,7 +140,7 @@ cuflac_status cf_name_outputs(struct job *job);
 /* Fails unless the outputs are still in place, and makes them survive a power cut. */
 cuflac_status cf_secure_outputs(struct job *job);
 
-/* ---- mirror/origin.c ---- */
+/* ---- mirror/provenance.c ---- */
 
 /* Finds the facts that the record gives, for all targets. Reads what may have changed. */
 cuflac_status cf_mirror_look(struct job *job);
@@ -148,7 +148,8 @@ cuflac_status cf_mirror_look(struct job *job);
 /* Brings those facts up to date with the audio that has been read since. */
 cuflac_status cf_mirror_look_again(struct job *job);
 
-/* Gives an orphan the output's name, if that is the decision. If it cannot, the facts say so. */
+/* Gives an orphan the output's name, if that is the decision. If that fails, the next decision is
+ * to make the output. */
 cuflac_status cf_mirror_move(struct job *job);
 
 /* Whether the file that has the output's name is the same as the output that is made. */
@@ -159,8 +160,8 @@ void cf_mirror_note_album(const struct file_settings *settings, struct target *t
                           size_t count);
 
 /* Writes the targets' lines to the record: before the outputs are named, and again after that. */
-cuflac_status cf_mirror_announce(struct job *job);
-cuflac_status cf_mirror_confirm(struct job *job);
+cuflac_status cf_mirror_note_made(struct job *job);
+cuflac_status cf_mirror_note_published(struct job *job);
 
 /*
  * Finds whether the file at `path` is as the mirror made it. A run that was killed may have left

@@ -12,7 +12,7 @@
 
 /* ---- The options ---- */
 
-/* A setting at its default counts for nothing, so a release that adds one outdates no mirror. */
+/* A setting at its default is left out, so a release that adds one outdates no mirror. */
 static uint64_t hash_setting(uint64_t hash, const struct setting *row, int64_t value)
 {
     return value == row->initial
@@ -87,15 +87,15 @@ void cf_mirror_free(struct mirror *mirror)
 
 /* ---- Sizes and times ---- */
 
-uint64_t cf_seen(const struct file_info *file)
+uint64_t cf_hash_state(const struct file_info *file)
 {
-    uint64_t hash = hash_number(cf_stamp(file), (uint64_t)file->changed.tv_sec);
+    uint64_t hash = hash_number(cf_hash_version(file), (uint64_t)file->changed.tv_sec);
     return hash_number(hash, (uint64_t)file->changed.tv_nsec) | 1;
 }
 
 uint64_t cf_file_key(const struct file_info *file)
 {
-    return hash_number(cf_stamp(file), file->id.number);
+    return hash_number(cf_hash_version(file), file->id.number);
 }
 
 const char *cf_mirror_name(const struct mirror *mirror, const char *output)
@@ -110,40 +110,41 @@ struct line *cf_mirror_line(const struct mirror *mirror, const char *output)
                           NULL);
 }
 
-static bool is_of(const struct mirror *mirror, const struct line *line,
-                  const struct file_info *source)
+static bool is_unchanged(const struct mirror *mirror, const struct line *line,
+                         const struct file_info *source)
 {
-    return line->stamps.seen == cf_seen(source) && line->stamps.options == mirror->options;
+    return line->stamps.state == cf_hash_state(source) && line->stamps.options == mirror->options;
 }
 
-const struct line *cf_mirror_recall(const struct mirror *mirror, const struct file_info *file)
+const struct line *cf_mirror_find_unchanged(const struct mirror *mirror,
+                                            const struct file_info *file)
 {
     const struct line *line = cf_record_find(&mirror->record, BY_FILE, cf_file_key(file), NULL);
-    return line && is_of(mirror, line, file) ? line : NULL;
+    return line && is_unchanged(mirror, line, file) ? line : NULL;
 }
 
 static uint64_t hash_file(uint64_t hash, const char *path)
 {
     struct file_info file;
-    return path && cf_path_info(path, &file) == 0 ? hash_number(hash, cf_seen(&file)) : hash;
+    return path && cf_path_info(path, &file) == 0 ? hash_number(hash, cf_hash_state(&file)) : hash;
 }
 
 static void check_entry(cuflac_batch *batch, struct entry *entry, uint64_t source,
                         const struct file_info *input, const struct file_info *output)
 {
     struct mirror *mirror = batch->mirror;
-    const struct part *part = entry->part;
-    uint64_t hash = hash_file(cf_seen(input), entry->cover);
-    if (part)
-        hash =
-            hash_blocks(hash_file(hash_file(hash, part->sheet), part->continuation), &part->blocks);
+    const struct track *track = entry->track;
+    uint64_t hash = hash_file(cf_hash_state(input), entry->cover);
+    if (track)
+        hash = hash_blocks(hash_file(hash_file(hash, track->sheet), track->continuation),
+                           &track->blocks);
     if (entry->playlist.data)
         hash = hash_number(hash, cf_digest_of(entry->playlist.data, entry->playlist.size));
-    entry->companions = hash_blocks(hash, &batch->requests[entry->index].blocks);
+    entry->all_states = hash_blocks(hash, &batch->requests[entry->index].blocks);
 
     struct line *line = cf_mirror_line(mirror, entry->output);
-    entry->is_current = line && is_of(mirror, line, input) &&
-                        line->stamps.output_seen == cf_seen(output) &&
+    entry->is_current = line && is_unchanged(mirror, line, input) &&
+                        line->stamps.output_state == cf_hash_state(output) &&
                         line->keys[BY_SOURCE] == source;
     for (; line && output->kind == FILE_REGULAR; line = line->earlier)
         line->is_present = true;
@@ -163,22 +164,22 @@ cuflac_status cf_mirror_check(cuflac_batch *batch, struct entry *entry, bool is_
     return sources->out_of_memory ? FAIL_MEMORY(&batch->error) : CUFLAC_OK;
 }
 
-/* With ReplayGain, each member of an album is a companion of all the others. */
+/* With ReplayGain, each output depends on all members of its album. */
 static void check_album(const struct mirror *mirror, struct entry *entries, size_t count,
                         bool shares_gain)
 {
     uint64_t album = HASH_START;
     for (size_t i = 0; i < count && shares_gain; i++)
         if (is_album_member(&entries[i]))
-            album = hash_number(album, entries[i].companions);
+            album = hash_number(album, entries[i].all_states);
 
     bool all_current = true;
     for (struct entry *entry = entries; entry < entries + count; entry++) {
         bool is_member = shares_gain && is_album_member(entry);
-        entry->companions = is_member ? album : entry->companions;
+        entry->all_states = is_member ? album : entry->all_states;
         entry->is_current =
             entry->is_current && entry->output && !entry->clash &&
-            cf_mirror_line(mirror, entry->output)->stamps.companions == entry->companions;
+            cf_mirror_line(mirror, entry->output)->stamps.all_states == entry->all_states;
         all_current &= entry->is_current || !is_member;
     }
     for (size_t i = 0; i < count && !all_current; i++)

@@ -32,10 +32,10 @@ enum whereabouts {
 cuflac_status cf_mirror_open(cuflac_batch *batch, struct mirror **opened);
 void cf_mirror_free(struct mirror *mirror);
 
-/* Like cf_stamp, but it covers the change time too. */
-uint64_t cf_seen(const struct file_info *file);
+/* A file's "state" is a hash of its version and its change time. It is never 0. */
+uint64_t cf_hash_state(const struct file_info *file);
 
-/* Like cf_stamp, but it covers the file's number on its disk too. */
+/* A hash of the file's version and its number on its disk, which renaming does not change. */
 uint64_t cf_file_key(const struct file_info *file);
 
 /* The name that an output has in the record. */
@@ -43,11 +43,12 @@ const char *cf_mirror_name(const struct mirror *mirror, const char *output);
 struct line *cf_mirror_line(const struct mirror *mirror, const char *output);
 
 /* A line for this input, if neither it nor the options have changed since. Otherwise null. */
-const struct line *cf_mirror_recall(const struct mirror *mirror, const struct file_info *file);
+const struct line *cf_mirror_find_unchanged(const struct mirror *mirror,
+                                            const struct file_info *file);
 
 /*
- * Notes a source by its cf_path_key. If the entry is ours, sets its `companions` and `is_current`,
- * but for what its album decides.
+ * Notes a source by its cf_path_key. If the entry is ours, sets its `all_states` and `is_current`,
+ * which cf_mirror_check_albums then completes.
  */
 cuflac_status cf_mirror_check(cuflac_batch *batch, struct entry *entry, bool is_ours,
                               uint64_t source, const struct file_info *input,
@@ -67,6 +68,6 @@ cuflac_status cf_find_orphans(cuflac_batch *batch);
 cuflac_status cf_report_orphans(cuflac_batch *batch);
 
 /* Removes the folders that taking this file away has left empty. */
-void cf_mirror_tidy(const struct mirror *mirror, const char *path);
+void cf_mirror_remove_empty_folders(const struct mirror *mirror, const char *path);
 
 #endif

@@ -86,7 +86,7 @@ cuflac_status cf_find_orphans(cuflac_batch *batch)
 
 /* ---- After the jobs ---- */
 
-void cf_mirror_tidy(const struct mirror *mirror, const char *path)
+void cf_mirror_remove_empty_folders(const struct mirror *mirror, const char *path)
 {
     char folder[MAX_PATH_SIZE];
     if (cf_path_beside(path, "", folder) == 0)
@@ -127,7 +127,7 @@ static cuflac_status prune_if_allowed(struct job *job)
         return CUFLAC_OK;
     }
     TRY(cf_check(job->error, cf_path_delete(path), "cannot be pruned"));
-    cf_mirror_tidy(job->runner->mirror, path);
+    cf_mirror_remove_empty_folders(job->runner->mirror, path);
     return CUFLAC_OK;
 }
 

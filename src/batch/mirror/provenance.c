@@ -10,7 +10,7 @@
 
 #include <stdio.h>
 
-/* ---- An output against its lines ---- */
+/* ---- Comparing an output with its lines ---- */
 
 /* The file as it is now. */
 struct inspection {
@@ -43,7 +43,7 @@ cuflac_status cf_mirror_identify(struct job *job, const char *path, struct line 
     const struct stamps *newest = &(*line)->stamps;
     bool is_copy = newest->flags & LINE_COPY;
     *provenance = found.kind == FILE_REGULAR ? PROVENANCE_THIS_INPUT : PROVENANCE_EDITED;
-    if (newest->output_seen == cf_seen(&found) || found.kind != FILE_REGULAR)
+    if (newest->output_state == cf_hash_state(&found) || found.kind != FILE_REGULAR)
         return CUFLAC_OK;
 
     struct inspection now = {0};
@@ -59,9 +59,9 @@ cuflac_status cf_mirror_identify(struct job *job, const char *path, struct line 
             return CUFLAC_OK;
         }
 
-    /* Decay keeps the size and the time. So may a tagger, but that leaves the audio sound. */
+    /* Decay keeps the size and the time. A tagger may do so too, but it leaves the audio intact. */
     bool has_bad_audio = is_copy ? now.digests.audio != newest->audio : now.is_unreadable;
-    bool has_decayed = has_bad_audio && newest->output_version == cf_stamp(&found);
+    bool has_decayed = has_bad_audio && newest->output_version == cf_hash_version(&found);
     *provenance = has_decayed || now.has_no_header ? PROVENANCE_DAMAGED : PROVENANCE_EDITED;
     return CUFLAC_OK;
 }
@@ -72,7 +72,7 @@ cuflac_status cf_mirror_identify(struct job *job, const char *path, struct line 
 static uint64_t version_of_source(const struct job *job)
 {
     const struct input_options *options = &job->input.options;
-    const struct part *last = job->targets[job->count - 1].entry->part;
+    const struct track *last = job->targets[job->count - 1].entry->track;
     struct file_info continuation = {0};
     if (last && last->continuation)
         cf_path_info(last->continuation, &continuation);
@@ -80,8 +80,9 @@ static uint64_t version_of_source(const struct job *job)
     const bool ways[] = {options->no_channel_map,        options->trusts_layout,
                          options->exact_float,           options->chained,
                          options->raw_layout.big_endian, is_other && job->entry->is_copy};
-    return hash_bytes(hash_number(cf_stamp(&job->input.origin.found), cf_stamp(&continuation)),
-                      ways, sizeof ways);
+    return hash_bytes(
+        hash_number(cf_hash_version(&job->input.origin.found), cf_hash_version(&continuation)),
+        ways, sizeof ways);
 }
 
 static cuflac_status describe_source(struct job *job)
@@ -97,23 +98,23 @@ static cuflac_status describe_source(struct job *job)
                                               : 0,
         .size = input->size,
         .version = version_of_source(job),
-        .seen = cf_seen(input),
+        .state = cf_hash_state(input),
         .file = cf_file_key(input),
         .options = mirror->options,
     };
-    stamps->flags |= entry->part || entry->has_bad_sheet ? LINE_HAS_SHEET : 0;
+    stamps->flags |= entry->track || entry->has_bad_sheet ? LINE_HAS_SHEET : 0;
     if (entry->is_copy)
         return CUFLAC_OK;
     TRY(cf_digest_wanted_metadata(job, &stamps->recipe));
     stamps->recipe = hash_number(stamps->recipe, mirror->encoding);
-    if (entry->part)
-        stamps->recipe = cf_hash_range(cf_hash_range(stamps->recipe, &entry->part->range),
-                                       &entry->part->continuation_range);
+    if (entry->track)
+        stamps->recipe = cf_hash_range(cf_hash_range(stamps->recipe, &entry->track->range),
+                                       &entry->track->continuation_range);
     return CUFLAC_OK;
 }
 
-/* An output that still exists remembers this very file, under any name, with other audio. */
-static bool is_rotten(const struct job *job, enum index index, uint64_t key)
+/* Whether an existing output was made from this version of the source, and from other audio. */
+static bool has_decayed(const struct job *job, enum index index, uint64_t key)
 {
     const struct record *record = &job->runner->mirror->record;
     const struct stamps *now = &job->target->stamps;
@@ -134,9 +135,9 @@ static cuflac_status update_facts(struct job *job)
     const struct stamps *then = target->line ? &target->line->stamps : NULL;
     target->facts.is_outdated = !then || cf_product_key(then) != cf_product_key(now) ||
                                 (then->flags & LINE_HAS_GAIN) > (now->flags & LINE_HAS_GAIN);
-    target->facts.is_rotten =
-        now->audio != 0 && (is_rotten(job, BY_SOURCE, cf_source_key(job->source)) ||
-                            is_rotten(job, BY_FILE, now->file));
+    target->facts.has_decayed =
+        now->audio != 0 && (has_decayed(job, BY_SOURCE, cf_source_key(job->source)) ||
+                            has_decayed(job, BY_FILE, now->file));
     return CUFLAC_OK;
 }
 
@@ -147,7 +148,7 @@ cuflac_status cf_mirror_look_again(struct job *job)
 
 /* ---- Both together ---- */
 
-static cuflac_status trace_output(struct job *job)
+static cuflac_status identify_output(struct job *job)
 {
     struct target *target = job->target;
     TRY(describe_source(job));
@@ -159,7 +160,7 @@ static cuflac_status trace_output(struct job *job)
     return CUFLAC_OK;
 }
 
-/* Whether only the source's audio can tell what to do. It takes the recorded one where it may. */
+/* Whether the source has to be read to decide. If it is unchanged, the recorded digest is used. */
 static bool needs_reading(const struct job *job, struct target *target)
 {
     struct stamps *now = &target->stamps;
@@ -167,9 +168,9 @@ static bool needs_reading(const struct job *job, struct target *target)
         return target->facts.output == OUTPUT_NEW &&
                cf_record_find(&job->runner->mirror->record, BY_SIZE, now->size, NULL);
     const struct stamps *then = &target->line->stamps;
-    const struct part *last = job->targets[job->count - 1].entry->part;
-    if (then->seen != now->seen || then->version != now->version || (last && last->continuation) ||
-        target->entry->playlist.data)
+    const struct track *last = job->targets[job->count - 1].entry->track;
+    if (then->state != now->state || then->version != now->version ||
+        (last && last->continuation) || target->entry->playlist.data)
         return then->size == now->size || strcmp(target->line->source, job->source) != 0;
     now->audio = then->audio;
     now->recipe = target->entry->is_copy ? then->recipe : now->recipe;
@@ -204,8 +205,9 @@ static cuflac_status find_orphan(struct job *job)
     return CUFLAC_OK;
 }
 
-/* An output of another file counts as this one's if that costs no audio. */
-static cuflac_status judge_origin(struct job *job)
+/* An output that was made from another file counts as this one's, if replacing it loses no audio.
+ */
+static cuflac_status weigh_other_source(struct job *job)
 {
     struct target *target = job->target;
     const struct line *line = target->line;
@@ -235,13 +237,13 @@ static cuflac_status find_source(struct job *job)
 cuflac_status cf_mirror_look(struct job *job)
 {
     TRY(find_source(job));
-    TRY(cf_job_each(job, trace_output));
+    TRY(cf_job_each(job, identify_output));
     bool reads = false;
     for (size_t i = 0; i < job->count; i++)
         reads |= needs_reading(job, &job->targets[i]);
     if (reads && job->target->facts.is_file)
         TRY(job->entry->is_copy ? cf_read_copy(job, NULL) : cf_job_read_all(job, NULL));
-    TRY(cf_job_each(job, judge_origin));
+    TRY(cf_job_each(job, weigh_other_source));
     return cf_mirror_look_again(job);
 }
 
@@ -286,7 +288,7 @@ cuflac_status cf_mirror_move(struct job *job)
         !path_of_line(job, target->line, old) && !cf_path_rename(old, job->entry->output);
     if (!target->result.figures.moved)
         return CUFLAC_OK;
-    cf_mirror_tidy(job->runner->mirror, old);
+    cf_mirror_remove_empty_folders(job->runner->mirror, old);
     target->facts.provenance = PROVENANCE_THIS_INPUT;
     cf_close_output(target, CUFLAC_OK, job->error);
     return cf_look_at_output(job);
@@ -320,30 +322,30 @@ bool cf_mirror_has_output(struct job *job)
     return is_same;
 }
 
-static cuflac_status announce(struct job *job)
+static cuflac_status note_made(struct job *job)
 {
     struct stamps *stamps = &job->target->stamps;
     if (!job->target->is_made || !is_file_output(job->target->facts.output))
         return CUFLAC_OK;
-    stamps->output_version = stamps->output_seen = 0;
+    stamps->output_version = stamps->output_state = 0;
     TRY(digest_content(job, true, &stamps->content));
     return append(job);
 }
 
-cuflac_status cf_mirror_announce(struct job *job)
+cuflac_status cf_mirror_note_made(struct job *job)
 {
-    return cf_job_each(job, announce);
+    return cf_job_each(job, note_made);
 }
 
-static cuflac_status confirm(struct job *job)
+static cuflac_status note_published(struct job *job)
 {
     struct target *target = job->target;
     struct stamps *stamps = &target->stamps;
     const struct line *line = target->line;
-    stamps->companions =
-        !target->loudness || target->is_album_measured ? job->entry->companions : 0;
-    stamps->output_version = cf_stamp(&target->found);
-    stamps->output_seen = cf_seen(&target->found);
+    stamps->all_states =
+        !target->loudness || target->is_album_measured ? job->entry->all_states : 0;
+    stamps->output_version = cf_hash_version(&target->found);
+    stamps->output_state = cf_hash_state(&target->found);
     TRY(find_source(job));
     bool is_known = line && !target->is_published && strcmp(line->source, job->source) == 0 &&
                     memcmp(&line->stamps, stamps, sizeof *stamps) == 0;
@@ -351,7 +353,7 @@ static cuflac_status confirm(struct job *job)
     return is_known || !is_ours ? CUFLAC_OK : append(job);
 }
 
-cuflac_status cf_mirror_confirm(struct job *job)
+cuflac_status cf_mirror_note_published(struct job *job)
 {
-    return cf_job_each(job, confirm);
+    return cf_job_each(job, note_published);
 }

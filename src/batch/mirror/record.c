@@ -83,7 +83,7 @@ static char *put_path(char *to, const char *path, bool with_slashes)
     return to;
 }
 
-/* The line end comes first, so that what a crash has torn spoils no later line. */
+/* Each line starts with its newline, so that a line which a crash has cut short spoils no other. */
 static size_t format_line(const struct stamps *stamps, const char *output, const char *source,
                           char text[MAX_LINE_SIZE])
 {
@@ -133,13 +133,13 @@ static void add_line(struct record *record, struct line *line)
 {
     uint64_t key = cf_output_key(line->output);
     struct line *before = cf_record_find(record, BY_OUTPUT, key, NULL);
-    if (line->stamps.flags & LINE_DOUBT) {
+    if (line->stamps.flags & LINE_CHECK_FAILED) {
         for (; before; before = before->earlier)
-            before->stamps.seen = before->stamps.output_seen = 1;
+            before->stamps.state = before->stamps.output_state = 1;
         line->is_obsolete = true;
         return;
     }
-    if (line->stamps.output_seen == 0)
+    if (line->stamps.output_state == 0)
         line->earlier = before;
     for (; before && !line->earlier; before = before->earlier)
         before->is_obsolete = true;
@@ -250,13 +250,13 @@ cuflac_status cf_record_append(struct record *record, const struct stamps *stamp
     return cf_check(error, failure, "cannot write %s", record->path);
 }
 
-/* A line that waits for its output may be another run's. */
+/* A line that was written before its output stays, since another run may be about to name that. */
 static bool is_needed(const char *record, const struct line *line)
 {
     char path[MAX_PATH_SIZE];
     struct file_info info;
     return !line->is_obsolete &&
-           (line->stamps.output_seen == 0 || cf_path_beside(record, line->output, path) != 0 ||
+           (line->stamps.output_state == 0 || cf_path_beside(record, line->output, path) != 0 ||
             cf_link_info(path, &info) != ENOENT);
 }
 
@@ -296,7 +296,7 @@ void cf_record_compact(const struct record *record)
     cf_record_clear(&now);
 }
 
-void cf_record_doubt(const char *path)
+void cf_record_note_failed_check(const char *path)
 {
     char file[MAX_PATH_SIZE], folder[MAX_PATH_SIZE], record[MAX_PATH_SIZE];
     struct file_info info;
@@ -304,5 +304,5 @@ void cf_record_doubt(const char *path)
         return;
     for (; *folder; cut_last_folder(folder))
         if (!cf_path_beside(folder, MIRROR_RECORD_NAME, record) && !cf_path_info(record, &info))
-            append(record, &(struct stamps){.flags = LINE_DOUBT}, file + strlen(folder), "");
+            append(record, &(struct stamps){.flags = LINE_CHECK_FAILED}, file + strlen(folder), "");
 }

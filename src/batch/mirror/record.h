@@ -15,23 +15,23 @@ enum {
     LINE_COPY = 1,      /* the output is not encoded audio */
     LINE_HAS_SHEET = 2, /* the source has a cue sheet, whether or not that could split it */
     LINE_HAS_GAIN = 4,
-    LINE_DOUBT = 8 /* the line only says that a test has failed, so the next run must look again */
+    LINE_CHECK_FAILED = 8 /* the line only makes the next run read its output again */
 };
 
 /*
  * The numbers of a line, in their order in the file. A "version" is a hash of a file's size and
- * time, and "seen" also covers its change time.
+ * time, and its "state" also covers its change time.
  */
 struct stamps {
     uint64_t flags;
-    uint64_t size, version, seen, file; /* of the source; `file` survives renaming */
-    uint64_t audio;                     /* a digest of all its audio, or 0 until that is read */
-    uint64_t options;                   /* a hash of all that the command asked for */
-    uint64_t companions;                /* as in an entry */
+    uint64_t size, version, state, file; /* of the source; `file` survives renaming */
+    uint64_t audio;                      /* a digest of all its audio, or 0 until that is read */
+    uint64_t options;                    /* a hash of all that the command asked for */
+    uint64_t all_states;                 /* as in struct entry */
     uint64_t album;  /* a digest of the audio that its album gain was measured over */
     uint64_t recipe; /* a digest of all else that shapes the output; for a copy, of its bytes */
-    uint64_t output_version, output_seen; /* 0 in a line that was written before the output */
-    uint64_t content;                     /* a digest of a FLAC output's header, or of a copy */
+    uint64_t output_version, output_state; /* 0 in a line that was written before the output */
+    uint64_t content;                      /* a digest of a FLAC output's header, or of a copy */
 };
 
 /* The ways to find a line. */
@@ -39,7 +39,7 @@ enum index {
     BY_OUTPUT,
     BY_SOURCE,
     BY_FILE,
-    BY_SIZE, /* these two have only the orphans that a renamed source may take */
+    BY_SIZE, /* this and the next list only the orphans that a renamed source may take */
     BY_PRODUCT,
     INDEXES
 };
@@ -54,7 +54,7 @@ struct line {
 
     bool is_obsolete;
     bool is_present;      /* the output exists */
-    atomic_bool is_taken; /* by a source that has been renamed */
+    atomic_bool is_taken; /* a renamed source has claimed the output */
     uint64_t keys[INDEXES];
     struct line *next[INDEXES];
 };
@@ -85,6 +85,8 @@ struct line *cf_record_find(const struct record *record, enum index index, uint6
 
 uint64_t cf_output_key(const char *output);
 uint64_t cf_source_key(const char *source);
+
+/* The same for outputs that are made from the same audio in the same way. */
 uint64_t cf_product_key(const struct stamps *stamps);
 
 /* From any thread. */
@@ -94,7 +96,7 @@ cuflac_status cf_record_append(struct record *record, const struct stamps *stamp
 /* At the end of a run that has appended: if many lines are obsolete, drops all that are useless. */
 void cf_record_compact(const struct record *record);
 
-/* If a file lies in a mirror, has the next run look at it again. */
-void cf_record_doubt(const char *path);
+/* If the file lies in a mirror, this makes the next run read it again. */
+void cf_record_note_failed_check(const char *path);
 
 #endif

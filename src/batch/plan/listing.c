@@ -161,7 +161,8 @@ static size_t match(const struct listing *listing, char *name, bool is_file,
     return count;
 }
 
-/* No listing has "..", "" or a drive's letter, so no name leads upwards. */
+/* Follows a relative path, and counts the files that fit. No listing has "..", "" or a drive's
+ * letter, so the path cannot lead upwards. */
 static size_t follow(const struct listing *listing, const char *name, struct listing *inner,
                      char path[MAX_PATH_SIZE])
 {
@@ -182,7 +183,7 @@ static size_t follow(const struct listing *listing, const char *name, struct lis
     return count;
 }
 
-/* A symbolic link still might. */
+/* A symbolic link can still lead out of the folder. */
 static bool is_within(const char *folder, const char *path)
 {
     char top[MAX_PATH_SIZE], file[MAX_PATH_SIZE];

@@ -62,10 +62,10 @@ static cuflac_status check_tracks(const struct planner *planner, const struct en
     bool is_open = cf_input_file_open(&image, error) == CUFLAC_OK;
     cuflac_status status = CUFLAC_OK;
     for (const struct entry *track = tracks; track < end && status == CUFLAC_OK; track++) {
-        if (track->verdict.status != CUFLAC_OK)
-            status = FAIL(error, track->verdict.status, "%s", track->verdict.message);
+        if (track->notice.status != CUFLAC_OK)
+            status = FAIL(error, track->notice.status, "%s", track->notice.message);
         else if (is_open)
-            status = cf_input_file_resolve(&image, &track->part->range, error);
+            status = cf_input_file_resolve(&image, &track->track->range, error);
     }
     cf_input_file_close(&image);
     return status;
@@ -85,17 +85,17 @@ static bool split(struct planner *planner, struct entry *entry, const struct inp
     }
 
     /* Messages about the folder's other sheets come before the tracks. */
-    while (first < list->count && !list->entries[first].part)
+    while (first < list->count && !list->entries[first].track)
         first++;
     struct error error;
     if (first == list->count || check_tracks(planner, &list->entries[first],
                                              &list->entries[list->count], &error) == CUFLAC_OK)
         return true;
-    struct entry sheet = {.index = entry->index, .input = list->entries[first].part->sheet};
+    struct entry sheet = {.index = entry->index, .input = list->entries[first].track->sheet};
     planner->starts_album = list->entries[first].starts_album;
     cf_list_shorten(list, first);
     cf_error_set(&error, error.status, 0, "it cannot split %s: %s", entry->input, error.message);
-    add_verdict(planner, sheet, &error);
+    add_notice(planner, sheet, &error);
     entry->has_bad_sheet = true;
     return false;
 }
@@ -116,7 +116,8 @@ static cuflac_status probe(const struct file_settings *settings, struct input_fi
     return settings->mirror ? cf_input_file_finish(input, error) : CUFLAC_OK;
 }
 
-/* Audio that is damaged goes on to its job, which fails with the reason. */
+/* Opens the file to see what it is. Damaged audio goes on to its job, which fails with the reason.
+ */
 static void plan_by_content(struct planner *planner, struct entry entry)
 {
     const struct file_settings *settings = planner->settings;
@@ -130,23 +131,23 @@ static void plan_by_content(struct planner *planner, struct entry entry)
         return;
     if (is_other && entry.is_optional) {
         error.status = CUFLAC_OK;
-        add_verdict(planner, entry, &error);
+        add_notice(planner, entry, &error);
     } else if (!wants_tracks(&entry)) {
         add_entry(planner, is_other && settings->mirror ? as_copy(planner, entry) : entry);
     } else if (is_open || is_other) {
-        add_verdict(planner, entry, &(struct error){.message = "it has no cue sheet"});
+        add_notice(planner, entry, &(struct error){.message = "it has no cue sheet"});
     } else {
-        /* It may have none, so what is wrong with its content is only a warning. */
+        /* The file may have no sheet and so not be wanted, so its damage is only a warning. */
         cf_error_set(&error, error.status == CUFLAC_ERROR_INPUT ? CUFLAC_OK : error.status, 0,
                      "not searched for a cue sheet: %s", error.message);
-        add_verdict(planner, (struct entry){.index = entry.index, .input = entry.input}, &error);
+        add_notice(planner, (struct entry){.index = entry.index, .input = entry.input}, &error);
     }
 }
 
 static bool has_left_data(const struct list *list)
 {
-    const struct part *part = list->count > 0 ? list->entries[list->count - 1].part : NULL;
-    return !part || (part->has_data && part->reason_to_keep);
+    const struct track *track = list->count > 0 ? list->entries[list->count - 1].track : NULL;
+    return !track || (track->has_data && track->reason_to_keep);
 }
 
 static void plan_file(struct planner *planner, struct entry entry, const struct file_info *file)
@@ -156,7 +157,8 @@ static void plan_file(struct planner *planner, struct entry entry, const struct 
     enum name_kind kind = cf_name_kind(path_name(entry.input));
 
     /* The record tells what an unchanged file is, which then need not be opened. */
-    const struct line *line = mirror && kind >= NAME_PCM ? cf_mirror_recall(mirror, file) : NULL;
+    const struct line *line =
+        mirror && kind >= NAME_PCM ? cf_mirror_find_unchanged(mirror, file) : NULL;
     bool is_known = line && !(line->stamps.flags & LINE_HAS_SHEET);
     bool is_copy = is_known ? line->stamps.flags & LINE_COPY : mirror && kind < NAME_PCM;
     if (!is_known && !is_copy && kind != NAME_DISC_IMAGE) {
@@ -168,7 +170,7 @@ static void plan_file(struct planner *planner, struct entry entry, const struct 
         !(is_copy && has_left_data(planner->list)))
         return;
     if (wants_tracks(&entry))
-        add_verdict(planner, entry, &(struct error){.message = "it has no cue sheet"});
+        add_notice(planner, entry, &(struct error){.message = "it has no cue sheet"});
     else
         add_entry(planner, is_copy ? as_copy(planner, entry) : entry);
 }
@@ -189,11 +191,11 @@ static void plan_entry(struct planner *planner, struct entry entry)
     struct error error;
     if (cf_check(&error, failure, "cannot read its folder") &&
         cf_path_info(entry.input, &file) == 0)
-        add_verdict(planner, entry, &error);
+        add_notice(planner, entry, &error);
     else if (is_sheet && (cf_why_partial(settings) || settings->raw_input))
-        add_verdict(planner, entry,
-                    &(struct error){CUFLAC_ERROR_ARGUMENT, 0,
-                                    "splitting cannot take a part, salvage, or raw input"});
+        add_notice(planner, entry,
+                   &(struct error){CUFLAC_ERROR_ARGUMENT, 0,
+                                   "splitting cannot take a part, salvage, or raw input"});
     else if (is_sheet)
         cf_split_sheet(planner, entry);
     else if (examines && !path_is_standard(entry.input) && cf_path_info(entry.input, &file) == 0 &&

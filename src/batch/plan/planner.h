@@ -6,12 +6,13 @@
 #include "batch/plan/listing.h"
 #include "batch/plan/sheet.h"
 
-/* It fills one list anew. A lack of memory is only noted, and fails the whole plan at its end. */
+/* It builds a new list from the entries that were added. A lack of memory is only noted, and fails
+ * the whole plan at its end. */
 struct planner {
     cuflac_batch *batch;
     const struct file_settings *settings;
     struct list *list;
-    bool starts_album; /* the next entry does */
+    bool starts_album; /* the next entry that is added starts one */
     bool out_of_memory;
 
     /* The folder of the last input. */
@@ -37,11 +38,15 @@ static inline void add_entry(struct planner *planner, struct entry entry)
     planner->out_of_memory |= !cf_list_append(planner->list, entry);
 }
 
-static inline void add_verdict(struct planner *planner, struct entry entry,
-                               const struct error *verdict)
+static inline struct notice keep_notice(struct planner *planner, const struct error *error)
 {
-    entry.verdict =
-        (struct verdict){verdict->status, verdict->cause, keep_text(planner, verdict->message)};
+    return (struct notice){error->status, error->cause, keep_text(planner, error->message)};
+}
+
+static inline void add_notice(struct planner *planner, struct entry entry,
+                              const struct error *error)
+{
+    entry.notice = keep_notice(planner, error);
     add_entry(planner, entry);
 }
 

@@ -34,7 +34,7 @@ static void index_sources(struct rewriter *rewriter, const struct list *list)
     for (size_t i = 0, count; i < list->count; i += count) {
         const struct entry *entry = &list->entries[i];
         count = cf_list_job_size(list, i);
-        if (entry->output && !entry->verdict.message)
+        if (entry->output && !entry->notice.message)
             rewriter->planner->out_of_memory |=
                 !APPEND(rewriter->sources, rewriter->source_count,
                         (struct source_file){cf_path_key(entry->input, &cache), entry, count});
@@ -90,7 +90,7 @@ static bool put_in_own_encoding(struct rewriter *rewriter, const struct entry *p
             ? NULL
             : find_source(rewriter, playlist->input, name);
     free(name);
-    if (!source || source->entries->part)
+    if (!source || source->entries->track)
         return false;
     const char *input = path_name(source->entries->input);
     const char *end = path_name(source->entries->output) + (path_extension(input) - input);

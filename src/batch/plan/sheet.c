@@ -1,4 +1,4 @@
-/* Makes tracks of a parsed cue sheet. It asks less of one than the CUESHEET block does. */
+/* Makes tracks of a parsed cue sheet. It accepts sheets that a CUESHEET block cannot hold. */
 #include "batch/plan/sheet.h"
 
 #include "base/array.h"
@@ -58,7 +58,7 @@ static const char *tag_of_remark(const char *name)
                                                                                            : NULL;
 }
 
-/* Rippers repeat the album's performer in each track, which then says nothing of its own. */
+/* A track's field that only repeats the album's is left out, so that the image's tag can win. */
 static cuflac_status add_tag(struct sheet *sheet, struct blocks *tags, const char *name,
                              const struct cue_field *field, struct error *error)
 {
@@ -220,7 +220,7 @@ static bool has_file_for_each_track(const struct sheet *sheet)
     return first <= 1 && first + sheet->track_count == sheet->file_count;
 }
 
-/* Gives a track to all audio that has none before it. */
+/* Moves the starts of tracks, and adds a track 0, so that all audio belongs to some track. */
 static cuflac_status cover_gaps(struct sheet *sheet, struct error *error)
 {
     sheet->is_of_tracks = has_file_for_each_track(sheet);
@@ -336,6 +336,6 @@ void cf_sheet_clear(struct sheet *sheet)
     cf_blocks_clear(&sheet->tags);
     free(sheet->tracks);
     free(sheet->files);
-    free(sheet->problem);
+
     *sheet = (struct sheet){0};
 }

@@ -2,7 +2,7 @@
 #ifndef CUFLAC_BATCH_PLAN_SHEET_H
 #define CUFLAC_BATCH_PLAN_SHEET_H
 
-#include "batch/range.h"
+#include "batch/list.h"
 
 struct sheet_track {
     unsigned number;        /* goes on counting where the sheet's numbers start again */
@@ -30,7 +30,7 @@ struct sheet {
 
     /* For the caller to fill in. */
     const char *path;
-    struct error *problem; /* that has yet to be reported, or null. It is freed with the sheet */
+    struct notice problem; /* that has yet to be reported */
 };
 
 /*

@@ -13,7 +13,8 @@ enum {
 
 /* ---- Names ---- */
 
-/* Leaves out what FAT, NTFS and SMB refuse in a name, and all that could make a path of it. */
+/* Replaces the characters that FAT, NTFS and SMB refuse in a name, and those that separate folders.
+ */
 static void make_safe(const char *text, size_t size, char name[MAX_TITLE + 1])
 {
     size_t length = size < MAX_TITLE ? size : MAX_TITLE;
@@ -108,8 +109,8 @@ static const char *reason_to_keep(const struct sheet *sheet, size_t file)
     return NULL;
 }
 
-static cuflac_status describe_part(const struct sheet *sheet, const struct sheet_track *track,
-                                   struct part *part, struct error *error)
+static cuflac_status describe_track(const struct sheet *sheet, const struct sheet_track *track,
+                                    struct track *details, struct error *error)
 {
     const struct sheet_track *next = next_track(sheet, track);
     size_t last = last_file(sheet, track);
@@ -117,15 +118,15 @@ static cuflac_status describe_part(const struct sheet *sheet, const struct sheet
     if (next && next->file == last)
         end = (struct range){
             .until = next->start, .has_until = true, .may_end_sooner = next->is_data};
-    *(last == track->file ? &part->range : &part->continuation_range) = end;
-    part->range.skip = track->start;
-    part->continuation = last == track->file ? NULL : sheet->files[last].path;
-    if (last > track->file + 1 || (last > track->file && !part->continuation))
+    *(last == track->file ? &details->range : &details->continuation_range) = end;
+    details->range.skip = track->start;
+    details->continuation = last == track->file ? NULL : sheet->files[last].path;
+    if (last > track->file + 1 || (last > track->file && !details->continuation))
         return FAIL(error, CUFLAC_ERROR_INPUT, "track %u %s", track->number,
-                    part->continuation ? "runs over more than two files"
-                                       : "ends in a missing file");
-    part->number = track->stated_number;
-    return cf_sheet_tags(sheet, track, &part->blocks, &part->own_tags, error);
+                    details->continuation ? "runs over more than two files"
+                                          : "ends in a missing file");
+    details->number = track->stated_number;
+    return cf_sheet_tags(sheet, track, &details->blocks, &details->own_tags, error);
 }
 
 static uint64_t hash_name(const struct sheet *sheet, const struct sheet_track *track)
@@ -143,13 +144,13 @@ static void add_track(struct planner *planner, struct entry entry, const struct 
     name_track(sheet, track, planner->settings->ogg ? ".oga" : ".flac", name);
     int failure = cf_path_beside(entry.output, name, path);
     entry.output = keep_text(planner, path);
-    entry.part->is_contested = is_contested(planner, entry.input, hash_name(sheet, track));
+    entry.track->is_contested = is_contested(planner, entry.input, hash_name(sheet, track));
     if (cf_check(&error, failure, "cannot name a track") != CUFLAC_OK ||
-        describe_part(sheet, track, entry.part, &error) != CUFLAC_OK)
-        add_verdict(planner, entry, &error);
-    else if (cf_range_is_whole(&entry.part->range) && !entry.part->continuation &&
+        describe_track(sheet, track, entry.track, &error) != CUFLAC_OK)
+        add_notice(planner, entry, &error);
+    else if (cf_range_is_whole(&entry.track->range) && !entry.track->continuation &&
              cf_is_one_path(entry.input, entry.output))
-        add_verdict(planner, entry, &(struct error){.message = "it is a track already"});
+        add_notice(planner, entry, &(struct error){.message = "it is a track already"});
     else
         add_entry(planner, entry);
 }
@@ -161,7 +162,7 @@ static void add_tracks(struct planner *planner, struct entry entry, const struct
     char album[MAX_TITLE + 2] = "_", *safe = album + 1;
     const char *name = path_name(sheet->path);
     make_safe(name, (size_t)stem_length(name), safe);
-    struct part part = {
+    struct track details = {
         .sheet = sheet->path,
         .album = keep_text(planner, *safe && !cf_name_is_reserved(safe) ? safe : album),
         .reason_to_keep = reason_to_keep(sheet, file),
@@ -172,21 +173,21 @@ static void add_tracks(struct planner *planner, struct entry entry, const struct
         .big_endian = sheet->files[file].big_endian,
     };
     for (size_t i = 0; i < sheet->track_count; i++)
-        part.has_data |= sheet->tracks[i].is_data;
+        details.has_data |= sheet->tracks[i].is_data;
 
     for (size_t i = 0; i < sheet->track_count; i++) {
         if (sheet->tracks[i].file != file || sheet->tracks[i].is_data)
             continue;
-        entry.part = malloc(sizeof part);
-        planner->out_of_memory |= !entry.part;
-        if (!entry.part)
+        entry.track = malloc(sizeof details);
+        planner->out_of_memory |= !entry.track;
+        if (!entry.track)
             return;
-        *entry.part = part;
+        *entry.track = details;
         add_track(planner, entry, sheet, &sheet->tracks[i]);
-        entry.same_input = true;
+        entry.continues_job = true;
     }
-    if (!entry.same_input)
-        add_verdict(planner, entry, &(struct error){.message = "no track of audio starts in it"});
+    if (!entry.continues_job)
+        add_notice(planner, entry, &(struct error){.message = "no track of audio starts in it"});
 }
 
 /* ---- Finding sheets and their files ---- */
@@ -228,23 +229,12 @@ static cuflac_status find_file(struct planner *planner, struct sheet *sheet, siz
     return CUFLAC_OK;
 }
 
-/* Keeps the first problem, unless a later one is worse than a missing file. */
-static void note_problem(struct planner *planner, struct sheet *sheet, const struct error *error)
-{
-    if (sheet->problem && (sheet->problem->status != CUFLAC_OK || error->status == CUFLAC_OK))
-        return;
-    sheet->problem = sheet->problem ? sheet->problem : malloc(sizeof *error);
-    if (sheet->problem)
-        *sheet->problem = *error;
-    planner->out_of_memory |= !sheet->problem;
-}
-
 static void report_problem(struct planner *planner, struct entry entry, struct sheet *sheet)
 {
-    if (sheet->problem)
-        add_verdict(planner, entry, sheet->problem);
-    free(sheet->problem);
-    sheet->problem = NULL;
+    entry.notice = sheet->problem;
+    if (entry.notice.message)
+        add_entry(planner, entry);
+    sheet->problem.message = NULL;
 }
 
 /*
@@ -256,7 +246,7 @@ static void load(struct planner *planner, const char *path, struct sheet *sheet,
     struct error error;
     if (cf_sheet_read(sheet, path, planner->settings->charset, &error) != CUFLAC_OK) {
         cf_sheet_clear(sheet);
-        note_problem(planner, sheet, &error);
+        sheet->problem = keep_notice(planner, &error);
     }
     sheet->path = path;
     for (size_t i = 0; i < sheet->track_count && !sheet->is_of_tracks; i++)
@@ -266,8 +256,11 @@ static void load(struct planner *planner, const char *path, struct sheet *sheet,
             continue;
         if (!is_named && error.status == CUFLAC_ERROR_SYSTEM)
             error.status = CUFLAC_OK;
-        if (error.status != CUFLAC_OK || !sheet->is_of_tracks)
-            note_problem(planner, sheet, &error);
+
+        /* The first failure is reported, or else the first warning. */
+        if (error.status != CUFLAC_OK ? sheet->problem.status == CUFLAC_OK
+                                      : !sheet->problem.message && !sheet->is_of_tracks)
+            sheet->problem = keep_notice(planner, &error);
     }
 }
 
@@ -310,13 +303,12 @@ void cf_split_sheet(struct planner *planner, struct entry entry)
     for (size_t i = 0; i < sheet.file_count; i++) {
         struct entry image = entry;
         image.input = sheet.files[i].path;
-        if (!image.input)
-            continue;
-        add_tracks(planner, image, &sheet, i);
+        if (image.input)
+            add_tracks(planner, image, &sheet, i);
     }
     if (planner->list->count == before)
-        add_verdict(planner, entry,
-                    &(struct error){CUFLAC_ERROR_INPUT, 0, "it has no track of audio"});
+        add_notice(planner, entry,
+                   &(struct error){CUFLAC_ERROR_INPUT, 0, "it has no track of audio"});
     cf_sheet_clear(&sheet);
 }
 
@@ -354,7 +346,7 @@ bool cf_split_by_sheet_inside(struct planner *planner, struct entry entry,
         cf_sheet_from_input(&sheet, info, planner->settings->charset, &error) == CUFLAC_OK;
     bool splits = is_sound && sheet.track_count > 0;
     if (!is_sound)
-        add_verdict(planner, (struct entry){.index = entry.index, .input = entry.input}, &error);
+        add_notice(planner, (struct entry){.index = entry.index, .input = entry.input}, &error);
     if (splits)
         add_tracks(planner, entry, &sheet, 0);
     cf_sheet_clear(&sheet);

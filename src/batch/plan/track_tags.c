@@ -79,7 +79,7 @@ static cuflac_status copy_album(struct blocks *to, const struct blocks *image, s
     return fill_in(to, "ALBUMARTIST", image, "ARTIST", error);
 }
 
-static void drop_lost(const struct part *part, const struct warner *warner, struct blocks *album)
+static void drop_lost(const struct track *track, const struct warner *warner, struct blocks *album)
 {
     char names[128] = "", name[32];
     for (size_t i = 0; i < sizeof lost_with_image / sizeof *lost_with_image; i++) {
@@ -88,48 +88,47 @@ static void drop_lost(const struct part *part, const struct warner *warner, stru
         if (cf_blocks_remove_tag(album, pattern))
             cf_text_list(names, sizeof names, name);
     }
-    if (*names && is_start(&part->range.skip))
+    if (*names && is_start(&track->range.skip))
         cf_warn(warner, "these tags are of the whole image, so no track gets them: %s", names);
 }
 
 /* `own` and `album` are scratch lists. */
-static cuflac_status gather(const struct part *part, const struct blocks *image,
+static cuflac_status gather(const struct track *track, const struct blocks *image,
                             const struct warner *warner, struct blocks *own, struct blocks *album,
-                            struct blocks *track, struct error *error)
+                            struct blocks *to, struct error *error)
 {
-    TRY(add_numbered(track, image, part->number, error));
-    for (uint32_t i = 0; i < part->own_tags; i++)
-        TRY(cf_blocks_add_comment(own, cf_blocks_tag_at(&part->blocks, i), error));
-    TRY(cf_blocks_merge(track, own, error));
+    TRY(add_numbered(to, image, track->number, error));
+    for (uint32_t i = 0; i < track->own_tags; i++)
+        TRY(cf_blocks_add_comment(own, cf_blocks_tag_at(&track->blocks, i), error));
+    TRY(cf_blocks_merge(to, own, error));
     TRY(copy_album(album, image, error));
-    drop_lost(part, warner, album);
-    TRY(cf_blocks_merge(track, album, error));
-    TRY(cf_blocks_merge(track, &part->blocks, error));
-    return fill_in(track, "ALBUM", image, "TITLE", error);
+    drop_lost(track, warner, album);
+    TRY(cf_blocks_merge(to, album, error));
+    TRY(cf_blocks_merge(to, &track->blocks, error));
+    return fill_in(to, "ALBUM", image, "TITLE", error);
 }
 
-cuflac_status cf_track_metadata(const struct part *part, const struct blocks *image,
-                                const struct warner *warner, struct blocks *track,
-                                struct error *error)
+cuflac_status cf_track_metadata(const struct track *track, const struct blocks *image,
+                                const struct warner *warner, struct blocks *to, struct error *error)
 {
     /* A file that is a track already has better tags than its ripper's sheet, or none. */
-    if (part->is_whole_file) {
-        TRY(cf_blocks_merge(track, image, error));
+    if (track->is_whole_file) {
+        TRY(cf_blocks_merge(to, image, error));
         return cf_blocks_tag(image, "TITLE")
-                   ? fill_in(track, "PRE_EMPHASIS", &part->blocks, "PRE_EMPHASIS", error)
-                   : cf_blocks_merge(track, &part->blocks, error);
+                   ? fill_in(to, "PRE_EMPHASIS", &track->blocks, "PRE_EMPHASIS", error)
+                   : cf_blocks_merge(to, &track->blocks, error);
     }
     struct blocks own = {0}, album = {0};
-    cuflac_status status = gather(part, image, warner, &own, &album, track, error);
+    cuflac_status status = gather(track, image, warner, &own, &album, to, error);
     cf_blocks_clear(&own);
     cf_blocks_clear(&album);
     return status;
 }
 
-cuflac_status cf_image_metadata_to_keep(const struct part *part, const struct blocks *image,
+cuflac_status cf_image_metadata_to_keep(const struct track *track, const struct blocks *image,
                                         struct blocks *kept, struct error *error)
 {
-    if (part->is_whole_file)
+    if (track->is_whole_file)
         return cf_blocks_merge(kept, image, error);
     TRY(copy_album(kept, image, error));
 

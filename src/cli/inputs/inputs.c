@@ -3,7 +3,6 @@
 
 #include "base/names.h"
 #include "cli/inputs/name_list.h"
-#include "cli/inputs/walk.h"
 #include "os/path.h"
 
 #include <stdio.h>

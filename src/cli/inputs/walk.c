@@ -3,9 +3,8 @@
  * is done, so that a folder appears under its own name rather than under a link's. Folders are told
  * apart by their resolved paths, since some network disks give several of them the same id.
  */
-#include "cli/inputs/walk.h"
+#include "cli/inputs/inputs.h"
 
-#include "base/hash.h"
 #include "base/hash_set.h"
 #include "base/names.h"
 #include "os/folder.h"
@@ -13,10 +12,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* A folder that the command names. */
+struct root {
+    const char *path;
+    bool has_files, is_partly_unreadable;
+};
+
 struct folder {
     struct folder *next;
-    size_t root, root_length; /* which one it is below, and how much of the path that is */
-    uint64_t key;             /* a hash of its resolved path, or 0 if that has to be found */
+    struct root *root;
     bool is_output;
     char path[]; /* ends with a separator */
 };
@@ -31,14 +35,9 @@ struct state {
     void *user;
     struct queue discs, real, linked; /* in the order in which they are emptied */
     struct hash_set seen;
-    bool fine; /* false once something has ended the walk */
-
-    bool *has_files; /* for each root */
-    const char *const *roots, **doubtful;
-
-    size_t root, root_length; /* these are of the folder that is being read */
-    bool is_output;
-    uint64_t key, album; /* hashes */
+    struct folder *folder; /* that is being read */
+    uint64_t album;        /* a hash of the last folder's album */
+    bool fine;             /* false once something has ended the walk */
 };
 
 size_t album_folder_length(const char *path)
@@ -47,32 +46,27 @@ size_t album_folder_length(const char *path)
     return (size_t)((cf_name_is_disc(folder) ? folder : path_name(path)) - path);
 }
 
-static void out_of_memory(struct state *state)
+/* The part of a path that is below its root. */
+static const char *below(const struct root *root, const char *path)
 {
-    state->fine = COMPLAIN(&state->report->command->console, "out of memory");
+    return path + strlen(root->path) + strlen(cf_path_separator(root->path));
 }
 
-/* While the state's `root_length` is 0, the folder is a root. */
-static void enqueue(struct state *state, struct queue *queue, const char *path)
+/* In a mirror, the discs of an album are read one after the other, before any other folder. */
+static void enqueue(struct state *state, struct queue *queue, const char *path, struct root *root,
+                    bool is_output)
 {
-    size_t length = strlen(path);
-    struct folder *folder = malloc(sizeof *folder + length + 2);
+    size_t size = strlen(path) + 2;
+    struct folder *folder = malloc(sizeof *folder + size);
     if (!folder) {
-        out_of_memory(state);
+        state->fine = COMPLAIN(&state->report->command->console, "out of memory");
         return;
     }
-    snprintf(folder->path, length + 2, "%s%s", path, cf_path_separator(path));
-    folder->root_length = state->root_length ? state->root_length : strlen(folder->path);
-    folder->key =
-        queue == &state->real && state->root_length
-            ? hash_text(hash_text(state->key, path_name(path)), (char[]){*SEPARATORS, '\0'})
-            : 0;
-    folder->root = state->root;
-    folder->is_output = state->is_output;
-    if (state->report->command->mirror && folder->path[album_folder_length(folder->path)] &&
-        queue == &state->real)
+    *folder = (struct folder){.root = root, .is_output = is_output};
+    snprintf(folder->path, size, "%s%s", path, cf_path_separator(path));
+    if (queue == &state->real && state->report->command->mirror &&
+        cf_name_is_disc(path_folder_name(folder->path)))
         queue = &state->discs;
-    folder->next = NULL;
     *(queue->first ? queue->end : &queue->first) = folder;
     queue->end = &folder->next;
 }
@@ -104,7 +98,7 @@ bool is_one_folder(const char *a, const char *b)
            (strcmp(first, second) == 0 || cf_shows_beside(first, second, false));
 }
 
-/* A link to a folder above a root is a loop too, and one that would lead far afield. */
+/* A link to a folder above a root is a loop too, and would take in much that was not named. */
 static void mark_ancestors(struct state *state, const char *root)
 {
     char path[MAX_PATH_SIZE];
@@ -115,59 +109,58 @@ static void mark_ancestors(struct state *state, const char *root)
 static bool take_entry(void *user, const char *path, enum file_kind kind)
 {
     struct state *state = user;
+    const struct folder *folder = state->folder;
     struct file_info target = {.kind = kind};
     if (kind == FILE_LINK)
         cf_path_info(path, &target);
 
     /* What could not be examined goes on to fail in the batch, which says why. */
     if (target.kind == FILE_FOLDER) {
-        enqueue(state, kind == FILE_LINK ? &state->linked : &state->real, path);
+        enqueue(state, kind == FILE_LINK ? &state->linked : &state->real, path, folder->root,
+                folder->is_output);
     } else if (target.kind == FILE_REGULAR || target.kind == FILE_MISSING) {
         /* A mount point that has nothing mounted on it may still have hidden files. */
-        state->has_files[state->root] |= !state->is_output && *path_name(path) != '.';
-        state->fine = state->visit(state->user, path, path + state->root_length, state->is_output);
+        folder->root->has_files |= !folder->is_output && *path_name(path) != '.';
+        state->fine = state->visit(state->user, path, below(folder->root, path), folder->is_output);
     }
     return state->fine;
 }
 
-static void enter(struct state *state, const struct folder *folder)
+static void note_album(struct state *state, const char *folder)
 {
     const struct command *command = state->report->command;
-    size_t length = command->mirror ? album_folder_length(folder->path) : strlen(folder->path);
-    uint64_t album =
-        hash_number(hash_bytes(HASH_START, folder->path, length), !folder->path[length]);
+    size_t length = command->mirror ? album_folder_length(folder) : strlen(folder);
+    uint64_t album = hash_number(hash_bytes(HASH_START, folder, length), !folder[length]);
     if (album != state->album)
         cuflac_batch_next_album(command->batch);
     state->album = album;
-    state->root = folder->root;
-    state->root_length = folder->root_length;
-
-    /* Asked each time, since another shard may make it meanwhile. */
-    state->is_output =
-        folder->is_output || (folder->path[folder->root_length] && command->output_dir &&
-                              is_one_folder(folder->path, command->output_dir));
 }
 
-static void read_folder(struct state *state, const struct folder *folder)
+static void read_folder(struct state *state, struct folder *folder)
 {
+    const char *output_dir = state->report->command->output_dir;
+    bool is_root = !*below(folder->root, folder->path);
     char resolved[MAX_PATH_SIZE];
-    struct error error;
-    int failure = folder->key ? 0 : cf_path_resolve_folder(folder->path, resolved);
-    state->key = folder->key || failure ? folder->key : hash_text(HASH_START, resolved);
-    if (!failure && cf_hash_set_add(&state->seen, state->key)) {
-        state->has_files[folder->root] |= !folder->path[folder->root_length];
+    int failure = cf_path_resolve_folder(folder->path, resolved);
+    if (!failure && cf_hash_set_add(&state->seen, hash_text(HASH_START, resolved))) {
+        folder->root->has_files |= is_root;
         report_warning(state->report, folder->path,
                        "left out, since it is taken already, or lies above a named folder");
         return;
     }
-    enter(state, folder);
+    note_album(state, folder->path);
+
+    /* This is checked for each folder, since another shard may make the output's meanwhile. */
+    folder->is_output |= !is_root && output_dir && is_one_folder(folder->path, output_dir);
+    state->folder = folder;
     if (!failure)
         failure =
             state->seen.out_of_memory ? ENOMEM : cf_folder_list(folder->path, take_entry, state);
+    struct error error;
     if (cf_check(&error, failure, "cannot read the folder") == CUFLAC_OK)
         return;
     report_failure(state->report, folder->path, error.message);
-    *state->doubtful = state->roots[folder->root];
+    folder->root->is_partly_unreadable = true;
 }
 
 /* Empties the queues of real folders, and then that of links too if asked to. */
@@ -181,31 +174,25 @@ static void drain(struct state *state, bool links)
             read_folder(state, folder);
 }
 
-bool walk(struct report *report, const struct strings *roots, file_visitor *visit, void *user,
+bool walk(struct report *report, const struct strings *paths, file_visitor *visit, void *user,
           const char **doubtful)
 {
-    struct state state = {.report = report,
-                          .visit = visit,
-                          .user = user,
-                          .fine = true,
-                          .has_files = calloc(roots->count + 1, sizeof(bool)),
-                          .roots = roots->items,
-                          .doubtful = doubtful};
-    if (!state.has_files)
-        out_of_memory(&state);
-    for (size_t i = 0; state.fine && i < roots->count; i++) {
-        state.root = i;
-        state.root_length = 0;
-        state.is_output = false;
-        enqueue(&state, &state.real, roots->items[i]);
+    struct state state = {.report = report, .visit = visit, .user = user, .fine = true};
+    struct root *roots = calloc(paths->count + 1, sizeof *roots);
+    if (!roots)
+        return COMPLAIN(&report->command->console, "out of memory");
+    for (size_t i = 0; state.fine && i < paths->count; i++) {
+        roots[i].path = paths->items[i];
+        enqueue(&state, &state.real, roots[i].path, &roots[i], false);
         drain(&state, false);
     }
-    for (size_t i = 0; state.fine && state.linked.first && i < roots->count; i++)
-        mark_ancestors(&state, roots->items[i]);
+    for (size_t i = 0; state.linked.first && i < paths->count; i++)
+        mark_ancestors(&state, paths->items[i]);
     drain(&state, true);
-    for (size_t i = 0; state.fine && i < roots->count; i++)
-        *doubtful = state.has_files[i] ? *doubtful : roots->items[i];
-    free(state.has_files);
+    for (size_t i = 0; i < paths->count; i++)
+        if (!roots[i].has_files || roots[i].is_partly_unreadable)
+            *doubtful = paths->items[i];
+    free(roots);
     cf_hash_set_clear(&state.seen);
     return state.fine;
 }

@@ -1,8 +1,6 @@
 /* Prints --help from the table of options, --list-devices and --benchmark. */
-#include "cli/options/about.h"
-
 #include "cli/options/options.h"
-#include "cli/report/advice.h"
+
 #include "cli/report/text.h"
 
 #include <inttypes.h>

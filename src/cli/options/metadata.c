@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "cli/options/picture.h"
-#include "cli/report/advice.h"
 #include "os/terminal.h"
 
 #include <errno.h>

@@ -11,7 +11,7 @@
 #define WORD(handle, setting) .target = (handle), .key = (setting)
 #define TEXT(name) .target = TO_TEXT, .key = FIELD(name)
 #define CALL(function) .target = TO_HANDLER, .handle = (function)
-#define READS_TEXT(function) CALL(function), .waits = true
+#define READS_TEXT(function) CALL(function), .reads_text = true
 #define OPERATION(operation) CALL(option_operation), .value = (operation)
 #define NO_EFFECT .target = TO_NOTHING
 

@@ -27,8 +27,8 @@ struct option {
     const char *argument;   /* its name in --help, or null; "a|b" lists words for 0, 1... */
     const char *help;       /* null for one that --help only names */
     enum target target;
-    unsigned raw; /* its RAW_ flag, if it has one */
-    bool waits;   /* until all others are applied, since --charset may come later */
+    unsigned raw;    /* its RAW_ flag, if it has one */
+    bool reads_text; /* so it is applied after the others, since --charset may come later */
     size_t key;
     int64_t value; /* what an option with no argument sets */
     int64_t min, max;
@@ -43,6 +43,13 @@ bool option_apply(struct command *command, const struct option *option, const ch
 
 /* Called after the last option of a command that works on files. */
 bool options_combine(struct command *command);
+
+/* The brief help has only the options before the first heading, and fits one screen. */
+void print_help(bool is_brief);
+bool print_devices(struct command *command);
+
+/* Describes the devices too, but last, since that would hide how long CUDA takes to start. */
+bool print_benchmark(struct command *command);
 
 option_handler option_add_list, option_shard, option_operation, option_precision, option_partitions,
     option_seek_points, option_charset, option_tag, option_tag_file, option_picture,

@@ -4,28 +4,18 @@
  */
 #include "cli/options/options.h"
 
-#include "base/array.h"
 #include "base/digits.h"
 #include "os/folder.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
     MAX_NAME = 48 /* longer than any option's */
 };
 
-/* An option that waits, and whether --no-utf8-convert came before it. */
-struct waiting {
-    const struct option *option;
-    const char *argument;
-    int64_t no_utf8_convert;
-};
-
 struct arguments {
     char **next, **end;
-    struct waiting *waiting;
-    size_t waiting_count;
+    bool is_second_pass; /* which applies the options that read text */
 };
 
 /* The edits between two names, where a swap of neighbours counts as one. */
@@ -105,11 +95,11 @@ static bool take(struct command *command, const struct option *option, const cha
     }
     if (!option->argument && attached && option->target != TO_REFUSAL)
         return COMPLAIN(&command->console, "--%s takes no argument", option->name);
-    if (!option->waits)
-        return option_apply(command, option, attached);
-    return APPEND(arguments->waiting, arguments->waiting_count,
-                  (struct waiting){option, attached, command->no_utf8_convert}) ||
-           COMPLAIN(&command->console, "out of memory");
+    /* --no-utf8-convert affects only the options that follow it. */
+    bool is_in_both =
+        option->target == TO_NUMBER && option->key == offsetof(struct command, no_utf8_convert);
+    return (option->reads_text != arguments->is_second_pass && !is_in_both) ||
+           option_apply(command, option, attached);
 }
 
 static bool parse_long(struct command *command, const char *name, struct arguments *arguments)
@@ -142,7 +132,7 @@ static bool parse_short(struct command *command, const char *flags, struct argum
         flags += length;
         if (option->argument)
             return take(command, option, *flags ? flags : NULL, arguments);
-        if (!option_apply(command, option, NULL))
+        if (!take(command, option, NULL, arguments))
             return false;
     }
     return true;
@@ -154,16 +144,15 @@ static bool add_input(void *user, const char *path)
     return strings_add(command, &command->inputs, path);
 }
 
-bool command_parse(struct command *command, int argc, char **argv)
+static bool parse_all(struct command *command, struct arguments arguments)
 {
-    struct arguments arguments = {.next = argv + 1, .end = argv + argc};
-    command->is_called_flac = argc > 0 && strcmp(path_name(argv[0]), "flac") == 0;
     bool only_inputs = false, fine = true;
+    command->no_utf8_convert = 0;
     while (fine && arguments.next < arguments.end && command->action != ACTION_HELP &&
            command->action != ACTION_VERSION) {
         const char *word = *arguments.next++;
         if (only_inputs || word[0] != '-' || word[1] == '\0')
-            fine = cf_expand_argument(word, add_input, command);
+            fine = arguments.is_second_pass || cf_expand_argument(word, add_input, command);
         else if (strcmp(word, "--") == 0)
             only_inputs = true;
         else if (word[1] == '-')
@@ -171,10 +160,13 @@ bool command_parse(struct command *command, int argc, char **argv)
         else
             fine = parse_short(command, word + 1, &arguments);
     }
-    for (size_t i = 0; fine && i < arguments.waiting_count; i++) {
-        command->no_utf8_convert = arguments.waiting[i].no_utf8_convert;
-        fine = option_apply(command, arguments.waiting[i].option, arguments.waiting[i].argument);
-    }
-    free(arguments.waiting);
-    return fine && (command->action != ACTION_FILES || options_combine(command));
+    return fine;
+}
+
+bool command_parse(struct command *command, int argc, char **argv)
+{
+    command->is_called_flac = argc > 0 && strcmp(path_name(argv[0]), "flac") == 0;
+    return parse_all(command, (struct arguments){argv + 1, argv + argc, false}) &&
+           parse_all(command, (struct arguments){argv + 1, argv + argc, true}) &&
+           (command->action != ACTION_FILES || options_combine(command));
 }

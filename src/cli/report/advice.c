@@ -1,5 +1,5 @@
-/* The advice for each cause. */
-#include "cli/report/advice.h"
+/* What the user can do about a failure or a warning, in terms of the program's options. */
+#include "cli/report/console.h"
 
 static const char *const advice[] = {
     [CUFLAC_CAUSE_NO_THREAD] = "; -j 1 needs none",

@@ -25,6 +25,9 @@ void console_say(struct console *console, enum verbosity kind, const char *forma
 /* Says what went wrong, and has the value false, for `return COMPLAIN(...)`. */
 #define COMPLAIN(console, ...) (console_say(console, SAY_PROBLEMS, "cuflac: " __VA_ARGS__), false)
 
+/* Text to put right behind the library's message. It is empty if there is no advice. */
+const char *advice_for(cuflac_cause cause);
+
 /* Whether a progress bar would be seen. */
 bool console_has_bar(const struct console *console);
 

@@ -3,7 +3,6 @@
 
 #include "base/hash.h"
 #include "base/names.h"
-#include "cli/report/advice.h"
 #include "cli/report/json.h"
 #include "cli/report/text.h"
 #include "os/clock.h"
@@ -14,7 +13,8 @@
 #include <string.h>
 
 enum {
-    LINE_WIDTH = 79
+    LINE_WIDTH = 79,
+    MAX_ADVICE_SIZE = 256
 };
 
 struct phrase {
@@ -143,7 +143,7 @@ static void print_line(struct report *report, const struct outcome *outcome)
     else
         print_plan(outcome);
 
-    /* Whoever reads the lines is owed one for each file, so the work stops when they cannot be. */
+    /* A script relies on one line for each file, so the work stops if a line cannot be written. */
     if (fflush(stdout) != 0 && !report->output_error) {
         report->output_error = errno;
         cuflac_batch_cancel(report->command->batch);

@@ -18,7 +18,7 @@ struct report {
     const char *verb; /* for a file that is done */
     double started;
     uint64_t expected;      /* the files in the batch */
-    bool sums_up;           /* even for one file, which may have many outputs */
+    bool sums_up;           /* it has a summary even for one file, which may have many outputs */
     uint64_t copied, moved; /* these are among the outcomes too */
     uint64_t orphans, pruned;
     uint64_t passed_over;         /* audio files that --mirror would have taken */

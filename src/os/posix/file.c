@@ -149,7 +149,7 @@ bool cf_file_is_terminal(file_handle file)
     return isatty(file);
 }
 
-int cf_file_settle(file_handle file)
+int cf_file_check_writes(file_handle file)
 {
     int copy = fcntl(file, F_DUPFD_CLOEXEC, 0);
     return copy < 0 || close(copy) != 0 ? errno : 0;

@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,7 +33,8 @@ void cf_linux_enlarge_pipe(file_handle file, int capacity)
 file_handle cf_linux_open_unnamed(const char *folder, unsigned mode)
 {
     /* Without /proc, there may be no way to name it. */
-    if (access("/proc/self", F_OK) != 0)
+    static atomic_bool has_proc;
+    if (!has_proc && !(has_proc = access("/proc/self", F_OK) == 0))
         return NO_FILE;
     return open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
 }
@@ -104,9 +106,9 @@ bool cf_linux_is_remote(file_handle file)
 }
 
 /*
- * The kernel refuses a read lease while a writer has the file. One who comes while we hold it sends
- * a signal, so that is made one which does nothing by default. NFS and SMB also refuse a lease
- * whenever their server has granted none.
+ * The kernel refuses a read lease while a writer has the file. A writer that comes while we hold
+ * the lease causes a signal, so we choose one that is ignored by default. NFS and SMB also refuse a
+ * lease whenever their server has granted none.
  */
 bool cf_file_has_writer(file_handle file)
 {

@@ -16,7 +16,7 @@ bool cf_prepare_process(int *argc, char ***argv)
 {
     (void)argc, (void)argv;
 #ifdef __GLIBC__
-    /* Left to adapt, each thread's heap would keep the room of the largest picture that it saw. */
+    /* With adaptive thresholds, each thread's heap would stay as large as its largest picture. */
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
     mallopt(M_TRIM_THRESHOLD, 8 << 20);
 #endif
@@ -24,8 +24,9 @@ bool cf_prepare_process(int *argc, char ***argv)
     signal(SIGXFSZ, SIG_IGN);
 
     /*
-     * Were a standard file closed, an output could get its number, and our messages with it. The
-     * stand-in is open the wrong way, so that using it fails as it would have.
+     * If a standard file were closed, an output could get its number, and our messages would go
+     * into that output. /dev/null takes its place, opened the wrong way so that using it still
+     * fails.
      */
     for (int file = STDIN_FILENO; file <= STDERR_FILENO; file++)
         if (fcntl(file, F_GETFD) < 0 &&

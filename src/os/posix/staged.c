@@ -37,8 +37,10 @@ bool cf_path_try_lock(const char *path, file_handle *lock)
     bool is_taken = cf_path_info(path, &info) == 0 && info.kind == FILE_REGULAR &&
                     cf_file_open(path, lock) == 0 && !cf_linux_is_remote(*lock) &&
                     try_lock(*lock) == EWOULDBLOCK;
-    if (is_taken)
-        file_let_go(lock);
+    if (is_taken) {
+        cf_file_close(*lock);
+        *lock = NO_FILE;
+    }
     return !is_taken;
 }
 
@@ -132,7 +134,7 @@ cuflac_status cf_staged_create(struct staged *staged, bool is_private, bool make
         TRY(cf_make_folders(staged->path, error));
         staged->file = cf_linux_open_unnamed(folder, mode);
     }
-    /* Disks differ in how they refuse a file with no name. A real obstacle will show again. */
+    /* Disks refuse a file with no name in many ways. Any real error recurs with the hidden name. */
     return staged->file == NO_FILE ? take_hidden_name(staged, mode, error) : CUFLAC_OK;
 }
 

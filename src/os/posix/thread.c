@@ -34,7 +34,7 @@ void cf_thread_join(struct thread *thread)
     pthread_join(thread->handle, NULL);
 }
 
-/* What belongs to the whole process. A process's id would cost a system call, and may recur. */
+/* Forks are counted, since asking for the process's id costs a system call, and an id may recur. */
 static pthread_once_t watching_forks = PTHREAD_ONCE_INIT;
 static pthread_mutex_t process_lock = PTHREAD_MUTEX_INITIALIZER;
 static unsigned generation = 1;

@@ -100,7 +100,7 @@ int cf_file_info(file_handle file, struct file_info *info)
 
 static int describe_path(const char *path, bool follows, struct file_info *info)
 {
-    /* A pipe's server would take a mere look for its client. */
+    /* A named pipe is not opened, since its server would take that for a client. */
     wchar_t wide[MAX_PATH_SIZE];
     *info = (struct file_info){0};
     if (cf_win_path(path, wide) == 0 && wide[2] == '.') {
@@ -213,7 +213,7 @@ bool cf_file_is_terminal(file_handle file)
 }
 
 /* Windows reports nothing on closing, so what a network disk holds back is written now. */
-int cf_file_settle(file_handle file)
+int cf_file_check_writes(file_handle file)
 {
     FILE_REMOTE_PROTOCOL_INFO remote;
     bool is_remote = GetFileInformationByHandleEx(handle_of(file), FileRemoteProtocolInfo, &remote,

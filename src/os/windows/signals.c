@@ -46,7 +46,7 @@ void cf_default_environment(const char *name, const char *value)
         _putenv_s(name, value);
 }
 
-/* A handler is given no pointer. Whoever takes this one first, it or cf_watcher_stop, decides. */
+/* A handler gets no pointer. It and cf_watcher_stop both try to take this one, and only one can. */
 static struct watcher *_Atomic watching;
 
 static void die_interrupted(void)

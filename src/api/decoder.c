@@ -1,8 +1,12 @@
-/* Makes a decoder and keeps its settings. Its stream is in opening.c and reading.c. */
+/* A decoder's settings, its input and that input's metadata. Its audio is in reading.c. */
 #include "api/decoder.h"
 
+#include "api/arguments.h"
 #include "api/context.h"
+#include "base/digits.h"
 #include "base/settings.h"
+#include "formats/flac.h"
+#include "formats/tags/loose.h"
 #include "pipeline/stream.h"
 
 #include <stdlib.h>
@@ -100,4 +104,225 @@ cuflac_status cuflac_decoder_get(cuflac_decoder *decoder, int32_t setting, int64
 {
     return decoder ? cf_settings_get(&table, &decoder->settings, setting, value, &decoder->error)
                    : CUFLAC_ERROR_ARGUMENT;
+}
+
+/* ---- Opening and closing ---- */
+
+/* A decoder reads no foreign tags, so it looks at the file's end only when the frames stop. */
+static cuflac_status only_tags_follow(void *user, uint64_t offset, bool *ends)
+{
+    struct source *source = user;
+    uint64_t end;
+    TRY(cf_source_seek(source, offset));
+    TRY(cf_loose_tags_read_last(source, NULL, &end));
+    return cf_loose_tags_read_rest(source, offset, end, NULL, ends);
+}
+
+static cuflac_status find_flac(struct source *source)
+{
+    struct view start;
+    TRY(cf_loose_tags_read_first(source, NULL));
+    TRY(cf_source_view(source, source->position, 4, &start));
+    if (!cf_flac_probe(start))
+        return FAIL(source->error, CUFLAC_ERROR_INPUT,
+                    source->size == 0 ? "the input is empty" : "the input is not FLAC");
+    return CUFLAC_OK;
+}
+
+/* The context's options are not asked for sooner, since counting the cores takes a while. */
+static void warn_context(void *context, const struct error *warning)
+{
+    struct warner warner = cf_context_options(context).warner;
+    cf_warn_because(&warner, warning->cause, "%s", warning->message);
+}
+
+static cuflac_status open_stream(cuflac_decoder *decoder)
+{
+    struct decoder_settings *settings = &decoder->settings;
+    const struct flac_metadata *metadata = &decoder->metadata;
+    struct flac_options options = {
+        .file = &decoder->source,
+        .takes_chain = settings->chained_streams,
+        .for_playing = true,
+        .damage = {.salvages = settings->through_errors,
+                   .warner = {warn_context, decoder->context}},
+        .read_ahead =
+            settings->read_ahead == CUFLAC_AUTO ? UINT64_MAX : (uint64_t)settings->read_ahead,
+        .is_local = !decoder->origin.callbacks.read && decoder->origin.io.size != UNKNOWN_SIZE,
+        .ends_at = only_tags_follow,
+        .user = &decoder->source,
+    };
+    cf_source_open(&decoder->source, &decoder->origin.io, &decoder->error);
+    decoder->source.read_size = SMALL_READ; /* a callback may wait until it has all that is asked */
+    TRY(find_flac(&decoder->source));
+    TRY(cf_flac_open(&decoder->file, &options, &decoder->metadata));
+
+    uint32_t mask;
+    cf_flac_channel_mask(metadata, &mask);
+    decoder->format = metadata->format;
+    write_hexadecimal(decoder->md5, metadata->info.md5sum, sizeof metadata->info.md5sum);
+    settings->figures = (struct decoder_figures){
+        .channels = metadata->format.channels,
+        .bits_per_sample = metadata->format.depth,
+        .sample_rate = metadata->format.rate,
+        .total_samples = (int64_t)cf_flac_length(&decoder->file),
+        .channel_mask = mask,
+    };
+    return CUFLAC_OK;
+}
+
+void cf_decoder_close(cuflac_decoder *decoder)
+{
+    if (!cf_context_is_forked(decoder->context))
+        cf_flac_close(&decoder->file);
+    cf_source_close(&decoder->source);
+    cf_origin_close(&decoder->origin);
+}
+
+static void forget_stream(cuflac_decoder *decoder)
+{
+    cf_decoder_close(decoder);
+    cf_flac_metadata_clear(&decoder->metadata);
+    decoder->settings.figures = (struct decoder_figures){0};
+}
+
+cuflac_status cuflac_decoder_close(cuflac_decoder *decoder)
+{
+    TRY(cf_decoder_check(decoder));
+    forget_stream(decoder);
+    return CUFLAC_OK;
+}
+
+static cuflac_status prepare_to_open(cuflac_decoder *decoder, bool all_given)
+{
+    TRY(cuflac_decoder_close(decoder));
+    clear_error(&decoder->error);
+    clear_error(&decoder->failure);
+    return check_given(all_given, &decoder->error);
+}
+
+/* Opens the stream in the origin, unless `status` says that the origin could not be opened. */
+static cuflac_status open_origin(cuflac_decoder *decoder, cuflac_status status)
+{
+    decoder->is_in_call = true;
+    if (status == CUFLAC_OK)
+        status = open_stream(decoder);
+    decoder->is_in_call = false;
+    if (status != CUFLAC_OK)
+        forget_stream(decoder);
+    return status;
+}
+
+cuflac_status cuflac_decoder_open_file(cuflac_decoder *decoder, const char *path)
+{
+    TRY(prepare_to_open(decoder, path));
+    return open_origin(decoder, cf_origin_open_file(&decoder->origin, path, &decoder->error));
+}
+
+cuflac_status cuflac_decoder_open_memory(cuflac_decoder *decoder, const void *data, size_t size)
+{
+    TRY(prepare_to_open(decoder, data || size == 0));
+    cf_origin_open_memory(&decoder->origin, (struct view){data, size});
+    return open_origin(decoder, CUFLAC_OK);
+}
+
+cuflac_status cuflac_decoder_open(cuflac_decoder *decoder, cuflac_read_callback read,
+                                  cuflac_seek_callback seek, uint64_t size, void *user)
+{
+    TRY(prepare_to_open(decoder, read));
+    cf_origin_open_callbacks(&decoder->origin, (struct callbacks){read, seek, user, size});
+    return open_origin(decoder, CUFLAC_OK);
+}
+
+/* ---- Metadata ---- */
+
+const char *cuflac_decoder_md5(const cuflac_decoder *decoder)
+{
+    return decoder && states_md5(&decoder->metadata.info) ? decoder->md5 : NULL;
+}
+
+/* A callback that fails here does not fail the stream, and one that has failed is tried again. */
+static cuflac_status fetch_picture(cuflac_decoder *decoder, struct stored_picture *picture)
+{
+    if (picture->block)
+        return CUFLAC_OK;
+    TRY(cf_decoder_check_open(decoder));
+    const char *failed = decoder->origin.failed;
+    decoder->origin.failed = NULL;
+    decoder->is_in_call = true;
+    cuflac_status status = cf_flac_metadata_fetch(&decoder->source, &decoder->metadata, picture);
+    decoder->is_in_call = false;
+    decoder->origin.failed = failed;
+    return status;
+}
+
+cuflac_status cf_decoder_fetch_pictures(cuflac_decoder *decoder)
+{
+    for (size_t i = 0; i < decoder->metadata.picture_count; i++)
+        TRY(fetch_picture(decoder, &decoder->metadata.pictures[i]));
+    return CUFLAC_OK;
+}
+
+/* The decoder is constant only to the caller: it is on the heap, so it may be changed here. */
+const void *cuflac_decoder_picture(const cuflac_decoder *decoder, size_t index, size_t *size,
+                                   uint32_t *type, const char **mime_type, const char **description)
+{
+    cuflac_decoder *changing = (cuflac_decoder *)decoder;
+    if (!decoder)
+        return NULL;
+    clear_error(&changing->error);
+    if (index >= decoder->metadata.picture_count ||
+        fetch_picture(changing, &decoder->metadata.pictures[index]) != CUFLAC_OK)
+        return NULL;
+    const FLAC__StreamMetadata_Picture *picture =
+        &decoder->metadata.pictures[index].block->data.picture;
+    if (size)
+        *size = picture->data_length;
+    if (type)
+        *type = picture->type;
+    if (mime_type)
+        *mime_type = picture->mime_type;
+    if (description)
+        *description = (const char *)picture->description;
+    return picture->data;
+}
+
+const char *cuflac_decoder_tag(const cuflac_decoder *decoder, size_t index)
+{
+    return decoder && index < cf_blocks_tag_count(&decoder->metadata.blocks)
+               ? cf_blocks_tag_at(&decoder->metadata.blocks, (uint32_t)index)
+               : NULL;
+}
+
+/* Gives the track that has an index point of the stream, and makes `index` count within it. */
+static const FLAC__StreamMetadata_CueSheet_Track *find_track(const struct blocks *blocks,
+                                                             size_t *index)
+{
+    const FLAC__StreamMetadata *block = cf_blocks_find(blocks, FLAC__METADATA_TYPE_CUESHEET);
+    for (uint32_t i = 0; block && i < block->data.cue_sheet.num_tracks; i++) {
+        const FLAC__StreamMetadata_CueSheet_Track *track = &block->data.cue_sheet.tracks[i];
+        if (*index < track->num_indices)
+            return track;
+        *index -= track->num_indices;
+    }
+    return NULL;
+}
+
+const char *cuflac_decoder_cue_index(const cuflac_decoder *decoder, size_t index, uint32_t *track,
+                                     uint32_t *number, uint64_t *sample, uint32_t *flags)
+{
+    const FLAC__StreamMetadata_CueSheet_Track *found =
+        decoder ? find_track(&decoder->metadata.blocks, &index) : NULL;
+    if (!found)
+        return NULL;
+    if (track)
+        *track = found->number;
+    if (number)
+        *number = found->indices[index].number;
+    if (sample)
+        *sample = found->offset + found->indices[index].offset;
+    if (flags)
+        *flags = (found->pre_emphasis ? (uint32_t)CUFLAC_TRACK_PRE_EMPHASIS : 0) |
+                 (found->type ? (uint32_t)CUFLAC_TRACK_NOT_AUDIO : 0);
+    return found->isrc;
 }

@@ -3,7 +3,6 @@
 
 #include "api/arguments.h"
 #include "api/context.h"
-#include "api/handle.h"
 #include "base/text.h"
 #include "flac/metadata/cue_sheet.h"
 #include "os/terminal.h"
@@ -100,7 +99,7 @@ static cuflac_status check_tag(cuflac_encoder *encoder, bool all_given)
     if (!encoder || encoder->phase != PHASE_RUNNING)
         return check_change(encoder, all_given);
     TRY(cf_context_check_fork(encoder->context, &encoder->error));
-    if (!cf_muxer_takes_late(&encoder->muxer))
+    if (!encoder->muxer.header.takes_late)
         return FAIL(&encoder->error, CUFLAC_ERROR_STATE,
                     "a stream is running, and only native FLAC that can seek takes a late tag");
     return check_given(all_given, &encoder->error);

@@ -1,13 +1,41 @@
-/* The encoder's functions that are private to the library. */
+/* What is behind a cuflac_encoder, and its calls that are private to the library. */
 #ifndef CUFLAC_API_ENCODER_H
 #define CUFLAC_API_ENCODER_H
 
-#include "base/error.h"
-#include "base/pcm.h"
-#include "flac/metadata/metadata.h"
-#include "flac/write/sink.h"
+#include "api/encoder_settings.h"
+#include "flac/write/muxer.h"
 
 #include <stdatomic.h>
+
+enum phase {
+    PHASE_IDLE,
+    PHASE_RUNNING,
+    PHASE_IN_CALL, /* running, and within a call that makes callbacks */
+    PHASE_FAILED   /* until the stream is finished */
+};
+
+struct cuflac_encoder {
+    cuflac_context *context;
+    struct encoder_settings settings;
+    struct metadata metadata;
+    char charset[64]; /* empty for the default */
+    cuflac_progress_callback progress;
+    void *progress_user;
+
+    /* cuflac_encoder_cancel uses these from any thread. The stream is null until a start. */
+    atomic_bool cancelled, is_recording;
+    struct stream *_Atomic stream;
+
+    enum phase phase;
+    struct search_params params; /* of the running stream */
+    uint64_t total_samples;      /* its stated length, or 0 */
+    struct muxer muxer;
+    uint8_t md5[16]; /* of the last stream */
+
+    /* These are large, so they come last and only their first bytes are ever cleared. */
+    struct error error;
+    struct error failure; /* the cause of PHASE_FAILED, which later errors must not hide */
+};
 
 /*
  * A new encoder on the same context, with the model's settings and metadata but no callbacks. Many
@@ -41,30 +69,6 @@ const uint8_t *cf_encoder_md5(const cuflac_encoder *encoder);
 /* Calls the progress callback, if there is one. False if it cancels. */
 bool cf_encoder_report(cuflac_encoder *encoder, uint64_t samples, uint64_t total, uint64_t bytes);
 
-/* What differs from one stream to the next. The rest follows the encoder's settings. */
-struct stream_description {
-    struct pcm_format format;
-    uint64_t samples;          /* the exact length, or 0 */
-    uint64_t expected_samples; /* a guess at an unknown length, or 0 */
-    uint32_t block_size;       /* in place of the setting, or 0 */
-    bool ogg;
-    int64_t serial_number;     /* or CUFLAC_AUTO */
-    bool is_read_back;         /* libFLAC judges the finished file, so this does not verify */
-    bool is_recording;         /* its audio cannot be read again, so cancelling does not drop it */
-    struct gpu_pcm gpu_pcm;    /* if it has the samples, they are committed with no buffer filled */
-    struct loudness *loudness; /* a new meter that is to get all the audio, or null */
-
-    /*
-     * The input's metadata, which is added to the encoder's own. Where both have a tag of one name,
-     * a cue sheet or a picture of one type, the encoder's is used. A padding block limits the
-     * default padding.
-     */
-    const struct blocks *blocks;
-    const struct blocks *overriding; /* these override the encoder's own; may be null */
-    bool expects_late_blocks;        /* see cf_encoder_add_late */
-    struct warner warner;
-};
-
 /* The stream that the encoder's settings describe. */
 struct stream_description cf_encoder_description(const cuflac_encoder *encoder);
 
@@ -75,12 +79,13 @@ cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder,
                                         struct encoding_options *options, struct error *error);
 
 /* The muxer's options for a stream. */
-struct muxer_options;
-struct search_params;
 struct muxer_options cf_encoder_muxer_options(const cuflac_encoder *encoder,
                                               const struct search_params *params,
                                               const struct stream_description *stream,
                                               const struct sink *sink);
+
+/* Brings those figures up to date that only the muxer counts while a stream runs. */
+void cf_encoder_update_figures(cuflac_encoder *encoder);
 
 /* cuflac_encoder_start for a stream of the caller's description. */
 cuflac_status cf_encoder_start_stream(cuflac_encoder *encoder,
@@ -98,10 +103,10 @@ cuflac_status cf_encoder_commit(cuflac_encoder *encoder, size_t samples);
 cuflac_status cf_encoder_hurry(cuflac_encoder *encoder);
 
 /*
- * Before finishing a stream that can seek: adds metadata that was known only after the audio, such
- * as tags at the end of a pipe. The header cannot grow, so the blocks take their room from the
- * padding. They replace nothing that the stream has. CUFLAC_ERROR_ARGUMENT if they do not fit, or
- * in Ogg FLAC, which leaves the stream as it was.
+ * Before finishing a stream: adds metadata that was known only after the audio, such as tags at the
+ * end of a pipe. The header cannot grow, so the blocks take their room from the padding. They
+ * replace nothing that the stream has. CUFLAC_ERROR_ARGUMENT if the header cannot take them, which
+ * leaves the stream as it was.
  */
 cuflac_status cf_encoder_add_late(cuflac_encoder *encoder, const struct blocks *late);
 

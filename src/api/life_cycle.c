@@ -2,10 +2,8 @@
 #include "api/encoder.h"
 
 #include "api/context.h"
-#include "api/handle.h"
 #include "api/sample_type.h"
 #include "codec/pcm/convert.h"
-#include "codec/search/levels.h"
 #include "pipeline/encoding.h"
 
 #include <inttypes.h>
@@ -76,13 +74,6 @@ static cuflac_status enter(cuflac_encoder *encoder)
     return CUFLAC_OK;
 }
 
-/* Updates the count of bytes after a call to the muxer, and returns that call's status. */
-static cuflac_status count_bytes(cuflac_encoder *encoder, cuflac_status status)
-{
-    encoder->settings.figures.bytes_written = (int64_t)encoder->muxer.sink.size;
-    return status;
-}
-
 /* ---- Starting ---- */
 
 static cuflac_status deliver(void *user, const struct frame_run *run, bool from_device,
@@ -90,75 +81,12 @@ static cuflac_status deliver(void *user, const struct frame_run *run, bool from_
 {
     cuflac_encoder *encoder = user;
     struct muxer *muxer = &encoder->muxer;
-    struct encoder_settings *settings = &encoder->settings;
-    TRY(count_bytes(encoder, cf_muxer_write(muxer, run, error)));
-    if (!settings->live && settings->max_latency != CUFLAC_AUTO) /* a live push does it itself */
-        TRY(count_bytes(encoder, cf_muxer_flush(muxer, error)));
-    settings->figures.samples_held =
-        settings->figures.samples_pushed - (int64_t)muxer->header.samples;
-    *(from_device ? &settings->figures.gpu_frames : &settings->figures.cpu_frames) += run->count;
-    if (!cf_encoder_report(encoder, muxer->header.samples, encoder->total_samples,
-                           muxer->sink.size))
+    struct stream_figures *figures = &encoder->settings.figures;
+    TRY(cf_muxer_write(muxer, run, error));
+    *(from_device ? &figures->gpu_frames : &figures->cpu_frames) += run->count;
+    if (!cf_encoder_report(encoder, muxer->header.samples, encoder->total_samples, muxer->size))
         encoder->cancelled = true;
     return must_stop(encoder) ? FAIL_CANCELLED(error) : CUFLAC_OK;
-}
-
-cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder,
-                                        const struct stream_description *stream,
-                                        struct encoding_options *options, struct error *error)
-{
-    const struct encoder_settings *settings = &encoder->settings;
-    *options = (struct encoding_options){
-        .samples = stream->samples,
-        .expected_samples = stream->samples ? stream->samples : stream->expected_samples,
-        .md5 = settings->md5,
-        .live = settings->live,
-        .loudness = stream->loudness,
-        .deliver = deliver,
-        .user = encoder,
-    };
-    struct search_request request = {
-        .level = (int32_t)settings->level,
-        .blocking = (int32_t)settings->blocking,
-        .block_size = (int32_t)(stream->block_size ? stream->block_size : settings->block_size),
-        .max_lpc_order = (int32_t)settings->max_lpc_order,
-        .min_partition_order = (int32_t)settings->min_partition_order,
-        .max_partition_order = (int32_t)settings->max_partition_order,
-        .max_precision = (int32_t)settings->max_precision,
-        .stereo = (int32_t)settings->stereo,
-        .lax = settings->lax,
-        .limit_min_bitrate = settings->limit_min_bitrate,
-        .no_constant = settings->no_constant_subframes,
-        .no_fixed = settings->no_fixed_subframes,
-        .no_verbatim = settings->no_verbatim_subframes,
-        .samples = options->expected_samples,
-        .live = settings->live,
-        .window = settings->max_latency == CUFLAC_AUTO ? 0 : (uint32_t)settings->max_latency + 1,
-    };
-    struct search_params params;
-    TRY(cf_search_params(&request, &stream->format, &params, error));
-    options->most_spans = request.window / params.span;
-    uint32_t verifier = settings->verifier == CUFLAC_VERIFIER_FAST ? STAGE_VERIFY : STAGE_LIBFLAC;
-    options->shape =
-        cf_encoding_shape(&params, settings->verify && !stream->is_read_back ? verifier : 0);
-    return CUFLAC_OK;
-}
-
-struct stream_description cf_encoder_description(const cuflac_encoder *encoder)
-{
-    static const struct blocks none;
-    const struct encoder_settings *settings = &encoder->settings;
-    return (struct stream_description){
-        .format = {.channels = (uint32_t)settings->channels,
-                   .depth = (uint32_t)settings->bits_per_sample,
-                   .rate = (uint32_t)settings->sample_rate},
-        .samples = (uint64_t)settings->total_samples,
-        .expected_samples = (uint64_t)settings->expected_samples,
-        .ogg = settings->ogg,
-        .serial_number = settings->ogg_serial_number,
-        .blocks = &none,
-        .warner = cf_context_options(encoder->context).warner,
-    };
 }
 
 static cuflac_status start_pipeline(cuflac_encoder *encoder, const struct encoding_options *options)
@@ -178,40 +106,13 @@ static cuflac_status start_pipeline(cuflac_encoder *encoder, const struct encodi
                                                                  : CUFLAC_OK;
 }
 
-struct muxer_options cf_encoder_muxer_options(const cuflac_encoder *encoder,
-                                              const struct search_params *params,
-                                              const struct stream_description *stream,
-                                              const struct sink *sink)
-{
-    const struct encoder_settings *settings = &encoder->settings;
-    struct muxer_options options = {
-        .header = {.params = *params,
-                   .overriding = stream->overriding,
-                   .own = &encoder->metadata,
-                   .inherited = stream->blocks,
-                   .samples = stream->samples,
-                   .expected_samples = stream->expected_samples,
-                   .padding = (int32_t)settings->padding,
-                   .seek_table = settings->seek_table,
-                   .cued_seek_points = settings->cued_seek_points,
-                   .expects_late_blocks = stream->expects_late_blocks,
-                   .warner = stream->warner},
-        .sink = *sink,
-        .ogg = stream->ogg,
-        .page_for_each_frame = stream->is_recording && stream->samples == 0,
-        .serial_number = stream->serial_number,
-    };
-    /* Padding is for later edits, so a live stream that cannot seek gets none by default. */
-    if (settings->live && !sink->seek && options.header.padding == CUFLAC_AUTO)
-        options.header.padding = 0;
-    return options;
-}
-
 /* Makes the encoder idle, and returns `status`. */
 static cuflac_status stop(cuflac_encoder *encoder, cuflac_status status)
 {
     if (encoder->stream && !cf_context_is_forked(encoder->context))
         cf_stream_stop(encoder->stream);
+    if (encoder->phase != PHASE_IDLE)
+        cf_encoder_update_figures(encoder);
     cf_muxer_clear(&encoder->muxer);
     encoder->phase = PHASE_IDLE;
     return status;
@@ -229,7 +130,8 @@ cuflac_status cf_encoder_start_stream(cuflac_encoder *encoder,
     encoder->params = options.shape.params;
     encoder->total_samples = stream->samples;
     encoder->is_recording = stream->is_recording;
-    options.gpu_pcm = stream->gpu_pcm;
+    options.deliver = deliver;
+    options.user = encoder;
     struct muxer_options muxer =
         cf_encoder_muxer_options(encoder, &options.shape.params, stream, sink);
     clear_error(&encoder->error);
@@ -238,7 +140,7 @@ cuflac_status cf_encoder_start_stream(cuflac_encoder *encoder,
     encoder->phase = PHASE_IN_CALL;
     cuflac_status status = start_pipeline(encoder, &options);
     if (status == CUFLAC_OK)
-        status = count_bytes(encoder, cf_muxer_start(&encoder->muxer, &muxer, &encoder->error));
+        status = cf_muxer_start(&encoder->muxer, &muxer, &encoder->error);
     return status == CUFLAC_OK ? leave(encoder, status) : stop(encoder, status);
 }
 
@@ -262,15 +164,12 @@ static cuflac_status fail_length(cuflac_encoder *encoder, int64_t samples)
 
 static cuflac_status commit(cuflac_encoder *encoder, size_t samples)
 {
-    struct encoder_settings *settings = &encoder->settings;
+    int64_t *pushed = &encoder->settings.figures.samples_pushed;
     int64_t total = (int64_t)encoder->total_samples;
-    if (total && (int64_t)samples > total - settings->figures.samples_pushed)
-        return fail_length(encoder, settings->figures.samples_pushed + (int64_t)samples);
-    settings->figures.samples_pushed += (int64_t)samples;
-    settings->figures.samples_held += (int64_t)samples;
-    TRY(cf_encoding_commit(encoder->stream, samples, &encoder->error));
-    return settings->live ? count_bytes(encoder, cf_muxer_flush(&encoder->muxer, &encoder->error))
-                          : CUFLAC_OK;
+    if (total && (int64_t)samples > total - *pushed)
+        return fail_length(encoder, *pushed + (int64_t)samples);
+    *pushed += (int64_t)samples;
+    return cf_encoding_commit(encoder->stream, samples, &encoder->error);
 }
 
 cuflac_status cf_encoder_buffer(cuflac_encoder *encoder, uint8_t **pcm, size_t *samples)
@@ -335,7 +234,7 @@ cuflac_status cuflac_encoder_flush(cuflac_encoder *encoder)
     TRY(enter(encoder));
     cuflac_status status = cf_encoding_flush(encoder->stream, &encoder->error);
     if (status == CUFLAC_OK)
-        status = count_bytes(encoder, cf_muxer_flush(&encoder->muxer, &encoder->error));
+        status = cf_muxer_flush(&encoder->muxer, &encoder->error);
     return leave(encoder, status);
 }
 
@@ -351,7 +250,7 @@ cuflac_status cf_encoder_add_late(cuflac_encoder *encoder, const struct blocks *
 {
     TRY(enter(encoder));
     leave(encoder, CUFLAC_OK);
-    return late->count ? cf_muxer_add_blocks(&encoder->muxer, late, &encoder->error) : CUFLAC_OK;
+    return cf_header_add_blocks(&encoder->muxer.header, late, &encoder->error);
 }
 
 static cuflac_status complete(cuflac_encoder *encoder)
@@ -362,7 +261,7 @@ static cuflac_status complete(cuflac_encoder *encoder)
         !encoder->is_recording)
         return fail_length(encoder, settings->figures.samples_pushed);
     TRY(cf_encoding_finish(encoder->stream, encoder->md5, &encoder->error));
-    return count_bytes(encoder, cf_muxer_finish(&encoder->muxer, encoder->md5, &encoder->error));
+    return cf_muxer_finish(&encoder->muxer, encoder->md5, &encoder->error);
 }
 
 const uint8_t *cf_encoder_md5(const cuflac_encoder *encoder)

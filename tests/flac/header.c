@@ -19,6 +19,7 @@ static struct capture capture;
 static struct played played;
 static int32_t *audio;
 static struct error error;
+static const struct metadata no_metadata;
 
 static void set_up(void)
 {
@@ -254,11 +255,11 @@ static void count_ffmpeg_warnings(void *user, const struct error *warning)
 START_TEST(variable_blocks_warn_once_where_ffmpeg_stops)
 {
     int warnings = 0;
-    struct header_options options = {.own = &(struct metadata){0},
-                                     .inherited = &(struct blocks){0},
-                                     .warner = {count_ffmpeg_warnings, &warnings}};
-    options.params.format = (struct pcm_format){.channels = 1, .depth = 8, .rate = RATE};
-    options.params.variable_blocks = _i;
+    struct stream_description stream = {.format = {1, 8, RATE},
+                                        .blocks = &no_metadata.blocks,
+                                        .warner = {count_ffmpeg_warnings, &warnings}};
+    struct search_params params = {.format = stream.format, .variable_blocks = _i};
+    struct muxer_options options = {.stream = &stream, .params = &params, .own = &no_metadata};
     struct header header = {0};
     struct frame_run run = {.frames = &(struct frame_size){10, 32768}, .count = 1};
     assert_ok(cf_header_build(&header, &options, &error));
@@ -278,14 +279,16 @@ START_TEST(a_length_beyond_36_bits_is_stored_as_unknown)
     for (size_t i = 0; i < 1 << 15; i++)
         frames[i] = (struct frame_size){.bytes = 20, .samples = 1 << 15};
     struct header header = {0};
-    struct header_options options = {.own = &(struct metadata){0},
-                                     .inherited = &(struct blocks){0},
-                                     .samples = (uint64_t)_i << 36,
-                                     .padding = CUFLAC_AUTO,
-                                     .seek_table = true,
-                                     .rewritable = true};
-    options.params.format = (struct pcm_format){.channels = 1, .depth = 8, .rate = MAX_RATE};
-    options.params.min_block = options.params.max_block = 1 << 15;
+    struct stream_description stream = {
+        .format = {1, 8, MAX_RATE}, .samples = (uint64_t)_i << 36, .blocks = &no_metadata.blocks};
+    struct search_params params = {
+        .format = stream.format, .min_block = 1 << 15, .max_block = 1 << 15};
+    struct muxer_options options = {.stream = &stream,
+                                    .params = &params,
+                                    .own = &no_metadata,
+                                    .sink = {.seek = capture_seek},
+                                    .padding = CUFLAC_AUTO,
+                                    .seek_table = true};
     assert_ok(cf_header_build(&header, &options, &error));
     for (int i = 0; i < 1 << 6; i++)
         cf_header_add_frames(&header, &(struct frame_run){.frames = frames, .count = 1 << 15});

@@ -8,16 +8,11 @@
 #include <string.h>
 
 enum {
-    /*
-     * flac's padding can be larger than a short clip. This is enough for ReplayGain or ID3v1 tags.
-     */
-    CLIP_PADDING = 256,
+    CLIP_PADDING = 256, /* flac's can be larger than a clip. This holds ReplayGain or ID3v1 tags */
     SONG_PADDING = 8192,
     SONG_SECONDS = 30,
     LONG_PADDING = 65536,
-    LONG_SECONDS = 20 * 60,
-    OPEN_SEEK_POINTS = 128, /* for an unknown length, if the table cannot use the padding */
-    POINT_SIZE = FLAC__STREAM_METADATA_SEEKPOINT_LENGTH
+    LONG_SECONDS = 20 * 60
 };
 
 /* STREAMINFO has 36 bits for the length, and 0 means unknown. */
@@ -27,14 +22,14 @@ static uint64_t stated_length(uint64_t samples)
 }
 
 /* As in flac, an input that has less padding than the default keeps that much. */
-static uint32_t default_padding(const struct header_options *options)
+static uint32_t default_padding(const struct muxer_options *options)
 {
-    uint64_t seconds = options->samples / options->params.format.rate;
-    bool is_clip = options->samples > 0 && seconds < SONG_SECONDS &&
-                   !(options->expects_late_blocks && options->rewritable);
+    const struct stream_description *stream = options->stream;
+    uint64_t seconds = stream->samples / stream->format.rate;
+    bool is_clip = stream->samples > 0 && seconds < SONG_SECONDS &&
+                   !(stream->expects_late_blocks && options->sink.seek);
     uint32_t length = is_clip ? CLIP_PADDING : seconds < LONG_SECONDS ? SONG_PADDING : LONG_PADDING;
-    const FLAC__StreamMetadata *old =
-        cf_blocks_find(options->inherited, FLAC__METADATA_TYPE_PADDING);
+    const FLAC__StreamMetadata *old = cf_blocks_find(stream->blocks, FLAC__METADATA_TYPE_PADDING);
     return old && old->length < length ? old->length : length;
 }
 
@@ -50,53 +45,29 @@ static cuflac_status measure(const struct blocks *blocks, size_t *total, struct 
     return CUFLAC_OK;
 }
 
-static cuflac_status gather_blocks(struct header *header, const struct header_options *options,
+static cuflac_status gather_blocks(struct header *header, const struct muxer_options *options,
                                    struct error *error)
 {
+    const struct stream_description *stream = options->stream;
     TRY(cf_blocks_start_tags(&header->blocks, error));
     if (options->own->cue_sheet) {
-        if (!options->samples && !options->rewritable)
+        if (!stream->samples && !options->sink.seek)
             return FAIL(error, CUFLAC_ERROR_ARGUMENT,
                         "a cue sheet needs the audio's length, or an output that can seek");
-        header->open_cue_sheet = !options->samples;
-        TRY(cf_cue_sheet_add(&header->blocks, options->own->cue_sheet, &options->params.format,
-                             options->samples, error));
+        header->open_cue_sheet = !stream->samples;
+        TRY(cf_cue_sheet_add(&header->blocks, options->own->cue_sheet, &stream->format,
+                             stream->samples, error));
     }
-    if (options->overriding)
-        TRY(cf_blocks_merge(&header->blocks, options->overriding, error));
+    if (stream->overriding)
+        TRY(cf_blocks_merge(&header->blocks, stream->overriding, error));
     TRY(cf_blocks_merge(&header->blocks, &options->own->blocks, error));
-    return cf_blocks_merge(&header->blocks, options->inherited, error);
+    return cf_blocks_merge(&header->blocks, stream->blocks, error);
 }
 
 /* The seek points that half of the padding holds. The other half stays for tags. */
 static uint32_t points_in_padding(const struct header *header)
 {
-    return (uint32_t)(header->padding_size / 2 / POINT_SIZE);
-}
-
-static cuflac_status plan_seek_table(struct header *header, const struct header_options *options,
-                                     struct error *error)
-{
-    struct seek_table_options plan = {
-        .requests = &options->own->seek_points,
-        .can_fill = options->rewritable,
-        .rate = options->params.format.rate,
-        .max_block = options->params.max_block,
-        .samples = options->samples,
-        .expected = options->expected_samples,
-        .open_slots = OPEN_SEEK_POINTS,
-    };
-    if (options->cued_seek_points)
-        plan.cue_sheet = cf_blocks_find(&header->blocks, FLAC__METADATA_TYPE_CUESHEET);
-
-    /* If the length is unknown and no points were asked for, the table uses part of the padding. */
-    if (!plan.samples && plan.can_fill && plan.requests->count == 0 && !plan.cue_sheet &&
-        (options->padding == CUFLAC_AUTO || (options->padding == 0 && !plan.expected))) {
-        header->table_in_padding = true;
-        plan.expected = 0;
-        plan.open_slots = points_in_padding(header);
-    }
-    return cf_seek_table_plan(&header->table, &plan, error);
+    return (uint32_t)(header->padding_size / 2 / FLAC__STREAM_METADATA_SEEKPOINT_LENGTH);
 }
 
 /* The marker, STREAMINFO and the seek table. With a null `to`, only measures them. */
@@ -107,7 +78,7 @@ static size_t serialise_front(const struct header *header, uint8_t *to)
         memcpy(to, marker, sizeof marker);
     size_t size = sizeof marker;
     size += cf_serialise_block(&header->info, false, to ? to + size : NULL);
-    if (header->table.block && !header->table_in_padding)
+    if (header->table.block && !header->table.is_in_padding)
         size += cf_serialise_block(header->table.block, false, to ? to + size : NULL);
     return size;
 }
@@ -125,11 +96,12 @@ static void serialise_rest(const struct header *header, uint8_t *to)
     }
 }
 
-cuflac_status cf_header_build(struct header *header, const struct header_options *options,
+cuflac_status cf_header_build(struct header *header, const struct muxer_options *options,
                               struct error *error)
 {
-    const struct search_params *params = &options->params;
-    header->warner = options->warner;
+    const struct search_params *params = options->params;
+    header->warner = options->stream->warner;
+    header->takes_late = options->sink.seek && !options->stream->ogg;
     header->variable_blocks = params->variable_blocks;
     header->info.type = FLAC__METADATA_TYPE_STREAMINFO;
     header->info.data.stream_info = (FLAC__StreamMetadata_StreamInfo){
@@ -138,7 +110,7 @@ cuflac_status cf_header_build(struct header *header, const struct header_options
         .sample_rate = params->format.rate,
         .channels = params->format.channels,
         .bits_per_sample = params->format.depth,
-        .total_samples = stated_length(options->samples),
+        .total_samples = stated_length(options->stream->samples),
     };
     size_t padding =
         options->padding == CUFLAC_AUTO ? default_padding(options) : (size_t)options->padding;
@@ -147,8 +119,10 @@ cuflac_status cf_header_build(struct header *header, const struct header_options
     size_t blocks_size;
     TRY(gather_blocks(header, options, error));
     TRY(measure(&header->blocks, &blocks_size, error));
-    if (options->seek_table)
-        TRY(plan_seek_table(header, options, error));
+    /* Ogg FLAC gets no seek table. Its offsets would not count the pages, which players bisect. */
+    if (options->seek_table && !options->stream->ogg)
+        TRY(cf_seek_table_plan(&header->table, options, &header->blocks, points_in_padding(header),
+                               error));
 
     header->size = serialise_front(header, NULL) + blocks_size + header->padding_size;
     header->bytes = malloc(header->size);
@@ -220,6 +194,9 @@ static cuflac_status try_blocks(const struct header *header, const struct blocks
                                 struct blocks *merged, size_t *padding_size, struct error *error)
 {
     size_t old_size, new_size;
+    if (!header->takes_late)
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT,
+                    "only native FLAC that can seek takes metadata that follows the audio");
     TRY(cf_blocks_merge(merged, &header->blocks, error));
     TRY(cf_blocks_merge(merged, late, error));
     TRY(measure(&header->blocks, &old_size, error));
@@ -245,8 +222,7 @@ cuflac_status cf_header_add_blocks(struct header *header, const struct blocks *l
     return CUFLAC_OK;
 }
 
-/*
- * States the real range of block sizes, but never as equal bounds, which would mean fixed blocks.
+/* States the real range of block sizes. Equal bounds would mean fixed blocks, so it avoids those.
  */
 static void narrow_block_sizes(const struct header *header, FLAC__StreamMetadata_StreamInfo *info)
 {
@@ -266,7 +242,7 @@ static void take_table_from_padding(struct header *header)
         return;
     cf_seek_table_trim(&header->table, points);
     header->padding_size -= cf_serialise_block(header->table.block, false, NULL);
-    header->table_in_padding = false;
+    header->table.is_in_padding = false;
     header->blocks_changed = true;
 }
 
@@ -287,7 +263,7 @@ size_t cf_header_complete(struct header *header, const uint8_t md5[16])
     memcpy(info->md5sum, md5, sizeof info->md5sum);
     if (header->variable_blocks)
         narrow_block_sizes(header, info);
-    if (header->table_in_padding)
+    if (header->table.is_in_padding)
         take_table_from_padding(header);
     if (header->open_cue_sheet)
         close_cue_sheet(header);

@@ -3,26 +3,10 @@
 #define CUFLAC_FLAC_WRITE_HEADER_H
 
 #include "codec/decode/frames.h"
-#include "codec/plan/params.h"
-#include "flac/metadata/metadata.h"
 #include "flac/write/seek_table.h"
 
 enum {
     MARKER_SIZE = 4 /* "fLaC" */
-};
-
-struct header_options {
-    struct search_params params;
-    const struct blocks *overriding; /* may be null */
-    const struct metadata *own;      /* the encoder's; used where `overriding` has none like it */
-    const struct blocks *inherited;  /* the input's; used where the others have none like it */
-    uint64_t samples;                /* the length, or 0 */
-    uint64_t expected_samples;       /* a guess, or 0 */
-    int32_t padding;                 /* bytes, or CUFLAC_AUTO */
-    bool seek_table, cued_seek_points;
-    bool expects_late_blocks;
-    bool rewritable; /* the output can seek */
-    struct warner warner;
 };
 
 /* The smallest and the largest so far. Zeros until there is one. */
@@ -39,9 +23,9 @@ struct header {
     struct blocks blocks; /* the Vorbis comment, then the rest */
     size_t padding_size;  /* with its block header; 0 for none */
 
-    bool table_in_padding; /* the table stays out of the header until its size is known */
-    bool open_cue_sheet;   /* its lead-out is set once the length is known */
-    bool blocks_changed;   /* something behind the seek table needs to be written again */
+    bool takes_late;     /* blocks can be added after the start: it is native, and is rewritten */
+    bool open_cue_sheet; /* its lead-out is set once the length is known */
+    bool blocks_changed; /* something behind the seek table needs to be written again */
     bool variable_blocks;
     struct warner warner;
 
@@ -51,13 +35,13 @@ struct header {
 };
 
 /* `header` starts as zeros, and is the caller's to clear also after a failure. */
-cuflac_status cf_header_build(struct header *header, const struct header_options *options,
+cuflac_status cf_header_build(struct header *header, const struct muxer_options *options,
                               struct error *error);
 void cf_header_clear(struct header *header);
 
 void cf_header_add_frames(struct header *header, const struct frame_run *run);
 
-/* Adds blocks by shrinking the padding. If they do not fit, the header stays as it was. */
+/* Adds blocks by shrinking the padding. CUFLAC_ERROR_ARGUMENT, and no change, if it cannot. */
 cuflac_status cf_header_add_blocks(struct header *header, const struct blocks *late,
                                    struct error *error);
 

@@ -2,24 +2,23 @@
 #ifndef CUFLAC_FLAC_WRITE_MUXER_H
 #define CUFLAC_FLAC_WRITE_MUXER_H
 
-#include "flac/write/ogg.h"
-
-struct muxer_options {
-    struct header_options header;
-    struct sink sink;
-    bool ogg;
-    bool page_for_each_frame; /* so that Ogg holds back no frame, whenever the next one comes */
-    int64_t serial_number;    /* or CUFLAC_AUTO */
-};
+#include "flac/write/header.h"
 
 struct muxer {
     struct sink sink;
+    uint64_t origin;         /* where the stream starts in the output */
+    uint64_t position, size; /* from the origin */
     struct header header;
-    struct ogg_writer *ogg; /* null for native FLAC */
+
+    struct page *page; /* that is being filled; null for native FLAC */
+    uint32_t serial_number;
     bool page_for_each_frame;
 };
 
-/* Writes the header. `muxer` starts as zeros, and is the caller's to clear also after a failure. */
+/*
+ * Writes the header. `muxer` starts as zeros, and is the caller's to clear also after a failure.
+ * Frames allocate nothing.
+ */
 cuflac_status cf_muxer_start(struct muxer *muxer, const struct muxer_options *options,
                              struct error *error);
 void cf_muxer_clear(struct muxer *muxer);
@@ -32,13 +31,6 @@ cuflac_status cf_muxer_write(struct muxer *muxer, const struct frame_run *run, s
 
 /* Writes out the frames that wait for an Ogg page to fill. */
 cuflac_status cf_muxer_flush(struct muxer *muxer, struct error *error);
-
-/* Whether metadata can still be added after the start. */
-bool cf_muxer_takes_late(const struct muxer *muxer);
-
-/* CUFLAC_ERROR_ARGUMENT if the header cannot take them, which leaves it as it was. */
-cuflac_status cf_muxer_add_blocks(struct muxer *muxer, const struct blocks *late,
-                                  struct error *error);
 
 /* Ends the stream. Where the output can seek, completes the header and returns to the end. */
 cuflac_status cf_muxer_finish(struct muxer *muxer, const uint8_t md5[16], struct error *error);

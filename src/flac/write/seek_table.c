@@ -7,25 +7,27 @@
 
 enum {
     DEFAULT_SECONDS = 10,
-    MAX_SPACED_POINTS = 32768 /* flac's limit; a longer stream gets a wider interval */
+    MAX_SPACED_POINTS = 32768, /* flac's limit; a longer stream gets a wider interval */
+    OPEN_POINTS = 128          /* if there is no length and no guess at it */
 };
 
 /* A plan is made twice. The first time `targets` is null, and they are only counted. */
 struct plan {
-    const struct seek_table_options *options;
+    const struct stream_description *stream;
     uint64_t *targets;
     uint64_t target_count, placeholders;
     uint64_t interval, interval_slots; /* for an unknown length */
 };
 
-static uint64_t divide_up(uint64_t dividend, uint64_t divisor)
+/* Rounded up. */
+static uint64_t intervals_in(uint64_t samples, uint64_t interval)
 {
-    return dividend / divisor + (dividend % divisor != 0);
+    return samples / interval + (samples % interval != 0);
 }
 
 static void plan_target(struct plan *plan, uint64_t sample)
 {
-    if (plan->options->samples && sample >= plan->options->samples)
+    if (plan->stream->samples && sample >= plan->stream->samples)
         return;
     if (plan->targets)
         plan->targets[plan->target_count] = sample;
@@ -42,9 +44,9 @@ static void plan_open_interval(struct plan *plan, uint64_t interval, uint64_t sl
 
 static void plan_count(struct plan *plan, uint64_t count)
 {
-    uint64_t samples = plan->options->samples;
+    uint64_t samples = plan->stream->samples;
     if (!samples) {
-        plan_open_interval(plan, plan->options->expected / count + 1, count);
+        plan_open_interval(plan, plan->stream->expected_samples / count + 1, count);
         return;
     }
     for (uint64_t i = 0; i < count; i++)
@@ -53,10 +55,10 @@ static void plan_count(struct plan *plan, uint64_t count)
 
 static void plan_interval(struct plan *plan, uint64_t interval)
 {
-    const struct seek_table_options *options = plan->options;
-    uint64_t length = options->samples ? options->samples : options->expected;
-    uint64_t count = length ? divide_up(length, interval) : options->open_slots;
-    if (!options->samples)
+    const struct stream_description *stream = plan->stream;
+    uint64_t length = stream->samples ? stream->samples : stream->expected_samples;
+    uint64_t count = length ? intervals_in(length, interval) : OPEN_POINTS;
+    if (!stream->samples)
         plan_open_interval(plan, interval, min_u64(count, MAX_SPACED_POINTS));
     else if (count > MAX_SPACED_POINTS)
         plan_count(plan, MAX_SPACED_POINTS);
@@ -71,18 +73,18 @@ static uint64_t interval_of(double seconds, uint32_t rate)
     return samples < 1 ? 1 : samples > 0x1p62 ? UINT64_C(1) << 62 : (uint64_t)samples;
 }
 
-static void plan_request(struct plan *plan, const struct seek_request *request)
+static void plan_request(struct plan *plan, const struct seek_request *request, bool can_fill)
 {
     if (request->kind == SEEK_PLACEHOLDER)
         plan->placeholders++;
-    else if (!plan->options->can_fill)
+    else if (!can_fill)
         return;
     else if (request->kind == SEEK_SAMPLE)
         plan_target(plan, request->number);
     else if (request->kind == SEEK_COUNT)
         plan_count(plan, request->number);
     else
-        plan_interval(plan, interval_of(request->seconds, plan->options->rate));
+        plan_interval(plan, interval_of(request->seconds, plan->stream->format.rate));
 }
 
 static void plan_cue_sheet(struct plan *plan, const FLAC__StreamMetadata_CueSheet *sheet)
@@ -92,22 +94,26 @@ static void plan_cue_sheet(struct plan *plan, const FLAC__StreamMetadata_CueShee
             plan_target(plan, sheet->tracks[t].offset + sheet->tracks[t].indices[i].offset);
 }
 
-static struct plan make_plan(const struct seek_table_options *options, uint64_t *targets)
+/* At a very low rate, a block is longer than the usual interval and can have only one point. */
+static uint32_t default_interval(const struct muxer_options *options)
 {
-    struct plan plan = {.options = options, .targets = targets};
-    for (size_t i = 0; i < options->requests->count; i++)
-        plan_request(&plan, &options->requests->items[i]);
-    if (!options->can_fill)
+    return max_u32(DEFAULT_SECONDS * options->stream->format.rate, options->params->max_block);
+}
+
+static struct plan make_plan(const struct muxer_options *options,
+                             const FLAC__StreamMetadata *cue_sheet, uint64_t *targets)
+{
+    const struct seek_requests *requests = &options->own->seek_points;
+    struct plan plan = {.stream = options->stream, .targets = targets};
+    for (size_t i = 0; i < requests->count; i++)
+        plan_request(&plan, &requests->items[i], options->sink.seek);
+    if (!options->sink.seek)
         return plan;
-    if (options->requests->count == 0) {
-        /* At a very low rate a block is longer than that, and can have only one point. */
-        uint32_t interval = DEFAULT_SECONDS * options->rate;
-        interval = interval > options->max_block ? interval : options->max_block;
-        if (!options->samples || options->samples > interval) /* a lone point at 0 tells nothing */
-            plan_interval(&plan, interval);
-    }
-    if (options->cue_sheet)
-        plan_cue_sheet(&plan, &options->cue_sheet->data.cue_sheet);
+    uint64_t samples = plan.stream->samples, interval = default_interval(options);
+    if (requests->count == 0 && (!samples || samples > interval)) /* a lone point tells nothing */
+        plan_interval(&plan, interval);
+    if (cue_sheet)
+        plan_cue_sheet(&plan, &cue_sheet->data.cue_sheet);
     return plan;
 }
 
@@ -122,10 +128,18 @@ static uint32_t sort_targets(uint64_t *targets, size_t count)
     return kept;
 }
 
-cuflac_status cf_seek_table_plan(struct seek_table *table, const struct seek_table_options *options,
+cuflac_status cf_seek_table_plan(struct seek_table *table, const struct muxer_options *options,
+                                 const struct blocks *blocks, uint32_t padding_points,
                                  struct error *error)
 {
-    struct plan plan = make_plan(options, NULL);
+    const FLAC__StreamMetadata *cue_sheet =
+        options->cued_seek_points ? cf_blocks_find(blocks, FLAC__METADATA_TYPE_CUESHEET) : NULL;
+    struct plan plan = make_plan(options, cue_sheet, NULL);
+    table->is_in_padding = plan.interval && options->own->seek_points.count == 0 && !cue_sheet &&
+                           (options->padding == CUFLAC_AUTO ||
+                            (options->padding == 0 && !options->stream->expected_samples));
+    if (table->is_in_padding)
+        plan.interval_slots = padding_points;
     uint64_t points = plan.target_count + plan.interval_slots + plan.placeholders;
     if (points == 0)
         return CUFLAC_OK;
@@ -137,7 +151,7 @@ cuflac_status cf_seek_table_plan(struct seek_table *table, const struct seek_tab
         table->targets = malloc(plan.target_count * sizeof *table->targets);
         if (!table->targets)
             return FAIL_MEMORY(error);
-        make_plan(options, table->targets);
+        make_plan(options, cue_sheet, table->targets);
         table->target_count = sort_targets(table->targets, plan.target_count);
     }
     table->interval = plan.interval;
@@ -162,7 +176,7 @@ static bool deserves_point(const struct seek_table *table,
                            const FLAC__StreamMetadata_SeekPoint *frame, uint32_t *next_target)
 {
     uint64_t start = frame->sample_number, end = start + frame->frame_samples;
-    bool deserves = table->interval && divide_up(start, table->interval) * table->interval < end;
+    bool deserves = table->interval && intervals_in(start, table->interval) * table->interval < end;
     for (; *next_target < table->target_count && table->targets[*next_target] < end; ++*next_target)
         deserves = true;
     return deserves;

@@ -159,8 +159,3 @@ size_t cf_serialise_block(const FLAC__StreamMetadata *block, bool is_last, uint8
     }
     return cursor.size;
 }
-
-size_t cf_serialised_size(const uint8_t *data)
-{
-    return BLOCK_HEADER_SIZE + (size_t)load_be24(data + 1);
-}

@@ -10,7 +10,4 @@
  */
 size_t cf_serialise_block(const FLAC__StreamMetadata *block, bool is_last, uint8_t *to);
 
-/* The size of the serialised block at `data`, with its header. */
-size_t cf_serialised_size(const uint8_t *data);
-
 #endif

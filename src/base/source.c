@@ -9,6 +9,8 @@ enum {
     PIPE_READ = 256 << 10
 };
 
+static const uint8_t nothing[VIEW_SLACK];
+
 static cuflac_status read_memory(void *user, uint64_t offset, void *to, size_t size, size_t *count,
                                  struct error *error)
 {
@@ -48,7 +50,7 @@ static cuflac_status reserve(struct source *source, size_t capacity)
 void cf_source_restart(struct source *source)
 {
     source->size = source->io.size;
-    source->failure = CUFLAC_OK;
+    source->failure = source->deferred = CUFLAC_OK;
     source->position = source->offset = source->length = 0;
 }
 
@@ -146,7 +148,6 @@ static size_t buffered(const struct source *source, uint64_t offset)
 static cuflac_status show(struct source *source, uint64_t offset, size_t least, size_t most,
                           struct view *view)
 {
-    static const uint8_t nothing[VIEW_SLACK];
     size_t read_size = least < most && most > source->read_size ? most : source->read_size;
     *view = (struct view){nothing, 0};
     if (!source->seekable)
@@ -220,4 +221,19 @@ cuflac_status cf_source_hold_rest(struct source *source)
         TRY(fill_from_pipe(source, source->position + MAX_LOOKAHEAD, source->read_size));
     source->seekable = source->size != UNKNOWN_SIZE;
     return CUFLAC_OK;
+}
+
+struct view cf_source_peek(struct source *source, uint64_t offset, uint64_t size)
+{
+    struct view view = {nothing, 0};
+    if (source->deferred == CUFLAC_OK)
+        source->deferred = cf_source_view(source, offset, (size_t)size, &view);
+    return view;
+}
+
+bool cf_source_pass(struct source *source, uint64_t offset)
+{
+    if (source->deferred == CUFLAC_OK)
+        source->deferred = cf_source_seek(source, offset);
+    return source->deferred == CUFLAC_OK && source->position == offset;
 }

@@ -27,12 +27,13 @@ struct source_io {
 
 struct source {
     struct source_io io;
-    bool seekable;         /* a file, or a pipe whose rest is held in memory */
-    uint64_t size;         /* UNKNOWN_SIZE until a pipe has ended */
-    uint64_t position;     /* on a pipe, what lies before it is gone */
-    size_t read_size;      /* the least that a view asks for. On a pipe it starts out large */
-    struct error *error;   /* where every call below reports */
-    cuflac_status failure; /* of a pipe, which cannot be asked for the same bytes again */
+    bool seekable;          /* a file, or a pipe whose rest is held in memory */
+    uint64_t size;          /* UNKNOWN_SIZE until a pipe has ended */
+    uint64_t position;      /* on a pipe, what lies before it is gone */
+    size_t read_size;       /* the least that a view asks for. On a pipe it starts out large */
+    struct error *error;    /* where every call below reports */
+    cuflac_status failure;  /* of a pipe, which cannot be asked for the same bytes again */
+    cuflac_status deferred; /* a failure that its caller could not return; see cf_source_peek */
 
     uint8_t *buffer; /* holds `length` bytes from `offset` on */
     size_t capacity, length;
@@ -49,21 +50,21 @@ void cf_source_close(struct source *source);
 void cf_source_restart(struct source *source);
 
 /*
- * Shows `size` bytes, or fewer where the input ends, until the next call. A pipe keeps everything
- * from its position to there in memory.
+ * Shows `size` bytes, or fewer where the input ends. The view lasts until the next call. A pipe
+ * keeps everything from its position to the end of the view in memory.
  */
 cuflac_status cf_source_view(struct source *source, uint64_t offset, size_t size,
                              struct view *view);
+
+/* The same, but it waits only for the first byte, and shows what has come with that. */
+cuflac_status cf_source_view_some(struct source *source, uint64_t offset, size_t size,
+                                  struct view *view);
 
 /* The offset up to which the bytes can be had without waiting. */
 static inline uint64_t source_arrived(const struct source *source)
 {
     return source->seekable ? source->size : source->offset + source->length;
 }
-
-/* The same, but it waits only for the first byte, and shows what has come with that. */
-cuflac_status cf_source_view_some(struct source *source, uint64_t offset, size_t size,
-                                  struct view *view);
 
 /* Moves the position, at most to the end. A pipe only goes forward. */
 cuflac_status cf_source_seek(struct source *source, uint64_t offset);
@@ -78,5 +79,13 @@ cuflac_status cf_source_put_back(struct source *source, struct view bytes);
 
 /* Makes the rest of a pipe seekable, if it ends within MAX_LOOKAHEAD. */
 cuflac_status cf_source_hold_rest(struct source *source);
+
+/*
+ * cf_source_view and cf_source_seek for parsers. After a failure to read, the input seems to have
+ * ended. The failure is kept in `deferred`, and overrides whatever the parser then concludes.
+ * cf_source_pass is false if the input ends before the offset.
+ */
+struct view cf_source_peek(struct source *source, uint64_t offset, uint64_t size);
+bool cf_source_pass(struct source *source, uint64_t offset);
 
 #endif

@@ -41,6 +41,12 @@ static inline struct view view_after(struct view view, size_t count)
     return (struct view){view.data + count, view.size - count};
 }
 
+/* Its first `count` bytes, or all of it. */
+static inline struct view view_first(struct view view, uint64_t count)
+{
+    return (struct view){view.data, count < view.size ? (size_t)count : view.size};
+}
+
 /* What comes before its first null, or all of it. */
 static inline struct view view_to_null(struct view view)
 {
@@ -51,7 +57,7 @@ static inline struct view view_to_null(struct view view)
 /* Takes up to `size` bytes off the front. */
 static inline struct view view_take(struct view *rest, uint64_t size)
 {
-    struct view taken = {rest->data, size < rest->size ? (size_t)size : rest->size};
+    struct view taken = view_first(*rest, size);
     *rest = view_after(*rest, taken.size);
     return taken;
 }

@@ -3,7 +3,6 @@
 
 #include "flac/read/file.h"
 #include "formats/reader.h"
-#include "formats/speakers.h"
 #include "formats/tags/loose.h"
 #include "pipeline/stream.h"
 
@@ -40,12 +39,12 @@ static cuflac_status refuse_lossy_ogg(struct input *input)
 {
     static const char *const codings[][2] = {
         {"\1vorbis", "Ogg Vorbis"}, {"OpusHead", "Opus"}, {"Speex", "Speex"}};
-    struct view packet;
-    TRY(cf_source_view(&input->source, input->source.position + OGG_FIRST_PACKET, 8, &packet));
+    struct view packet =
+        cf_source_peek(&input->source, input->source.position + OGG_FIRST_PACKET, 8);
     for (size_t i = 0; i < sizeof codings / sizeof *codings; i++)
         if (view_matches(packet, codings[i][0]))
             return cf_refuse_coding(input, codings[i][1]);
-    return CUFLAC_OK;
+    return input->source.deferred;
 }
 
 bool cf_flac_channel_mask(const struct flac_metadata *metadata, uint32_t *mask)
@@ -66,14 +65,19 @@ static cuflac_status take_blocks(struct input *input, struct flac_metadata *meta
 {
     struct input_info *info = &input->info;
     bool has_mask = cf_flac_channel_mask(metadata, &info->channel_mask);
-    TRY(cf_tags_take_own(&input->tags, &metadata->blocks));
-    if (input->tags.wanted)
+
+    /* The only blocks so far are the pictures of loose tags, and they go behind the stream's. */
+    struct blocks pictures = info->blocks;
+    info->blocks = metadata->blocks;
+    metadata->blocks = (struct blocks){0};
+    input->tags.own_count = cf_blocks_tag_count(&info->blocks);
+    cf_tags_take_blocks(&input->tags, &pictures);
+    if (!input->options.no_tags)
         return CUFLAC_OK;
 
-    const FLAC__StreamMetadata *tags = info->blocks.tags;
-    info->lost_tags = tags && tags->data.vorbis_comment.num_comments > has_mask;
+    info->lost_tags = input->tags.own_count > has_mask;
     cf_blocks_remove(&info->blocks, FLAC__METADATA_TYPE_VORBIS_COMMENT);
-    info->lost_pictures = cf_blocks_remove(&info->blocks, FLAC__METADATA_TYPE_PICTURE);
+    info->lost_pictures |= cf_blocks_remove(&info->blocks, FLAC__METADATA_TYPE_PICTURE);
     return cf_set_channel_mask(input, info->channel_mask);
 }
 
@@ -81,9 +85,7 @@ static cuflac_status open_flac(void *state, struct input *input)
 {
     struct flac_input *flac = state;
     struct input_info *info = &input->info;
-    struct view start;
-    TRY(cf_source_view(&input->source, input->source.position, PROBE_SIZE, &start));
-    bool is_ogg = view_matches(start, "OggS");
+    bool is_ogg = view_matches(cf_peek_start(&input->source), "OggS");
     info->container = is_ogg ? CONTAINER_OGG_FLAC : CONTAINER_FLAC;
     flac->input = input;
     TRY(is_ogg ? refuse_lossy_ogg(input)

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/pcm.h"
 #include "flac/metadata/blocks.h"
+#include "formats/storage.h"
 #include "os/file.h"
 
 #include <stdatomic.h>
@@ -37,10 +38,6 @@ enum foreign_mode {
     FOREIGN_DROP = CUFLAC_FOREIGN_DROP,
     FOREIGN_KEEP_IF_PRESENT = CUFLAC_FOREIGN_KEEP_IF_PRESENT,
     FOREIGN_KEEP = CUFLAC_FOREIGN_KEEP /* an error where the container has none to keep */
-};
-
-struct raw_layout {
-    bool big_endian, is_unsigned;
 };
 
 /*
@@ -97,7 +94,7 @@ struct input_info {
     char losses[LOSSES_SIZE];      /* a list of names for a message, or empty */
     bool can_keep_foreign;         /* keeping foreign metadata would save those */
     bool has_latin1_tags;          /* which may be wrong, since no charset was named */
-    bool lost_tags, lost_pictures; /* of a FLAC file, through `no_tags` */
+    bool lost_tags, lost_pictures; /* because of `no_tags` */
 
     /* From the STREAMINFO of a FLAC file, and otherwise zero. */
     bool has_md5; /* in a chain, only if every stream so far has one */

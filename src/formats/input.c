@@ -3,7 +3,6 @@
 
 #include "formats/reader.h"
 #include "formats/tags/loose.h"
-#include "formats/unknown.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -24,31 +23,27 @@ static const struct format *const formats[] = {
     &cf_rare_format,    /* what only libsndfile knows */
 };
 
-/* `name` is null if no probe accepts the input. */
-static cuflac_status identify(struct input *input, const struct format **format, const char **name)
+/* `name` becomes null if no probe accepts the input. */
+static const struct format *identify(struct input *input, const char **name)
 {
-    struct view start;
-    TRY(cf_view_probed(&input->source, &start));
+    struct view start = cf_peek_start(&input->source);
     const struct format *const *row = formats;
-    *name = NULL;
     while ((*row)->probe && (*name = (*row)->probe(start)) == NULL)
         row++;
-    *format = *row;
-    return CUFLAC_OK;
+    return *row;
 }
 
-static cuflac_status choose_format(struct input *input, const struct format **format)
+static cuflac_status choose_format(struct input *input)
 {
-    const struct input_options *options = &input->options;
     const char *name = NULL;
-    if (!options->raw) {
+    if (!input->options.raw) {
         TRY(cf_loose_tags_read_first(&input->source, &input->tags));
-        TRY(identify(input, format, &name));
+        input->format = identify(input, &name);
         return input->source.size == 0 ? REFUSE(input, "the input is empty") : CUFLAC_OK;
     }
-    if (options->raw_refuses_headers)
-        TRY(identify(input, format, &name));
-    *format = &cf_raw_format;
+    input->format = &cf_raw_format;
+    if (input->options.raw_refuses_headers)
+        identify(input, &name);
     if (name)
         return REFUSE_BECAUSE(
             input, CUFLAC_CAUSE_NOT_RAW,
@@ -56,59 +51,49 @@ static cuflac_status choose_format(struct input *input, const struct format **fo
     return input->source.seekable ? cf_check_not_sheet(input) : CUFLAC_OK;
 }
 
-static cuflac_status publish_tags(struct input *input)
+static cuflac_status finish_tags(struct input *input)
 {
-    TRY(cf_tags_publish(&input->tags));
+    TRY(cf_publish_tags(input));
     cf_tags_warn_of_losses(&input->tags);
+    input->tags.blocks = &input->info.late_blocks;
     return CUFLAC_OK;
 }
 
 static cuflac_status open_audio(struct input *input)
 {
-    TRY(choose_format(input, &input->format));
+    TRY(choose_format(input));
+    TRY(input->source.deferred);
     input->info.container = CONTAINER_OTHER;
     input->state = calloc(1, input->format->state_size);
     if (!input->state)
         return FAIL_MEMORY(&input->error);
     TRY(input->format->open(input->state, input));
-    TRY(publish_tags(input));
-    input->tags.blocks = &input->info.late_blocks;
-    return CUFLAC_OK;
-}
-
-static struct input *new_input(const struct input_options *options)
-{
-    struct input *input = calloc(1, sizeof *input);
-    if (input) {
-        input->options = *options;
-        input->tags = (struct tags){.wanted = !options->no_tags,
-                                    .options = &input->options,
-                                    .info = &input->info,
-                                    .blocks = &input->info.blocks,
-                                    .error = &input->error};
-    }
-    return input;
+    return finish_tags(input);
 }
 
 /* Hands a failure to the caller, and remembers it. */
 static cuflac_status report(struct input *input, cuflac_status status, struct error *error)
 {
-    input->failure = status;
-    if (status != CUFLAC_OK)
+    input->failure = status != CUFLAC_OK ? status : input->source.deferred;
+    if (input->failure != CUFLAC_OK)
         *error = input->error;
-    return status;
+    return input->failure;
 }
 
 cuflac_status cf_input_open(const struct source_io *io, const struct input_options *options,
                             struct input **input, struct error *error)
 {
-    struct input *opened = new_input(options);
+    struct input *opened = calloc(1, sizeof *opened);
     *input = NULL;
     if (!opened)
         return FAIL_MEMORY(error);
+    opened->options = *options;
+    opened->tags.options = &opened->options;
+    opened->tags.info = &opened->info;
+    opened->tags.blocks = &opened->info.blocks;
     cf_source_open(&opened->source, io, &opened->error);
-    cuflac_status status = open_audio(opened);
-    if (report(opened, status, error) == CUFLAC_OK)
+    cuflac_status status = report(opened, open_audio(opened), error);
+    if (status == CUFLAC_OK)
         *input = opened;
     else
         cf_input_close(opened);
@@ -153,7 +138,7 @@ static cuflac_status read_samples(struct input *input, uint8_t *pcm, size_t capa
         TRY(cf_check_not_sheet(input));
     TRY(input->format->read(input->state, pcm, capacity, samples));
     input->ended = *samples == 0;
-    return input->ended ? publish_tags(input) : CUFLAC_OK;
+    return input->ended ? finish_tags(input) : input->source.deferred;
 }
 
 cuflac_status cf_input_read(struct input *input, uint8_t *pcm, size_t capacity, size_t *samples,

@@ -2,17 +2,26 @@
 #include "formats/reader.h"
 
 #include "base/text.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
-cuflac_status cf_view_probed(struct source *source, struct view *start)
+enum {
+    PROBE_SIZE = 12,    /* few, since a pipe has to wait for them */
+    CAF_PROBE_SIZE = 32 /* enough to name the coding */
+};
+
+struct view cf_peek_start(struct source *source)
 {
-    enum {
-        CAF_CODING_END = 32
-    };
-    TRY(cf_source_view(source, source->position, PROBE_SIZE, start));
-    size_t size = view_matches(*start, "caff????desc") ? CAF_CODING_END : PROBE_SIZE;
-    return cf_source_view(source, source->position, size, start);
+    bool is_caf =
+        view_matches(cf_source_peek(source, source->position, PROBE_SIZE), "caff????desc");
+    return cf_source_peek(source, source->position, is_caf ? CAF_PROBE_SIZE : PROBE_SIZE);
+}
+
+cuflac_status cf_publish_tags(struct input *input)
+{
+    TRY(input->source.deferred);
+    return cf_tags_publish(&input->tags, &input->error);
 }
 
 cuflac_status cf_refuse_dsd(struct input *input)
@@ -119,6 +128,13 @@ cuflac_status cf_unpack(struct input *input, const struct storage *storage, uint
                        " valid bits that the header states, which "
                        "would be lost; rewrite the file as %" PRIu32 "-bit PCM first",
                        format->depth, 8 * storage->width);
+}
+
+void cf_warn_of_unknown_layout(struct input *input)
+{
+    cf_warn(&input->options.warner,
+            "the channel layout is damaged or not a known one, so the channels keep their order");
+    cf_tags_note_quietly(&input->tags, "the channel layout");
 }
 
 cuflac_status cf_set_channel_mask(struct input *input, uint32_t mask)

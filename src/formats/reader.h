@@ -7,10 +7,6 @@
 #include "formats/speakers.h"
 #include "formats/tags/tags.h"
 
-enum {
-    PROBE_SIZE = 12
-};
-
 struct input {
     struct input_options options;
     struct input_info info; /* for the format to fill in */
@@ -25,7 +21,10 @@ struct input {
     bool ended;
 };
 
-/* `state` is the format's own: `state_size` bytes, which are zero before `open`. */
+/*
+ * `state` is the format's own: `state_size` bytes, which are zero before `open`. The functions may
+ * use cf_source_peek freely, since input.c reports a deferred failure after each call.
+ */
 struct format {
     /* Returns the format's name if an input with this start is of that format, and else null. */
     const char *(*probe)(struct view start);
@@ -44,17 +43,24 @@ struct format {
     void (*close)(void *state);
 };
 
-#define REFUSE(input, ...) FAIL(&(input)->error, CUFLAC_ERROR_INPUT, __VA_ARGS__)
+/* If the source has failed, that is the true cause, and its message stays. */
 #define REFUSE_BECAUSE(input, cause, ...)                                                          \
-    FAIL_BECAUSE(&(input)->error, CUFLAC_ERROR_INPUT, cause, __VA_ARGS__)
+    ((input)->source.deferred != CUFLAC_OK                                                         \
+         ? (input)->source.deferred                                                                \
+         : FAIL_BECAUSE(&(input)->error, CUFLAC_ERROR_INPUT, cause, __VA_ARGS__))
+#define REFUSE(input, ...) REFUSE_BECAUSE(input, CUFLAC_CAUSE_OTHER, __VA_ARGS__)
 
 /* For an undamaged file that FLAC cannot hold, or that cuflac cannot read exactly. */
 #define UNSUPPORTED(input, ...) REFUSE_BECAUSE(input, CUFLAC_CAUSE_UNSUPPORTED, __VA_ARGS__)
 
-/*
- * Shows the bytes that the probes judge: PROBE_SIZE of them, and of CAF enough to name its coding.
- */
-cuflac_status cf_view_probed(struct source *source, struct view *start);
+/* The bytes that the probes judge, from the source's position on. */
+struct view cf_peek_start(struct source *source);
+
+/* Refuses an input that no reader takes. The cause says whether it could be raw PCM. */
+cuflac_status cf_refuse_unknown(struct input *input);
+
+/* Refuses a cue sheet that is about to be read as raw PCM. */
+cuflac_status cf_check_not_sheet(struct input *input);
 
 cuflac_status cf_refuse_dsd(struct input *input);
 cuflac_status cf_refuse_coding(struct input *input, const char *name);
@@ -72,6 +78,12 @@ cuflac_status cf_round_rate(struct input *input, double rate, uint32_t *whole);
 /* cf_storage_unpack in the input's format, and a refusal if it fails. */
 cuflac_status cf_unpack(struct input *input, const struct storage *storage, uint8_t *data,
                         size_t samples);
+
+/* Moves the tags that have been read into the input's blocks. input.c does so after `open` too. */
+cuflac_status cf_publish_tags(struct input *input);
+
+/* For a channel layout that is damaged or not known, and so is ignored. */
+void cf_warn_of_unknown_layout(struct input *input);
 
 /* Sets the channel mask, once the format is set, and keeps an unusual one in a tag. */
 cuflac_status cf_set_channel_mask(struct input *input, uint32_t mask);

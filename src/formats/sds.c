@@ -4,9 +4,6 @@
  */
 #include "formats/reader.h"
 
-#include "base/bytes.h"
-#include "formats/unknown.h"
-
 enum {
     HEADER_SIZE = 21,
     PACKET_SIZE = 127,
@@ -33,9 +30,8 @@ static uint32_t load_21_bits(const uint8_t *from)
 static cuflac_status open_dump(void *state, struct input *input)
 {
     struct source *source = &input->source;
-    struct view header;
     TRY(cf_source_hold_rest(source));
-    TRY(cf_source_view(source, source->position, HEADER_SIZE, &header));
+    struct view header = cf_source_peek(source, source->position, HEADER_SIZE);
     if (header.size < HEADER_SIZE || header.data[6] < 8 || header.data[6] > 28 ||
         load_21_bits(header.data + 7) == 0 || !source->seekable)
         return cf_refuse_unknown(input);

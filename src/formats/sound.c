@@ -1,7 +1,6 @@
-/* libsndfile's virtual I/O, the lock that it lacks, and its lossless codings. */
+/* Connects libsndfile to a source, and lets only its lossless codings through. */
 #include "formats/sound.h"
 
-#include "formats/unknown.h"
 #include "os/thread.h"
 
 #include <stdio.h>
@@ -41,20 +40,20 @@ static sf_count_t seek(sf_count_t offset, int whence, void *user)
     if (offset < -base)
         return -1;
     uint64_t target = min_u64((uint64_t)base + (uint64_t)offset, sound->size);
-    if (sound->status == CUFLAC_OK)
-        sound->status = cf_source_seek(&sound->input->source, sound->start + target);
+    cf_source_pass(&sound->input->source, sound->start + target);
     return tell(user);
 }
 
 static sf_count_t read_bytes(void *to, sf_count_t size, void *user)
 {
     struct sound *sound = user;
+    struct source *source = &sound->input->source;
     size_t count = 0, wanted = (size_t)min_u64((uint64_t)size, sound->size - (uint64_t)tell(user));
-    if (sound->status != CUFLAC_OK || size <= 0)
+    if (source->deferred != CUFLAC_OK || size <= 0)
         return 0;
     if (sound->is_opening)
         cf_process_unlock();
-    sound->status = cf_source_read(&sound->input->source, to, wanted, &count);
+    source->deferred = cf_source_read(source, to, wanted, &count);
     if (sound->is_opening)
         cf_process_lock();
     return (sf_count_t)count;
@@ -76,7 +75,7 @@ static cuflac_status open_sound(struct sound *sound, struct input *input, uint64
     *refusal = sound->file ? SF_ERR_NO_ERROR : sf_error(NULL);
     cf_process_unlock();
     sound->is_opening = false;
-    return sound->status;
+    return input->source.deferred;
 }
 
 cuflac_status cf_sound_open_raw(struct sound *sound, struct input *input,
@@ -153,7 +152,6 @@ cuflac_status cf_sound_decode(struct sound *sound, uint8_t *pcm, size_t capacity
     if (count == 0)
         return cf_source_seek(&input->source, input->source.size);
     sf_count_t decoded = sf_readf_int(sound->file, values, (sf_count_t)count);
-    TRY(sound->status);
     if (decoded != (sf_count_t)count || sf_error(sound->file) != SF_ERR_NO_ERROR)
         return REFUSE(input, "the audio is truncated or damaged");
 

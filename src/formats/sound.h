@@ -10,7 +10,6 @@ struct sound {
     SNDFILE *file;
     struct input *input;
     uint64_t start, size;
-    cuflac_status status; /* of the source, which libsndfile cannot pass on */
     bool is_opening;
 
     /* After cf_sound_open_file. */

@@ -92,16 +92,6 @@ static bool narrow_floats(uint8_t *data, size_t count, uint32_t width)
     return true;
 }
 
-/* Backwards, since the values grow in place. */
-static void widen(uint8_t *data, size_t count, uint32_t width, uint32_t depth)
-{
-    uint32_t narrow_width = (depth + 7) / 8;
-    for (size_t i = count; i-- > 0;) {
-        uint32_t top = load_top(data + i * narrow_width, narrow_width) << (-depth & 7);
-        store_bottom(data + i * width, top >> (32 - 8 * width), width);
-    }
-}
-
 /*
  * For right-justified values that do not fill their top byte: adds `offset` to each, and says
  * whether all then lie within the signed range of their depth.
@@ -177,10 +167,7 @@ void cf_storage_pack(const struct storage *storage, const struct pcm_format *for
 {
     size_t count = samples * format->channels;
     uint32_t width = storage->width;
-    bool has_spare_bits = format->depth < 8 * width;
-    if (has_spare_bits && !storage->right_justified)
-        widen(data, count, width, format->depth);
-    if (storage->is_unsigned && has_spare_bits && storage->right_justified)
+    if (storage->is_unsigned && storage->right_justified && format->depth < 8 * width)
         (void)offset_top_bytes(data, count, width, top_byte_half(format), top_byte_half(format));
     else if (storage->is_unsigned)
         flip_top_bits(data, count, width);

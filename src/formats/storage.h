@@ -20,11 +20,22 @@ struct storage {
     uint8_t order[MAX_CHANNELS]; /* if reordered: where each of FLAC's channels is stored */
 };
 
+struct raw_layout {
+    bool big_endian, is_unsigned;
+};
+
+static inline struct storage raw_storage(const struct pcm_format *format,
+                                         const struct raw_layout *layout)
+{
+    return (struct storage){pcm_width(format), .big_endian = layout->big_endian,
+                            .is_unsigned = layout->is_unsigned, .right_justified = true};
+}
+
 /* Converts stored samples to PCM in place. False if one has bits that its depth cannot hold. */
 bool cf_storage_unpack(const struct storage *storage, const struct pcm_format *format,
                        uint8_t *data, size_t samples);
 
-/* The reverse, except that it never reorders. `data` must have room for the stored samples. */
+/* Gives values that already have the stored width and justification their sign and byte order. */
 void cf_storage_pack(const struct storage *storage, const struct pcm_format *format, uint8_t *data,
                      size_t samples);
 

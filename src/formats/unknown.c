@@ -1,5 +1,5 @@
 /* Tells raw PCM, as far as that can be done, from bytes that would only be noise as audio. */
-#include "formats/unknown.h"
+#include "formats/reader.h"
 
 #include <ctype.h>
 
@@ -56,8 +56,7 @@ cuflac_status cf_check_not_sheet(struct input *input)
 
 cuflac_status cf_refuse_unknown(struct input *input)
 {
-    struct view start;
-    TRY(cf_view_probed(&input->source, &start));
+    struct view start = cf_peek_start(&input->source);
     bool follows_tag = input->source.position > 0; /* raw PCM has no ID3 tag */
     return REFUSE_BECAUSE(input,
                           follows_tag || has_signature(start) ? CUFLAC_CAUSE_OTHER_FORMAT

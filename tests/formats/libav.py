@@ -13,7 +13,7 @@ from pathlib import Path
 import containers as c
 import verdict
 from containers import Sound, ape_tag, box
-from harness import BUILD, PROGRAM, needs, pcm, wave
+from harness import BUILD, NATIVE, PROGRAM, needs, pcm, wave
 from readback import OUTPUT, SOURCE, ReadbackCase
 
 CD = Sound(samples=9001)
@@ -51,6 +51,28 @@ def shorten_file(parts):
     bits = "".join(parts) + "0100"
     bits += "0" * (-len(bits) % 32)
     return b"ajkg\2" + int(bits, 2).to_bytes(len(bits) // 8, "big")
+
+
+def tak(levels):
+    """16-bit stereo, with a frame of 4096 equal samples for each pair of levels. As in the files
+    of TAK's own encoder, most frames do not describe the stream."""
+    def summed(*fields):
+        value = length = 0
+        for field, bits in fields:
+            value, length = value | field % (1 << bits) << length, length + bits
+        data, crc = value.to_bytes(-(-length // 8), "little"), 0xB704CE
+        for byte in data:
+            crc ^= byte << 16
+            for _ in range(8):
+                crc = crc << 1 ^ 0x1864CFB * (crc >> 23)
+        return data + crc.to_bytes(3, "little")
+
+    info = [(2, 10), (4, 4), (4096 * len(levels), 35), (0, 3), (44100 - 6000, 18), (8, 5), (1, 5)]
+    frames = (summed((0xA0FF, 16), (2 * (number == 0), 3), (number, 21),
+                     *[*info, (0, 6)] * (number == 0)) +
+              summed(*(field for level in pair for field in ((0, 1), (level, 16), (1, 13))), (0, 4))
+              for number, pair in enumerate(levels))
+    return b"tBaK\1\x0d\0\0" + summed(*info) + bytes(4) + b"".join(frames)
 
 
 @unittest.skipUnless(MODULE.exists(), "configured without the module")
@@ -224,11 +246,44 @@ class Audio(Case):
         self.encode(self.ffmpeg(wave(pcm()), "alac", "ipod"), "--skip=4100", "--until=5000")
         self.assert_holds(OUTPUT, pcm()[4 * 4100:4 * 5000])
 
-    def test_an_edit_list_drops_no_audio(self):
-        content = self.ffmpeg(c.wav(CD), "alac", "ipod")
-        at = content.rindex(b"elst") + 12
-        for edit in struct.pack(">2I", 200, 100), struct.pack(">2I", 50, 0):
-            self.assert_reads(content[:at] + edit + content[at + 8:], CD, warning="edit list")
+    def edited(self, content, *edits, scale=44100):
+        """Each edit is a duration in ticks of that scale, and a start in samples."""
+        def replaced(old, path, body):
+            at = old.rindex(path[0]) - 4
+            end = at + int.from_bytes(old[at:at + 4], "big")
+            inner = replaced(old[at + 8:end], path[1:], body) if path[1:] else body
+            return old[:at] + box(path[0], inner) + old[end:]
+
+        at = content.rindex(b"mvhd") + 16
+        entries = b"".join(struct.pack(">IiI", *edit, 1 << 16) for edit in edits)
+        return replaced(content[:at] + struct.pack(">I", scale) + content[at + 4:],
+                        (b"moov", b"trak", b"edts", b"elst"),
+                        struct.pack(">2I", 0, len(edits)) + entries)
+
+    def test_an_edit_list_says_what_the_audio_is(self):
+        audio = pcm(samples=20000)
+        for codec, kind in ("alac", "ipod"), ("flac", "mp4"), ("pcm_s16le", "mov"):
+            content = self.ffmpeg(wave(audio), codec, kind)
+            for edits, scale, parts, warning in (
+                    ([(9000, 100)], 44100, [(100, 9100)], "hides"),
+                    ([(50, -1), (10, 0), (0, 19000)], 44100, [(0, 10), (19000, 20000)], "hides"),
+                    ([(100, 0)], 1000, [(0, 4410)], "hides"),
+                    ([(19990, 0)], 44100, [(0, 19990)], None),  # padding, as in CAF
+                    ([(453, 0)], 1000, [(0, 20000)], None),  # a length that is rounded down
+                    ([(10, 30000)], 44100, [(0, 20000)], None),
+                    ([(10, 500), (10, 0)], 44100, [(0, 20000)], "stored order")):
+                with self.subTest(codec, edits=edits):
+                    edited = self.edited(content, *edits, scale=scale)
+                    self.assertIn(warning or "", self.encode(edited))
+                    self.assert_holds(OUTPUT, b"".join(audio[4 * a:4 * b] for a, b in parts))
+                    self.encode(edited, "--delete-input-file", status=int(bool(warning)))
+                    self.assertEqual(Path(SOURCE).exists(), bool(warning))
+
+    def test_a_file_that_ffmpeg_cut_without_encoding_it(self):
+        self.put("whole.m4a", self.ffmpeg(wave(pcm(samples=20000)), "alac", "ipod"))
+        self.tool("ffmpeg", "-ss", "0.2", "-i", "whole.m4a", "-c", "copy", "cut.m4a")
+        self.encode(Path("cut.m4a").read_bytes())
+        self.assert_holds(OUTPUT, pcm(samples=20000)[4 * 8820:])
 
     @needs_corpus
     def test_the_corpus(self):
@@ -270,6 +325,26 @@ class Threads(Case):
             with self.subTest(codec):
                 content = self.ffmpeg(wave(self.AUDIO), codec, kind, "-compression_level", "0")
                 self.assertEqual(self.compare(content, self.AUDIO), 2)
+
+    def test_all_decode_one_file_at_once(self):
+        """The program would never end if they did not: see meeting.c."""
+        if PROGRAM != NATIVE:
+            self.skipTest("the threads meet in a library that Linux preloads")
+        levels = [(7 * number, -number) for number in range(700)]
+        steps = b"".join(struct.pack("<2h", *pair) * 4096 for pair in levels)
+        self.assertEqual(self.tool("ffmpeg", "-i", self.put("a.tak", tak(levels)), "-f", "s16le",
+                                   "-"), steps)
+        files = {"tak": (tak(levels), steps)}
+        for codec, kind in ("alac", "ipod"), ("wavpack", "wv"), ("tta", "tta"):
+            files[codec] = (self.ffmpeg(wave(self.AUDIO), codec, kind, "-compression_level", "0"),
+                            self.AUDIO)
+        names = self.environment(LD_PRELOAD=str(BUILD / "tests/meeting.so"), MEETING="6",
+                                 ASAN_OPTIONS="verify_asan_link_order=0")
+        for codec, (content, audio) in files.items():
+            with self.subTest(codec):
+                run = self.cuflac("-f0", "-j6", self.put(SOURCE, content), "-o", OUTPUT, env=names)
+                self.assertIn("6 threads are decoding", run.stderr)
+                self.assert_holds(OUTPUT, audio)
 
     @needs_corpus
     def test_tak_and_monkey_s_audio(self):
@@ -403,7 +478,7 @@ class Tags(Case):
         self.assertEqual(self.pictures(), ["type: 4 (Cover (back))", "width: 3"])
         self.assertIn("lost with the input: Notes, another TITLE\n", self.lost(content))
         self.assert_reads(content, CD, "--no-input-tags", tags=[])
-        self.assertIn("APE tag", self.lost(content, "--no-input-tags"))
+        self.assertIn("the tags, the pictures", self.lost(content, "--no-input-tags"))
         for name in b"Notes", b"":
             nameless = ape_tag((name, b"\1", True), (b"", b"\1", True))
             self.assertIn("something with no name\n", self.lost(audio + nameless))
@@ -457,6 +532,15 @@ class Tags(Case):
         self.assertIn("rip.log", self.lost(content))
         titled = self.mkvmerge(c.wav(CD), "--disable-track-statistics-tags", "--title", "T")
         self.assertIn("lost with the input: the tags", self.lost(titled, "--no-input-tags"))
+
+    def test_matroska_s_track_name_and_subtitles(self):
+        self.assertEqual(self.encode(self.ffmpeg(c.wav(CD), "alac", "matroska", "-metadata:s:a",
+                                                 "title=T")).count("warning"), 0)
+        self.assertIn("TITLE=T", self.tags(OUTPUT))
+        words = self.put("a.srt", b"1\n00:00:00,000 --> 00:00:00,100\nla\n")
+        marks = self.put("marks", b";FFMETADATA1\n[CHAPTER]\nSTART=0\nEND=9000000\n")
+        self.assertIn("streams that are not audio", self.lost(self.ffmpeg(
+            c.wav(CD), "alac", "matroska", "-i", words, "-i", marks, "-map_chapters", "2")))
 
     def test_ffmpeg_s_names(self):
         options = [word for tag in ("title=T", "artist=A", "album_artist=V", "track=3/4", "disc=1")

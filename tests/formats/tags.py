@@ -2,12 +2,13 @@
 
 import struct
 import subprocess
+from pathlib import Path
 
 import containers as c
 import libav
 import verdict
 from harness import NATIVE, PROGRAM, cpu_seconds, needs
-from readback import OUTPUT, ReadbackCase
+from readback import OUTPUT, SOURCE, ReadbackCase
 
 CD = c.Sound()
 LATIN_1 = "read as Latin-1"
@@ -85,6 +86,19 @@ class Containers(ReadbackCase):
             with self.subTest(name):
                 self.assert_reads(content, CD, warning=name and f"left out: {name}")
                 self.assert_reads(content, CD, "--no-input-tags")
+
+    def test_what_no_tag_keeps_is_not_deleted(self):
+        for frame, name in (((b"TPE1", b"\0\0\0\1x", 0x80), "a compressed or encrypted ID3 frame"),
+                            ((b"RVAD", b"\3\x10" + bytes(8)), "ID3 RVAD")):
+            chunked, loose = with_id3(3, frame), c.id3v2(3, c.id3_frame(3, *frame)) + c.au(CD)
+            self.assertIn(name, self.encode(loose, "--delete-input-file", status=1))
+            self.assertEqual(Path(SOURCE).read_bytes(), loose)
+            self.encode(chunked, "--delete-input-file")
+            self.assertEqual(self.cuflac("-dc", "--keep-foreign-metadata", OUTPUT).stdout, chunked)
+
+    def test_winamp_s_last_genre(self):
+        self.assert_reads(c.wav(CD) + c.id3v1(b"", 0, 191), CD,
+                          tags=["DATE=1984", "GENRE=Psybient"])
 
     def test_the_richer_tag_wins_field_by_field(self):
         id3 = c.chunk(b"id3 ", c.id3v2(4, c.id3_frame(4, b"TIT2", "\3Łódź".encode())))
@@ -216,7 +230,6 @@ class Id3(ReadbackCase):
         for name, content in {
             "frame too long": with_id3(3, good, b"TPE1\0\0\1\0\0\0\0x"),
             "unknown encoding": with_id3(3, (b"TPE1", b"\7x"), good),
-            "compressed": with_id3(3, (b"TPE1", b"\0\0\0\1x", 0x80), good),
             "empty picture": with_id3(4, good, (b"APIC", b"\0image/png\0\3\0")),
             "not ID3": c.wav(CD, c.info(INAM=b"kept"), c.chunk(b"id3 ", b"something else")),
             "field too long": c.wav(CD,
@@ -262,6 +275,17 @@ class Chapters(ReadbackCase):
                         c.caf(CD, c.caf_chunk(b"mark", caf) +
                               c.caf_chunk(b"strg", struct.pack(">2IQ", 1, 5, 2) + b"x\0Two\0"))):
             self.assert_reads(content, CD, tags=self.EXPECTED)
+
+    def test_markers_that_share_a_number(self):
+        aiff = struct.pack(">HHI2xHI", 2, 1, 0, 1, self.LATE) + b"\3Two"
+        self.assert_reads(c.aiff(CD, c.aiff_chunk(b"MARK", aiff)), CD, tags=self.EXPECTED)
+
+    def test_names_that_all_point_to_one_long_string(self):
+        table = b"".join(struct.pack(">IQ", number, 0) for number in range(999))
+        strings = c.caf_chunk(b"strg", struct.pack(">I", 999) + table + b"x" * (4 << 20))
+        start = cpu_seconds()
+        self.assertIn("too large", self.encode(c.caf(CD, strings)))
+        self.assertLess(cpu_seconds() - start, 5)
 
 
 class AroundFlac(ReadbackCase):
@@ -369,13 +393,15 @@ class OtherContainers(libav.Case):
         tag = ('<?xml version="1.0"?>'
                "<Tags><Tag><Simple><Name>ARTIST</Name><String>The A</String><Simple>"
                "<Name>SORT_WITH</Name><String>A, The</String></Simple></Simple></Tag></Tags>")
-        atom = "<ChapterAtom><ChapterTimeStart>00:00:00.000</ChapterTimeStart>{}</ChapterAtom>"
-        chapters = ('<?xml version="1.0"?>\n'
-                    f"<Chapters><EditionEntry>{atom.format(atom)}</EditionEntry></Chapters>")
+        atom = "<ChapterAtom><ChapterTimeStart>00:00:00.{}</ChapterTimeStart>{}</ChapterAtom>"
+        title = "<ChapterDisplay><ChapterString>Allegro</ChapterString></ChapterDisplay>"
+        chapters = ('<?xml version="1.0"?>\n<Chapters><EditionEntry>' +
+                    atom.format("000", atom.format("001", title)) + "</EditionEntry></Chapters>")
         content = self.mkvmerge(c.wav(CD), "--global-tags", self.put("t.xml", tag.encode()),
-                                "--chapters", self.put("c.xml", chapters.format("").encode()))
-        self.assert_reads(content, CD, warning="nested chapters",
-                          tags=["ARTIST=The A", "ARTISTSORT=A, The", "CHAPTER001=00:00:00.000"])
+                                "--chapters", self.put("c.xml", chapters.encode()))
+        self.assert_reads(content, CD, tags=[
+            "ARTIST=The A", "ARTISTSORT=A, The", "CHAPTER001=00:00:00.000",
+            "CHAPTER002=00:00:00.001", "CHAPTER002NAME=Allegro"])
 
 
 class Charsets(ReadbackCase):

@@ -1,16 +1,16 @@
-/* AIFF and AIFF-C. */
+/* The IFF family: AIFF, AIFF-C, and the Amiga's 8SVX and 16SV. */
 #include "formats/chunked/walk.h"
 
-#include "base/bytes.h"
 #include "base/text.h"
-#include "formats/chunked/markers.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     COMMON_SIZE = 18,
-    COMMENT_HEAD_SIZE = 8
+    COMMENT_HEAD_SIZE = 8,
+    MARKER_SIZE = 7, /* with an empty name */
+    VOICE_HEADER_SIZE = 20,
+    BOTH_SIDES = 6
 };
 
 /* AIFF-C's names for PCM. A width of 0 follows from the depth. */
@@ -76,52 +76,95 @@ static cuflac_status read_common(struct chunked_file *file, struct view body)
     return CUFLAC_OK;
 }
 
-static cuflac_status read_sound(struct chunked_file *file, const uint8_t *prefix)
-{
-    file->audio_start += load_be32(prefix);
-    file->block_size = load_be32(prefix + 4);
-    return CUFLAC_OK;
-}
-
 static cuflac_status read_layout(struct chunked_file *file, struct view body)
 {
     TRY(cf_walk_read_layout(file, body));
-    file->is_from_ffmpeg |= !file->has_format; /* only old FFmpeg puts the layout first */
+    file->is_from_ffmpeg |= file->format_offset == 0; /* only old FFmpeg puts the layout first */
     return CUFLAC_OK;
 }
 
-static cuflac_status read_comments(struct chunked_file *file, struct view body)
+static void read_text(struct chunked_file *file, struct view body)
 {
-    size_t at = 2;
-    for (uint32_t count = body.size >= 2 ? load_be16(body.data) : 0; count > 0; count--) {
-        at += COMMENT_HEAD_SIZE;
-        if (at > body.size || load_be16(body.data + at - 2) > body.size - at) {
+    cf_tags_add_text(file->tags, TAGS_RIFF, file->chunk.id, body);
+}
+
+/* Each comment has a time, a marker and a size before its text. */
+static void read_comments(struct chunked_file *file, struct view body)
+{
+    for (uint64_t count = view_take_number(&body, 2, true); count > 0; count--) {
+        struct view head = view_take(&body, COMMENT_HEAD_SIZE);
+        if (head.size < COMMENT_HEAD_SIZE || load_be16(head.data + 6) > body.size) {
             cf_tags_note_broken(file->tags, file->chunk.id);
             break;
         }
-        struct view text = {body.data + at, load_be16(body.data + at - 2)};
-        TRY(cf_tags_add_text(file->tags, TAGS_RIFF, "COMMENT", text));
-        at += text.size + text.size % 2;
+        struct view text = view_take(&body, load_be16(head.data + 6));
+        cf_tags_add_text(file->tags, TAGS_RIFF, "COMMENT", text);
+        view_take(&body, text.size % 2);
     }
+}
+
+static void read_markers(struct chunked_file *file, struct view body)
+{
+    uint64_t count = view_take_number(&body, 2, true);
+    for (; count > 0 && body.size >= MARKER_SIZE; count--) {
+        const uint8_t *marker = view_take(&body, MARKER_SIZE).data;
+        struct view name = view_to_null(view_take(&body, marker[6]));
+        view_take(&body, 1 - marker[6] % 2u);
+        cf_tags_place_marker(file->tags, load_be16(marker), load_be32(marker + 2));
+        cf_tags_name_marker(file->tags, load_be16(marker),
+                            cf_tags_convert(file->tags, TAGS_RIFF, "a marker", name, NULL));
+    }
+}
+
+static const struct chunk_rule aiff_rules[] = {
+    {"COMM", .read = read_common},
+    {"CHAN", .read = read_layout},
+    {"NAME", .read_tags = read_text},
+    {"AUTH", .read_tags = read_text},
+    {"(c) ", .read_tags = read_text},
+    {"ANNO", .read_tags = read_text},
+    {"COMT", .read_tags = read_comments},
+    {"ID3 ", .read_tags = cf_walk_read_id3},
+    {"id3 ", .read_tags = cf_walk_read_id3},
+    {"MARK", .read_tags = read_markers},
+    {.id = "INST"},
+    {.id = "APPL"},
+    {"FVER", .is_filler = true},
+    {"PEAK", .is_filler = true},
+    {"FLLR", .is_filler = true},
+    {0},
+};
+
+/* ---- 8SVX and 16SV ---- */
+
+static cuflac_status read_voice_header(struct chunked_file *file, struct view body)
+{
+    if (body.size < VOICE_HEADER_SIZE)
+        return REFUSE(file->input, "the header is damaged: its VHDR chunk is too short");
+    if (body.data[15] != 0)
+        return cf_refuse_coding(file->input, "Fibonacci or exponential deltas");
+    uint32_t width = file->first_bytes[8] == '8' ? 1 : 2;
+    file->format = (struct pcm_format){1, 8 * width, load_be16(body.data + 12)};
+    file->storage = (struct storage){.width = width, .big_endian = true};
     return CUFLAC_OK;
 }
 
-static const struct chunk_rule rules[] = {
-    {"COMM", CHUNK_FORMAT, read_common},
-    {"CHAN", CHUNK_STRUCTURE, read_layout},
-    {"NAME", CHUNK_TAGS, cf_walk_read_text},
-    {"AUTH", CHUNK_TAGS, cf_walk_read_text},
-    {"(c) ", CHUNK_TAGS, cf_walk_read_text},
-    {"ANNO", CHUNK_TAGS, cf_walk_read_text},
-    {"COMT", CHUNK_TAGS, read_comments},
-    {"ID3 ", CHUNK_TAGS, cf_walk_read_id3},
-    {"id3 ", CHUNK_TAGS, cf_walk_read_id3},
-    {"MARK", CHUNK_TAGS, cf_read_aiff_markers},
-    {"INST", CHUNK_CONTENT, NULL},
-    {"APPL", CHUNK_CONTENT, NULL},
-    {"FVER", CHUNK_FILLER, NULL},
-    {"PEAK", CHUNK_FILLER, NULL},
-    {"FLLR", CHUNK_FILLER, NULL},
+static cuflac_status read_sides(struct chunked_file *file, struct view body)
+{
+    if (body.size >= 4 && load_be32(body.data) >= BOTH_SIDES)
+        return UNSUPPORTED(file->input,
+                           "8SVX stores one channel after the other, and only mono can be "
+                           "read; convert it to WAV first");
+    return CUFLAC_OK;
+}
+
+static const struct chunk_rule svx_rules[] = {
+    {"VHDR", .read = read_voice_header},
+    {"CHAN", .read = read_sides},
+    {"NAME", .read_tags = read_text},
+    {"AUTH", .read_tags = read_text},
+    {"(c) ", .read_tags = read_text},
+    {"ANNO", .read_tags = read_text},
     {0},
 };
 
@@ -149,7 +192,12 @@ static uint8_t *make_header(uint8_t *to, const struct new_header *wanted)
     return put_bytes(to, "SSND", 4) + 12;
 }
 
+#define IFF_DIALECT                                                                                \
+    .file_header_size = 12, .id_size = 4, .size_size = 4, .alignment = 2, .big_endian = true
+
 const struct dialect cf_aiff_dialect = {
-    IFF_DIALECT,    .audio_id = "SSND",       .audio_prefix_size = 8,     .foreign_id = "aiff",
-    .rules = rules, .read_audio = read_sound, .make_header = make_header,
+    IFF_DIALECT,          .audio_id = "SSND",  .audio_prefix_size = 8,
+    .foreign_id = "aiff", .rules = aiff_rules, .make_header = make_header,
 };
+
+const struct dialect cf_svx_dialect = {IFF_DIALECT, .audio_id = "BODY", .rules = svx_rules};

@@ -1,10 +1,6 @@
 /* Sun's AU, and DEC's little-endian form of it: one fixed header, and no chunks. */
 #include "formats/chunked/walk.h"
 
-#include "base/bytes.h"
-
-#include <stdlib.h>
-
 enum {
     HEADER_SIZE = 24,
     CODING_MU_LAW = 1,
@@ -15,34 +11,24 @@ enum {
 };
 
 /* ffmpeg and sox write a line of NAME=VALUE for each tag. Any other line is a comment. */
-static cuflac_status read_line(struct tags *tags, char *line)
+static void read_annotation(struct chunked_file *file, size_t size)
 {
-    size_t length = strcspn(line, "= ");
-    if (length == 0 || line[length] != '=')
-        return cf_tags_add(tags, TAGS_OTHER, "COMMENT", line);
-    line[length] = '\0';
-    return cf_tags_add(tags, TAGS_OTHER, line, line + length + 1);
-}
-
-static cuflac_status read_annotation(struct chunked_file *file, size_t size)
-{
-    struct view all;
-    TRY(cf_source_view(file->source, file->start + HEADER_SIZE, (size_t)min_u64(size, MAX_TAG_SIZE),
-                       &all));
-    struct view bytes = file->tags->wanted ? view_to_null(all) : (struct view){all.data, 0};
+    struct tags *tags = file->tags;
+    struct view all =
+        cf_source_peek(file->source, file->start + HEADER_SIZE, min_u64(size, MAX_TAG_SIZE));
+    struct view bytes = view_to_null(all);
     if (size > MAX_TAG_SIZE || !view_is_null(view_after(all, bytes.size)))
-        cf_tags_note_lost(file->tags, "the annotation");
-    char *text;
-    TRY(cf_tags_convert(file->tags, TAGS_OTHER, "the annotation", bytes, NULL, &text));
-    cuflac_status status = CUFLAC_OK;
-    for (char *line = text, *next; status == CUFLAC_OK && *line; line = next) {
-        char *end = line + strcspn(line, "\r\n");
-        next = end + strspn(end, "\r\n");
-        *end = '\0';
-        status = read_line(file->tags, line);
+        cf_tags_note_lost(tags, "the annotation");
+    const char *line = cf_tags_convert(tags, TAGS_OTHER, "the annotation", bytes, NULL);
+    for (size_t length; *line; line += length + strspn(line + length, "\r\n")) {
+        length = strcspn(line, "\r\n");
+        struct view text = {(const uint8_t *)line, length};
+        size_t name_length = strcspn(line, "= \r\n");
+        if (name_length > 0 && line[name_length] == '=')
+            cf_tags_add_pair(tags, TAGS_OTHER, text);
+        else
+            cf_tags_add_text(tags, TAGS_OTHER, "COMMENT", text);
     }
-    free(text);
-    return status;
 }
 
 static cuflac_status read_file_header(struct chunked_file *file, const uint8_t *header)
@@ -67,7 +53,9 @@ static cuflac_status read_file_header(struct chunked_file *file, const uint8_t *
     file->audio_size = load(header + 8);
     file->has_32_bit_size = true;
     TRY(cf_check_format(file->input, &file->format, &file->storage));
-    return offset <= MAX_BEFORE_AUDIO ? read_annotation(file, offset - HEADER_SIZE) : CUFLAC_OK;
+    if (offset <= MAX_BEFORE_AUDIO)
+        read_annotation(file, offset - HEADER_SIZE);
+    return CUFLAC_OK;
 }
 
 const struct dialect cf_au_dialect = {

@@ -3,16 +3,14 @@
  * more. If the size is a placeholder or is to be ignored, the audio runs to the end of the input,
  * less any chunks and tags that are found there.
  */
-#include "formats/chunked/extent.h"
-
-#include "formats/chunked/trailer.h"
+#include "formats/chunked/walk.h"
 
 #include <inttypes.h>
 
 enum {
     MAX_BLOCK_PADDING = 64 << 10, /* in AIFF, between the last sample and the chunk's end */
-    SIEVE_STEP = 64 << 10,
-    MAX_SEARCH_STEP = 1 << 20
+    SEARCH_STEP = 64 << 10,
+    MAX_COPY_SEARCH_STEP = 1 << 20
 };
 
 /*
@@ -56,192 +54,176 @@ cuflac_status cf_extent_refuse_truncated(struct chunked_file *file)
     return refuse_shorter(file, file->audio_size, file->source->size - file->audio_start);
 }
 
-/* Whether the bytes after the last whole sample are only the chunk's padding. */
-static cuflac_status is_padding(struct chunked_file *file, const struct extent *extent,
-                                bool is_stated, bool *padding)
+/* ---- Setting the end ---- */
+
+/* Whether the bytes from `end` to the chunk's end are only its padding. */
+static bool is_padding(struct chunked_file *file, uint64_t end, bool must_be_null)
 {
-    size_t alignment = file->dialect ? file->dialect->alignment : 1;
-    size_t size = (size_t)(extent->chunk_end - extent->end);
-    *padding = size < alignment && (extent->chunk_end - file->audio_body) % alignment == 0;
-    if (*padding && !is_stated) {
-        struct view view;
-        TRY(cf_source_view(file->source, extent->end, size, &view));
-        *padding = view_is_null(view);
-    }
-    return CUFLAC_OK;
+    uint64_t alignment = file->dialect ? file->dialect->alignment : 1;
+    uint64_t chunk_end = file->extent.chunk_end, size = chunk_end - end;
+    return size < alignment && (chunk_end - file->audio_body) % alignment == 0 &&
+           (!must_be_null || view_is_null(cf_source_peek(file->source, end, size)));
 }
 
-/* AIFF also states a count of samples. It may be lower if the last block is padded. */
-static cuflac_status apply_count(struct chunked_file *file, struct extent *extent, bool *applied)
+/* AIFF also states a count of samples. It may be lower than the size if the last block is padded.
+ */
+static bool agrees_with_count(struct chunked_file *file, uint64_t size, uint64_t counted)
 {
-    uint64_t size = extent->chunk_end - extent->start;
-    uint64_t counted = (uint64_t)file->counted_samples * stride_of(file);
-    struct extent by_count = {.end = extent->start + counted, .chunk_end = extent->chunk_end};
-    *applied = counted == size || (counted < size && size - counted < file->block_size &&
-                                   size % file->block_size == 0);
     /* One extra byte is padding that the size includes, unless it could be an 8-bit sample. */
-    if (!*applied && counted + 1 == size)
-        TRY(is_padding(file, &by_count, stride_of(file) > 1, applied));
-    if (*applied)
-        extent->end = by_count.end;
-    if (*applied || file->input->options.ignore_chunk_sizes)
-        return CUFLAC_OK;
-    if (counted > size)
-        return refuse_shorter(file, counted, size);
-    return REFUSE_BECAUSE(file->input, length_cause(file),
-                          "there is audio beyond the declared count of %" PRIu32 " samples",
-                          file->counted_samples);
+    return counted == size ||
+           (counted < size && size - counted < file->block_size && size % file->block_size == 0) ||
+           (counted + 1 == size &&
+            is_padding(file, file->extent.start + counted, stride_of(file) == 1));
 }
 
-static cuflac_status check_last_sample(struct chunked_file *file, const struct extent *extent)
+static cuflac_status check_last_sample(struct chunked_file *file)
 {
-    if (!extent->ends_within_sample)
+    if (!file->extent.ends_within_sample)
         return CUFLAC_OK;
     return REFUSE_BECAUSE(file->input, length_cause(file),
                           "truncated: the audio ends within a sample");
 }
 
-static cuflac_status set_end(struct chunked_file *file, struct extent *extent, uint64_t chunk_end,
-                             bool is_stated)
+static cuflac_status set_end(struct chunked_file *file, uint64_t chunk_end, bool is_stated)
 {
+    struct extent *extent = &file->extent;
+    bool salvages = file->input->options.ignore_chunk_sizes;
+    uint64_t size = chunk_end - extent->start, counted = file->counted_samples * stride_of(file);
     extent->chunk_end = chunk_end;
-    extent->end = chunk_end - (chunk_end - extent->start) % stride_of(file);
-    bool explained = false;
-    if (is_stated && file->counted_samples > 0 && !file->is_compressed)
-        TRY(apply_count(file, extent, &explained));
-    if (!explained && extent->end < chunk_end)
-        TRY(is_padding(file, extent, is_stated, &explained));
-    if (explained || extent->end == chunk_end)
+    extent->end = chunk_end - size % stride_of(file);
+    if (is_stated && counted > 0 && !file->is_compressed) {
+        if (agrees_with_count(file, size, counted)) {
+            extent->end = extent->start + counted;
+            return CUFLAC_OK;
+        }
+        if (!salvages && counted > size)
+            return refuse_shorter(file, counted, size);
+        if (!salvages)
+            return REFUSE_BECAUSE(file->input, length_cause(file),
+                                  "there is audio beyond the declared count of %" PRIu32 " samples",
+                                  file->counted_samples);
+    }
+    if (extent->end == chunk_end || is_padding(file, extent->end, !is_stated))
         return CUFLAC_OK;
-    if (file->input->options.ignore_chunk_sizes)
+    if (salvages)
         cf_warn(&file->input->options.warner, "the audio ends within a sample, which is left out");
-    else
-        extent->ends_within_sample = true;
-    return file->source->seekable ? check_last_sample(file, extent) : CUFLAC_OK;
+    extent->ends_within_sample = !salvages;
+    return file->source->seekable ? check_last_sample(file) : CUFLAC_OK;
 }
 
 /* Ends the audio at `end` if nothing but chunks and tags follow. */
-static cuflac_status try_end(struct chunked_file *file, struct extent *extent, uint64_t end)
+static cuflac_status try_end(struct chunked_file *file, uint64_t end)
 {
-    struct view last;
-    TRY(cf_source_view(file->source, end - (end > file->source->position), 1, &last));
-    if (end > file->source->size)
+    cf_source_peek(file->source, end - (end > file->source->position), 1); /* waits for a pipe */
+    struct item audio = cf_audio_item(file, end);
+    if (end > file->source->size || !cf_items_reach_end(file, cf_item_next(file, &audio)))
         return CUFLAC_OK;
-    uint64_t next;
-    bool reach;
-    TRY(cf_chunk_next(file, file->audio_body, end - file->audio_body, &next));
-    TRY(cf_items_reach_end(file, next, &reach));
-    return reach ? set_end(file, extent, end, true) : CUFLAC_OK;
+    return set_end(file, end, true);
+}
+
+/* ---- Searching for the end ---- */
+
+/*
+ * The search for known items looks at every other pair of bytes, which is twice as fast. So each
+ * item has two bits in the tables: one for its first two bytes, and one for its second and third.
+ */
+static void add_to_search(struct extent *extent, const void *id, unsigned number)
+{
+    const uint8_t *start = id;
+    for (unsigned pair = 0; pair < 2; pair++) {
+        uint64_t bit = (uint64_t)1 << (32 * pair + number % 32);
+        extent->as_first[start[pair]] |= bit;
+        extent->as_second[start[pair + 1]] |= bit;
+    }
+}
+
+static void prepare_search(struct chunked_file *file)
+{
+    const void *const others[] = {"TAG", "ID3", "APE", file->first_bytes};
+    unsigned count = 0;
+    for (; count < sizeof others / sizeof *others; count++)
+        add_to_search(&file->extent, others[count], count);
+    for (const struct chunk_rule *rule = file->dialect->rules; rule && rule->id; rule++)
+        add_to_search(&file->extent, rule->id, count++);
+}
+
+/* This is also true if the view ends within the item's first three bytes. */
+static bool may_start_item(const struct extent *extent, struct view rest)
+{
+    uint64_t items = (uint32_t)extent->as_first[rest.data[0]];
+    if (rest.size > 1)
+        items &= extent->as_second[rest.data[1]];
+    if (rest.size > 2)
+        items &= extent->as_second[rest.data[2]] >> 32;
+    return items != 0;
+}
+
+/* The number of bytes before the first place where a known item may start. */
+static size_t count_sure_audio(const struct extent *extent, struct view view)
+{
+    for (size_t at = 0; at <= view.size; at += 2) {
+        while (at + 2 <= view.size &&
+               !(extent->as_first[view.data[at]] & extent->as_second[view.data[at + 1]]))
+            at += 2;
+        for (size_t start = at - (at > 0); start <= at && start < view.size; start++)
+            if (may_start_item(extent, view_after(view, start)))
+                return start;
+    }
+    return view.size;
 }
 
 /*
- * Searches for chunks and tags that lead to the end of the input, and are no longer than a pipe can
- * hold. A pipe waits for the verdict on a doubtful place only when no whole sample comes before it,
- * so that a recording is not held up.
+ * Searches what has arrived for a known chunk or tag from which others lead to the end of the
+ * input. On a pipe, deciding that may mean waiting. So a pipe first gives out the samples before
+ * such a place, and a recording is not held up.
  */
-static cuflac_status search_tail(struct chunked_file *file, struct extent *extent)
+static cuflac_status search_end(struct chunked_file *file)
 {
     struct source *source = file->source;
+    struct extent *extent = &file->extent;
+
+    /* A size that looks like a placeholder, or that is to be ignored, may still be right. */
+    uint64_t stated_end = file->audio_start + file->audio_size;
+    if (!extent->tried_stated_end && stated_end <= source_arrived(source) + MAX_BLOCK_PADDING) {
+        extent->tried_stated_end = true;
+        TRY(try_end(file, stated_end));
+        if (extent->end != UNKNOWN_SIZE)
+            return CUFLAC_OK;
+    }
+
+    /* A file is searched only as far back as a pipe can be, so that both give the same audio. */
     uint64_t tail = file->dialect ? MAX_LOOKAHEAD : 0;
     if (source_arrived(source) > extent->searched + tail)
         extent->searched = source_arrived(source) - tail;
-    for (bool reach = false; !reach && extent->searched < source_arrived(source);) {
-        struct view view;
-        size_t size = (size_t)min_u64(SIEVE_STEP, source_arrived(source) - extent->searched);
-        TRY(cf_source_view(source, extent->searched, size, &view));
-        size_t clear = cf_sieve_search(&extent->sieve, view);
-        extent->searched += clear;
-        if (clear > 0)
+    while (extent->searched < source_arrived(source)) {
+        uint64_t at = extent->searched, size = min_u64(SEARCH_STEP, source_arrived(source) - at);
+        extent->searched += count_sure_audio(extent, cf_source_peek(source, at, size));
+        TRY(source->deferred);
+        if (extent->searched > at)
             continue;
-        if (source->size == UNKNOWN_SIZE && extent->searched >= source->position + stride_of(file))
+        if (source->size == UNKNOWN_SIZE && at >= source->position + stride_of(file))
             break;
-        TRY(cf_known_items_reach_end(file, extent->searched, &reach));
-        extent->searched += !reach;
+        struct item item = cf_item_at(file, at);
+        if ((item.kind != ITEM_CHUNK || item.rule) && cf_items_reach_end(file, at))
+            break;
+        extent->searched++;
     }
-    return source->size == UNKNOWN_SIZE ? CUFLAC_OK
-                                        : set_end(file, extent, extent->searched, false);
+    return source->size == UNKNOWN_SIZE ? CUFLAC_OK : set_end(file, extent->searched, false);
 }
 
-/* Looks for the end of the audio in what has arrived. */
-static cuflac_status seek_end(struct chunked_file *file, struct extent *extent)
+/*
+ * Detects joined files where no length is stated. Lowers `size` to the bytes from `start` that come
+ * before any copy of the file's first bytes, and refuses the file if that leaves no sample.
+ */
+static cuflac_status check_one_file(struct chunked_file *file, uint64_t start, size_t *size)
 {
-    /* A size that looks like a placeholder, or that is to be ignored, may still be right. */
-    uint64_t stated_end = file->audio_start + file->audio_size;
-    if (!extent->tried_stated_end &&
-        stated_end <= source_arrived(file->source) + MAX_BLOCK_PADDING) {
-        extent->tried_stated_end = true;
-        TRY(try_end(file, extent, stated_end));
-    }
-    return extent->end == UNKNOWN_SIZE ? search_tail(file, extent) : CUFLAC_OK;
-}
-
-/* A 32-bit size wraps at 4 GiB. The size of the file itself gives back the lost upper bits. */
-static cuflac_status try_wrapped_size(struct chunked_file *file, struct extent *extent)
-{
-    uint64_t stated_end = file->audio_start + file->audio_size;
-    if (!file->has_32_bit_size || stated_end > file->source->size)
-        return CUFLAC_OK;
-    uint64_t lost = (file->source->size - stated_end) >> 32 << 32;
-    return lost > 0 ? try_end(file, extent, stated_end + lost) : CUFLAC_OK;
-}
-
-/* libsndfile cannot go back to update its header on a pipe, so it writes a second one. */
-static cuflac_status skip_header_copy(struct chunked_file *file, struct extent *extent)
-{
-    struct item item = {.kind = ITEM_END};
-    if (file->audio_size == 0)
-        TRY(cf_item_at(file, extent->start, &item));
-    if (item.kind != ITEM_HEADER_COPY)
-        return CUFLAC_OK;
-    extent->start += item.chunk.size;
-    extent->tried_stated_end = true;
-    return cf_source_seek(file->source, extent->start);
-}
-
-cuflac_status cf_extent_open(struct chunked_file *file, struct extent *extent)
-{
-    struct source *source = file->source;
-    *extent = (struct extent){.start = file->audio_start, .end = UNKNOWN_SIZE};
-    TRY(skip_header_copy(file, extent));
-    TRY(cf_trailer_note_start(file));
-
-    uint64_t stated_end = file->audio_start + file->audio_size;
-    if (source->seekable)
-        TRY(try_wrapped_size(file, extent));
-    if (extent->end == UNKNOWN_SIZE && !has_placeholder(file) &&
-        !file->input->options.ignore_chunk_sizes) {
-        if (stated_end > source->size && source->seekable)
-            return cf_extent_refuse_truncated(file);
-        TRY(set_end(file, extent, stated_end, true));
-    }
-    extent->searched = extent->start;
-    if (extent->end == UNKNOWN_SIZE && file->dialect)
-        cf_sieve_init(&extent->sieve, file);
-    if (extent->end == UNKNOWN_SIZE && source->seekable)
-        TRY(seek_end(file, extent));
-
-    if (extent->end != UNKNOWN_SIZE)
-        file->input->info.samples = (extent->end - extent->start) / stride_of(file);
-    else if (!has_placeholder(file))
-        file->input->info.expected_samples = file->audio_size / stride_of(file);
-    if (source->seekable && file->dialect)
-        TRY(cf_trailer_read(file, extent->chunk_end));
-    else if (file->dialect && file->dialect->audio_id) /* CAF states no end of its own */
-        file->input->info.expects_late_blocks =
-            file->stated_end == 0 || file->stated_end > stated_end + file->dialect->alignment;
-    return cf_source_seek(source, extent->start);
-}
-
-cuflac_status cf_extent_check_one_file(struct chunked_file *file, uint64_t start, size_t *size)
-{
-    size_t length = (size_t)min_u64(sizeof file->first_bytes, file->audio_start - file->start);
     if (!file->dialect || !has_placeholder(file) || file->input->options.ignore_chunk_sizes)
         return CUFLAC_OK;
-    struct view view;
-    *size = (size_t)min_u64(*size, MAX_SEARCH_STEP - MAX_SEARCH_STEP % stride_of(file));
-    /* A copy that has begun to arrive passes the sieve, so search_tail has waited for its rest. */
+    size_t length = (size_t)min_u64(sizeof file->first_bytes, file->audio_start - file->start);
+    *size = (size_t)min_u64(*size, MAX_COPY_SEARCH_STEP - MAX_COPY_SEARCH_STEP % stride_of(file));
+    /* If a copy has begun to arrive, search_end has seen it and has waited for its rest. */
     uint64_t searched = min_u64(*size + length - 1, source_arrived(file->source) - start);
-    TRY(cf_source_view(file->source, start, (size_t)searched, &view));
+    struct view view = cf_source_peek(file->source, start, searched);
     const uint8_t *copy = view_find(view, file->first_bytes, length);
     if (!copy)
         return CUFLAC_OK;
@@ -255,15 +237,78 @@ cuflac_status cf_extent_check_one_file(struct chunked_file *file, uint64_t start
                   start + before);
 }
 
-cuflac_status cf_extent_limit(struct chunked_file *file, struct extent *extent, size_t *size)
+/* ---- Opening, reading and closing ---- */
+
+static cuflac_status find_end(struct chunked_file *file)
 {
     struct source *source = file->source;
+    uint64_t stated_end = file->audio_start + file->audio_size;
+
+    /* A 32-bit size wraps at 4 GiB. The size of the file itself gives back the lost upper bits. */
+    uint64_t lost = source->seekable ? (source->size - min_u64(stated_end, source->size)) >> 32 : 0;
+    if (file->has_32_bit_size && lost > 0)
+        TRY(try_end(file, stated_end + (lost << 32)));
+    if (file->extent.end != UNKNOWN_SIZE)
+        return CUFLAC_OK;
+
+    if (!has_placeholder(file) && !file->input->options.ignore_chunk_sizes)
+        return source->seekable && stated_end > source->size ? cf_extent_refuse_truncated(file)
+                                                             : set_end(file, stated_end, true);
+    file->extent.searched = file->extent.start;
+    if (file->dialect)
+        prepare_search(file);
+    return source->seekable ? search_end(file) : CUFLAC_OK;
+}
+
+cuflac_status cf_extent_open(struct chunked_file *file)
+{
+    struct source *source = file->source;
+    struct input_info *info = &file->input->info;
+    struct extent *extent = &file->extent;
+    extent->start = file->audio_start;
+    extent->end = UNKNOWN_SIZE;
+
+    /* libsndfile cannot go back to update its header on a pipe, so it writes a second one. */
+    if (file->audio_size == 0 && cf_item_at(file, extent->start).kind == ITEM_HEADER_COPY) {
+        extent->start += file->audio_start - file->start;
+        extent->tried_stated_end = true;
+        TRY(cf_source_seek(source, extent->start));
+    }
+    extent->starts_as_noise = cf_looks_like_noise(
+        file, extent->start, min_u64(file->audio_size, source_arrived(source) - extent->start));
+
+    TRY(find_end(file));
+    if (extent->end != UNKNOWN_SIZE)
+        info->samples = (extent->end - extent->start) / stride_of(file);
+    else if (!has_placeholder(file))
+        info->expected_samples = file->audio_size / stride_of(file);
+
+    /* Compressed audio does not pass through cf_extent_limit, so it is checked now. */
+    for (uint64_t at = extent->start; file->is_compressed && at < extent->end;) {
+        size_t size = (size_t)min_u64(extent->end - at, SIZE_MAX);
+        TRY(check_one_file(file, at, &size));
+        at += size;
+    }
+
+    uint64_t stated_end = file->audio_start + file->audio_size;
+    if (source->seekable && file->dialect)
+        TRY(cf_trailer_read(file));
+    else if (file->dialect && file->dialect->audio_id) /* CAF states no end of its own */
+        info->expects_late_blocks =
+            file->stated_end == 0 || file->stated_end > stated_end + file->dialect->alignment;
+    return cf_source_seek(source, extent->start);
+}
+
+cuflac_status cf_extent_limit(struct chunked_file *file, size_t *size)
+{
+    struct source *source = file->source;
+    const struct extent *extent = &file->extent;
     uint64_t position = source->position;
     if (!source->seekable && position < extent->end) {
         struct view sample;
         TRY(cf_source_view(source, position, stride_of(file), &sample));
         if (extent->end == UNKNOWN_SIZE)
-            TRY(seek_end(file, extent));
+            TRY(search_end(file));
         uint64_t sure = extent->end == UNKNOWN_SIZE ? extent->searched : source_arrived(source);
         if (source->size == UNKNOWN_SIZE)
             *size = (size_t)min_u64(*size, sure - position - (sure - position) % stride_of(file));
@@ -272,17 +317,15 @@ cuflac_status cf_extent_limit(struct chunked_file *file, struct extent *extent, 
     if (extent->end < position)
         return REFUSE(file->input, "the header is damaged: its count of samples is too small");
     *size = (size_t)min_u64(*size, extent->end - position);
-    return cf_extent_check_one_file(file, position, size);
+    return check_one_file(file, position, size);
 }
 
-cuflac_status cf_extent_close(struct chunked_file *file, const struct extent *extent)
+cuflac_status cf_extent_close(struct chunked_file *file)
 {
     struct source *source = file->source;
-    TRY(check_last_sample(file, extent));
+    TRY(check_last_sample(file));
     if (source->seekable || !file->dialect)
         return cf_source_seek(source, source->size);
-    TRY(cf_source_seek(source, extent->chunk_end));
-    if (source->position < extent->chunk_end)
-        return cf_extent_refuse_truncated(file);
-    return cf_trailer_read(file, extent->chunk_end);
+    return cf_source_pass(source, file->extent.chunk_end) ? cf_trailer_read(file)
+                                                          : cf_extent_refuse_truncated(file);
 }

@@ -1,10 +1,11 @@
-/* Copies chunks into application blocks. */
-#include "formats/chunked/foreign.h"
-
-#include "formats/chunked/chunk.h"
+/*
+ * Keeps a file's chunks in the way that flac keeps foreign metadata. The file header and each
+ * chunk, with its padding, get an application block. Of the audio chunk, only the part before the
+ * samples is kept.
+ */
+#include "formats/chunked/walk.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     MAX_KEPT_CHUNK = MAX_BLOCK_LENGTH - 4,
@@ -51,8 +52,7 @@ cuflac_status cf_foreign_keep(struct chunked_file *file, uint64_t offset, uint64
     if (file->foreign_size > MAX_KEPT_SIZE)
         return cf_foreign_give_up(file, "the chunks are over the limit of 48 MiB");
 
-    struct view view;
-    TRY(cf_source_view(file->source, offset, (size_t)size, &view));
+    struct view view = cf_source_peek(file->source, offset, size);
     if (view.size < size)
         return cf_foreign_give_up(file, "a chunk is truncated");
     uint8_t *padded = calloc(1, total);
@@ -66,31 +66,20 @@ cuflac_status cf_foreign_keep(struct chunked_file *file, uint64_t offset, uint64
     return status;
 }
 
-cuflac_status cf_foreign_keep_chunk(struct chunked_file *file, const struct chunk *chunk)
-{
-    if (!file->keeps_foreign)
-        return CUFLAC_OK;
-    uint64_t next;
-    TRY(cf_chunk_next(file, chunk->body, chunk->size, &next));
-    size_t missing = (size_t)((chunk->body - next) & (file->dialect->alignment - 1));
-    return cf_foreign_keep(file, chunk->offset, next - chunk->offset, missing);
-}
-
-cuflac_status cf_foreign_finish(struct chunked_file *file)
+void cf_foreign_finish(struct chunked_file *file)
 {
     if (file->start > 0 || file->has_loose_tags || file->has_stray_data)
         file->input->info.can_keep_foreign = false;
     if (!file->keeps_foreign)
-        return CUFLAC_OK;
+        return;
 
     /* Restoring pads the audio with nulls, and works every size out afresh. */
     uint64_t size = file->input->info.samples * file_stride(file);
     uint64_t end = file->audio_start + size;
     size_t padding = (size_t)((file->audio_body - end) & (file->dialect->alignment - 1));
-    struct view pad;
-    TRY(cf_source_view(file->source, end, padding, &pad));
     if (file->is_irregular || file->start > 0 || size != file->audio_size ||
-        file->stated_end != file->source->size || !view_is_null(pad))
+        file->stated_end != file->source->size ||
+        !view_is_null(cf_source_peek(file->source, end, padding)))
         cf_warn(&file->input->options.warner,
                 "the file has wrong sizes, wrong padding or data outside its chunks: the chunks "
                 "are kept, but decoding may give a corrected file, not the same bytes");
@@ -101,5 +90,4 @@ cuflac_status cf_foreign_finish(struct chunked_file *file)
         cf_tags_note_quietly(file->tags, "the ID3 or APE tags outside its chunks");
     else
         file->input->info.has_latin1_tags = false;
-    return CUFLAC_OK;
 }

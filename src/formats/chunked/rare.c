@@ -2,12 +2,10 @@
  * The formats whose headers only libsndfile knows. It says what the audio is and where it starts.
  * It takes all the rest of the file for audio, so the length that the header states is read here.
  */
-#include "formats/chunked/file.h"
+#include "formats/chunked/chunked.h"
 
-#include "base/bytes.h"
 #include "base/digits.h"
 #include "formats/sound.h"
-#include "formats/unknown.h"
 
 enum {
     MAX_RARE_HEADER = 64 << 10
@@ -80,10 +78,9 @@ static cuflac_status read_voc(struct chunked_file *file, struct view header)
 /* Leaves the size at zero where the header states none. */
 static cuflac_status read_length(struct chunked_file *file, const struct sound *sound)
 {
-    struct view header;
+    struct view header = cf_source_peek(file->source, file->start,
+                                        min_u64(file->audio_start - file->start, MAX_RARE_HEADER));
     size_t stride = file_stride(file);
-    TRY(cf_source_view(file->source, file->start,
-                       (size_t)min_u64(file->audio_start - file->start, MAX_RARE_HEADER), &header));
     switch (sound->type) {
     case SF_FORMAT_NIST:
         file->audio_size = read_sphere(file, header) * stride;
@@ -102,9 +99,10 @@ static cuflac_status read_length(struct chunked_file *file, const struct sound *
         break;
     case SF_FORMAT_XI:
         file->audio_size = field(header, 298, false);
-        cf_tags_note_lost(file->tags, "the instrument's name and envelopes");
+        cf_tags_note_lost(file->tags, "the instrument's name, pitch and envelopes");
+        cf_warn(&file->input->options.warner, "XI states no sample rate, so 44100 Hz is assumed");
         break;
-    case SF_FORMAT_MAT4: { /* a named number for the rate, then a matrix with a column a sample */
+    case SF_FORMAT_MAT4: { /* the rate, then a matrix with a column for each sample */
         bool big_endian = field(header, 0, false) != 0;
         file->audio_size = field(header, 36 + field(header, 16, big_endian), big_endian) * stride;
         break;

@@ -1,12 +1,8 @@
 /* The WAV family: RIFF, RIFX, RF64, BW64 and Wave64. */
 #include "formats/chunked/walk.h"
 
-#include "base/bytes.h"
-#include "formats/chunked/markers.h"
-
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 enum {
     WAVE_FORMAT_PCM = 1,
@@ -15,6 +11,7 @@ enum {
     WAVE_PLAIN_SIZE = 16, /* of the format chunk */
     WAVE_EXTENSIBLE_SIZE = 40,
     DS64_SIZE = 28,
+    MARKER_SIZE = 24,
     WAVE64_CHUNK_HEADER_SIZE = 24
 };
 
@@ -110,45 +107,51 @@ static cuflac_status read_ds64(struct chunked_file *file, struct view body)
     return CUFLAC_OK;
 }
 
-static cuflac_status read_audio(struct chunked_file *file, const uint8_t *prefix)
+static void read_markers(struct chunked_file *file, struct view body)
 {
-    (void)prefix;
-    if (file->ds64_audio_size != 0) {
-        file->audio_size = file->ds64_audio_size;
-        file->has_32_bit_size = false;
+    uint64_t count = view_take_number(&body, 4, file->dialect->big_endian);
+    for (; count > 0 && body.size >= MARKER_SIZE; count--) {
+        const uint8_t *marker = view_take(&body, MARKER_SIZE).data;
+        cf_tags_place_marker(file->tags, number(file, marker, 4), number(file, marker + 20, 4));
     }
-    return CUFLAC_OK;
+}
+
+static void read_label(struct chunked_file *file, struct view body)
+{
+    uint32_t marker = (uint32_t)view_take_number(&body, 4, file->dialect->big_endian);
+    const char *name = cf_tags_convert(file->tags, TAGS_RIFF, "a marker", view_to_null(body), NULL);
+    cf_tags_name_marker(file->tags, marker, name);
 }
 
 /* An INFO list has tags, and an "adtl" list has the names of markers. */
-static cuflac_status read_list(struct chunked_file *file, struct view list)
+static void read_list(struct chunked_file *file, struct view list)
 {
     bool is_info = view_matches(list, "INFO");
     if (!is_info && !view_matches(list, "adtl")) {
         cf_tags_note_lost(file->tags, file->chunk.id);
-        return CUFLAC_OK;
+        return;
     }
-    size_t at = 4;
-    while (list.size - at >= 8 && list.data[at] != 0) {
+    view_take(&list, 4);
+    while (list.size >= 8 && list.data[0] != 0 && number(file, list.data + 4, 4) <= list.size - 8) {
         char id[5] = "";
-        memcpy(id, list.data + at, 4);
-        struct view text = {list.data + at + 8, number(file, list.data + at + 4, 4)};
-        if (text.size > list.size - at - 8)
-            break;
-        TRY(is_info ? cf_tags_add_text(file->tags, TAGS_RIFF, id, text)
-                    : cf_read_wave_label(file, id, text));
+        memcpy(id, list.data, 4);
+        struct view text = view_after(view_take(&list, 8ull + number(file, list.data + 4, 4)), 8);
+        if (is_info)
+            cf_tags_add_text(file->tags, TAGS_RIFF, id, text);
+        else if (strcmp(id, "labl") == 0)
+            read_label(file, text);
+        else
+            cf_tags_note_lost(file->tags, "the notes and lengths of the markers");
         /* The pad byte may be missing, or not null. */
-        at += 8 + text.size;
-        if (text.size % 2 && at < list.size && list.data[at] != (is_info ? 'I' : 'l'))
-            at++;
+        if (text.size % 2 && !view_matches(list, is_info ? "I" : "l"))
+            view_take(&list, 1);
     }
-    if (!view_is_null((struct view){list.data + at, list.size - at}))
+    if (!view_is_null(list))
         cf_tags_note_broken(file->tags, is_info ? "the INFO list" : "the list of markers");
-    return CUFLAC_OK;
 }
 
 /* Broadcast WAV's fields have fixed places, except the history, which takes the rest. */
-static cuflac_status read_bext(struct chunked_file *file, struct view body)
+static void read_bext(struct chunked_file *file, struct view body)
 {
     enum {
         TIME_REFERENCE = 338,
@@ -161,38 +164,34 @@ static cuflac_status read_bext(struct chunked_file *file, struct view body)
     } fields[] = {{"DESCRIPTION", 0, 256},           {"ORIGINATOR", 256, 32},
                   {"ORIGINATOR_REFERENCE", 288, 32}, {"DATE", 320, 10},
                   {"ORIGINATION_TIME", 330, 8},      {"CODING_HISTORY", HISTORY, MAX_TAG_SIZE}};
-    cf_tags_note_quietly(file->tags,
-                         file->chunk.id); /* the chunk cannot be rebuilt from the tags */
+    cf_tags_note_quietly(file->tags, "bext"); /* the chunk cannot be rebuilt from the tags */
     if (body.size < TIME_REFERENCE + sizeof(uint64_t)) {
-        cf_tags_note_lost(file->tags, file->chunk.id);
-        return CUFLAC_OK;
+        cf_tags_note_lost(file->tags, "bext");
+        return;
     }
-    struct view rest = view_after(body, UMID);
-    if (!view_is_null(view_take(&rest, HISTORY - UMID)))
+    if (!view_is_null(view_after(view_first(body, HISTORY), UMID)))
         cf_tags_note_lost(file->tags, "the UMID or loudness in bext");
-    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
-        struct view text = view_after(body, fields[i].offset);
-        text.size = (size_t)min_u64(text.size, fields[i].size);
-        TRY(cf_tags_add_text(file->tags, TAGS_BEXT, fields[i].name, text));
-    }
-    return cf_tags_print(file->tags, TAGS_BEXT, "TIME_REFERENCE", "%" PRIu64,
-                         load_le64(body.data + TIME_REFERENCE));
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
+        cf_tags_add_text(file->tags, TAGS_BEXT, fields[i].name,
+                         view_first(view_after(body, fields[i].offset), fields[i].size));
+    cf_tags_print(file->tags, TAGS_BEXT, "TIME_REFERENCE", "%" PRIu64,
+                  load_le64(body.data + TIME_REFERENCE));
 }
 
+/* clang-format off */
 static const struct chunk_rule rules[] = {
-    {"fmt ", CHUNK_FORMAT, read_format},    {"ds64", CHUNK_STRUCTURE, read_ds64},
-    {"LIST", CHUNK_TAGS, read_list},        {"list", CHUNK_TAGS, read_list},
-    {"id3 ", CHUNK_TAGS, cf_walk_read_id3}, {"ID3 ", CHUNK_TAGS, cf_walk_read_id3},
-    {"bext", CHUNK_TAGS, read_bext},        {"iXML", CHUNK_CONTENT, NULL},
-    {"axml", CHUNK_CONTENT, NULL},          {"_PMX", CHUNK_CONTENT, NULL},
-    {"cart", CHUNK_CONTENT, NULL},          {"cue ", CHUNK_TAGS, cf_read_wave_markers},
-    {"smpl", CHUNK_CONTENT, NULL},          {"inst", CHUNK_CONTENT, NULL},
-    {"acid", CHUNK_CONTENT, NULL},          {"DISP", CHUNK_CONTENT, NULL},
-    {"fact", CHUNK_FILLER, NULL},           {"PEAK", CHUNK_FILLER, NULL},
-    {"levl", CHUNK_FILLER, NULL},           {"JUNK", CHUNK_FILLER, NULL},
-    {"junk", CHUNK_FILLER, NULL},           {"PAD ", CHUNK_FILLER, NULL},
-    {"FLLR", CHUNK_FILLER, NULL},           {0},
+    {"fmt ", .read = read_format}, {"ds64", .read = read_ds64},
+    {"LIST", .read_tags = read_list}, {"list", .read_tags = read_list},
+    {"id3 ", .read_tags = cf_walk_read_id3}, {"ID3 ", .read_tags = cf_walk_read_id3},
+    {"bext", .read_tags = read_bext}, {"cue ", .read_tags = read_markers},
+    {.id = "iXML"}, {.id = "axml"}, {.id = "_PMX"}, {.id = "cart"},
+    {.id = "smpl"}, {.id = "inst"}, {.id = "acid"}, {.id = "DISP"},
+    {"fact", .is_filler = true}, {"PEAK", .is_filler = true}, {"levl", .is_filler = true},
+    {"JUNK", .is_filler = true}, {"junk", .is_filler = true}, {"PAD ", .is_filler = true},
+    {"FLLR", .is_filler = true},
+    {0},
 };
+/* clang-format on */
 
 static cuflac_status read_wave64_header(struct chunked_file *file, const uint8_t *header)
 {
@@ -258,7 +257,7 @@ static uint8_t *make_header(uint8_t *to, const struct new_header *wanted)
 
 #define RIFF_DIALECT                                                                               \
     .file_header_size = 12, .id_size = 4, .size_size = 4, .alignment = 2, .audio_id = "data",      \
-    .foreign_id = "riff", .rules = rules, .read_audio = read_audio
+    .foreign_id = "riff", .rules = rules
 
 const struct dialect cf_wav_dialect = {RIFF_DIALECT, .make_header = make_header};
 const struct dialect cf_rifx_dialect = {RIFF_DIALECT, .big_endian = true};

@@ -1,7 +1,6 @@
 /* ASF, the container of WMA: objects with a GUID, whose first four bytes tell them apart here. */
 #include "formats/libav/file.h"
 
-#include "base/bytes.h"
 #include "formats/tags/names.h"
 
 #include <inttypes.h>
@@ -25,59 +24,54 @@ static uint64_t take_number(struct view *rest, size_t size)
     return view_take_number(rest, size, false);
 }
 
-static cuflac_status take_string(struct tags *tags, struct view *rest, char **text)
+static const char *take_string(struct tags *tags, struct view *rest)
 {
-    return cf_tags_convert(tags, TAGS_ASF, "a tag", view_take_string(rest, 2), utf16, text);
+    return cf_tags_convert(tags, TAGS_ASF, "a tag", view_take_string(rest, 2), utf16);
 }
 
-static cuflac_status read_picture(struct tags *tags, struct view rest)
+static void read_bytes(struct tags *tags, const char *name, struct view value)
 {
-    uint32_t type = (uint32_t)take_number(&rest, 1);
-    view_take(&rest, 4);        /* the image's size */
-    view_take_string(&rest, 2); /* and its type */
-    char *description;
-    TRY(take_string(tags, &rest, &description));
-    cuflac_status status = cf_tags_add_picture(tags, type, "", description, rest);
-    free(description);
-    return status;
-}
-
-static cuflac_status read_bytes(struct tags *tags, const char *name, struct view value)
-{
-    if (strcmp(name, "Picture") == 0)
-        return read_picture(tags, value);
-    if (strcmp(name, "Lyrics_Synchronised") == 0 && view_matches(value, "\2")) {
-        value = view_after(value, 6); /* milliseconds as the unit, the kind of text, and its size */
-        view_take_string(&value, 2);
-        return cf_tags_add_timed_lyrics(tags, TAGS_ASF, value, utf16);
-    }
-    if (*cf_tag_name("asf", name))
+    if (strcmp(name, "Picture") == 0) {
+        uint32_t type = (uint32_t)take_number(&value, 1);
+        view_take(&value, 4);        /* the image's size */
+        view_take_string(&value, 2); /* and its type */
+        const char *description = take_string(tags, &value);
+        cf_tags_add_picture(tags, type, "", description, value);
+    } else if (strcmp(name, "Lyrics_Synchronised") == 0 && view_matches(value, "\2")) {
+        view_take(&value, 6); /* milliseconds as the unit, the kind of text, and its size */
+        cf_tags_add(tags, TAGS_ASF, "SYNCEDLYRICS_DESCRIPTION", take_string(tags, &value));
+        cf_tags_add_timed_lyrics(tags, TAGS_ASF, value, utf16);
+    } else if (*cf_tag_name("asf", name)) {
         cf_tags_note_lost(tags, name);
-    return CUFLAC_OK;
+    }
 }
 
-static cuflac_status read_value(struct tags *tags, const char *own, uint64_t type,
-                                struct view value)
+/* Taggers store a number as an integer of any size, or as text. */
+static uint64_t read_number(struct tags *tags, uint64_t type, struct view value)
+{
+    return type == TYPE_TEXT ? strtoull(take_string(tags, &value), NULL, 10)
+                             : take_number(&value, 8);
+}
+
+static void read_value(struct tags *tags, const char *own, uint64_t type, struct view value)
 {
     const char *name = own + (strncmp(own, "WM/", 3) == 0 ? 3 : 0);
-    bool is_rating = strcmp(name, "SharedUserRating") == 0, is_index = !strcmp(own, "WM/Track");
     if (type == TYPE_BYTES || type >= TYPE_GUID)
-        return read_bytes(tags, name, value);
-    if (type == TYPE_TEXT && !is_rating && !is_index)
-        return cf_tags_add_list(tags, TAGS_ASF, name, value, utf16);
-
-    uint64_t number = type == TYPE_TEXT ? 0 : take_number(&value, 8);
-    for (uint64_t digit; type == TYPE_TEXT && (digit = take_number(&value, 2) - '0') < 10;)
-        number = 10 * number + digit;
-    if (is_rating) /* from 0 to 1, as Picard has it in FLAC */
-        return cf_tags_print(tags, TAGS_ASF, "RATING", "%.3f", (double)number / MAX_RATING);
-    if (is_index) /* an older form of WM/TrackNumber, which counts from 0 */
-        return cf_tags_print(tags, TAGS_SPARE, "TRACKNUMBER", "%" PRIu64, number + 1);
-    return cf_tags_print(tags, TAGS_ASF, name, "%" PRIu64, number);
+        read_bytes(tags, name, value);
+    else if (strcmp(name, "SharedUserRating") == 0)
+        cf_tags_add_rating(tags, TAGS_ASF, "RATING", (uint32_t)read_number(tags, type, value),
+                           MAX_RATING);
+    else if (strcmp(own, "WM/Track") == 0) /* the older form of WM/TrackNumber counts from 0 */
+        cf_tags_print(tags, TAGS_FALLBACK, "TRACKNUMBER", "%" PRIu64,
+                      read_number(tags, type, value) + 1);
+    else if (type == TYPE_TEXT)
+        cf_tags_add_list(tags, TAGS_ASF, name, value, utf16);
+    else
+        cf_tags_print(tags, TAGS_ASF, name, "%" PRIu64, read_number(tags, type, value));
 }
 
-/* The lists in the header's extension have all an attribute's numbers before its name. */
-static cuflac_status read_attributes(struct tags *tags, struct view rest, bool is_extension)
+/* The lists in the header's extension have all of an attribute's numbers before its name. */
+static void read_attributes(struct tags *tags, struct view rest, bool is_extension)
 {
     for (uint64_t count = take_number(&rest, 2); count > 0 && rest.size > 0; count--) {
         view_take(&rest, is_extension ? 4 : 0); /* a language and a stream */
@@ -89,24 +83,17 @@ static cuflac_status read_attributes(struct tags *tags, struct view rest, bool i
             cf_tags_note_broken(tags, "the list of tags");
             break;
         }
-        char *own;
-        TRY(take_string(tags, &name, &own));
-        cuflac_status status = read_value(tags, own, type, view_take(&rest, size));
-        free(own);
-        TRY(status);
+        read_value(tags, take_string(tags, &name), type, view_take(&rest, size));
     }
-    return CUFLAC_OK;
 }
 
 /* Five sizes, and then the five texts. */
-static cuflac_status read_description(struct tags *tags, struct view rest)
+static void read_description(struct tags *tags, struct view rest)
 {
     static const char *const names[] = {"Title", "Author", "Copyright", "Description", "Rating"};
     struct view sizes = view_take(&rest, 10);
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        TRY(cf_tags_add_list(tags, TAGS_ASF, names[i], view_take(&rest, take_number(&sizes, 2)),
-                             utf16));
-    return CUFLAC_OK;
+        cf_tags_add_list(tags, TAGS_ASF, names[i], view_take(&rest, take_number(&sizes, 2)), utf16);
 }
 
 /*
@@ -141,13 +128,12 @@ static cuflac_status check_packets(struct libav_file *file, uint64_t at, uint32_
     if (at + DATA_HEADER_SIZE > file->end || packet_size == 0)
         return TRUNCATED(file);
     uint64_t rest = (file->end - at - DATA_HEADER_SIZE) % packet_size;
-    struct view mark;
-    TRY(cf_source_view(file->source, file->end - rest, END_MARK_SIZE, &mark));
-    if (rest == END_MARK_SIZE && view_matches(mark, "$E"))
+    if (rest == END_MARK_SIZE &&
+        view_matches(cf_source_peek(file->source, file->end - rest, 2), "$E"))
         return CUFLAC_OK;
-    TRY(cf_source_view(file->source, file->start, (size_t)min_u64(at - file->start, MAX_LOOKAHEAD),
-                       &mark));
-    bool is_from_ffmpeg = view_find(mark, "L\0a\0v\0f", 7) != NULL;
+    struct view header =
+        cf_source_peek(file->source, file->start, min_u64(at - file->start, MAX_LOOKAHEAD));
+    bool is_from_ffmpeg = view_find(header, "L\0a\0v\0f", 7) != NULL;
     return rest == 0 && !is_from_ffmpeg ? CUFLAC_OK
                                         : REFUSE(file->input, "truncated: the stream has no end");
 }
@@ -164,7 +150,6 @@ static cuflac_status read_header(struct libav_file *file)
             return TRUNCATED(file);
         next = at + size;
 
-        struct view view;
         uint32_t id = load_le32(head);
         switch (id) {
         case 0x8CABDCA1: /* the file's properties */
@@ -180,14 +165,12 @@ static cuflac_status read_header(struct libav_file *file)
             next = body + 22;
             break;
         case 0x75B22633:
-            TRY(cf_libav_view_tags(file, body, next, &view));
-            TRY(read_description(file->tags, view));
+            read_description(file->tags, cf_libav_peek_tags(file, body, next));
             break;
         case 0xD2D0A440: /* the extended description, the metadata, and its library */
         case 0xC5F8CBEA:
         case 0x44231C94:
-            TRY(cf_libav_view_tags(file, body, next, &view));
-            TRY(read_attributes(file->tags, view, id != 0xD2D0A440));
+            read_attributes(file->tags, cf_libav_peek_tags(file, body, next), id != 0xD2D0A440);
             break;
         default:
             break;
@@ -196,5 +179,5 @@ static cuflac_status read_header(struct libav_file *file)
     return CUFLAC_OK;
 }
 
-const struct family cf_asf_family = {"\x30\x26\xB2\x75", "WMA", "asf", .has_speakers = true,
-                                     read_header};
+const struct family cf_asf_family = {
+    "\x30\x26\xB2\x75", "WMA", "asf", ".wma", .has_speakers = true, .read_header = read_header};

@@ -1,15 +1,15 @@
-/* Monkey's Audio, TAK and TTA: codecs whose files have only a header before the audio. */
+/* The families that need little code: TTA, Monkey's Audio, TAK, and ALAC in CAF. */
 #include "formats/libav/file.h"
 
-#include "base/bytes.h"
+#include "formats/chunked/chunked.h"
 
 static cuflac_status check_end(struct libav_file *file)
 {
-    return cf_libav_check_end(file, file->read_to);
+    return cf_libav_check_end(file, file->stream.read_to);
 }
 
-const struct family cf_tta_family = {"TTA1", "TTA", "tta", .counts_samples = true,
-                                     .check = check_end};
+const struct family cf_tta_family = {
+    "TTA1", "TTA", "tta", ".tta", .counts_samples = true, .check = check_end};
 
 /* ---- Monkey's Audio ---- */
 
@@ -41,8 +41,8 @@ static cuflac_status check_ape(struct libav_file *file)
                : DAMAGED(file, "it does not have the MD5 that it states");
 }
 
-const struct family cf_ape_family = {"MAC ", "Monkey's Audio", "ape", .counts_samples = true,
-                                     .check = check_ape};
+const struct family cf_ape_family = {"MAC ", "Monkey's Audio",       "ape",
+                                     ".ape", .counts_samples = true, .check = check_ape};
 
 /* ---- TAK ---- */
 
@@ -68,5 +68,37 @@ static cuflac_status read_tak(struct libav_file *file)
     }
 }
 
-const struct family cf_tak_family = {
-    "tBaK", "TAK", "tak", .counts_samples = true, .has_speakers = true, read_tak, check_end};
+const struct family cf_tak_family = {"tBaK",
+                                     "TAK",
+                                     "tak",
+                                     ".tak",
+                                     .counts_samples = true,
+                                     .has_speakers = true,
+                                     .read_header = read_tak,
+                                     .check = check_end};
+
+/* ---- ALAC in CAF ---- */
+
+/* The walk over chunks reads the tags and checks the sizes, as it does for PCM. */
+static cuflac_status read_caf(struct libav_file *file)
+{
+    struct chunked_file caf;
+    TRY(cf_chunked_walk(file->input, &caf));
+    if (caf.packet_count == 0 || caf.valid == 0)
+        return NO_AUDIO(file);
+    file->parts[0] = (struct part){caf.priming, caf.priming + caf.valid};
+
+    /* ffmpeg 5 counts the last packet as a full one, so only the packet tells the length then. */
+    bool ends_with_packet = file->parts[0].end == caf.packet_count * caf.packet_samples;
+    file->input->info.samples = ends_with_packet ? 0 : caf.valid;
+    file->input->info.expected_samples = caf.valid;
+    return CUFLAC_OK;
+}
+
+const struct family cf_caf_family = {"caff????desc????????????????alac",
+                                     "ALAC in CAF",
+                                     "caf",
+                                     ".caf",
+                                     .has_speakers = true,
+                                     .reads_last_tags = true,
+                                     .read_header = read_caf};

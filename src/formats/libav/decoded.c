@@ -1,119 +1,78 @@
 /*
- * Each frame is first laid out as a WAV file would hold it, which is what the codecs' MD5s cover.
+ * Decodes a file's packets in runs of about a megabyte of audio. Where the codec's packets stand
+ * alone, several runs are decoded at once on the pipeline's threads, each by its own decoder. A run
+ * keeps any failure behind the audio that came before it. So the number of threads changes neither
+ * the audio nor the verdict.
  */
-#include "formats/libav/decoded.h"
+#include "formats/libav/file.h"
 
-#include "base/bytes.h"
+#include "codec/pcm/convert.h"
+#include "pipeline/errands.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
-/* A packet's time shows whether others are missing before it. */
-static cuflac_status check_time(struct decoded *decoded, double time)
-{
-    struct libav_file *file = decoded->file;
-    uint32_t rate = file->input->info.format.rate;
-    double now = rate ? (double)decoded->samples / rate : 0, offset = time - now;
-    if (!file->stream.packets_stand_alone || isnan(offset)) /* other decoders lag behind */
-        return CUFLAC_OK;
-    if (fabs(offset - decoded->time_offset) > TIME_SLACK)
-        return REFUSE(file->input, "the file is damaged: its times jump at %.2f seconds", now);
-    decoded->time_offset = offset;
-    return CUFLAC_OK;
-}
+enum {
+    RUN_SIZE = 1 << 20, /* in bytes of audio */
+    MAX_RUN_PACKETS = 256,
+    MAX_RUNS = 128
+};
 
-static cuflac_status next_packet(struct decoded *decoded)
-{
-    struct libav_packet packet;
-    TRY(cf_packets_take(decoded->packets, &packet));
-    return check_time(decoded, packet.time);
-}
+struct buffer {
+    uint8_t *data;
+    size_t size, capacity;
+};
 
-/* A frame with no samples is the end. */
-static cuflac_status next_frame(struct decoded *decoded, struct libav_frame *frame)
+struct run {
+    struct errand errand;
+    bool has_errand;
+    struct decoded *decoded;
+    struct libav_decoder *decoder;
+
+    struct buffer coded; /* the bytes of all the packets */
+    size_t ends[MAX_RUN_PACKETS];
+    double times[MAX_RUN_PACKETS];
+    size_t count, sent;
+    bool wants_packet; /* the decoder has used up those that were sent */
+    double next_time;  /* that the next packet should have, or NaN */
+
+    struct buffer audio; /* laid out as in a WAV file, which is what the codecs' MD5s cover */
+    struct error error;  /* has a status only after a failure */
+};
+
+struct decoded {
+    struct libav_file *file;
+    struct libav_frame
+        first; /* all others must have its format. No errand starts before it is set */
+    struct storage storage;
+    struct md5 md5;
+
+    struct run *runs[MAX_RUNS]; /* those in use, from the oldest on, and then spare ones */
+    size_t run_count;
+    bool are_all_read;
+    double next_time; /* that the oldest run should start at, or NaN */
+    size_t given;     /* bytes of the oldest run's audio */
+};
+
+/* Returns the place of the new bytes, or null if memory runs out. */
+static uint8_t *extend(struct buffer *buffer, size_t size)
 {
-    for (;;) {
-        TRY(cf_packets_decode(decoded->packets, frame));
-        if (frame->samples > 0 || decoded->packets->is_at_end)
-            return CUFLAC_OK;
-        TRY(next_packet(decoded));
+    if (buffer->size + size >= buffer->capacity) {
+        size_t capacity = 2 * buffer->size + size + 1;
+        uint8_t *grown = realloc(buffer->data, capacity);
+        if (!grown)
+            return NULL;
+        buffer->data = grown;
+        buffer->capacity = capacity;
     }
+    buffer->size += size;
+    return buffer->data + buffer->size - size;
 }
 
-/* Constant widths make a fast loop. Returns the bits that did not fit. */
-static inline __attribute__((always_inline)) uint32_t
-interleave_widths(const struct libav_frame *frame, uint32_t from_width, uint32_t width,
-                  uint8_t *all)
-{
-    uint32_t bits = 0, sign = width == 1 && from_width > 1 ? 0x80 : 0;
-    size_t stride = (size_t)frame->format.channels * width, step = frame->step;
-    for (uint32_t channel = 0; channel < frame->format.channels; channel++) {
-        const uint8_t *from = frame->channels[channel];
-        uint8_t *to = all + channel * width;
-        for (size_t left = frame->samples; left > 0; left--, from += step, to += stride) {
-            if (width == from_width) {
-                memcpy(to, from, width);
-            } else {
-                uint32_t value = load_top(from, from_width);
-                store_bottom(to, value >> (32 - 8 * width) ^ sign, width);
-                bits |= value << 8 * width;
-            }
-        }
-    }
-    return bits;
-}
+/* ---- The format, which only the first frame tells truly ---- */
 
-static uint32_t interleave(const struct libav_frame *frame, uint32_t width, uint8_t *to)
-{
-    if (frame->width == 2 && width == 2)
-        return interleave_widths(frame, 2, 2, to);
-    if (frame->width == 4 && width == 3)
-        return interleave_widths(frame, 4, 3, to);
-    return interleave_widths(frame, frame->width, width, to);
-}
-
-/* Leaves the part of the frame that is the file's audio to be read. */
-static cuflac_status keep_valid_part(struct decoded *decoded, size_t samples)
-{
-    struct libav_file *file = decoded->file;
-    const struct input_info *info = &file->input->info;
-    size_t stride = pcm_stride(&info->format);
-    size_t dropped =
-        (size_t)min_u64(file->priming - min_u64(file->priming, decoded->samples), samples);
-    size_t kept = (size_t)min_u64(samples - dropped, file->valid - file->samples_read);
-    decoded->unread = (struct view){decoded->buffer + dropped * stride, kept * stride};
-    decoded->samples += samples;
-    file->samples_read += kept;
-    return info->samples > 0 && file->samples_read > info->samples
-               ? DAMAGED(file, "it has more audio than its header says")
-               : CUFLAC_OK;
-}
-
-static cuflac_status take_frame(struct decoded *decoded, const struct libav_frame *frame)
-{
-    struct libav_file *file = decoded->file;
-    const struct libav_frame *first = &decoded->first;
-    size_t size = frame->samples * frame->format.channels * decoded->storage.width;
-    if (!same_format(&frame->format, &first->format) || frame->width != first->width ||
-        frame->is_float != first->is_float)
-        return DAMAGED(file, "its format changes");
-    if (size > decoded->capacity) {
-        free(decoded->buffer);
-        decoded->buffer = malloc(decoded->capacity = size);
-        if (!decoded->buffer)
-            return FAIL_MEMORY(&file->input->error);
-    }
-    if (interleave(frame, decoded->storage.width, decoded->buffer) != 0)
-        return DAMAGED(file, "a sample has more bits than the header states");
-    if (file->hashes)
-        cf_md5_add(&decoded->md5, decoded->buffer, size);
-    TRY(cf_unpack(file->input, &decoded->storage, decoded->buffer, frame->samples));
-    return keep_valid_part(decoded, frame->samples);
-}
-
-/*
- * FFmpeg states its version unless it is told to be bit-exact. A remuxed track keeps its handler.
+/* FFmpeg states its version unless it is told to be bit-exact. A remuxed track keeps its handler.
  */
 static enum layout_writer find_writer(const struct libav_file *file)
 {
@@ -127,60 +86,240 @@ static enum layout_writer find_writer(const struct libav_file *file)
     return may_be_ffmpeg ? WRITER_UNKNOWN : WRITER_TRUTHFUL;
 }
 
-static cuflac_status arrange_channels(struct decoded *decoded)
+static cuflac_status set_format(struct decoded *decoded, const struct libav_frame *first)
 {
     struct libav_file *file = decoded->file;
-    uint32_t channels = decoded->first.format.channels;
-    if (file->speakers.count != channels && file->family->has_speakers && !is_codec(file, "tta"))
-        cf_speakers_from_bits(decoded->first.speakers, channels, is_codec(file, "alac"),
-                              &file->speakers);
-    file->speakers.writer = find_writer(file);
-    return cf_arrange_channels(file->input, &file->speakers, cf_speakers_default_mask(channels),
-                               false, &decoded->storage);
-}
-
-cuflac_status cf_decoded_open(struct decoded *decoded, struct packets *packets)
-{
-    struct libav_file *file = packets->file;
     struct input *input = file->input;
-    struct libav_frame *first = &decoded->first;
-    *decoded = (struct decoded){.file = file, .packets = packets, .time_offset = NAN};
-    cf_md5_start(&decoded->md5);
-    TRY(next_packet(decoded));
-    TRY(next_frame(decoded, first));
-    if (first->samples == 0)
-        return REFUSE(input, "there is no audio in the file: it is empty, truncated or damaged");
     if (file->stored_bits > 0 && file->stored_bits != first->format.depth)
         return UNSUPPORTED(input,
                            "this version of libavformat misreads the file's %" PRIu32
                            "-bit PCM; convert it to WAV with a newer FFmpeg first",
                            file->stored_bits);
 
+    uint32_t channels = first->format.channels;
     uint32_t width = first->is_float ? first->width : pcm_width(&first->format);
+    decoded->first = *first;
     decoded->storage =
         (struct storage){.width = width, .is_float = first->is_float, .is_unsigned = width == 1};
     input->info.format =
-        (struct pcm_format){first->format.channels, file->depth ? file->depth : first->format.depth,
+        (struct pcm_format){channels, file->depth ? file->depth : first->format.depth,
                             file->rate ? file->rate : first->format.rate};
     TRY(cf_check_format(input, &input->info.format, &decoded->storage));
-    TRY(arrange_channels(decoded));
-    return take_frame(decoded, first);
+
+    if (file->speakers.count != channels && file->family->has_speakers && !is_codec(file, "tta"))
+        cf_speakers_from_bits(first->speakers, channels, is_codec(file, "alac"), &file->speakers);
+    file->speakers.writer = find_writer(file);
+    return cf_arrange_channels(input, &file->speakers, cf_speakers_default_mask(channels), false,
+                               &decoded->storage);
+}
+
+/* ---- Decoding one run, on any thread ---- */
+
+/* A packet's time shows whether others are missing before it. Other codecs' decoders lag behind. */
+static cuflac_status check_time(const struct libav_file *file, double expected, double time,
+                                struct error *error)
+{
+    if (file->stream.packets_stand_alone && fabs(time - expected) > TIME_SLACK)
+        return FAIL(error, CUFLAC_ERROR_INPUT,
+                    "the file is damaged: its times jump at %.2f seconds", expected);
+    return CUFLAC_OK;
+}
+
+static cuflac_status add_frame(struct run *run, const struct libav_frame *frame)
+{
+    struct decoded *decoded = run->decoded;
+    const struct libav_frame *first = &decoded->first;
+    struct input *input = decoded->file->input;
+    if (first->samples == 0 && set_format(decoded, frame) != CUFLAC_OK) {
+        run->error = input->error;
+        return run->error.status;
+    }
+    if (!same_format(&frame->format, &first->format) || frame->width != first->width ||
+        frame->is_float != first->is_float)
+        return FAIL(&run->error, CUFLAC_ERROR_INPUT, "the file is damaged: its format changes");
+
+    /* Floats pass through as integers of their width. Doubles are never planar, and are copied. */
+    struct pcm_format stored = {first->format.channels, 8 * decoded->storage.width, 0};
+    struct pushed values = {frame->planes, frame->is_planar,
+                            (int32_t)frame->width + CUFLAC_LEFT_JUSTIFIED};
+    size_t size = frame->samples * pcm_stride(&stored);
+    uint8_t *to = extend(&run->audio, size);
+    if (!to)
+        return FAIL_MEMORY(&run->error);
+    if (!cf_convert(&values, 0, frame->samples, &stored, to)) {
+        run->audio.size -= size;
+        return FAIL(&run->error, CUFLAC_ERROR_INPUT,
+                    "the file is damaged: a sample has more bits than the header states");
+    }
+    if (frame->width > 1) /* makes 8 bits unsigned, which a frame of that width already is */
+        cf_storage_pack(&decoded->storage, &stored, to, frame->samples);
+    run->next_time += (double)frame->samples / input->info.format.rate;
+    return CUFLAC_OK;
+}
+
+static cuflac_status decode_frame(struct run *run)
+{
+    const struct libav_file *file = run->decoded->file;
+    struct view packet;
+    if (run->wants_packet) {
+        size_t start = run->sent > 0 ? run->ends[run->sent - 1] : 0;
+        double time = run->times[run->sent];
+        packet = (struct view){run->coded.data + start, run->ends[run->sent++] - start};
+        TRY(check_time(file, run->next_time, time, &run->error));
+        run->next_time = isnan(time) ? run->next_time : time;
+    }
+    struct libav_frame frame;
+    TRY(file->module->decode(run->decoder, run->wants_packet ? &packet : NULL, &frame,
+                             &run->error));
+    run->wants_packet = frame.samples == 0;
+    return frame.samples > 0 ? add_frame(run, &frame) : CUFLAC_OK;
+}
+
+static bool is_used_up(const struct run *run)
+{
+    return run->wants_packet && run->sent == run->count;
+}
+
+/* Stops early if there is much more audio than expected. It is then called again for the rest. */
+static void decode_run(struct errand *errand)
+{
+    struct run *run = (struct run *)errand;
+    run->audio.size = 0;
+    while (!is_used_up(run) && run->audio.size <= 2 * RUN_SIZE) {
+        if (decode_frame(run) != CUFLAC_OK) {
+            run->sent = run->count;
+            run->wants_packet = true;
+        }
+    }
+}
+
+/* ---- The queue of runs, on the caller's thread ---- */
+
+static cuflac_status read_packet(struct decoded *decoded, struct run *run)
+{
+    struct libav_file *file = decoded->file;
+    struct libav_packet packet;
+    TRY(is_codec(file, "wavpack") ? cf_wavpack_read(file, &packet)
+                                  : file->module->read(file->demuxer, &packet));
+    if (!run->decoder)
+        TRY(file->module->new_decoder(file->demuxer, &run->decoder));
+    uint8_t *to = extend(&run->coded, packet.bytes.size);
+    if (!to)
+        return FAIL_MEMORY(&file->input->error);
+    memcpy(to, packet.bytes.data, packet.bytes.size);
+    run->ends[run->count] = run->coded.size;
+    run->times[run->count++] = packet.time;
+    decoded->are_all_read = packet.bytes.size == 0;
+    return CUFLAC_OK;
+}
+
+static cuflac_status add_run(struct decoded *decoded, size_t packets)
+{
+    struct run **place = &decoded->runs[decoded->run_count];
+    if (!*place && !(*place = calloc(1, sizeof **place)))
+        return FAIL_MEMORY(&decoded->file->input->error);
+    struct run *run = *place;
+    decoded->run_count++;
+    run->errand.run = decode_run;
+    run->decoded = decoded;
+    run->coded.size = run->audio.size = run->count = run->sent = 0;
+    run->wants_packet = true;
+    run->next_time = run->times[0] = NAN;
+    while (run->count < packets && run->coded.size <= RUN_SIZE && !decoded->are_all_read) {
+        if (read_packet(decoded, run) != CUFLAC_OK) {
+            run->error = decoded->file->input->error;
+            decoded->are_all_read = true;
+        }
+    }
+    return CUFLAC_OK;
+}
+
+/* Until the first frame has shown its size, a run is one packet. So opening a file is quick. */
+static cuflac_status read_ahead(struct decoded *decoded)
+{
+    struct input *input = decoded->file->input;
+    struct pipeline *pipeline = input->options.pipeline;
+    size_t frame_size =
+        decoded->first.samples * decoded->first.format.channels * decoded->storage.width;
+    uint64_t packets = frame_size ? min_u64(1 + RUN_SIZE / frame_size, MAX_RUN_PACKETS) : 1;
+    uint64_t runs = 1;
+    if (pipeline && decoded->file->stream.packets_stand_alone && frame_size > 0)
+        runs = min_u64(cf_errands_useful(pipeline), MAX_RUNS / (1 + frame_size / RUN_SIZE));
+    while (decoded->run_count < max_u64(runs, 1) && !decoded->are_all_read) {
+        TRY(add_run(decoded, (size_t)packets));
+        struct run *run = decoded->runs[decoded->run_count - 1];
+        if (runs > 1)
+            TRY(cf_errand_start(pipeline, &run->errand, &input->error));
+        run->has_errand = runs > 1;
+    }
+    return CUFLAC_OK;
+}
+
+static void end_errand(struct run *run, bool is_needed)
+{
+    cf_errand_end(run->decoded->file->input->options.pipeline, &run->errand, is_needed);
+    run->has_errand = false;
+}
+
+/* Makes the oldest run hold audio that has not been given yet. At the end, no run is left. */
+static cuflac_status wait_for_audio(struct decoded *decoded)
+{
+    struct error *error = &decoded->file->input->error;
+    struct run **runs = decoded->runs;
+    while (decoded->run_count == 0 || decoded->given == runs[0]->audio.size) {
+        struct run *oldest = runs[0];
+        if (decoded->run_count > 0 && is_used_up(oldest)) {
+            if (oldest->error.status != CUFLAC_OK) {
+                *error = oldest->error;
+                return error->status;
+            }
+            decoded->next_time = oldest->next_time;
+            memmove(runs, runs + 1, --decoded->run_count * sizeof(struct run *));
+            runs[decoded->run_count] = oldest;
+        }
+        TRY(read_ahead(decoded));
+        if (decoded->run_count == 0)
+            break;
+        TRY(check_time(decoded->file, decoded->next_time, runs[0]->times[0], error));
+        if (runs[0]->has_errand)
+            end_errand(runs[0], true);
+        else
+            decode_run(&runs[0]->errand);
+        decoded->given = 0;
+    }
+    return CUFLAC_OK;
+}
+
+cuflac_status cf_decoded_open(struct libav_file *file, struct decoded **opened)
+{
+    struct decoded *decoded = *opened = calloc(1, sizeof *decoded);
+    if (!decoded)
+        return FAIL_MEMORY(&file->input->error);
+    decoded->file = file;
+    decoded->next_time = NAN;
+    cf_md5_start(&decoded->md5);
+    TRY(wait_for_audio(decoded));
+    return decoded->run_count > 0 ? CUFLAC_OK : NO_AUDIO(file);
 }
 
 cuflac_status cf_decoded_read(struct decoded *decoded, uint8_t *pcm, size_t capacity,
                               size_t *samples)
 {
-    while (decoded->unread.size == 0) {
-        struct libav_frame frame;
-        TRY(next_frame(decoded, &frame));
-        if (frame.samples == 0)
-            return CUFLAC_OK;
-        TRY(take_frame(decoded, &frame));
-    }
-    size_t stride = pcm_stride(&decoded->file->input->info.format);
-    *samples = (size_t)min_u64(capacity, decoded->unread.size / stride);
-    memcpy(pcm, decoded->unread.data, *samples * stride);
-    decoded->unread = view_after(decoded->unread, *samples * stride);
+    struct input *input = decoded->file->input;
+    *samples = 0;
+    TRY(wait_for_audio(decoded));
+    if (decoded->run_count == 0)
+        return CUFLAC_OK;
+    const struct buffer *audio = &decoded->runs[0]->audio;
+    uint8_t *stored = audio->data + decoded->given;
+    size_t stride = (size_t)input->info.format.channels * decoded->storage.width;
+    size_t count = (size_t)min_u64(capacity, (audio->size - decoded->given) / stride);
+    decoded->given += count * stride;
+    if (decoded->file->hashes)
+        cf_md5_add(&decoded->md5, stored, count * stride);
+    TRY(cf_unpack(input, &decoded->storage, stored, count));
+    memcpy(pcm, stored, count * pcm_stride(&input->info.format));
+    *samples = count;
     return CUFLAC_OK;
 }
 
@@ -195,5 +334,14 @@ cuflac_status cf_decoded_check_md5(struct decoded *decoded)
 
 void cf_decoded_close(struct decoded *decoded)
 {
-    free(decoded->buffer);
+    for (size_t i = 0; decoded && i < MAX_RUNS && decoded->runs[i]; i++) {
+        struct run *run = decoded->runs[i];
+        if (run->has_errand)
+            end_errand(run, false);
+        decoded->file->module->free_decoder(run->decoder);
+        free(run->coded.data);
+        free(run->audio.data);
+        free(run);
+    }
+    free(decoded);
 }

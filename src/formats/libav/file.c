@@ -1,7 +1,7 @@
 /* What the families share. */
 #include "formats/libav/file.h"
 
-#include "formats/tags/ape.h"
+#include "formats/tags/loose.h"
 
 #include <inttypes.h>
 
@@ -21,16 +21,12 @@ cuflac_status cf_libav_copy(struct libav_file *file, uint64_t offset, void *to, 
     return CUFLAC_OK;
 }
 
-cuflac_status cf_libav_view_tags(struct libav_file *file, uint64_t from, uint64_t to,
-                                 struct view *view)
+struct view cf_libav_peek_tags(struct libav_file *file, uint64_t from, uint64_t to)
 {
     bool fits = to - from <= MAX_TAGS_SIZE;
-    if (!file->tags->wanted)
-        cf_tags_note_lost(file->tags, "the tags");
-    else if (!fits)
+    if (!fits)
         cf_tags_note_broken(file->tags, "the block of tags");
-    return cf_source_view(file->source, from, file->tags->wanted && fits ? (size_t)(to - from) : 0,
-                          view);
+    return cf_source_peek(file->source, from, fits ? to - from : 0);
 }
 
 cuflac_status cf_libav_sum(struct libav_file *file, uint64_t from, uint64_t to, struct md5 *md5,
@@ -52,27 +48,29 @@ cuflac_status cf_libav_check_end(struct libav_file *file, uint64_t offset)
 {
     if (offset > file->end)
         return TRUNCATED(file);
-    struct view rest;
-    TRY(cf_source_view(file->source, offset, (size_t)min_u64(file->end - offset, SUM_STEP), &rest));
-    if (rest.size == file->end - offset && view_is_null(rest))
+    uint64_t size = file->end - offset;
+    struct view rest = cf_source_peek(file->source, offset, min_u64(size, SUM_STEP));
+    if (rest.size == size && view_is_null(rest))
         return CUFLAC_OK;
-    if (cf_ape_is_remains(rest, file->end - offset)) {
+    /* A tagger may have overwritten the end of a tag with a new one. */
+    if (view_matches(rest, "APETAGEX") &&
+        (size <= APE_FOOTER_SIZE || size < cf_ape_tag_size(rest))) {
         cf_tags_note_lost(file->tags, "the remains of an older APE tag");
         return CUFLAC_OK;
     }
     return REFUSE(file->input,
                   "there are %" PRIu64 " bytes behind the audio that are no tag: the file is "
                   "damaged, or another was joined to it",
-                  file->end - offset);
+                  size);
 }
 
 cuflac_status cf_libav_check_one_file(struct libav_file *file, uint64_t offset, size_t size)
 {
     uint8_t first[sizeof(uint64_t)];
     TRY(cf_libav_copy(file, file->start, first, size));
-    for (struct view view; offset < file->end; offset += SUM_STEP) {
-        TRY(cf_source_view(file->source, offset,
-                           (size_t)min_u64(file->end - offset, SUM_STEP + size - 1), &view));
+    for (; offset < file->end; offset += SUM_STEP) {
+        struct view view =
+            cf_source_peek(file->source, offset, min_u64(file->end - offset, SUM_STEP + size - 1));
         const uint8_t *copy = view_find(view, first, size);
         if (copy)
             return cf_libav_check_end(file, offset + (uint64_t)(copy - view.data));

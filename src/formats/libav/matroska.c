@@ -1,12 +1,10 @@
 /* Matroska: a tree of elements, each with an id and a size of varying lengths. */
 #include "formats/libav/file.h"
 
-#include "base/bytes.h"
 #include "base/text.h"
 #include "formats/tags/names.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 enum {
     ID_EBML = 0x1A45DFA3,
@@ -16,6 +14,7 @@ enum {
     ID_TITLE = 0x7BA9,
     ID_TRACKS = 0x1654AE6B,
     ID_TRACK = 0xAE,
+    ID_TRACK_NAME = 0x536E,
     ID_CODEC_HEADER = 0x63A2,
     ID_ATTACHMENTS = 0x1941A469,
     ID_ATTACHED_FILE = 0x61A7,
@@ -26,8 +25,11 @@ enum {
     ID_CHAPTERS = 0x1043A770,
     ID_EDITION = 0x45B9,
     ID_CHAPTER = 0xB6,
+    ID_CHAPTER_START = 0x91,
     ID_CHAPTER_DISPLAY = 0x80,
+    ID_CHAPTER_TITLE = 0x85,
     ID_TAGS = 0x1254C367,
+    ID_TAG = 0x7373,
     ID_TARGETS = 0x63C0,
     ID_TARGET_LEVEL = 0x68CA,
     ID_TARGET_CHAPTER = 0x63C4,
@@ -39,6 +41,7 @@ enum {
 
     MAX_ELEMENT_HEADER = 12,
     MAX_TAG_NAME = 256, /* which also limits how deep tags nest */
+    MAX_CHAPTER_DEPTH = 16,
     TRACK_LEVEL = 30,
     ALBUM_LEVEL = 50
 };
@@ -70,29 +73,32 @@ static bool parse_element(struct view bytes, struct element *element)
     return id_length > 0 && id_length <= 4 && size_length > 0;
 }
 
-/* Takes the first element off a list in memory. False if there is no whole one. */
-static bool take(struct view *list, uint32_t *id, struct view *body)
+/* Takes elements off a list, up to the first with that id. False if there is no whole one. */
+static bool take(struct view *list, uint32_t id, struct view *body)
 {
     struct element element;
-    if (!parse_element(*list, &element) || element.size > list->size - element.header_size)
-        return false;
-    *id = element.id;
-    *body = (struct view){list->data + element.header_size, (size_t)element.size};
-    *list = view_after(*list, element.header_size + body->size);
-    return true;
+    while (parse_element(*list, &element) && element.size <= list->size - element.header_size) {
+        view_take(list, element.header_size);
+        *body = view_take(list, element.size);
+        if (element.id == id)
+            return true;
+    }
+    return false;
 }
 
 /* The body of the first child with that id, or nothing. */
-static struct view child(struct view list, uint32_t wanted)
+static struct view child(struct view list, uint32_t id)
 {
     struct view body;
-    for (uint32_t id; take(&list, &id, &body);)
-        if (id == wanted)
-            return body;
-    return (struct view){list.data, 0};
+    return take(&list, id, &body) ? body : view_first(list, 0);
 }
 
-/* ---- Tags ---- */
+static const char *child_string(struct tags *tags, struct view list, uint32_t id)
+{
+    return cf_tags_convert(tags, TAGS_MATROSKA, "a tag", child(list, id), "UTF-8");
+}
+
+/* ---- Tags, attachments and chapters ---- */
 
 static uint32_t level_of(struct view tag)
 {
@@ -100,147 +106,121 @@ static uint32_t level_of(struct view tag)
     return level.size > 0 ? level.data[level.size - 1] : ALBUM_LEVEL;
 }
 
-static cuflac_status child_string(struct tags *tags, struct view list, uint32_t id, char **string)
-{
-    return cf_tags_convert(tags, TAGS_MATROSKA, "a tag", child(list, id), "UTF-8", string);
-}
-
-static cuflac_status read_simple_tags(struct tags *tags, struct view list, const char *parent,
-                                      bool is_of_album);
-
 /* A tag within another has both names, so ARTIST's SORT_WITH becomes ARTISTSORT. */
-static cuflac_status read_simple_tag(struct tags *tags, struct view simple, const char *parent,
-                                     const char *own, bool is_of_album)
+static void read_simple_tags(struct tags *tags, struct view list, const char *parent,
+                             bool is_of_album)
 {
-    const char *of_album = is_of_album ? cf_tag_name_in_scheme("album", own) : NULL;
-    own = of_album ? of_album : *parent && strcmp(own, "SORT_WITH") == 0 ? "SORT" : own;
-    char name[MAX_TAG_NAME];
-    if (snprintf(name, sizeof name, "%s%s%s", parent, *parent ? "_" : "", own) >= MAX_TAG_NAME) {
-        cf_tags_note_broken(tags, "the name of a tag");
-        return CUFLAC_OK;
-    }
-    if (child(simple, ID_TAG_BINARY).size > 0)
-        cf_tags_note_lost(tags, name);
-    TRY(cf_tags_add_list(tags, TAGS_MATROSKA, name, child(simple, ID_TAG_STRING), "UTF-8"));
-    return *name ? read_simple_tags(tags, simple, name, false) : CUFLAC_OK;
-}
-
-static cuflac_status read_simple_tags(struct tags *tags, struct view list, const char *parent,
-                                      bool is_of_album)
-{
-    struct view simple;
-    for (uint32_t id; tags->offered <= MAX_FIELDS && take(&list, &id, &simple);) {
-        if (id != ID_SIMPLE_TAG)
+    for (struct view simple; take(&list, ID_SIMPLE_TAG, &simple);) {
+        const char *own = child_string(tags, simple, ID_TAG_NAME);
+        const char *of_album = is_of_album && *own ? cf_tag_name_in_scheme("album", own) : NULL;
+        own = of_album ? of_album : *parent && strcmp(own, "SORT_WITH") == 0 ? "SORT" : own;
+        char name[MAX_TAG_NAME];
+        if (snprintf(name, sizeof name, "%s%s%s", parent, *parent ? "_" : "", own) >=
+            MAX_TAG_NAME) {
+            cf_tags_note_broken(tags, "the name of a tag");
             continue;
-        char *own;
-        TRY(child_string(tags, simple, ID_TAG_NAME, &own));
-        cuflac_status status = read_simple_tag(tags, simple, parent, own, is_of_album);
-        free(own);
-        TRY(status);
+        }
+        if (child(simple, ID_TAG_BINARY).size > 0)
+            cf_tags_note_lost(tags, name);
+        cf_tags_add_list(tags, TAGS_MATROSKA, name, child(simple, ID_TAG_STRING), "UTF-8");
+        if (*name)
+            read_simple_tags(tags, simple, name, false);
     }
-    return CUFLAC_OK;
 }
 
-static cuflac_status read_tag(struct tags *tags, struct view tag, bool is_of_album)
-{
-    struct view targets = child(tag, ID_TARGETS);
-    if (view_is_null(child(targets, ID_TARGET_CHAPTER)) &&
-        view_is_null(child(targets, ID_TARGET_ATTACHMENT)))
-        return read_simple_tags(tags, tag, "", is_of_album);
-    cf_tags_note_lost(tags, "the tags of chapters or attachments");
-    return CUFLAC_OK;
-}
-
-/* Most writers put all at the album's level, so that means the album only beside a track's. */
-static cuflac_status read_tags(struct tags *tags, struct view list)
+/*
+ * Most writers put all tags at the album's level. So that level means the album only if there are
+ * tags at a track's level too.
+ */
+static void read_tags(struct tags *tags, struct view list)
 {
     struct view tag;
-    uint32_t id;
     bool has_levels = false;
-    for (struct view rest = list; take(&rest, &id, &tag);)
-        has_levels |= id != ID_CRC && level_of(tag) <= TRACK_LEVEL;
-    while (take(&list, &id, &tag))
-        if (id != ID_CRC)
-            TRY(read_tag(tags, tag, has_levels && level_of(tag) >= ALBUM_LEVEL));
+    for (struct view rest = list; take(&rest, ID_TAG, &tag);)
+        has_levels |= level_of(tag) <= TRACK_LEVEL;
+    while (take(&list, ID_TAG, &tag)) {
+        struct view targets = child(tag, ID_TARGETS);
+        if (view_is_null(child(targets, ID_TARGET_CHAPTER)) &&
+            view_is_null(child(targets, ID_TARGET_ATTACHMENT)))
+            read_simple_tags(tags, tag, "", has_levels && level_of(tag) >= ALBUM_LEVEL);
+        else
+            cf_tags_note_lost(tags, "the tags of chapters or attachments");
+    }
     if (list.size > 0)
         cf_tags_note_broken(tags, "the list of tags");
-    return CUFLAC_OK;
 }
 
-static cuflac_status read_attachment(struct tags *tags, struct view attached, const char *name)
+static void read_attachments(struct tags *tags, struct view list)
 {
-    struct view data = child(attached, ID_FILE_DATA);
-    const char *extension = strrchr(name, '.');
-    if (extension && cf_text_equal_ignoring_case(extension, ".cue"))
-        return cf_tags_add_text(tags, TAGS_OTHER, "CUESHEET", data);
-    if (!view_matches(child(attached, ID_FILE_TYPE), "image/")) {
-        cf_tags_note_lost(tags, name);
-        return CUFLAC_OK;
+    for (struct view attached; take(&list, ID_ATTACHED_FILE, &attached);) {
+        const char *name = child_string(tags, attached, ID_FILE_NAME);
+        const char *extension = strrchr(name, '.');
+        struct view data = child(attached, ID_FILE_DATA);
+        if (extension && cf_text_equal_ignoring_case(extension, ".cue"))
+            cf_tags_add_text(tags, TAGS_OTHER, "CUESHEET", data);
+        else if (view_matches(child(attached, ID_FILE_TYPE), "image/"))
+            cf_tags_add_picture(tags, cf_picture_type_named(name), "",
+                                child_string(tags, attached, ID_FILE_DESCRIPTION), data);
+        else
+            cf_tags_note_lost(tags, name);
     }
-    char *description;
-    TRY(child_string(tags, attached, ID_FILE_DESCRIPTION, &description));
-    cuflac_status status =
-        cf_tags_add_picture(tags, cf_picture_type_named(name), "", description, data);
-    free(description);
-    return status;
 }
 
-static cuflac_status read_attachments(struct tags *tags, struct view list)
+/* Chapters within others join the one list that FLAC's tags have. */
+static void read_chapters(struct tags *tags, struct view list, int depth)
 {
-    struct view attached;
-    for (uint32_t id; take(&list, &id, &attached);) {
-        if (id != ID_ATTACHED_FILE)
-            continue;
-        char *name;
-        TRY(child_string(tags, attached, ID_FILE_NAME, &name));
-        cuflac_status status = read_attachment(tags, attached, name);
-        free(name);
-        TRY(status);
+    for (struct view chapter, display; take(&list, ID_CHAPTER, &chapter);) {
+        struct view start = child(chapter, ID_CHAPTER_START), rest = chapter;
+        bool has_title = take(&rest, ID_CHAPTER_DISPLAY, &display);
+        cf_tags_add_chapter(tags, (double)view_take_number(&start, 8, true) / 1e9,
+                            has_title ? child_string(tags, display, ID_CHAPTER_TITLE) : "");
+        if (take(&rest, ID_CHAPTER_DISPLAY, &display))
+            cf_tags_note_lost(tags, "a chapter's other titles");
+        if (depth > 0)
+            cf_tags_note_quietly(tags, "the nesting of the chapters");
+        if (depth < MAX_CHAPTER_DEPTH)
+            read_chapters(tags, chapter, depth + 1);
     }
-    return CUFLAC_OK;
 }
 
-/* libavformat gives the chapters, but none within another, and one title for each. */
-static cuflac_status check_chapters(struct tags *tags, struct view list)
+static void read_editions(struct tags *tags, struct view list)
 {
-    struct view edition, chapter, part;
-    for (uint32_t id, editions = 0; take(&list, &id, &edition);) {
-        if (id != ID_EDITION)
-            continue;
-        if (++editions > 1)
-            cf_tags_note_lost(tags, "the chapters of other editions");
-        while (take(&edition, &id, &chapter))
-            for (int titles = 0; id == ID_CHAPTER && take(&chapter, &id, &part); id = ID_CHAPTER)
-                if (id == ID_CHAPTER || (id == ID_CHAPTER_DISPLAY && ++titles > 1))
-                    cf_tags_note_lost(tags, "nested chapters, or a chapter's other titles");
-    }
-    return CUFLAC_OK;
+    struct view edition;
+    if (take(&list, ID_EDITION, &edition))
+        read_chapters(tags, edition, 0);
+    if (take(&list, ID_EDITION, &edition))
+        cf_tags_note_lost(tags, "the chapters of other editions");
 }
 
 /* ---- Structure ---- */
 
+static void read_tracks(struct libav_file *file, uint64_t offset, struct view all)
+{
+    for (struct view rest = all, track; take(&rest, ID_TRACK, &track);) {
+        struct view header = child(track, ID_CODEC_HEADER);
+        if (view_matches(header, "fLaC")) {
+            file->flac_header = offset + (uint64_t)(header.data - all.data);
+            file->flac_header_size = header.size;
+        }
+        cf_tags_add_list(file->tags, TAGS_TRACK_NAME, "TITLE", child(track, ID_TRACK_NAME),
+                         "UTF-8");
+    }
+}
+
 static cuflac_status read_element(struct libav_file *file, uint32_t id, uint64_t body, uint64_t end)
 {
-    struct view view;
-    if (id == ID_TAGS || id == ID_ATTACHMENTS || id == ID_CHAPTERS) {
-        TRY(cf_libav_view_tags(file, body, end, &view));
-        return id == ID_TAGS       ? read_tags(file->tags, view)
-               : id == ID_CHAPTERS ? check_chapters(file->tags, view)
-                                   : read_attachments(file->tags, view);
-    }
-    if (id != ID_INFO && id != ID_TRACKS)
-        return CUFLAC_OK;
-    TRY(cf_source_view(file->source, body, (size_t)min_u64(end - body, MAX_LOOKAHEAD), &view));
-    struct view header = child(child(view, ID_TRACK), ID_CODEC_HEADER);
-    if (view_matches(header, "fLaC")) {
-        file->flac_header = body + (uint64_t)(header.data - view.data);
-        file->flac_header_size = header.size;
-    }
-    struct view title = child(view, ID_TITLE);
-    if (file->tags->wanted)
-        return cf_tags_add_list(file->tags, TAGS_OTHER, "TITLE", title, "UTF-8");
-    if (title.size > 0)
-        cf_tags_note_lost(file->tags, "the tags");
+    struct tags *tags = file->tags;
+    if (id == ID_TAGS)
+        read_tags(tags, cf_libav_peek_tags(file, body, end));
+    else if (id == ID_ATTACHMENTS)
+        read_attachments(tags, cf_libav_peek_tags(file, body, end));
+    else if (id == ID_CHAPTERS)
+        read_editions(tags, cf_libav_peek_tags(file, body, end));
+    else if (id == ID_TRACKS)
+        read_tracks(file, body, cf_libav_peek_tags(file, body, end));
+    else if (id == ID_INFO)
+        cf_tags_add_list(tags, TAGS_OTHER, "TITLE",
+                         child(cf_libav_peek_tags(file, body, end), ID_TITLE), "UTF-8");
     return CUFLAC_OK;
 }
 
@@ -270,9 +250,8 @@ static cuflac_status walk(struct libav_file *file,
 {
     uint64_t at = file->start, end = file->end;
     while (at < end) {
-        struct view view;
+        struct view view = cf_source_peek(file->source, at, min_u64(end - at, MAX_ELEMENT_HEADER));
         struct element element;
-        TRY(cf_source_view(file->source, at, (size_t)min_u64(end - at, MAX_ELEMENT_HEADER), &view));
         if (!parse_element(view, &element) || (element.id == ID_EBML && at > file->start))
             break;
         at += element.header_size;
@@ -300,5 +279,11 @@ static cuflac_status check(struct libav_file *file)
     return walk(file, check_element);
 }
 
-const struct family cf_matroska_family = {"\x1A\x45\xDF\xA3",   "Matroska",  "matroska",
-                                          .has_speakers = true, read_header, check};
+const struct family cf_matroska_family = {"\x1A\x45\xDF\xA3",
+                                          "Matroska",
+                                          "matroska",
+                                          ".mka",
+                                          .has_speakers = true,
+                                          .reads_chapters = true,
+                                          .read_header = read_header,
+                                          .check = check};

@@ -16,26 +16,19 @@ enum {
 struct libav_demuxer {
     struct source *source;
     uint64_t start, size, position; /* the position counts from the start */
-    cuflac_status failure;          /* of the source, which libavformat does not pass on */
+    struct libav_stream *found;
 
     AVIOContext *io;
     AVFormatContext *format;
     AVStream *stream;
-
-    /* Set with the first packet. They do not change, so decoders on any thread may read them. */
-    AVCodecParameters *coding;
-    AVPacket *first_packet;
-    AVRational time_base;
+    AVPacket *packet, *first_packet;
+    bool has_decoder;
 };
 
 struct libav_decoder {
-    const struct libav_demuxer *demuxer;
     AVCodecContext *codec;
-    AVPacket *packets[LIBAV_PACKET_SLOTS];
-    AVFrame *frames[LIBAV_FRAME_SLOTS];
-    size_t current;  /* the slot of the packet that is being decoded */
-    bool is_sent;    /* that packet, to libavcodec */
-    bool joins_late; /* it was made after the first packet */
+    AVPacket *packet;
+    AVFrame *frame;
 };
 
 /* ---- The log, which is the only sign of much of the damage that the libraries find ---- */
@@ -88,7 +81,7 @@ static cuflac_status judge(int result, struct error *error)
 static cuflac_status judge_reading(const struct libav_demuxer *demuxer, int result)
 {
     stop_listening();
-    TRY(demuxer->failure);
+    TRY(demuxer->source->deferred);
     return judge(result, demuxer->source->error);
 }
 
@@ -97,14 +90,14 @@ static cuflac_status judge_reading(const struct libav_demuxer *demuxer, int resu
 static int read_bytes(void *user, uint8_t *to, int size)
 {
     struct libav_demuxer *demuxer = user;
-    if (demuxer->position >= demuxer->size || demuxer->failure != CUFLAC_OK)
+    struct source *source = demuxer->source;
+    if (demuxer->position >= demuxer->size ||
+        !cf_source_pass(source, demuxer->start + demuxer->position))
         return AVERROR_EOF;
     size_t count = (size_t)min_u64((uint64_t)size, demuxer->size - demuxer->position);
-    demuxer->failure = cf_source_seek(demuxer->source, demuxer->start + demuxer->position);
-    if (demuxer->failure == CUFLAC_OK)
-        demuxer->failure = cf_source_read(demuxer->source, to, count, &count);
+    source->deferred = cf_source_read(source, to, count, &count);
     demuxer->position += count;
-    return demuxer->failure == CUFLAC_OK ? (int)count : AVERROR_EOF;
+    return source->deferred == CUFLAC_OK ? (int)count : AVERROR_EOF;
 }
 
 static int64_t seek(void *user, int64_t offset, int whence)
@@ -136,7 +129,8 @@ static int open_demuxer(struct libav_demuxer *demuxer, const char *name)
     if (!demuxer->io)
         av_free(buffer);
     demuxer->format = avformat_alloc_context();
-    if (!demuxer->io || !demuxer->format)
+    demuxer->packet = av_packet_alloc();
+    if (!demuxer->io || !demuxer->format || !demuxer->packet)
         return AVERROR(ENOMEM);
 
     demuxer->format->pb = demuxer->io;
@@ -194,7 +188,8 @@ static cuflac_status choose_stream(struct libav_demuxer *demuxer, struct libav_s
             if (count++ == 0 || !is_lossy(stream->codecpar->codec_id))
                 demuxer->stream = stream;
         } else if (type != AVMEDIA_TYPE_VIDEO) {
-            found->has_other_streams |= type != AVMEDIA_TYPE_ATTACHMENT;
+            bool has_chapters = type == AVMEDIA_TYPE_DATA && demuxer->format->nb_chapters > 0;
+            found->has_other_streams |= type != AVMEDIA_TYPE_ATTACHMENT && !has_chapters;
         } else if (!(stream->disposition & AV_DISPOSITION_ATTACHED_PIC)) {
             found->has_video = true;
             return FAIL_BECAUSE(error, CUFLAC_ERROR_INPUT, CUFLAC_CAUSE_NOT_AUDIO,
@@ -227,8 +222,9 @@ static cuflac_status choose_stream(struct libav_demuxer *demuxer, struct libav_s
 
     stream->discard = AVDISCARD_NONE;
     found->setup = (struct view){coding->extradata, (size_t)coding->extradata_size};
+    found->tick = av_q2d(stream->time_base);
     found->ticks = stream->duration > 0 ? (uint64_t)stream->duration : 0;
-    found->seconds = found->ticks > 0 ? (double)found->ticks * av_q2d(stream->time_base)
+    found->seconds = found->ticks > 0 ? (double)found->ticks * found->tick
                                       : fmax(0, (double)demuxer->format->duration / AV_TIME_BASE);
     found->packets_stand_alone =
         coding->codec_id != AV_CODEC_ID_SHORTEN && coding->codec_id != AV_CODEC_ID_WMALOSSLESS;
@@ -246,7 +242,8 @@ static cuflac_status open_file(struct source *source, uint64_t start, uint64_t e
     struct libav_demuxer *demuxer = *opened = av_mallocz(sizeof *demuxer);
     if (!demuxer)
         return FAIL_MEMORY(source->error);
-    *demuxer = (struct libav_demuxer){.source = source, .start = start, .size = end - start};
+    *demuxer = (struct libav_demuxer){source, start, end - start, .found = stream};
+    stream->first_time = NAN;
     av_log_set_callback(hear);
     start_listening(AV_LOG_WARNING);
     TRY(judge_reading(demuxer, open_demuxer(demuxer, name)));
@@ -263,7 +260,7 @@ static const char *read_chapter(struct libav_demuxer *demuxer, uint32_t index, d
 static void close_file(struct libav_demuxer *demuxer)
 {
     start_listening(AV_LOG_WARNING);
-    avcodec_parameters_free(&demuxer->coding);
+    av_packet_free(&demuxer->packet);
     av_packet_free(&demuxer->first_packet);
     avformat_close_input(&demuxer->format);
     if (demuxer->io)
@@ -275,16 +272,6 @@ static void close_file(struct libav_demuxer *demuxer)
 
 /* ---- Packets ---- */
 
-static int keep_for_decoders(struct libav_demuxer *demuxer, const AVPacket *packet)
-{
-    demuxer->time_base = demuxer->stream->time_base;
-    demuxer->first_packet = packet->size > 0 ? av_packet_clone(packet) : av_packet_alloc();
-    demuxer->coding = avcodec_parameters_alloc();
-    return demuxer->first_packet && demuxer->coding
-               ? avcodec_parameters_copy(demuxer->coding, demuxer->stream->codecpar)
-               : AVERROR(ENOMEM);
-}
-
 /* Leaves the packet empty at the end. */
 static int demux(struct libav_demuxer *demuxer, AVPacket *packet)
 {
@@ -293,64 +280,50 @@ static int demux(struct libav_demuxer *demuxer, AVPacket *packet)
         av_packet_unref(packet);
         result = av_read_frame(demuxer->format, packet);
     } while (result >= 0 && (packet->stream_index != demuxer->stream->index || packet->size == 0));
-    if (result < 0 && result != AVERROR_EOF)
-        return result;
-    if (packet->flags & AV_PKT_FLAG_CORRUPT)
-        return AVERROR_INVALIDDATA;
-    return demuxer->coding ? 0 : keep_for_decoders(demuxer, packet);
+    if (result < 0)
+        return result == AVERROR_EOF ? 0 : result;
+    if (!demuxer->first_packet && !(demuxer->first_packet = av_packet_clone(packet)))
+        return AVERROR(ENOMEM);
+    return packet->flags & AV_PKT_FLAG_CORRUPT ? AVERROR_INVALIDDATA : 0;
 }
 
-static cuflac_status read_packet(struct libav_demuxer *demuxer, struct libav_decoder *decoder,
-                                 size_t slot, struct libav_packet *given)
+static cuflac_status read_packet(struct libav_demuxer *demuxer, struct libav_packet *given)
 {
-    av_packet_free(&decoder->packets[slot]);
-    decoder->current = 0;
-    decoder->is_sent = false;
-    *given = (struct libav_packet){.time = NAN};
-    if (!demuxer)
-        return CUFLAC_OK;
-
-    AVPacket *packet = decoder->packets[slot] = av_packet_alloc();
+    AVPacket *packet = demuxer->packet;
+    struct libav_stream *found = demuxer->found;
     start_listening(AV_LOG_WARNING);
-    TRY(judge_reading(demuxer, packet ? demux(demuxer, packet) : AVERROR(ENOMEM)));
-    given->bytes = (struct view){packet->data, (size_t)packet->size};
-    given->read_to = demuxer->start + (uint64_t)avio_tell(demuxer->io);
-    if (packet->pts != AV_NOPTS_VALUE)
-        given->time = (double)packet->pts * av_q2d(demuxer->time_base);
+    TRY(judge_reading(demuxer, demux(demuxer, packet)));
+    given->bytes =
+        packet->size > 0 ? (struct view){packet->data, (size_t)packet->size} : view_of_string("");
+    given->time = packet->pts != AV_NOPTS_VALUE ? (double)packet->pts * found->tick : NAN;
+    found->read_to = demuxer->start + (uint64_t)avio_tell(demuxer->io);
+    found->first_time = fmin(found->first_time, given->time);
     return CUFLAC_OK;
 }
 
 /* ---- Decoding ---- */
 
-static struct libav_decoder *new_decoder(struct libav_demuxer *demuxer)
+/*
+ * A decoder's warning means that it has guessed, so it counts as damage. Only the decoder of
+ * Monkey's Audio also warns about undamaged files.
+ */
+static void listen_to_decoder(enum AVCodecID id)
 {
-    struct libav_decoder *decoder = av_mallocz(sizeof *decoder);
-    if (decoder)
-        *decoder = (struct libav_decoder){demuxer, .joins_late = demuxer->coding != NULL};
-    return decoder;
+    start_listening(id == AV_CODEC_ID_APE ? AV_LOG_WARNING : AV_LOG_INFO);
 }
 
-static void free_decoder(struct libav_decoder *decoder)
+static int open_codec(const struct libav_demuxer *demuxer, struct libav_decoder *decoder)
 {
-    for (size_t i = 0; i < LIBAV_PACKET_SLOTS; i++)
-        av_packet_free(&decoder->packets[i]);
-    for (size_t i = 0; i < LIBAV_FRAME_SLOTS; i++)
-        av_frame_free(&decoder->frames[i]);
-    avcodec_free_context(&decoder->codec);
-    av_free(decoder);
-}
-
-static int open_codec(struct libav_decoder *decoder, AVFrame *scratch)
-{
-    const AVCodecParameters *coding = decoder->demuxer->coding;
+    const AVCodecParameters *coding = demuxer->stream->codecpar;
     const AVCodec *implementation = avcodec_find_decoder(coding->codec_id);
     AVCodecContext *codec = decoder->codec = avcodec_alloc_context3(implementation);
-    if (!codec || avcodec_parameters_to_context(codec, coding) < 0)
+    decoder->packet = av_packet_alloc();
+    decoder->frame = av_frame_alloc();
+    if (!codec || !decoder->packet || !decoder->frame ||
+        avcodec_parameters_to_context(codec, coding) < 0)
         return AVERROR(ENOMEM);
     codec->thread_count = 1; /* the log of its own threads could not be matched to a packet */
     codec->err_recognition = AV_EF_CRCCHECK | AV_EF_EXPLODE;
-    codec->flags2 |= AV_CODEC_FLAG2_SKIP_MANUAL; /* nothing is trimmed */
-    codec->pkt_timebase = decoder->demuxer->time_base;
     codec->bits_per_raw_sample = 0;
     codec->max_samples = MAX_FRAME_VALUES;
     /* Ask for whole frames, so that no audio comes out before its CRC has been checked. */
@@ -358,17 +331,35 @@ static int open_codec(struct libav_decoder *decoder, AVFrame *scratch)
         av_opt_set(codec->priv_data, "max_samples", "all", 0);
     int result = avcodec_open2(codec, implementation, NULL);
 
-    /* Only some of TAK's packets describe the stream, but the first always does. */
-    if (result < 0 || coding->codec_id != AV_CODEC_ID_TAK || !decoder->joins_late)
+    /* Only some of TAK's packets describe the stream, so every decoder needs to see the first. */
+    if (result < 0 || coding->codec_id != AV_CODEC_ID_TAK || !demuxer->has_decoder)
         return result;
-    result = avcodec_send_packet(codec, decoder->demuxer->first_packet);
-    return result < 0 ? result : avcodec_receive_frame(codec, scratch);
+    result = avcodec_send_packet(codec, demuxer->first_packet);
+    return result < 0 ? result : avcodec_receive_frame(codec, decoder->frame);
+}
+
+static cuflac_status new_decoder(struct libav_demuxer *demuxer, struct libav_decoder **decoder)
+{
+    *decoder = av_mallocz(sizeof **decoder);
+    listen_to_decoder(demuxer->stream->codecpar->codec_id);
+    int result = *decoder ? open_codec(demuxer, *decoder) : AVERROR(ENOMEM);
+    demuxer->has_decoder = true;
+    return judge_reading(demuxer, result);
+}
+
+static void free_decoder(struct libav_decoder *decoder)
+{
+    if (!decoder)
+        return;
+    av_packet_free(&decoder->packet);
+    av_frame_free(&decoder->frame);
+    avcodec_free_context(&decoder->codec);
+    av_free(decoder);
 }
 
 static void describe(const AVCodecContext *codec, const AVFrame *frame, struct libav_frame *given)
 {
     enum AVSampleFormat type = av_get_packed_sample_fmt(frame->format);
-    bool is_planar = av_sample_fmt_is_planar(frame->format);
     uint32_t width = (uint32_t)av_get_bytes_per_sample(type);
     uint32_t channels = (uint32_t)frame->ch_layout.nb_channels;
     uint32_t depth = (uint32_t)codec->bits_per_raw_sample;
@@ -378,45 +369,30 @@ static void describe(const AVCodecContext *codec, const AVFrame *frame, struct l
                    (uint32_t)frame->sample_rate},
         .width = width,
         .is_float = type == AV_SAMPLE_FMT_FLT || type == AV_SAMPLE_FMT_DBL,
-        .step = is_planar ? width : width * channels};
+        .is_planar = av_sample_fmt_is_planar(frame->format)};
     if (codec->codec_id == AV_CODEC_ID_APE) /* whose decoder does not say */
         given->format.depth = (uint32_t)codec->bits_per_coded_sample;
     for (uint32_t i = 0; i < channels && i < MAX_CHANNELS; i++) {
-        given->channels[i] = is_planar ? frame->data[i] : frame->data[0] + i * width;
+        given->planes[i] = frame->data[i];
         given->speakers[i] = av_channel_layout_channel_from_index(&frame->ch_layout, i);
     }
 }
 
-static int receive(struct libav_decoder *decoder, AVFrame *frame)
+static cuflac_status decode(struct libav_decoder *decoder, const struct view *packet,
+                            struct libav_frame *given, struct error *error)
 {
-    const AVPacket *packet = decoder->packets[decoder->current];
-    int result = decoder->codec ? 0 : open_codec(decoder, frame);
-    if (result >= 0 && !decoder->is_sent)
-        result = avcodec_send_packet(decoder->codec, packet && packet->size > 0 ? packet : NULL);
-    decoder->is_sent = true;
-    return result < 0 ? result : avcodec_receive_frame(decoder->codec, frame);
-}
-
-static cuflac_status decode(struct libav_decoder *decoder, size_t slot, struct libav_frame *given,
-                            struct error *error)
-{
-    if (!decoder->frames[slot] && !(decoder->frames[slot] = av_frame_alloc()))
-        return FAIL_MEMORY(error);
-
-    /*
-     * A decoder's warning means that it has guessed, so it counts as damage. Only the decoder of
-     * Monkey's Audio also warns about undamaged files.
-     */
-    bool is_ape = decoder->demuxer->coding->codec_id == AV_CODEC_ID_APE;
-    start_listening(is_ape ? AV_LOG_WARNING : AV_LOG_INFO);
-    int result = receive(decoder, decoder->frames[slot]);
-    *given = (struct libav_frame){0};
-    if (result >= 0) {
-        describe(decoder->codec, decoder->frames[slot], given);
-    } else if (result == AVERROR(EAGAIN)) {
-        decoder->current++;
-        decoder->is_sent = false;
+    int result = 0;
+    listen_to_decoder(decoder->codec->codec_id);
+    if (packet) { /* libavcodec copies it, and adds the padding that it needs */
+        decoder->packet->data = (uint8_t *)packet->data;
+        decoder->packet->size = (int)packet->size;
+        result = avcodec_send_packet(decoder->codec, packet->size > 0 ? decoder->packet : NULL);
     }
+    if (result >= 0)
+        result = avcodec_receive_frame(decoder->codec, decoder->frame);
+    given->samples = 0;
+    if (result >= 0)
+        describe(decoder->codec, decoder->frame, given);
     return judge(result == AVERROR(EAGAIN) || result == AVERROR_EOF ? 0 : result, error);
 }
 
@@ -426,5 +402,5 @@ static uint32_t continue_crc(uint32_t crc, struct view bytes)
 }
 
 CUFLAC_API const struct libav_module cuflac_libav_module = {
-    PACKAGE_VERSION, open_file, close_file,   new_decoder, free_decoder,
-    read_packet,     decode,    read_chapter, continue_crc};
+    PACKAGE_VERSION, open_file, close_file,   read_packet, new_decoder,
+    free_decoder,    decode,    read_chapter, continue_crc};

@@ -10,46 +10,41 @@
 
 #define LIBAV_MODULE "libcuflac-libav"
 
-enum {
-    LIBAV_PACKET_SLOTS = 64,
-    LIBAV_FRAME_SLOTS = 2 * LIBAV_PACKET_SLOTS
-};
-
 struct libav_stream {
     const char *codec;  /* libavcodec's name for it */
     struct view setup;  /* the codec's own header, where the container holds one */
-    double seconds;     /* the length that the file states, or 0 */
-    uint64_t ticks;     /* the same in the container's unit, which may be a sample */
+    double tick;        /* the container's unit of time in seconds, which may be one sample */
+    uint64_t ticks;     /* the length that the stream states, or 0 */
+    double seconds;     /* the same, or else the length that the file states, or 0 */
     const char *writer; /* the program that the file names, or empty */
     bool has_ffmpeg_handler, has_ffmpeg_brand; /* the defaults of FFmpeg's MP4 muxer */
     uint32_t chapter_count;
     bool packets_stand_alone; /* so that any decoder can take any packet */
     bool has_video, has_other_streams;
+
+    /* Each read updates these. */
+    uint64_t read_to;  /* the offset that the demuxer has reached */
+    double first_time; /* the earliest of the packets' times, or NaN */
 };
 
 struct libav_packet {
     struct view bytes; /* none at the end */
     double time;       /* in seconds, or NaN */
-    uint64_t read_to;  /* the offset up to which the demuxer has read */
 };
 
 struct libav_frame {
     size_t samples;
     struct pcm_format format;
     uint32_t width; /* of a value, whose valid bits are at the top. One byte is unsigned */
-    bool is_float;
-    size_t step; /* from one value of a channel to its next */
-    const uint8_t *channels[MAX_CHANNELS];
+    bool is_float, is_planar;
+    const void *planes[MAX_CHANNELS];
     int speakers[MAX_CHANNELS]; /* each channel's bit in a WAV mask, or negative */
 };
 
 struct libav_demuxer;
 struct libav_decoder;
 
-/*
- * A decoder holds packets and frames in numbered slots. Each lasts until its slot is used again.
- * Only `decode` may be called on other threads. The other calls report to the source's error.
- */
+/* Only `decode` may be called on other threads. The other calls report to the source's error. */
 struct libav_module {
     const char *version; /* of cuflac. These structures may differ in another */
 
@@ -58,20 +53,19 @@ struct libav_module {
                           struct libav_demuxer **demuxer, struct libav_stream *stream);
     void (*close)(struct libav_demuxer *demuxer);
 
-    /* Null if memory runs out. Free each decoder before its demuxer. */
-    struct libav_decoder *(*new_decoder)(struct libav_demuxer *demuxer);
+    /* The packet lasts until the next call. */
+    cuflac_status (*read)(struct libav_demuxer *demuxer, struct libav_packet *packet);
+
+    /* Read a packet first. Free the decoder even if this fails. */
+    cuflac_status (*new_decoder)(struct libav_demuxer *demuxer, struct libav_decoder **decoder);
     void (*free_decoder)(struct libav_decoder *decoder);
 
-    /* Reads the next packet into a slot, or with no demuxer the empty one that ends the stream. */
-    cuflac_status (*read)(struct libav_demuxer *demuxer, struct libav_decoder *decoder, size_t slot,
-                          struct libav_packet *packet);
-
     /*
-     * Gives the next frame of the current packet, which is that of slot 0 once it has been read.
-     * When the packet is used up, it gives no samples, and the next slot's becomes the current one.
+     * Gives the first frame of a new packet, or with a null one the next frame of the last packet.
+     * A frame lasts until the next call, and has no samples once the packet is used up.
      */
-    cuflac_status (*decode)(struct libav_decoder *decoder, size_t slot, struct libav_frame *frame,
-                            struct error *error);
+    cuflac_status (*decode)(struct libav_decoder *decoder, const struct view *packet,
+                            struct libav_frame *frame, struct error *error);
 
     /* Gives a chapter's title, which may be empty, and its start in seconds. */
     const char *(*chapter)(struct libav_demuxer *demuxer, uint32_t index, double *start);

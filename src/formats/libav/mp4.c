@@ -1,269 +1,186 @@
-/* MP4 and QuickTime: a tree of boxes, each with a size and a type. */
+/* The structure of MP4 and QuickTime, and what libavformat misreads or passes over of the audio. */
 #include "formats/libav/file.h"
 
-#include "base/bytes.h"
-#include "formats/tags/id3.h"
-#include "formats/tags/names.h"
+#include "formats/tags/loose.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include <math.h>
 
 enum {
     HEADER_SIZE = 8,
-    MAX_DEPTH_OF_BOXES = 8,
-    MAX_SMALL_BOX = 4096,
-    MAX_KEYS = 1024,
-    TYPE_IMPLICIT = 0,
-    TYPE_UTF8 = 1,
-    TYPE_UTF16 = 2,
-    TYPE_JPEG = 13,
-    TYPE_PNG = 14,
-    TYPE_SIGNED = 21,
-    TYPE_UNSIGNED = 22
+    STREAMINFO_BLOCK_SIZE = 38,
+    MAX_DESCRIPTION_SIZE = 4096,
+    NORMAL_SPEED = 1 << 16
 };
 
-static bool is_among(const char *type, const char *types)
+/* ---- The description of the audio ---- */
+
+/*
+ * The body of a box within the description, behind its version, or nothing. It is searched for,
+ * since its place depends on the codec and on the description's version.
+ */
+static struct view search_box(struct view description, const char *type)
 {
-    return strlen(type) == 4 && strstr(types, type);
+    const uint8_t *found = view_find(view_after(description, 4), type, 4);
+    if (!found)
+        return view_first(description, 0);
+    struct view box = view_after(description, (size_t)(found - description.data) - 4);
+    return view_after(view_first(box, load_be32(box.data)), 12);
 }
 
-/* ---- Tags ---- */
-
-/* Takes the first box off a list in memory. False if there is no whole one. */
-static bool take_box(struct view *list, char type[5], struct view *body)
+static void read_description(struct libav_file *file, struct view description)
 {
-    size_t size = list->size >= HEADER_SIZE ? load_be32(list->data) : 0;
-    if (size < HEADER_SIZE || size > list->size)
-        return false;
-    memcpy(type, list->data + 4, 4);
-    type[4] = '\0';
-    *body = (struct view){list->data + HEADER_SIZE, size - HEADER_SIZE};
-    *list = view_after(*list, size);
+    struct view apple = search_box(description, "chan"), iso = search_box(description, "chnl");
+    struct view pcm = search_box(description, "pcmC"), rate = search_box(description, "srat");
+    if (search_box(description, "alac").size > 0) /* its order is fixed, and the decoder knows it */
+        return;
+    if (search_box(description, "dfLa").size > STREAMINFO_BLOCK_SIZE)
+        cf_tags_note_lost(file->tags, "the metadata blocks of its FLAC stream");
+    if (pcm.size >= 2)
+        file->stored_bits = pcm.data[1];
+    if (rate.size >= 4)
+        file->rate = load_be32(rate.data);
+
+    /* QuickTime's general entry for PCM may store its samples wider than their depth needs. */
+    if (view_matches(description, "????????????lpcm?????????\2") && description.size >= 76)
+        file->stored_bits =
+            8 * load_be32(description.data + 72) / max_u32(load_be32(description.data + 56), 1);
+
+    if (apple.size > 0 ? !cf_speakers_parse(apple, &file->speakers)
+                       : iso.size > 0 && !cf_speakers_parse_iso(iso, &file->speakers))
+        cf_warn_of_unknown_layout(file->input);
+
+    /* FFmpeg has put its own order under such layouts before 7.0, and in MP4 before 7.1. */
+    file->truthful_ffmpeg = apple.size > 0 ? LIBAVFORMAT(61, 1) : LIBAVFORMAT(61, 7);
+}
+
+/* ---- The edit list, which says what players play of the stored audio ---- */
+
+static uint64_t samples_in(const struct libav_file *file, double seconds)
+{
+    return (uint64_t)fmin(round(seconds * file->input->info.format.rate), 0x1p60);
+}
+
+/*
+ * Each edit has a duration, a start and a speed. False unless the edits play stretches of the audio
+ * once, in order and at normal speed. A pause before the first is only a delay, and is ignored.
+ */
+static bool read_edits(struct libav_file *file, struct view list)
+{
+    size_t size = view_matches(list, "\1") ? 8 : 4;
+    view_take(&list, 4);
+    file->part_count = 0;
+    for (uint64_t count = view_take_number(&list, 4, true), end = 0; count > 0 && list.size > 0;
+         count--) {
+        double duration = (double)view_take_number(&list, size, true);
+        uint64_t ticks = view_take_number(&list, size, true);
+        bool is_normal = view_take_number(&list, 4, true) == NORMAL_SPEED;
+        bool is_pause = ticks >> (8 * size - 1) != 0;
+        if (is_pause && file->part_count == 0)
+            continue;
+        uint64_t start = samples_in(file, (double)ticks * file->stream.tick);
+        if (is_pause || !is_normal || start < end || file->part_count == MAX_PARTS)
+            return false;
+        end = duration > 0 && file->movie_scale > 0
+                  ? start + samples_in(file, duration / file->movie_scale)
+                  : UINT64_MAX;
+        file->parts[file->part_count++] = (struct part){start, end};
+    }
     return true;
 }
 
-/* Without the '©', in Mac OS Roman, that starts the types of three letters. */
-static const char *item_name(const char *type)
+void cf_mp4_apply_edits(struct libav_file *file)
 {
-    return type + ((uint8_t)type[0] == 0xA9);
-}
-
-static cuflac_status read_value(struct tags *tags, const char *name, uint32_t type,
-                                struct view value)
-{
-    if (strcmp(name, "covr") == 0 || type == TYPE_JPEG || type == TYPE_PNG)
-        return cf_tags_add_picture(tags, FRONT_COVER, "", "", value);
-    if (type == TYPE_UTF8 || type == TYPE_UTF16)
-        return cf_tags_add_list(tags, TAGS_MP4, name, value,
-                                type == TYPE_UTF8 ? "UTF-8" : "UTF-16BE");
-    if (strcmp(name, "purl") == 0 || strcmp(name, "egid") == 0) /* a podcast's, with no type */
-        return cf_tags_add_text(tags, TAGS_MP4, name, value);
-    if ((strcmp(name, "trkn") == 0 || strcmp(name, "disk") == 0) && value.size >= 6)
-        return cf_tags_print(tags, TAGS_MP4, name, "%.0u/%.0u", load_be16(value.data + 2),
-                             load_be16(value.data + 4)); /* which leaves out a zero */
-
-    bool is_number = type == TYPE_IMPLICIT || type == TYPE_SIGNED || type == TYPE_UNSIGNED;
-    uint64_t number = view_take_number(&value, sizeof number, true);
-    const char *genre = cf_id3_genre((unsigned long)number - 1);
-    if (strcmp(name, "gnre") == 0 && genre)
-        return cf_tags_add(tags, TAGS_MP4, name, genre);
-    if (strcmp(name, "gnre") != 0 && is_number && value.size == 0)
-        return cf_tags_print(tags, TAGS_MP4, name, "%" PRIu64, number);
-    cf_tags_note_lost(tags, name);
-    return CUFLAC_OK;
-}
-
-/* The body of the first box of a type, behind its version and flags, or nothing. */
-static struct view find_full_box(struct view list, const char *wanted)
-{
-    char type[5];
-    for (struct view body; take_box(&list, type, &body);)
-        if (strcmp(type, wanted) == 0)
-            return view_after(body, 4);
-    return (struct view){list.data, 0};
-}
-
-/* An item has a box for each value. */
-static cuflac_status read_item(struct tags *tags, struct view key, struct view parts)
-{
-    static const char quicktime[] = "com.apple.quicktime.";
-    char type[5], *name;
-    view_take(&key, view_matches(key, quicktime) ? strlen(quicktime) : 0);
-    TRY(cf_tags_convert(tags, TAGS_MP4, "a tag's name", key, "UTF-8", &name));
-    cuflac_status status = CUFLAC_OK;
-    for (struct view body; status == CUFLAC_OK && take_box(&parts, type, &body);)
-        if (strcmp(type, "data") == 0 && body.size >= 8)
-            status = read_value(tags, name, load_be24(body.data + 1), view_after(body, 8));
-    free(name);
-    if (parts.size > 0)
-        cf_tags_note_broken(tags, "the list of tags");
-    return status;
-}
-
-/* An item's name is its type, or is in a box within it, or its type is a number in `keys`. */
-static cuflac_status read_items(struct tags *tags, struct view list, struct view keys)
-{
-    struct view names[MAX_KEYS];
-    char type[5];
-    uint32_t count = 0;
-    for (keys = view_after(keys, 4); count < MAX_KEYS && take_box(&keys, type, &names[count]);)
-        count++;
-    for (struct view parts; take_box(&list, type, &parts);) {
-        uint32_t index = load_be32((const uint8_t *)type) - 1;
-        struct view name = index < count               ? names[index]
-                           : strcmp(type, "----") == 0 ? find_full_box(parts, "name")
-                                                       : view_of_string(item_name(type));
-        if (strcmp(type, "free") != 0)
-            TRY(read_item(tags, name, parts));
-    }
-    if (!view_is_null(list))
-        cf_tags_note_broken(tags, "the list of tags");
-    return CUFLAC_OK;
-}
-
-static cuflac_status read_meta(struct tags *tags, struct view list)
-{
-    /* It has a version in MP4, and none in QuickTime. */
-    view_take(&list, list.size >= 4 && load_be32(list.data) == 0 ? 4 : 0);
-    struct view keys = find_full_box(list, "keys");
-    char type[5];
-    for (struct view body; take_box(&list, type, &body);) {
-        if (strcmp(type, "ilst") == 0)
-            TRY(read_items(tags, body, keys));
-        else if (strcmp(type, "ID32") == 0) /* behind a version and a language */
-            TRY(cf_id3v2_read(tags, view_after(body, 6)));
-        else if (!is_among(type, "hdlr keys free skip mhdr ctry lang dinf"))
-            cf_tags_note_lost(tags, type);
-    }
-    if (!view_is_null(list))
-        cf_tags_note_broken(tags, "the list of tags");
-    return CUFLAC_OK;
-}
-
-/* The user data that is older than iTunes' items. */
-static cuflac_status read_user_data(struct tags *tags, const char *type, struct view body)
-{
-    const char *name = cf_tag_name("mp4", item_name(type));
-    if (item_name(type) != type) { /* QuickTime's: a size and a language before each text */
-        while (body.size > 4) {
-            const uint8_t *head = view_take(&body, 4).data;
-            TRY(cf_tags_add_text(tags, TAGS_OTHER, name, view_take(&body, load_be16(head))));
+    struct input_info *info = &file->input->info;
+    uint64_t stored = info->expected_samples, played = 0;
+    bool is_followed =
+        read_edits(file, cf_source_peek(file->source, file->edit_list, file->edit_list_size));
+    for (size_t i = 0; i < file->part_count; i++)
+        played += min_u64(file->parts[i].end, stored) - min_u64(file->parts[i].start, stored);
+    if (!is_followed || file->part_count == 0 || (played == 0 && stored > 0)) {
+        if (!is_followed) {
+            cf_warn(&file->input->options.warner,
+                    "an edit list has players repeat, move or pause the audio; all of it is "
+                    "encoded once, in its stored order");
+            cf_tags_note_quietly(file->tags, "the edit list");
         }
-    } else if (is_among(type, "titl perf auth gnre albm dscp cprt")) { /* 3GPP's */
-        TRY(cf_tags_add_text(tags, TAGS_OTHER, name, view_after(body, 6)));
-    } else if (strcmp(type, "yrrc") == 0 && body.size >= 6) {
-        TRY(cf_tags_print(tags, TAGS_OTHER, "DATE", "%u", load_be16(body.data + 4)));
-    } else if (strcmp(type, "name") == 0) {
-        TRY(cf_tags_add_text(tags, TAGS_OTHER, "TITLE", body));
-    } else if (body.size > 0) {
-        cf_tags_note_lost(tags, type);
+        file->parts[0] = (struct part){0, UINT64_MAX};
+        file->part_count = 1;
+        return;
     }
-    return CUFLAC_OK;
+
+    /* A duration in coarser ticks than samples is rounded, and must not cut off the true end. */
+    struct part *last = &file->parts[file->part_count - 1];
+    bool hides_end = last->end < stored && stored - last->end > length_slack(file);
+    if (!hides_end && file->movie_scale < info->format.rate)
+        last->end = UINT64_MAX;
+    if (hides_end || last->start > 0)
+        cf_tags_note_lost(file->tags, "the audio that its edit list hides");
+    if (last->start > 0 || last->end < info->samples)
+        info->samples = 0;
+    info->expected_samples = played;
 }
 
-/* ---- Structure ---- */
+/* ---- The boxes ---- */
 
-struct walk {
-    struct libav_file *file;
-    uint32_t movie_scale; /* ticks in a second */
-
-    /* Of the present track. */
-    double edited_seconds;
-    bool is_sound;
-};
-
-/* Each entry has a duration and a start, of 4 bytes each or in version 1 of 8. */
-static double read_edits(const struct walk *walk, struct view body)
+/* `movie` is the body of the "moov" box, which starts at that offset. */
+static cuflac_status read_movie(struct libav_file *file, uint64_t offset, struct view movie)
 {
-    size_t size = body.data[0] == 1 ? 8 : 4;
-    if (body.size < 8 + 2 * size || walk->movie_scale == 0)
-        return 0;
-    if (load_be32(body.data + 4) > 1 || !view_is_null((struct view){body.data + 8 + size, size}))
-        return -1;
-    uint64_t ticks = load_number(body.data + 8, size, true);
-    return (double)ticks / walk->movie_scale;
-}
+    /* The durations in a fragmented file may cover only its first fragment. */
+    struct view header = cf_mp4_find_box(movie, "mvhd");
+    if (header.size >= 24 && cf_mp4_find_box(movie, "mvex").size == 0)
+        file->movie_scale = load_be32(header.data + (header.data[0] == 1 ? 20 : 12));
 
-static cuflac_status read_small_box(struct walk *walk, const char *type, struct view body)
-{
-    struct libav_file *file = walk->file;
-    if (strcmp(type, "mvhd") == 0 && body.size >= 24) {
-        walk->movie_scale = load_be32(body.data + (body.data[0] == 1 ? 20 : 12));
-    } else if (strcmp(type, "elst") == 0 && body.size > 0) {
-        walk->edited_seconds = read_edits(walk, body);
-    } else if (strcmp(type, "smhd") == 0) {
-        walk->is_sound = true;
-        file->edited_seconds = walk->edited_seconds;
-    } else if (strcmp(type, "dref") == 0 && walk->is_sound && body.size >= 20) {
-        if (load_be32(body.data + 4) > 1 || !(body.data[19] & 1))
+    char type[5];
+    for (struct view rest = movie, track; cf_mp4_take_box(&rest, type, &track);) {
+        struct view media = cf_mp4_find_box(cf_mp4_find_box(track, "mdia"), "minf");
+        if (strcmp(type, "trak") != 0 || cf_mp4_find_box(media, "smhd").size == 0)
+            continue;
+        struct view places = cf_mp4_find_box(cf_mp4_find_box(media, "dinf"), "dref");
+        if (places.size >= 20 && (load_be32(places.data + 4) > 1 || !(places.data[19] & 1)))
             return REFUSE(file->input, "the file refers to another for its audio, and that is "
                                        "never opened; save it as one file first");
-    } else if (strcmp(type, "stsd") == 0 && walk->is_sound) {
-        cf_mp4_read_description(file, body);
+        struct view edits = cf_mp4_find_box(cf_mp4_find_box(track, "edts"), "elst");
+        file->edit_list = offset + (uint64_t)(edits.data - movie.data);
+        file->edit_list_size = edits.size;
+        read_description(file, view_first(cf_mp4_find_box(cf_mp4_find_box(media, "stbl"), "stsd"),
+                                          MAX_DESCRIPTION_SIZE));
     }
+    cf_mp4_read_tags(file->tags, "", "moov", movie);
     return CUFLAC_OK;
-}
-
-static cuflac_status read_boxes(struct walk *walk, const char *parent, uint64_t at, uint64_t end,
-                                int depth);
-
-static cuflac_status read_box(struct walk *walk, const char *parent, const char *type,
-                              uint64_t body, uint64_t end, int depth)
-{
-    struct libav_file *file = walk->file;
-    struct view view;
-    if (strcmp(type, "trak") == 0)
-        *walk = (struct walk){.file = file, .movie_scale = walk->movie_scale};
-    if (is_among(type, "moov trak edts mdia minf dinf stbl udta"))
-        return depth < MAX_DEPTH_OF_BOXES ? read_boxes(walk, type, body, end, depth + 1)
-                                          : CUFLAC_OK;
-    if (is_among(type, "mvhd elst smhd dref stsd")) {
-        TRY(cf_source_view(file->source, body, (size_t)min_u64(end - body, MAX_SMALL_BOX), &view));
-        return read_small_box(walk, type, view);
-    }
-    /* libavformat reads the chapters, which are in "chpl" or in a track of their own. */
-    bool is_meta = strcmp(type, "meta") == 0;
-    if (is_meta || (strcmp(parent, "udta") == 0 && !is_among(type, "chpl free skip hnti hinf"))) {
-        TRY(cf_libav_view_tags(file, body, end, &view));
-        return is_meta ? read_meta(file->tags, view) : read_user_data(file->tags, type, view);
-    }
-    if (strcmp(type, "ftyp") == 0 && body > file->start + 2 * HEADER_SIZE)
-        return cf_libav_check_end(file, body - HEADER_SIZE);
-    if (is_among(type, "uuid Xtra XMP_"))
-        cf_tags_note_lost(file->tags, type);
-    return CUFLAC_OK;
-}
-
-static cuflac_status read_boxes(struct walk *walk, const char *parent, uint64_t at, uint64_t end,
-                                int depth)
-{
-    struct libav_file *file = walk->file;
-    for (uint64_t size; end - at >= HEADER_SIZE; at += size) {
-        uint8_t header[2 * HEADER_SIZE] = {0};
-        char type[5] = "";
-        TRY(cf_libav_copy(file, at, header, (size_t)min_u64(end - at, sizeof header)));
-        memcpy(type, header + 4, 4);
-        size = load_be32(header);
-        if (size == 0 && depth == 0) /* which means to the end */
-            TRY(cf_libav_check_one_file(file, at + HEADER_SIZE, HEADER_SIZE));
-        uint64_t header_size = size == 1 ? sizeof header : HEADER_SIZE;
-        size = size == 1 ? load_be64(header + HEADER_SIZE) : size == 0 ? end - at : size;
-        if (size > end - at && depth == 0 && is_among(type, "moov moof mdat"))
-            return TRUNCATED(file);
-        if (size > end - at || size < header_size) {
-            if (depth > 0)
-                cf_tags_note_broken(file->tags, "a box of the header");
-            break;
-        }
-        TRY(read_box(walk, parent, type, at + header_size, at + size, depth));
-    }
-    return depth == 0 ? cf_libav_check_end(file, at) : CUFLAC_OK;
 }
 
 static cuflac_status read_header(struct libav_file *file)
 {
-    return read_boxes(&(struct walk){.file = file}, "", file->start, file->end, 0);
+    uint64_t at = file->start;
+    for (uint64_t size; file->end - at >= HEADER_SIZE; at += size) {
+        uint8_t header[2 * HEADER_SIZE] = {0};
+        char type[5] = "";
+        uint64_t room = file->end - at;
+        TRY(cf_libav_copy(file, at, header, (size_t)min_u64(room, sizeof header)));
+        memcpy(type, header + 4, 4);
+        size = load_be32(header);
+        if (size == 0) /* which means to the end */
+            TRY(cf_libav_check_one_file(file, at + HEADER_SIZE, HEADER_SIZE));
+        uint64_t body = at + (size == 1 ? sizeof header : HEADER_SIZE);
+        size = size == 1 ? load_be64(header + HEADER_SIZE) : size == 0 ? room : size;
+        bool is_movie = strcmp(type, "moov") == 0;
+        if (size > room && (is_movie || strcmp(type, "moof") == 0 || strcmp(type, "mdat") == 0))
+            return TRUNCATED(file);
+        if (size > room || at + size < body || (strcmp(type, "ftyp") == 0 && at > file->start))
+            break;
+
+        if (is_movie && size > MAX_BEFORE_AUDIO)
+            return REFUSE(file->input, "the header is over the limit of %d MiB",
+                          MAX_BEFORE_AUDIO >> 20);
+        bool has_tags = strcmp(type, "meta") == 0 || strcmp(type, "udta") == 0;
+        if (is_movie)
+            TRY(read_movie(file, body, cf_source_peek(file->source, body, at + size - body)));
+        else
+            cf_mp4_read_tags(file->tags, "", type,
+                             cf_libav_peek_tags(file, body, has_tags ? at + size : body));
+    }
+    return cf_libav_check_end(file, at);
 }
 
-const struct family cf_mp4_family = {"????ftyp", "MP4", "mov", .has_speakers = true, read_header};
+const struct family cf_mp4_family = {
+    "????ftyp", "MP4", "mov", ".m4a", .has_speakers = true, .read_header = read_header};

@@ -123,12 +123,11 @@ static cuflac_status check(struct libav_file *file)
         }
     }
     TRY(bits.status);
-    struct view next;
     uint64_t end = bits.offset - bits.window.size + (bits.used + 7) / 8;
-    TRY(cf_source_view(file->source, end, 8, &next));
-    return view_find(next, "SEEK", 4) ? cf_libav_check_one_file(file, end, MAGIC_SIZE)
-                                      : cf_libav_check_end(file, end);
+    return view_find(cf_source_peek(file->source, end, 8), "SEEK", 4)
+               ? cf_libav_check_one_file(file, end, MAGIC_SIZE)
+               : cf_libav_check_end(file, end);
 }
 
-const struct family cf_shorten_family = {"ajkg", "Shorten", "shn", .read_header = read_header,
-                                         check};
+const struct family cf_shorten_family = {
+    "ajkg", "Shorten", "shn", ".shn", .read_header = read_header, .check = check};

@@ -1,5 +1,5 @@
 /* The copy of a pipe may be all that is left of a recording, so no byte waits in memory. */
-#include "formats/libav/spool.h"
+#include "formats/libav/file.h"
 
 static const char cannot_copy[] = "cannot copy the pipe to a file";
 
@@ -43,10 +43,4 @@ cuflac_status cf_spool_open(struct spool *spool, struct input *input, const char
     cf_source_close(source);
     cf_source_open(source, &io, source->error);
     return cf_source_seek(source, spool->origin);
-}
-
-void cf_spool_close(struct spool *spool)
-{
-    if (spool->owns_file)
-        cf_file_close(spool->file);
 }

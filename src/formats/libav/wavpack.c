@@ -1,7 +1,7 @@
 /* WavPack. libavcodec checks the CRC of each block's samples, and nothing else. */
 #include "formats/libav/file.h"
 
-#include "base/bytes.h"
+#include <math.h>
 
 enum {
     HEADER_SIZE = 32,
@@ -10,23 +10,33 @@ enum {
     FLAG_HYBRID = 0x8,
     FLAG_INITIAL = 0x800, /* the first of the blocks that together hold all channels */
     FLAG_CHECKSUM = 1 << 28,
+    CONFIGURED_MD5 = 0x8, /* in the third byte of the configuration */
 
     ID_HEADER = 0x21,
     ID_TRAILER = 0x22,
     ID_OTHER_HEADER = 0x23,
     ID_OTHER_TRAILER = 0x24,
+    ID_CONFIGURATION = 0x25,
     ID_MD5 = 0x26, /* audio from other files than WAV has another id for its MD5 */
     ID_CHECKSUM = 0x2F,
     ID_ODD_SIZE = 0x40,
     ID_LARGE = 0x80
 };
 
-cuflac_status cf_wavpack_inspect(struct libav_file *file, struct view packet, uint32_t *samples)
+cuflac_status cf_wavpack_read(struct libav_file *file, struct libav_packet *packet)
 {
-    *samples = packet.size >= HEADER_SIZE ? load_le32(packet.data + 20) : 0;
-    if (*samples == 0)
+    /* The demuxer would trip over a stale tag behind the audio, which is for `check` to judge. */
+    *packet = (struct libav_packet){view_of_string(""), NAN};
+    if (file->wavpack_samples > 0 && file->wavpack_samples == file->input->info.samples)
         return CUFLAC_OK;
-    uint32_t flags = load_le32(packet.data + 24);
+    do {
+        TRY(file->module->read(file->demuxer, packet));
+        if (packet->bytes.size == 0)
+            return CUFLAC_OK;
+    } while (packet->bytes.size < HEADER_SIZE || load_le32(packet->bytes.data + 20) == 0);
+    file->wavpack_samples += load_le32(packet->bytes.data + 20);
+
+    uint32_t flags = load_le32(packet->bytes.data + 24);
     if (flags >> 31)
         return cf_refuse_dsd(file->input);
     if (flags & FLAG_HYBRID)
@@ -51,7 +61,7 @@ static bool has_checksum(struct view summed, struct view stated)
 /* Behind its header, a block is a list of parts. Each has an id, and a size in 16-bit words. */
 static cuflac_status check_block(struct libav_file *file, struct view block)
 {
-    bool is_sound = !(load_le32(block.data + 24) & FLAG_CHECKSUM);
+    bool is_good = !(load_le32(block.data + 24) & FLAG_CHECKSUM);
     for (size_t at = HEADER_SIZE; at + 2 <= block.size;) {
         uint8_t id = block.data[at];
         size_t body = at + (id & ID_LARGE ? 4 : 2);
@@ -64,16 +74,18 @@ static cuflac_status check_block(struct libav_file *file, struct view block)
         struct view part = {block.data + body, size - (size > 0 && (id & ID_ODD_SIZE))};
         id &= ID_ODD_SIZE - 1;
         if (id == ID_CHECKSUM) {
-            is_sound = has_checksum((struct view){block.data, at}, part);
+            is_good = has_checksum((struct view){block.data, at}, part);
         } else if (id == ID_MD5 && part.size == sizeof file->md5) {
             memcpy(file->md5, part.data, part.size);
-            file->has_md5 = true;
+            file->has_md5 = file->hashes;
+        } else if (id == ID_CONFIGURATION && part.size >= 3 && file->wavpack_samples == 0) {
+            file->hashes = part.data[2] & CONFIGURED_MD5;
         }
         cf_libav_note_wrapper(file, id == ID_HEADER || id == ID_OTHER_HEADER ? part.size : 0,
                               id == ID_TRAILER || id == ID_OTHER_TRAILER ? part.size : 0);
         at = body + size;
     }
-    return is_sound ? CUFLAC_OK : DAMAGED(file, "a block has a wrong checksum");
+    return is_good ? CUFLAC_OK : DAMAGED(file, "a block has a wrong checksum");
 }
 
 static cuflac_status check(struct libav_file *file)
@@ -96,12 +108,22 @@ static cuflac_status check(struct libav_file *file)
                                          : DAMAGED(file, "a block of its audio cannot be decoded");
 }
 
-/* The MD5 comes last, so the audio is hashed in case there is one. */
+/* The MD5 comes last, but the first block says whether there will be one. */
 static cuflac_status read_header(struct libav_file *file)
 {
-    file->hashes = true;
-    return CUFLAC_OK;
+    uint8_t header[HEADER_SIZE];
+    TRY(cf_libav_copy(file, file->start, header, sizeof header));
+    uint64_t size = 8 + (uint64_t)load_le32(header + 4);
+    struct view block = cf_source_peek(file->source, file->start, min_u64(size, MAX_BLOCK_SIZE));
+    file->hashes = true; /* unless the block has a configuration that says otherwise */
+    return block.size == size && size >= HEADER_SIZE ? check_block(file, block) : TRUNCATED(file);
 }
 
-const struct family cf_wavpack_family = {
-    "wvpk", "WavPack", "wv", .counts_samples = true, .has_speakers = true, read_header, check};
+const struct family cf_wavpack_family = {"wvpk",
+                                         "WavPack",
+                                         "wv",
+                                         ".wv",
+                                         .counts_samples = true,
+                                         .has_speakers = true,
+                                         .read_header = read_header,
+                                         .check = check};

@@ -1,12 +1,10 @@
-/* An APE tag's items: a size, flags, a name, and then text or bytes. */
-#include "formats/tags/ape.h"
+/* An APE tag's items. Each has a size, flags and a name, and then text or bytes. */
+#include "formats/tags/loose.h"
 
-#include "base/bytes.h"
 #include "base/text.h"
 #include "formats/tags/names.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 enum {
     ITEM_HEADER_SIZE = 8,
@@ -22,30 +20,22 @@ uint64_t cf_ape_tag_size(struct view footer)
 }
 
 /* A picture starts with a file's name, which some taggers use for a description. */
-static cuflac_status read_binary(struct tags *tags, const char *name, struct view value)
+static void read_binary(struct tags *tags, const char *name, struct view value)
 {
-    char start[sizeof "cover art"], *description;
+    char start[sizeof "cover art"];
     snprintf(start, sizeof start, "%.9s", name);
     if (!cf_text_equal_ignoring_case(start, "cover art")) {
         cf_tags_note_lost(tags, name);
-        return CUFLAC_OK;
+        return;
     }
-    TRY(cf_tags_convert(tags, TAGS_APE, name, view_take_string(&value, 1), NULL, &description));
-    cuflac_status status =
-        cf_tags_add_picture(tags, cf_picture_type_named(name), "", description, value);
-    free(description);
-    return status;
+    const char *text = cf_tags_convert(tags, TAGS_APE, name, view_take_string(&value, 1), NULL);
+    cf_tags_add_picture(tags, cf_picture_type_named(name), "", text, value);
 }
 
-bool cf_ape_is_remains(struct view start, uint64_t size)
+void cf_ape_tag_read(struct tags *tags, struct view tag)
 {
-    return view_matches(start, "APETAGEX") &&
-           (size <= APE_FOOTER_SIZE || size < cf_ape_tag_size(start));
-}
-
-cuflac_status cf_ape_tag_read(struct tags *tags, struct view tag)
-{
-    enum tag_kind kind = tags->has_ape ? TAGS_OTHER : TAGS_APE; /* the last tag is read first */
+    /* Of several tags, the last is the newest, and is read first. */
+    enum tag_kind kind = tags->has_ape ? TAGS_OTHER : TAGS_APE;
     tags->has_ape = true;
     struct view rest = view_after(tag, view_matches(tag, "APETAGEX") ? APE_FOOTER_SIZE : 0);
     while (rest.size > ITEM_HEADER_SIZE && !view_matches(rest, "APETAGEX")) {
@@ -60,9 +50,9 @@ cuflac_status cf_ape_tag_read(struct tags *tags, struct view tag)
         }
         /* Old taggers wrote their system's encoding into either version, so none is declared. */
         struct view value = view_take(&rest, size);
-        TRY((header[4] & 6) == ITEM_BINARY
-                ? read_binary(tags, (const char *)name.data, value)
-                : cf_tags_add_list(tags, kind, (const char *)name.data, value, NULL));
+        if ((header[4] & 6) == ITEM_BINARY)
+            read_binary(tags, (const char *)name.data, value);
+        else
+            cf_tags_add_list(tags, kind, (const char *)name.data, value, NULL);
     }
-    return CUFLAC_OK;
 }

@@ -31,7 +31,13 @@ static const char *const genres[] = {
     "Euro-House", "Dance Hall", "Goa", "Drum & Bass", "Club-House", "Hardcore", "Terror", "Indie",
     "BritPop", "Afro-Punk", "Polsk Punk", "Beat", "Christian Gangsta Rap", "Heavy Metal",
     "Black Metal", "Crossover", "Contemporary Christian", "Christian Rock", "Merengue", "Salsa",
-    "Thrash Metal", "Anime", "JPop", "Synthpop",
+    "Thrash Metal", "Anime", "JPop", "Synthpop", "Abstract", "Art Rock", "Baroque", "Bhangra",
+    "Big Beat", "Breakbeat", "Chillout", "Downtempo", "Dub", "EBM", "Eclectic", "Electro",
+    "Electroclash", "Emo", "Experimental", "Garage", "Global", "IDM", "Illbient", "Industro-Goth",
+    "Jam Band", "Krautrock", "Leftfield", "Lounge", "Math Rock", "New Romantic", "Nu-Breakz",
+    "Post-Punk", "Post-Rock", "Psytrance", "Shoegaze", "Space Rock", "Trop Rock", "World Music",
+    "Neoclassical", "Audiobook", "Audio Theatre", "Neue Deutsche Welle", "Podcast", "Indie Rock",
+    "G-Funk", "Dubstep", "Garage Rock", "Psybient",
 };
 /* clang-format on */
 
@@ -51,7 +57,7 @@ bool cf_id3v1_is_text(struct view tag)
     return true;
 }
 
-cuflac_status cf_id3v1_read(struct tags *tags, struct view tag)
+void cf_id3v1_read(struct tags *tags, struct view tag)
 {
     static const struct {
         const char *name;
@@ -66,11 +72,12 @@ cuflac_status cf_id3v1_read(struct tags *tags, struct view tag)
         struct view text = view_to_null((struct view){tag.data + fields[i].offset, fields[i].size});
         while (text.size > 0 && text.data[text.size - 1] == ' ')
             text.size--;
-        TRY(cf_tags_add_text(tags, TAGS_ID3V1, fields[i].name, text));
+        cf_tags_add_text(tags, TAGS_ID3V1, fields[i].name, text);
     }
     if (tag.data[TRACK_OFFSET - 1] == 0 && tag.data[TRACK_OFFSET] != 0)
-        TRY(cf_tags_print(tags, TAGS_ID3V1, "TRACKNUMBER", "%u", tag.data[TRACK_OFFSET]));
-    /* Genre 0 is Blues, but far more often a byte that nobody set. */
-    const char *genre = tag.data[GENRE_OFFSET] ? cf_id3_genre(tag.data[GENRE_OFFSET]) : NULL;
-    return genre ? cf_tags_add(tags, TAGS_ID3V1, "GENRE", genre) : CUFLAC_OK;
+        cf_tags_print(tags, TAGS_ID3V1, "TRACKNUMBER", "%u", tag.data[TRACK_OFFSET]);
+    /* Genre 0 is Blues, but far more often it is a byte that nobody set. */
+    const char *genre = cf_id3_genre(tag.data[GENRE_OFFSET]);
+    if (genre && tag.data[GENRE_OFFSET] != 0)
+        cf_tags_add(tags, TAGS_ID3V1, "GENRE", genre);
 }

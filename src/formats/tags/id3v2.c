@@ -1,12 +1,9 @@
 /* The framing of an ID3v2 tag: its header, sizes, flags and unsynchronisation. */
 #include "formats/tags/id3.h"
 
-#include "base/bytes.h"
-#include "base/numbers.h"
-#include "formats/tags/id3_frames.h"
+#include "base/text.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     TAG_UNSYNCHRONISED = 0x80,
@@ -96,25 +93,24 @@ static bool frames_are_whole(const struct walk *walk, size_t at)
     return view_is_null((struct view){walk->data + at, walk->size - at});
 }
 
-static cuflac_status read_frames(struct walk *walk, size_t at);
+static void read_frames(struct walk *walk, size_t at);
 
 /* An id, the times and offsets of the start and the end, and then frames of the chapter's own. */
-static cuflac_status read_chapter(const struct walk *walk, uint8_t *body, size_t size)
+static void read_chapter(const struct walk *walk, uint8_t *body, size_t size)
 {
     struct id3_tag *tag = walk->tag;
     struct view rest = {body, size};
     view_take_string(&rest, 1);
     double start = (double)view_take_number(&rest, 4, true) / 1000;
     view_take(&rest, 12);
-    tag->chapter = (uint32_t)tag->tags->chapter_count + 1;
-    TRY(cf_tags_place_chapter(tag->tags, TAGS_ID3V2, tag->chapter, start, false));
+    tag->chapter_title = "";
     struct walk inner = {tag, walk->version, body, size, walk->safe_sizes, false};
-    TRY(read_frames(&inner, size - rest.size));
-    tag->chapter = 0;
-    return CUFLAC_OK;
+    read_frames(&inner, size - rest.size);
+    cf_tags_add_chapter(tag->tags, start, tag->chapter_title);
+    tag->chapter_title = NULL;
 }
 
-static cuflac_status read_frame(const struct walk *walk, uint8_t *frame, size_t size)
+static void read_frame(const struct walk *walk, uint8_t *frame, size_t size)
 {
     const struct version *version = walk->version;
     char id[5] = "";
@@ -125,18 +121,15 @@ static cuflac_status read_frame(const struct walk *walk, uint8_t *frame, size_t 
         size = resynchronise(body, size);
 
     size_t extra = (flags & version->grouped ? 1u : 0u) + (flags & version->has_length ? 4u : 0u);
-    if ((flags & version->unreadable) || size < extra) {
-        cf_tags_note_broken(walk->tag->tags, "a compressed or encrypted ID3 frame");
-        return CUFLAC_OK;
-    }
-    if (strcmp(id, "CTOC") == 0) /* the order of the chapters, which their times give too */
-        return CUFLAC_OK;
-    if (strcmp(id, "CHAP") == 0 && walk->tag->chapter == 0)
-        return read_chapter(walk, body + extra, size - extra);
-    return cf_id3_read_frame(walk->tag, id, (struct view){body + extra, size - extra});
+    if ((flags & version->unreadable) || size < extra)
+        cf_tags_note_lost(walk->tag->tags, "a compressed or encrypted ID3 frame");
+    else if (strcmp(id, "CHAP") == 0 && !walk->tag->chapter_title)
+        read_chapter(walk, body + extra, size - extra);
+    else if (strcmp(id, "CTOC") != 0) /* the order of the chapters, which their times give too */
+        cf_id3_read_frame(walk->tag, id, (struct view){body + extra, size - extra});
 }
 
-static cuflac_status read_frames(struct walk *walk, size_t at)
+static void read_frames(struct walk *walk, size_t at)
 {
     bool whole = frames_are_whole(walk, at);
     if (!whole && walk->safe_sizes) {
@@ -148,28 +141,38 @@ static cuflac_status read_frames(struct walk *walk, size_t at)
     if (!whole)
         cf_tags_note_broken(walk->tag->tags, "the ID3 tag");
     for (size_t size; (size = frame_size(walk, at)) > 0; at += size)
-        TRY(read_frame(walk, walk->data + at, size));
-    return CUFLAC_OK;
+        read_frame(walk, walk->data + at, size);
 }
 
-cuflac_status cf_id3v2_read(struct tags *tags, struct view tag)
+static void add_date(const struct id3_tag *tag)
+{
+    const char *day = tag->day_and_month;
+    if (*tag->year && *day)
+        cf_tags_print(tag->tags, TAGS_ID3V2, "DATE", "%s-%s-%.2s", tag->year, day + 2, day);
+    else
+        cf_tags_add(tag->tags, TAGS_ID3V2, *day ? "TDAT" : "DATE", *day ? day : tag->year);
+}
+
+void cf_id3v2_read(struct tags *tags, struct view tag)
 {
     if (cf_id3v2_size(tag, "ID3") == 0 || (tag.data[3] == 2 && (tag.data[5] & TAG_EXTENDED))) {
         cf_tags_note_broken(tags, "the ID3 tag");
-        return CUFLAC_OK;
+        return;
     }
     uint8_t version = tag.data[3], flags = tag.data[5];
+    struct view body = view_first(view_after(tag, ID3V2_HEADER_SIZE), load_safe(tag.data + 6));
     struct walk walk = {
-        .tag = &(struct id3_tag){.tags = tags, .has_lists = version == 4},
+        .tag = &(struct id3_tag){tags, version == 4, .year = "", .day_and_month = ""},
         .version = &versions[version],
-        .size = (size_t)min_u64(load_safe(tag.data + 6), tag.size - ID3V2_HEADER_SIZE),
+        .data = (uint8_t *)cf_text_copy(body.data, body.size),
+        .size = body.size,
         .safe_sizes = version == 4,
         .frames_unsynchronised = version == 4 && (flags & TAG_UNSYNCHRONISED),
     };
-    walk.data = malloc(walk.size + 1);
-    if (!walk.data)
-        return FAIL_MEMORY(tags->error);
-    memcpy(walk.data, tag.data + ID3V2_HEADER_SIZE, walk.size);
+    if (!walk.data) {
+        (void)FAIL_MEMORY(&tags->error);
+        return;
+    }
     if (version < 4 && (flags & TAG_UNSYNCHRONISED))
         walk.size = resynchronise(walk.data, walk.size);
 
@@ -178,7 +181,8 @@ cuflac_status cf_id3v2_read(struct tags *tags, struct view tag)
         extension = version == 4 ? load_safe(walk.data) : (uint64_t)load_be32(walk.data) + 4;
     if (extension > walk.size)
         cf_tags_note_broken(tags, "the ID3 tag");
-    cuflac_status status = read_frames(&walk, (size_t)min_u64(extension, walk.size));
+    else
+        read_frames(&walk, (size_t)extension);
     free(walk.data);
-    return status == CUFLAC_OK ? cf_id3_add_date(walk.tag) : status;
+    add_date(walk.tag);
 }

@@ -1,6 +1,6 @@
 /*
- * The tags and padding that programs put before or behind a file of any format.
- * Each function only passes over them if `tags` is null.
+ * Loose tags: the ID3 and APE tags that programs put before or behind a file of any format, outside
+ * its structure. If `tags` is null, a function only passes over them.
  */
 #ifndef CUFLAC_FORMATS_TAGS_LOOSE_H
 #define CUFLAC_FORMATS_TAGS_LOOSE_H
@@ -8,22 +8,14 @@
 #include "base/source.h"
 #include "formats/tags/tags.h"
 
-/* doc/formats.md states these. */
 enum {
-    MAX_BEFORE_AUDIO = 256 << 20,
-    MAX_TAG_SIZE = 24 << 20
+    MAX_BEFORE_AUDIO = 256 << 20, /* doc/formats.md states it */
+    APE_FOOTER_SIZE = 32          /* and that of the header, which version 1 lacks */
 };
 
-struct loose_tag {
-    const char *name; /* null where there is no tag */
-    uint64_t size;
-    cuflac_status (*read)(struct tags *tags, struct view tag);
-};
-
-/* Recognises ID3v2, APE and, at the very end, ID3v1. */
-cuflac_status cf_loose_tag_at(struct source *source, uint64_t offset, struct loose_tag *tag);
-cuflac_status cf_loose_tag_read(struct source *source, uint64_t offset, const struct loose_tag *tag,
-                                struct tags *tags);
+/* The size of the tag that starts at an offset, or 0. ID3v1 counts only at the very end. */
+uint64_t cf_loose_tag_size(struct source *source, uint64_t offset);
+void cf_loose_tag_read(struct source *source, uint64_t offset, uint64_t size, struct tags *tags);
 
 /* Reads the ID3v2 tags at the source's position, and moves past them. */
 cuflac_status cf_loose_tags_read_first(struct source *source, struct tags *tags);
@@ -39,6 +31,12 @@ cuflac_status cf_loose_tags_read_rest(struct source *source, uint64_t offset, ui
                                       struct tags *tags, bool *is_rest);
 
 /* The number of bytes from `offset` to the end if they are few and all null, or else 0. */
-cuflac_status cf_count_final_nulls(struct source *source, uint64_t offset, size_t *count);
+size_t cf_count_final_nulls(struct source *source, uint64_t offset);
+
+/* ---- APE tags of versions 1 and 2, in ape.c ---- */
+
+/* The whole size of the tag that has this header or footer, or 0 if it is neither. */
+uint64_t cf_ape_tag_size(struct view footer);
+void cf_ape_tag_read(struct tags *tags, struct view tag);
 
 #endif

@@ -1,17 +1,24 @@
-/* Gathers the tags, chapters and pictures of one input from its several kinds of tag. */
+/*
+ * Collects the tags, chapters and pictures of one input, which may come from several kinds of tag.
+ *
+ * A bad tag is a warning and never an error, so these calls return no status. If one runs out of
+ * memory, cf_tags_publish reports that.
+ */
 #ifndef CUFLAC_FORMATS_TAGS_TAGS_H
 #define CUFLAC_FORMATS_TAGS_TAGS_H
 
 #include "base/view.h"
 #include "formats/info.h"
 
+/* doc/tags.md states these. */
 enum {
-    MAX_FIELDS = 4096
+    MAX_FIELDS = 4096,
+    MAX_TAG_SIZE = 24 << 20
 };
 
 /*
  * The kind decides how names are translated, and whether text may be Latin-1. Where two kinds have
- * a field of one name, the earlier here wins.
+ * a field of the same name, the one that is listed first here wins.
  */
 enum tag_kind {
     TAGS_MP4,
@@ -21,91 +28,99 @@ enum tag_kind {
     TAGS_ID3V2,
     TAGS_RIFF, /* and the text chunks of AIFF and 8SVX */
     TAGS_CAF,
+    TAGS_MP4_USER_DATA,
     TAGS_OTHER,
     TAGS_BEXT,
     TAGS_INNER_FLAC, /* of a FLAC stream in another container */
+    TAGS_TRACK_NAME, /* of Matroska's track, which may be a title or only a label */
     TAGS_ID3V1,
-    TAGS_SPARE /* a second form of what another field may say, and no loss if that wins */
+    TAGS_FALLBACK /* an older form of a field. Nothing is lost if the usual form wins */
 };
 
-/* All zero, with the first five set, is empty. A bad tag is a warning, never an error. */
+/* Set the first three fields, and leave the rest zero. */
 struct tags {
-    bool wanted;
     const struct input_options *options;
     struct input_info *info; /* to note what is lost */
-    struct blocks *blocks;   /* where pictures go at once, and fields when they are published */
-    struct error *error;
+    struct blocks *blocks;   /* gets pictures at once, and fields when they are published */
+    struct error error;
+
+    char **strings; /* owns all the text that the fields and chapters point to */
+    size_t string_count, converted_size;
 
     struct field *fields;
-    size_t count, published, offered, text_size;
-    uint32_t own_count; /* the comments of a FLAC file itself, which are first in its blocks */
-    size_t picture_count, picture_size;
-    struct chapter *chapters;
-    size_t chapter_count;
-    unsigned chapters_published;
+    size_t count, published, text_size;
+    size_t offered;     /* counts the fields that were left out too */
+    uint32_t own_count; /* the comments of a FLAC file itself, which come first in its blocks */
     bool has_ape;
 
+    size_t picture_count, picture_size;
+    struct chapter *chapters; /* those that are not published yet */
+    size_t chapter_count;
+    unsigned chapters_published;
+
     char unreported[LOSSES_SIZE]; /* the losses that the next warning will name */
-    char warned[256];             /* those that have had a warning of their own */
+    char warned[256];             /* the losses that have had a warning of their own */
 };
+
+/* Moves all that was added since the last call into the blocks. */
+cuflac_status cf_tags_publish(struct tags *tags, struct error *error);
 
 void cf_tags_clear(struct tags *tags);
 
 /* ---- Fields. `name` is the format's own, and an empty value adds nothing ---- */
 
-/* Adds a value in UTF-8. */
-cuflac_status cf_tags_add(struct tags *tags, enum tag_kind kind, const char *name,
-                          const char *value);
-cuflac_status cf_tags_print(struct tags *tags, enum tag_kind kind, const char *name,
-                            const char *format, ...) __attribute__((format(printf, 4, 5)));
-
 /*
- * Makes UTF-8, which the caller frees. `declared` is the encoding that the format states, or null.
- * Invalid text becomes empty, with a warning that calls it `name`.
+ * Returns the text in UTF-8, which lasts until the tags are cleared. `declared` is the encoding
+ * that the format states, or null. Invalid text becomes empty, with a warning that calls it `name`.
  */
-cuflac_status cf_tags_convert(struct tags *tags, enum tag_kind kind, const char *name,
-                              struct view bytes, const char *declared, char **string);
+const char *cf_tags_convert(struct tags *tags, enum tag_kind kind, const char *name,
+                            struct view bytes, const char *declared);
+
+/* Each adds a value in UTF-8. Do not print floats, since their form depends on the locale. */
+void cf_tags_add(struct tags *tags, enum tag_kind kind, const char *name, const char *value);
+void cf_tags_print(struct tags *tags, enum tag_kind kind, const char *name, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+/* Adds a rating from 0 to 1, as Picard writes it in FLAC. */
+void cf_tags_add_rating(struct tags *tags, enum tag_kind kind, const char *name, uint32_t rating,
+                        uint32_t best);
 
 /* Converts and adds text in which nulls separate several values. */
-cuflac_status cf_tags_add_list(struct tags *tags, enum tag_kind kind, const char *name,
-                               struct view bytes, const char *declared);
+void cf_tags_add_list(struct tags *tags, enum tag_kind kind, const char *name, struct view bytes,
+                      const char *declared);
 
 /* Converts and adds text that declares no encoding, up to its first null. */
-cuflac_status cf_tags_add_text(struct tags *tags, enum tag_kind kind, const char *name,
-                               struct view text);
+void cf_tags_add_text(struct tags *tags, enum tag_kind kind, const char *name, struct view text);
 
-/* ---- Chapters and timed lyrics, in timed.c ---- */
+/* Adds NAME=VALUE in UTF-8. */
+void cf_tags_add_pair(struct tags *tags, enum tag_kind kind, struct view pair);
 
-/* A chapter is known by its kind and a number. It starts at a second, or at a sample. */
-cuflac_status cf_tags_place_chapter(struct tags *tags, enum tag_kind kind, uint32_t id,
-                                    double start, bool counts_samples);
-cuflac_status cf_tags_name_chapter(struct tags *tags, enum tag_kind kind, uint32_t id,
-                                   struct view title, const char *declared);
+/* `mime_type` and `description` may be empty. */
+void cf_tags_add_picture(struct tags *tags, uint32_t type, const char *mime_type,
+                         const char *description, struct view image);
 
-/* Turns them into fields. Only for cf_tags_publish and cf_tags_clear. */
-cuflac_status cf_tags_publish_chapters(struct tags *tags);
-void cf_tags_clear_chapters(struct tags *tags);
+/*
+ * Adds the blocks of a FLAC stream, and empties their list. The tags and pictures of the stream's
+ * container win over them.
+ */
+void cf_tags_take_blocks(struct tags *tags, struct blocks *blocks);
 
-/* Each line is a terminated string and a time in milliseconds, as both ID3v2 and ASF have it. */
-cuflac_status cf_tags_add_timed_lyrics(struct tags *tags, enum tag_kind kind, struct view lines,
-                                       const char *declared);
+/* ---- Chapters and timed lyrics, in timed.c. A title must last as long as the tags ---- */
 
-/* ---- Pictures and blocks, in pictures.c ---- */
+void cf_tags_add_chapter(struct tags *tags, double seconds, const char *title);
 
-/* Either text may be empty. */
-cuflac_status cf_tags_add_picture(struct tags *tags, uint32_t type, const char *mime_type,
-                                  const char *description, struct view image);
+/* A marker becomes a chapter. Its number ties its position to its name, which may come first. */
+void cf_tags_place_marker(struct tags *tags, uint32_t number, double sample);
+void cf_tags_name_marker(struct tags *tags, uint32_t number, const char *title);
 
-/* Takes the metadata of a FLAC stream in a container, whose own tags and pictures win. */
-cuflac_status cf_tags_take_inner(struct tags *tags, struct blocks *blocks);
+/* Turns the chapters into fields. Only cf_tags_publish calls it. */
+void cf_tags_finish_chapters(struct tags *tags);
 
-/* Takes the metadata of a FLAC file as it is. It wins over the tags around the stream. */
-cuflac_status cf_tags_take_own(struct tags *tags, struct blocks *blocks);
+/* Each line is a terminated string and a time in milliseconds, in both ID3v2 and ASF. */
+void cf_tags_add_timed_lyrics(struct tags *tags, enum tag_kind kind, struct view lines,
+                              const char *declared);
 
-/* Puts all that was added since the last call into the blocks. */
-cuflac_status cf_tags_publish(struct tags *tags);
-
-/* ---- Losses. Each of these adds a name to the list in the input's info ---- */
+/* ---- Losses. Each note adds a name to the list in the input's info ---- */
 
 /* For something that the FLAC file will not keep. One warning names all of these. */
 void cf_tags_note_lost(struct tags *tags, const char *name);
@@ -113,13 +128,13 @@ void cf_tags_note_lost(struct tags *tags, const char *name);
 /* For something that is damaged or too large. It gets a warning of its own. */
 void cf_tags_note_broken(struct tags *tags, const char *name);
 
-/* For something that needs no warning, or has had one, but goes when the input is deleted. */
+/* For something that needs no warning, or has had one, but would go if the input were deleted. */
 void cf_tags_note_quietly(struct tags *tags, const char *name);
 
-/* Names what was lost since the last call. */
+/* Gives that one warning, for what was lost since the last call. */
 void cf_tags_warn_of_losses(struct tags *tags);
 
-/* Empties the list, since foreign metadata keeps all that is in it. */
+/* Empties the list, for when foreign metadata keeps all that is in it. */
 void cf_tags_forget_losses(struct tags *tags);
 
 #endif

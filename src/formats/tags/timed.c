@@ -15,126 +15,113 @@ enum {
 #define MAX_MILLISECONDS 1e15
 
 struct chapter {
-    enum tag_kind kind;
-    uint32_t id;
-    double start; /* in seconds, or NaN while only the title is known */
-    bool counts_samples;
-    char *title;
+    double start; /* in seconds, or for a marker in samples. Negative while it is not known */
+    const char *title;
+    bool is_marker;
+    uint32_t number; /* of a marker */
 };
 
-void cf_tags_clear_chapters(struct tags *tags)
+/* Null if there are too many. */
+static struct chapter *add_chapter(struct tags *tags, struct chapter chapter)
 {
-    while (tags->chapter_count > 0)
-        free(tags->chapters[--tags->chapter_count].title);
-    free(tags->chapters);
-    tags->chapters = NULL;
-}
-
-/* Finds or adds the chapter. Null if there are too many. */
-static cuflac_status find_chapter(struct tags *tags, enum tag_kind kind, uint32_t id,
-                                  struct chapter **found)
-{
-    for (size_t i = 0; i < tags->chapter_count; i++) {
-        *found = &tags->chapters[i];
-        if ((*found)->kind == kind && (*found)->id == id)
-            return CUFLAC_OK;
-    }
-    *found = NULL;
     if (tags->chapter_count + tags->chapters_published == MAX_CHAPTERS)
         cf_tags_note_lost(tags, "the chapters after the 999th");
-    else if (APPEND(tags->chapters, tags->chapter_count, (struct chapter){kind, id, .start = NAN}))
-        *found = &tags->chapters[tags->chapter_count - 1];
+    else if (APPEND(tags->chapters, tags->chapter_count, chapter))
+        return &tags->chapters[tags->chapter_count - 1];
     else
-        return FAIL_MEMORY(tags->error);
-    return CUFLAC_OK;
+        (void)FAIL_MEMORY(&tags->error);
+    return NULL;
 }
 
-cuflac_status cf_tags_place_chapter(struct tags *tags, enum tag_kind kind, uint32_t id,
-                                    double start, bool counts_samples)
+void cf_tags_add_chapter(struct tags *tags, double seconds, const char *title)
 {
-    struct chapter *chapter;
-    TRY(find_chapter(tags, kind, id, &chapter));
-    if (chapter) {
-        chapter->start = start;
-        chapter->counts_samples = counts_samples;
-    }
-    return CUFLAC_OK;
+    add_chapter(tags, (struct chapter){seconds, title, false, 0});
 }
 
-cuflac_status cf_tags_name_chapter(struct tags *tags, enum tag_kind kind, uint32_t id,
-                                   struct view title, const char *declared)
+static struct chapter *find_marker(struct tags *tags, uint32_t number)
 {
-    struct chapter *chapter;
-    TRY(find_chapter(tags, kind, id, &chapter));
-    return chapter && !chapter->title
-               ? cf_tags_convert(tags, kind, "a chapter", title, declared, &chapter->title)
-               : CUFLAC_OK;
+    for (size_t i = tags->chapter_count; i-- > 0;)
+        if (tags->chapters[i].is_marker && tags->chapters[i].number == number)
+            return &tags->chapters[i];
+    return add_chapter(tags, (struct chapter){-1, "", true, number});
 }
 
-static const char *title_of(const struct chapter *chapter)
+void cf_tags_place_marker(struct tags *tags, uint32_t number, double sample)
 {
-    return chapter->title ? chapter->title : "";
+    /* A chapter's time is exact only to a millisecond. */
+    cf_tags_note_quietly(tags, "the exact places of the markers");
+    struct chapter *marker = find_marker(tags, number);
+    if (marker && marker->start >= 0) /* some writers give all their markers one number */
+        marker = add_chapter(tags, (struct chapter){-1, "", true, number});
+    if (marker)
+        marker->start = sample;
 }
 
-/* By time, with the unplaced ones first. Of those that start together, the untitled come last. */
+void cf_tags_name_marker(struct tags *tags, uint32_t number, const char *title)
+{
+    struct chapter *marker = find_marker(tags, number);
+    if (marker && !*marker->title)
+        marker->title = title;
+}
+
+/* By time. Of those that start together, the untitled come last. */
 static int compare_chapters(const void *left, const void *right)
 {
     const struct chapter *a = left, *b = right;
-    return a->start != b->start ? (a->start < b->start ? -1 : 1) : strcmp(title_of(b), title_of(a));
+    return a->start != b->start ? (a->start < b->start ? -1 : 1) : strcmp(b->title, a->title);
 }
 
-cuflac_status cf_tags_publish_chapters(struct tags *tags)
+static void add_fields(struct tags *tags, uint64_t milliseconds, const char *title)
+{
+    char name[32];
+    snprintf(name, sizeof name, "CHAPTER%03u", ++tags->chapters_published);
+    unsigned in_hour = (unsigned)(milliseconds % 3600000);
+    cf_tags_print(tags, TAGS_OTHER, name, "%02u:%02u:%02u.%03u", (unsigned)(milliseconds / 3600000),
+                  in_hour / 60000, in_hour / 1000 % 60, in_hour % 1000);
+    snprintf(name, sizeof name, "CHAPTER%03uNAME", tags->chapters_published);
+    cf_tags_add(tags, TAGS_OTHER, name, title);
+}
+
+void cf_tags_finish_chapters(struct tags *tags)
 {
     struct chapter *all = tags->chapters;
     for (size_t i = 0; i < tags->chapter_count; i++) {
-        double start = all[i].start * 1000 / (all[i].counts_samples ? tags->info->format.rate : 1);
+        double start = all[i].start * 1000 / (all[i].is_marker ? tags->info->format.rate : 1);
         all[i].start = start >= 0 && start < MAX_MILLISECONDS ? round(start) : -1;
     }
     if (all)
         qsort(all, tags->chapter_count, sizeof *all, compare_chapters);
 
     for (size_t i = 0; i < tags->chapter_count; i++) {
-        const char *title = title_of(&all[i]);
-        if (all[i].start < 0)
-            cf_tags_note_lost(tags, "a marker's name that has no place");
-
         /* An editor may write each chapter twice, as a marker and in an ID3 tag. */
         bool repeats = i > 0 && all[i].start == all[i - 1].start &&
-                       (!*title || strcmp(title, title_of(&all[i - 1])) == 0);
-        if (all[i].start < 0 || repeats)
-            continue;
-        char name[32];
-        uint64_t time = (uint64_t)all[i].start;
-        snprintf(name, sizeof name, "CHAPTER%03u", ++tags->chapters_published);
-        TRY(cf_tags_print(tags, TAGS_OTHER, name, "%02u:%02u:%06.3f", (unsigned)(time / 3600000),
-                          (unsigned)(time / 60000 % 60), (double)(time % 60000) / 1000));
-        snprintf(name, sizeof name, "CHAPTER%03uNAME", tags->chapters_published);
-        TRY(cf_tags_add(tags, TAGS_OTHER, name, title));
+                       (!*all[i].title || strcmp(all[i].title, all[i - 1].title) == 0);
+        if (all[i].start < 0)
+            cf_tags_note_lost(tags, "a marker's name that has no place");
+        else if (!repeats)
+            add_fields(tags, (uint64_t)all[i].start, all[i].title);
     }
-    cf_tags_clear_chapters(tags);
-    return CUFLAC_OK;
+    tags->chapter_count = 0;
 }
 
-cuflac_status cf_tags_add_timed_lyrics(struct tags *tags, enum tag_kind kind, struct view lines,
-                                       const char *declared)
+void cf_tags_add_timed_lyrics(struct tags *tags, enum tag_kind kind, struct view lines,
+                              const char *declared)
 {
     static const char name[] = "SYNCEDLYRICS";
     size_t size = MAX_LINE_GROWTH * lines.size + 1, used = 0;
-    char *lyrics = calloc(size, 1), *text;
-    cuflac_status status = lyrics ? CUFLAC_OK : FAIL_MEMORY(tags->error);
-    while (status == CUFLAC_OK && lines.size > sizeof(uint32_t)) {
-        struct view bytes = view_take_string(&lines, cf_text_unit(declared));
-        unsigned time = (unsigned)view_take_number(&lines, sizeof(uint32_t), kind != TAGS_ASF);
-        status = cf_tags_convert(tags, kind, name, bytes, declared, &text);
-        if (status == CUFLAC_OK) {
-            used += (size_t)snprintf(lyrics + used, size - used, "%s[%02u:%02u.%03u]%s",
-                                     used ? "\n" : "", time / 60000, time / 1000 % 60, time % 1000,
-                                     text + strspn(text, "\r\n"));
-            free(text);
-        }
+    char *lyrics = calloc(size, 1);
+    if (!lyrics) {
+        (void)FAIL_MEMORY(&tags->error);
+        return;
     }
-    if (status == CUFLAC_OK)
-        status = cf_tags_add(tags, kind, name, lyrics);
+    while (lines.size > sizeof(uint32_t)) {
+        struct view bytes = view_take_string(&lines, cf_text_unit(declared));
+        const char *text = cf_tags_convert(tags, kind, name, bytes, declared);
+        unsigned time = (unsigned)view_take_number(&lines, sizeof(uint32_t), kind != TAGS_ASF);
+        used += (size_t)snprintf(lyrics + used, size - used, "%s[%02u:%02u.%03u]%s",
+                                 used ? "\n" : "", time / 60000, time / 1000 % 60, time % 1000,
+                                 text + strspn(text, "\r\n"));
+    }
+    cf_tags_add(tags, kind, name, lyrics);
     free(lyrics);
-    return status;
 }

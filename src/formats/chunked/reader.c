@@ -2,13 +2,8 @@
  * Reads WAV and its kin: parses the header, finds the end of the audio, and reads the samples
  * through libsndfile.
  */
-#include "formats/chunked/chunked.h"
-
-#include "formats/chunked/extent.h"
-#include "formats/chunked/foreign.h"
 #include "formats/chunked/walk.h"
 #include "formats/sound.h"
-#include "formats/unknown.h"
 
 const struct signature cf_signatures[] = {
     {"RIFF????WAVE", "WAV", CONTAINER_WAV, &cf_wav_dialect},
@@ -28,7 +23,6 @@ const struct signature cf_signatures[] = {
 
 struct chunked_reader {
     struct chunked_file file;
-    struct extent extent;
     struct sound sound;
 };
 
@@ -47,14 +41,12 @@ static const char *probe(struct view start)
 
 static cuflac_status read_header(struct chunked_file *file, struct input *input)
 {
-    struct view start;
-    TRY(cf_source_view(&input->source, input->source.position, PROBE_SIZE, &start));
-    const struct signature *signature = find_signature(start);
-    *file = (struct chunked_file){.input = input,
-                                  .source = &input->source,
-                                  .tags = &input->tags,
-                                  .dialect = signature->dialect,
-                                  .container = signature->container,
+    const struct signature *signature = find_signature(cf_peek_start(&input->source));
+    *file = (struct chunked_file){input,
+                                  &input->source,
+                                  &input->tags,
+                                  signature->dialect,
+                                  signature->container,
                                   .start = input->source.position};
     TRY(cf_foreign_start(file));
     return cf_walk_header(file);
@@ -62,13 +54,15 @@ static cuflac_status read_header(struct chunked_file *file, struct input *input)
 
 cuflac_status cf_chunked_parse(struct view bytes, struct chunked_file *file, struct error *error)
 {
-    struct input input = {
-        .tags = {.options = &input.options, .info = &input.info, .error = &input.error}};
+    struct input input = {.options.no_tags = true,
+                          .tags = {.options = &input.options, .info = &input.info}};
     struct source_io io = cf_memory_io(&bytes);
     cf_source_open(&input.source, &io, &input.error);
     cuflac_status status = probe(bytes) ? read_header(file, &input) : cf_refuse_unknown(&input);
+    status = input.source.deferred != CUFLAC_OK ? input.source.deferred : status;
     if (status != CUFLAC_OK)
         *error = input.error;
+    cf_tags_clear(&input.tags);
     cf_source_close(&input.source);
     file->input = NULL;
     file->source = NULL;
@@ -78,9 +72,8 @@ cuflac_status cf_chunked_parse(struct view bytes, struct chunked_file *file, str
 
 cuflac_status cf_chunked_walk(struct input *input, struct chunked_file *file)
 {
-    struct extent extent;
     TRY(read_header(file, input));
-    return cf_extent_open(file, &extent);
+    return cf_extent_open(file);
 }
 
 static cuflac_status open_decoder(struct chunked_reader *reader)
@@ -91,13 +84,7 @@ static cuflac_status open_decoder(struct chunked_reader *reader)
     if (file->source->io.size == UNKNOWN_SIZE)
         return REFUSE(input, "compressed audio cannot be read from a pipe; give the file's name");
     TRY(cf_foreign_give_up(file, "the audio is compressed"));
-    TRY(cf_extent_open(file, &reader->extent));
-    for (uint64_t at = reader->extent.start; at < reader->extent.end;) {
-        size_t size = (size_t)min_u64(reader->extent.end - at, SIZE_MAX);
-        TRY(cf_extent_check_one_file(file, at, &size));
-        at += size;
-    }
-
+    TRY(cf_extent_open(file));
     TRY(cf_source_seek(file->source, file->start));
     TRY(cf_sound_open_file(&reader->sound, input));
     file->format = reader->sound.format;
@@ -114,7 +101,7 @@ static cuflac_status open_audio(struct chunked_reader *reader)
     if (file->is_compressed) {
         TRY(open_decoder(reader));
     } else {
-        TRY(cf_extent_open(file, &reader->extent));
+        TRY(cf_extent_open(file));
         TRY(cf_sound_open_raw(&reader->sound, input, &file->format, file->storage.width));
     }
     if (file->storage.is_float)
@@ -122,14 +109,17 @@ static cuflac_status open_audio(struct chunked_reader *reader)
     input->info.container = file->container;
     input->info.format = file->format;
     if (file->speakers.count != 0 && file->speakers.count != file->format.channels)
-        cf_tags_note_broken(file->tags, "the channel layout");
+        cf_warn_of_unknown_layout(input);
     /* In AIFF and CAF, FFmpeg misstates only eight channels. */
     if (file->format.channels == MAX_CHANNELS && (file->is_from_ffmpeg || !file->has_other_writer))
         file->speakers.writer = file->is_from_ffmpeg ? WRITER_FFMPEG : WRITER_UNKNOWN;
     uint32_t mask = file->has_mask ? file->mask : cf_speakers_default_mask(file->format.channels);
     TRY(cf_arrange_channels(input, &file->speakers, mask, file->keeps_foreign, &file->storage));
-    TRY(cf_tags_publish(file->tags)); /* first, since keeping the chunks cancels its losses */
-    return cf_foreign_finish(file);
+
+    /* Publishing may note losses, which keeping the chunks then cancels. */
+    TRY(cf_publish_tags(input));
+    cf_foreign_finish(file);
+    return CUFLAC_OK;
 }
 
 static cuflac_status open_chunked(void *state, struct input *input)
@@ -143,10 +133,13 @@ static cuflac_status open_raw(void *state, struct input *input)
 {
     struct chunked_reader *reader = state;
     struct chunked_file *file = &reader->file;
-    *file = raw_file(&input->options.raw_format, &input->options.raw_layout);
-    file->input = input;
-    file->source = &input->source;
-    file->tags = &input->tags;
+    *file = (struct chunked_file){input,
+                                  &input->source,
+                                  &input->tags,
+                                  .container = CONTAINER_RAW,
+                                  .format = input->options.raw_format,
+                                  .audio_size = HUGE_SIZE};
+    file->storage = raw_storage(&file->format, &input->options.raw_layout);
     TRY(cf_check_format(input, &file->format, &file->storage));
     TRY(cf_foreign_start(file));
     return open_audio(reader);
@@ -165,11 +158,11 @@ static cuflac_status read_chunked(void *state, uint8_t *pcm, size_t capacity, si
     size_t size = room < stride ? stride : room - room % stride;
     uint8_t *stored = room < stride ? single : pcm;
 
-    TRY(cf_extent_limit(file, &reader->extent, &size));
+    TRY(cf_extent_limit(file, &size));
+    TRY(file->source->deferred);
     if (size == 0)
-        return cf_extent_close(file, &reader->extent);
+        return cf_extent_close(file);
     size_t count = (size_t)sf_read_raw(reader->sound.file, stored, (sf_count_t)size) / stride;
-    TRY(reader->sound.status);
     if (count == 0)
         return cf_extent_refuse_truncated(file);
 
@@ -187,7 +180,7 @@ static cuflac_status seek_chunked(void *state, uint64_t samples, uint64_t *passe
     size_t stride = file_stride(&reader->file);
     if (!source->seekable || reader->file.is_compressed)
         return CUFLAC_OK;
-    *passed = min_u64(samples, (reader->extent.end - source->position) / stride);
+    *passed = min_u64(samples, (reader->file.extent.end - source->position) / stride);
     return cf_source_seek(source, source->position + *passed * stride);
 }
 

@@ -165,18 +165,32 @@ static void close_group(struct run *run, struct group *group)
  */
 static bool try_lock(const struct run *run, struct group *group)
 {
-    bool has_work = false;
-    for (size_t i = 0; i < group->count; i++)
-        has_work |= !group->targets[i].entry->is_current;
-    return !cf_adds_gain(&run->batch->settings) || !has_work ||
+    return !cf_adds_gain(&run->batch->settings) ||
            cf_path_try_lock(group->targets[group->count - 1].entry->input, &group->lock);
+}
+
+/* Most groups of a mirror are unchanged. Those are ended at once, which is faster than a runner. */
+static bool end_if_unchanged(struct run *run, struct group *group)
+{
+    cuflac_batch *batch = run->batch;
+    struct runner runner = {.settings = &batch->settings, &batch->cancelled, batch->model};
+    for (size_t i = 0; i < group->count; i++)
+        if (cf_decide(&batch->settings, &group->targets[i].facts).action != ACTION_KEEP)
+            return false;
+    for (size_t i = 0; i < group->count; i += group->targets[i].job_size)
+        cf_run_job(&runner, &group->targets[i]);
+    close_group(run, group);
+    return true;
 }
 
 /* An album that is locked is put off, so that it holds up no other. */
 static struct group *next_group(struct run *run)
 {
     struct group *group;
-    while (run->next < run->batch->list.count && (group = new_group(run))) {
+    while (run->next < run->batch->list.count && !run->batch->cancelled &&
+           (group = new_group(run))) {
+        if (end_if_unchanged(run, group))
+            continue;
         if (try_lock(run, group))
             return group;
         group->next = run->waiting;

@@ -54,9 +54,16 @@ class Recordings(ProgramCase):
         process = self.record("-", "-o", "a.flac", feed=feed)
         self.wait_for(lambda: len(self.kept("a.partial.flac")) > len(AUDIO) - 4096 * 4)
         self.assertIn("kept as a.partial.flac", self.interrupt(process))
-        run = self.cuflac("-", "-o", "b.flac", feed=feed, status=1)
-        self.assertRegex(run.stderr, "truncated.*kept as b.partial.flac")
-        for path in "a.partial.flac", "b.partial.flac":
+
+        slow = self.record("-", "-o", "b.flac", feed=feed)
+        time.sleep(3.1)
+        self.assertRegex(slow.communicate()[1], b"truncated.*kept as b.partial.flac")
+
+        stopped_with_its_writer = self.record("-", "-o", "c.flac", feed=feed)
+        stopped_with_its_writer.stdin.close()
+        time.sleep(0.005)
+        self.interrupt(stopped_with_its_writer)
+        for path in "a.partial.flac", "b.partial.flac", "c.partial.flac":
             self.assert_finished(path)
             self.tool("flac", "-tsw", path)
             self.assertNotIn("sample_number=441000", " ".join(self.blocks(path, "SEEKTABLE")))
@@ -173,7 +180,7 @@ class Recordings(ProgramCase):
 
     def test_only_a_failure_with_audio_leaves_a_partial_file(self):
         self.interrupt(self.record(*RAW, "-", "-o", "a.flac", feed=b""))
-        self.refused("truncated", "-", "-o", "a.flac", feed=wave(AUDIO)[:44])
+        self.refused("truncated", "-", "-o", "a.flac", feed=wave(AUDIO)[:-4])
         self.cuflac(*RAW, "-", "-o", "a.flac", feed=AUDIO)
         self.assertEqual(os.listdir(), ["a.flac"])
         self.assert_finished("a.flac")

@@ -218,8 +218,7 @@ class OneFile(ProgramCase):
         self.assertEqual(self.tool("flac", "-dcs", "--force-raw-format", "--endian=big",
                                    "--sign=unsigned", "a.flac"), pcm())
         self.refused("has a header.*leave them out", *RAW, self.put_wav("b.wav"))
-        run = self.cuflac(*RAW, "--input-size=40000", "-", "-o", "c.flac", feed=pcm(), status=1)
-        self.assertRegex(run.stderr, "too soon.*kept as c.partial.flac")
+        self.refused("too soon", *RAW, "--input-size=40000", "-", "-o", "c.flac", feed=pcm())
 
     def test_bad_ranges(self):
         self.put_wav("a.wav")

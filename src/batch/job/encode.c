@@ -80,6 +80,7 @@ static cuflac_status feed(struct job *job, struct stream_description stream)
         .user = job,
         .takes_many = !stream.is_recording, /* so a full disk costs a recording only one frame */
     };
+    job->target->output->may_be_from_file = stream.samples > 0;
     struct pcm_reader reader = {read_input, job, &job->input.origin.pipe};
     struct blocks edited = {0};
     cuflac_status status = CUFLAC_OK;

@@ -173,7 +173,6 @@ static bool any_is_made(const struct job *job, bool unproved)
 static cuflac_status prove(struct job *job)
 {
     TRY(cf_check_input(job));
-
     job->input.options.by_libflac = true;
     job->has_read = true;
     return cf_job_visit_ranges(job, cf_prove);

@@ -3,7 +3,6 @@
 
 #include "api/context.h"
 #include "api/encoder.h"
-
 #include "base/hash.h"
 
 #include <stdlib.h>
@@ -74,15 +73,13 @@ static void start(struct job *job, struct runner *runner, struct target *targets
     };
     cf_job_turn_to(job, targets);
     job->input.throttle = runner->throttle;
-
     job->input.options.warned_of_latin1 = runner->warned_of_latin1;
     if (targets->facts.has_looked)
         job->input.options.foreign = targets->foreign;
     else
         job->input.options.warner = job->warner;
 
-    /* Before a FLAC file is deleted, its decoded output is compared with libFLAC's reading of it.
-     */
+    /* If a FLAC file is to be deleted, its output is compared with libFLAC's reading of it. */
     const struct file_settings *settings = runner->settings;
     bool deletes_flac = settings->delete_input && !settings->compare && !cf_writes_flac(settings);
     if (!settings->dry_run)

@@ -94,7 +94,6 @@ struct job {
 };
 
 struct target cf_target(const struct entry *entry);
-
 void cf_target_clear(struct target *target);
 
 static inline bool has_failed(const struct target *target)

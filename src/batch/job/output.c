@@ -1,6 +1,7 @@
 /* Writes to each kind of output, and puts a finished file in place. */
 #include "batch/job/output.h"
 
+#include "os/clock.h"
 #include "os/folder.h"
 
 #include <stdio.h>
@@ -8,7 +9,9 @@
 
 enum {
     BUFFER_SIZE = 120 << 10, /* under the size at which malloc maps pages afresh for each file */
-    MAX_EXTENSION = 16
+    MAX_EXTENSION = 16,
+    LIVE_SECONDS = 3,
+    SIGNAL_STEPS = 100 / WAIT_STEP_MS
 };
 
 static cuflac_status check_write(const struct output *output, int failure, struct error *error)
@@ -105,6 +108,7 @@ cuflac_status cf_output_open(struct output *output, enum output_mode mode, bool 
         TRY(check_write(output, cf_pipe_open(output->path, staged->cancelled, &staged->file),
                         error));
     } else if (mode == OUTPUT_RECORDING) {
+        output->opened_at = seconds_now();
         TRY(create_partial_file(output, path_extension(output->path), make_folders, error));
     } else {
         TRY(cf_staged_create(staged, mode == OUTPUT_PRIVATE, make_folders, error));
@@ -212,6 +216,24 @@ cuflac_status cf_output_publish(struct output *output, bool replace, struct erro
     return cf_staged_replace(&output->staged, error);
 }
 
+/*
+ * A pipe that states its length, and is found bad at once, most likely carried a damaged file. It
+ * was live if it took longer, or if Ctrl+C has stopped its writer. That can reach us a little
+ * later.
+ */
+static bool is_worth_keeping(const struct output *output, cuflac_status status)
+{
+    if (!output->has_recording || !*output->staged.temporary)
+        return false;
+    if (!output->may_be_from_file || status != CUFLAC_ERROR_INPUT ||
+        seconds_now() > output->opened_at + LIVE_SECONDS)
+        return true;
+    for (int step = 0; step < SIGNAL_STEPS; step++)
+        if (cf_wait_step(output->staged.cancelled) != 0)
+            return true;
+    return false;
+}
+
 static void keep_recording(struct output *output, cuflac_status status, struct error *error)
 {
     struct staged *staged = &output->staged;
@@ -221,9 +243,8 @@ static void keep_recording(struct output *output, cuflac_status status, struct e
         cf_file_truncate(staged->file, output->size);
     cf_file_sync(staged->file);
     cf_sync_name(staged->temporary, false, &ignored);
-    cuflac_cause cause = error->cause ? error->cause : CUFLAC_CAUSE_PARTIAL_RECORDING;
-    (void)FAIL_BECAUSE(error, status, cause, "%s; the recording so far is kept as %s",
-                       error->message, staged->temporary);
+    (void)FAIL_BECAUSE(error, status, CUFLAC_CAUSE_PARTIAL_RECORDING,
+                       "%s; the recording so far is kept as %s", error->message, staged->temporary);
 }
 
 cuflac_status cf_output_close(struct output *output, cuflac_status status, struct error *error)
@@ -232,7 +253,7 @@ cuflac_status cf_output_close(struct output *output, cuflac_status status, struc
         return status;
     struct staged *staged = &output->staged;
     if (staged->file != NO_FILE && output->kind != OUTPUT_STANDARD) {
-        if (output->is_spool ? status != CUFLAC_OK : output->has_recording && *staged->temporary)
+        if (output->is_spool ? status != CUFLAC_OK : is_worth_keeping(output, status))
             keep_recording(output, status, error);
         else
             cf_staged_discard(staged);

@@ -25,13 +25,15 @@ struct output {
     struct file_info found; /* what was there */
     bool seekable;
     uint64_t size;
-    bool has_recording; /* set by the writer once it holds audio that must survive a failure */
+    bool has_recording;    /* set by the writer once it holds audio that must survive a failure */
+    bool may_be_from_file; /* set by the writer if that audio has stated its length */
     bool is_spool;
 
     struct staged staged; /* its `file` serves every kind */
     char *resolved;       /* the path, if that is a link's target */
     uint64_t origin, position;
     bool synced;
+    double opened_at; /* for a recording */
 
     /* The bytes from `buffered_at` on, not yet written. A short file takes one system call. */
     uint8_t *buffer;

@@ -252,8 +252,7 @@ static bool submit_job(struct run *run)
         group->held_files += job->job_size;
     }
     run->jobs++;
-    cf_runners_submit(run->runners, &job->link, false,
-                      batch->runner_count > 1 ? batch->runner_count : 0);
+    cf_runners_submit(run->runners, &job->link, batch->runner_count > 1 ? batch->runner_count : 0);
     return true;
 }
 

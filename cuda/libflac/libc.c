@@ -114,6 +114,13 @@ __attribute__((always_inline)) void *memcpy(void *to, const void *from, size_t s
     return to;
 }
 
+/* The script that compiles libFLAC calls this to copy a large structure. */
+void cf_copy(void *to, const void *from, size_t size);
+void cf_copy(void *to, const void *from, size_t size)
+{
+    memcpy(to, from, size);
+}
+
 void *memmove(void *to, const void *from, size_t size)
 {
     return __builtin_memmove(to, from, size);

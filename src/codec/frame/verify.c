@@ -25,6 +25,9 @@ enum {
     PREFACE_BYTES = 4 + 4 + 34
 };
 
+typedef int16_t __attribute__((may_alias)) aliased_i16;
+typedef uint32_t __attribute__((may_alias)) aliased_u32;
+
 struct verifier {
     FLAC__StreamDecoder *decoder;
     const struct verify_job *job;
@@ -110,17 +113,27 @@ static inline __attribute__((always_inline)) bool differs(const uint8_t *pcm, ui
     return difference != 0;
 }
 
-/* The common format, in a form that compilers vectorise. */
+/*
+ * The two common formats, in a form that compilers vectorise. A span's PCM is aligned, and a GPU that is not told so loads each byte by itself.
+ */
 static bool stereo_16_differs(const uint8_t *pcm, const int32_t *left, const int32_t *right,
                               uint32_t count)
 {
     int32_t difference = 0;
     UNROLLED_ON_GPU
     for (size_t i = 0; i < count; i++) {
-        uint32_t pair;
-        memcpy(&pair, pcm + 4 * i, sizeof pair);
+        uint32_t pair = ((const aliased_u32 *)pcm)[i];
         difference |= (left[i] ^ (int32_t)(pair << 16) >> 16) | (right[i] ^ (int32_t)pair >> 16);
     }
+    return difference != 0;
+}
+
+static bool mono_16_differs(const uint8_t *pcm, const int32_t *decoded, uint32_t count)
+{
+    int32_t difference = 0;
+    UNROLLED_ON_GPU
+    for (size_t i = 0; i < count; i++)
+        difference |= decoded[i] ^ ((const aliased_i16 *)pcm)[i];
     return difference != 0;
 }
 
@@ -130,6 +143,8 @@ static bool block_differs(const uint8_t *pcm, const struct pcm_format *format,
     uint32_t width = pcm_width(format), channels = format->channels;
     if (width == 2 && channels == 2)
         return stereo_16_differs(pcm, decoded[0], decoded[1], count);
+    if (width == 2 && channels == 1)
+        return mono_16_differs(pcm, decoded[0], count);
     if (width == 2)
         return differs(pcm, 2, channels, decoded, count);
     if (width == 3)

@@ -7,7 +7,7 @@
 #include "api/decoder.h"
 #include "api/encoder.h"
 #include "api/memory.h"
-#include "os/pipe.h"
+#include "os/cancel.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -71,7 +71,10 @@ void cf_coders_free(struct coders *coders)
 
 /* ---- Encoding ---- */
 
-#define NO_ROOM_FOR_STREAM "there is no room for the stream"
+static cuflac_status fail_room(cuflac_encoder *encoder)
+{
+    return FAIL(&encoder->error, CUFLAC_ERROR_NO_ROOM, "there is no room for the stream");
+}
 
 /* Gives the encoder the clip's format and tags. A clip with no room gets its bound, and fails. */
 static cuflac_status set_up_encoder(cuflac_encoder *encoder, cuflac_clip *clip)
@@ -85,11 +88,20 @@ static cuflac_status set_up_encoder(cuflac_encoder *encoder, cuflac_clip *clip)
     if (clip->capacity > 0)
         return CUFLAC_OK;
     TRY(cuflac_encoder_bound(encoder, clip->samples, &clip->flac_size));
-    return FAIL(cf_encoder_error(encoder), CUFLAC_ERROR_NO_ROOM, NO_ROOM_FOR_STREAM);
+    return fail_room(encoder);
 }
 
-/* Gives each clip that lacks room a part of the scratch, and notes that part in `lent`. */
-static void lend_scratch(struct group *group, struct coders *coders, uint8_t *lent[])
+/*
+ * A clip that lacks room starts its stream in the scratch, until its size is known. A short clip's
+ * frames are then still in the pipeline, and go straight to the room that it gets.
+ */
+struct loan {
+    uint8_t *scratch; /* or null, if the clip has come with room */
+    size_t written;
+    bool is_running;
+};
+
+static void lend_scratch(struct group *group, struct coders *coders, struct loan loans[])
 {
     size_t size = 0;
     for (size_t i = 0; i < group->count; i++)
@@ -108,34 +120,56 @@ static void lend_scratch(struct group *group, struct coders *coders, uint8_t *le
             continue;
         cf_clip_conclude(clip, coders->scratch ? CUFLAC_OK : FAIL_MEMORY(&error), &error);
         if (clip->status == CUFLAC_OK) {
-            clip->flac = lent[i] = coders->scratch + used;
+            clip->flac = loans[i].scratch = coders->scratch + used;
             used += clip->capacity = clip->flac_size;
         }
     }
 }
 
-/* A stream that is in the scratch then has its exact size, but lacks room again. */
-static cuflac_status end_encoding(cuflac_encoder *encoder, cuflac_clip *clip, bool is_in_scratch,
-                                  cuflac_status begun)
+static cuflac_status begin_encoding(const struct model *model, cuflac_encoder *encoder,
+                                    cuflac_clip *clip)
+{
+    TRY(check_cancelled(model->cancelled, &encoder->error));
+    return cf_begin_encoding(encoder, clip);
+}
+
+/* A clip whose room is too small gets its bound. */
+static cuflac_status end_encoding(cuflac_encoder *encoder, cuflac_clip *clip, cuflac_status begun)
 {
     cuflac_status status = cf_end_encoding(encoder, clip, begun);
     if (status == CUFLAC_ERROR_NO_ROOM)
         TRY(cuflac_encoder_bound(encoder, clip->samples, &clip->flac_size));
-    if (!is_in_scratch)
-        return status;
-    clip->flac = NULL;
-    clip->capacity = 0;
-    TRY(status);
-    return FAIL(cf_encoder_error(encoder), CUFLAC_ERROR_NO_ROOM, NO_ROOM_FOR_STREAM);
+    return status;
 }
 
-static void copy_from_scratch(cuflac_clip *clip, const uint8_t *stream)
+/* Afterwards the clip lacks room again, but has its exact size. */
+static cuflac_status end_loan(cuflac_encoder *encoder, cuflac_clip *clip, cuflac_status begun,
+                              struct loan *loan)
 {
-    struct error error;
-    if (clip->flac && clip->capacity >= clip->flac_size)
-        cf_copy_to_new_memory(clip->flac, stream, clip->flac_size);
-    else
-        cf_clip_conclude(clip, FAIL(&error, CUFLAC_ERROR_NO_ROOM, NO_ROOM_FOR_STREAM), &error);
+    size_t to_come = cf_bytes_to_come(encoder);
+    loan->is_running = to_come > 0;
+    cuflac_status status = loan->is_running ? CUFLAC_OK : end_encoding(encoder, clip, begun);
+    loan->written = clip->flac_size;
+    clip->flac_size += to_come;
+    clip->flac = NULL;
+    clip->capacity = 0;
+    return status == CUFLAC_OK ? fail_room(encoder) : status;
+}
+
+/* After the caller has been asked for room. */
+static void move_stream(cuflac_encoder *encoder, cuflac_clip *clip, const struct loan *loan)
+{
+    if (clip->status == CUFLAC_OK && (!clip->flac || clip->capacity < clip->flac_size))
+        cf_clip_conclude(clip, fail_room(encoder), &encoder->error);
+    if (clip->status == CUFLAC_OK) {
+        clip->flac_size = loan->written;
+        memcpy(clip->flac, loan->scratch, loan->written);
+        if (loan->is_running)
+            cf_clip_conclude(clip, end_encoding(encoder, clip, CUFLAC_OK), &encoder->error);
+    } else if (loan->is_running) {
+        cuflac_encoder_cancel(encoder);
+        cuflac_encoder_finish(encoder);
+    }
 }
 
 static void encode_group(struct group *group, struct coders *coders)
@@ -143,34 +177,33 @@ static void encode_group(struct group *group, struct coders *coders)
     cuflac_clip *clips = group->clips;
     cuflac_encoder **encoders = coders->encoders;
     cuflac_status begun[GROUP_CLIPS] = {0};
-    uint8_t *lent[GROUP_CLIPS] = {0};
+    struct loan loans[GROUP_CLIPS] = {0};
     for (size_t i = 0; i < group->count; i++)
         if (clips[i].status == CUFLAC_OK)
             cf_clip_conclude(&clips[i], set_up_encoder(encoders[i], &clips[i]),
-                             cf_encoder_error(encoders[i]));
+                             &encoders[i]->error);
     if (coders->model->asks_for_room)
-        lend_scratch(group, coders, lent);
-    for (size_t i = 0; i < group->count; i++) {
-        if (clips[i].status != CUFLAC_OK)
-            continue;
-        begun[i] = check_cancelled(coders->model->cancelled, cf_encoder_error(encoders[i]));
-        if (begun[i] == CUFLAC_OK)
-            begun[i] = cf_begin_encoding(encoders[i], &clips[i]);
-    }
-
-    for (size_t i = group->count; i-- > 0;) {
+        lend_scratch(group, coders, loans);
+    for (size_t i = 0; i < group->count; i++)
         if (clips[i].status == CUFLAC_OK)
-            cf_clip_conclude(&clips[i], end_encoding(encoders[i], &clips[i], lent[i], begun[i]),
-                             cf_encoder_error(encoders[i]));
+            begun[i] = begin_encoding(coders->model, encoders[i], &clips[i]);
+
+    for (size_t i = group->count; i-- > 0;)
+        if (clips[i].status == CUFLAC_OK)
+            cf_clip_conclude(&clips[i],
+                             loans[i].scratch
+                                 ? end_loan(encoders[i], &clips[i], begun[i], &loans[i])
+                                 : end_encoding(encoders[i], &clips[i], begun[i]),
+                             &encoders[i]->error);
+    ask_for_room(group, coders);
+    for (size_t i = 0; i < group->count; i++) {
+        if (loans[i].scratch)
+            move_stream(encoders[i], &clips[i], &loans[i]);
         if (clips[i].tags) { /* the next clip must not inherit them */
             cuflac_encoder_free(encoders[i]);
             encoders[i] = NULL;
         }
     }
-    ask_for_room(group, coders);
-    for (size_t i = 0; i < group->count; i++)
-        if (lent[i] && clips[i].status == CUFLAC_OK)
-            copy_from_scratch(&clips[i], lent[i]);
 }
 
 /* ---- Decoding ---- */

@@ -8,23 +8,15 @@
 #include "api/sample_type.h"
 #include "codec/frame/bounds.h"
 #include "flac/write/muxer.h"
-#include "os/pages.h"
+#include "pipeline/encoding.h"
 #include "pipeline/gpu.h"
 
 #include <stdlib.h>
 
 enum {
-    POPULATED_BYTES = 32 << 10, /* the least that is worth a call, in case the memory is new */
     PIECE_BYTES = 16 << 20,     /* of a clip's room, between two returns to the caller */
     CONVERTED_BYTES = 32 << 10, /* of PCM, so that it stays in the cache */
 };
-
-void cf_copy_to_new_memory(void *to, const void *from, size_t size)
-{
-    if (size >= POPULATED_BYTES)
-        cf_pages_populate(to, size);
-    memcpy(to, from, size);
-}
 
 static cuflac_status check_strides(const cuflac_clip *clip, bool are_allowed, struct error *error)
 {
@@ -44,7 +36,7 @@ static int32_t write_clip(void *user, const uint8_t *data, size_t size, int32_t 
     cuflac_clip *clip = user;
     if (size > clip->capacity - clip->flac_size)
         return 1;
-    cf_copy_to_new_memory((uint8_t *)clip->flac + clip->flac_size, data, size);
+    memcpy((uint8_t *)clip->flac + clip->flac_size, data, size);
     clip->flac_size += size;
     return 0;
 }
@@ -117,6 +109,12 @@ cuflac_status cf_begin_encoding(cuflac_encoder *encoder, cuflac_clip *clip)
     else
         cuflac_encoder_push(encoder, clip->pcm, clip->type, clip->samples);
     return CUFLAC_OK;
+}
+
+size_t cf_bytes_to_come(cuflac_encoder *encoder)
+{
+    bool is_known = encoder->phase == PHASE_RUNNING && !encoder->settings.ogg;
+    return is_known ? cf_encoding_await_last(encoder->stream) : 0;
 }
 
 cuflac_status cf_end_encoding(cuflac_encoder *encoder, cuflac_clip *clip, cuflac_status begun)

@@ -11,6 +11,12 @@ cuflac_status cf_begin_encoding(cuflac_encoder *encoder, cuflac_clip *clip);
 cuflac_status cf_end_encoding(cuflac_encoder *encoder, cuflac_clip *clip, cuflac_status begun);
 
 /*
+ * Between those two: the bytes that ending will add to the stream, or 0 if only ending can tell.
+ * The caller may then move the `flac_size` bytes so far to another `flac`.
+ */
+size_t cf_bytes_to_come(cuflac_encoder *encoder);
+
+/*
  * Decoding takes three steps, after which the caller closes the decoder in any case. Opening sets
  * the clip's format and `samples`. If it `needs_room`, a clip with no capacity then fails with
  * CUFLAC_ERROR_NO_ROOM, but can still be given some and begun. Beginning fails in the same way if
@@ -19,8 +25,5 @@ cuflac_status cf_end_encoding(cuflac_encoder *encoder, cuflac_clip *clip, cuflac
 cuflac_status cf_open_clip(cuflac_decoder *decoder, cuflac_clip *clip, bool needs_room);
 cuflac_status cf_begin_decoding(cuflac_decoder *decoder, cuflac_clip *clip);
 cuflac_status cf_continue_decoding(cuflac_decoder *decoder, cuflac_clip *clip, bool *has_ended);
-
-/* Like memcpy, but faster if `to` has no pages yet. */
-void cf_copy_to_new_memory(void *to, const void *from, size_t size);
 
 #endif

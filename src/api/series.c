@@ -10,6 +10,7 @@
 #include "api/encoder.h"
 #include "codec/dsp/scaling.h"
 #include "os/clock.h"
+#include "os/pages.h"
 #include "os/thread.h"
 #include "pipeline/gpu.h"
 
@@ -35,6 +36,7 @@ struct task {
     struct group group;
     uint64_t weight;
     bool wants_room; /* its runner waits until this is cleared, under the series' lock */
+    bool populates;  /* it has got room on the host */
     struct condition has_room;
 };
 
@@ -50,12 +52,18 @@ struct series {
     struct coders coders[MOST_RUNNERS];
     struct mutex lock;
 
+    /* The runners that are still to fault in their room. The last one sends `populated`. */
+    atomic_size_t populating;
+    struct link populated;
+
     /* Only the caller's thread uses these. */
     bool takes_more, has_started_gpu;
     uint64_t unannounced_bytes; /* of PCM that the pipeline has not been told to expect */
     size_t open_groups;         /* taken from the callback, and not yet handed back */
     uint64_t open_weight;
     double last_wait_event;
+    struct link_queue roomless; /* groups that wait for room */
+    bool may_allocate;
 };
 
 /* ---- Callbacks, on the caller's thread ---- */
@@ -106,17 +114,21 @@ static void admit_to_gpu(struct series *series, struct group *group)
             cf_clip_conclude(clip, error.status, &error);
 }
 
-static void offer_room(struct series *series, struct group *group)
+/* Returns whether any clip has got room on the host. */
+static bool offer_room(struct series *series, struct group *group)
 {
+    bool is_on_host = false;
     for (cuflac_clip *clip = group->clips; clip < group->clips + group->count; clip++) {
         if (!lacks_room(clip))
             continue;
         notify(series, CUFLAC_CLIP_ROOM, clip);
         if (clip->capacity > 0)
             cf_clip_conclude(clip, CUFLAC_OK, NULL);
+        is_on_host |= clip->capacity > 0 && (series->model.encoder || !clip->on_gpu);
     }
     if (series->model.decoder)
         admit_to_gpu(series, group);
+    return is_on_host;
 }
 
 static void hand_back(struct series *series, struct task *task)
@@ -130,31 +142,39 @@ static void hand_back(struct series *series, struct task *task)
 }
 
 /*
- * All the room is allocated before any of it is written to. A heap cannot grow while other threads
- * take page faults in it, so alternating would stall them all.
+ * Room is likely to come from a heap that has to grow, and that stalls while any other thread takes
+ * a page fault in it. So the two take turns: the caller allocates for all the groups that wait, and
+ * then their runners fault in all those pages.
  */
-static void serve_messages(struct series *series)
+static void serve_room(struct series *series)
 {
-    struct link *with_room = NULL;
-    for (struct link *link = cf_runners_receive(series->runners), *next; link; link = next) {
-        struct task *task = (struct task *)link;
-        next = link->next;
-        if (task->wants_room) {
-            offer_room(series, &task->group);
-            link->next = with_room;
-            with_room = link;
-        } else {
-            hand_back(series, task);
-        }
-    }
-    while (with_room) {
-        struct task *task = (struct task *)with_room;
-        with_room = with_room->next;
+    size_t populating = 0;
+    for (struct link *link = series->roomless.first; link; link = link->next)
+        populating += ((struct task *)link)->populates = offer_room(series, (struct group *)link);
+    series->populating = populating;
+    series->may_allocate = populating == 0;
+    while (series->roomless.count > 0) {
+        struct task *task = (struct task *)take_link(&series->roomless);
         cf_mutex_lock(&series->lock);
         task->wants_room = false;
         cf_mutex_unlock(&series->lock);
         cf_condition_signal(&task->has_room);
     }
+}
+
+static void serve_messages(struct series *series)
+{
+    for (struct link *link = cf_runners_receive(series->runners), *next; link; link = next) {
+        next = link->next;
+        if (link == &series->populated)
+            series->may_allocate = true;
+        else if (((struct task *)link)->wants_room)
+            add_link(&series->roomless, link);
+        else
+            hand_back(series, (struct task *)link);
+    }
+    if (series->may_allocate && series->roomless.count > 0)
+        serve_room(series);
 }
 
 /* ---- A runner's work, which the caller's thread does if there is no runner ---- */
@@ -165,6 +185,18 @@ static void announce_long_work(void *user)
     if (cf_runners_are_inline(series->runners) &&
         seconds_now() - series->last_wait_event > WAIT_MILLISECONDS / 1e3)
         announce_wait(series);
+}
+
+/* Only the start of a long clip's room, since a damaged header may have asked for any amount. */
+static void populate_room(struct series *series, const struct group *group)
+{
+    for (const cuflac_clip *clip = group->clips; clip < group->clips + group->count; clip++) {
+        void *room = series->model.encoder ? clip->flac : clip->on_gpu ? NULL : clip->pcm;
+        if (room && clip->status == CUFLAC_OK)
+            cf_pages_populate(room, min_u64(clip->capacity, GROUP_BYTES));
+    }
+    if (--series->populating == 0)
+        cf_runners_send(series->runners, &series->populated);
 }
 
 static void ask_for_room(void *user, struct group *group)
@@ -182,6 +214,8 @@ static void ask_for_room(void *user, struct group *group)
     while (task->wants_room)
         cf_condition_wait(&task->has_room, &series->lock);
     cf_mutex_unlock(&series->lock);
+    if (task->populates)
+        populate_room(series, group);
 }
 
 static void run_group(void *user, size_t runner, struct link *link)
@@ -261,7 +295,7 @@ static cuflac_status take_group(struct series *series)
     cf_condition_init(&task->has_room);
     series->open_groups++;
     series->open_weight += task->weight;
-    cf_runners_submit(series->runners, &group->link, false, useful_runners(series, group));
+    cf_runners_submit(series->runners, &group->link, useful_runners(series, group));
     return CUFLAC_OK;
 }
 
@@ -313,8 +347,13 @@ cuflac_status cf_series_run(const struct model *model, cuflac_clip_callback call
     struct series *series = malloc(sizeof *series);
     if (!series)
         return FAIL_MEMORY(model->error);
-    *series = (struct series){
-        *model, callback, user, pipeline, cf_context_options(model->context), .takes_more = true};
+    *series = (struct series){*model,
+                              callback,
+                              user,
+                              pipeline,
+                              cf_context_options(model->context),
+                              .takes_more = true,
+                              .may_allocate = true};
     weigh_as_cd_audio(series);
 
     cf_mutex_init(&series->lock);

@@ -3,7 +3,7 @@
 
 #include "base/numbers.h"
 #include "codec/decode/framing.h"
-#include "os/pipe.h"
+#include "os/cancel.h"
 #include "pipeline/workers.h"
 
 enum {
@@ -125,12 +125,13 @@ static cuflac_status close_span(struct stream *stream, bool is_awaited, struct e
     stream->filling = next;
     stream->submitted_samples += span->job.samples;
 
+    struct error ignored;
     bool is_last = !next || stream->submitted_samples >= stream->limit;
     if (is_awaited && is_last && stream->decoding.is_paced && !stream->oldest &&
         !is_on_gpu(&stream->shape))
         decode_here(stream, span);
     else
-        cf_stream_submit(stream, span, &(struct error){0}); /* fewer threads can do the work */
+        cf_stream_submit(stream, span, &ignored); /* if a thread cannot start, fewer do the work */
     if (!next)
         return CUFLAC_OK;
 

@@ -1,6 +1,8 @@
 /*
- * A stream that reads frames ahead, and gives their PCM in order. It goes only as far as the frames
- * are sound, and has no opinion on what follows: that is for the caller to put to libFLAC.
+ * A stream that reads frames ahead, and gives their PCM in order. It stops at the first frame that
+ * is not sound, and the caller gives the rest to libFLAC. It also stops at a valid frame that does
+ * not fit a span: one whose block is longer than STREAMINFO allows, one that is over twice the size
+ * of its PCM, or one whose data looks like the next frame's header eight times.
  */
 #ifndef CUFLAC_PIPELINE_DECODING_H
 #define CUFLAC_PIPELINE_DECODING_H

@@ -2,7 +2,7 @@
 #include "pipeline/encoding.h"
 
 #include "codec/frame/bounds.h"
-#include "os/pipe.h"
+#include "os/cancel.h"
 #include "pipeline/pipeline.h"
 #include "pipeline/state.h"
 
@@ -222,6 +222,19 @@ cuflac_status cf_encoding_hurry(struct stream *stream, struct error *error)
     uint32_t filled = stream->filling ? stream->filling->job.samples : 0;
     return send(stream, sizes_vary(params) ? filled : filled % params->grid,
                 callers_work(stream->pipeline) ? is_drained : cf_stream_has_room, error);
+}
+
+size_t cf_encoding_await_last(struct stream *stream)
+{
+    const struct span *span = stream->undelivered;
+    if (!span || span->next || stream->filling)
+        return 0;
+    cf_mutex_lock(&stream->pipeline->mutex);
+    while (!span->coded && !atomic_load(&stream->abandon))
+        cf_stream_await(stream);
+    size_t size = span->coded && span->status == CUFLAC_OK ? span->size : 0;
+    cf_mutex_unlock(&stream->pipeline->mutex);
+    return size;
 }
 
 cuflac_status cf_encoding_finish(struct stream *stream, uint8_t md5[16], struct error *error)

@@ -25,6 +25,12 @@ cuflac_status cf_encoding_flush(struct stream *stream, struct error *error);
  */
 cuflac_status cf_encoding_hurry(struct stream *stream, struct error *error);
 
+/*
+ * If one span is all that is left to deliver, waits for its frames and returns their size. Returns
+ * 0 otherwise, or if they have failed. Delivers nothing.
+ */
+size_t cf_encoding_await_last(struct stream *stream);
+
 /* Delivers all that is left. The MD5 is zero if none was asked for. */
 cuflac_status cf_encoding_finish(struct stream *stream, uint8_t md5[16], struct error *error);
 

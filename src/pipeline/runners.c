@@ -6,11 +6,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-struct link_queue {
-    struct link *first, *last;
-    size_t count;
-};
-
 struct runners {
     task_function *run;
     void *user;
@@ -25,16 +20,6 @@ struct runners {
     bool is_ending;
 };
 
-static void push(struct link_queue *queue, struct link *link, bool at_front)
-{
-    struct link **place = at_front || queue->count == 0 ? &queue->first : &queue->last->next;
-    link->next = *place;
-    *place = link;
-    if (!link->next)
-        queue->last = link;
-    queue->count++;
-}
-
 static bool has_tasks(const struct runners *runners)
 {
     return runners->tasks.count + runners->busy > 0;
@@ -43,9 +28,7 @@ static bool has_tasks(const struct runners *runners)
 /* The lock is held, except during the task. */
 static void do_next_task(struct runners *runners, size_t runner)
 {
-    struct link *task = runners->tasks.first;
-    runners->tasks.first = task->next;
-    runners->tasks.count--;
+    struct link *task = take_link(&runners->tasks);
     runners->busy++;
     cf_mutex_unlock(&runners->lock);
     runners->run(runners->user, runner, task);
@@ -98,10 +81,10 @@ void cf_runners_free(struct runners *runners)
     free(runners);
 }
 
-void cf_runners_submit(struct runners *runners, struct link *task, bool is_urgent, size_t most)
+void cf_runners_submit(struct runners *runners, struct link *task, size_t most)
 {
     cf_mutex_lock(&runners->lock);
-    push(&runners->tasks, task, is_urgent);
+    add_link(&runners->tasks, task);
     size_t number = runners->started, wanted = runners->tasks.count + runners->busy;
     cf_mutex_unlock(&runners->lock);
     cf_condition_signal(&runners->has_task);
@@ -115,7 +98,7 @@ void cf_runners_submit(struct runners *runners, struct link *task, bool is_urgen
 void cf_runners_send(struct runners *runners, struct link *message)
 {
     cf_mutex_lock(&runners->lock);
-    push(&runners->messages, message, false);
+    add_link(&runners->messages, message);
     if (runners->messages.count == runners->awaited)
         cf_condition_signal(&runners->has_news);
     cf_mutex_unlock(&runners->lock);

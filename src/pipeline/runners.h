@@ -18,6 +18,27 @@ struct link {
     struct link *next;
 };
 
+/* First in, first out. All zero is an empty one. */
+struct link_queue {
+    struct link *first, *last;
+    size_t count;
+};
+
+static inline void add_link(struct link_queue *queue, struct link *link)
+{
+    link->next = NULL;
+    *(queue->count++ ? &queue->last->next : &queue->first) = link;
+    queue->last = link;
+}
+
+static inline struct link *take_link(struct link_queue *queue)
+{
+    struct link *link = queue->first;
+    queue->first = link->next;
+    queue->count--;
+    return link;
+}
+
 struct runners;
 
 /* Does one task. `runner` numbers the thread, from 0, so that each can keep handles of its own. */
@@ -30,10 +51,10 @@ struct runners *cf_runners_new(task_function *run, void *user);
 void cf_runners_free(struct runners *runners);
 
 /*
- * Queues a task, behind the others unless it is urgent. If no runner is idle and fewer than `most`
+ * Queues a task. If no runner is idle and fewer than `most`
  * have started, one more starts. If that fails, fewer do the same work.
  */
-void cf_runners_submit(struct runners *runners, struct link *task, bool is_urgent, size_t most);
+void cf_runners_submit(struct runners *runners, struct link *task, size_t most);
 
 /* From within a task: queues a message for the owner. It may be the task itself. */
 void cf_runners_send(struct runners *runners, struct link *message);

@@ -97,6 +97,14 @@ def rows(array: Array) -> Iterator[Array]:
                      strides and strides[1:]) for i in range(len(array)))
 
 
+def memory_of_rows(array: Array) -> Iterator[object]:
+    """What memory_of gives for each row of an array in C's order, in a fraction of the time."""
+    if isinstance(array, np.ndarray):
+        return iter(array)
+    size = math.prod(array.shape[1:]) * array.dtype.itemsize
+    return ((array.owner, array.address + i * size, size) for i in range(len(array)))
+
+
 def _snapshot(audio: Any) -> Any:
     """A copy of the samples. On a GPU, the array's own framework makes it, on its own stream."""
     try:

@@ -7,7 +7,7 @@ from operator import length_hint
 from typing import Any, Literal, overload
 
 from . import _native
-from ._arrays import Array, memory_of, sample_type
+from ._arrays import sample_type
 from ._batch import Batch, Errors, is_lazy
 from ._errors import Error, choose
 from ._files import Memory, Source, is_file, is_path, label, load
@@ -50,40 +50,44 @@ def decode_batch(sources: Iterable[Source], *, errors: Errors = "raise",
     shared = Options(**options)
     batch = Batch(choose("errors", errors, {"raise": True, "return": False}))
     gpu_memory = None if shared.gpu is None else GpuMemory(shared.gpu)
-    expected, copies = length_hint(sources), is_lazy(sources)
+    expected, copies, on_gpu = length_hint(sources), is_lazy(sources), bool(gpu_memory)
 
     def describe() -> Iterator[tuple[Any, ...]]:
         for index, source in batch.number(sources):
             try:
-                flac = load(source, copies)
+                flac = source if type(source) is bytes else load(source, copies)
             except Exception as error:
                 batch.fail(index, label(source) + explain(error))
             else:
-                yield (index, source, flac), flac, b"", 0, 0, False, bool(gpu_memory), None
+                yield (index, source, flac), flac, b"", 0, 0, False, on_gpu, None
 
-    def allocate(index: int, samples: int, channels: int, depth: int) -> Array:
-        if not gpu_memory:
-            return shared.allocate(samples, channels, depth)
-        shared.check_size(samples * channels * shared.dtypes[depth].itemsize)
-        return gpu_memory.cut(shared.shape(samples, channels), shared.dtypes[depth],
-                              coming=max(expected, len(batch.results)) - index)
+    types = {dtype: sample_type(dtype, shared.left_justified) for dtype in shared.dtypes}
 
     def on_room(key: Key, format: Format) -> object:
+        """This runs for each clip, and a GPU waits for it."""
         (index, source, flac), (samples, channels, depth, rate) = key, format
+        dtype = shared.dtypes[depth]
         try:
             if samples == 0:  # its header does not tell how much room it needs
                 batch.results[index] = decode(flac, **options)
                 return None
-            audio = allocate(index, samples, channels, depth)
+            if not gpu_memory:
+                audio = shared.allocate(samples, channels, depth)
+                batch.results[index] = audio, rate
+                return audio, types[dtype], 0
+            size = samples * channels * dtype.itemsize
+            shared.check_size(size)
+            array = gpu_memory.cut(shared.shape(samples, channels), dtype, size,
+                                   (expected or len(batch.results)) - index)
         except Error as error:
             batch.fail(index, label(source) + error.cause)
             return None
-        batch.results[index] = audio, rate
-        return memory_of(audio), sample_type(audio.dtype, shared.left_justified), 0
+        batch.results[index] = array, rate
+        return (array.owner, array.address, size), types[dtype], 0
 
     def on_done(key: Key, format: Format, status: int, cause: str) -> None:
-        index, source, _ = key
         if status and (status != _native.ERROR_NO_ROOM or format[0]):
+            index, source, _ = key
             batch.fail(index, label(source) + cause)
 
     _native.run_clips(shared.new_decoder(), describe(), on_done, on_room)

@@ -65,7 +65,8 @@ def _on_its_gpu(audio: Any, gpu: int) -> Any:
     """PyTorch and CuPy export an array only while its GPU is the current one."""
     torch = sys.modules.get("torch")
     if torch and isinstance(audio, torch.Tensor):
-        return torch.cuda.device(gpu)
+        is_current = torch.cuda.current_device() == gpu
+        return contextlib.nullcontext() if is_current else torch.cuda.device(gpu)
     device = getattr(audio, "device", None)
     return device if hasattr(device, "__enter__") else contextlib.nullcontext()
 
@@ -86,9 +87,9 @@ class GpuMemory:
     def __init__(self, gpu: int) -> None:
         self.gpu, self.owner, self.address, self.left = gpu, object(), 0, -1
 
-    def cut(self, shape: tuple[int, ...], dtype: np.dtype[Any], coming: int = 1) -> GpuArray:
-        """A new allocation has room for `coming` arrays like this one."""
-        size = math.prod(shape) * dtype.itemsize
+    def cut(self, shape: tuple[int, ...], dtype: np.dtype[Any], size: int,
+            coming: int = 1) -> GpuArray:
+        """The array has `size` bytes. A new allocation has room for `coming` arrays like it."""
         size += -size % ALIGNMENT
         if size > self.left:
             room = max(size, min(size * coming, SHARED_BYTES))
@@ -101,6 +102,6 @@ class GpuMemory:
 
 
 def upload(audio: NDArray[Any], gpu: int) -> GpuArray:
-    array = GpuMemory(gpu).cut(audio.shape, audio.dtype)
+    array = GpuMemory(gpu).cut(audio.shape, audio.dtype, audio.nbytes)
     _native.upload(gpu, array.address, audio.nbytes, audio)
     return array

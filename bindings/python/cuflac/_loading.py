@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import os
 import stat
 from collections.abc import Iterable, Sequence
@@ -13,7 +14,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _native
-from ._arrays import Array, memory_of, rows, sample_type
+from ._arrays import Array, memory_of_rows, rows, sample_type
 from ._batch import Batch, is_lazy
 from ._context import Backend
 from ._decoding import Format, check_sources, explain
@@ -67,7 +68,6 @@ class Loader:
         self.dtype = options.dtypes[0]
         if self.dtype.kind != "f":
             raise Error(f"dtype must be float32 or float64, not {self.dtype}")
-        self.decoder = options.new_decoder()
         self.clips: list[Clip] = []
 
     def fail(self, clip: Clip, cause: str) -> None:
@@ -119,11 +119,14 @@ class Loader:
         rooms: Iterable[object] = itertools.repeat(None)
         if audio is not None:
             type, plane_size = sample_type(self.dtype, False), audio.shape[-1] * self.dtype.itemsize
-            rooms = ((memory_of(row), type, plane_size) for row in rows(audio))
+            rooms = ((memory, type, plane_size) for memory in memory_of_rows(audio))
         clips = ((clip, clip.flac, clip.path, clip.start, clip.most_samples, self.mono, False, room)
                  for clip, room in zip(self.clips, rooms)
                  if clip.audio is None and clip.index not in self.batch.failures)
-        _native.run_clips(self.decoder, clips, on_done, lambda clip, format: None)
+        # Headers in memory are read in less time than it takes to start threads.
+        is_brief = audio is None and not any(clip.path for clip in self.clips)
+        decoder = (Options(backend="cpu", threads=1) if is_brief else self.options).new_decoder()
+        _native.run_clips(decoder, clips, on_done, lambda clip, format: None)
 
     def shape(self) -> tuple[int, ...]:
         samples = max((clip.most_samples or clip.samples for clip in self.clips), default=0)
@@ -136,8 +139,10 @@ class Loader:
             try:
                 if self.options.gpu is None:
                     return np.zeros(self.shape(), self.dtype)
-                audio = GpuMemory(self.options.gpu).cut(self.shape(), self.dtype)
-                _native.upload(audio.gpu, audio.address, audio.nbytes)
+                shape = self.shape()
+                size = math.prod(shape) * self.dtype.itemsize
+                audio = GpuMemory(self.options.gpu).cut(shape, self.dtype, size)
+                _native.upload(audio.gpu, audio.address, size)
                 return audio
             except (Error, MemoryError, ValueError):
                 huge = [clip for clip in self.clips if clip.samples > HUGE_SAMPLES]

@@ -98,7 +98,8 @@ class Emulated(Cases, unittest.TestCase):
         audio = signal(self.samples)
         self.assertEqual(cuflac.encode(Array(self.gpu.put(audio).array, CUDA), 16000),
                          on_the_cpu(audio))
-        torch = SimpleNamespace(Tensor=Tensor, cuda=SimpleNamespace(device=enter))
+        torch = SimpleNamespace(Tensor=Tensor,
+                                cuda=SimpleNamespace(device=enter, current_device=lambda: 1))
         with mock.patch.dict(sys.modules, torch=torch):
             self.assertEqual(cuflac.encode(Tensor(self.gpu.put(audio).array, CUDA), 16000),
                              on_the_cpu(audio))

@@ -57,40 +57,24 @@ void cf_result_describe(const struct cuflac_result *result, struct error *error)
 int64_t cuflac_result_get(const cuflac_result *result, int32_t field)
 {
     const struct figures *figures = &result->figures;
-    switch (field) {
-    case CUFLAC_RESULT_OUTCOME:
-        return result->outcome;
-    case CUFLAC_RESULT_STATUS:
-        return result->status;
-    case CUFLAC_RESULT_SAMPLES:
-        return (int64_t)figures->samples;
-    case CUFLAC_RESULT_INPUT_BYTES:
-        return (int64_t)figures->input_bytes;
-    case CUFLAC_RESULT_OUTPUT_BYTES:
-        return (int64_t)figures->output_bytes;
-    case CUFLAC_RESULT_VERIFIED:
-        return figures->verified;
-    case CUFLAC_RESULT_VERIFIER:
-        return figures->verified ? figures->verifier : -1;
-    case CUFLAC_RESULT_GPU_FRAMES:
-        return (int64_t)figures->gpu_frames;
-    case CUFLAC_RESULT_CPU_FRAMES:
-        return (int64_t)figures->cpu_frames;
-    case CUFLAC_RESULT_SAMPLE_RATE:
-        return figures->format.rate;
-    case CUFLAC_RESULT_CHANNELS:
-        return figures->format.channels;
-    case CUFLAC_RESULT_BITS_PER_SAMPLE:
-        return figures->format.depth;
-    case CUFLAC_RESULT_COPIED:
-        return figures->copied;
-    case CUFLAC_RESULT_MOVED:
-        return figures->moved;
-    case CUFLAC_RESULT_CAUSE:
-        return result->cause;
-    default:
-        return -1;
-    }
+    const int64_t values[] = {
+        [CUFLAC_RESULT_OUTCOME] = result->outcome,
+        [CUFLAC_RESULT_STATUS] = result->status,
+        [CUFLAC_RESULT_SAMPLES] = (int64_t)figures->samples,
+        [CUFLAC_RESULT_INPUT_BYTES] = (int64_t)figures->input_bytes,
+        [CUFLAC_RESULT_OUTPUT_BYTES] = (int64_t)figures->output_bytes,
+        [CUFLAC_RESULT_VERIFIED] = figures->verified,
+        [CUFLAC_RESULT_GPU_FRAMES] = (int64_t)figures->gpu_frames,
+        [CUFLAC_RESULT_CPU_FRAMES] = (int64_t)figures->cpu_frames,
+        [CUFLAC_RESULT_SAMPLE_RATE] = figures->format.rate,
+        [CUFLAC_RESULT_CAUSE] = result->cause,
+        [CUFLAC_RESULT_VERIFIER] = figures->verified ? figures->verifier : -1,
+        [CUFLAC_RESULT_CHANNELS] = figures->format.channels,
+        [CUFLAC_RESULT_BITS_PER_SAMPLE] = figures->format.depth,
+        [CUFLAC_RESULT_COPIED] = figures->copied,
+        [CUFLAC_RESULT_MOVED] = figures->moved,
+    };
+    return field > 0 && (size_t)field < sizeof values / sizeof *values ? values[field] : -1;
 }
 
 uint64_t cuflac_result_index(const cuflac_result *result)

@@ -67,11 +67,11 @@ static enum container choose_container(const struct file_settings *settings, con
 
 const char *cf_decoded_extension(const struct file_settings *settings, const char *path)
 {
-    static const atomic_bool never = false;
-    struct input_file input = cf_input_file(path, settings, &never);
+    struct input_file input = cf_entry_input(&(struct entry){.input = path}, settings, NULL);
+    struct file_info file;
     struct error ignored;
     if (cf_foreign_mode(settings) != FOREIGN_DROP && !path_is_standard(path) &&
-        cf_path_info(path, &input.origin.found) == 0 && input.origin.found.kind == FILE_REGULAR)
+        cf_path_info(path, &file) == 0 && file.kind == FILE_REGULAR)
         cf_input_file_open(&input, &ignored);
     enum container container = choose_container(settings, "", input.info);
     cf_input_file_close(&input);
@@ -96,20 +96,6 @@ struct input_options cf_output_options(const struct job *job)
         .no_channel_map = job->input.options.no_channel_map,
         .charset = job->input.options.charset,
     };
-}
-
-/* With no exporter, the samples go nowhere. */
-static cuflac_status drain(struct job *job, struct exporter *exporter)
-{
-    uint8_t pcm[TRANSFER_BYTES];
-    size_t capacity = sizeof pcm / pcm_stride(&job->input.info->format), samples;
-    do {
-        TRY(cf_job_read(job, exporter || !is_flac(job->input.info) ? pcm : NULL, capacity,
-                        &samples));
-        if (exporter)
-            TRY(cf_export_write(exporter, pcm, samples, job->error));
-    } while (samples > 0);
-    return CUFLAC_OK;
 }
 
 /* Adds the time at which the damage was found, so that the user can listen to it. */
@@ -140,7 +126,7 @@ static void warn_of_weak_test(struct job *job)
 cuflac_status cf_test(struct job *job)
 {
     struct figures *figures = &job->target->result.figures;
-    if (drain(job, NULL) != CUFLAC_OK)
+    if (cf_job_drain(job, NULL) != CUFLAC_OK)
         return fail_at_time(job);
     if (is_flac(job->input.info))
         warn_of_weak_test(job);
@@ -165,7 +151,7 @@ static cuflac_status export(struct job *job, struct export_options options, bool
 
     struct exporter *exporter;
     TRY(cf_export_start(job->input.info, &options, &exporter, job->error));
-    cuflac_status status = with_audio ? drain(job, exporter) : CUFLAC_OK;
+    cuflac_status status = with_audio ? cf_job_drain(job, exporter) : CUFLAC_OK;
     if (status == CUFLAC_OK)
         status = cf_export_finish(exporter, job->error);
     cf_export_free(exporter);

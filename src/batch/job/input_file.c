@@ -7,8 +7,8 @@
 
 #include <inttypes.h>
 
-struct input_file cf_input_file(const char *path, const struct file_settings *settings,
-                                const atomic_bool *cancelled)
+struct input_file cf_entry_input(const struct entry *entry, const struct file_settings *settings,
+                                 const atomic_bool *cancelled)
 {
     bool encodes = settings->operation == CUFLAC_OPERATION_ENCODE;
     bool tests = settings->operation == CUFLAC_OPERATION_TEST;
@@ -27,26 +27,17 @@ struct input_file cf_input_file(const char *path, const struct file_settings *se
         .charset = settings->charset,
         .wants_only_audio = !cf_writes_flac(settings) || settings->compare,
         .may_record = encodes,
-        .foreign = encodes ? cf_foreign_mode(settings) : FOREIGN_DROP,
+        .foreign = encodes && !is_cut_from_image(entry) ? cf_foreign_mode(settings) : FOREIGN_DROP,
     };
-    return (struct input_file){.path = path,
+    if (entry->track && entry->track->is_raw_cd) {
+        options.raw = options.raw_refuses_headers = true;
+        options.raw_format = (struct pcm_format){2, 16, 44100};
+        options.raw_layout = (struct raw_layout){.big_endian = entry->track->big_endian};
+    }
+    return (struct input_file){.path = entry->input,
                                .origin.cancelled = cancelled,
                                .options = options,
-                               .raw_size = options.raw ? (uint64_t)settings->raw_size : 0};
-}
-
-struct input_file cf_entry_input(const struct entry *entry, const struct file_settings *settings,
-                                 const atomic_bool *cancelled)
-{
-    struct input_file input = cf_input_file(entry->input, settings, cancelled);
-    if (is_cut_from_image(entry))
-        input.options.foreign = FOREIGN_DROP;
-    if (entry->track && entry->track->is_raw_cd) {
-        input.options.raw = input.options.raw_refuses_headers = true;
-        input.options.raw_format = (struct pcm_format){2, 16, 44100};
-        input.options.raw_layout = (struct raw_layout){.big_endian = entry->track->big_endian};
-    }
-    return input;
+                               .raw_size = settings->raw_input ? (uint64_t)settings->raw_size : 0};
 }
 
 /* If a pipe was cut off, that is the cause of whatever the reader made of its end. */

@@ -32,11 +32,7 @@ struct input_file {
     struct ticket ticket;
 };
 
-/* An input file that is yet to be opened, and is to be read as the settings say. */
-struct input_file cf_input_file(const char *path, const struct file_settings *settings,
-                                const atomic_bool *cancelled);
-
-/* The same for an entry's input, of which a cue sheet may say more. */
+/* An entry's input, not yet opened, to be read as the settings and its cue sheet say. */
 struct input_file cf_entry_input(const struct entry *entry, const struct file_settings *settings,
                                  const atomic_bool *cancelled);
 

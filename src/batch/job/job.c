@@ -242,13 +242,17 @@ cuflac_status cf_job_visit_ranges(struct job *job, job_step *step)
     return CUFLAC_OK;
 }
 
-static cuflac_status read_range(struct job *job, job_step *step)
+cuflac_status cf_job_drain(struct job *job, struct exporter *exporter)
 {
-    if (step)
-        TRY(step(job));
+    /* A test of FLAC has no use for the samples, and is faster if they are only counted. */
+    bool counts = job->settings->operation == CUFLAC_OPERATION_TEST && is_flac(job->input.info);
     uint8_t pcm[TRANSFER_BYTES];
-    for (size_t samples; !job->range_ended;)
-        TRY(cf_job_read(job, pcm, sizeof pcm / pcm_stride(&job->input.info->format), &samples));
+    size_t capacity = sizeof pcm / pcm_stride(&job->input.info->format), samples;
+    while (!job->range_ended) {
+        TRY(cf_job_read(job, counts ? NULL : pcm, capacity, &samples));
+        if (exporter)
+            TRY(cf_export_write(exporter, pcm, samples, job->error));
+    }
     return CUFLAC_OK;
 }
 
@@ -269,7 +273,9 @@ cuflac_status cf_job_read_all(struct job *job, job_step *step)
         uint64_t covered = input->position;
         TRY(enter_range(job, &job->targets[i]));
         has_gap |= input->first != covered;
-        cuflac_status status = read_range(job, step);
+        cuflac_status status = step ? step(job) : CUFLAC_OK;
+        if (status == CUFLAC_OK)
+            status = cf_job_drain(job, NULL);
         cf_job_note_input(job);
         TRY(status);
     }

@@ -7,6 +7,7 @@
 #include "batch/job/input_file.h"
 #include "batch/mirror/record.h"
 #include "batch/result.h"
+#include "formats/export.h"
 #include "pipeline/runners.h"
 
 enum {
@@ -144,6 +145,9 @@ cuflac_status cf_job_read_all(struct job *job, job_step *step);
 
 /* Reads from the present range. With a null `pcm`, the samples of a FLAC file are only counted. */
 cuflac_status cf_job_read(struct job *job, uint8_t *pcm, size_t capacity, size_t *samples);
+
+/* Reads the rest of the present range into an exporter, or with null, drops it. */
+cuflac_status cf_job_drain(struct job *job, struct exporter *exporter);
 
 /* Notes how far into its input the job has come. */
 void cf_job_advance(struct job *job, uint64_t bytes);

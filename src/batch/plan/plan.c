@@ -121,7 +121,7 @@ static cuflac_status probe(const struct file_settings *settings, struct input_fi
 static void plan_by_content(struct planner *planner, struct entry entry)
 {
     const struct file_settings *settings = planner->settings;
-    struct input_file input = cf_input_file(entry.input, settings, &planner->batch->cancelled);
+    struct input_file input = cf_entry_input(&entry, settings, &planner->batch->cancelled);
     struct error error;
     bool is_open = probe(settings, &input, &error) == CUFLAC_OK;
     bool is_other = !is_open && cf_is_other_kind_of_file(&error, entry.input);

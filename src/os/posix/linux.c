@@ -34,8 +34,9 @@ file_handle cf_linux_open_unnamed(const char *folder, unsigned mode)
 {
     /* Without /proc, there may be no way to name it. */
     static atomic_bool has_proc;
-    if (!has_proc && !(has_proc = access("/proc/self", F_OK) == 0))
+    if (!atomic_load(&has_proc) && access("/proc/self", F_OK) != 0)
         return NO_FILE;
+    atomic_store(&has_proc, true);
     return open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
 }
 

@@ -74,7 +74,8 @@ static bool is_listed(const char *list, const char *name)
 bool cf_text_list(char *list, size_t size, const char *name)
 {
     size_t used = strlen(list), room = size - used;
-    name = *name ? name : "something with no name";
+    /* A name from a file may be huge and come many times, so no more of it is read than can fit. */
+    name = !*name ? "something with no name" : strnlen(name, size) < size ? name : "...";
     if (is_listed(list, name) || is_listed(list, "..."))
         return false;
     snprintf(list + used, room, "%s%s", used > 0 ? ", " : "",

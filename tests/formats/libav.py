@@ -326,6 +326,18 @@ class Threads(Case):
                 content = self.ffmpeg(wave(self.AUDIO), codec, kind, "-compression_level", "0")
                 self.assertEqual(self.compare(content, self.AUDIO), 2)
 
+    @needs("mkvmerge")
+    def test_a_hole_among_laced_packets_which_have_no_times(self):
+        self.ffmpeg(wave(self.AUDIO), "alac", "ipod", "-compression_level", "0")
+        self.tool("mkvmerge", "-q", "-o", "a.mka", "--cluster-length", "100ms", "made")
+        content, mark = Path("a.mka").read_bytes(), bytes.fromhex("1f43b675")
+        self.compare(content, self.AUDIO)
+        at = content.index(mark, len(content) // 2)
+        unknown = flipped(content, at + 3)  # so that readers skip this cluster
+        alone = self.outcome(unknown, "-j1")
+        self.assertRegex(alone[1], DAMAGE)
+        self.assertEqual(self.outcome(unknown, "-j3"), alone)
+
     def test_all_decode_one_file_at_once(self):
         """The program would never end if they did not: see meeting.c."""
         if PROGRAM != NATIVE:

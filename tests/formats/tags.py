@@ -203,6 +203,11 @@ class Id3(ReadbackCase):
                 self.encode(with_id3(4, frame))
                 self.assertLess(cpu_seconds() - start, 10)
 
+    def test_nor_with_a_long_name_for_many_invalid_values(self):
+        start = cpu_seconds()
+        self.encode(c.wav(CD) + c.ape_tag((b"n" * (4 << 20), b"\xff\0" * 100000)))
+        self.assertLess(cpu_seconds() - start, 10)
+
     def test_cover_art_under_every_framing(self):
         image = c.png(40, 30)
         body = b"\1image/jpg\0\4" + "bäck\0".encode("utf-16") + image

@@ -31,11 +31,13 @@ struct run {
     struct libav_decoder *decoder;
 
     struct buffer coded; /* the bytes of all the packets */
-    size_t ends[MAX_RUN_PACKETS];
-    double times[MAX_RUN_PACKETS];
-    size_t count, sent;
+    struct run_packet {
+        size_t offset, size; /* in `coded` */
+        double time;
+        size_t audio_offset; /* known once it has been sent to the decoder */
+    } packets[MAX_RUN_PACKETS];
+    size_t count, sent, checked;
     bool wants_packet; /* the decoder has used up those that were sent */
-    double next_time;  /* that the next packet should have, or NaN */
 
     struct buffer audio; /* laid out as in a WAV file, which is what the codecs' MD5s cover */
     struct error error;  /* has a status only after a failure */
@@ -51,8 +53,9 @@ struct decoded {
     struct run *runs[MAX_RUNS]; /* those in use, from the oldest on, and then spare ones */
     size_t run_count;
     bool are_all_read;
-    double next_time; /* that the oldest run should start at, or NaN */
-    size_t given;     /* bytes of the oldest run's audio */
+    size_t given;        /* bytes of the oldest run's audio */
+    uint64_t audio_size; /* in all the runs that have been checked */
+    double time_offset;  /* of the last packet's time from that of its first sample, or NaN */
 };
 
 /* Returns the place of the new bytes, or null if memory runs out. */
@@ -115,16 +118,6 @@ static cuflac_status set_format(struct decoded *decoded, const struct libav_fram
 
 /* ---- Decoding one run, on any thread ---- */
 
-/* A packet's time shows whether others are missing before it. Other codecs' decoders lag behind. */
-static cuflac_status check_time(const struct libav_file *file, double expected, double time,
-                                struct error *error)
-{
-    if (file->stream.packets_stand_alone && fabs(time - expected) > TIME_SLACK)
-        return FAIL(error, CUFLAC_ERROR_INPUT,
-                    "the file is damaged: its times jump at %.2f seconds", expected);
-    return CUFLAC_OK;
-}
-
 static cuflac_status add_frame(struct run *run, const struct libav_frame *frame)
 {
     struct decoded *decoded = run->decoded;
@@ -153,24 +146,20 @@ static cuflac_status add_frame(struct run *run, const struct libav_frame *frame)
     }
     if (frame->width > 1) /* makes 8 bits unsigned, which a frame of that width already is */
         cf_storage_pack(&decoded->storage, &stored, to, frame->samples);
-    run->next_time += (double)frame->samples / input->info.format.rate;
     return CUFLAC_OK;
 }
 
 static cuflac_status decode_frame(struct run *run)
 {
     const struct libav_file *file = run->decoded->file;
-    struct view packet;
+    struct view bytes;
     if (run->wants_packet) {
-        size_t start = run->sent > 0 ? run->ends[run->sent - 1] : 0;
-        double time = run->times[run->sent];
-        packet = (struct view){run->coded.data + start, run->ends[run->sent++] - start};
-        TRY(check_time(file, run->next_time, time, &run->error));
-        run->next_time = isnan(time) ? run->next_time : time;
+        struct run_packet *packet = &run->packets[run->sent++];
+        packet->audio_offset = run->audio.size;
+        bytes = (struct view){run->coded.data + packet->offset, packet->size};
     }
     struct libav_frame frame;
-    TRY(file->module->decode(run->decoder, run->wants_packet ? &packet : NULL, &frame,
-                             &run->error));
+    TRY(file->module->decode(run->decoder, run->wants_packet ? &bytes : NULL, &frame, &run->error));
     run->wants_packet = frame.samples == 0;
     return frame.samples > 0 ? add_frame(run, &frame) : CUFLAC_OK;
 }
@@ -180,16 +169,20 @@ static bool is_used_up(const struct run *run)
     return run->wants_packet && run->sent == run->count;
 }
 
+static void cut_short(struct run *run, size_t packets)
+{
+    run->count = run->sent = packets;
+    run->wants_packet = true;
+}
+
 /* Stops early if there is much more audio than expected. It is then called again for the rest. */
 static void decode_run(struct errand *errand)
 {
     struct run *run = (struct run *)errand;
     run->audio.size = 0;
     while (!is_used_up(run) && run->audio.size <= 2 * RUN_SIZE) {
-        if (decode_frame(run) != CUFLAC_OK) {
-            run->sent = run->count;
-            run->wants_packet = true;
-        }
+        if (decode_frame(run) != CUFLAC_OK)
+            cut_short(run, run->sent);
     }
 }
 
@@ -207,8 +200,8 @@ static cuflac_status read_packet(struct decoded *decoded, struct run *run)
     if (!to)
         return FAIL_MEMORY(&file->input->error);
     memcpy(to, packet.bytes.data, packet.bytes.size);
-    run->ends[run->count] = run->coded.size;
-    run->times[run->count++] = packet.time;
+    run->packets[run->count++] =
+        (struct run_packet){(size_t)(to - run->coded.data), packet.bytes.size, packet.time, 0};
     decoded->are_all_read = packet.bytes.size == 0;
     return CUFLAC_OK;
 }
@@ -222,9 +215,8 @@ static cuflac_status add_run(struct decoded *decoded, size_t packets)
     decoded->run_count++;
     run->errand.run = decode_run;
     run->decoded = decoded;
-    run->coded.size = run->audio.size = run->count = run->sent = 0;
+    run->coded.size = run->audio.size = run->count = run->sent = run->checked = 0;
     run->wants_packet = true;
-    run->next_time = run->times[0] = NAN;
     while (run->count < packets && run->coded.size <= RUN_SIZE && !decoded->are_all_read) {
         if (read_packet(decoded, run) != CUFLAC_OK) {
             run->error = decoded->file->input->error;
@@ -234,31 +226,52 @@ static cuflac_status add_run(struct decoded *decoded, size_t packets)
     return CUFLAC_OK;
 }
 
-/* Until the first frame has shown its size, a run is one packet. So opening a file is quick. */
+/*
+ * Without other threads to help, there is one run of one packet. The same goes until the first
+ * frame has shown its size, so opening a file is quick.
+ */
 static cuflac_status read_ahead(struct decoded *decoded)
 {
     struct input *input = decoded->file->input;
     struct pipeline *pipeline = input->options.pipeline;
     size_t frame_size =
         decoded->first.samples * decoded->first.format.channels * decoded->storage.width;
-    uint64_t packets = frame_size ? min_u64(1 + RUN_SIZE / frame_size, MAX_RUN_PACKETS) : 1;
-    uint64_t runs = 1;
+    uint64_t errands = 0;
     if (pipeline && decoded->file->stream.packets_stand_alone && frame_size > 0)
-        runs = min_u64(cf_errands_useful(pipeline), MAX_RUNS / (1 + frame_size / RUN_SIZE));
-    while (decoded->run_count < max_u64(runs, 1) && !decoded->are_all_read) {
-        TRY(add_run(decoded, (size_t)packets));
+        errands = min_u64(cf_errands_useful(pipeline), MAX_RUNS / (1 + frame_size / RUN_SIZE));
+    while (decoded->run_count < errands && !decoded->are_all_read) {
+        TRY(add_run(decoded, (size_t)min_u64(1 + RUN_SIZE / frame_size, MAX_RUN_PACKETS)));
         struct run *run = decoded->runs[decoded->run_count - 1];
-        if (runs > 1)
-            TRY(cf_errand_start(pipeline, &run->errand, &input->error));
-        run->has_errand = runs > 1;
+        TRY(cf_errand_start(pipeline, &run->errand, &input->error));
+        run->has_errand = true;
     }
-    return CUFLAC_OK;
+    return decoded->run_count == 0 && !decoded->are_all_read ? add_run(decoded, 1) : CUFLAC_OK;
 }
 
 static void end_errand(struct run *run, bool is_needed)
 {
     cf_errand_end(run->decoded->file->input->options.pipeline, &run->errand, is_needed);
     run->has_errand = false;
+}
+
+/* A packet's time shows whether others are missing before it, unless the decoder lags behind. */
+static void check_times(struct decoded *decoded, struct run *run)
+{
+    const struct pcm_format *format = &decoded->file->input->info.format;
+    double in_second = (double)format->rate * format->channels * decoded->storage.width;
+    while (decoded->file->stream.packets_stand_alone && in_second > 0 && run->checked < run->sent) {
+        const struct run_packet *packet = &run->packets[run->checked++];
+        double now = (double)(decoded->audio_size + packet->audio_offset) / in_second;
+        if (fabs(packet->time - now - decoded->time_offset) > TIME_SLACK) {
+            (void)FAIL(&run->error, CUFLAC_ERROR_INPUT,
+                       "the file is damaged: its times jump at %.2f seconds", now);
+            run->audio.size = packet->audio_offset;
+            cut_short(run, run->checked);
+        } else if (!isnan(packet->time)) {
+            decoded->time_offset = packet->time - now;
+        }
+    }
+    decoded->audio_size += run->audio.size;
 }
 
 /* Makes the oldest run hold audio that has not been given yet. At the end, no run is left. */
@@ -273,18 +286,17 @@ static cuflac_status wait_for_audio(struct decoded *decoded)
                 *error = oldest->error;
                 return error->status;
             }
-            decoded->next_time = oldest->next_time;
             memmove(runs, runs + 1, --decoded->run_count * sizeof(struct run *));
             runs[decoded->run_count] = oldest;
         }
         TRY(read_ahead(decoded));
         if (decoded->run_count == 0)
             break;
-        TRY(check_time(decoded->file, decoded->next_time, runs[0]->times[0], error));
         if (runs[0]->has_errand)
             end_errand(runs[0], true);
         else
             decode_run(&runs[0]->errand);
+        check_times(decoded, runs[0]);
         decoded->given = 0;
     }
     return CUFLAC_OK;
@@ -296,7 +308,7 @@ cuflac_status cf_decoded_open(struct libav_file *file, struct decoded **opened)
     if (!decoded)
         return FAIL_MEMORY(&file->input->error);
     decoded->file = file;
-    decoded->next_time = NAN;
+    decoded->time_offset = NAN;
     cf_md5_start(&decoded->md5);
     TRY(wait_for_audio(decoded));
     return decoded->run_count > 0 ? CUFLAC_OK : NO_AUDIO(file);

@@ -19,7 +19,7 @@ enum {
 
 static bool is_among(const char *type, const char *types)
 {
-    return strlen(type) == 4 && strstr(types, type);
+    return strnlen(type, 5) == 4 && strstr(types, type);
 }
 
 bool cf_mp4_take_box(struct view *list, char type[5], struct view *body)

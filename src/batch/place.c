@@ -66,8 +66,7 @@ struct place cf_place_of(const char *path, const struct file_info *file, bool is
     struct place folder = follows ? place_of_folder(target) : cached_place_of_folder(path, cache);
     const char *name = path_name(follows ? target : path);
 
-    /* Each of a file's hard links is a place of its own. The version tells files apart on a disk
-     * that repeats ids. */
+    /* Each hard link is a place of its own. The version is added since some disks repeat ids. */
     return (struct place){extend(folder.by_name, name),
                           is_regular && file->names == 1
                               ? address_of_id(cf_hash_version(file), file->id)

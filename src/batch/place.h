@@ -42,8 +42,10 @@ bool cf_is_one_path(const char *a, const char *b);
 bool cf_is_one_file(const char *a, const struct file_info *a_file, const char *b,
                     const struct file_info *b_file);
 
-/* Whether two paths are one name in one folder. It tries this out on the disks, so it also finds a
- * folder that a pool or a network share shows in two places. */
+/*
+ * Whether two paths are one name in one folder. It tries this out on the disks, so it also finds a
+ * folder that a pool or a network share shows in two places.
+ */
 bool cf_is_one_name(const char *a, const char *b);
 
 static inline uint64_t hash_id(uint64_t hash, struct file_id id)

@@ -1,5 +1,4 @@
-/* Finds clashes by sorting the places of all inputs and outputs, so that equal ones come together.
- */
+/* Finds clashes by sorting the places of all inputs and outputs. */
 #include "batch/batch.h"
 
 #include "batch/mirror/mirror.h"

@@ -15,8 +15,10 @@ enum {
     RECORDING_GRACE_MS = 60000 /* to encode all that was read, and to sync it */
 };
 
-/* One file can be read while the GPU starts. With many files the GPU is started first, so that a
- * failure to start it is reported only once. */
+/*
+ * One file can be read while the GPU starts. With many files the GPU is started first, so that a
+ * failure to start it is reported only once.
+ */
 static bool is_one_file(const struct command *command)
 {
     struct file_info file;

@@ -61,8 +61,7 @@ static inline bool is_later(struct timespec a, struct timespec b)
     return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
 }
 
-/* Whether a file has the same kind, size and time in both, and so seems not to have been written.
- */
+/* Whether the kind, size and time are the same, so that the file seems not to have been written. */
 static inline bool same_version(const struct file_info *a, const struct file_info *b)
 {
     return a->kind == b->kind && a->size == b->size && same_time(a->written, b->written);

@@ -13,8 +13,10 @@ static bool input_may_go(const struct job *job)
            (facts->output_is_input || (job->settings->delete_input && facts->is_named));
 }
 
-/* Before a deletion, chunks are kept without being asked for. If that fails, the file is read
- * without them, and their loss is judged later. */
+/*
+ * Before a deletion, chunks are kept without being asked for. If that fails, the file is read
+ * without them, and their loss is judged later.
+ */
 static cuflac_status open_reader(struct job *job)
 {
     struct input_options *options = &job->input.options;

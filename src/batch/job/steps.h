@@ -148,8 +148,10 @@ cuflac_status cf_mirror_look(struct job *job);
 /* Brings those facts up to date with the audio that has been read since. */
 cuflac_status cf_mirror_look_again(struct job *job);
 
-/* Gives an orphan the output's name, if that is the decision. If that fails, the next decision is
- * to make the output. */
+/*
+ * Gives an orphan the output's name, if that is the decision. If that fails, the next decision is
+ * to make the output.
+ */
 cuflac_status cf_mirror_move(struct job *job);
 
 /* Whether the file that has the output's name is the same as the output that is made. */

@@ -205,8 +205,7 @@ static cuflac_status find_orphan(struct job *job)
     return CUFLAC_OK;
 }
 
-/* An output that was made from another file counts as this one's, if replacing it loses no audio.
- */
+/* An output made from another file counts as this one's, if replacing it loses no audio. */
 static cuflac_status weigh_other_source(struct job *job)
 {
     struct target *target = job->target;

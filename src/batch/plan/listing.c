@@ -161,8 +161,10 @@ static size_t match(const struct listing *listing, char *name, bool is_file,
     return count;
 }
 
-/* Follows a relative path, and counts the files that fit. No listing has "..", "" or a drive's
- * letter, so the path cannot lead upwards. */
+/*
+ * Follows a relative path, and counts the files that fit. No listing has "..", "" or a drive's
+ * letter, so the path cannot lead upwards.
+ */
 static size_t follow(const struct listing *listing, const char *name, struct listing *inner,
                      char path[MAX_PATH_SIZE])
 {

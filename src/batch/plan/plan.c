@@ -116,8 +116,7 @@ static cuflac_status probe(const struct file_settings *settings, struct input_fi
     return settings->mirror ? cf_input_file_finish(input, error) : CUFLAC_OK;
 }
 
-/* Opens the file to see what it is. Damaged audio goes on to its job, which fails with the reason.
- */
+/* Opens the file to see what it is. Damaged audio goes on to its job, which reports the damage. */
 static void plan_by_content(struct planner *planner, struct entry entry)
 {
     const struct file_settings *settings = planner->settings;

@@ -6,8 +6,10 @@
 #include "batch/plan/listing.h"
 #include "batch/plan/sheet.h"
 
-/* It builds a new list from the entries that were added. A lack of memory is only noted, and fails
- * the whole plan at its end. */
+/*
+ * It builds a new list from the entries that were added. A lack of memory is only noted, and fails
+ * the whole plan at its end.
+ */
 struct planner {
     cuflac_batch *batch;
     const struct file_settings *settings;

@@ -13,8 +13,7 @@ enum {
 
 /* ---- Names ---- */
 
-/* Replaces the characters that FAT, NTFS and SMB refuse in a name, and those that separate folders.
- */
+/* Replaces the characters that FAT, NTFS and SMB refuse in a name, slashes among them. */
 static void make_safe(const char *text, size_t size, char name[MAX_TITLE + 1])
 {
     size_t length = size < MAX_TITLE ? size : MAX_TITLE;

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/numbers.h"
 #include "flac/metadata/cue_parser.h"
+#include "flac/metadata/cue_sheet.h"
 
 #include <inttypes.h>
 
@@ -87,22 +88,19 @@ bool cf_range_is_whole(const struct range *range)
 static cuflac_status look_up_cues(const struct range *range, const struct blocks *blocks,
                                   struct range *found, struct error *error)
 {
-    const FLAC__StreamMetadata *block = cf_blocks_find(blocks, FLAC__METADATA_TYPE_CUESHEET);
+    const struct block *block = cf_blocks_find(blocks, FLAC__METADATA_TYPE_CUESHEET);
     if (!block)
         return FAIL(error, CUFLAC_ERROR_INPUT, "it has no cue sheet in which to find that part");
-    const FLAC__StreamMetadata_CueSheet *sheet = &block->data.cue_sheet;
     *found = (struct range){0};
-    for (uint32_t t = 0; t < sheet->num_tracks; t++) {
-        const FLAC__StreamMetadata_CueSheet_Track *track = &sheet->tracks[t];
-        for (uint32_t i = 0; i < track->num_indices; i++) {
-            uint64_t cue = cue_number(track->number, track->indices[i].number);
-            uint64_t sample = min_u64(track->offset + track->indices[i].offset, MAX_SAMPLES);
-            if (cue <= range->first_cue)
-                found->skip.samples = sample;
-            if (cue >= range->end_cue && !found->has_until) {
-                found->until.samples = sample;
-                found->has_until = true;
-            }
+    struct cue_point point;
+    for (size_t i = 0; cf_cue_point(block, i, &point); i++) {
+        uint64_t cue = cue_number(point.track, point.number);
+        uint64_t sample = min_u64(point.sample, MAX_SAMPLES);
+        if (cue <= range->first_cue)
+            found->skip.samples = sample;
+        if (cue >= range->end_cue && !found->has_until) {
+            found->until.samples = sample;
+            found->has_until = true;
         }
     }
     return CUFLAC_OK;

@@ -132,13 +132,12 @@ static cuflac_status make_header(struct exporter *exporter, const struct input_i
 }
 
 /* The block's data if it is an application block with the dialect's id, and else nothing. */
-static struct view chunk_in(const FLAC__StreamMetadata *block, const struct dialect *dialect)
+static struct view chunk_in(const struct block *block, const struct dialect *dialect)
 {
-    const FLAC__StreamMetadata_Application *application = &block->data.application;
-    if (block->type != FLAC__METADATA_TYPE_APPLICATION || block->length <= sizeof application->id ||
-        !dialect->foreign_id || memcmp(application->id, dialect->foreign_id, 4) != 0)
+    if (block->type != FLAC__METADATA_TYPE_APPLICATION || !dialect->foreign_id ||
+        memcmp(block->data, dialect->foreign_id, 4) != 0)
         return view_of_string("");
-    return (struct view){application->data, block->length - sizeof application->id};
+    return (struct view){block->data + 4, block->length - 4};
 }
 
 /* The signature of the file whose chunks are kept in the blocks, or null. */

@@ -78,14 +78,11 @@ static void check_promises(const struct reading *reading, const struct input_opt
     const struct input_info *info = cf_input_info(reading->input);
     REQUIRE(info->samples == 0 || options->decode_through_errors ||
             info->samples * pcm_stride(&info->format) == reading->pcm.size);
-    const FLAC__StreamMetadata *block =
-        cf_blocks_find(&info->blocks, FLAC__METADATA_TYPE_VORBIS_COMMENT);
-    if (!block || info->container == CONTAINER_FLAC || info->container == CONTAINER_OGG_FLAC)
+    if (info->container == CONTAINER_FLAC || info->container == CONTAINER_OGG_FLAC)
         return;
-    for (uint32_t i = 0; i < block->data.vorbis_comment.num_comments; i++) {
-        const FLAC__StreamMetadata_VorbisComment_Entry *entry =
-            &block->data.vorbis_comment.comments[i];
-        REQUIRE(FLAC__format_vorbiscomment_entry_is_legal(entry->entry, entry->length));
+    for (size_t i = 0; i < info->blocks.comment_count; i++) {
+        struct view tag = info->blocks.comments[i];
+        REQUIRE(FLAC__format_vorbiscomment_entry_is_legal(tag.data, (uint32_t)tag.size));
     }
 }
 

@@ -44,6 +44,16 @@ static bool starts(cuflac_encoder *encoder)
     return accepted(encoder, cuflac_encoder_start(encoder, discard, seek_anywhere, NULL, NULL));
 }
 
+/* These are the rules of libFLAC's check for a sheet that is not a CD's. */
+static void check_cue_block(const struct block *block)
+{
+    REQUIRE(cf_cue_sheet_length(block) == block->length);
+    struct cue_point point;
+    for (uint32_t i = 0, last = 0; cf_cue_point(block, i, &point); i++, last = point.number)
+        REQUIRE(point.track > 0 &&
+                (point.starts_track ? point.number <= 1 : point.number == last + 1));
+}
+
 static void parse_cue_sheet(cuflac_encoder *encoder, struct supply bytes, char *string)
 {
     static const struct pcm_format formats[] = {{2, 16, 44100}, {1, 24, 1}, {8, 32, MAX_RATE}};
@@ -55,7 +65,7 @@ static void parse_cue_sheet(cuflac_encoder *encoder, struct supply bytes, char *
         if (cf_text_is_utf8(string, strlen(string)) &&
             cf_cue_sheet_add(&blocks, string, &formats[i], (uint64_t)588 << 26, &error) ==
                 CUFLAC_OK)
-            REQUIRE(FLAC__metadata_object_cuesheet_is_legal(blocks.items[0], false, NULL));
+            check_cue_block(blocks.items[0]);
         cf_blocks_clear(&blocks);
     }
 }
@@ -70,10 +80,9 @@ static void check_track(const struct sheet *sheet, const struct sheet_track *tra
         REQUIRE(track[-1].number < track->number && track[-1].file <= track->file);
     struct blocks tags = {0};
     REQUIRE(cf_sheet_tags(sheet, track, &tags, &(uint32_t){0}, &(struct error){0}) == CUFLAC_OK);
-    const FLAC__StreamMetadata_VorbisComment *all = &tags.tags->data.vorbis_comment;
-    for (uint32_t i = 0; i < all->num_comments; i++)
-        REQUIRE(FLAC__format_vorbiscomment_entry_is_legal(all->comments[i].entry,
-                                                          all->comments[i].length));
+    for (size_t i = 0; i < tags.comment_count; i++)
+        REQUIRE(FLAC__format_vorbiscomment_entry_is_legal(tags.comments[i].data,
+                                                          (uint32_t)tags.comments[i].size));
     cf_blocks_clear(&tags);
 }
 

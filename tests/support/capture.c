@@ -1,6 +1,8 @@
 /* Callbacks that write to memory, and a libFLAC decoder that reads from there. */
 #include "tests/support/capture.h"
 
+#include "base/array.h"
+
 #include <FLAC/stream_decoder.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -169,8 +171,9 @@ static void on_block(const FLAC__StreamDecoder *decoder, const FLAC__StreamMetad
 {
     (void)decoder;
     struct played *played = &((struct player *)user)->played;
-    struct error error;
-    assert_ok(cf_blocks_append(&played->blocks, FLAC__metadata_object_clone(block), &error));
+    FLAC__StreamMetadata *copy = FLAC__metadata_object_clone(block);
+    bool is_kept = copy && APPEND(played->blocks, played->block_count, copy);
+    ck_assert(is_kept);
     if (block->type == FLAC__METADATA_TYPE_STREAMINFO)
         played->info = block->data.stream_info;
 }
@@ -220,9 +223,19 @@ struct played play(const struct capture *capture, const int32_t *audio, size_t s
     return player.played;
 }
 
+const FLAC__StreamMetadata *played_block(const struct played *played, FLAC__MetadataType type)
+{
+    for (size_t i = 0; i < played->block_count; i++)
+        if (played->blocks[i]->type == type)
+            return played->blocks[i];
+    return NULL;
+}
+
 void played_free(struct played *played)
 {
-    cf_blocks_clear(&played->blocks);
+    for (size_t i = 0; i < played->block_count; i++)
+        FLAC__metadata_object_delete(played->blocks[i]);
+    free(played->blocks);
     free(played->frames);
 }
 

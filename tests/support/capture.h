@@ -5,6 +5,7 @@
 #include "flac/metadata/blocks.h"
 #include "tests/support/suite.h"
 
+#include <FLAC/metadata.h>
 #include <string.h>
 
 /* Asserts that a call returns a status, and that the encoder's message has some words in it. */
@@ -52,7 +53,8 @@ struct played_frame {
 };
 
 struct played {
-    struct blocks blocks;
+    FLAC__StreamMetadata **blocks;
+    size_t block_count;
     FLAC__StreamMetadata_StreamInfo info;
     struct played_frame *frames;
     size_t frame_count;
@@ -61,6 +63,9 @@ struct played {
 /* Asserts that the capture decodes to the audio, with no error and with its MD5 if it has one. */
 struct played play(const struct capture *capture, const int32_t *audio, size_t samples);
 void played_free(struct played *played);
+
+/* The first block of a type, or null. */
+const FLAC__StreamMetadata *played_block(const struct played *played, FLAC__MetadataType type);
 
 /* The same, where nothing else is to be asked. */
 void assert_plays(const struct capture *capture, const int32_t *audio, size_t samples);

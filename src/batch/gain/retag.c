@@ -5,8 +5,6 @@
 #include "base/bytes.h"
 #include "base/numbers.h"
 #include "flac/read/metadata.h"
-#include "flac/write/header.h"
-#include "flac/write/serialise.h"
 #include "formats/tags/loose.h"
 
 #include <math.h>
@@ -48,32 +46,15 @@ static cuflac_status set_tags(struct blocks *blocks, const struct gain_tags *tag
 {
     const char *values[GAIN_TAG_NAMES] = {tags->track.gain, tags->track.peak, tags->album.gain,
                                           tags->album.peak, ""};
+    TRY(cf_blocks_start_tags(blocks, error));
     for (size_t i = 0; i < GAIN_TAG_NAMES; i++) {
         cf_blocks_remove_tag(blocks, cf_gain_tag_names[i]);
         if (*values[i])
             TRY(cf_blocks_add_tag(blocks, cf_gain_tag_names[i], values[i], error));
     }
-    return cf_block_tags_length(blocks->tags) > MAX_BLOCK_LENGTH
+    return blocks->tag_block->length > MAX_BLOCK_LENGTH
                ? FAIL(error, CUFLAC_ERROR_INPUT, "the tags are over FLAC's limit of 16 MiB")
                : CUFLAC_OK;
-}
-
-/* All but the marker and the padding. With a null `to`, it only measures them. */
-static size_t serialise(const struct flac_metadata *metadata, bool is_padded, uint8_t *to)
-{
-    const struct blocks *blocks = &metadata->blocks;
-    FLAC__StreamMetadata info = {.data.stream_info = metadata->info};
-    size_t size = cf_serialise_block(&info, false, to);
-    size_t table = metadata->seek_points * FLAC__STREAM_METADATA_SEEKPOINT_LENGTH;
-    if (to && table > 0) {
-        store_be32(to + size, (uint32_t)(FLAC__METADATA_TYPE_SEEKTABLE << 24 | table));
-        memcpy(to + size + BLOCK_HEADER_SIZE, metadata->seek_table, table);
-    }
-    size += table > 0 ? BLOCK_HEADER_SIZE + table : 0;
-    for (size_t i = 0; i < blocks->count; i++)
-        size += cf_serialise_block(blocks->items[i], i + 1 == blocks->count && !is_padded,
-                                   to ? to + size : NULL);
-    return size;
 }
 
 /* Moves all that follows `from`, piece by piece in the order that overwrites none too soon. */
@@ -96,23 +77,18 @@ static int move_frames(file_handle file, uint64_t from, uint64_t to, uint64_t *s
 static int write_blocks(file_handle file, uint64_t *size, struct flac_metadata *metadata,
                         uint64_t start, uint64_t end)
 {
-    const FLAC__StreamMetadata *old =
-        cf_blocks_find(&metadata->blocks, FLAC__METADATA_TYPE_PADDING);
-    FLAC__StreamMetadata padding = {.type = FLAC__METADATA_TYPE_PADDING};
-    padding.length = old ? old->length : 0;
-    bool is_padded = cf_blocks_remove(&metadata->blocks, FLAC__METADATA_TYPE_PADDING);
-    size_t used = serialise(metadata, is_padded, NULL);
-    if (is_padded && used + BLOCK_HEADER_SIZE <= end - start)
-        padding.length =
-            (uint32_t)min_u64(end - start - used - BLOCK_HEADER_SIZE, MAX_BLOCK_LENGTH);
-    size_t total = used + (is_padded ? BLOCK_HEADER_SIZE + padding.length : 0);
+    size_t padding = metadata->padding ? BLOCK_HEADER_SIZE + metadata->padding->length : 0;
+    cf_blocks_remove(&metadata->blocks, FLAC__METADATA_TYPE_PADDING);
+    size_t used = cf_blocks_length(&metadata->front) + cf_blocks_length(&metadata->blocks);
+    if (padding > 0 && used + BLOCK_HEADER_SIZE <= end - start)
+        padding = (size_t)min_u64(end - start - used, BLOCK_HEADER_SIZE + MAX_BLOCK_LENGTH);
+    size_t total = used + padding;
 
     uint8_t *bytes = malloc(total);
     if (!bytes)
         return ENOMEM;
-    serialise(metadata, is_padded, bytes);
-    if (is_padded)
-        cf_serialise_block(&padding, true, bytes + used);
+    uint8_t *to = cf_blocks_serialise(&metadata->front, false, bytes);
+    cf_serialise_padding(padding, cf_blocks_serialise(&metadata->blocks, padding == 0, to));
     int failure = start + total == end ? 0 : move_frames(file, end, start + total, size);
     failure = failure ? failure : cf_file_write_at(file, start, bytes, total);
     free(bytes);
@@ -125,10 +101,10 @@ static cuflac_status read_header(struct source *source, struct flac_metadata *me
 {
     struct view marker;
     TRY(cf_loose_tags_read_first(source, NULL));
-    TRY(cf_source_view(source, source->position, MARKER_SIZE, &marker));
+    TRY(cf_source_view(source, source->position, FLAC_MARKER_SIZE, &marker));
     if (!view_matches(marker, "fLaC"))
         return FAIL(source->error, CUFLAC_ERROR_ARGUMENT, "ReplayGain cannot be added to Ogg FLAC");
-    *start = source->position + MARKER_SIZE;
+    *start = source->position + FLAC_MARKER_SIZE;
     return cf_flac_metadata_read(source, false, metadata);
 }
 

@@ -6,7 +6,6 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "batch/digest.h"
-#include "flac/write/serialise.h"
 
 #include <stdio.h>
 
@@ -45,43 +44,32 @@ static bool is_among(const void *id, const char *ids)
     return *ids;
 }
 
-static void add_block(struct inventory *inventory, const FLAC__StreamMetadata *block)
+static void add_block(struct inventory *inventory, const struct block *block)
 {
-    const FLAC__StreamMetadata_Application *chunk = &block->data.application;
     bool is_chunk = block->type == FLAC__METADATA_TYPE_APPLICATION && block->length >= 8 &&
-                    is_among(chunk->id, "riffaiffw64 ");
+                    is_among(block->data, "riffaiffw64 ");
     if (block->type == FLAC__METADATA_TYPE_PADDING ||
-        (is_chunk && is_among(chunk->data, "RIFFRF64riffds64fmt factdataJUNKFORMFVERCOMMSSND")))
+        (is_chunk && is_among(block->data + 4, "RIFFRF64riffds64fmt factdataJUNKFORMFVERCOMMSSND")))
         return;
 
-    uint8_t *bytes = malloc(cf_serialise_block(block, false, NULL));
-    inventory->out_of_memory |= !bytes;
-    uint64_t digest = bytes ? cf_digest_of(bytes, cf_serialise_block(block, false, bytes)) : 0;
-    free(bytes);
+    uint64_t digest = hash_number(cf_digest_of(block->data, block->length), block->type);
     struct item item = {digest, digest, "a metadata block"};
     if (block->type == FLAC__METADATA_TYPE_PICTURE)
-        item = (struct item){digest, cf_picture_role(block->data.picture.type), "a picture"};
+        item = (struct item){digest, cf_picture_role(cf_block_picture(block).type), "a picture"};
     else if (block->type == FLAC__METADATA_TYPE_CUESHEET)
         item = (struct item){digest, FLAC__METADATA_TYPE_CUESHEET, "the cue sheet"};
     else if (is_chunk)
-        snprintf(item.name, sizeof item.name, "the chunk %.4s", (const char *)chunk->data);
+        snprintf(item.name, sizeof item.name, "the chunk %.4s", (const char *)block->data + 4);
     add_item(inventory, item);
 }
 
 void cf_inventory_add(struct inventory *inventory, const struct blocks *blocks)
 {
-    for (size_t i = 0; i < blocks->count; i++) {
-        const FLAC__StreamMetadata *block = blocks->items[i];
-        if (block->type != FLAC__METADATA_TYPE_VORBIS_COMMENT) {
-            add_block(inventory, block);
-            continue;
-        }
-        const FLAC__StreamMetadata_VorbisComment *tags = &block->data.vorbis_comment;
-        for (uint32_t k = 0; k < tags->num_comments; k++)
-            if (tags->comments[k].length > 0)
-                add_item(inventory, cf_tag_item((const char *)tags->comments[k].entry,
-                                                tags->comments[k].length));
-    }
+    for (uint32_t i = 0; i < cf_blocks_tag_count(blocks); i++)
+        add_item(inventory, cf_tag_item(cf_blocks_tag_at(blocks, i), blocks->comments[i].size));
+    for (size_t i = 0; i < blocks->count; i++)
+        if (blocks->items[i] != blocks->tag_block)
+            add_block(inventory, blocks->items[i]);
 }
 
 void cf_inventory_add_role(struct inventory *inventory, uint64_t role)

@@ -180,8 +180,7 @@ static bool asks_for_changes(const struct job *job)
     cuflac_encoder *encoder = job->runner->encoder;
     const struct metadata *own = cf_encoder_metadata(encoder);
     const struct input_info *info = job->input.info;
-    const FLAC__StreamMetadata *padding =
-        cf_blocks_find(&info->blocks, FLAC__METADATA_TYPE_PADDING);
+    const struct block *padding = cf_blocks_find(&info->blocks, FLAC__METADATA_TYPE_PADDING);
     int64_t block_size = cf_encoder_setting(encoder, CUFLAC_BLOCK_SIZE);
     int64_t padding_size = cf_encoder_setting(encoder, CUFLAC_PADDING);
     bool is_fixed = info->min_block == info->max_block;

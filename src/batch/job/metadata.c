@@ -53,8 +53,7 @@ cuflac_status cf_inherited_blocks(struct job *job, const struct input_info *inpu
 {
     const struct entry *entry = job->entry;
     struct error *error = job->error;
-    const FLAC__StreamMetadata *padding =
-        cf_blocks_find(&input->blocks, FLAC__METADATA_TYPE_PADDING);
+    const struct block *padding = cf_blocks_find(&input->blocks, FLAC__METADATA_TYPE_PADDING);
     TRY(entry->track ? cf_track_metadata(entry->track, &input->blocks, warner, blocks, error)
                      : cf_blocks_merge(blocks, &input->blocks, error));
     if (cf_wants_cover(job) && add_cover(blocks, entry->cover, error) != CUFLAC_OK) {
@@ -63,7 +62,7 @@ cuflac_status cf_inherited_blocks(struct job *job, const struct input_info *inpu
         cf_warn(warner, "the cover is left out: %s: %s", entry->cover, error->message);
     }
     if (padding)
-        TRY(cf_blocks_append(blocks, cf_block_clone(padding), error));
+        TRY(cf_blocks_append(blocks, cf_block_share(padding), error));
     if (!cf_range_is_whole(job->range))
         drop_positions(job, warner, blocks);
     return CUFLAC_OK;

@@ -4,7 +4,7 @@
 #include "base/array.h"
 #include "base/text.h"
 #include "flac/metadata/cue_parser.h"
-#include "flac/metadata/metadata.h"
+#include "flac/metadata/cue_sheet.h"
 #include "os/pipe.h"
 #include "os/terminal.h"
 
@@ -287,22 +287,21 @@ cuflac_status cf_sheet_read(struct sheet *sheet, const char *path, const char *c
     return status;
 }
 
-/* The last track of a block is the lead-out. */
-static cuflac_status from_block(struct sheet *sheet, const FLAC__StreamMetadata_CueSheet *block,
-                                struct error *error)
+/* A track starts at its index 1 or, if it has none, at its first. */
+static cuflac_status from_block(struct sheet *sheet, const struct block *block, struct error *error)
 {
     TRY(add_file(sheet, "", "", error));
-    for (uint32_t t = 0; t + 1 < block->num_tracks; t++) {
-        const FLAC__StreamMetadata_CueSheet_Track *from = &block->tracks[t];
-        struct sheet_track track = {from->number, from->number, from->type != 0,
-                                    .start.samples = from->offset};
-        for (uint32_t i = 0; i < from->num_indices; i++)
-            if (from->indices[i].number == 1)
-                track.start.samples += from->indices[i].offset;
+    struct cue_point point, next;
+    for (size_t i = 0; cf_cue_point(block, i, &point); i++) {
+        if (!point.starts_track)
+            continue;
+        bool has_gap = point.number == 0 && cf_cue_point(block, i + 1, &next) && !next.starts_track;
+        struct sheet_track track = {point.track, point.track, !point.is_audio,
+                                    .start.samples = has_gap ? next.sample : point.sample};
         TRY(add_track(sheet, track, error));
-        if (*from->isrc && cf_text_is_utf8(from->isrc, strlen(from->isrc)))
-            TRY(cf_blocks_add_tag(&last_track(sheet)->tags, "ISRC", from->isrc, error));
-        TRY(flag_pre_emphasis(sheet, from->pre_emphasis, error));
+        if (*point.isrc && cf_text_is_utf8(point.isrc, strlen(point.isrc)))
+            TRY(cf_blocks_add_tag(&last_track(sheet)->tags, "ISRC", point.isrc, error));
+        TRY(flag_pre_emphasis(sheet, point.has_pre_emphasis, error));
     }
     return sheet->track_count > 0 ? cover_gaps(sheet, error) : CUFLAC_OK;
 }
@@ -311,11 +310,11 @@ cuflac_status cf_sheet_from_input(struct sheet *sheet, const struct input_info *
                                   const char *charset, struct error *error)
 {
     const char *text = cf_blocks_tag(&info->blocks, "CUESHEET");
-    const FLAC__StreamMetadata *block = cf_blocks_find(&info->blocks, FLAC__METADATA_TYPE_CUESHEET);
+    const struct block *block = cf_blocks_find(&info->blocks, FLAC__METADATA_TYPE_CUESHEET);
     if (text && *text)
         TRY(cf_sheet_parse(sheet, view_of_string(text), charset, error));
     else if (block)
-        TRY(from_block(sheet, &block->data.cue_sheet, error));
+        TRY(from_block(sheet, block, error));
 
     /* Some rippers and splitters put the whole album's sheet into each track. */
     uint64_t first, end;

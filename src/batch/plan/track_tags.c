@@ -48,7 +48,7 @@ static cuflac_status add_numbered(struct blocks *to, const struct blocks *image,
         const char *rest = tag + strlen(prefix);
         bool is_numbered = read_integer(&rest, UINT32_MAX, &number) && *rest++ == '_';
         if (wanted == ANY_TRACK || (is_numbered && number == wanted))
-            TRY(cf_blocks_add_comment(to, is_numbered ? rest : tag, error));
+            TRY(cf_blocks_add_comment(to, view_of_string(is_numbered ? rest : tag), error));
     }
     return CUFLAC_OK;
 }
@@ -99,7 +99,7 @@ static cuflac_status gather(const struct track *track, const struct blocks *imag
 {
     TRY(add_numbered(to, image, track->number, error));
     for (uint32_t i = 0; i < track->own_tags; i++)
-        TRY(cf_blocks_add_comment(own, cf_blocks_tag_at(&track->blocks, i), error));
+        TRY(cf_blocks_add_comment(own, track->blocks.comments[i], error));
     TRY(cf_blocks_merge(to, own, error));
     TRY(copy_album(album, image, error));
     drop_lost(track, warner, album);

@@ -304,14 +304,14 @@ void cf_tags_add_picture(struct tags *tags, uint32_t type, const char *mime_type
 }
 
 /* A tagger or a muxer may have copied a picture, and changed its type or description. */
-static bool has_same_image(const struct blocks *blocks, const FLAC__StreamMetadata *block)
+static bool has_same_image(const struct blocks *blocks, const struct block *block)
 {
-    const FLAC__StreamMetadata_Picture *wanted = &block->data.picture;
     for (size_t i = 0; block->type == FLAC__METADATA_TYPE_PICTURE && i < blocks->count; i++) {
-        const FLAC__StreamMetadata_Picture *picture = &blocks->items[i]->data.picture;
-        if (blocks->items[i]->type == block->type && picture->data_length > 0 &&
-            picture->data_length == wanted->data_length &&
-            memcmp(picture->data, wanted->data, wanted->data_length) == 0)
+        if (blocks->items[i]->type != block->type)
+            continue;
+        struct picture wanted = cf_block_picture(block), known = cf_block_picture(blocks->items[i]);
+        if (known.size > 0 && known.size == wanted.size &&
+            memcmp(known.data, wanted.data, wanted.size) == 0)
             return true;
     }
     return false;
@@ -323,11 +323,11 @@ void cf_tags_take_blocks(struct tags *tags, struct blocks *blocks)
         cf_tags_add_pair(tags, TAGS_INNER_FLAC, view_of_string(cf_blocks_tag_at(blocks, i)));
     const size_t earlier = tags->blocks->count;
     for (size_t i = 0; i < blocks->count; i++) {
-        const FLAC__StreamMetadata *block = blocks->items[i];
+        const struct block *block = blocks->items[i];
         struct blocks others = {.items = tags->blocks->items, .count = earlier};
-        if (block != blocks->tags && block->type != FLAC__METADATA_TYPE_PADDING &&
+        if (block != blocks->tag_block && block->type != FLAC__METADATA_TYPE_PADDING &&
             !has_same_image(&others, block))
-            cf_blocks_append(tags->blocks, cf_block_clone(block), &tags->error);
+            cf_blocks_append(tags->blocks, cf_block_share(block), &tags->error);
     }
     cf_blocks_clear(blocks);
 }

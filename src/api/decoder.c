@@ -244,7 +244,7 @@ const char *cuflac_decoder_md5(const cuflac_decoder *decoder)
 /* A callback that fails here does not fail the stream, and one that has failed is tried again. */
 static cuflac_status fetch_picture(cuflac_decoder *decoder, struct stored_picture *picture)
 {
-    if (picture->block)
+    if (picture->fields.data)
         return CUFLAC_OK;
     TRY(cf_decoder_check_open(decoder));
     const char *failed = decoder->origin.failed;
@@ -274,16 +274,15 @@ const void *cuflac_decoder_picture(const cuflac_decoder *decoder, size_t index, 
     if (index >= decoder->metadata.picture_count ||
         fetch_picture(changing, &decoder->metadata.pictures[index]) != CUFLAC_OK)
         return NULL;
-    const FLAC__StreamMetadata_Picture *picture =
-        &decoder->metadata.pictures[index].block->data.picture;
+    const struct picture *picture = &decoder->metadata.pictures[index].fields;
     if (size)
-        *size = picture->data_length;
+        *size = picture->size;
     if (type)
         *type = picture->type;
     if (mime_type)
         *mime_type = picture->mime_type;
     if (description)
-        *description = (const char *)picture->description;
+        *description = picture->description;
     return picture->data;
 }
 
@@ -294,35 +293,20 @@ const char *cuflac_decoder_tag(const cuflac_decoder *decoder, size_t index)
                : NULL;
 }
 
-/* Gives the track that has an index point of the stream, and makes `index` count within it. */
-static const FLAC__StreamMetadata_CueSheet_Track *find_track(const struct blocks *blocks,
-                                                             size_t *index)
-{
-    const FLAC__StreamMetadata *block = cf_blocks_find(blocks, FLAC__METADATA_TYPE_CUESHEET);
-    for (uint32_t i = 0; block && i < block->data.cue_sheet.num_tracks; i++) {
-        const FLAC__StreamMetadata_CueSheet_Track *track = &block->data.cue_sheet.tracks[i];
-        if (*index < track->num_indices)
-            return track;
-        *index -= track->num_indices;
-    }
-    return NULL;
-}
-
 const char *cuflac_decoder_cue_index(const cuflac_decoder *decoder, size_t index, uint32_t *track,
                                      uint32_t *number, uint64_t *sample, uint32_t *flags)
 {
-    const FLAC__StreamMetadata_CueSheet_Track *found =
-        decoder ? find_track(&decoder->metadata.blocks, &index) : NULL;
-    if (!found)
+    if (!decoder || index >= decoder->metadata.cue_point_count)
         return NULL;
+    const struct cue_point *point = &decoder->metadata.cue_points[index];
     if (track)
-        *track = found->number;
+        *track = point->track;
     if (number)
-        *number = found->indices[index].number;
+        *number = point->number;
     if (sample)
-        *sample = found->offset + found->indices[index].offset;
+        *sample = point->sample;
     if (flags)
-        *flags = (found->pre_emphasis ? (uint32_t)CUFLAC_TRACK_PRE_EMPHASIS : 0) |
-                 (found->type ? (uint32_t)CUFLAC_TRACK_NOT_AUDIO : 0);
-    return found->isrc;
+        *flags = (point->has_pre_emphasis ? (uint32_t)CUFLAC_TRACK_PRE_EMPHASIS : 0) |
+                 (point->is_audio ? 0 : (uint32_t)CUFLAC_TRACK_NOT_AUDIO);
+    return point->isrc;
 }

@@ -155,12 +155,12 @@ START_TEST(late_tags_fill_the_padding_of_their_own_stream)
     ck_assert_uint_eq(late.size, next.size);
 
     struct played with = play(&late, audio, 100), without = play(&next, audio, 100);
-    const FLAC__StreamMetadata *tags =
-        cf_blocks_find(&with.blocks, FLAC__METADATA_TYPE_VORBIS_COMMENT);
+    const FLAC__StreamMetadata *tags = played_block(&with, FLAC__METADATA_TYPE_VORBIS_COMMENT);
     ck_assert_uint_eq(tags->data.vorbis_comment.num_comments, 3);
     ck_assert_str_eq((char *)tags->data.vorbis_comment.comments[1].entry, "A=second");
-    ck_assert_str_eq(cf_blocks_tag(&with.blocks, "B"), "to the last byte");
-    ck_assert_ptr_null(cf_blocks_tag(&without.blocks, "B"));
+    ck_assert_str_eq((char *)tags->data.vorbis_comment.comments[2].entry, "B=to the last byte");
+    tags = played_block(&without, FLAC__METADATA_TYPE_VORBIS_COMMENT);
+    ck_assert_int_eq(FLAC__metadata_object_vorbiscomment_find_entry_from(tags, 0, "B"), -1);
 
     for (int ogg = 0; ogg < 2; ogg++) {
         set(encoder, CUFLAC_OGG, ogg);

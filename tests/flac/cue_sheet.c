@@ -1,5 +1,6 @@
 /* Cue sheets as people save them, and the line that each kind of bad one is refused at. */
 #include "flac/metadata/cue_sheet.h"
+#include "flac/write/header.h"
 #include "tests/support/capture.h"
 
 #include <ctype.h>
@@ -35,11 +36,30 @@ static cuflac_status parse(const void *data, size_t size, const struct pcm_forma
     return status;
 }
 
+/* Has libFLAC read the blocks, which it numbers from 1 on, and clears them. */
+static struct played read_back(struct blocks *blocks)
+{
+    struct capture capture = capture_new();
+    memcpy(capture.data, "fLaC\0\0\0\x22", 8);
+    FLAC__StreamMetadata_StreamInfo info = {16, 16, .sample_rate = 1, .channels = 1,
+                                            .bits_per_sample = 8};
+    cf_serialise_stream_info(&info, capture.data + 8);
+    capture.size =
+        (size_t)(cf_blocks_serialise(blocks, true, capture.data + STREAMINFO_END) - capture.data);
+    struct played played = play(&capture, NULL, 0);
+    ck_assert(FLAC__metadata_object_cuesheet_is_legal(
+        played.blocks[1], played.blocks[1]->data.cue_sheet.is_cd, NULL));
+    capture_free(&capture);
+    cf_blocks_clear(blocks);
+    return played;
+}
+
 static void assert_is_album(const void *data, size_t size)
 {
     struct blocks blocks = {0};
     ck_assert_msg(parse(data, size, &cd, SAMPLES, &blocks) == CUFLAC_OK, "%s", error.message);
-    const FLAC__StreamMetadata_CueSheet *sheet = &blocks.items[0]->data.cue_sheet;
+    struct played played = read_back(&blocks);
+    const FLAC__StreamMetadata_CueSheet *sheet = &played.blocks[1]->data.cue_sheet;
     const FLAC__StreamMetadata_CueSheet_Track *tracks = sheet->tracks;
     ck_assert(sheet->is_cd && sheet->lead_in == 88200 && sheet->num_tracks == 3);
     ck_assert_str_eq(sheet->media_catalog_number, "0123456789012");
@@ -49,7 +69,7 @@ static void assert_is_album(const void *data, size_t size)
     ck_assert(tracks[1].num_indices == 2 && tracks[1].indices[1].number == 1);
     ck_assert_uint_eq(tracks[1].indices[1].offset, 151 * SECTOR);
     ck_assert(tracks[2].number == 170 && tracks[2].offset == SAMPLES);
-    cf_blocks_clear(&blocks);
+    played_free(&played);
 }
 
 START_TEST(every_way_of_saving_gives_one_block)
@@ -89,7 +109,8 @@ START_TEST(other_audio_has_flacs_extensions)
                                "REM FLAC__lead-in 5\nREM FLAC__lead-out 201 9000000\n";
     struct blocks blocks = {0};
     assert_ok(parse(text, sizeof text - 1, &studio, 9000000, &blocks));
-    const FLAC__StreamMetadata_CueSheet *sheet = &blocks.items[0]->data.cue_sheet;
+    struct played played = read_back(&blocks);
+    const FLAC__StreamMetadata_CueSheet *sheet = &played.blocks[1]->data.cue_sheet;
     ck_assert(!sheet->is_cd && sheet->lead_in == 5 && sheet->tracks[0].type == 1);
     ck_assert_str_eq(sheet->media_catalog_number, "my disc");
     ck_assert_uint_eq(sheet->tracks[0].indices[1].offset, 61500 * 32 - 100);
@@ -98,8 +119,10 @@ START_TEST(other_audio_has_flacs_extensions)
 
     /* A length that is not whole sectors cannot be a CD's. */
     assert_ok(parse(album, sizeof album - 1, &cd, SAMPLES + 1, &blocks));
-    ck_assert(!blocks.items[1]->data.cue_sheet.is_cd);
-    cf_blocks_clear(&blocks);
+    played_free(&played);
+    played = read_back(&blocks);
+    ck_assert(!played.blocks[1]->data.cue_sheet.is_cd);
+    played_free(&played);
 }
 END_TEST
 

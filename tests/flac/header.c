@@ -52,15 +52,14 @@ static void encode(size_t samples, bool seekable)
 /* The length of the first block of a type, or -1. */
 static long length_of(FLAC__MetadataType type)
 {
-    const FLAC__StreamMetadata *block = cf_blocks_find(&played.blocks, type);
+    const FLAC__StreamMetadata *block = played_block(&played, type);
     return block ? (long)block->length : -1;
 }
 
 /* Asserts that the table points at the frames that hold these samples, and at no others. */
 static void assert_points(const uint64_t *samples, uint32_t count, uint32_t placeholders)
 {
-    const FLAC__StreamMetadata *block =
-        cf_blocks_find(&played.blocks, FLAC__METADATA_TYPE_SEEKTABLE);
+    const FLAC__StreamMetadata *block = played_block(&played, FLAC__METADATA_TYPE_SEEKTABLE);
     ck_assert_ptr_nonnull(block);
     const FLAC__StreamMetadata_SeekPoint *points = block->data.seek_table.points;
     ck_assert_uint_eq(block->data.seek_table.num_points, count + placeholders);
@@ -159,13 +158,12 @@ START_TEST(the_defaults_fit_the_length)
     assert_ok(capture_start(encoder, &capture, true));
     played = play(&capture, audio, 0);
     bool has_table = cases[_i].points > 0;
-    ck_assert_uint_eq(played.blocks.count, 3U + has_table);
+    ck_assert_uint_eq(played.block_count, 3U + has_table);
     ck_assert_int_eq(length_of(FLAC__METADATA_TYPE_SEEKTABLE),
                      has_table ? 18 * cases[_i].points : -1);
     ck_assert_int_eq(length_of(FLAC__METADATA_TYPE_PADDING), cases[_i].padding);
-    ck_assert_str_eq(
-        (char *)played.blocks.items[1 + has_table]->data.vorbis_comment.vendor_string.entry,
-        "cuflac " PACKAGE_VERSION);
+    ck_assert_str_eq((char *)played.blocks[1 + has_table]->data.vorbis_comment.vendor_string.entry,
+                     "cuflac " PACKAGE_VERSION);
     if (has_table)
         assert_points(NULL, 0,
                       (uint32_t)cases[_i].points); /* none is false while the stream runs */
@@ -215,7 +213,7 @@ START_TEST(stated_padding_is_exact)
 {
     set(encoder, CUFLAC_PADDING, 0);
     encode(45 * RATE, true);
-    ck_assert_uint_eq(played.blocks.count, 2);
+    ck_assert_uint_eq(played.block_count, 2);
 
     /* A guess that is too short costs only density. */
     set(encoder, CUFLAC_PADDING, 1000);
@@ -233,8 +231,7 @@ START_TEST(a_cue_sheet_may_wait_for_the_length)
     assert_ok(cuflac_encoder_set_cue_sheet(encoder, sheet, sizeof sheet - 1));
     assert_fails(encoder, capture_start(encoder, &capture, false), CUFLAC_ERROR_ARGUMENT, "length");
     encode(25000, true);
-    const FLAC__StreamMetadata *block =
-        cf_blocks_find(&played.blocks, FLAC__METADATA_TYPE_CUESHEET);
+    const FLAC__StreamMetadata *block = played_block(&played, FLAC__METADATA_TYPE_CUESHEET);
     ck_assert_uint_eq(block->data.cue_sheet.tracks[2].offset, 25000);
     assert_points(samples, 4, 126);
 
@@ -299,7 +296,7 @@ START_TEST(a_length_beyond_36_bits_is_stored_as_unknown)
     played = play(&capture, audio, 0);
     ck_assert_uint_eq(played.info.total_samples, 0);
     ck_assert_uint_eq(played.info.bits_per_sample, 8);
-    const FLAC__StreamMetadata_SeekTable *table = &played.blocks.items[1]->data.seek_table;
+    const FLAC__StreamMetadata_SeekTable *table = &played.blocks[1]->data.seek_table;
     const FLAC__StreamMetadata_SeekPoint *last = &table->points[table->num_points - 1];
     ck_assert_uint_gt(last->sample_number, (UINT64_C(1) << 36) / 100 * 99);
     ck_assert_uint_eq(last->stream_offset, (last->sample_number >> 15) * 20);
@@ -309,7 +306,7 @@ END_TEST
 static void assert_tags(const char *const *tags, uint32_t count)
 {
     const FLAC__StreamMetadata_VorbisComment *found =
-        &cf_blocks_find(&played.blocks, FLAC__METADATA_TYPE_VORBIS_COMMENT)->data.vorbis_comment;
+        &played_block(&played, FLAC__METADATA_TYPE_VORBIS_COMMENT)->data.vorbis_comment;
     ck_assert_uint_eq(found->num_comments, count);
     for (uint32_t i = 0; i < count; i++)
         ck_assert_str_eq((char *)found->comments[i].entry, tags[i]);
@@ -343,8 +340,8 @@ START_TEST(a_sources_blocks_give_way_and_do_not_stay)
     assert_ok(cuflac_encoder_finish(encoder));
     played = play(&capture, audio, 5000);
     assert_tags((const char *[]){"TITLE=ours", "ARTIST=one", "ARTIST=two", "DATE=late"}, 4);
-    ck_assert_uint_eq(played.blocks.count, 7);
-    ck_assert_str_eq((char *)played.blocks.items[3]->data.picture.description, "ours");
+    ck_assert_uint_eq(played.block_count, 7);
+    ck_assert_str_eq((char *)played.blocks[3]->data.picture.description, "ours");
     assert_spaced_points(0, 1, 0);
 
     encode(5000, true);
@@ -359,19 +356,18 @@ END_TEST
 START_TEST(a_source_keeps_its_odd_blocks_and_its_small_padding)
 {
     char comment[] = "no equals sign, and not UTF-8: \xE9";
-    FLAC__StreamMetadata_VorbisComment_Entry entry = {sizeof comment - 1, (uint8_t *)comment};
-    FLAC__StreamMetadata tags = {.type = FLAC__METADATA_TYPE_VORBIS_COMMENT,
-                                 .data.vorbis_comment = {.num_comments = 1, .comments = &entry}};
-    FLAC__StreamMetadata unknown = {.type = 99, .length = 3, .data.unknown = {entry.entry}};
-    FLAC__StreamMetadata padding = {.type = FLAC__METADATA_TYPE_PADDING, .length = 100};
-    struct blocks source = {.items = (FLAC__StreamMetadata *[]){&padding, &unknown, &tags},
-                            .count = 3};
+    struct blocks source = {0};
+    assert_ok(cf_blocks_append(&source, cf_block_new(FLAC__METADATA_TYPE_PADDING, 100), &error));
+    assert_ok(cf_blocks_append(&source, cf_block_new(99, 3), &error));
+    memcpy(source.items[1]->data, comment, 3);
+    assert_ok(cf_blocks_add_comment(&source, view_of_string(comment), &error));
     assert_ok(start_with(&source, NULL));
+    cf_blocks_clear(&source);
     assert_ok(cuflac_encoder_finish(encoder));
     played = play(&capture, audio, 0);
     assert_tags((const char *[]){comment}, 1);
     ck_assert_int_eq(length_of(99), 3);
-    ck_assert_mem_eq(played.blocks.items[2]->data.unknown.data, comment, 3);
+    ck_assert_mem_eq(played.blocks[2]->data.unknown.data, comment, 3);
     ck_assert_int_eq(length_of(FLAC__METADATA_TYPE_PADDING), 100);
 }
 END_TEST

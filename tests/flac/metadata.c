@@ -1,7 +1,7 @@
 /* Text, tags, pictures and seek point specifications, before they reach a stream. */
+#include "flac/metadata/metadata.h"
 #include "base/text.h"
 #include "flac/metadata/image.h"
-#include "flac/metadata/seek_points.h"
 #include "tests/support/capture.h"
 
 #include <stdlib.h>
@@ -111,12 +111,12 @@ START_TEST(many_tags_are_quick_to_add_and_to_remove)
     for (int i = 0; i < MANY_TAGS && status == CUFLAC_OK; i++)
         status = cf_blocks_add_tag(&blocks, "A", "x", &error);
     assert_ok(status);
-    ck_assert_uint_eq(blocks.tags->data.vorbis_comment.num_comments, MANY_TAGS);
+    ck_assert_uint_eq(cf_blocks_tag_count(&blocks), MANY_TAGS);
     assert_ok(cf_blocks_add_tag(&blocks, "B", "y", &error));
-    uint32_t length = blocks.tags->length;
+    uint32_t length = blocks.tag_block->length;
     ck_assert(cf_blocks_remove_tag(&blocks, "a") && !cf_blocks_remove_tag(&blocks, "a"));
     ck_assert_str_eq(cf_blocks_tag(&blocks, "B"), "y");
-    ck_assert_uint_eq(length - blocks.tags->length, MANY_TAGS * (4 + strlen("A=x")));
+    ck_assert_uint_eq(length - blocks.tag_block->length, MANY_TAGS * (4 + strlen("A=x")));
     cf_blocks_clear(&blocks);
 }
 END_TEST
@@ -142,7 +142,7 @@ START_TEST(a_block_may_be_just_under_16_mib)
     struct capture capture = capture_new();
     assert_ok(capture_encode(encoder, &capture, true, NULL, 0));
     struct played played = play(&capture, NULL, 0);
-    ck_assert_uint_eq(played.blocks.items[2]->length, MAX_BLOCK_LENGTH);
+    ck_assert_uint_eq(played.blocks[2]->length, MAX_BLOCK_LENGTH);
     played_free(&played);
     capture_free(&capture);
     cuflac_encoder_free(encoder);

@@ -86,7 +86,7 @@ START_TEST(pages_make_one_whole_stream)
         check_pages(&capture, lengths[i]);
         struct played played = play(&capture, audio, lengths[i]);
         ck_assert_uint_eq(played.info.total_samples, seekable ? lengths[i] : 0);
-        ck_assert_ptr_null(cf_blocks_find(&played.blocks, FLAC__METADATA_TYPE_SEEKTABLE));
+        ck_assert_ptr_null(played_block(&played, FLAC__METADATA_TYPE_SEEKTABLE));
         played_free(&played);
         capture_free(&capture);
     }

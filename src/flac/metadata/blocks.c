@@ -3,63 +3,51 @@
 
 #include "base/array.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-cuflac_status cf_blocks_append(struct blocks *blocks, FLAC__StreamMetadata *block,
-                               struct error *error)
+struct block *cf_block_new(FLAC__MetadataType type, size_t length)
 {
-    if (!block)
-        return FAIL_MEMORY(error);
-    if (!APPEND(blocks->items, blocks->count, block)) {
-        FLAC__metadata_object_delete(block);
-        return FAIL_MEMORY(error);
-    }
-    if (block->type == FLAC__METADATA_TYPE_VORBIS_COMMENT)
-        blocks->tags = block;
-    return CUFLAC_OK;
+    bool has_data =
+        type != FLAC__METADATA_TYPE_PADDING && type != FLAC__METADATA_TYPE_VORBIS_COMMENT;
+    struct block *block = malloc(sizeof *block + (has_data ? length : 0));
+    if (block)
+        *block = (struct block){type, (uint32_t)length, 1};
+    return block;
 }
 
-/* Adds each track as soon as it owns its indexes, so that the copy can be deleted at any point. */
-static bool copy_tracks(FLAC__StreamMetadata_CueSheet *to,
-                        const FLAC__StreamMetadata_CueSheet *from)
+struct block *cf_block_share(const struct block *block)
 {
-    to->tracks = calloc(from->num_tracks, sizeof *to->tracks);
-    for (uint32_t i = 0; to->tracks && i < from->num_tracks; i++) {
-        FLAC__StreamMetadata_CueSheet_Track track = from->tracks[i];
-        size_t size = track.num_indices * sizeof *track.indices;
-        if (size > 0) {
-            track.indices = malloc(size);
-            if (!track.indices)
-                return false;
-            memcpy(track.indices, from->tracks[i].indices, size);
-        }
-        to->tracks[to->num_tracks++] = track;
-    }
-    return to->tracks != NULL;
+    struct block *shared = (struct block *)block;
+    shared->holders++;
+    return shared;
 }
 
-/* If memory runs out while libFLAC 1.4 copies a cue sheet, it frees a part of the original. */
-FLAC__StreamMetadata *cf_block_clone(const FLAC__StreamMetadata *block)
+void cf_block_release(struct block *block)
 {
-    if (block->type != FLAC__METADATA_TYPE_CUESHEET || block->data.cue_sheet.num_tracks == 0)
-        return FLAC__metadata_object_clone(block);
-    FLAC__StreamMetadata bare = *block;
-    bare.data.cue_sheet.num_tracks = 0;
-    bare.data.cue_sheet.tracks = NULL;
-    FLAC__StreamMetadata *copy = FLAC__metadata_object_clone(&bare);
-    if (!copy || copy_tracks(&copy->data.cue_sheet, &block->data.cue_sheet))
-        return copy;
-    FLAC__metadata_object_delete(copy);
-    return NULL;
+    if (block && --block->holders == 0)
+        free(block);
 }
 
-FLAC__StreamMetadata *cf_blocks_find(const struct blocks *blocks, FLAC__MetadataType type)
+cuflac_status cf_blocks_append(struct blocks *blocks, struct block *block, struct error *error)
+{
+    if (block && APPEND(blocks->items, blocks->count, block))
+        return CUFLAC_OK;
+    cf_block_release(block);
+    return FAIL_MEMORY(error);
+}
+
+struct block *cf_blocks_find(const struct blocks *blocks, FLAC__MetadataType type)
 {
     for (size_t i = 0; i < blocks->count; i++)
         if (blocks->items[i]->type == type)
             return blocks->items[i];
     return NULL;
+}
+
+static void forget_tags(struct blocks *blocks)
+{
+    for (size_t i = 0; i < blocks->comment_count; i++)
+        free((void *)blocks->comments[i].data);
+    free(blocks->comments);
+    *blocks = (struct blocks){.items = blocks->items, .count = blocks->count};
 }
 
 bool cf_blocks_remove(struct blocks *blocks, FLAC__MetadataType type)
@@ -68,28 +56,82 @@ bool cf_blocks_remove(struct blocks *blocks, FLAC__MetadataType type)
     blocks->count = 0;
     for (size_t i = 0; i < count; i++)
         if (blocks->items[i]->type == type)
-            FLAC__metadata_object_delete(blocks->items[i]);
+            cf_block_release(blocks->items[i]);
         else
             blocks->items[blocks->count++] = blocks->items[i];
     if (type == FLAC__METADATA_TYPE_VORBIS_COMMENT)
-        *blocks = (struct blocks){.items = blocks->items, .count = blocks->count};
+        forget_tags(blocks);
     return blocks->count < count;
+}
+
+void cf_blocks_clear(struct blocks *blocks)
+{
+    forget_tags(blocks);
+    for (size_t i = 0; i < blocks->count; i++)
+        cf_block_release(blocks->items[i]);
+    free(blocks->items);
+    *blocks = (struct blocks){0};
+}
+
+static bool is_wanted(const struct blocks *known, const struct block *block)
+{
+    if (block->type == FLAC__METADATA_TYPE_CUESHEET)
+        return !cf_blocks_find(known, block->type);
+    if (block->type == FLAC__METADATA_TYPE_PICTURE)
+        return !cf_blocks_have_picture(known, cf_block_picture(block).type);
+    return block->type != FLAC__METADATA_TYPE_PADDING;
+}
+
+cuflac_status cf_blocks_merge(struct blocks *blocks, const struct blocks *extra,
+                              struct error *error)
+{
+    size_t known = blocks->count;
+    for (size_t i = 0; i < extra->count; i++) {
+        const struct block *block = extra->items[i];
+        if (block == extra->tag_block)
+            TRY(cf_blocks_merge_tags(blocks, extra, error));
+        else if (is_wanted(&(struct blocks){.items = blocks->items, .count = known}, block))
+            TRY(cf_blocks_append(blocks, cf_block_share(block), error));
+    }
+    return CUFLAC_OK;
 }
 
 size_t cf_blocks_length(const struct blocks *blocks)
 {
     size_t length = 0;
     for (size_t i = 0; i < blocks->count; i++)
-        length += blocks->items[i]->length;
+        length += BLOCK_HEADER_SIZE + blocks->items[i]->length;
     return length;
 }
 
-void cf_blocks_clear(struct blocks *blocks)
+static uint8_t *put_header(uint8_t *to, FLAC__MetadataType type, size_t length, bool is_last)
 {
-    for (size_t i = 0; i < blocks->count; i++)
-        FLAC__metadata_object_delete(blocks->items[i]);
-    free(blocks->items);
-    *blocks = (struct blocks){0};
+    store_be32(to, (uint32_t)is_last << 31 | (uint32_t)type << 24 | (uint32_t)length);
+    return to + BLOCK_HEADER_SIZE;
+}
+
+uint8_t *cf_blocks_serialise(const struct blocks *blocks, bool is_last, uint8_t *to)
+{
+    for (size_t i = 0; i < blocks->count; i++) {
+        const struct block *block = blocks->items[i];
+        to = put_header(to, block->type, block->length, is_last && i + 1 == blocks->count);
+        if (block == blocks->tag_block)
+            cf_serialise_tags(blocks, to);
+        else if (block->type == FLAC__METADATA_TYPE_PADDING)
+            memset(to, 0, block->length);
+        else
+            memcpy(to, block->data, block->length);
+        to += block->length;
+    }
+    return to;
+}
+
+void cf_serialise_padding(size_t size, uint8_t *to)
+{
+    if (size == 0)
+        return;
+    memset(to, 0, size);
+    put_header(to, FLAC__METADATA_TYPE_PADDING, size - BLOCK_HEADER_SIZE, true);
 }
 
 cuflac_status cf_blocks_add_application(struct blocks *blocks, const uint8_t id[4],
@@ -98,9 +140,10 @@ cuflac_status cf_blocks_add_application(struct blocks *blocks, const uint8_t id[
     if (size > MAX_BLOCK_LENGTH - 4)
         return FAIL(error, CUFLAC_ERROR_ARGUMENT,
                     "an application block is over FLAC's limit of 16 MiB");
-    FLAC__StreamMetadata block = {.type = FLAC__METADATA_TYPE_APPLICATION,
-                                  .length = (uint32_t)(4 + size),
-                                  .data.application.data = size ? (uint8_t *)data : NULL};
-    memcpy(block.data.application.id, id, 4);
-    return cf_blocks_append(blocks, cf_block_clone(&block), error);
+    struct block *block = cf_block_new(FLAC__METADATA_TYPE_APPLICATION, 4 + size);
+    TRY(cf_blocks_append(blocks, block, error));
+    memcpy(block->data, id, 4);
+    if (size > 0)
+        memcpy(block->data + 4, data, size);
+    return CUFLAC_OK;
 }

@@ -1,37 +1,44 @@
-/* Finds, adds and removes the tags in a list's Vorbis comment block. */
+/* Finds, adds and removes a list's tags, which FLAC stores as Vorbis comments. */
 #include "flac/metadata/blocks.h"
 
+#include "base/array.h"
 #include "base/text.h"
 
 #include <stdio.h>
-#include <stdlib.h>
+
+enum {
+    COUNT_SIZE = 4 /* before each text, and before the list of tags */
+};
+
+/* The vendor is whoever wrote the audio, so a file's own is never kept. */
+static const char vendor[] = PACKAGE_STRING;
 
 cuflac_status cf_blocks_start_tags(struct blocks *blocks, struct error *error)
 {
-    if (blocks->tags)
+    if (blocks->tag_block)
         return CUFLAC_OK;
-    return cf_blocks_append(blocks, FLAC__metadata_object_new(FLAC__METADATA_TYPE_VORBIS_COMMENT),
-                            error);
+    struct block *block =
+        cf_block_new(FLAC__METADATA_TYPE_VORBIS_COMMENT, 2 * COUNT_SIZE + strlen(vendor));
+    TRY(cf_blocks_append(blocks, block, error));
+    blocks->tag_block = block;
+    return CUFLAC_OK;
 }
 
-uint32_t cf_block_tags_length(const FLAC__StreamMetadata *block)
+/* Unlike the rest of FLAC, Vorbis comments are little-endian. */
+static uint8_t *put_text(uint8_t *to, struct view text)
 {
-    const FLAC__StreamMetadata_VorbisComment *tags = &block->data.vorbis_comment;
-    uint32_t length = 8 + tags->vendor_string.length;
-    for (uint32_t i = 0; i < tags->num_comments; i++)
-        length += 4 + tags->comments[i].length;
-    return length;
+    store_le32(to, (uint32_t)text.size);
+    memcpy(to + COUNT_SIZE, text.data, text.size);
+    return to + COUNT_SIZE + text.size;
 }
 
-uint32_t cf_blocks_tag_count(const struct blocks *blocks)
+void cf_serialise_tags(const struct blocks *blocks, uint8_t *to)
 {
-    return blocks->tags ? blocks->tags->data.vorbis_comment.num_comments : 0;
-}
-
-const char *cf_blocks_tag_at(const struct blocks *blocks, uint32_t index)
-{
-    const char *tag = (const char *)blocks->tags->data.vorbis_comment.comments[index].entry;
-    return tag ? tag : "";
+    to = put_text(to, view_of_string(vendor));
+    store_le32(to, cf_blocks_tag_count(blocks));
+    to += COUNT_SIZE;
+    for (size_t i = 0; i < blocks->comment_count; i++)
+        to = put_text(to, blocks->comments[i]);
 }
 
 bool cf_tag_has_name(const char *tag, const char *name)
@@ -41,92 +48,46 @@ bool cf_tag_has_name(const char *tag, const char *name)
     return *name == '*' || (!*name && *tag == '=');
 }
 
+/* The value of the first tag, among the first `count`, whose name is the `length` bytes at `name`.
+ */
+static const char *find_value(const struct blocks *blocks, size_t count, const char *name,
+                              size_t length)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        const char *tag = cf_blocks_tag_at(blocks, i);
+        size_t same = 0;
+        while (same < length && upper_case(tag[same]) == upper_case(name[same]))
+            same++;
+        if (same == length && tag[length] == '=')
+            return tag + length + 1;
+    }
+    return NULL;
+}
+
 const char *cf_blocks_tag(const struct blocks *blocks, const char *name)
 {
-    const FLAC__StreamMetadata *block = blocks->tags;
-    int at = block ? FLAC__metadata_object_vorbiscomment_find_entry_from(block, 0, name) : -1;
-    return at < 0 ? NULL : (char *)block->data.vorbis_comment.comments[at].entry + strlen(name) + 1;
+    return find_value(blocks, blocks->comment_count, name, strlen(name));
 }
 
-typedef FLAC__StreamMetadata_VorbisComment_Entry comment;
-
-static bool has_name_of(const comment *comments, uint32_t count, const comment *tag)
+/* Takes `text`, which has `length` bytes and a null. A null one counts as a failed allocation. */
+static cuflac_status append_comment(struct blocks *blocks, char *text, size_t length,
+                                    struct error *error)
 {
-    const uint8_t *equals = tag->length ? memchr(tag->entry, '=', tag->length) : NULL;
-    for (uint32_t i = 0; equals && i < count; i++)
-        if (FLAC__metadata_object_vorbiscomment_entry_matches(comments[i], (char *)tag->entry,
-                                                              (uint32_t)(equals - tag->entry)))
-            return true;
-    return false;
-}
-
-/*
- * Makes room for a comment of `length` bytes, and gives its place, or null. libFLAC's own calls
- * take quadratic time, and refuse the malformed comments that an old file may have and is to keep.
- */
-static char *append_comment(struct blocks *blocks, size_t length)
-{
-    FLAC__StreamMetadata_VorbisComment *tags = &blocks->tags->data.vorbis_comment;
-    if (blocks->spare_tags == 0) {
-        size_t spare = tags->num_comments + 4;
-        comment *all = realloc(tags->comments, (tags->num_comments + spare) * sizeof *all);
-        if (!all)
-            return NULL;
-        tags->comments = all;
-        blocks->spare_tags = spare;
-    }
-    uint8_t *entry = calloc(length + 1, 1);
-    if (entry) {
-        tags->comments[tags->num_comments++] = (comment){(uint32_t)length, entry};
-        blocks->spare_tags--;
-        blocks->tags->length += (uint32_t)(sizeof(uint32_t) + length);
-    }
-    return (char *)entry;
-}
-
-cuflac_status cf_blocks_add_comment(struct blocks *blocks, const char *tag, struct error *error)
-{
-    TRY(cf_blocks_start_tags(blocks, error));
-    char *entry = append_comment(blocks, strlen(tag));
-    if (!entry)
+    if (!text ||
+        !APPEND(blocks->comments, blocks->comment_count, (struct view){(uint8_t *)text, length})) {
+        free(text);
         return FAIL_MEMORY(error);
-    memcpy(entry, tag, strlen(tag) + 1);
+    }
+    blocks->tag_block->length += (uint32_t)(COUNT_SIZE + length);
     return CUFLAC_OK;
 }
 
-/* libFLAC's call for this takes quadratic time too. */
-bool cf_blocks_remove_tag(struct blocks *blocks, const char *name)
-{
-    uint32_t count = cf_blocks_tag_count(blocks), kept = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        FLAC__StreamMetadata_VorbisComment *tags = &blocks->tags->data.vorbis_comment;
-        if (cf_tag_has_name(cf_blocks_tag_at(blocks, i), name)) {
-            blocks->tags->length -= (uint32_t)sizeof(uint32_t) + tags->comments[i].length;
-            free(tags->comments[i].entry);
-            tags->num_comments--;
-        } else {
-            tags->comments[kept++] = tags->comments[i];
-        }
-    }
-    return kept < count;
-}
-
-cuflac_status cf_blocks_join_tags(struct blocks *blocks, const FLAC__StreamMetadata *extra,
-                                  bool only_new_names, struct error *error)
+cuflac_status cf_blocks_add_comment(struct blocks *blocks, struct view tag, struct error *error)
 {
     TRY(cf_blocks_start_tags(blocks, error));
-    const FLAC__StreamMetadata_VorbisComment *tags = &blocks->tags->data.vorbis_comment;
-    uint32_t known = only_new_names ? tags->num_comments : 0;
-    for (uint32_t i = 0; i < extra->data.vorbis_comment.num_comments; i++) {
-        const comment *tag = &extra->data.vorbis_comment.comments[i];
-        if (tag->length == 0 || has_name_of(tags->comments, known, tag))
-            continue;
-        char *entry = append_comment(blocks, tag->length);
-        if (!entry)
-            return FAIL_MEMORY(error);
-        memcpy(entry, tag->entry, tag->length);
-    }
-    return CUFLAC_OK;
+    if (tag.size == 0)
+        return CUFLAC_OK;
+    return append_comment(blocks, cf_text_copy((const char *)tag.data, tag.size), tag.size, error);
 }
 
 cuflac_status cf_blocks_add_tag(struct blocks *blocks, const char *name, const char *value,
@@ -141,12 +102,40 @@ cuflac_status cf_blocks_add_tag(struct blocks *blocks, const char *name, const c
 
     TRY(cf_blocks_start_tags(blocks, error));
     size_t length = strlen(name) + 1 + strlen(value);
-    if (blocks->tags->length + sizeof(uint32_t) + length > MAX_BLOCK_LENGTH)
+    if (blocks->tag_block->length + COUNT_SIZE + length > MAX_BLOCK_LENGTH)
         return FAIL(error, CUFLAC_ERROR_ARGUMENT,
                     "with %s, the tags are over FLAC's limit of 16 MiB", name);
-    char *entry = append_comment(blocks, length);
-    if (!entry)
-        return FAIL_MEMORY(error);
-    snprintf(entry, length + 1, "%s=%s", name, value);
+    char *text = malloc(length + 1);
+    if (text)
+        snprintf(text, length + 1, "%s=%s", name, value);
+    return append_comment(blocks, text, length, error);
+}
+
+bool cf_blocks_remove_tag(struct blocks *blocks, const char *name)
+{
+    size_t count = blocks->comment_count;
+    blocks->comment_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct view tag = blocks->comments[i];
+        if (cf_tag_has_name((const char *)tag.data, name)) {
+            blocks->tag_block->length -= (uint32_t)(COUNT_SIZE + tag.size);
+            free((void *)tag.data);
+        } else {
+            blocks->comments[blocks->comment_count++] = tag;
+        }
+    }
+    return blocks->comment_count < count;
+}
+
+cuflac_status cf_blocks_merge_tags(struct blocks *blocks, const struct blocks *extra,
+                                   struct error *error)
+{
+    TRY(cf_blocks_start_tags(blocks, error));
+    size_t known = blocks->comment_count;
+    for (uint32_t i = 0; i < extra->comment_count; i++) {
+        const char *tag = cf_blocks_tag_at(extra, i), *equals = strchr(tag, '=');
+        if (!equals || !find_value(blocks, known, tag, (size_t)(equals - tag)))
+            TRY(cf_blocks_add_comment(blocks, extra->comments[i], error));
+    }
     return CUFLAC_OK;
 }

@@ -1,41 +1,9 @@
-/* Copies and merges metadata. */
+/* Copies an encoder's metadata, and parses its seek points. */
 #include "flac/metadata/metadata.h"
 
 #include "base/array.h"
+#include "base/digits.h"
 #include "base/text.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-static bool is_wanted(const struct blocks *known, const FLAC__StreamMetadata *block)
-{
-    switch (block->type) {
-    case FLAC__METADATA_TYPE_STREAMINFO:
-    case FLAC__METADATA_TYPE_SEEKTABLE:
-    case FLAC__METADATA_TYPE_PADDING:
-        return false;
-    case FLAC__METADATA_TYPE_CUESHEET:
-        return !cf_blocks_find(known, block->type);
-    case FLAC__METADATA_TYPE_PICTURE:
-        return !cf_blocks_have_picture(known, block->data.picture.type);
-    default:
-        return true;
-    }
-}
-
-cuflac_status cf_blocks_merge(struct blocks *blocks, const struct blocks *extra,
-                              struct error *error)
-{
-    size_t known = blocks->count;
-    for (size_t i = 0; i < extra->count; i++) {
-        const FLAC__StreamMetadata *block = extra->items[i];
-        if (block->type == FLAC__METADATA_TYPE_VORBIS_COMMENT)
-            TRY(cf_blocks_join_tags(blocks, block, true, error));
-        else if (is_wanted(&(struct blocks){.items = blocks->items, .count = known}, block))
-            TRY(cf_blocks_append(blocks, cf_block_clone(block), error));
-    }
-    return CUFLAC_OK;
-}
 
 cuflac_status cf_metadata_copy(struct metadata *copy, const struct metadata *model,
                                struct error *error)
@@ -57,4 +25,34 @@ void cf_metadata_clear(struct metadata *metadata)
     free(metadata->cue_sheet);
     free(metadata->seek_points.items);
     *metadata = (struct metadata){0};
+}
+
+static bool parse_request(const char *text, struct seek_request *request)
+{
+    if (strcmp(text, "X") == 0) {
+        request->kind = SEEK_PLACEHOLDER;
+        return true;
+    }
+    const char *rest = text;
+    if (read_decimal(&rest, &request->seconds) && strcmp(rest, "s") == 0) {
+        request->kind = SEEK_INTERVAL;
+        return request->seconds > 0;
+    }
+    if (!read_integer(&text, INT64_MAX, &request->number))
+        return false;
+    request->kind = *text ? SEEK_COUNT : SEEK_SAMPLE;
+    return !*text ||
+           (strcmp(text, "x") == 0 && request->number > 0 && request->number <= MAX_SEEK_POINTS);
+}
+
+cuflac_status cf_seek_requests_add(struct seek_requests *requests, const char *text,
+                                   struct error *error)
+{
+    struct seek_request request = {0};
+    if (!parse_request(text, &request))
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT,
+                    "'%.40s' is not a seek point: give a sample's number, 1x to %dx for a count, "
+                    "an interval such as 9.5s, or X for a placeholder",
+                    text, MAX_SEEK_POINTS);
+    return APPEND(requests->items, requests->count, request) ? CUFLAC_OK : FAIL_MEMORY(error);
 }

@@ -1,8 +1,34 @@
-/* Checks a picture, and makes its block. */
+/* Checks a picture and makes its block, and reads such a block. */
 #include "flac/metadata/blocks.h"
 
 #include "base/text.h"
 #include "flac/metadata/image.h"
+
+enum {
+    FIXED_FIELDS_SIZE = 32
+};
+
+static uint32_t take_number(struct view *rest)
+{
+    return (uint32_t)view_take_number(rest, 4, true);
+}
+
+/* Each text is followed by a number, whose top byte serves as the text's null. */
+struct picture cf_block_picture(const struct block *block)
+{
+    struct view rest = {block->data, block->length};
+    struct picture picture = {.type = take_number(&rest)};
+    picture.mime_type = (const char *)view_take(&rest, take_number(&rest)).data;
+    picture.description = (const char *)view_take(&rest, take_number(&rest)).data;
+    bool has_fields = rest.size >= 5 * sizeof(uint32_t);
+    picture.width = take_number(&rest);
+    picture.height = take_number(&rest);
+    picture.depth = take_number(&rest);
+    picture.colors = take_number(&rest);
+    picture.size = take_number(&rest);
+    picture.data = has_fields && picture.size <= rest.size ? rest.data : NULL;
+    return picture;
+}
 
 static bool is_printable_ascii(const char *text)
 {
@@ -32,7 +58,7 @@ bool cf_blocks_have_picture(const struct blocks *blocks, uint32_t type)
 {
     for (size_t i = 0; i < blocks->count; i++)
         if (blocks->items[i]->type == FLAC__METADATA_TYPE_PICTURE &&
-            blocks->items[i]->data.picture.type == type)
+            cf_block_picture(blocks->items[i]).type == type)
             return true;
     return false;
 }
@@ -41,7 +67,6 @@ bool cf_blocks_have_picture(const struct blocks *blocks, uint32_t type)
 static const char *picture_fault(const struct blocks *blocks, const struct picture *picture)
 {
     enum {
-        FIXED_FIELDS_SIZE = 32,
         SMALL_ICON = FLAC__STREAM_METADATA_PICTURE_TYPE_FILE_ICON_STANDARD,
         OTHER_ICON = FLAC__STREAM_METADATA_PICTURE_TYPE_FILE_ICON
     };
@@ -69,20 +94,11 @@ static const char *picture_fault(const struct blocks *blocks, const struct pictu
     return NULL;
 }
 
-/* libFLAC copies the data, but does not declare them constant. */
-static bool fill_picture(FLAC__StreamMetadata *block, const struct picture *picture)
+static uint8_t *put_counted(uint8_t *to, struct view bytes)
 {
-    FLAC__StreamMetadata_Picture *fields = &block->data.picture;
-    fields->type = (FLAC__StreamMetadata_Picture_Type)picture->type;
-    fields->width = picture->width;
-    fields->height = picture->height;
-    fields->depth = picture->depth;
-    fields->colors = picture->colors;
-    return FLAC__metadata_object_picture_set_mime_type(block, (char *)picture->mime_type, true) &&
-           FLAC__metadata_object_picture_set_description(block, (uint8_t *)picture->description,
-                                                         true) &&
-           FLAC__metadata_object_picture_set_data(block, (uint8_t *)picture->data,
-                                                  (uint32_t)picture->size, true);
+    store_be32(to, (uint32_t)bytes.size);
+    memcpy(to + 4, bytes.data, bytes.size);
+    return to + 4 + bytes.size;
 }
 
 cuflac_status cf_blocks_add_picture(struct blocks *blocks, const struct picture *picture,
@@ -92,10 +108,18 @@ cuflac_status cf_blocks_add_picture(struct blocks *blocks, const struct picture 
     const char *fault = picture_fault(blocks, &complete);
     if (fault)
         return FAIL(error, CUFLAC_ERROR_ARGUMENT, "%s", fault);
-    FLAC__StreamMetadata *block = FLAC__metadata_object_new(FLAC__METADATA_TYPE_PICTURE);
-    if (block && !fill_picture(block, &complete)) {
-        FLAC__metadata_object_delete(block);
-        block = NULL;
-    }
-    return cf_blocks_append(blocks, block, error);
+    struct view mime_type = view_of_string(complete.mime_type);
+    struct view description = view_of_string(complete.description);
+    size_t length = FIXED_FIELDS_SIZE + mime_type.size + description.size + complete.size;
+    struct block *block = cf_block_new(FLAC__METADATA_TYPE_PICTURE, length);
+    TRY(cf_blocks_append(blocks, block, error));
+
+    store_be32(block->data, complete.type);
+    uint8_t *to = put_counted(put_counted(block->data + 4, mime_type), description);
+    store_be32(to, complete.width);
+    store_be32(to + 4, complete.height);
+    store_be32(to + 8, complete.depth);
+    store_be32(to + 12, complete.colors);
+    put_counted(to + 16, (struct view){complete.data, complete.size});
+    return CUFLAC_OK;
 }

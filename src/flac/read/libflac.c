@@ -4,13 +4,12 @@
 #include "base/bytes.h"
 #include "codec/decode/framing.h"
 #include "codec/pcm/convert.h"
-#include "flac/write/serialise.h"
+#include "flac/write/header.h"
 
 #include <FLAC/stream_decoder.h>
 #include <stdlib.h>
 
 enum {
-    PREFACE_SIZE = 4 + BLOCK_HEADER_SIZE + FLAC__STREAM_METADATA_STREAMINFO_LENGTH,
     READ_SIZE = 16 << 10,
     MAX_WASTE = 32, /* failed attempts may read a MiB, and this many times the stream so far */
     MAX_SYNC_CODES = 8
@@ -30,7 +29,7 @@ struct libflac {
     struct source *source;
     struct pcm_format format;
     FLAC__StreamDecoder *decoder;
-    uint8_t preface[PREFACE_SIZE];
+    uint8_t preface[STREAMINFO_END];
     struct view unread_preface;
 
     struct attempt attempt; /* the last */
@@ -167,7 +166,7 @@ static FLAC__StreamDecoderWriteStatus on_frame(const FLAC__StreamDecoder *decode
 static bool restart(struct libflac *libflac, uint64_t offset)
 {
     libflac->cursor = offset;
-    libflac->unread_preface = (struct view){libflac->preface, PREFACE_SIZE};
+    libflac->unread_preface = (struct view){libflac->preface, STREAMINFO_END};
     return FLAC__stream_decoder_reset(libflac->decoder) &&
            FLAC__stream_decoder_process_until_end_of_metadata(libflac->decoder);
 }
@@ -208,14 +207,13 @@ cuflac_status cf_libflac_new(struct source *source, const struct stream_layout *
     *libflac = (struct libflac){.source = source,
                                 .format = layout->format,
                                 .decoder = FLAC__stream_decoder_new(),
-                                .preface = {'f', 'L', 'a', 'C'}};
-    FLAC__StreamMetadata info = {.type = FLAC__METADATA_TYPE_STREAMINFO,
-                                 .data.stream_info = {.min_blocksize = layout->min_block,
-                                                      .max_blocksize = layout->max_block,
-                                                      .sample_rate = layout->format.rate,
-                                                      .channels = layout->format.channels,
-                                                      .bits_per_sample = layout->format.depth}};
-    cf_serialise_block(&info, true, libflac->preface + 4);
+                                .preface = {'f', 'L', 'a', 'C', 0x80, 0, 0, STREAMINFO_LENGTH}};
+    FLAC__StreamMetadata_StreamInfo info = {.min_blocksize = layout->min_block,
+                                            .max_blocksize = layout->max_block,
+                                            .sample_rate = layout->format.rate,
+                                            .channels = layout->format.channels,
+                                            .bits_per_sample = layout->format.depth};
+    cf_serialise_stream_info(&info, libflac->preface + FLAC_MARKER_SIZE + BLOCK_HEADER_SIZE);
     if (!libflac->decoder || FLAC__stream_decoder_init_stream(
                                  libflac->decoder, on_read, NULL, on_tell, NULL, NULL, on_frame,
                                  NULL, on_error, libflac) != FLAC__STREAM_DECODER_INIT_STATUS_OK)

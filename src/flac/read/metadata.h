@@ -4,27 +4,29 @@
 
 #include "base/pcm.h"
 #include "base/source.h"
-#include "flac/metadata/blocks.h"
+#include "flac/metadata/cue_sheet.h"
 #include "flac/read/ogg.h"
 
 /* A picture that is read when it is asked for. */
 struct stored_picture {
     struct bookmark start; /* of its block's content */
     size_t size;
-    const FLAC__StreamMetadata *block; /* among the metadata's blocks, or null until it is read */
+    struct picture fields; /* their data is null until it has been read */
 };
 
 /* All zero is empty. */
 struct flac_metadata {
     FLAC__StreamMetadata_StreamInfo info;
     struct pcm_format format;
-    struct blocks blocks; /* all but STREAMINFO and seek table; one of tags and one of padding */
-    bool has_broken_tags; /* the block of tags has some that could not be read */
+    struct blocks front;   /* STREAMINFO and the seek table, which describe this one encoding */
+    struct blocks blocks;  /* the others, with all tags in one block and all padding in one */
+    struct block *padding; /* that block, or null */
+    bool has_broken_tags;  /* some tags could not be read */
 
-    uint8_t *seek_table; /* as the file has it */
-    size_t seek_points;
-    struct stored_picture *pictures; /* only if it was read for playing */
-    size_t picture_count;
+    /* Only if it was read for playing. */
+    struct stored_picture *pictures;
+    struct cue_point *cue_points;
+    size_t picture_count, cue_point_count;
 };
 
 /*
@@ -32,8 +34,8 @@ struct flac_metadata {
  * there. Bytes that a block has to spare are ignored. The caller clears the metadata even if this
  * fails.
  *
- * `for_playing` keeps only the tags and the cue sheet among the blocks, and lists the pictures. If
- * the file can seek, they are not read.
+ * `for_playing` keeps the tags, lists the cue points and the pictures, and skips other blocks. If
+ * the file can seek, the pictures are not read yet.
  */
 cuflac_status cf_flac_metadata_read(struct source *source, bool for_playing,
                                     struct flac_metadata *metadata);

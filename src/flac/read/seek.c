@@ -153,11 +153,11 @@ static cuflac_status bisect(struct flac_file *file, struct bisection *range)
 static cuflac_status find_last_header(struct flac_file *file, struct bisection *range)
 {
     const struct bisection all = *range;
-    for (size_t i = 0; !file->is_ogg && i < file->metadata->seek_points; i++) {
-        const uint8_t *point =
-            file->metadata->seek_table + i * FLAC__STREAM_METADATA_SEEKPOINT_LENGTH;
-        apply_point(range, range->start + load_be64(point + 8), load_be64(point));
-    }
+    const struct block *table =
+        file->is_ogg ? NULL : cf_blocks_find(&file->metadata->front, FLAC__METADATA_TYPE_SEEKTABLE);
+    for (size_t at = 0; table && at + SEEK_POINT_SIZE <= table->length; at += SEEK_POINT_SIZE)
+        apply_point(range, range->start + load_be64(table->data + at + 8),
+                    load_be64(table->data + at));
     for (size_t i = 0; i < file->probe_count; i++)
         apply_point(range, file->probes[i].offset, file->probes[i].number);
     bool has_points = range->low.offset > all.low.offset || range->limit < all.limit;

@@ -2,7 +2,6 @@
 #include "flac/write/header.h"
 
 #include "flac/metadata/cue_sheet.h"
-#include "flac/write/serialise.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,19 +28,16 @@ static uint32_t default_padding(const struct muxer_options *options)
     bool is_clip = stream->samples > 0 && seconds < SONG_SECONDS &&
                    !(stream->expects_late_blocks && options->sink.seek);
     uint32_t length = is_clip ? CLIP_PADDING : seconds < LONG_SECONDS ? SONG_PADDING : LONG_PADDING;
-    const FLAC__StreamMetadata *old = cf_blocks_find(stream->blocks, FLAC__METADATA_TYPE_PADDING);
+    const struct block *old = cf_blocks_find(stream->blocks, FLAC__METADATA_TYPE_PADDING);
     return old && old->length < length ? old->length : length;
 }
 
-static cuflac_status measure(const struct blocks *blocks, size_t *total, struct error *error)
+static cuflac_status merge_within_limit(struct blocks *blocks, const struct blocks *extra,
+                                        struct error *error)
 {
-    *total = 0;
-    for (size_t i = 0; i < blocks->count; i++) {
-        size_t size = cf_serialise_block(blocks->items[i], false, NULL);
-        if (size - BLOCK_HEADER_SIZE > MAX_BLOCK_LENGTH)
-            return FAIL(error, CUFLAC_ERROR_ARGUMENT, "the tags are over FLAC's limit of 16 MiB");
-        *total += size;
-    }
+    TRY(cf_blocks_merge(blocks, extra, error));
+    if (blocks->tag_block->length > MAX_BLOCK_LENGTH)
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT, "the tags are over FLAC's limit of 16 MiB");
     return CUFLAC_OK;
 }
 
@@ -61,39 +57,50 @@ static cuflac_status gather_blocks(struct header *header, const struct muxer_opt
     if (stream->overriding)
         TRY(cf_blocks_merge(&header->blocks, stream->overriding, error));
     TRY(cf_blocks_merge(&header->blocks, &options->own->blocks, error));
-    return cf_blocks_merge(&header->blocks, stream->blocks, error);
+    return merge_within_limit(&header->blocks, stream->blocks, error);
 }
 
 /* The seek points that half of the padding holds. The other half stays for tags. */
 static uint32_t points_in_padding(const struct header *header)
 {
-    return (uint32_t)(header->padding_size / 2 / FLAC__STREAM_METADATA_SEEKPOINT_LENGTH);
+    return (uint32_t)(header->padding_size / 2 / SEEK_POINT_SIZE);
 }
 
-/* The marker, STREAMINFO and the seek table. With a null `to`, only measures them. */
-static size_t serialise_front(const struct header *header, uint8_t *to)
+void cf_serialise_stream_info(const FLAC__StreamMetadata_StreamInfo *info, uint8_t *to)
 {
-    static const uint8_t marker[MARKER_SIZE] = {'f', 'L', 'a', 'C'};
-    if (to)
-        memcpy(to, marker, sizeof marker);
-    size_t size = sizeof marker;
-    size += cf_serialise_block(&header->info, false, to ? to + size : NULL);
-    if (header->table.block && !header->table.is_in_padding)
-        size += cf_serialise_block(header->table.block, false, to ? to + size : NULL);
-    return size;
+    uint64_t format =
+        info->sample_rate << 8 | (info->channels - 1) << 5 | (info->bits_per_sample - 1);
+    store_be32(to, info->min_blocksize << 16 | info->max_blocksize);
+    store_be24(to + 4, info->min_framesize);
+    store_be24(to + 7, info->max_framesize);
+    store_be64(to + 10, format << 36 | info->total_samples);
+    memcpy(to + 18, info->md5sum, sizeof info->md5sum);
+}
+
+static size_t table_size(const struct header *header)
+{
+    const struct seek_table *table = &header->table;
+    return table->points && !table->is_in_padding
+               ? BLOCK_HEADER_SIZE + (size_t)table->count * SEEK_POINT_SIZE
+               : 0;
+}
+
+/* Writes the marker, STREAMINFO and the seek table, and gives their size. */
+static size_t serialise_front(const struct header *header)
+{
+    static const uint8_t start[] = {
+        'f', 'L', 'a', 'C', FLAC__METADATA_TYPE_STREAMINFO, 0, 0, STREAMINFO_LENGTH};
+    memcpy(header->bytes, start, sizeof start);
+    cf_serialise_stream_info(&header->info, header->bytes + sizeof start);
+    if (table_size(header) > 0)
+        cf_seek_table_serialise(&header->table, header->bytes + STREAMINFO_END);
+    return STREAMINFO_END + table_size(header);
 }
 
 static void serialise_rest(const struct header *header, uint8_t *to)
 {
-    const struct blocks *blocks = &header->blocks;
-    for (size_t i = 0; i < blocks->count; i++)
-        to += cf_serialise_block(blocks->items[i], i + 1 == blocks->count && !header->padding_size,
-                                 to);
-    if (header->padding_size) {
-        FLAC__StreamMetadata padding = {.type = FLAC__METADATA_TYPE_PADDING};
-        padding.length = (uint32_t)(header->padding_size - BLOCK_HEADER_SIZE);
-        cf_serialise_block(&padding, true, to);
-    }
+    to = cf_blocks_serialise(&header->blocks, header->padding_size == 0, to);
+    cf_serialise_padding(header->padding_size, to);
 }
 
 cuflac_status cf_header_build(struct header *header, const struct muxer_options *options,
@@ -103,8 +110,7 @@ cuflac_status cf_header_build(struct header *header, const struct muxer_options 
     header->warner = options->stream->warner;
     header->takes_late = options->sink.seek && !options->stream->ogg;
     header->variable_blocks = params->variable_blocks;
-    header->info.type = FLAC__METADATA_TYPE_STREAMINFO;
-    header->info.data.stream_info = (FLAC__StreamMetadata_StreamInfo){
+    header->info = (FLAC__StreamMetadata_StreamInfo){
         .min_blocksize = params->min_block,
         .max_blocksize = params->max_block,
         .sample_rate = params->format.rate,
@@ -116,19 +122,18 @@ cuflac_status cf_header_build(struct header *header, const struct muxer_options 
         options->padding == CUFLAC_AUTO ? default_padding(options) : (size_t)options->padding;
     header->padding_size = padding ? BLOCK_HEADER_SIZE + padding : 0;
 
-    size_t blocks_size;
     TRY(gather_blocks(header, options, error));
-    TRY(measure(&header->blocks, &blocks_size, error));
     /* Ogg FLAC gets no seek table. Its offsets would not count the pages, which players bisect. */
     if (options->seek_table && !options->stream->ogg)
         TRY(cf_seek_table_plan(&header->table, options, &header->blocks, points_in_padding(header),
                                error));
 
-    header->size = serialise_front(header, NULL) + blocks_size + header->padding_size;
+    header->size = STREAMINFO_END + table_size(header) + cf_blocks_length(&header->blocks) +
+                   header->padding_size;
     header->bytes = malloc(header->size);
     if (!header->bytes)
         return FAIL_MEMORY(error);
-    serialise_rest(header, header->bytes + serialise_front(header, header->bytes));
+    serialise_rest(header, header->bytes + serialise_front(header));
     return CUFLAC_OK;
 }
 
@@ -189,35 +194,23 @@ cuflac_status cf_header_add_tag(struct header *header, const char *name, const c
     return CUFLAC_OK;
 }
 
-/* Fills `merged`, which the caller clears, and gives the padding that would be left. */
-static cuflac_status try_blocks(const struct header *header, const struct blocks *late,
-                                struct blocks *merged, size_t *padding_size, struct error *error)
-{
-    size_t old_size, new_size;
-    if (!header->takes_late)
-        return FAIL(error, CUFLAC_ERROR_ARGUMENT,
-                    "only native FLAC that can seek takes metadata that follows the audio");
-    TRY(cf_blocks_merge(merged, &header->blocks, error));
-    TRY(cf_blocks_merge(merged, late, error));
-    TRY(measure(&header->blocks, &old_size, error));
-    TRY(measure(merged, &new_size, error));
-    size_t growth = new_size - old_size;
-    TRY(check_room(header, growth, error));
-    *padding_size = header->padding_size - growth;
-    return CUFLAC_OK;
-}
-
 cuflac_status cf_header_add_blocks(struct header *header, const struct blocks *late,
                                    struct error *error)
 {
+    if (!header->takes_late)
+        return FAIL(error, CUFLAC_ERROR_ARGUMENT,
+                    "only native FLAC that can seek takes metadata that follows the audio");
     struct blocks merged = {0};
-    cuflac_status status = try_blocks(header, late, &merged, &header->padding_size, error);
-    if (status != CUFLAC_OK) {
-        cf_blocks_clear(&merged);
-        return status;
-    }
-    cf_blocks_clear(&header->blocks);
+    cuflac_status status = cf_blocks_merge(&merged, &header->blocks, error);
+    if (status == CUFLAC_OK)
+        status = merge_within_limit(&merged, late, error);
+    size_t growth = cf_blocks_length(&merged) - cf_blocks_length(&header->blocks);
+    if (status == CUFLAC_OK)
+        status = check_room(header, growth, error);
+    cf_blocks_clear(status == CUFLAC_OK ? &header->blocks : &merged);
+    TRY(status);
     header->blocks = merged;
+    header->padding_size -= growth;
     header->blocks_changed = true;
     return CUFLAC_OK;
 }
@@ -241,8 +234,8 @@ static void take_table_from_padding(struct header *header)
     if (header->table.used == 0 || points == 0)
         return;
     cf_seek_table_trim(&header->table, points);
-    header->padding_size -= cf_serialise_block(header->table.block, false, NULL);
     header->table.is_in_padding = false;
+    header->padding_size -= table_size(header);
     header->blocks_changed = true;
 }
 
@@ -256,7 +249,7 @@ static void close_cue_sheet(struct header *header)
 
 size_t cf_header_complete(struct header *header, const uint8_t md5[16])
 {
-    FLAC__StreamMetadata_StreamInfo *info = &header->info.data.stream_info;
+    FLAC__StreamMetadata_StreamInfo *info = &header->info;
     info->min_framesize = header->frame_sizes.min;
     info->max_framesize = header->frame_sizes.max;
     info->total_samples = stated_length(header->samples);
@@ -268,7 +261,7 @@ size_t cf_header_complete(struct header *header, const uint8_t md5[16])
     if (header->open_cue_sheet)
         close_cue_sheet(header);
 
-    size_t front = serialise_front(header, header->bytes);
+    size_t front = serialise_front(header);
     if (!header->blocks_changed)
         return front;
     serialise_rest(header, header->bytes + front);

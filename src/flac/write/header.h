@@ -5,10 +5,6 @@
 #include "codec/decode/frames.h"
 #include "flac/write/seek_table.h"
 
-enum {
-    MARKER_SIZE = 4 /* "fLaC" */
-};
-
 /* The smallest and the largest so far. Zeros until there is one. */
 struct bounds {
     uint32_t min, max;
@@ -18,7 +14,7 @@ struct header {
     uint8_t *bytes; /* the marker and every block */
     size_t size;
 
-    FLAC__StreamMetadata info;
+    FLAC__StreamMetadata_StreamInfo info;
     struct seek_table table;
     struct blocks blocks; /* the Vorbis comment, then the rest */
     size_t padding_size;  /* with its block header; 0 for none */
@@ -33,6 +29,9 @@ struct header {
     struct bounds frame_sizes, block_sizes; /* the block sizes leave out the last block */
     uint32_t last_block;
 };
+
+/* Writes the content of a STREAMINFO block. */
+void cf_serialise_stream_info(const FLAC__StreamMetadata_StreamInfo *info, uint8_t *to);
 
 /* `header` starts as zeros, and is the caller's to clear also after a failure. */
 cuflac_status cf_header_build(struct header *header, const struct muxer_options *options,

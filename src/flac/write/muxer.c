@@ -10,8 +10,6 @@
 #include <stdlib.h>
 
 enum {
-    INFO_END = MARKER_SIZE + BLOCK_HEADER_SIZE + FLAC__STREAM_METADATA_STREAMINFO_LENGTH,
-
     /* A packet is cut into segments of this size, and a shorter one ends it. */
     FULL_SEGMENT = 255,
     MAX_SEGMENTS = 255,
@@ -139,9 +137,9 @@ static cuflac_status write_packet(struct muxer *muxer, const uint8_t *data, size
 static cuflac_status write_first_packet(struct muxer *muxer, struct error *error)
 {
     size_t others = muxer->header.blocks.count + (muxer->header.padding_size > 0);
-    uint8_t packet[MAPPING_SIZE + INFO_END] = {0x7F, 'F', 'L', 'A', 'C', 1, 0};
+    uint8_t packet[MAPPING_SIZE + STREAMINFO_END] = {0x7F, 'F', 'L', 'A', 'C', 1, 0};
     store_be16(packet + 7, others <= UINT16_MAX ? (uint32_t)others : 0); /* 0 is unknown */
-    memcpy(packet + MAPPING_SIZE, muxer->header.bytes, INFO_END);
+    memcpy(packet + MAPPING_SIZE, muxer->header.bytes, STREAMINFO_END);
     start_page(muxer->page, 0, STARTS_STREAM, 0);
     return write_packet(muxer, packet, sizeof packet, CUFLAC_DATA_METADATA, 0, error);
 }
@@ -153,8 +151,9 @@ static cuflac_status write_header(struct muxer *muxer, size_t size, struct error
     if (muxer->sink.takes_many)
         return write_bytes(muxer, bytes, size, CUFLAC_DATA_METADATA, 0, error);
     TRY(muxer->page ? write_first_packet(muxer, error)
-                    : write_bytes(muxer, bytes, MARKER_SIZE, CUFLAC_DATA_MARKER, 0, error));
-    for (size_t at = muxer->page ? INFO_END : MARKER_SIZE, length; at < size; at += length) {
+                    : write_bytes(muxer, bytes, FLAC_MARKER_SIZE, CUFLAC_DATA_MARKER, 0, error));
+    for (size_t at = muxer->page ? STREAMINFO_END : FLAC_MARKER_SIZE, length; at < size;
+         at += length) {
         length = BLOCK_HEADER_SIZE + (size_t)load_be24(bytes + at + 1);
         TRY(write_packet(muxer, bytes + at, length, CUFLAC_DATA_METADATA, 0, error));
     }

@@ -2,6 +2,7 @@
 #include "flac/write/seek_table.h"
 
 #include "base/numbers.h"
+#include "flac/metadata/cue_sheet.h"
 
 #include <stdlib.h>
 
@@ -87,21 +88,14 @@ static void plan_request(struct plan *plan, const struct seek_request *request, 
         plan_interval(plan, interval_of(request->seconds, plan->stream->format.rate));
 }
 
-static void plan_cue_sheet(struct plan *plan, const FLAC__StreamMetadata_CueSheet *sheet)
-{
-    for (uint32_t t = 0; t < sheet->num_tracks; t++)
-        for (uint32_t i = 0; i < sheet->tracks[t].num_indices; i++)
-            plan_target(plan, sheet->tracks[t].offset + sheet->tracks[t].indices[i].offset);
-}
-
 /* At a very low rate, a block is longer than the usual interval and can have only one point. */
 static uint32_t default_interval(const struct muxer_options *options)
 {
     return max_u32(DEFAULT_SECONDS * options->stream->format.rate, options->params->max_block);
 }
 
-static struct plan make_plan(const struct muxer_options *options,
-                             const FLAC__StreamMetadata *cue_sheet, uint64_t *targets)
+static struct plan make_plan(const struct muxer_options *options, const struct block *cue_sheet,
+                             uint64_t *targets)
 {
     const struct seek_requests *requests = &options->own->seek_points;
     struct plan plan = {.stream = options->stream, .targets = targets};
@@ -112,8 +106,9 @@ static struct plan make_plan(const struct muxer_options *options,
     uint64_t samples = plan.stream->samples, interval = default_interval(options);
     if (requests->count == 0 && (!samples || samples > interval)) /* a lone point tells nothing */
         plan_interval(&plan, interval);
-    if (cue_sheet)
-        plan_cue_sheet(&plan, &cue_sheet->data.cue_sheet);
+    struct cue_point point;
+    for (size_t i = 0; cf_cue_point(cue_sheet, i, &point); i++)
+        plan_target(&plan, point.sample);
     return plan;
 }
 
@@ -132,7 +127,7 @@ cuflac_status cf_seek_table_plan(struct seek_table *table, const struct muxer_op
                                  const struct blocks *blocks, uint32_t padding_points,
                                  struct error *error)
 {
-    const FLAC__StreamMetadata *cue_sheet =
+    const struct block *cue_sheet =
         options->cued_seek_points ? cf_blocks_find(blocks, FLAC__METADATA_TYPE_CUESHEET) : NULL;
     struct plan plan = make_plan(options, cue_sheet, NULL);
     table->is_in_padding = plan.interval && options->own->seek_points.count == 0 && !cue_sheet &&
@@ -156,17 +151,28 @@ cuflac_status cf_seek_table_plan(struct seek_table *table, const struct muxer_op
     }
     table->interval = plan.interval;
     table->slots = table->target_count + (uint32_t)plan.interval_slots;
-    table->block = FLAC__metadata_object_new(FLAC__METADATA_TYPE_SEEKTABLE);
-    if (!table->block || !FLAC__metadata_object_seektable_template_append_placeholders(
-                             table->block, table->slots + (uint32_t)plan.placeholders))
-        return FAIL_MEMORY(error);
-    return CUFLAC_OK;
+    table->count = table->slots + (uint32_t)plan.placeholders;
+    table->points = malloc(table->count * sizeof *table->points);
+    return table->points ? CUFLAC_OK : FAIL_MEMORY(error);
+}
+
+void cf_seek_table_serialise(const struct seek_table *table, uint8_t *to)
+{
+    static const FLAC__StreamMetadata_SeekPoint placeholder = {UINT64_MAX, 0, 0};
+    store_be32(to, FLAC__METADATA_TYPE_SEEKTABLE << 24 | table->count * SEEK_POINT_SIZE);
+    to += BLOCK_HEADER_SIZE;
+    for (uint32_t i = 0; i < table->count; i++, to += SEEK_POINT_SIZE) {
+        const FLAC__StreamMetadata_SeekPoint *point =
+            i < table->used ? &table->points[i] : &placeholder;
+        store_be64(to, point->sample_number);
+        store_be64(to + 8, point->stream_offset);
+        store_be16(to + 16, point->frame_samples);
+    }
 }
 
 void cf_seek_table_clear(struct seek_table *table)
 {
-    if (table->block)
-        FLAC__metadata_object_delete(table->block);
+    free(table->points);
     free(table->targets);
     *table = (struct seek_table){0};
 }
@@ -185,15 +191,13 @@ static bool deserves_point(const struct seek_table *table,
 /* Frees slots. At worst, only the targets and the first frame keep theirs, and those always fit. */
 static void double_interval(struct seek_table *table)
 {
-    FLAC__StreamMetadata_SeekPoint *points = table->block->data.seek_table.points;
+    FLAC__StreamMetadata_SeekPoint *points = table->points;
     table->interval *= 2;
     uint32_t kept = 0, next_target = 0;
     for (uint32_t i = 0; i < table->used; i++)
         if (deserves_point(table, &points[i], &next_target))
             points[kept++] = points[i];
-    while (table->used > kept)
-        points[--table->used] =
-            (FLAC__StreamMetadata_SeekPoint){FLAC__STREAM_METADATA_SEEKPOINT_PLACEHOLDER, 0, 0};
+    table->used = kept;
 }
 
 void cf_seek_table_add_frame(struct seek_table *table, FLAC__StreamMetadata_SeekPoint frame)
@@ -203,7 +207,7 @@ void cf_seek_table_add_frame(struct seek_table *table, FLAC__StreamMetadata_Seek
         if (!deserves_point(table, &frame, &next_target))
             return;
         if (table->used < table->slots) {
-            table->block->data.seek_table.points[table->used++] = frame;
+            table->points[table->used++] = frame;
             table->next_target = next_target;
             return;
         }
@@ -215,5 +219,5 @@ void cf_seek_table_trim(struct seek_table *table, uint32_t points)
 {
     while (table->used > points)
         double_interval(table);
-    table->block->data.seek_table.num_points = table->slots = table->used;
+    table->count = table->slots = table->used;
 }

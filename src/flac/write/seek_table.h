@@ -10,9 +10,10 @@
  * full.
  */
 struct seek_table {
-    FLAC__StreamMetadata *block; /* `used` points and then placeholders; null for no table */
-    uint32_t used, slots;        /* the requested placeholders come after the slots */
-    uint64_t *targets;           /* ascending */
+    FLAC__StreamMetadata_SeekPoint *points; /* null for no table */
+    uint32_t used, slots;                   /* the points so far, and the most */
+    uint32_t count;                         /* in the block, where placeholders follow the points */
+    uint64_t *targets;                      /* ascending */
     uint32_t target_count, next_target;
     uint64_t interval;  /* 0 for none */
     bool is_in_padding; /* it stays out of the header until its size is known */
@@ -27,6 +28,9 @@ cuflac_status cf_seek_table_plan(struct seek_table *table, const struct muxer_op
                                  const struct blocks *blocks, uint32_t padding_points,
                                  struct error *error);
 void cf_seek_table_clear(struct seek_table *table);
+
+/* Writes the block, with its header. */
+void cf_seek_table_serialise(const struct seek_table *table, uint8_t *to);
 
 /* Call this for each frame in order, with a seek point that describes it. */
 void cf_seek_table_add_frame(struct seek_table *table, FLAC__StreamMetadata_SeekPoint frame);

@@ -132,7 +132,7 @@ static cuflac_status compare_encoded(struct job *job, struct input_file *output)
     TRY(compare_samples(job, output, all));
     TRY(cf_compare_metadata(job, output->info, lacking, own));
     if (job->runner->mirror)
-        TRY(cf_digest_header(job, output->info, &target->stamps.content));
+        target->stamps.content = cf_digest_header(output->info);
     note_output(job, output, all);
 
     target->facts.match = all ? MATCH_ALL : MATCH_END;

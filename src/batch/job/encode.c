@@ -84,7 +84,7 @@ static cuflac_status feed(struct job *job, struct stream_description stream)
     struct pcm_reader reader = {read_input, job, &job->input.origin.pipe};
     struct blocks edited = {0};
     cuflac_status status = CUFLAC_OK;
-    /* Most outputs have just the input's blocks, whose pictures need not be copied. */
+    /* Most outputs have just the input's blocks, which need no list of their own. */
     if (job->entry->track || !cf_range_is_whole(job->range) || cf_wants_cover(job)) {
         status = cf_inherited_blocks(job, job->input.info, &job->warner, &edited);
         stream.blocks = &edited;

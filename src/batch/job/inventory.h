@@ -1,43 +1,37 @@
 /*
- * Metadata as a set of items, so that two files can be compared whatever the order of their tags.
+ * An inventory is metadata as a set of items, so that two files can be compared whatever the order
+ * of their tags. Padding is not an item, nor is a chunk that only gives a container its structure.
  */
 #ifndef CUFLAC_BATCH_JOB_INVENTORY_H
 #define CUFLAC_BATCH_JOB_INVENTORY_H
 
+#include "base/hash_set.h"
 #include "flac/metadata/blocks.h"
 
-/* One tag, or one block of any other kind. */
+enum {
+    MAX_LOSSES_SIZE = 2048 /* of a list of the names of items, for a message */
+};
+
+/* One tag, or one block of any other kind. An inventory has it if it has either hash. */
 struct item {
-    uint64_t content; /* a digest. It comes first, since items are sorted by it */
-    uint64_t role;    /* the same for items that replace each other, such as tags of one name */
-    char name[40];    /* for a message */
+    uint64_t content;
+    uint64_t role; /* the same for items that replace each other, such as tags of one name */
+    char name[40];
 };
 
-/* All zero is an empty one. A lack of memory is only noted, for the caller to check at the end. */
-struct inventory {
-    struct item *items;
-    size_t count;
-    bool is_sorted, out_of_memory;
-};
-
-void cf_inventory_clear(struct inventory *inventory);
-
-/* Padding and the chunks that only give a container its structure are left out. */
-void cf_inventory_add(struct inventory *inventory, const struct blocks *blocks);
-
-/* The item of a tag, from its NAME=VALUE. */
-struct item cf_tag_item(const char *text, size_t size);
+/* The item of a tag, from its NAME=VALUE. For its role, the name is enough. */
+struct item cf_tag_item(struct view tag);
 
 uint64_t cf_picture_role(uint32_t type);
 
-/* The inventory then counts as having every item of this role, or of these blocks' roles. */
-void cf_inventory_add_role(struct inventory *inventory, uint64_t role);
-void cf_inventory_add_roles(struct inventory *inventory, const struct blocks *blocks);
+void cf_inventory_add(struct hash_set *inventory, const struct blocks *blocks);
+void cf_inventory_add_roles(struct hash_set *inventory, const struct blocks *blocks);
 
-/* Whether it has the item, or its role was added. */
-bool cf_inventory_has(struct inventory *inventory, const struct item *item);
+/* Adds to a list the names of the items that the inventory lacks. */
+void cf_list_missing(const struct blocks *blocks, const struct hash_set *inventory,
+                     char list[MAX_LOSSES_SIZE]);
 
-/* Of the items in the order in which they were added. A look-up changes that order. */
-uint64_t cf_inventory_digest(const struct inventory *inventory);
+/* Extends a hash of base/hash.h by the items, in their order. */
+uint64_t cf_hash_blocks(uint64_t hash, const struct blocks *blocks);
 
 #endif

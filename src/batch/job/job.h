@@ -5,14 +5,11 @@
 #include "batch/decide.h"
 #include "batch/gain/retag.h"
 #include "batch/job/input_file.h"
+#include "batch/job/inventory.h"
 #include "batch/mirror/record.h"
 #include "batch/result.h"
 #include "formats/export.h"
 #include "pipeline/runners.h"
-
-enum {
-    MAX_LOSSES_SIZE = 2048
-};
 
 /* What one thread brings to each of its jobs. Any pointer but the first three may be null. */
 struct runner {

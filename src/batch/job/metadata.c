@@ -2,9 +2,7 @@
 #include "batch/job/steps.h"
 
 #include "api/encoder.h"
-#include "base/hash.h"
 #include "base/text.h"
-#include "batch/job/inventory.h"
 #include "batch/plan/track_tags.h"
 #include "flac/metadata/image.h"
 #include "formats/export.h"
@@ -101,56 +99,24 @@ static cuflac_status gather_decoded(struct job *job, struct blocks *all, uint32_
     return status;
 }
 
-/* Two inventories to compare, and the channel mask of a new output. */
-struct comparison {
-    struct inventory wanted, found;
-    uint32_t channel_mask;
-};
-
-static cuflac_status add_wanted(struct job *job, const struct input_info *input,
-                                struct comparison *comparison)
+/* The blocks and the channel mask that a new output would have. The caller clears the blocks. */
+static cuflac_status gather_wanted(struct job *job, const struct input_info *input,
+                                   struct blocks *wanted, uint32_t *channel_mask)
 {
-    struct blocks all = {0};
-    comparison->channel_mask = input->channel_mask;
-    cuflac_status status = cf_writes_flac(job->settings)
-                               ? gather_encoded(job, input, &all)
-                               : gather_decoded(job, &all, &comparison->channel_mask);
-    cf_inventory_add(&comparison->wanted, &all);
-    cf_blocks_clear(&all);
-    return status;
-}
-
-static cuflac_status end_comparison(struct job *job, struct comparison *comparison,
-                                    cuflac_status status)
-{
-    bool out_of_memory = comparison->wanted.out_of_memory || comparison->found.out_of_memory;
-    cf_inventory_clear(&comparison->wanted);
-    cf_inventory_clear(&comparison->found);
-    return status == CUFLAC_OK && out_of_memory ? FAIL_MEMORY(job->error) : status;
-}
-
-static void add_tag_role(struct inventory *inventory, const char *name)
-{
-    cf_inventory_add_role(inventory, cf_tag_item(name, strlen(name)).role);
+    *channel_mask = input->channel_mask;
+    return cf_writes_flac(job->settings) ? gather_encoded(job, input, wanted)
+                                         : gather_decoded(job, wanted, channel_mask);
 }
 
 /* What the run computes afresh is never compared, so the inventory counts as having it. */
-static void add_computed(const struct job *job, struct inventory *inventory)
+static void add_computed(const struct job *job, struct hash_set *inventory)
 {
-    add_tag_role(inventory, CHANNEL_MASK_TAG);
+    cf_hash_set_add(inventory, cf_tag_item(view_of_string(CHANNEL_MASK_TAG)).role);
     bool has_gain = job->settings->replay_gain || job->settings->compare;
     for (size_t i = 0; has_gain && i < GAIN_TAG_NAMES; i++)
-        add_tag_role(inventory, cf_gain_tag_names[i]);
+        cf_hash_set_add(inventory, cf_tag_item(view_of_string(cf_gain_tag_names[i])).role);
     if (cf_writes_flac(job->settings) && cf_encoder_metadata(job->runner->encoder)->cue_sheet)
-        cf_inventory_add_role(inventory, FLAC__METADATA_TYPE_CUESHEET);
-}
-
-/* Adds to a list the names of the items that `others` lacks. */
-static void list_missing(const struct inventory *items, struct inventory *others, char *list)
-{
-    for (size_t i = 0; i < items->count; i++)
-        if (!cf_inventory_has(others, &items->items[i]))
-            cf_text_list(list, MAX_LOSSES_SIZE, items->items[i].name);
+        cf_hash_set_add(inventory, FLAC__METADATA_TYPE_CUESHEET);
 }
 
 /* ---- What would be lost with the input ---- */
@@ -171,32 +137,35 @@ static void list_unread(const struct input_info *input, char *list)
 cuflac_status cf_find_losses(struct job *job)
 {
     const struct input_info *input = job->input.info;
-    struct comparison all = {0};
+    struct hash_set kept = {0};
+    uint32_t channel_mask = 0;
     cuflac_status status = CUFLAC_OK;
     for (size_t i = 0; i < job->count && status == CUFLAC_OK; i++) {
+        struct blocks wanted = {0};
         cf_job_turn_to(job, &job->targets[i]);
-        status = add_wanted(job, input, &all);
+        status = gather_wanted(job, input, &wanted, &channel_mask);
+        cf_inventory_add(&kept, &wanted);
+        cf_blocks_clear(&wanted);
     }
 
     /* What the caller has asked to replace is not lost. */
-    add_computed(job, &all.wanted);
+    add_computed(job, &kept);
     if (cf_writes_flac(job->settings)) {
-        cf_inventory_add_roles(&all.wanted, &cf_encoder_metadata(job->runner->encoder)->blocks);
-        cf_inventory_add_roles(&all.wanted, &cf_job_request(job)->blocks);
+        cf_inventory_add_roles(&kept, &cf_encoder_metadata(job->runner->encoder)->blocks);
+        cf_inventory_add_roles(&kept, &cf_job_request(job)->blocks);
     }
 
     *job->losses = '\0';
     list_unread(input, job->losses);
-    if (all.channel_mask != input->channel_mask)
+    if (channel_mask != input->channel_mask)
         cf_text_list(job->losses, MAX_LOSSES_SIZE, "the channel mask");
     struct blocks of_image = {0};
     if (status == CUFLAC_OK && job->entry->track)
         status =
             cf_image_metadata_to_keep(job->entry->track, &input->blocks, &of_image, job->error);
-    cf_inventory_add(&all.found, job->entry->track ? &of_image : &input->blocks);
+    cf_list_missing(job->entry->track ? &of_image : &input->blocks, &kept, job->losses);
     cf_blocks_clear(&of_image);
-    list_missing(&all.found, &all.wanted, job->losses);
-    return end_comparison(job, &all, status);
+    return cf_hash_set_clear(&kept) ? status : FAIL_MEMORY(job->error);
 }
 
 /* ---- An output that exists ---- */
@@ -208,44 +177,49 @@ static bool has_foreign_metadata(const struct input_info *info)
 }
 
 /* Adds the tags of an output that are the input's, under a name that release 1.1 gave them. */
-static void add_renamed(struct inventory *inventory, const struct blocks *input,
+static void add_renamed(struct hash_set *inventory, const struct blocks *input,
                         const struct blocks *output)
 {
     for (uint32_t i = 0; i < cf_blocks_tag_count(output); i++) {
-        const char *tag = cf_blocks_tag_at(output, i);
-        for (uint32_t k = 0; k < cf_blocks_tag_count(input); k++)
-            if (cf_tag_is_former(tag, cf_blocks_tag_at(input, k)))
-                cf_inventory_add_role(inventory, cf_tag_item(tag, strlen(tag)).content);
+        uint64_t tag = cf_tag_item(output->comments[i]).content;
+        for (uint32_t k = 0; k < cf_blocks_tag_count(input) && !cf_hash_set_has(inventory, tag);
+             k++)
+            if (cf_tag_is_former(cf_blocks_tag_at(output, i), cf_blocks_tag_at(input, k)))
+                cf_hash_set_add(inventory, tag);
     }
 }
 
 static cuflac_status compare_with(struct job *job, const struct input_info *input,
                                   const struct input_info *output, char *lacking, char *own)
 {
-    struct comparison both = {0};
-    struct inventory *wanted = &both.wanted, *found = &both.found;
-    cuflac_status status = add_wanted(job, input, &both);
-    if (both.channel_mask != output->channel_mask)
+    struct blocks wanted = {0};
+    struct hash_set found = {0}, expected = {0};
+    uint32_t channel_mask;
+    cuflac_status status = gather_wanted(job, input, &wanted, &channel_mask);
+    if (channel_mask != output->channel_mask)
         cf_text_list(lacking, MAX_LOSSES_SIZE, "the channel mask");
-    cf_inventory_add(found, &output->blocks);
-    add_computed(job, found);
-    list_missing(wanted, found, lacking);
+    cf_inventory_add(&found, &output->blocks);
+    add_computed(job, &found);
+    cf_list_missing(&wanted, &found, lacking);
 
     /*
      * Other options, or an earlier release, may have carried more over from the sources. A check
      * need not repeat the options for gain and covers.
      */
-    add_computed(job, wanted);
-    cf_inventory_add(wanted, &input->blocks);
+    add_computed(job, &expected);
+    cf_inventory_add(&expected, &wanted);
+    cf_inventory_add(&expected, &input->blocks);
     if (!is_flac(input))
-        add_renamed(wanted, &input->blocks, &output->blocks);
+        add_renamed(&expected, &input->blocks, &output->blocks);
     if (job->entry->track)
-        cf_inventory_add(wanted, &job->entry->track->blocks);
+        cf_inventory_add(&expected, &job->entry->track->blocks);
     if (job->settings->compare && !cf_blocks_find(&input->blocks, FLAC__METADATA_TYPE_PICTURE))
-        cf_inventory_add_role(wanted,
-                              cf_picture_role(FLAC__STREAM_METADATA_PICTURE_TYPE_FRONT_COVER));
-    list_missing(found, wanted, own);
-    return end_comparison(job, &both, status);
+        cf_hash_set_add(&expected, cf_picture_role(FLAC__STREAM_METADATA_PICTURE_TYPE_FRONT_COVER));
+    cf_list_missing(&output->blocks, &expected, own);
+
+    cf_blocks_clear(&wanted);
+    bool had_memory = cf_hash_set_clear(&found);
+    return cf_hash_set_clear(&expected) && had_memory ? status : FAIL_MEMORY(job->error);
 }
 
 /*
@@ -279,22 +253,11 @@ cuflac_status cf_compare_metadata(struct job *job, const struct input_info *outp
     return status;
 }
 
-/* ---- Digests, for a mirror's record ---- */
-
-cuflac_status cf_digest_wanted_metadata(struct job *job, uint64_t *digest)
+cuflac_status cf_hash_wanted_metadata(struct job *job, uint64_t *hash)
 {
-    struct comparison only = {0};
-    cuflac_status status = add_wanted(job, job->input.info, &only);
-    *digest = cf_inventory_digest(&only.wanted);
-    return end_comparison(job, &only, status);
-}
-
-cuflac_status cf_digest_header(struct job *job, const struct input_info *file, uint64_t *digest)
-{
-    struct comparison only = {0};
-    cf_inventory_add(&only.found, &file->blocks);
-    *digest = hash_bytes(cf_inventory_digest(&only.found), file->md5, sizeof file->md5);
-    *digest = hash_number(hash_number(*digest, file->samples), file->format.rate);
-    *digest = hash_number(*digest, *file->losses != '\0');
-    return end_comparison(job, &only, CUFLAC_OK);
+    struct blocks wanted = {0};
+    cuflac_status status = gather_encoded(job, job->input.info, &wanted);
+    *hash = cf_hash_blocks(*hash, &wanted);
+    cf_blocks_clear(&wanted);
+    return status;
 }

@@ -122,9 +122,8 @@ cuflac_status cf_find_losses(struct job *job);
 cuflac_status cf_compare_metadata(struct job *job, const struct input_info *output,
                                   char lacking[MAX_LOSSES_SIZE], char own[MAX_LOSSES_SIZE]);
 
-/* Digests of the metadata that a new output would have, and of a FLAC file's header. */
-cuflac_status cf_digest_wanted_metadata(struct job *job, uint64_t *digest);
-cuflac_status cf_digest_header(struct job *job, const struct input_info *file, uint64_t *digest);
+/* Extends a hash by the metadata that a new FLAC output would have. */
+cuflac_status cf_hash_wanted_metadata(struct job *job, uint64_t *hash);
 
 /* ---- publish.c: each works on all targets ---- */
 
@@ -141,6 +140,9 @@ cuflac_status cf_name_outputs(struct job *job);
 cuflac_status cf_secure_outputs(struct job *job);
 
 /* ---- mirror/provenance.c ---- */
+
+/* What the record keeps to recognise a FLAC output. */
+uint64_t cf_digest_header(const struct input_info *file);
 
 /* Finds the facts that the record gives, for all targets. Reads what may have changed. */
 cuflac_status cf_mirror_look(struct job *job);

@@ -36,16 +36,6 @@ static uint64_t hash_encoding(cuflac_encoder *model)
     return hash;
 }
 
-/* With no memory, the digest comes out wrong, which only costs a closer look. */
-static uint64_t hash_blocks(uint64_t hash, const struct blocks *blocks)
-{
-    struct inventory inventory = {0};
-    cf_inventory_add(&inventory, blocks);
-    hash = hash_number(hash, cf_inventory_digest(&inventory));
-    cf_inventory_clear(&inventory);
-    return hash;
-}
-
 static uint64_t hash_options(const cuflac_batch *batch, uint64_t encoding)
 {
     const struct file_settings *settings = &batch->settings;
@@ -54,7 +44,7 @@ static uint64_t hash_options(const cuflac_batch *batch, uint64_t encoding)
         settings->input_tags,  settings->channel_map,     settings->foreign_metadata,
         settings->exact_float, settings->chained_streams,
     };
-    uint64_t hash = hash_blocks(encoding, &cf_encoder_metadata(batch->model)->blocks);
+    uint64_t hash = cf_hash_blocks(encoding, &cf_encoder_metadata(batch->model)->blocks);
     hash = hash_text(hash, settings->charset ? settings->charset : "");
     return hash_bytes(hash, values, sizeof values);
 }
@@ -136,11 +126,11 @@ static void check_entry(cuflac_batch *batch, struct entry *entry, uint64_t sourc
     const struct track *track = entry->track;
     uint64_t hash = hash_file(cf_hash_state(input), entry->cover);
     if (track)
-        hash = hash_blocks(hash_file(hash_file(hash, track->sheet), track->continuation),
-                           &track->blocks);
+        hash = cf_hash_blocks(hash_file(hash_file(hash, track->sheet), track->continuation),
+                              &track->blocks);
     if (entry->playlist.data)
         hash = hash_number(hash, cf_digest_of(entry->playlist.data, entry->playlist.size));
-    entry->all_states = hash_blocks(hash, &batch->requests[entry->index].blocks);
+    entry->all_states = cf_hash_blocks(hash, &batch->requests[entry->index].blocks);
 
     struct line *line = cf_mirror_line(mirror, entry->output);
     entry->is_current = line && is_unchanged(mirror, line, input) &&

@@ -12,6 +12,14 @@
 
 /* ---- Comparing an output with its lines ---- */
 
+uint64_t cf_digest_header(const struct input_info *file)
+{
+    uint64_t hash =
+        hash_bytes(cf_hash_blocks(HASH_START, &file->blocks), file->md5, sizeof file->md5);
+    hash = hash_number(hash_number(hash, file->samples), file->format.rate);
+    return hash_number(hash, *file->losses != '\0');
+}
+
 /* The file as it is now. */
 struct inspection {
     struct fingerprint digests;
@@ -24,7 +32,7 @@ static cuflac_status inspect_flac(struct job *job, struct input_file *file, cons
 {
     cuflac_status status = cf_open_output(job, path, file);
     if (status == CUFLAC_OK) {
-        TRY(cf_digest_header(job, file->info, &now->digests.content));
+        now->digests.content = cf_digest_header(file->info);
         status = cf_input_file_finish(file, job->error);
     } else if (status == CUFLAC_ERROR_VERIFY) {
         char start[4] = "fLaC";
@@ -105,8 +113,8 @@ static cuflac_status describe_source(struct job *job)
     stamps->flags |= entry->track || entry->has_bad_sheet ? LINE_HAS_SHEET : 0;
     if (entry->is_copy)
         return CUFLAC_OK;
-    TRY(cf_digest_wanted_metadata(job, &stamps->recipe));
-    stamps->recipe = hash_number(stamps->recipe, mirror->encoding);
+    stamps->recipe = mirror->encoding;
+    TRY(cf_hash_wanted_metadata(job, &stamps->recipe));
     if (entry->track)
         stamps->recipe = cf_hash_range(cf_hash_range(stamps->recipe, &entry->track->range),
                                        &entry->track->continuation_range);
@@ -304,9 +312,7 @@ static cuflac_status digest_content(struct job *job, bool of_made, uint64_t *con
         status = of_made ? CUFLAC_OK : cf_fingerprint_of(job, path, &copy);
     else
         status = of_made ? cf_open_made_output(job, &file) : cf_open_output(job, path, &file);
-    *content = copy.content;
-    if (status == CUFLAC_OK && file.info)
-        status = cf_digest_header(job, file.info, content);
+    *content = file.info ? cf_digest_header(file.info) : copy.content;
     cf_input_file_close(&file);
     return status;
 }

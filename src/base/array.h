@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-/* The room doubles whenever the count is a power of two, so no capacity has to be kept. */
+/* The array doubles whenever the count is a power of two, so its capacity need not be stored. */
 static inline void *array_with_room(void *items, size_t count, size_t item_size)
 {
     return count & (count - 1) ? items : realloc(items, (count ? 2 * count : 1) * item_size);

@@ -4,7 +4,8 @@
 
 #include "base/error.h"
 
-/* A setting takes its initial value too, which may be CUFLAC_AUTO. */
+/* A setting accepts the values from `min` to `max`, and its initial one, which may be CUFLAC_AUTO.
+ */
 struct setting {
     int32_t number;
     const char *name;

@@ -1,11 +1,11 @@
-/* Buffers what the callback reads. */
+/* Keeps one window of the input in a buffer, and moves it as views are asked for. */
 #include "base/source.h"
 
 #include <stdlib.h>
 
 enum {
-    MAX_GAP = 16 << 10,   /* of a file, that is read through because a jump may cost more */
-    MAX_KEPT = 256 << 10, /* of a file, between the position and a view that lies beyond it */
+    MAX_GAP = 16 << 10,   /* a smaller gap in a file is read, since a jump may cost more */
+    MAX_KEPT = 256 << 10, /* the buffer keeps the position while a view is this near to it */
     PIPE_READ = 256 << 10
 };
 
@@ -144,7 +144,7 @@ static size_t buffered(const struct source *source, uint64_t offset)
     return within ? source->length - (size_t)(offset - source->offset) : 0;
 }
 
-/* Shows up to `most` bytes, and waits for the `least` of them. */
+/* Shows up to `most` bytes, and waits until it has `least`. */
 static cuflac_status show(struct source *source, uint64_t offset, size_t least, size_t most,
                           struct view *view)
 {

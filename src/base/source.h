@@ -1,4 +1,4 @@
-/* The bytes of a file or a pipe by offset, so that one parser serves both. */
+/* Gives the bytes of a file or a pipe by their offset, so that one parser can serve both. */
 #ifndef CUFLAC_BASE_SOURCE_H
 #define CUFLAC_BASE_SOURCE_H
 
@@ -12,8 +12,8 @@
 #define MAX_LOOKAHEAD ((size_t)32 << 20)
 
 enum {
-    SMALL_READ = 4096, /* a whole header, and little audio */
-    VIEW_SLACK = 16    /* bytes behind a view that may be read, and mean nothing */
+    SMALL_READ = 4096, /* enough for a usual header, without reading much audio */
+    VIEW_SLACK = 16    /* bytes behind a view that are safe to read, whatever they hold */
 };
 
 /* Where the bytes come from. Whatever has no known size counts as a pipe, and is read in order. */
@@ -30,7 +30,7 @@ struct source {
     bool seekable;          /* a file, or a pipe whose rest is held in memory */
     uint64_t size;          /* UNKNOWN_SIZE until a pipe has ended */
     uint64_t position;      /* on a pipe, what lies before it is gone */
-    size_t read_size;       /* the least that a view asks for. On a pipe it starts out large */
+    size_t read_size;       /* the least that is read to fill a view */
     struct error *error;    /* where every call below reports */
     cuflac_status failure;  /* of a pipe, which cannot be asked for the same bytes again */
     cuflac_status deferred; /* a failure that its caller could not return; see cf_source_peek */
@@ -69,11 +69,11 @@ static inline uint64_t source_arrived(const struct source *source)
 /* Moves the position, at most to the end. A pipe only goes forward. */
 cuflac_status cf_source_seek(struct source *source, uint64_t offset);
 
-/* Reads from the position on, with no copy of what is not yet buffered. Short only at the end. */
+/* Reads from the position on, straight into `to`. It gives fewer bytes only at the end. */
 cuflac_status cf_source_read(struct source *source, void *to, size_t size, size_t *count);
 
 /*
- * Takes back the last bytes that cf_source_read gave, so that a file is not asked for them again.
+ * Takes back the last bytes that cf_source_read gave, so that they need not be read again.
  */
 cuflac_status cf_source_put_back(struct source *source, struct view bytes);
 

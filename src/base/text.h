@@ -28,7 +28,7 @@ char *cf_text_copy(const void *data, size_t size);
  */
 bool cf_text_list(char *list, size_t size, const char *name);
 
-/* The size of a terminating null in an encoding, which may be null. */
+/* The bytes in a string's terminator. `charset` may be null. */
 static inline size_t cf_text_unit(const char *charset)
 {
     return charset && strncmp(charset, "UTF-16", 6) == 0 ? 2 : 1;
@@ -36,7 +36,7 @@ static inline size_t cf_text_unit(const char *charset)
 
 struct text {
     char *string;        /* UTF-8, up to the first invalid byte. The caller frees it */
-    size_t length;       /* counts past any nulls within */
+    size_t length;       /* in bytes, including any nulls within the text */
     const char *charset; /* that it was read in */
     bool is_whole;       /* no byte was invalid */
     bool is_cut;         /* the bytes end within a character */

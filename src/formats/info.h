@@ -1,4 +1,4 @@
-/* How an input is to be read, and what it says of itself. */
+/* The options for reading an input, and what is known about it once it is open. */
 #ifndef CUFLAC_FORMATS_INFO_H
 #define CUFLAC_FORMATS_INFO_H
 
@@ -60,7 +60,7 @@ struct input_options {
     bool ignore_chunk_sizes;
     bool no_tags;
     bool no_channel_map;        /* the channels keep the file's order, whatever their speakers */
-    bool trusts_layout;         /* the stated order counts, even if FFmpeg may have misstated it */
+    bool trusts_layout;         /* follow the layout, even if FFmpeg may have misstated it */
     bool decode_through_errors; /* FLAC only: damage is a warning, and becomes silence */
     bool chained;               /* Ogg FLAC only: streams in a row are read as one */
     bool exact_float;           /* takes floats that are whole numbers at FLOAT_DEPTH */
@@ -73,7 +73,7 @@ struct input_options {
 
     /* Decodes in parallel. With none, the caller's thread decodes, and FLAC goes to libFLAC. */
     struct pipeline *pipeline;
-    bool by_libflac;   /* in the pipeline too, FLAC's samples are libFLAC's own reading */
+    bool by_libflac;   /* libFLAC decodes FLAC, even with a pipeline */
     bool is_read_back; /* we have just encoded it, so wrong block sizes are damage */
     struct warner warner;
     struct spooler spooler;
@@ -84,7 +84,7 @@ struct input_info {
     struct pcm_format format;
     uint32_t channel_mask;     /* WAV's, or FLAC's default. 0 for channels with no speakers */
     uint64_t samples;          /* what the header promises, or 0; reading fails if it is untrue */
-    uint64_t expected_samples; /* a guess where there is no promise, or 0 */
+    uint64_t expected_samples; /* an estimate where the header promises none, or 0 */
     struct blocks blocks; /* to carry over; of a FLAC file, all but STREAMINFO and seek table */
     struct blocks late_blocks; /* found behind the audio of a pipe, once reading has ended */
     bool expects_late_blocks;  /* the header's sizes suggest that there will be some */
@@ -93,7 +93,7 @@ struct input_info {
     /* What the blocks do not keep. On a pipe, more may turn up until reading has ended. */
     char losses[LOSSES_SIZE];      /* a list of names for a message, or empty */
     bool can_keep_foreign;         /* keeping foreign metadata would save those */
-    bool has_latin1_tags;          /* which may be wrong, since no charset was named */
+    bool has_latin1_tags;          /* some tags were assumed to be Latin-1, and may be wrong */
     bool lost_tags, lost_pictures; /* because of `no_tags` */
 
     /* From the STREAMINFO of a FLAC file, and otherwise zero. */

@@ -1,4 +1,4 @@
-/* libsndfile on an input's source, from its position on. Close a sound even if opening it fails. */
+/* Has libsndfile read an input from its position on. Close a sound even if opening it fails. */
 #ifndef CUFLAC_FORMATS_SOUND_H
 #define CUFLAC_FORMATS_SOUND_H
 

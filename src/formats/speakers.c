@@ -46,7 +46,7 @@ enum {
     DESCRIPTION_SIZE = 20
 };
 
-/* By the upper half of the layout's tag. A missing label is a channel with no speaker. */
+/* The key is the upper half of a layout's tag. A missing label is a channel with no speaker. */
 /* clang-format off */
 static const struct {
     uint8_t tag;
@@ -121,7 +121,7 @@ static bool parse_descriptions(struct view layout, struct speakers *speakers)
     return true;
 }
 
-/* Where Core Audio has the surround pair, a mask's bits always mean the back. */
+/* The bits that are Core Audio's surround pair always mean the back pair in a WAV mask. */
 static uint32_t label_in_mask(uint32_t label)
 {
     return label == LS ? RLS : label == RS ? RRS : label;

@@ -48,7 +48,8 @@ void cf_speakers_from_bits(const int *bits, uint32_t count, bool back_is_surroun
 /* Sets the storage's order, and gives the mask: 0 if a channel has no speaker that WAV can name. */
 uint32_t cf_speakers_arrange(const struct speakers *speakers, struct storage *storage);
 
-/* Whether it matters who wrote the layout. If so, gives the mask that FFmpeg means by it. */
+/* Whether FFmpeg stores another order than this layout states. Also gives the mask that it means.
+ */
 bool cf_speakers_are_disputed(const struct speakers *speakers, uint32_t *ffmpeg_mask);
 
 #endif

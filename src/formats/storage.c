@@ -1,6 +1,6 @@
 /*
- * Each difference from the form of base/pcm.h takes one pass, so the usual WAV file needs none. A
- * `count` here is of values: samples times channels.
+ * Makes one pass over the samples for each way in which they differ from the form of base/pcm.h, so
+ * the usual WAV file needs none. A `count` here is of values, which is samples times channels.
  */
 #include "formats/storage.h"
 

@@ -1,4 +1,4 @@
-/* Tells raw PCM, as far as that can be done, from bytes that would only be noise as audio. */
+/* Guesses whether an unknown input could be raw PCM, so that no advice leads to noise. */
 #include "formats/reader.h"
 
 #include <ctype.h>

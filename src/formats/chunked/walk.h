@@ -1,4 +1,4 @@
-/* The steps of reading a chunked file, in the order of the files that have them. */
+/* The steps of reading a chunked file, which the files of this folder share. */
 #ifndef CUFLAC_FORMATS_CHUNKED_WALK_H
 #define CUFLAC_FORMATS_CHUNKED_WALK_H
 

@@ -1,4 +1,4 @@
-/* ASF, the container of WMA: objects with a GUID, whose first four bytes tell them apart here. */
+/* ASF, the container of WMA. Its objects have GUIDs, of which we compare the first four bytes. */
 #include "formats/libav/file.h"
 
 #include "formats/tags/names.h"

@@ -1,4 +1,4 @@
-/* What the families share. */
+/* The checks and ways of reading that the families share. */
 #include "formats/libav/file.h"
 
 #include "formats/tags/loose.h"

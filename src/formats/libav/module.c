@@ -34,7 +34,7 @@ struct libav_decoder {
 /* ---- The log, which is the only sign of much of the damage that the libraries find ---- */
 
 static _Thread_local struct {
-    int harmless_level; /* the most severe that is ignored, or 0 while nobody listens */
+    int harmless_level; /* the most severe that is ignored, or 0 outside our own calls */
     char complaint[160];
 } listener;
 

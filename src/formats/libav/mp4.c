@@ -88,32 +88,44 @@ static bool read_edits(struct libav_file *file, struct view list)
     return true;
 }
 
+/*
+ * Says whether the last part really ends before the stored audio. If not, it moves that end so that
+ * no sample is lost to a duration that was rounded to coarser ticks than samples.
+ */
+static bool settle_end(struct libav_file *file, struct part *last, uint64_t stored)
+{
+    uint32_t rate = file->input->info.format.rate;
+    if (last->end >= stored) {
+        last->end = UINT64_MAX;
+        return false;
+    }
+    uint64_t tick = file->movie_scale < rate ? rate / file->movie_scale + 1 : 0;
+    if (stored - last->end > (is_codec(file, "alac") ? length_slack(file) : tick))
+        return true;
+    last->end += tick;
+    return false;
+}
+
 void cf_mp4_apply_edits(struct libav_file *file)
 {
     struct input_info *info = &file->input->info;
     uint64_t stored = info->expected_samples, played = 0;
-    bool is_followed =
-        read_edits(file, cf_source_peek(file->source, file->edit_list, file->edit_list_size));
+    if (!read_edits(file, cf_source_peek(file->source, file->edit_list, file->edit_list_size))) {
+        cf_warn(&file->input->options.warner,
+                "an edit list has players repeat, move or pause the audio; all of it is encoded "
+                "once, in its stored order");
+        cf_tags_note_quietly(file->tags, "the edit list");
+        file->part_count = 0;
+    }
     for (size_t i = 0; i < file->part_count; i++)
         played += min_u64(file->parts[i].end, stored) - min_u64(file->parts[i].start, stored);
-    if (!is_followed || file->part_count == 0 || (played == 0 && stored > 0)) {
-        if (!is_followed) {
-            cf_warn(&file->input->options.warner,
-                    "an edit list has players repeat, move or pause the audio; all of it is "
-                    "encoded once, in its stored order");
-            cf_tags_note_quietly(file->tags, "the edit list");
-        }
+    if (played == 0) {
         file->parts[0] = (struct part){0, UINT64_MAX};
         file->part_count = 1;
         return;
     }
-
-    /* A duration in coarser ticks than samples is rounded, and must not cut off the true end. */
     struct part *last = &file->parts[file->part_count - 1];
-    bool hides_end = last->end < stored && stored - last->end > length_slack(file);
-    if (!hides_end && file->movie_scale < info->format.rate)
-        last->end = UINT64_MAX;
-    if (hides_end || last->start > 0)
+    if (settle_end(file, last, stored) || last->start > 0)
         cf_tags_note_lost(file->tags, "the audio that its edit list hides");
     if (last->start > 0 || last->end < info->samples)
         info->samples = 0;

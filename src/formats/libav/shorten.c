@@ -25,23 +25,19 @@ struct bits {
     uint64_t offset; /* behind the window */
     struct view window;
     size_t used; /* bits of it */
-    cuflac_status status;
+    bool is_cut; /* the file has ended */
 };
 
-/* After a failure it returns ones, so that every Rice code ends. */
+/* Behind the end it returns ones, so that every Rice code ends. */
 static inline uint32_t take_bit(struct bits *bits)
 {
     if (bits->used == 8 * bits->window.size) {
-        struct libav_file *file = bits->file;
-        size_t size = (size_t)min_u64(file->end - min_u64(bits->offset, file->end), READ_STEP);
-        if (bits->status == CUFLAC_OK)
-            bits->status = size > 0
-                               ? cf_source_view(file->source, bits->offset, size, &bits->window)
-                               : TRUNCATED(file);
+        uint64_t left = bits->file->end - min_u64(bits->offset, bits->file->end);
+        bits->window = cf_source_peek(bits->file->source, bits->offset, min_u64(left, READ_STEP));
+        bits->offset += bits->window.size;
         bits->used = 0;
-        bits->window.size = bits->status == CUFLAC_OK ? size : 0;
-        bits->offset += size;
-        if (bits->status != CUFLAC_OK)
+        bits->is_cut = bits->window.size == 0;
+        if (bits->is_cut)
             return 1;
     }
     size_t at = bits->used++;
@@ -60,7 +56,7 @@ static uint32_t take_rice(struct bits *bits, uint32_t low_bits)
 
 static void skip_codes(struct bits *bits, uint32_t count, uint32_t low_bits)
 {
-    while (count-- > 0 && bits->status == CUFLAC_OK)
+    while (count-- > 0 && !bits->is_cut)
         take_rice(bits, low_bits);
 }
 
@@ -88,7 +84,8 @@ static cuflac_status read_header(struct libav_file *file)
     size = (size_t)min_u64(size, sizeof header);
     for (size_t i = 0; i < size; i++)
         header[i] = (uint8_t)take_rice(&bits, 8);
-    TRY(bits.status);
+    if (bits.is_cut)
+        return TRUNCATED(file);
 
     /* libavcodec guesses at the byte order of AIFF-C. */
     struct chunked_file original;
@@ -109,7 +106,7 @@ static cuflac_status check(struct libav_file *file)
 {
     struct bits bits;
     uint32_t block_size = take_parameters(file, &bits);
-    for (uint32_t command; bits.status == CUFLAC_OK && (command = take_rice(&bits, 2)) != QUIT;) {
+    for (uint32_t command; !bits.is_cut && (command = take_rice(&bits, 2)) != QUIT;) {
         if (command == BLOCK_SIZE) {
             block_size = take_number(&bits);
         } else if (command == SHIFT) {
@@ -122,7 +119,8 @@ static cuflac_status check(struct libav_file *file)
             skip_codes(&bits, block_size, low_bits);
         }
     }
-    TRY(bits.status);
+    if (bits.is_cut)
+        return TRUNCATED(file);
     uint64_t end = bits.offset - bits.window.size + (bits.used + 7) / 8;
     return view_find(cf_source_peek(file->source, end, 8), "SEEK", 4)
                ? cf_libav_check_one_file(file, end, MAGIC_SIZE)

@@ -1,4 +1,5 @@
-/* The copy of a pipe may be all that is left of a recording, so no byte waits in memory. */
+/* Copies a pipe to a file. The copy may be all that is left of a recording, so each byte is written
+ * as it arrives. */
 #include "formats/libav/file.h"
 
 static const char cannot_copy[] = "cannot copy the pipe to a file";

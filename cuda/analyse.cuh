@@ -38,7 +38,8 @@ TEAM struct survey survey_signal(const struct signal *signal)
     return all;
 }
 
-/* Of every sample of the thread's run, even one that should not count. */
+/* Adds the fixed predictors' errors on every sample of the thread's run, even at the block's ends.
+ */
 TEAM void add_fixed_sums(struct tile *tile, uint32_t shift, uint64_t sums[MAX_FIXED_ORDER + 1])
 {
     int32_t x[HISTORY + RUN];
@@ -55,7 +56,8 @@ TEAM void add_fixed_sums(struct tile *tile, uint32_t shift, uint64_t sums[MAX_FI
         sums[order] += run[order];
 }
 
-/* Those are the block's first four, and the four behind it, where its last samples still tell. */
+/* Subtracts the errors that should not count: those of the block's first four samples, and of the
+ * four zeros behind the block, which are predicted from its last samples. */
 TEAM void take_back_ends(struct tile *tile, uint32_t start, uint32_t samples, uint32_t shift,
                          uint64_t sums[MAX_FIXED_ORDER + 1])
 {
@@ -74,7 +76,7 @@ TEAM void take_back_ends(struct tile *tile, uint32_t start, uint32_t samples, ui
         sums[order] -= one[order];
 }
 
-/* Outside the block, any height of the window leaves the zeros as they are. */
+/* The samples outside the block are zeros, so the window's height there does not matter. */
 TEAM void window_tile(struct tile *tile, const struct window *window, uint32_t start)
 {
     int32_t x[HISTORY + RUN];

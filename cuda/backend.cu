@@ -7,7 +7,8 @@
 
 #include <stdlib.h>
 
-/* A batch for libFLAC holds its slot for long, so it takes more. The emulator has only one. */
+/* libFLAC's batches hold their slots for long, so it needs more slots. The emulator has only one.
+ */
 #ifndef SLOTS
 #define SLOTS (HAS_LIBFLAC ? 7 : 4)
 #endif

@@ -6,7 +6,7 @@
 #include "codec/plan/triage.h"
 #include "cuda/team.cuh"
 
-/* A thread for each stereo block, before a pass. */
+/* Before a pass, a thread for each stereo block drops the signals that can no longer win. */
 KERNEL void drop_kernel(const struct round round)
 {
     uint32_t block = thread_number();
@@ -14,7 +14,7 @@ KERNEL void drop_kernel(const struct round round)
         drop_trailing_signals(round.candidates + block * STEREO_SIGNALS, &round.effort, round.pass);
 }
 
-/* A team for each block: gathers its plans for the way back. */
+/* A team for each block: gathers its plans for the host. */
 KERNEL void plan_kernel(const struct round round)
 {
     uint32_t channels = round.params.format.channels;

@@ -1,4 +1,5 @@
-/* Costs predictors by their residuals and Rice partitions, with a team for each candidate. */
+/* Finds how many bits each predictor's residual takes in its best Rice partitions. Each candidate
+ * has a team. codec/plan/rice.h describes the tree of partitions and its cells. */
 #ifndef CUFLAC_CUDA_COST_CUH
 #define CUFLAC_CUDA_COST_CUH
 
@@ -12,7 +13,7 @@ struct costing {
     struct predictor fixed;
 };
 
-/* Where a cell ends within the thread's run, the rest of the run's sum goes to the next. */
+/* Adds the thread's run to the cell that it lies in, or shares it out if it lies in several. */
 TEAM void add_to_cells(const uint32_t folded[RUN], uint32_t position, struct rice_shape shape,
                        uint32_t shift, uint64_t *cells)
 {
@@ -50,8 +51,9 @@ TEAM bool sum_cells(struct costing *work, const struct signal *signal, uint32_t 
 }
 
 /*
- * Counts all partitions with the `parameters` that have rows in `sums`, from the lowest of them on.
- * A partition's sum takes the place of its first cell's.
+ * Counts the exact bits of every partition for each Rice parameter in the mask `parameters`. `sums`
+ * has a row for each parameter from the lowest on. Each partition's sum overwrites its first
+ * cell's.
  */
 TEAM void count_rows(struct rice_tree *tree, struct rice_shape shape, uint32_t parameters,
                      uint64_t *sums, bool is_first)
@@ -78,8 +80,8 @@ TEAM void count_rows(struct rice_tree *tree, struct rice_shape shape, uint32_t p
 }
 
 /*
- * The residual is not stored, so each time that it is computed serves as many parameters as have
- * room in the place of the tree's sums.
+ * The residual is not stored, and so must be computed again. Each pass over it serves as many Rice
+ * parameters as have room for their rows in the tree's array of sums.
  */
 TEAM void count_exactly(struct costing *work, const struct signal *signal, uint32_t unloaded,
                         struct rice_shape shape)

@@ -22,7 +22,8 @@ struct bit_window {
 };
 
 /*
- * Right only for a code of up to 32 bits. Its length is added to `total`, and noted in `longest`.
+ * Reads one Rice code, and adds its length to `total`. The result is wrong for a code of over 32
+ * bits, which the caller can see from `longest`.
  */
 TEAM int32_t take_code(struct bit_window *window, uint32_t parameter, uint32_t *total,
                        uint32_t *longest)
@@ -42,8 +43,9 @@ TEAM int32_t take_code(struct bit_window *window, uint32_t parameter, uint32_t *
 }
 
 /*
- * Four at a time, to be stored as one, and up to the next multiple of RICE_RUN, so that a warp's
- * threads stay in step. It may read RUN_SLACK bytes beyond the frame.
+ * Reads codes four at a time, so that one store writes them. It stops at the next multiple of
+ * RICE_RUN, so that a warp's threads stay in step, and returns that index. It may read RUN_SLACK
+ * bytes beyond the frame.
  */
 TEAM uint32_t read_rice_run(const struct dsp *dsp, struct bit_reader *reader, uint32_t parameter,
                             int32_t *values, uint32_t first, uint32_t end)
@@ -75,7 +77,7 @@ TEAM uint32_t read_rice_run(const struct dsp *dsp, struct bit_reader *reader, ui
     return i;
 }
 
-/* A thread for each frame, since a code's place is known only from the one before. */
+/* Each frame has only one thread, since a code's position depends on all the codes before it. */
 KERNEL void __launch_bounds__(PARSER_THREADS) parse_kernel(const struct frames batch)
 {
     uint32_t number = thread_number();
@@ -106,7 +108,7 @@ TEAM void read_step(const int32_t *values, int32_t *to)
     }
 }
 
-/* With constants for the last two arguments, all that it works on stays in registers. */
+/* If the last two arguments are constants, the compiler keeps all the arrays in registers. */
 ALWAYS_INLINED TEAM void restore_in_registers(const struct subframe *subframe, int order, bool wide)
 {
     int32_t coefficients[MAX_CODED_ORDER], x[MAX_CODED_ORDER + VALUE_STEP], ahead[VALUE_STEP];
@@ -195,7 +197,7 @@ KERNEL void __launch_bounds__(TEAM_SIZE) pcm_kernel(const struct frames batch)
         atomicAdd(&span->sound_frames, 1);
 }
 
-/* This thread's share, among the span's teams. */
+/* This thread's part of a checksum, which SPAN_TEAMS teams compute together. */
 TEAM uint64_t checksum_share(const uint8_t *bytes, uint32_t size)
 {
     uint32_t first = blockIdx.x % SPAN_TEAMS * TEAM_SIZE + threadIdx.x;

@@ -1,4 +1,5 @@
-/* The two kernels around the packing of subframes: one places the frames, and one closes them. */
+/* Before the subframes are packed, one kernel gives each frame its offset. Afterwards, another
+ * writes each frame's header and CRC. */
 #ifndef CUFLAC_CUDA_FRAME_ENDS_CUH
 #define CUFLAC_CUDA_FRAME_ENDS_CUH
 
@@ -19,7 +20,7 @@ TEAM uint32_t put_header_of(const struct frames *batch, uint32_t number, uint8_t
                             frame->first_sample / (batch->variable_blocks ? 1 : layout->max_block));
 }
 
-/* A team for each span, after its subframes are measured. */
+/* Each span has a team. Its subframes must have been measured. */
 KERNEL void __launch_bounds__(TEAM_SIZE) place_kernel(const struct frames batch)
 {
     struct device_span *span = &batch.spans[blockIdx.x];
@@ -43,7 +44,7 @@ KERNEL void __launch_bounds__(TEAM_SIZE) place_kernel(const struct frames batch)
     }
 }
 
-/* Of two polynomials, modulo the CRC's. */
+/* The product of two polynomials, modulo the CRC's polynomial. */
 TEAM uint32_t crc16_product(uint32_t a, uint32_t b)
 {
     uint32_t product = 0;

@@ -21,10 +21,10 @@ enum {
 struct device_span {
     struct stream_layout layout;
     uint32_t pcm_offset, pcm_size;
-    uint32_t data_offset, data_size; /* the size comes from packing, if the frames do */
+    uint32_t data_offset, data_size; /* packing sets the size */
     uint32_t first_frame, frame_count;
 
-    /* Its part of a caller's array, if it has one, and from importing that. */
+    /* The caller's array on the GPU, if there is one, and what importing it has found. */
     struct gpu_pcm caller;
     uint64_t position; /* the samples before it in its stream */
     uint32_t caller_values, first_stray;
@@ -43,8 +43,8 @@ struct device_frame {
     uint64_t first_sample;
     uint32_t span;
     uint32_t pcm_offset, values_offset;
-    uint32_t data_offset, header_size; /* from packing, likewise */
-    struct frame_size size;            /* and its bytes */
+    uint32_t data_offset, header_size; /* packing sets these two, and the size's bytes */
+    struct frame_size size;
 
     /* From parsing. */
     uint32_t stereo;

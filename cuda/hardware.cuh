@@ -1,4 +1,4 @@
-/* The instructions that C cannot say. The emulator has a portable twin of each. */
+/* The GPU's instructions that have no form in C. The emulator has a portable version of each. */
 #ifndef CUFLAC_CUDA_HARDWARE_CUH
 #define CUFLAC_CUDA_HARDWARE_CUH
 
@@ -70,7 +70,7 @@ static inline __device__ void add_in_shared_memory(uint64_t *total, uint64_t val
         atomicAdd(halves + 1, high);
 }
 
-/* Of the values that the threads before this one give, in a team of one warp. */
+/* The sum of the values of the threads before this one. The team must be one warp. */
 static inline __device__ uint32_t sum_of_earlier(uint32_t value)
 {
     uint32_t sum = value;

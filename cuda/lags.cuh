@@ -1,6 +1,7 @@
 /*
- * Sums of products at each lag, for each run of a tile: the core of both the autocorrelation and
- * the covariances. They are kept in the dynamic shared memory, with a row for each lag.
+ * Sums the products of a tile's samples at each lag, for both the autocorrelation and the
+ * covariances. The sums are in the dynamic shared memory, with a row for each lag and a column for
+ * each thread's run.
  */
 #ifndef CUFLAC_CUDA_LAGS_CUH
 #define CUFLAC_CUDA_LAGS_CUH
@@ -38,7 +39,7 @@ TEAM int64_t wide_products(const int32_t *x, int lag)
     return sum;
 }
 
-/* Four lags at a time. `is_narrow` is a constant. */
+/* Loads the earlier samples four lags at a time. `is_narrow` must be a constant. */
 ALWAYS_INLINED TEAM void sum_lags_as(struct tile *tile, uint32_t order, bool adds, bool is_narrow)
 {
     int32_t x[HISTORY + RUN];
@@ -56,7 +57,7 @@ ALWAYS_INLINED TEAM void sum_lags_as(struct tile *tile, uint32_t order, bool add
     }
 }
 
-/* Sets the sums, or adds to them. Waits for the team before and after. */
+/* Sets the sums, or adds to them. This has a barrier before and after. */
 TEAM void sum_lags(struct tile *tile, uint32_t order, uint32_t magnitude, bool adds)
 {
     TEAM_SYNC();
@@ -67,7 +68,7 @@ TEAM void sum_lags(struct tile *tile, uint32_t order, uint32_t magnitude, bool a
     TEAM_SYNC();
 }
 
-/* The total of a multiple of four runs. */
+/* Adds up the sums of consecutive runs, whose number must be a multiple of four. */
 TEAM int64_t total_at_lag(uint32_t lag, uint32_t first, uint32_t runs)
 {
     const int64_t *sums = sums_at_lag(lag) + first;

@@ -4,8 +4,6 @@
  */
 #include "cuda/linkage.cuh"
 
-#include <string.h>
-
 /* The run time has no way to name a context, so these two calls are the driver's. */
 struct visit {
     int (*set_context)(void *context);
@@ -16,14 +14,10 @@ struct visit {
 static cudaError_t begin_visit(struct visit *visit, int32_t device)
 {
     int (*get_context)(void **context);
-    const char *reason;
-    const void *get = cf_cuda_driver_symbol("cuCtxGetCurrent", &reason);
-    const void *set = cf_cuda_driver_symbol("cuCtxSetCurrent", &reason);
-    memcpy(&get_context, &get, sizeof get);
-    memcpy(&visit->set_context, &set, sizeof set);
     visit->context = NULL;
     visit->device = device;
-    if (!get || !set)
+    if (!find_driver_call("cuCtxSetCurrent", &visit->set_context) ||
+        !find_driver_call("cuCtxGetCurrent", &get_context))
         return cudaErrorInsufficientDriver;
     get_context(&visit->context);
     return cudaSetDevice(device);

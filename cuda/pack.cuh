@@ -61,7 +61,7 @@ struct packing {
     uint32_t parameter_bits;
 };
 
-/* The team's subframe. */
+/* The subframe that this team packs. */
 struct packed {
     const struct device_frame *frame;
     struct signal signal;
@@ -132,7 +132,7 @@ TEAM uint32_t code_run(const struct packing *work, const uint32_t folded[RUN], u
     return bits;
 }
 
-/* Returns the position behind the partitions. Writes them too, if there is data. */
+/* Returns the bit position that follows the partitions. Writes them too, unless `data` is null. */
 TEAM uint32_t code_partitions(struct packing *work, const struct signal *signal, uint8_t *data,
                               uint32_t position)
 {
@@ -151,7 +151,8 @@ TEAM uint32_t code_partitions(struct packing *work, const struct signal *signal,
     return position;
 }
 
-/* Replaces each plan's estimate with its exact bits, and the plan itself if it has not paid. */
+/* Replaces each plan's estimated bits with the exact ones. The subframe becomes verbatim if that is
+ * no larger. */
 KERNEL void ONE_WARP measure_kernel(const struct frames batch)
 {
     __shared__ struct packing work;

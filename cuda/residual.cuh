@@ -1,4 +1,4 @@
-/* The residual of a thread's run, folded. It is predicted four lags at a time. */
+/* Computes the residual of a thread's run, folded to unsigned values as Rice coding takes them. */
 #ifndef CUFLAC_CUDA_RESIDUAL_CUH
 #define CUFLAC_CUDA_RESIDUAL_CUH
 
@@ -11,7 +11,7 @@ struct prediction {
     bool fits_32_bits, halved;
 };
 
-/* It is ready after the next barrier. */
+/* Copies a predictor to shared memory. The team may read it after the next barrier. */
 TEAM void start_prediction(struct prediction *prediction, const struct predictor *predictor,
                            uint32_t magnitude, bool halved)
 {
@@ -34,8 +34,9 @@ TEAM int32_t add_product(int32_t sum, int32_t a, int32_t b)
 }
 
 /*
- * The run's residual, with sums of that type. `x` holds the run, and gets its history as that is
- * needed. The run is read again at the end, so that it need not stay in registers.
+ * Computes the run's residual with sums of `type`, four lags at a time. `x` holds the run, and the
+ * earlier samples are loaded as they are needed. The run is read again at the end, so that it need
+ * not stay in registers.
  */
 #define PREDICT_RUN(type, add, fold, prediction, tile, x, shift, folded)                           \
     do {                                                                                           \
@@ -61,7 +62,7 @@ TEAM uint32_t fold_if_legal(int64_t residual)
     return is_legal_residual(residual) ? fold((int32_t)residual) : UINT32_MAX;
 }
 
-/* A tile has only the halves of a side of 33 bits, so its residual is taken from the PCM. */
+/* A side signal of 33 bits is halved to fit a tile, so its residual must come from the PCM. */
 TEAM int64_t full_side_residual(const struct prediction *prediction, const struct signal *signal,
                                 uint32_t index)
 {
@@ -104,7 +105,7 @@ TEAM void predict_run(const struct prediction *prediction, struct tile *tile,
     }
 }
 
-/* Of the residuals from the one at `from` on, each shifted right. */
+/* The sum of the run's residuals from index `from` on, each shifted right. */
 TEAM uint64_t sum_of_run(const uint32_t folded[RUN], uint32_t from, uint32_t shift)
 {
     uint64_t sum = 0;

@@ -1,4 +1,5 @@
-/* The review's own stages. Its passes use the search's kernels. plan/review.h has the method. */
+/* The review is a second search for the few candidates that need one: see codec/plan/review.h.
+ * These kernels choose the candidates and their orders. The search's own kernels do the rest. */
 #ifndef CUFLAC_CUDA_REVIEW_CUH
 #define CUFLAC_CUDA_REVIEW_CUH
 
@@ -26,7 +27,8 @@ TEAM struct reviewer *team_reviewer(const struct round *round)
     return &reviewer;
 }
 
-/* A thread for each set of competitors. */
+/* One thread looks at each set of candidates that compete: a block's stereo signals, or a channel.
+ */
 KERNEL void mark_kernel(const struct round round)
 {
     uint32_t competitors = competitor_count(round.signals, round.params.format.channels);

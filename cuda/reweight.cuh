@@ -14,7 +14,7 @@ enum {
     MAX_EDGES = TILE / MIN_SEGMENT + 1
 };
 
-/* Of one tile. An edge is the start of a segment, or the end of the block. */
+/* The work on one tile. An edge is the start of a segment, or the end of the block. */
 struct covariance {
     struct tile tile;
     struct prediction prediction;
@@ -24,7 +24,7 @@ struct covariance {
     double first[MAX_ORDER + 1];
 };
 
-/* Weighs the tile's segments by its residual. Returns their number. */
+/* Gives each of the tile's segments a weight from its residual. Returns how many there are. */
 TEAM uint32_t weigh_segments(struct covariance *work, const struct candidate *candidate,
                              const struct signal *signal, uint32_t start, uint32_t length)
 {
@@ -68,7 +68,9 @@ TEAM void add_first_row(struct covariance *work, uint32_t order, uint32_t start,
     }
 }
 
-/* `weight` is that before the tile. The edges' factors take the place of the sums at each lag. */
+/* Adds what each change of weight contributes to the normal equations. `weight` is that of the
+ * segment before the tile. The factors overwrite the sums at each lag, which are no longer needed.
+ */
 TEAM void add_edges(struct covariance *work, double *normal, uint32_t order, uint32_t start,
                     uint32_t edges, double weight)
 {

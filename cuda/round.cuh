@@ -19,10 +19,10 @@ struct block {
     uint32_t samples;
 };
 
-/* What comes back with a block's subframes. */
+/* What the host gets for each block, beside the plans of its subframes. */
 struct outcome {
     uint32_t mode;
-    uint32_t under_review; /* if set, the plans are not yet the last word */
+    uint32_t under_review; /* if set, the review may still change the plans */
 };
 
 /* Every kernel's argument. */
@@ -32,7 +32,7 @@ struct round {
     uint32_t signals; /* candidates in each block */
     uint32_t count;   /* of blocks */
     uint32_t pass;
-    bool reviewing; /* the candidates have been searched once, and go on from there */
+    bool reviewing; /* this is the review, which starts from the search's results */
 
     const uint8_t *pcm;
     const struct block *blocks;
@@ -49,13 +49,14 @@ TEAM double *normal_of(const struct round *round, uint32_t candidate)
     return round->normals + (size_t)candidate * normal_size(round->effort.max_order);
 }
 
-/* The values of 8 bytes that lags.cuh needs. */
+/* How many 64-bit sums lags.cuh keeps in shared memory. */
 PORTABLE uint32_t lag_sums_size(const struct effort *effort)
 {
     return (divide_up(effort->max_order, 4) * 4 + 1) * LAG_STRIDE;
 }
 
-/* Groups that share a warp share its instructions, but a reduction sends each its own way. */
+/* The threads for each candidate. Candidates that share a warp save instructions, except in lattice
+ * reduction, where each takes its own branches. */
 PORTABLE uint32_t solver_width(const struct effort *effort, uint32_t pass)
 {
     return effort->max_order <= 16 ? 8 : pass_reduces(effort, pass) ? 32 : 16;

@@ -88,7 +88,7 @@ static void lay_out_transfers(struct transfers *arrays, const struct slot *slot,
     arrays->plans = TAKE_ARRAY(from, struct subframe_plan, slot->max_subframes);
 }
 
-/* Every limit scales with the candidates in a round. */
+/* All of a slot's limits follow from the number of candidates that one round may have. */
 static void lay_out_slot(struct slot *slot, uint32_t candidates, struct allocation *device,
                          struct allocation *host)
 {

@@ -1,7 +1,7 @@
 /*
  * Solves and rounds predictors, with a group of threads for each candidate. The work is a long
- * chain of short steps in double precision, which most GPUs have little of. So a group is only as
- * wide as a row of the matrix can keep busy, and several share a warp.
+ * chain of short steps in double precision, which most GPUs have little of. So a group has only as
+ * many threads as a row of the matrix can keep busy, and several groups share a warp.
  */
 #ifndef CUFLAC_CUDA_SOLVE_CUH
 #define CUFLAC_CUDA_SOLVE_CUH

@@ -1,6 +1,7 @@
 /*
- * What every kernel builds on. Kernels are written in the C subset of CUDA, so that the tests can
- * run them without a GPU.
+ * What every kernel builds on. A team is the threads of one CUDA block, since "block" already
+ * means a block of audio. Kernels are written in the C subset of CUDA, so that the tests can run
+ * them without a GPU.
  */
 #ifndef CUFLAC_CUDA_TEAM_CUH
 #define CUFLAC_CUDA_TEAM_CUH

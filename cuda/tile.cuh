@@ -1,8 +1,11 @@
 /*
- * The kernels that go through a signal have one warp for their team, so that no warp waits while
- * another does a step that has little to share. It takes a tile at a time into shared memory, and
- * each thread works on one run of that in its registers. Signals are not stored: a tile comes
- * straight from the PCM, which a block's candidates share in the cache.
+ * A kernel goes through a signal one tile of 512 samples at a time, which it loads into shared
+ * memory. Each thread then keeps one run of 16 samples in its registers. A quad is four samples,
+ * which are loaded together.
+ *
+ * The team of such a kernel is a single warp, so that no warp waits while another does a serial
+ * step. Signals are never stored: each tile is computed from the PCM, which the candidates of a
+ * block share in the cache.
  */
 #ifndef CUFLAC_CUDA_TILE_CUH
 #define CUFLAC_CUDA_TILE_CUH
@@ -13,7 +16,7 @@ enum {
     RUN = 16,
     TILE = WARP_SIZE * RUN,
     HISTORY = MAX_ORDER,     /* samples before a tile that are loaded with it */
-    RUN_STRIDE = RUN / 4 + 1 /* in quads. With one to spare, the threads read different banks */
+    RUN_STRIDE = RUN / 4 + 1 /* in quads. The spare one keeps the threads on different banks */
 };
 
 struct signal {
@@ -32,13 +35,14 @@ TEAM int32_t *tile_sample(struct tile *tile, uint32_t index)
     return (int32_t *)tile->quads + (HISTORY + index) + (HISTORY + index) / RUN * 4;
 }
 
-/* A thread keeps its run at HISTORY in an array, behind as much as it needs of what went before. */
+/* Each thread has an array with its run from index HISTORY on, and the earlier samples before that.
+ * This gives the quad of the tile that belongs at index `at` of that array. */
 TEAM int4 *own_quad(struct tile *tile, int at)
 {
     return tile->quads + threadIdx.x * RUN_STRIDE + at / 4 + at / RUN;
 }
 
-/* Fills that array from `from` up to `to`. Both are multiples of 4. */
+/* Fills the thread's array from index `from` up to `to`. Both are multiples of 4. */
 TEAM void read_own(struct tile *tile, int from, int to, int32_t x[HISTORY + RUN])
 {
     UNROLL
@@ -60,7 +64,7 @@ TEAM void write_run(struct tile *tile, const int32_t x[HISTORY + RUN])
     }
 }
 
-/* The place in the block of the thread's run, in the tile at `start`. */
+/* Where the thread's run begins in the block, if its tile begins at `start`. */
 TEAM uint32_t run_position(uint32_t start)
 {
     return start + threadIdx.x * RUN;
@@ -73,7 +77,7 @@ TEAM struct signal signal_in(const struct pcm_format *format, const uint8_t *pcm
     return signal;
 }
 
-/* One team has each candidate. */
+/* The signal of this team's candidate. */
 TEAM struct signal team_signal(const struct round *round)
 {
     const struct block *block = &round->blocks[blockIdx.x / round->signals];
@@ -82,14 +86,14 @@ TEAM struct signal team_signal(const struct round *round)
     return signal_in(&round->params.format, round->pcm + block->offset, number, block->samples);
 }
 
-/* 16-bit mono or stereo, of which four instants at a time can be loaded at once. */
+/* Whether the PCM is aligned 16-bit mono or stereo, so that one load can give a whole quad. */
 TEAM bool has_quads(const struct signal *signal)
 {
     return signal->width == 2 && signal->channels <= 2 &&
            (uintptr_t)signal->pcm % sizeof(int4) == 0 && signal->samples % 4 == 0;
 }
 
-/* Each has its first channel in the low half. Zeros outside the block. */
+/* The PCM of a quad, with each sample's two channels in one word. It is zero outside the block. */
 TEAM int4 load_instants(const struct signal *signal, uint32_t channels, uint32_t quad)
 {
     int4 instants = {0, 0, 0, 0};
@@ -102,7 +106,7 @@ TEAM int4 load_instants(const struct signal *signal, uint32_t channels, uint32_t
     return spread;
 }
 
-/* One multiply-add makes any of the signals from an instant's two samples. */
+/* Makes left, right, mid or side from each of those words, with one multiply-add. */
 TEAM int4 mix_instants(const struct signal *signal, int4 instants, uint32_t shift)
 {
     uint32_t number = signal->number;
@@ -130,7 +134,7 @@ TEAM uint32_t unloaded_bits(const struct candidate *candidate)
     return (uint32_t)candidate->best.wasted + candidate->halved;
 }
 
-/* All of a thread's loads are under way before it waits for the first. `channels` is a constant. */
+/* A thread starts all its loads before it waits for the first. `channels` must be a constant. */
 ALWAYS_INLINED TEAM void load_quads(struct tile *tile, const struct signal *signal,
                                     uint32_t channels, uint32_t start, uint32_t shift)
 {
@@ -147,7 +151,8 @@ ALWAYS_INLINED TEAM void load_quads(struct tile *tile, const struct signal *sign
             to[i * (4 * WARP_SIZE / RUN * RUN_STRIDE)] = mix_instants(signal, instants[i], shift);
 }
 
-/* Waits for the team before and after. An index before the block wraps, and so is beyond it. */
+/* This has a barrier before and after. An index before the block wraps around, and so also counts
+ * as beyond the block. */
 TEAM void load_tile(struct tile *tile, const struct signal *signal, uint32_t start, uint32_t shift)
 {
     TEAM_SYNC();

@@ -32,8 +32,9 @@ struct libflac_module {
 };
 
 /*
- * A multiprocessor can split its shared memory from its cache anew only when it is idle. The long
- * runs of this kernel would hold up the search, unless they leave it all the shared memory.
+ * A multiprocessor divides one memory between shared memory and cache, and can change that division
+ * only when it is idle. This kernel runs for long, so it asks for the division that the search
+ * needs.
  */
 static cudaError_t load_libflac(struct libflac_module *libflac, int32_t device)
 {

@@ -111,7 +111,7 @@ static bool frames_are_intact(const struct coder *coder, const struct span *span
     return cf_frames_are_intact(coder->dsp, &span->shape->layout, &run, span->job.samples);
 }
 
-/* Where our decoder objects, libFLAC gives the verdict and names the place. */
+/* If our decoder finds a fault, libFLAC gives the verdict and names the place. */
 static cuflac_status verify(struct coder *coder, struct span *span)
 {
     struct frame_run run = span_frames(span);

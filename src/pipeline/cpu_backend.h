@@ -1,4 +1,4 @@
-/* The CPU as a back end. It offers every stage, and has the last word on each span. */
+/* The CPU as a back end. It offers every stage, and its verdict on a span is final. */
 #ifndef CUFLAC_PIPELINE_CPU_BACKEND_H
 #define CUFLAC_PIPELINE_CPU_BACKEND_H
 

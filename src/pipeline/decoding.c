@@ -10,7 +10,7 @@ enum {
     LEAST_READ = 8 << 10,
     MOST_READ = 64 << 10, /* small, since what is read beyond a span's frames has to be copied */
 
-    /* A paced stream gains this part of each request. CD audio then needs under 1.8 Mbit/s. */
+    /* A paced stream gets further ahead by this part of each read, so CD audio needs 1.8 Mbit/s. */
     GROWTH_DIVISOR = 4,
     EARLY_SPAN_DIVISOR = 8 /* the part of a span that is worth giving to another thread */
 };
@@ -197,7 +197,8 @@ cuflac_status cf_decoding_expect(struct stream *stream, uint64_t samples, struct
     uint64_t useful = 2 * (uint64_t)stream->pipeline->options.threads * stream->shape.samples;
     uint64_t most_ahead = min_u64(stream->decoding.most_ahead, useful);
     uint64_t request = samples - stream->needed, found = found_samples(stream);
-    uint64_t reached = min_u64(stream->limit, found); /* what had no room is not made up for */
+    uint64_t reached =
+        min_u64(stream->limit, found); /* if memory held it back, it goes on from there */
     uint64_t ahead = max_u64(reached, stream->needed) - stream->needed +
                      min_u64(request, stream->needed) / GROWTH_DIVISOR;
     stream->needed = samples;

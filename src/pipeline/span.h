@@ -82,7 +82,7 @@ struct span {
     size_t size;
     struct piece *pieces; /* of span_steps */
 
-    uint32_t first_stray; /* the first value of a caller's array that is not a valid sample */
+    uint32_t first_stray; /* the first value in a caller's array that is not a valid sample */
 
     /* The host sums what it gives to a device, and the device sums what it has worked on. */
     struct checksums host_sums, device_sums;

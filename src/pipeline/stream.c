@@ -57,7 +57,7 @@ void cf_stream_begin(struct stream *stream)
     cf_mutex_unlock(&pipeline->mutex);
 }
 
-/* An equal share, and enough to overlap. */
+/* Each stream gets an equal share of the memory, and at least two spans. */
 uint32_t cf_stream_span_limit(const struct stream *stream, bool with_device, uint32_t streams)
 {
     const struct pipeline *pipeline = stream->pipeline;

@@ -41,7 +41,7 @@ cuflac_status cf_stream_submit(struct stream *stream, struct span *span, struct 
 /* Frees the spans that are both delivered and hashed. */
 void cf_stream_free_finished(struct stream *stream);
 
-/* Waits for one of the stream's spans to move on, or moves one if there are no threads for that. */
+/* Waits until one of the stream's tasks has ended. With no workers, does a task instead. */
 void cf_stream_await(struct stream *stream);
 
 #endif

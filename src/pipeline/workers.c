@@ -6,7 +6,8 @@
 #include "pipeline/devices.h"
 #include "pipeline/tasks.h"
 
-/* Around the work itself. There may be a task for another thread too. */
+/* Lets go of the lock for a task, and first wakes another thread if there is a task for that too.
+ */
 static void begin_work(struct pipeline *pipeline)
 {
     pipeline->cpu.busy_threads++;
@@ -90,7 +91,7 @@ bool cf_work_once(struct pipeline *pipeline, struct coder *coder)
     return task != TASK_NONE;
 }
 
-/* False if there is none. */
+/* Returns false if no errand is waiting. */
 static bool run_errand(struct pipeline *pipeline)
 {
     struct errand *errand = pipeline->errands;

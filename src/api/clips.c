@@ -16,9 +16,9 @@ static cuflac_status check_clip_size(size_t size, struct error *error)
 static struct model encoding_model(cuflac_encoder *encoder)
 {
     return (struct model){.encoder = encoder,
-                          .context = cf_encoder_context(encoder),
-                          .error = cf_encoder_error(encoder),
-                          .cancelled = cf_encoder_cancel_flag(encoder)};
+                          .context = encoder->context,
+                          .error = &encoder->error,
+                          .cancelled = &encoder->cancelled};
 }
 
 static struct model decoding_model(cuflac_decoder *decoder)

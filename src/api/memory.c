@@ -59,7 +59,7 @@ static struct stream_description describe(const cuflac_encoder *encoder, size_t 
 cuflac_status cuflac_encoder_bound(cuflac_encoder *encoder, size_t samples, size_t *size)
 {
     TRY(cf_encoder_check_idle(encoder));
-    struct error *error = cf_encoder_error(encoder);
+    struct error *error = &encoder->error;
     TRY(check_given(size, error));
     struct stream_description stream = describe(encoder, samples);
     struct encoding_options options;
@@ -93,7 +93,7 @@ static void push_from_gpu(cuflac_encoder *encoder, size_t samples)
 /* A failure of the push is left for finishing to repeat. */
 cuflac_status cf_begin_encoding(cuflac_encoder *encoder, cuflac_clip *clip)
 {
-    struct error *error = cf_encoder_error(encoder);
+    struct error *error = &encoder->error;
     TRY(check_given((clip->pcm || clip->samples == 0) && clip->flac, error));
     TRY(check_type(clip->type, error));
     TRY(check_strides(clip, clip->on_gpu, error));
@@ -123,8 +123,8 @@ cuflac_status cf_end_encoding(cuflac_encoder *encoder, cuflac_clip *clip, cuflac
     if (status != CUFLAC_OK)
         clip->flac_size = 0;
     if (status == CUFLAC_ERROR_CALLBACK)
-        return FAIL(cf_encoder_error(encoder), CUFLAC_ERROR_NO_ROOM,
-                    "the stream needs more than %zu bytes", clip->capacity);
+        return FAIL(&encoder->error, CUFLAC_ERROR_NO_ROOM, "the stream needs more than %zu bytes",
+                    clip->capacity);
     return status;
 }
 
@@ -134,7 +134,7 @@ cuflac_status cuflac_encode_memory(cuflac_encoder *encoder, const void *interlea
     if (size)
         *size = 0;
     TRY(cf_encoder_check_idle(encoder));
-    TRY(check_given(size, cf_encoder_error(encoder)));
+    TRY(check_given(size, &encoder->error));
     cuflac_clip clip = {(void *)interleaved, flac, capacity, .samples = samples, .type = type};
     cuflac_status status = cf_end_encoding(encoder, &clip, cf_begin_encoding(encoder, &clip));
     *size = clip.flac_size;

@@ -12,6 +12,7 @@
 #include "os/clock.h"
 #include "os/pages.h"
 #include "os/thread.h"
+#include "pipeline/arena.h"
 #include "pipeline/gpu.h"
 
 #include <stdlib.h>
@@ -30,11 +31,11 @@ enum {
     WAIT_MILLISECONDS = 100
 };
 
-/* A group is a runner's task. It comes back as a message when it wants room, and when it is done.
+/* A runner's task. It comes back as a message when it wants room, and when it is done.
  */
 struct task {
     struct group group;
-    uint64_t weight;
+    uint64_t bytes;
     bool wants_room; /* its runner waits until this is cleared, under the series' lock */
     bool populates;  /* it has got room on the host */
     struct condition has_room;
@@ -46,7 +47,7 @@ struct series {
     void *user;
     struct pipeline *pipeline;
     struct pipeline_options options;
-    struct span_shape shape; /* of CD audio, by which all work is weighed */
+    struct span_shape shape; /* of CD audio, which stands for all clips in estimates */
     size_t metadata_bytes;
     struct runners *runners;
     struct coders coders[MOST_RUNNERS];
@@ -60,7 +61,7 @@ struct series {
     bool takes_more, has_started_gpu;
     uint64_t unannounced_bytes; /* of PCM that the pipeline has not been told to expect */
     size_t open_groups;         /* taken from the callback, and not yet handed back */
-    uint64_t open_weight;
+    uint64_t open_bytes;
     double last_wait_event;
     struct link_queue roomless; /* groups that wait for room */
     bool may_allocate;
@@ -136,7 +137,7 @@ static void hand_back(struct series *series, struct task *task)
     for (size_t i = 0; i < task->group.count; i++)
         notify(series, CUFLAC_CLIP_DONE, &task->group.clips[i]);
     series->open_groups--;
-    series->open_weight -= task->weight;
+    series->open_bytes -= task->bytes;
     cf_condition_destroy(&task->has_room);
     free(task);
 }
@@ -233,20 +234,18 @@ static void run_group(void *user, size_t runner, struct link *link)
 /* ---- Taking clips ---- */
 
 /*
- * A runner sleeps while its group is at work, so it takes many to keep a GPU busy. Decoding into
- * the host's memory and encoding from a GPU's were measured to be faster with few. A long clip has
- * a group to itself, and needs more memory.
+ * A runner sleeps while its group is at work, so it takes many to keep a GPU busy. Their spans must
+ * fit the arena, where they take up to three times their PCM. A long clip has a group to itself.
  */
 static size_t useful_runners(const struct series *series, const struct group *group)
 {
-    uint32_t threads = series->options.threads;
+    uint32_t threads = series->options.threads, useful = 2 * threads;
     if (threads == 1 || (!series->takes_more && series->open_groups == 1))
         return 0;
-    bool needs_few =
-        group->clips[0].on_gpu ? series->model.encoder != NULL : series->model.decoder != NULL;
-    uint32_t useful = group->count > 1
-                          ? (needs_few ? 2 : 8) * threads
-                          : cf_pipeline_useful_streams(series->pipeline, &series->shape);
+    if (group->count == 1)
+        useful = cf_pipeline_useful_streams(series->pipeline, &series->shape);
+    else if (cf_pipeline_has_device(series->pipeline))
+        useful = min_u32(8 * threads, ARENA_BYTES / (3 * GROUP_BYTES));
     return min_u64(min_u32(useful, MOST_RUNNERS),
                    1 + METADATA_BYTES / (series->metadata_bytes + 1));
 }
@@ -259,7 +258,7 @@ static uint64_t bytes_to_encode(const struct series *series, const cuflac_clip *
 }
 
 /* What a clip counts for in its group: about its PCM, or the metadata that its handle holds. */
-static uint64_t weigh(const struct series *series, const cuflac_clip *clip)
+static uint64_t bytes_in_group(const struct series *series, const cuflac_clip *clip)
 {
     uint64_t input = series->model.encoder ? bytes_to_encode(series, clip) + series->metadata_bytes
                      : clip->length        ? 0
@@ -276,11 +275,11 @@ static cuflac_status take_group(struct series *series)
         return FAIL_MEMORY(series->model.error);
     }
     struct group *group = &task->group;
-    while (task->weight < GROUP_BYTES &&
+    while (task->bytes < GROUP_BYTES &&
            notify(series, CUFLAC_CLIP_NEXT, &group->clips[group->count])) {
         cuflac_clip *clip = &group->clips[group->count++];
         clip->status = CUFLAC_OK;
-        task->weight += weigh(series, clip);
+        task->bytes += bytes_in_group(series, clip);
         series->unannounced_bytes += bytes_to_encode(series, clip);
     }
     if (group->count == 0) {
@@ -294,7 +293,7 @@ static cuflac_status take_group(struct series *series)
     admit_to_gpu(series, group);
     cf_condition_init(&task->has_room);
     series->open_groups++;
-    series->open_weight += task->weight;
+    series->open_bytes += task->bytes;
     cf_runners_submit(series->runners, &group->link, useful_runners(series, group));
     return CUFLAC_OK;
 }
@@ -304,7 +303,7 @@ static bool may_take_group(const struct series *series)
     uint64_t most = (uint64_t)series->options.threads * BYTES_AHEAD_PER_THREAD;
     return series->takes_more && !*series->model.cancelled &&
            (series->open_groups < MIN_GROUPS_AHEAD ||
-            series->open_weight < min_u64(most, MAX_BYTES_AHEAD));
+            series->open_bytes < min_u64(most, MAX_BYTES_AHEAD));
 }
 
 static cuflac_status run_series(struct series *series)
@@ -323,7 +322,7 @@ static cuflac_status run_series(struct series *series)
 }
 
 /* Settings that do not suit CD audio may still suit the clips, so they are no error here. */
-static void weigh_as_cd_audio(struct series *series)
+static void estimate_work(struct series *series)
 {
     cuflac_encoder *encoder = series->model.encoder;
     struct stream_description usual = {.format = {2, 16, 44100}};
@@ -333,7 +332,7 @@ static void weigh_as_cd_audio(struct series *series)
     struct encoding_options options;
     if (cf_encoder_stream_options(encoder, &usual, &options, &(struct error){0}) == CUFLAC_OK)
         series->shape = options.shape;
-    series->metadata_bytes = cf_blocks_length(&cf_encoder_metadata(encoder)->blocks);
+    series->metadata_bytes = cf_blocks_length(&encoder->metadata.blocks);
 }
 
 /*
@@ -354,7 +353,7 @@ cuflac_status cf_series_run(const struct model *model, cuflac_clip_callback call
                               cf_context_options(model->context),
                               .takes_more = true,
                               .may_allocate = true};
-    weigh_as_cd_audio(series);
+    estimate_work(series);
 
     cf_mutex_init(&series->lock);
     series->runners = cf_runners_new(run_group, series);

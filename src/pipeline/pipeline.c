@@ -30,6 +30,14 @@ cuflac_status cf_pipeline_require_device(struct pipeline *pipeline, struct error
     return await_devices(pipeline, true, error);
 }
 
+bool cf_pipeline_has_device(struct pipeline *pipeline)
+{
+    cf_mutex_lock(&pipeline->mutex);
+    bool is_there = has_device(pipeline);
+    cf_mutex_unlock(&pipeline->mutex);
+    return is_there;
+}
+
 static void add_processors(struct pipeline *pipeline)
 {
     const struct pipeline_options *options = &pipeline->options;

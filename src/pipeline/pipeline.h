@@ -20,6 +20,9 @@ cuflac_status cf_pipeline_await_devices(struct pipeline *pipeline, struct error 
 /* Starts the device now, and waits for it. Fails if it cannot be used. */
 cuflac_status cf_pipeline_require_device(struct pipeline *pipeline, struct error *error);
 
+/* Whether a device is in use, or soon will be. */
+bool cf_pipeline_has_device(struct pipeline *pipeline);
+
 /* After its last stream is freed. */
 void cf_pipeline_free(struct pipeline *pipeline);
 

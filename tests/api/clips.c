@@ -278,8 +278,16 @@ static int32_t serve(void *user, int32_t event, cuflac_clip *clip)
     return event == CUFLAC_CLIP_NEXT;
 }
 
+/* In decoding, in encoding, and in encoding to Ogg, whose size is known only at its end. */
 START_TEST(a_series_asks_for_the_exact_room)
 {
+    if (_i == 2) {
+        assert_ok(cuflac_encoder_set(encoder, CUFLAC_OGG, 1));
+        assert_ok(cuflac_encoder_set(encoder, CUFLAC_OGG_SERIAL_NUMBER, 7));
+        for (size_t i = 0; i < CLIPS; i++)
+            clips[i].flac = realloc(clips[i].flac, clips[i].capacity += 10000);
+        assert_ok(cuflac_encode_clips(encoder, clips, CLIPS, sizeof *clips));
+    }
     struct supply supply = {.encodes = _i};
     assert_ok(_i ? cuflac_encode_series(encoder, serve, &supply, sizeof *clips)
                  : cuflac_decode_series(decoder, serve, &supply, sizeof *clips));
@@ -312,6 +320,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, what_is_only_for_a_gpu_is_refused_without_one);
     tcase_add_test(tests, a_clip_of_the_last_version_has_no_later_fields);
     tcase_add_loop_test(tests, a_part_comes_in_planes_or_mixed, 0, 7);
-    tcase_add_loop_test(tests, a_series_asks_for_the_exact_room, 0, 2);
+    tcase_add_loop_test(tests, a_series_asks_for_the_exact_room, 0, 3);
     tcase_add_test(tests, a_clips_tags_are_its_own);
 }

@@ -1,26 +1,30 @@
 /*
- * libcuflac: a FLAC encoder and decoder that works on a CUDA GPU or on the CPU, with one result.
+ * libcuflac: a FLAC encoder and decoder for CUDA GPUs and CPUs. Both give the same bytes.
  *
  * A count of samples is per channel. Text is UTF-8. The library never prints, exits, aborts or
  * installs a signal handler. Loading it starts no thread and touches no driver, so a program may
  * fork after that. In the child, a context that had started returns CUFLAC_ERROR_STATE, and so do
- * its encoders, decoders and batches. They may be freed, and a new context works. Only a running
- * CUFLAC_LIVE stream goes on in the child, until it is finished.
+ * its encoders, decoders and batches. Free them and make new ones. A context that had not yet
+ * encoded or decoded works in the child, and so does a running CUFLAC_LIVE stream until it is
+ * finished.
  *
- * Settings: each kind of handle has its own range of numbers, so a setting that is given to the
- * wrong kind is refused.
+ * Handles: contexts, encoders, decoders and batches are called handles. Each kind has its own range
+ * of numbers for its settings, so a setting that is given to the wrong kind is refused. A "figure"
+ * is a value that can only be read, with the same _get function.
  *
- * Ownership: what a _new function makes, the matching _free function frees. Nothing else needs to
- * be freed. The library copies whatever it keeps, so an argument need only last for the call. The
- * one exception is the bytes that cuflac_decoder_open_memory is given.
+ * Ownership: free each handle with its _free function. Nothing else needs to be freed. The
+ * library copies whatever it keeps, so an argument need only last for the call. The only
+ * exceptions are the bytes that are given to cuflac_decoder_open_memory, and the encoder that is
+ * given to cuflac_batch_new.
  *
  * Threads: a context serves any number of threads at once. An encoder or a decoder is used by one
- * thread at a time, and its callbacks run on that thread, within the call. Any thread may cancel an
- * encoder.
+ * thread at a time, and its callbacks run on that thread, within the call. Any thread may cancel
+ * one.
  *
- * Errors: a call that fails returns a status, and leaves the cause in its handle's message. Any
- * call may return CUFLAC_ERROR_ARGUMENT for a null pointer that it does not allow, and
- * CUFLAC_ERROR_MEMORY. A function's comment names the other statuses that it may return.
+ * Errors: a call that fails returns a status, and its handle's _message and _cause functions say
+ * why. CUFLAC_OK is 0, so calls can be chained with ||. Any call may return CUFLAC_ERROR_ARGUMENT
+ * for a null pointer that it does not allow, and CUFLAC_ERROR_MEMORY. A function's comment names
+ * the other statuses that it may return.
  */
 #ifndef CUFLAC_H
 #define CUFLAC_H
@@ -63,8 +67,8 @@ enum {
 };
 
 /*
- * Names the cause of some failures and warnings, so that a program can say what to do about them in
- * its own terms. Each comment names the remedy. Later versions add codes.
+ * Identifies some failures and warnings, so that a program can give advice in its own terms. The
+ * comment on each code names the setting or the step that helps. Later versions add codes.
  */
 typedef int32_t cuflac_cause;
 
@@ -131,8 +135,8 @@ CUFLAC_API cuflac_status cuflac_context_new(cuflac_context **context);
  * process exits: the driver and its threads, the kernels, and the device's primary context with
  * the GPU memory that this takes. The library never resets a device, since others may share it.
  *
- * A fault in a kernel, whether ours or another library's, is sticky: CUDA then fails every call on
- * that device in the whole process, and a new context does not help. CUFLAC_BACKEND_AUTO goes on
+ * A fault in a kernel, whether ours or another library's, is permanent: CUDA then fails every call
+ * on that device in the whole process, and a new context does not help. CUFLAC_BACKEND_AUTO goes on
  * with the CPU, and loses nothing. CUFLAC_BACKEND_CUDA fails until the process starts again.
  */
 CUFLAC_API void cuflac_context_free(cuflac_context *context);
@@ -192,7 +196,7 @@ enum {
  */
 CUFLAC_API cuflac_status cuflac_device_count(cuflac_context *context, int32_t *count);
 
-/* Writes a terminated name, cut to fit `size` bytes. 256 hold any. */
+/* Writes the name with a terminating null, cut to fit `size` bytes. 256 are always enough. */
 CUFLAC_API cuflac_status cuflac_device_name(cuflac_context *context, int32_t device, char *name,
                                             size_t size);
 
@@ -201,8 +205,9 @@ CUFLAC_API cuflac_status cuflac_device_get(cuflac_context *context, int32_t devi
                                            int32_t property, int64_t *value);
 
 /*
- * A GPU's memory, for a caller with no CUDA of its own to decode clips into. CUFLAC_ERROR_MEMORY if
- * the GPU has too little. The memory outlasts the context. Freeing waits for the work on that GPU.
+ * Allocates memory on a GPU, for a program that has no CUDA of its own and wants clips there.
+ * CUFLAC_ERROR_MEMORY if the GPU has too little. The memory outlasts the context. Freeing waits for
+ * the work on that GPU.
  */
 CUFLAC_API cuflac_status cuflac_device_alloc(cuflac_context *context, int32_t device, size_t size,
                                              void **memory);
@@ -228,7 +233,7 @@ CUFLAC_API const char *cuflac_gpu_libflac_version(void);
 
 typedef struct cuflac_encoder cuflac_encoder;
 
-/* Lets the level or the stream decide a setting. Only settings with this default accept it. */
+/* Leaves a setting to the level or the stream. Only settings that default to it accept it. */
 #define CUFLAC_AUTO (-1)
 
 /* Add this to a setting's number in a _get call to learn what CUFLAC_AUTO has resolved to. */
@@ -280,6 +285,12 @@ enum {
     CUFLAC_CPU_FRAMES = 2065
 };
 
+/*
+ * The default padding is 8192 bytes. It is 256 for a stated length under 30 seconds, 65536 for one
+ * of 20 minutes or more, and none for a live stream without a seek callback. The default serial
+ * number is a hash of the header, so set it if you chain Ogg streams whose headers are equal.
+ */
+
 enum {
     CUFLAC_BLOCKING_FIXED = 0,
     CUFLAC_BLOCKING_VARIABLE = 1 /* lets a flush end a block; default from level 9, unless live */
@@ -298,12 +309,13 @@ enum {
 };
 
 /*
- * Samples in memory, in the machine's byte order and at any alignment. A type modulo 16 is its size
- * in bytes. Integers are signed and right-justified, and are never scaled: 24 bits in the bottom of
- * 32 are CUFLAC_S32 at depth 24.
+ * The types of samples in memory. They have the machine's byte order and any alignment, and a
+ * type's number modulo 16 is its size in bytes. The "depth" is CUFLAC_BITS_PER_SAMPLE. Integers are
+ * signed and are never scaled, so 24-bit audio in the low bits of an int32_t is CUFLAC_S32 at a
+ * depth of 24.
  *
- * CUFLAC_S32 + CUFLAC_LEFT_JUSTIFIED has them in the top, and so for each CUFLAC_S type. Bits below
- * the depth must be zero, so this is lossless too.
+ * Add CUFLAC_LEFT_JUSTIFIED to an integer type if the audio is in its high bits, as libsndfile has
+ * it. The unused low bits must be zero, so this is lossless too.
  *
  * Encoding floats is NOT lossless. Each is multiplied by 2^(depth - 1), rounded to the nearest
  * integer (ties to even, with no dither) and clipped to the depth, so 1.0 becomes the largest
@@ -319,7 +331,7 @@ enum {
     CUFLAC_F64 = 40
 };
 
-/* What a write callback is given. In Ogg FLAC it is a page, of the header or of the audio. */
+/* What one write holds. In Ogg FLAC it is a page: of metadata, or of frames. */
 enum {
     CUFLAC_DATA_MARKER = 1,   /* "fLaC" */
     CUFLAC_DATA_METADATA = 2, /* one block; STREAMINFO is the first */
@@ -327,18 +339,18 @@ enum {
 };
 
 /*
- * Each returns 0, or anything else to fail the stream with CUFLAC_ERROR_CALLBACK. Of its encoder's
- * functions, a callback may call _get, _message and _cancel, and must not call _free.
+ * Each returns 0, or anything else to fail the stream with CUFLAC_ERROR_CALLBACK. A callback may
+ * call its encoder's _get, _message and _cancel functions, and must never call _free.
  *
- * `data` lasts until the write returns. `samples` is 0 for the header. An offset is in bytes, from
- * the start of the output.
+ * `data` lasts until the write returns. `samples` counts those in the frames that end in this
+ * write, and is 0 for the header. An offset is in bytes, from the start of the output.
  */
 typedef int32_t (*cuflac_write_callback)(void *user, const uint8_t *data, size_t size, int32_t kind,
                                          uint32_t samples);
 typedef int32_t (*cuflac_seek_callback)(void *user, uint64_t offset);
 typedef int32_t (*cuflac_tell_callback)(void *user, uint64_t *offset);
 
-/* Samples delivered, samples in all (0 if unknown) and bytes written. Non-zero cancels. */
+/* Gets the samples written, their total (0 if unknown) and the bytes written. Non-zero cancels. */
 typedef int32_t (*cuflac_progress_callback)(void *user, uint64_t samples, uint64_t total,
                                             uint64_t bytes);
 
@@ -358,9 +370,10 @@ CUFLAC_API cuflac_cause cuflac_encoder_cause(const cuflac_encoder *encoder);
 /*
  * Reads a setting or a figure, also during a stream. CUFLAC_ERROR_ARGUMENT for an unknown one.
  *
- * With CUFLAC_IN_USE it gives what CUFLAC_AUTO comes to in the running stream, or else in the next,
- * and fails if the settings do not fit together. For variable blocks, the block size is the
- * largest. The serial number and the padding that is still free are known only while a stream runs.
+ * With CUFLAC_IN_USE it gives the value that replaces CUFLAC_AUTO in the running stream or, if none
+ * is running, in the next one. That fails if the settings conflict. For variable blocks, the block
+ * size is the largest. The serial number and the padding that is still free are known only while a
+ * stream runs.
  */
 CUFLAC_API cuflac_status cuflac_encoder_get(cuflac_encoder *encoder, int32_t setting,
                                             int64_t *value);
@@ -373,7 +386,7 @@ CUFLAC_API cuflac_status cuflac_encoder_get(cuflac_encoder *encoder, int32_t set
  * changes nothing.
  */
 
-/* Checks the value's range. Whether the settings fit together is checked when a stream starts. */
+/* Checks the value's range. Conflicts between settings are found when a stream starts. */
 CUFLAC_API cuflac_status cuflac_encoder_set(cuflac_encoder *encoder, int32_t setting,
                                             int64_t value);
 
@@ -385,22 +398,24 @@ CUFLAC_API cuflac_status cuflac_encoder_set_progress_callback(cuflac_encoder *en
 /*
  * A name is ASCII from space to '}', without '=', and may repeat. The tags share 16 MiB.
  *
- * This may also be called while a native stream with a seek callback runs. The tag is then for that
- * stream alone, and is written at its finish. It takes 5 bytes more than its name and value from
- * the padding, and is CUFLAC_ERROR_ARGUMENT if they are not there. The stream goes on either way.
+ * This may also be called during a stream that has a seek callback and is not in Ogg. The tag is
+ * then for that stream alone, and is written when it finishes. It uses up padding: 5 bytes more
+ * than its name and value. If too little is left the call returns CUFLAC_ERROR_ARGUMENT, and the
+ * stream goes on without the tag.
  */
 CUFLAC_API cuflac_status cuflac_encoder_add_tag(cuflac_encoder *encoder, const char *name,
                                                 const char *value);
 
 /*
- * Names the encoding of text that declares none and is not valid UTF-8, as iconv does: "CP1251" or
- * "SHIFT_JIS", say. It holds for the text files of later calls, and for the tags in input files. A
- * byte order mark declares an encoding. Null restores the default: the locale's encoding for a text
- * file (on Windows the ANSI code page), and Windows-1252 for a tag whose format says Latin-1.
+ * Sets the encoding of text that declares none and is not valid UTF-8. The names are iconv's, such
+ * as "CP1251" or "SHIFT_JIS". It applies to the text files in later calls, and to the tags in input
+ * files. A byte order mark declares an encoding. Null restores the default: the locale's encoding
+ * for a text file (on Windows the ANSI code page), and Windows-1252 for a tag whose format says
+ * Latin-1.
  */
 CUFLAC_API cuflac_status cuflac_encoder_set_charset(cuflac_encoder *encoder, const char *charset);
 
-/* The value is the bytes of a text file. An error names the line that is not text. */
+/* Adds a tag whose value is the content of a text file. An error names the line at fault. */
 CUFLAC_API cuflac_status cuflac_encoder_add_tag_from_text(cuflac_encoder *encoder, const char *name,
                                                           const void *text, size_t size);
 
@@ -415,8 +430,9 @@ CUFLAC_API cuflac_status cuflac_encoder_add_picture(cuflac_encoder *encoder, uin
                                                     uint32_t colors, const void *data, size_t size);
 
 /*
- * The bytes of a cue sheet file. An error names the line. What depends on the audio is checked when
- * a stream starts, which needs CUFLAC_TOTAL_SAMPLES or a seek callback.
+ * Embeds a cue sheet, given the content of its file. An error names the line. The times are checked
+ * against the audio when a stream starts, and that stream needs CUFLAC_TOTAL_SAMPLES or a seek
+ * callback.
  */
 CUFLAC_API cuflac_status cuflac_encoder_set_cue_sheet(cuflac_encoder *encoder, const void *text,
                                                       size_t size);
@@ -424,6 +440,11 @@ CUFLAC_API cuflac_status cuflac_encoder_set_cue_sheet(cuflac_encoder *encoder, c
 /*
  * One specification in flac's notation: "44100" for a sample, "100x" for evenly spaced points,
  * "9.5s" for an interval, or "X" for a placeholder. If none is added, "10s" is used.
+ *
+ * If the length is unknown, the points spread out as the stream grows. The default table then takes
+ * up to half of the default padding. If you set the padding or ask for an interval, the table is
+ * sized for CUFLAC_EXPECTED_SAMPLES, or else for 128 points. With a padding of 0 and no expected
+ * length, there is no default table.
  */
 CUFLAC_API cuflac_status cuflac_encoder_add_seek_points(cuflac_encoder *encoder,
                                                         const char *points);
@@ -440,26 +461,33 @@ CUFLAC_API cuflac_status cuflac_encoder_clear_metadata(cuflac_encoder *encoder);
 
 /*
  * Starts a stream, and writes its whole header. `seek` and `tell` may be null. With `seek`,
- * STREAMINFO and the seek table are completed at the end; without, the stream has no MD5 and no
- * seek points. `tell` says where in the output the stream starts, which is otherwise at 0.
+ * STREAMINFO and the seek table are completed at the end. Without it, the stream has no MD5, no
+ * range of frame sizes and no seek points. `tell` says where in the output the stream starts, which
+ * is otherwise at 0.
  *
- * CUFLAC_ERROR_STATE if a stream is running, and CUFLAC_ERROR_ARGUMENT if settings or metadata do
- * not fit together. It may also fail as a push does. After a failure there is nothing to finish.
+ * The write callback gets "fLaC", then each metadata block, and then each frame. STREAMINFO has the
+ * length only with `seek` or CUFLAC_TOTAL_SAMPLES, and a length of 2^36 or more is stored as
+ * unknown. Ogg FLAC never has a seek table.
+ *
+ * CUFLAC_ERROR_STATE if a stream is running, and CUFLAC_ERROR_ARGUMENT if the settings or the
+ * metadata conflict. It may also fail as a push does. After a failure there is nothing to finish.
  */
 CUFLAC_API cuflac_status cuflac_encoder_start(cuflac_encoder *encoder, cuflac_write_callback write,
                                               cuflac_seek_callback seek, cuflac_tell_callback tell,
                                               void *user);
 
 /*
- * Takes any number of samples of a CUFLAC_S or CUFLAC_F type, and delivers the frames that are
- * ready. How the audio is cut into pushes has no effect on the bytes.
+ * Takes any number of samples of one of the types above, and delivers the frames that are ready,
+ * which means that it gives them to the write callback. How the audio is cut into pushes has no
+ * effect on the bytes.
  *
  * The call waits for frames only if the encoder would otherwise hold more than CUFLAC_LATENCY
  * samples. By default that is as many as the context has memory for, which grows if a GPU joins.
- * Ogg also holds an unfinished page. CUFLAC_MAX_LATENCY limits the total, and its least value is
- * one sample less than a block. It changes the bytes in two ways only: Ogg pages end sooner, and
- * from level 9 a bound of under 262144 samples turns off the search for block sizes, as CUFLAC_LIVE
- * does.
+ * Ogg also holds an unfinished page. CUFLAC_MAX_LATENCY limits the total, and can be as low as one
+ * sample less than a block. It changes the bytes in two ways only: each frame gets its own Ogg
+ * page, and from level 9 a limit under 262144 samples turns off the search for block sizes.
+ * CUFLAC_LIVE does both too. A live stream is encoded on the calling thread, and allocates nothing
+ * after its start.
  *
  * Two errors leave the stream as it was: CUFLAC_ERROR_STATE, if no stream is running or the call
  * comes from a callback, and CUFLAC_ERROR_ARGUMENT for a null pointer or an unknown type.
@@ -477,8 +505,9 @@ CUFLAC_API cuflac_status cuflac_encoder_push_planar(cuflac_encoder *encoder,
                                                     size_t samples);
 
 /*
- * Delivers every whole block now. It also delivers the rest if that completes CUFLAC_TOTAL_SAMPLES,
- * or with CUFLAC_BLOCKING_VARIABLE is 16 samples or more. The stream goes on. Fails as a push does.
+ * Delivers every whole block now. The rest is delivered too if it completes CUFLAC_TOTAL_SAMPLES,
+ * or if blocks are variable and it has 16 samples or more. Some hardware players fail on variable
+ * blocks. The stream goes on. Fails as a push does.
  */
 CUFLAC_API cuflac_status cuflac_encoder_flush(cuflac_encoder *encoder);
 
@@ -487,7 +516,8 @@ CUFLAC_API cuflac_status cuflac_encoder_flush(cuflac_encoder *encoder);
  * and seeks back to the end. Only CUFLAC_OK means that the output is complete. Fails as a push
  * does, and with CUFLAC_ERROR_ARGUMENT if fewer than CUFLAC_TOTAL_SAMPLES were pushed.
  *
- * Ends the stream, failed or not, and leaves the encoder ready for another.
+ * Ends the stream, failed or not, and leaves the encoder ready for another. To abandon a stream,
+ * cancel it and then finish it.
  */
 CUFLAC_API cuflac_status cuflac_encoder_finish(cuflac_encoder *encoder);
 
@@ -505,12 +535,13 @@ typedef struct cuflac_decoder cuflac_decoder;
 enum {
     /*
      * The most samples that are decoded ahead of the reads. The first read after an open or a seek
-     * takes only the frames that it needs, and each later one gets a little further ahead. The
-     * default, CUFLAC_AUTO, is enough to keep the threads busy. With 0 a frame is given as soon as
-     * its last byte has come, which suits a live source.
+     * takes only the frames that it needs, and later ones get further ahead: gradually from a
+     * callback or a pipe, which may be slow. The default, CUFLAC_AUTO, is enough to keep the
+     * threads busy. With 0 a frame is given as soon as its last byte has come, which suits a live
+     * source.
      */
     CUFLAC_DECODER_READ_AHEAD = 4001,
-    CUFLAC_DECODER_THROUGH_ERRORS = 4002, /* 1: damage is silence, and a warning of the context's */
+    CUFLAC_DECODER_THROUGH_ERRORS = 4002,  /* 1: lost audio is silence, with a warning */
     CUFLAC_DECODER_CHAINED_STREAMS = 4003, /* 1 reads Ogg FLAC streams in a row as one */
 
     /* Figures, which can only be read. They are 0 while no stream is open. */
@@ -523,15 +554,16 @@ enum {
 
     /*
      * After a read or a seek has failed with CUFLAC_CAUSE_DAMAGED_FLAC: the first sample of the
-     * next good frame, or the end of the audio if there is none. A seek to it goes on from there,
-     * also in an input that cannot seek. At any other time it is the position.
+     * next good frame, or the end of the audio if there is none. Seek to it to continue, which
+     * works even if the input cannot seek. At any other time it is the position.
      */
     CUFLAC_DECODER_NEXT_GOOD_SAMPLE = 4026
 };
 
 /*
  * Waits for at least one byte, and gives up to `size`. A count of 0 is the end. Returns 0, or
- * anything else for CUFLAC_ERROR_CALLBACK. It may call only its decoder's _get and _message.
+ * anything else for CUFLAC_ERROR_CALLBACK. Of its decoder's functions, it may call only _get and
+ * _message.
  */
 typedef int32_t (*cuflac_read_callback)(void *user, uint8_t *data, size_t size, size_t *count);
 
@@ -546,9 +578,9 @@ CUFLAC_API cuflac_status cuflac_decoder_get(cuflac_decoder *decoder, int32_t set
                                             int64_t *value);
 
 /*
- * Each closes the last stream, and reads a new one's metadata. CUFLAC_ERROR_INPUT if that is
- * damaged or not FLAC, _SYSTEM for a file that cannot be read, or _CALLBACK. After a failure no
- * stream is open. The path "-" is standard input.
+ * Each of these three closes any open stream and reads a new one's metadata, which starts no
+ * thread. The status is CUFLAC_ERROR_INPUT if that is damaged or not FLAC, _SYSTEM for a file that
+ * cannot be read, or _CALLBACK. After a failure no stream is open. The path "-" is standard input.
  */
 CUFLAC_API cuflac_status cuflac_decoder_open_file(cuflac_decoder *decoder, const char *path);
 
@@ -563,7 +595,7 @@ CUFLAC_API cuflac_status cuflac_decoder_open_memory(cuflac_decoder *decoder, con
 CUFLAC_API cuflac_status cuflac_decoder_open(cuflac_decoder *decoder, cuflac_read_callback read,
                                              cuflac_seek_callback seek, uint64_t size, void *user);
 
-/* Lets go of the stream's input and metadata, if one is open. The next open or a free does too. */
+/* Releases the open stream's input and metadata, if any. Opening or freeing does that too. */
 CUFLAC_API cuflac_status cuflac_decoder_close(cuflac_decoder *decoder);
 
 /*
@@ -573,15 +605,15 @@ CUFLAC_API cuflac_status cuflac_decoder_close(cuflac_decoder *decoder);
 CUFLAC_API const char *cuflac_decoder_md5(const cuflac_decoder *decoder);
 
 /*
- * The stream's tags as "NAME=value", from 0, and then null. Text is as the file has it, so it may
- * not be valid UTF-8.
+ * A tag as "NAME=value". `index` counts from 0, and the result is null behind the last tag. The
+ * text is as the file has it, so it may not be valid UTF-8.
  */
 CUFLAC_API const char *cuflac_decoder_tag(const cuflac_decoder *decoder, size_t index);
 
 /*
- * The same for the bytes of its pictures. Any of the places for their details may be null. In a
- * native stream that can seek, a picture is read when it is first asked for. If that fails, the
- * result is null and the decoder's message, which this call otherwise empties, says why.
+ * A picture's bytes, or null behind the last picture. The pointers for its details may be null. If
+ * the input can seek, a picture is read when it is first asked for. If that fails, the result is
+ * null too, and the decoder's message says why. Otherwise this call empties the message.
  */
 CUFLAC_API const void *cuflac_decoder_picture(const cuflac_decoder *decoder, size_t index,
                                               size_t *size, uint32_t *type, const char **mime_type,
@@ -593,9 +625,9 @@ enum {
 };
 
 /*
- * The same for the index points of its cue sheet. The result is the track's ISRC, or "". `number`
- * is 1 where a track starts, and 0 for the gap before it. `flags` has the track's CUFLAC_TRACK_
- * values.
+ * An index point of the cue sheet. The result is its track's ISRC or "", and null behind the last
+ * point. The pointers for its details may be null. `number` is 1 where a track starts, and 0 for
+ * the gap before it. `flags` has the track's CUFLAC_TRACK_ values.
  */
 CUFLAC_API const char *cuflac_decoder_cue_index(const cuflac_decoder *decoder, size_t index,
                                                 uint32_t *track, uint32_t *number, uint64_t *sample,
@@ -603,20 +635,20 @@ CUFLAC_API const char *cuflac_decoder_cue_index(const cuflac_decoder *decoder, s
 
 /*
  * Gives `capacity` samples, and fewer only at the end or with a failure. `*samples` counts them in
- * either case. Only a read that asks for more than is left checks the length and, if no seek has
- * passed over any frames, the MD5. Floats are the samples divided by 2^(depth - 1), which
+ * either case. The stream's length is checked only by a read that asks for more than is left. So is
+ * its MD5, unless a seek has skipped frames. Floats are the samples divided by 2^(depth - 1), which
  * CUFLAC_F32 rounds only above 25 bits.
  *
  * CUFLAC_ERROR_STATE if no stream is open, and CUFLAC_ERROR_ARGUMENT for a type with fewer bits
- * than the depth. Damage is CUFLAC_ERROR_INPUT. Each later read repeats that, or any other failure
- * of the stream, until a seek succeeds.
+ * than the depth. Damage is CUFLAC_ERROR_INPUT, after the samples before it. Once the stream has
+ * failed for any reason, each read returns that failure until a seek succeeds.
  */
 CUFLAC_API cuflac_status cuflac_decoder_read(cuflac_decoder *decoder, void *interleaved,
                                              int32_t type, size_t capacity, size_t *samples);
 
 /*
  * Makes `sample` the next to be read. An input that can seek is searched by bisection, and any
- * other is decoded up to there. Damage on the way matters only if it holds that very sample.
+ * other is decoded up to there. Damage fails the seek only if it has destroyed that sample.
  *
  * CUFLAC_ERROR_ARGUMENT, which changes nothing, for a sample beyond the stated length, or for going
  * back in an input that cannot seek. Otherwise it fails as a read does.
@@ -624,16 +656,17 @@ CUFLAC_API cuflac_status cuflac_decoder_read(cuflac_decoder *decoder, void *inte
 CUFLAC_API cuflac_status cuflac_decoder_seek(cuflac_decoder *decoder, uint64_t sample);
 
 /*
- * From any thread, or a signal handler. The present read, or else the next, soon fails with
- * CUFLAC_ERROR_CANCELLED. So does a call below that reads. A wait for input is not cut short.
+ * May be called from any thread, or a signal handler. The read in progress, or else the next one,
+ * soon fails with CUFLAC_ERROR_CANCELLED. This also stops the decoding calls below. It does not
+ * interrupt a wait for input.
  */
 CUFLAC_API void cuflac_decoder_cancel(cuflac_decoder *decoder);
 
 /* ---- From memory to memory ---- */
 
 /*
- * The most bytes that cuflac_encode_memory makes of so many samples, with the encoder's present
- * settings and metadata. Fails as cuflac_encoder_start does.
+ * Gives a capacity that is always enough for cuflac_encode_memory to encode so many samples, with
+ * the encoder's present settings and metadata. Fails as cuflac_encoder_start does.
  */
 CUFLAC_API cuflac_status cuflac_encoder_bound(cuflac_encoder *encoder, size_t samples,
                                               size_t *size);
@@ -649,16 +682,17 @@ CUFLAC_API cuflac_status cuflac_encode_memory(cuflac_encoder *encoder, const voi
 
 /*
  * Opens a stream, reads all of it and closes it, and fails as those calls do. CUFLAC_ERROR_NO_ROOM
- * if the audio needs more than `capacity` BYTES, and at once if the header says so. The decoder
- * keeps the figures, tags and pictures, so a call with no room tells how much is needed.
+ * if the audio needs more than `capacity`, which is in BYTES. That comes before any decoding if the
+ * stream states its length. The decoder keeps the figures, tags and pictures, so a call with a
+ * capacity of 0 tells how much is needed.
  */
 CUFLAC_API cuflac_status cuflac_decode_memory(cuflac_decoder *decoder, const void *flac,
                                               size_t size, void *interleaved, int32_t type,
                                               size_t capacity, size_t *samples);
 
 /*
- * One of many streams in memory. Start it as zeros: later versions add fields at the end, in which
- * zero will mean what happens today.
+ * One of many streams in memory. Fill it with zeros first: later versions add fields at the end,
+ * and zero in those will keep the present behaviour.
  */
 typedef struct cuflac_clip {
     void *pcm, *flac; /* interleaved samples, and their stream: one is read and the other written */
@@ -676,7 +710,8 @@ typedef struct cuflac_clip {
     /*
      * With 1, `pcm` is in the memory of the context's GPU, which then does the clip's work. The
      * call first waits for `cuda_stream`, a cudaStream_t, and `pcm` is no longer in use when it
-     * returns. The thread's current device and context stay as they were.
+     * returns. Both must belong to the GPU's primary context, as with the CUDA runtime. The
+     * thread's current device and context stay as they were.
      *
      * The host gets a copy only for the MD5, or for libFLAC: as the verifier, or to decode a stream
      * that is damaged or of unknown length. If the GPU fails, so does the clip.
@@ -690,11 +725,12 @@ typedef struct cuflac_clip {
     void *user; /* the caller's own */
 
     /*
-     * Only for encoding, or null: a name, its value, and so on until a null. They add to the rest.
+     * Only for encoding, or null: tags to add to the encoder's. They are a name, its value, the
+     * next name and so on, until a null.
      */
     const char *const *tags;
 
-    /* Only for decoding. Just the frames that a part needs are read, so its MD5 is not checked. */
+    /* Only for decoding. For a part, only its frames are read, so the MD5 is not checked. */
     const char *path;  /* a file to read in place of `flac`, or null */
     int64_t start;     /* the part's first sample; a negative one counts from the stated end */
     uint64_t length;   /* the most samples in the part, or 0 for all the rest */
@@ -706,7 +742,7 @@ typedef struct cuflac_clip {
  * cuflac_encode_memory or cuflac_decode_memory for each clip, many at a time, with the handle's
  * other settings and metadata. `clip_size` is sizeof(cuflac_clip). A clip that fails does not stop
  * the others. Returns the status of the first that did, and the handle's message has its index.
- * The clips are left as they were only if the call itself is wrong or out of order.
+ * Every clip gets a status, unless the call itself has a bad argument or is out of order.
  *
  * With CUFLAC_ERROR_NO_ROOM, encoding sets `flac_size` to the bound, and decoding sets `samples` to
  * the part's length or 0. So a first call with no capacity quickly tells what to allocate.
@@ -723,16 +759,18 @@ enum {
     CUFLAC_CLIP_NEXT = 1, /* fill in the clip, which is zeros. It is taken only if you return 0 */
 
     /*
-     * A clip that came with no capacity now has its size: the exact `flac_size`, or its format and
-     * `samples`, which is 0 if the stream does not state them. Give it `capacity` and the memory
-     * that is written, and for decoding any `type`. Otherwise it fails with CUFLAC_ERROR_NO_ROOM.
+     * A clip that came with no capacity needs its memory now. For encoding, `flac_size` is exact:
+     * set `flac` and `capacity`. For decoding, it has its format and `samples`, which is 0 if the
+     * stream states no length: set `pcm` and `capacity`, and change `type` if you wish. A clip that
+     * gets no memory fails with CUFLAC_ERROR_NO_ROOM.
      */
     CUFLAC_CLIP_ROOM = 2,
     CUFLAC_CLIP_DONE = 3, /* once for each clip that was taken, in any order, with its status */
 
     /*
-     * With a null clip: before the thread sleeps or works, and then about ten times a second. An
-     * interpreter can look for signals here, and let go of its lock until the next event.
+     * The clip is null. This comes before the calling thread sleeps or works, and then about ten
+     * times a second. An interpreter can look for signals here, and release its lock until the next
+     * event.
      */
     CUFLAC_CLIP_WAIT = 4
 };
@@ -744,9 +782,9 @@ enum {
 typedef int32_t (*cuflac_clip_callback)(void *user, int32_t event, cuflac_clip *clip);
 
 /*
- * The same for any number of clips that the callback supplies, on the calling thread, while earlier
- * ones are at work. It is asked for no more than about 1 GiB of them ahead. These return CUFLAC_OK
- * also if clips have failed.
+ * These encode or decode any number of clips, which the callback supplies. It runs on the calling
+ * thread while other threads work, and is never more than about 1 GiB ahead of them. They return
+ * CUFLAC_OK even if clips have failed.
  */
 CUFLAC_API cuflac_status cuflac_encode_series(cuflac_encoder *encoder,
                                               cuflac_clip_callback callback, void *user,
@@ -768,8 +806,8 @@ CUFLAC_API cuflac_status cuflac_decode_series(cuflac_decoder *decoder,
  * file whole. A device or a named pipe is written to, not replaced. The path "-" is standard input
  * or standard output. Paths are the system's bytes, and need not be UTF-8.
  *
- * A pipe or a device is a recording, which cannot be read again. While it is
- * encoded, NAME.flac is called NAME.partial.flac, and after a failure that file stays.
+ * Input from a pipe or a device is called a recording, since it cannot be read again. While it is
+ * encoded, NAME.flac is called NAME.partial.flac, and that file is kept after a failure.
  */
 
 /*
@@ -785,8 +823,8 @@ CUFLAC_API cuflac_status cuflac_encode_file(cuflac_encoder *encoder, const char 
  * ---- Batches: a list of files, worked on many at a time ----
  *
  * One thread at a time uses a batch, except to cancel. Every callback runs on the thread that
- * called cuflac_batch_run, where only _cancel, _cancel_file, _get and _cause may be called on the
- * batch: a change is CUFLAC_ERROR_STATE.
+ * called cuflac_batch_run, and may call only the batch's _cancel, _cancel_file, _get and _cause
+ * functions. A call that would change the batch returns CUFLAC_ERROR_STATE.
  */
 
 typedef struct cuflac_batch cuflac_batch;
@@ -804,14 +842,14 @@ enum {
     CUFLAC_BATCH_SKIP_EXISTING = 3021, /* skips a file whose output exists and is complete */
     CUFLAC_BATCH_MAKE_FOLDERS = 3022,  /* makes the missing folders of an output's path */
     CUFLAC_BATCH_PRESERVE_TIME = 3023, /* an output gets its input's time and mode; default 1 */
-    CUFLAC_BATCH_DELETE_INPUT = 3024,  /* once the synced outputs, read back, hold all of it */
+    CUFLAC_BATCH_DELETE_INPUT = 3024,  /* once its outputs are synced and read back */
     CUFLAC_BATCH_REPLAY_GAIN = 3025,   /* adds ReplayGain 2 tags; not to Ogg FLAC or a pipe */
     CUFLAC_BATCH_CONTAINER = 3026,     /* what to decode to: a CUFLAC_CONTAINER_ value */
     CUFLAC_BATCH_SPLIT = 3027, /* an input with a cue sheet beside it or inside it becomes tracks */
-    CUFLAC_BATCH_FOLDER_COVER = 3028, /* an output with no picture gets its input's folder's */
-    CUFLAC_BATCH_ORPHANS = 3029,      /* read only: the last mirror's files that have no source */
-    CUFLAC_BATCH_PRUNE = 3030,        /* deletes those that the mirror made and nobody edited */
-    CUFLAC_BATCH_DISCARD_METADATA = 3031, /* an input may go though metadata is lost with it */
+    CUFLAC_BATCH_FOLDER_COVER = 3028,     /* an output with no picture gets the folder's cover */
+    CUFLAC_BATCH_ORPHANS = 3029,          /* a figure: the mirror's files that have no source */
+    CUFLAC_BATCH_PRUNE = 3030,            /* deletes those that the mirror made and nobody edited */
+    CUFLAC_BATCH_DISCARD_METADATA = 3031, /* deletes an input even if metadata is lost */
 
     /* The inputs. */
     CUFLAC_BATCH_INPUT_TAGS = 3040,            /* carries tags and pictures over; default 1 */
@@ -826,8 +864,8 @@ enum {
     CUFLAC_BATCH_CHANNEL_MAP = 3045,
     CUFLAC_BATCH_EXACT_FLOAT = 3046, /* takes floats, if each is a whole number at 24 bits */
 
-    /* Raw PCM: the inputs' with CUFLAC_BATCH_RAW_INPUT, or the outputs' when decoding to it. */
-    CUFLAC_BATCH_RAW_INPUT = 3060, /* a CUFLAC_RAW_ value; the format is the model's */
+    /* Raw PCM: of the inputs with CUFLAC_BATCH_RAW_INPUT, or of the outputs when decoding to it. */
+    CUFLAC_BATCH_RAW_INPUT = 3060, /* a CUFLAC_RAW_ value; the encoder gives the format */
     CUFLAC_BATCH_RAW_BIG_ENDIAN = 3061,
     CUFLAC_BATCH_RAW_UNSIGNED = 3062,
     CUFLAC_BATCH_RAW_SIZE = 3063 /* bytes to take from a raw input; default 0, all */
@@ -837,11 +875,11 @@ enum {
     CUFLAC_OPERATION_ENCODE = 0,
 
     /*
-     * Encodes a FLAC file again, in place. The result replaces it if it is smaller, has an MD5 or a
-     * length that the file lacked, or has metadata or a block size that was asked for. It is
-     * verified and synced first, and keeps the time, mode, owner and extended attributes. A
-     * symbolic link, or a file with several hard links or a writer, is skipped with a warning, or
-     * fails if changes were asked for.
+     * Encodes a FLAC file again, in place. The result replaces the file if it is smaller, if it has
+     * an MD5 or a length that the file lacked, or if other metadata or another block size was asked
+     * for. It is verified and synced first, and keeps the time, mode, owner and extended
+     * attributes. A symbolic link, or a file with several hard links or a writer, is skipped with a
+     * warning, or fails if changes were asked for.
      */
     CUFLAC_OPERATION_RECOMPRESS = 1,
     CUFLAC_OPERATION_TEST = 2, /* decodes any lossless file, and checks all its checksums */
@@ -902,7 +940,7 @@ enum {
     CUFLAC_OUTCOME_PLANNED = 3 /* in a dry run: it would be tried */
 };
 
-/* One of the CUFLAC_RESULT_ values, or -1 for an unknown one. */
+/* `field` is a CUFLAC_RESULT_ value. Gives -1 for an unknown one. */
 CUFLAC_API int64_t cuflac_result_get(const cuflac_result *result, int32_t field);
 
 /* The file's place in the list, from 0, and its paths. The output may be null. */
@@ -913,7 +951,7 @@ CUFLAC_API const char *cuflac_result_output(const cuflac_result *result);
 /* Why the file failed or was skipped, or "". It may quote bytes of a path or of a file. */
 CUFLAC_API const char *cuflac_result_message(const cuflac_result *result);
 
-/* The file's warnings, from 0, and then null. The warning callback has had them too. */
+/* A warning about the file, or null behind the last. The warning callback has had each too. */
 CUFLAC_API const char *cuflac_result_warning(const cuflac_result *result, size_t index);
 
 /* The audio's MD5 as its FLAC file states it, in 32 hexadecimal digits. Null if it is not known. */
@@ -977,11 +1015,12 @@ CUFLAC_API cuflac_status cuflac_batch_set_range(cuflac_batch *batch, const char 
 CUFLAC_API cuflac_status cuflac_batch_set_cue_range(cuflac_batch *batch, const char *indexes);
 
 /*
- * Makes the batch keep a FLAC copy of its files, or with null no longer. An input that FLAC cannot
- * hold is copied, and its output gets its own extension. So is a FLAC file that encoding does not
- * improve. The mirror keeps a record of its outputs in `folder`, which must be spelt as their paths
- * start. It replaces only its own outputs, when their sources or the settings have changed.
- * CUFLAC_BATCH_REPLACE makes all outputs again, and replaces other files too.
+ * Makes the batch keep a mirror, which is a FLAC copy of its files, in `folder`. Null turns that
+ * off. An input that FLAC cannot hold is copied with its own extension, and so is a FLAC file that
+ * encoding does not improve. Each output's path must start with `folder`, spelt in the same way.
+ * The mirror keeps a record of its outputs there. It replaces only its own outputs, when their
+ * sources or the settings have changed. CUFLAC_BATCH_REPLACE makes all outputs again, and replaces
+ * other files too.
  */
 CUFLAC_API cuflac_status cuflac_batch_set_mirror(cuflac_batch *batch, const char *folder);
 
@@ -998,9 +1037,10 @@ CUFLAC_API cuflac_status cuflac_batch_set_file_callback(cuflac_batch *batch,
                                                         void *user);
 
 /*
- * At the end of a mirror's run, the callback gets each file in its folder that no input gives. The
- * result's output is that file, and its input is the source that it had, or null. Its outcome is
- * DONE if it was pruned, PLANNED if it would be, and SKIPPED, with the reason, if it stays.
+ * At the end of a mirror's run, the callback gets each orphan: a file in the mirror that belongs to
+ * no input. The result's output is that file, and its input is the source that it had, or null. Its
+ * outcome is DONE if it was pruned, PLANNED if it would be, and SKIPPED, with the reason, if it
+ * stays.
  */
 CUFLAC_API cuflac_status cuflac_batch_set_orphan_callback(cuflac_batch *batch,
                                                           cuflac_batch_result_callback callback,
@@ -1016,9 +1056,9 @@ CUFLAC_API const char *cuflac_batch_extension(const cuflac_batch *batch, const c
  * Adds a file to the list. Testing and recompressing take a null `output`. All else needs one.
  *
  * An `output` that ends with a slash is a folder for tracks, named "NN Title.flac". The input is
- * then a ".cue" file or, with CUFLAC_BATCH_SPLIT, an image, which is skipped if it has no sheet. An
- * image with any other `output` has its tracks put beside that. Each track has a result of its own,
- * with the image as its input and the index of what was added.
+ * then a ".cue" file or, with CUFLAC_BATCH_SPLIT, a disc image, which is skipped if it has no cue
+ * sheet. With any other `output`, an image's tracks go into that path's folder. Each track has a
+ * result of its own, with the image's path and index. A batch never searches folders.
  */
 CUFLAC_API cuflac_status cuflac_batch_add(cuflac_batch *batch, const char *input,
                                           const char *output);
@@ -1052,7 +1092,7 @@ CUFLAC_API cuflac_status cuflac_batch_next_album(cuflac_batch *batch);
 
 /*
  * Works through the list, and empties it. A file that fails does not stop the others. Files that
- * have one output, and a file whose output is another's input, fail before anything is written.
+ * share an output, and a file whose output is another's input, fail before anything is written.
  *
  * Returns CUFLAC_OK if no file failed, CUFLAC_ERROR_CANCELLED after a cancellation, and otherwise
  * the status of the first failure. Settings that contradict each other are CUFLAC_ERROR_ARGUMENT,
@@ -1061,15 +1101,16 @@ CUFLAC_API cuflac_status cuflac_batch_next_album(cuflac_batch *batch);
 CUFLAC_API cuflac_status cuflac_batch_run(cuflac_batch *batch);
 
 /*
- * From any thread, but not from a signal handler: soon ends the present run, or else the next.
- * Files that were under way leave nothing behind, but a recording is finished and kept.
+ * May be called from any thread, but not from a signal handler. It soon ends the run in progress,
+ * or else the next one. Files that were under way leave nothing behind, but a recording is finished
+ * and kept.
  */
 CUFLAC_API void cuflac_batch_cancel(cuflac_batch *batch);
 
 /*
  * The same for the one file at this place in the list, before the run or during it. Unless it is
- * already complete, it fails with CUFLAC_ERROR_CANCELLED, and the others go on. A wait for a pipe
- * is not cut short. An index that is not in the list is ignored.
+ * already complete, it fails with CUFLAC_ERROR_CANCELLED, and the others go on. It does not
+ * interrupt a wait for a pipe. An index that is not in the list is ignored.
  */
 CUFLAC_API void cuflac_batch_cancel_file(cuflac_batch *batch, uint64_t index);
 

@@ -156,12 +156,16 @@ static cuflac_status read_up_to(struct input_file *input, uint64_t position, str
 
 cuflac_status cf_input_file_skip(struct input_file *input, uint64_t samples, struct error *error)
 {
-    uint64_t position = input->position + samples;
-    if (input->never_seeks)
-        TRY(read_up_to(input, position, error));
-    cuflac_status status = cf_input_skip(input->input, position - input->position, error);
-    input->position = position;
-    return status == CUFLAC_OK ? status : with_pipe_failure(input, status, error);
+    uint64_t start = input->position, passed = 0;
+    if (!input->never_seeks)
+        TRY(cf_input_seek(input->input, samples, &passed, error));
+    input->position += passed;
+    TRY(read_up_to(input, start + samples, error));
+    if (input->position < start + samples)
+        return FAIL(error, CUFLAC_ERROR_INPUT,
+                    "cannot skip %" PRIu64 " samples: there are only %" PRIu64, samples,
+                    input->position - start);
+    return CUFLAC_OK;
 }
 
 cuflac_status cf_input_file_finish(struct input_file *input, struct error *error)

@@ -54,7 +54,7 @@ cuflac_status cf_input_file_resolve(struct input_file *input, const struct range
 cuflac_status cf_input_file_select(struct input_file *input, const struct range *range,
                                    struct error *error);
 
-/* Like cf_input_read and cf_input_skip, within the range. */
+/* Each stays within the range. Skipping seeks where it can, and fails if the input ends first. */
 cuflac_status cf_input_file_read(struct input_file *input, uint8_t *pcm, size_t capacity,
                                  size_t *samples, struct error *error);
 cuflac_status cf_input_file_skip(struct input_file *input, uint64_t samples, struct error *error);

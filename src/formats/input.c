@@ -4,12 +4,7 @@
 #include "formats/reader.h"
 #include "formats/tags/loose.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
-
-enum {
-    SKIP_BUFFER_SIZE = 256 << 10
-};
 
 extern const struct format cf_chunked_format, cf_flac_format, cf_sds_format, cf_libav_format,
     cf_rare_format, cf_raw_format;
@@ -147,29 +142,12 @@ cuflac_status cf_input_read(struct input *input, uint8_t *pcm, size_t capacity, 
     return report(input, read_samples(input, pcm, capacity, samples), error);
 }
 
-static cuflac_status skip_samples(struct input *input, uint64_t samples, uint8_t *buffer)
+cuflac_status cf_input_seek(struct input *input, uint64_t samples, uint64_t *passed,
+                            struct error *error)
 {
-    uint64_t passed = 0;
-    TRY(input->failure);
-    if (input->format->seek && !input->ended)
-        TRY(input->format->seek(input->state, samples, &passed));
-    size_t capacity = SKIP_BUFFER_SIZE / pcm_stride(&input->info.format);
-    for (size_t count; passed < samples; passed += count) {
-        TRY(read_samples(input, buffer, (size_t)min_u64(capacity, samples - passed), &count));
-        if (count == 0)
-            return REFUSE(input, "cannot skip %" PRIu64 " samples: there are only %" PRIu64,
-                          samples, passed);
-    }
-    return CUFLAC_OK;
-}
-
-cuflac_status cf_input_skip(struct input *input, uint64_t samples, struct error *error)
-{
-    if (samples == 0)
-        return CUFLAC_OK;
-    uint8_t *buffer = malloc(SKIP_BUFFER_SIZE);
-    cuflac_status status =
-        buffer ? skip_samples(input, samples, buffer) : FAIL_MEMORY(&input->error);
-    free(buffer);
+    cuflac_status status = input->failure;
+    *passed = 0;
+    if (status == CUFLAC_OK && samples > 0 && input->format->seek && !input->ended)
+        status = input->format->seek(input->state, samples, passed);
     return report(input, status, error);
 }

@@ -22,8 +22,9 @@ const struct input_info *cf_input_info(const struct input *input);
 cuflac_status cf_input_read(struct input *input, uint8_t *pcm, size_t capacity, size_t *samples,
                             struct error *error);
 
-/* Passes over samples, by seeking where it can. An error if the input ends first. */
-cuflac_status cf_input_skip(struct input *input, uint64_t samples, struct error *error);
+/* Passes over as many of the samples as it can without reading them, which may be none. */
+cuflac_status cf_input_seek(struct input *input, uint64_t samples, uint64_t *passed,
+                            struct error *error);
 
 /* The bytes that have been used so far. */
 uint64_t cf_input_position(const struct input *input);

@@ -36,7 +36,7 @@ struct format {
     /* As cf_input_read, for a capacity of at least one. Not called again after the end. */
     cuflac_status (*read)(void *state, uint8_t *pcm, size_t capacity, size_t *samples);
 
-    /* Passes over as many of the samples as it can without reading them. May be null. */
+    /* As cf_input_seek, with `passed` at zero. May be null. */
     cuflac_status (*seek)(void *state, uint64_t samples, uint64_t *passed);
 
     /* Also called after a failed `open`. May be null. */

@@ -126,10 +126,12 @@ START_TEST(a_wrapped_size_is_recovered_in_a_file)
     struct error error;
     uint8_t pcm[8];
     size_t count;
-    ck_assert_int_eq(cf_input_skip(input, size / 2 - 1, &error), CUFLAC_OK);
+    uint64_t passed;
+    ck_assert_int_eq(cf_input_seek(input, size / 2 - 1, &passed, &error), CUFLAC_OK);
+    ck_assert_uint_eq(passed, size / 2 - 1);
     ck_assert_int_eq(cf_input_read(input, pcm, 4, &count, &error), CUFLAC_OK);
     ck_assert(count == 1 && load_le16(pcm) == 0x201);
-    ck_assert_int_eq(cf_input_skip(input, 1, &error), CUFLAC_ERROR_INPUT);
+    ck_assert(cf_input_seek(input, 1, &passed, &error) == CUFLAC_OK && passed == 0);
     cf_input_close(input);
     close(fd);
 }

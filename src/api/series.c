@@ -365,7 +365,7 @@ cuflac_status cf_series_run(const struct model *model, cuflac_clip_callback call
     cf_mutex_destroy(&series->lock);
     free(series);
 
-    bool was_cancelled = model->encoder ? cf_encoder_take_cancel(model->encoder)
+    bool was_cancelled = model->encoder ? atomic_exchange(&model->encoder->cancelled, false)
                                         : atomic_exchange(&model->decoder->cancelled, false);
     return was_cancelled ? FAIL_CANCELLED(model->error) : status;
 }

@@ -13,7 +13,7 @@
 cuflac_status cuflac_encode_file(cuflac_encoder *encoder, const char *input, const char *output)
 {
     TRY(cf_encoder_check_idle(encoder));
-    struct error *error = cf_encoder_error(encoder);
+    struct error *error = &encoder->error;
     if (!input || !output)
         return FAIL(error, CUFLAC_ERROR_ARGUMENT, "a path is null");
 
@@ -24,7 +24,7 @@ cuflac_status cuflac_encode_file(cuflac_encoder *encoder, const char *input, con
 
     struct runner runner = {
         .settings = &settings,
-        .cancelled = cf_encoder_cancel_flag(encoder),
+        .cancelled = &encoder->cancelled,
         .encoder = encoder,
     };
     struct entry entry = {.input = input, .output = output};
@@ -32,7 +32,7 @@ cuflac_status cuflac_encode_file(cuflac_encoder *encoder, const char *input, con
     cf_run_job(&runner, &target);
     cuflac_status status = target.result.status;
     if (status != CUFLAC_OK) {
-        cf_encoder_take_cancel(encoder);
+        encoder->cancelled = false;
         cf_result_describe(&target.result, error);
     }
 

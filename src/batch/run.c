@@ -332,7 +332,7 @@ static struct pipeline *find_pipeline(const cuflac_batch *batch, struct span_sha
     if (batch->settings.dry_run ||
         (needs_encoders(batch) &&
          cf_encoder_stream_options(batch->model, &stream, &options, &ignored) != CUFLAC_OK) ||
-        cf_context_pipeline(cf_encoder_context(batch->model), &pipeline, &ignored) != CUFLAC_OK)
+        cf_context_pipeline(batch->model->context, &pipeline, &ignored) != CUFLAC_OK)
         return NULL;
     *shape = options.shape;
     return pipeline;
@@ -353,7 +353,7 @@ void cf_expect_input(const cuflac_batch *batch, uint64_t bytes)
 static size_t count_runners(const cuflac_batch *batch, uint64_t most, uint64_t largest_input)
 {
     int64_t threads = 1;
-    cuflac_context_get(cf_encoder_context(batch->model), CUFLAC_CONTEXT_THREADS, &threads);
+    cuflac_context_get(batch->model->context, CUFLAC_CONTEXT_THREADS, &threads);
     struct span_shape shape;
     struct pipeline *pipeline = find_pipeline(batch, &shape);
     if (!pipeline || threads == 1 || batch->list.in_order)
@@ -362,7 +362,7 @@ static size_t count_runners(const cuflac_batch *batch, uint64_t most, uint64_t l
     cf_shape_fit(&shape, largest_input / pcm_stride(&shape.layout.format));
     uint64_t count = min_u64(cf_pipeline_useful_streams(pipeline, &shape), MAX_RUNNERS);
     if (needs_encoders(batch)) {
-        size_t metadata = cf_blocks_length(&cf_encoder_metadata(batch->model)->blocks);
+        size_t metadata = cf_blocks_length(&batch->model->metadata.blocks);
         count = min_u64(count, METADATA_BUDGET / METADATA_COPIES / (metadata + 1));
     }
     count = min_u64(min_u64(count, most), batch->list.count);

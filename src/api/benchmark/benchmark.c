@@ -48,11 +48,10 @@ cuflac_status cuflac_benchmark(cuflac_encoder *encoder, cuflac_benchmark_callbac
                                void *user)
 {
     TRY(cf_encoder_check_idle(encoder));
-    struct benchmark benchmark = {
-        .report = report, .user = user, .error = cf_encoder_error(encoder)};
+    struct benchmark benchmark = {.report = report, .user = user, .error = &encoder->error};
     if (!report)
         return FAIL(benchmark.error, CUFLAC_ERROR_ARGUMENT, "a benchmark needs a callback");
-    benchmark.pipeline = cf_context_options(cf_encoder_context(encoder));
+    benchmark.pipeline = cf_context_options(encoder->context);
     struct stream_description cd = {.format = {2, 16, 44100}};
     TRY(cf_encoder_stream_options(encoder, &cd, &benchmark.stream, benchmark.error));
 

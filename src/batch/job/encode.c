@@ -37,7 +37,7 @@ static cuflac_status from_encoder(struct job *job, cuflac_status status)
     if (status == CUFLAC_OK)
         return status;
     if (!job->write_failed)
-        *job->error = *cf_encoder_error(job->runner->encoder);
+        *job->error = job->runner->encoder->error;
     return job->write_failed ? job->error->status : status;
 }
 
@@ -129,7 +129,7 @@ cuflac_status cf_encode(struct job *job)
     TRY(from_encoder(job, finished));
 
     struct figures *figures = &job->target->result.figures;
-    cf_result_set_md5(&job->target->result, cf_encoder_md5(encoder));
+    cf_result_set_md5(&job->target->result, encoder->md5);
     figures->verified = job->settings->verify && !stream.is_read_back;
     figures->verifier = (int32_t)cf_encoder_setting(encoder, CUFLAC_VERIFIER);
     figures->gpu_frames = (uint64_t)cf_encoder_setting(encoder, CUFLAC_GPU_FRAMES);

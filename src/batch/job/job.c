@@ -83,7 +83,7 @@ static void start(struct job *job, struct runner *runner, struct target *targets
     const struct file_settings *settings = runner->settings;
     bool deletes_flac = settings->delete_input && !settings->compare && !cf_writes_flac(settings);
     if (!settings->dry_run)
-        cf_context_pipeline(cf_encoder_context(runner->encoder), &job->pipeline, error);
+        cf_context_pipeline(runner->encoder->context, &job->pipeline, error);
     job->input.options.pipeline = job->pipeline;
     job->input.options.by_libflac = deletes_flac;
     job->input.is_digested = deletes_flac || runner->mirror;

@@ -178,7 +178,7 @@ cuflac_status cf_look_at_output(struct job *job)
 static bool asks_for_changes(const struct job *job)
 {
     cuflac_encoder *encoder = job->runner->encoder;
-    const struct metadata *own = cf_encoder_metadata(encoder);
+    const struct metadata *own = &encoder->metadata;
     const struct input_info *info = job->input.info;
     const struct block *padding = cf_blocks_find(&info->blocks, FLAC__METADATA_TYPE_PADDING);
     int64_t block_size = cf_encoder_setting(encoder, CUFLAC_BLOCK_SIZE);

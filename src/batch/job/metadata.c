@@ -72,7 +72,7 @@ static cuflac_status gather_encoded(struct job *job, const struct input_info *in
 {
     struct blocks inherited = {0};
     TRY(cf_blocks_merge(all, &cf_job_request(job)->blocks, job->error));
-    TRY(cf_blocks_merge(all, &cf_encoder_metadata(job->runner->encoder)->blocks, job->error));
+    TRY(cf_blocks_merge(all, &job->runner->encoder->metadata.blocks, job->error));
     cuflac_status status = cf_inherited_blocks(job, input, &(struct warner){0}, &inherited);
     if (status == CUFLAC_OK)
         status = cf_blocks_merge(all, &inherited, job->error);
@@ -115,7 +115,7 @@ static void add_computed(const struct job *job, struct hash_set *inventory)
     bool has_gain = job->settings->replay_gain || job->settings->compare;
     for (size_t i = 0; has_gain && i < GAIN_TAG_NAMES; i++)
         cf_hash_set_add(inventory, cf_tag_item(view_of_string(cf_gain_tag_names[i])).role);
-    if (cf_writes_flac(job->settings) && cf_encoder_metadata(job->runner->encoder)->cue_sheet)
+    if (cf_writes_flac(job->settings) && job->runner->encoder->metadata.cue_sheet)
         cf_hash_set_add(inventory, FLAC__METADATA_TYPE_CUESHEET);
 }
 
@@ -151,7 +151,7 @@ cuflac_status cf_find_losses(struct job *job)
     /* What the caller has asked to replace is not lost. */
     add_computed(job, &kept);
     if (cf_writes_flac(job->settings)) {
-        cf_inventory_add_roles(&kept, &cf_encoder_metadata(job->runner->encoder)->blocks);
+        cf_inventory_add_roles(&kept, &job->runner->encoder->metadata.blocks);
         cf_inventory_add_roles(&kept, &cf_job_request(job)->blocks);
     }
 

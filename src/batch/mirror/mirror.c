@@ -23,7 +23,7 @@ static uint64_t hash_setting(uint64_t hash, const struct setting *row, int64_t v
 
 static uint64_t hash_encoding(cuflac_encoder *model)
 {
-    const struct metadata *own = cf_encoder_metadata(model);
+    const struct metadata *own = &model->metadata;
     uint64_t hash = hash_text(HASH_START, own->cue_sheet ? own->cue_sheet : "");
     for (size_t i = 0; i < own->seek_points.count; i++) {
         const struct seek_request *point = &own->seek_points.items[i];
@@ -44,7 +44,7 @@ static uint64_t hash_options(const cuflac_batch *batch, uint64_t encoding)
         settings->input_tags,  settings->channel_map,     settings->foreign_metadata,
         settings->exact_float, settings->chained_streams,
     };
-    uint64_t hash = cf_hash_blocks(encoding, &cf_encoder_metadata(batch->model)->blocks);
+    uint64_t hash = cf_hash_blocks(encoding, &batch->model->metadata.blocks);
     hash = hash_text(hash, settings->charset ? settings->charset : "");
     return hash_bytes(hash, values, sizeof values);
 }

@@ -89,7 +89,7 @@ cuflac_status cf_decoder_check(cuflac_decoder *decoder)
 cuflac_status cf_decoder_check_open(cuflac_decoder *decoder)
 {
     TRY(cf_decoder_check(decoder));
-    if (!decoder->origin.io.read)
+    if (!origin_is_open(&decoder->origin))
         return FAIL(&decoder->error, CUFLAC_ERROR_STATE, "no stream is open");
     return CUFLAC_OK;
 }
@@ -113,6 +113,7 @@ static cuflac_status only_tags_follow(void *user, uint64_t offset, bool *ends)
 {
     struct source *source = user;
     uint64_t end;
+    source->deferred = CUFLAC_OK; /* a seek may have recovered from an earlier failure to read */
     TRY(cf_source_seek(source, offset));
     TRY(cf_loose_tags_read_last(source, NULL, &end));
     return cf_loose_tags_read_rest(source, offset, end, NULL, ends);

@@ -56,16 +56,6 @@ void cuflac_encoder_free(cuflac_encoder *encoder)
     free(encoder);
 }
 
-cuflac_context *cf_encoder_context(const cuflac_encoder *encoder)
-{
-    return encoder->context;
-}
-
-struct error *cf_encoder_error(cuflac_encoder *encoder)
-{
-    return &encoder->error;
-}
-
 const char *cuflac_encoder_message(const cuflac_encoder *encoder)
 {
     return encoder ? encoder->error.message : "there is no encoder";
@@ -202,9 +192,4 @@ cuflac_status cuflac_encoder_clear_metadata(cuflac_encoder *encoder)
     TRY(cf_encoder_check_idle(encoder));
     cf_metadata_clear(&encoder->metadata);
     return CUFLAC_OK;
-}
-
-const struct metadata *cf_encoder_metadata(const cuflac_encoder *encoder)
-{
-    return &encoder->metadata;
 }

@@ -30,7 +30,7 @@ struct cuflac_encoder {
     struct search_params params; /* of the running stream */
     uint64_t total_samples;      /* its stated length, or 0 */
     struct muxer muxer;
-    uint8_t md5[16]; /* of the last stream */
+    uint8_t md5[16]; /* of the stream that was finished last; all zero if none was computed */
 
     /* These are large, so they come last and only their first bytes are ever cleared. */
     struct error error;
@@ -44,27 +44,11 @@ struct cuflac_encoder {
 cuflac_status cf_encoder_copy(const cuflac_encoder *model, cuflac_encoder **copy,
                               struct error *error);
 
-cuflac_context *cf_encoder_context(const cuflac_encoder *encoder);
-
 /* The name that cuflac_encoder_set_charset was given, or null. */
 const char *cf_encoder_charset(const cuflac_encoder *encoder);
 
-/* The error behind cuflac_encoder_message, to read or to set. */
-struct error *cf_encoder_error(cuflac_encoder *encoder);
-
-/* Whether cuflac_encoder_cancel was called since this last returned true. */
-bool cf_encoder_take_cancel(cuflac_encoder *encoder);
-
-/* The flag that cuflac_encoder_cancel sets. */
-const atomic_bool *cf_encoder_cancel_flag(const cuflac_encoder *encoder);
-
 /* CUFLAC_ERROR_STATE, with its message, if a stream is running; CUFLAC_ERROR_ARGUMENT for null. */
 cuflac_status cf_encoder_check_idle(cuflac_encoder *encoder);
-
-const struct metadata *cf_encoder_metadata(const cuflac_encoder *encoder);
-
-/* The 16-byte MD5 of the stream that was finished last. It is all zero if none was computed. */
-const uint8_t *cf_encoder_md5(const cuflac_encoder *encoder);
 
 /* Calls the progress callback, if there is one. False if it cancels. */
 bool cf_encoder_report(cuflac_encoder *encoder, uint64_t samples, uint64_t total, uint64_t bytes);

@@ -25,16 +25,6 @@ static bool must_stop(const cuflac_encoder *encoder)
     return encoder->cancelled && !encoder->is_recording;
 }
 
-bool cf_encoder_take_cancel(cuflac_encoder *encoder)
-{
-    return atomic_exchange(&encoder->cancelled, false);
-}
-
-const atomic_bool *cf_encoder_cancel_flag(const cuflac_encoder *encoder)
-{
-    return &encoder->cancelled;
-}
-
 /* ---- Each call on a running stream begins with `enter`, and ends with `leave` ---- */
 
 /* A live stream shares nothing with other threads while it runs, so it goes on after a fork. */
@@ -102,8 +92,10 @@ static cuflac_status start_pipeline(cuflac_encoder *encoder, const struct encodi
     encoder->settings.figures.latency = (int64_t)cf_encoding_latency(encoder->stream);
 
     /* Starting clears the pipeline's own flag, so a cancellation must be checked after it. */
-    return must_stop(encoder) && cf_encoder_take_cancel(encoder) ? FAIL_CANCELLED(&encoder->error)
-                                                                 : CUFLAC_OK;
+    if (!must_stop(encoder))
+        return CUFLAC_OK;
+    encoder->cancelled = false;
+    return FAIL_CANCELLED(&encoder->error);
 }
 
 /* Makes the encoder idle, and returns `status`. */
@@ -262,11 +254,6 @@ static cuflac_status complete(cuflac_encoder *encoder)
         return fail_length(encoder, settings->figures.samples_pushed);
     TRY(cf_encoding_finish(encoder->stream, encoder->md5, &encoder->error));
     return cf_muxer_finish(&encoder->muxer, encoder->md5, &encoder->error);
-}
-
-const uint8_t *cf_encoder_md5(const cuflac_encoder *encoder)
-{
-    return encoder->md5;
 }
 
 cuflac_status cuflac_encoder_finish(cuflac_encoder *encoder)

@@ -17,7 +17,10 @@ enum {
     MAX_BLOCK_LENGTH = (1 << 24) - 1 /* without its header */
 };
 
-/* A block as a file stores it. Lists share blocks, so only a block's maker may change it. */
+/*
+ * A block as a file stores it. Its fields fit in its length, such as the id of an APPLICATION
+ * block. Lists share blocks, so only a block's maker may change it.
+ */
 struct block {
     FLAC__MetadataType type;
     uint32_t length;

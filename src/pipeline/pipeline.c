@@ -119,7 +119,7 @@ uint32_t cf_pipeline_useful_streams(const struct pipeline *pipeline, const struc
     uint32_t for_each_thread = device && !is_decoded(shape) ? 8 : 4, spans = 3;
     if (device && device->stages & shape->stages & STAGE_LIBFLAC) {
         if (shape->samples < shape->params.span)
-            for_each_thread = 16;
+            for_each_thread = 32;
         else
             spans = 8;
     }

@@ -10,7 +10,7 @@
 #include <stddef.h>
 
 enum {
-    MAX_RUNNERS = 256
+    MAX_RUNNERS = 512
 };
 
 /* The first member of a task or a message. */

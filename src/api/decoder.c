@@ -108,7 +108,7 @@ cuflac_status cuflac_decoder_get(cuflac_decoder *decoder, int32_t setting, int64
 
 /* ---- Opening and closing ---- */
 
-/* A decoder reads no foreign tags, so it looks at the file's end only when the frames stop. */
+/* A decoder ignores ID3 and APE tags, so it looks for them only where the frames stop. */
 static cuflac_status only_tags_follow(void *user, uint64_t offset, bool *ends)
 {
     struct source *source = user;
@@ -130,7 +130,7 @@ static cuflac_status find_flac(struct source *source)
     return CUFLAC_OK;
 }
 
-/* The context's options are not asked for sooner, since counting the cores takes a while. */
+/* Gets the context's warner only when it is needed, because that also counts the cores. */
 static void warn_context(void *context, const struct error *warning)
 {
     struct warner warner = cf_context_options(context).warner;
@@ -242,7 +242,7 @@ const char *cuflac_decoder_md5(const cuflac_decoder *decoder)
     return decoder && states_md5(&decoder->metadata.info) ? decoder->md5 : NULL;
 }
 
-/* A callback that fails here does not fail the stream, and one that has failed is tried again. */
+/* This is independent of the audio: a callback's failure in one does not affect the other. */
 static cuflac_status fetch_picture(cuflac_decoder *decoder, struct stored_picture *picture)
 {
     if (picture->fields.data)

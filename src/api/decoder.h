@@ -21,7 +21,7 @@ struct cuflac_decoder {
     struct decoder_settings settings;
     bool is_in_call; /* one that may make callbacks */
     atomic_bool cancelled;
-    const cuflac_decoder *model; /* whose cancellation counts: itself, unless it helps with clips */
+    const cuflac_decoder *model; /* whose `cancelled` counts: its own, or its series' handle */
     struct stream *stream;       /* of the pipeline, from the first read on, for every file */
 
     /* Of the stream that was opened last. */
@@ -45,17 +45,17 @@ cuflac_status cf_decoder_check(cuflac_decoder *decoder);
 /* The same, and CUFLAC_ERROR_STATE also if no stream is open. */
 cuflac_status cf_decoder_check_open(cuflac_decoder *decoder);
 
-/* Lets go of the stream's bytes. Its figures stay, and so does the metadata that has been read. */
+/* Closes the input. Its figures stay, and so does the metadata that has been read. */
 void cf_decoder_close(cuflac_decoder *decoder);
 
-/* Reads the pictures that have not been asked for yet, so that they outlast that. */
+/* Reads the pictures that have not been asked for yet, so that they outlast the input. */
 cuflac_status cf_decoder_fetch_pictures(cuflac_decoder *decoder);
 
 /*
- * Just after opening: seeks to sample `first` or else to the end, sets the frames of `count`
- * samples on their way, or with 0 all that are left, and does not wait. If `pcm` has an address,
- * the samples go there, and cf_decoder_place waits for as many as the GPU can put there by itself.
- * Any others are to be read. This checks the type of `pcm` as a read would.
+ * Call this just after opening. It seeks to sample `first`, or to the end if that comes sooner, and
+ * starts to decode `count` samples without waiting. A count of 0 means all that are left. If `pcm`
+ * has an address, the GPU puts the samples there, and cf_decoder_place waits for those that it can
+ * do. The rest have to be read. The type of `pcm` is checked as for a read.
  */
 cuflac_status cf_decoder_start(cuflac_decoder *decoder, uint64_t first, uint64_t count,
                                const struct gpu_pcm *pcm);

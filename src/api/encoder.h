@@ -68,7 +68,7 @@ struct muxer_options cf_encoder_muxer_options(const cuflac_encoder *encoder,
                                               const struct stream_description *stream,
                                               const struct sink *sink);
 
-/* Brings those figures up to date that only the muxer counts while a stream runs. */
+/* While a stream runs: copies the muxer's counts of bytes and samples into the figures. */
 void cf_encoder_update_figures(cuflac_encoder *encoder);
 
 /* cuflac_encoder_start for a stream of the caller's description. */
@@ -83,7 +83,7 @@ cuflac_status cf_encoder_start_stream(cuflac_encoder *encoder,
 cuflac_status cf_encoder_buffer(cuflac_encoder *encoder, uint8_t **pcm, size_t *samples);
 cuflac_status cf_encoder_commit(cuflac_encoder *encoder, size_t samples);
 
-/* Sends on the whole blocks that were pushed and writes the frames that are ready. */
+/* Starts encoding the whole blocks that were pushed, and writes the frames that are ready. */
 cuflac_status cf_encoder_hurry(cuflac_encoder *encoder);
 
 /*

@@ -1,6 +1,7 @@
 /*
  * Most audio is read straight into the pipeline's spans. Two kinds go through a buffer here: the
- * audio that a block size is chosen on, and a recording, whose span may be sent during a read.
+ * start of the audio, on which block sizes are tried out, and a recording, because its span may be
+ * sent off while a read waits.
  */
 #include "api/pull.h"
 
@@ -15,7 +16,7 @@ enum {
     RECORDING_STEP_BYTES = 256 << 10
 };
 
-/* How long a recording's whole blocks wait for their span to fill, and for the trial to fill. */
+/* The longest that a recording's whole blocks wait: for their span, and for the trial's audio. */
 static const double SEND_SECONDS = 0.1, TRIAL_SECONDS = 0.5;
 
 struct pull {

@@ -17,7 +17,7 @@ static cuflac_status repeat_failure(cuflac_decoder *decoder)
     return decoder->error.status;
 }
 
-/* Begins a call that may decode. Opening leaves the context alone, so that tags come cheaply. */
+/* Begins a call that may decode. Only now does the context start, so reading tags is cheap. */
 static cuflac_status enter(cuflac_decoder *decoder)
 {
     struct flac_options *options = &decoder->file.options;
@@ -31,7 +31,7 @@ static cuflac_status enter(cuflac_decoder *decoder)
     return CUFLAC_OK;
 }
 
-/* Ends that call with its status, which later reads repeat. After damage it finds the way on. */
+/* Ends that call. Later reads repeat a failure. After damage, it finds the next good frame. */
 static cuflac_status leave(cuflac_decoder *decoder, cuflac_status status)
 {
     struct decoder_figures *figures = &decoder->settings.figures;
@@ -100,7 +100,7 @@ cuflac_status cuflac_decoder_read(cuflac_decoder *decoder, void *interleaved, in
 
 /* ---- Seeking ---- */
 
-/* Stops at the end, if that comes first. */
+/* Stops at the end of the audio, if that comes before the sample. */
 static cuflac_status move_to(cuflac_decoder *decoder, uint64_t sample)
 {
     decoder->origin.failed = NULL;

@@ -141,6 +141,7 @@ cuflac_status cf_blocks_add_application(struct blocks *blocks, const uint8_t id[
         return FAIL(error, CUFLAC_ERROR_ARGUMENT,
                     "an application block is over FLAC's limit of 16 MiB");
     struct block *block = cf_block_new(FLAC__METADATA_TYPE_APPLICATION, 4 + size);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the analyser cannot count the holders. */
     TRY(cf_blocks_append(blocks, block, error));
     memcpy(block->data, id, 4);
     if (size > 0)

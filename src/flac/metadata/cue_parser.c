@@ -56,8 +56,8 @@ static char *trim_end(char *text)
 }
 
 /*
- * Copies the rest of the line without its outermost quotes. Those within belong to the title, and
- * so does any text behind the last. Null if memory runs out.
+ * Copies the rest of the line without its outermost quotes. Other quotes are part of the value, and
+ * so is any text behind the closing quote. Null if memory runs out.
  */
 static char *copy_value(const char *rest)
 {
@@ -127,7 +127,7 @@ static cuflac_status parse_remark(struct parser *parser)
     return add_field(parser, true, name, (size_t)(parser->rest - name));
 }
 
-/* The type follows the closing quote or, with no quotes, is the last of several words. */
+/* The file's type follows its name's closing quote. Without quotes, it is the last word. */
 static cuflac_status parse_file(struct parser *parser)
 {
     struct cue *cue = parser->cue;

@@ -88,7 +88,7 @@ struct builder {
     uint8_t lead_out_track;
 };
 
-/* `part` is any part of the tree, since each knows its line. */
+/* `part` is a field, a file, a track or an index. Each has its line's number. */
 #define REFUSE(part, ...) CUE_REFUSE((part)->line, builder->error, __VA_ARGS__)
 
 static unsigned max_number(const struct builder *builder)
@@ -96,7 +96,7 @@ static unsigned max_number(const struct builder *builder)
     return builder->is_cd ? CD_MAX_NUMBER : MAX_NUMBER;
 }
 
-/* The number is free text outside a CD. */
+/* Except on a CD, the catalogue number may be any text. */
 static cuflac_status set_catalog(struct builder *builder, const struct cue_field *field)
 {
     char *catalog = (char *)builder->head;

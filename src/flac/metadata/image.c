@@ -1,4 +1,4 @@
-/* Reads image headers, and gives the figures that flac gives for them. */
+/* Reads image headers, and gives the dimensions that flac would store for them. */
 #include "flac/metadata/image.h"
 
 #include "base/bytes.h"

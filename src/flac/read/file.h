@@ -42,28 +42,27 @@ struct flac_file {
     struct flac_options options;
     const struct flac_metadata *metadata; /* of the first stream */
     struct ogg_reader ogg;
-    struct source *source; /* of native FLAC: the file, or the stream within its Ogg pages */
-    bool is_ogg;
-    bool has_md5;             /* every stream so far states one */
-    struct chain_link *chain; /* the streams that have been reached */
-    size_t links, link;       /* their count, and the index of the present one */
-
+    struct source *source;      /* of native FLAC: the file, or the stream within its Ogg pages */
+    struct chain_link *chain;   /* the streams that have been reached */
+    size_t links, link;         /* their count, and the index of the present one */
     struct frame_place *probes; /* headers that seeks have found, which serve as seek points */
     size_t probe_count;
-
+    uint64_t damage_count;
+    bool is_ogg;
+    bool has_md5;        /* every stream so far states one */
     bool is_lost;        /* a failure other than damage has stopped it, until a seek succeeds */
     bool ignores_damage; /* for now, as on the way to a seek's sample */
-    uint64_t damage_count;
+    bool ended;
 
     /* The present stream. */
+    bool is_inspected; /* `layout` and `first` have been completed from the first frames */
+    bool checks_md5;
     FLAC__StreamMetadata_StreamInfo info;
     uint64_t start, end; /* its first sample, and its stated end or 0 */
     uint64_t audio_page; /* in Ogg, the offset of its first page of frames, or else of its header */
     struct stream_layout layout;
     struct frame_place first;
-    bool is_inspected; /* `layout` and `first` have been completed from the first frames */
     struct md5 md5;
-    bool checks_md5;
 
     /*
      * `pcm` has the last `samples` before `decoded`. A position before them lies in a hole, and
@@ -75,14 +74,13 @@ struct flac_file {
     uint64_t expected;    /* the sample up to which the caller is going to read */
     uint64_t next_frame;  /* the offset where the last good frame ended */
     uint64_t next_number; /* that the next frame should have */
-    bool ended;
 
     /* Who decodes: the pipeline or, if that is stopped, libFLAC. */
     bool uses_pipeline;
     bool is_placing;              /* the pipeline puts its samples in a GPU's memory */
+    cuflac_status read_failure;   /* reported once the frames before it are used up */
     uint64_t pipeline_start;      /* the sample that it started with */
     uint64_t cursor;              /* the offset of the next byte that it reads */
-    cuflac_status read_failure;   /* reported once the frames before it are used up */
     uint64_t retry_at, retry_gap; /* the sample where it may start again, and the wait for that */
     struct libflac *libflac;
 };

@@ -106,7 +106,7 @@ static bool split_text(struct view *rest, struct view *text)
     return true;
 }
 
-/* Damage here costs only tags. Those of a second block join those of the first. */
+/* Damage here loses only tags, so it is no failure. The tags of several blocks are joined. */
 static cuflac_status read_tags(struct content content, struct flac_metadata *metadata)
 {
     struct error *error = content.source->error;

@@ -174,7 +174,7 @@ void cf_header_add_frames(struct header *header, const struct frame_run *run)
     }
 }
 
-/* What is left of the padding must be nothing, or have room for its block's header. */
+/* The growth must use up the padding exactly, or leave room for the padding's block header. */
 static cuflac_status check_room(const struct header *header, size_t growth, struct error *error)
 {
     if (growth != header->padding_size && growth + BLOCK_HEADER_SIZE > header->padding_size)

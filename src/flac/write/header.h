@@ -20,7 +20,7 @@ struct header {
     size_t padding_size;  /* with its block header; 0 for none */
 
     bool takes_late;     /* blocks can be added after the start: it is native, and is rewritten */
-    bool open_cue_sheet; /* its lead-out is set once the length is known */
+    bool open_cue_sheet; /* the cue sheet's lead-out waits for the length */
     bool blocks_changed; /* something behind the seek table needs to be written again */
     bool variable_blocks;
     struct warner warner;

@@ -188,7 +188,7 @@ static bool deserves_point(const struct seek_table *table,
     return deserves;
 }
 
-/* Frees slots. At worst, only the targets and the first frame keep theirs, and those always fit. */
+/* Frees slots. In the end only the targets and the first frame have one, and those always fit. */
 static void double_interval(struct seek_table *table)
 {
     FLAC__StreamMetadata_SeekPoint *points = table->points;

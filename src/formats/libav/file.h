@@ -116,7 +116,7 @@ void cf_libav_note_wrapper(struct libav_file *file, uint64_t header, uint64_t tr
 bool cf_mp4_take_box(struct view *list, char type[5], struct view *body);
 
 /* The body of the first box of a type, or nothing. */
-struct view cf_mp4_find_box(struct view list, const char *type);
+struct view cf_mp4_find_box(struct view list, const char *wanted);
 
 /* Reads the tags in a box, and in those within it. `parent` is empty at the top of the file. */
 void cf_mp4_read_tags(struct tags *tags, const char *parent, const char *type, struct view body);
@@ -144,7 +144,7 @@ cuflac_status cf_spool_open(struct spool *spool, struct input *input, const char
 struct decoded;
 
 /* Decodes the first frame, and sets the input's format from it. Close it even if this fails. */
-cuflac_status cf_decoded_open(struct libav_file *file, struct decoded **decoded);
+cuflac_status cf_decoded_open(struct libav_file *file, struct decoded **opened);
 void cf_decoded_close(struct decoded *decoded);
 
 /* As cf_input_read, for all the stored samples. The checks of the whole file are the caller's. */

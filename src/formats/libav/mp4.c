@@ -57,7 +57,7 @@ static void read_description(struct libav_file *file, struct view description)
 
 static uint64_t samples_in(const struct libav_file *file, double seconds)
 {
-    return (uint64_t)fmin(round(seconds * file->input->info.format.rate), 0x1p60);
+    return (uint64_t)fmin(round(fmax(seconds, 0) * file->input->info.format.rate), 0x1p60);
 }
 
 /*
@@ -67,6 +67,7 @@ static uint64_t samples_in(const struct libav_file *file, double seconds)
 static bool read_edits(struct libav_file *file, struct view list)
 {
     size_t size = view_matches(list, "\1") ? 8 : 4;
+    double first_time = fmax(file->stream.first_time, 0); /* fragments may start at any time */
     view_take(&list, 4);
     file->part_count = 0;
     for (uint64_t count = view_take_number(&list, 4, true), end = 0; count > 0 && list.size > 0;
@@ -77,7 +78,7 @@ static bool read_edits(struct libav_file *file, struct view list)
         bool is_pause = ticks >> (8 * size - 1) != 0;
         if (is_pause && file->part_count == 0)
             continue;
-        uint64_t start = samples_in(file, (double)ticks * file->stream.tick);
+        uint64_t start = samples_in(file, (double)ticks * file->stream.tick - first_time);
         if (is_pause || !is_normal || start < end || file->part_count == MAX_PARTS)
             return false;
         end = duration > 0 && file->movie_scale > 0

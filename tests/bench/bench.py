@@ -107,7 +107,7 @@ class Bench(Timer):
         self.race("track", "-8 -V", "-8", "-8 --backend=cuda")
 
     def album(self) -> None:
-        self.race("album", "-8 -V", "-8", "-8 --backend=cpu", "-8 --backend=cuda")
+        self.race("album", "-8 -V", "-8")
         md5 = self.time(["md5sum", str(self.workloads.path("album"))])
         print(f"{'':10} {'md5sum':41} {md5.seconds:7.3f} s")
 
@@ -115,27 +115,25 @@ class Bench(Timer):
         self.race("album", "-8", "-8 --no-verify --backend=cpu -j1", threads=1)
 
     def deep(self) -> None:
-        self.race("album", "-8pe", "-9", "-10", "-11 --lax", "-10 --backend=cpu")
+        self.race("album", "-8pe", "-10", "-11 --lax", "-10 --backend=cpu")
 
     def library(self) -> None:
-        self.race("library", "-8", "-8 --no-verify", "-8 --no-verify --backend=cpu")
-        self.race("library", "-8 -V", "-8", "-8 --backend=cpu", FAST, f"{FAST} --backend=cpu",
-                  "-10", "-10 --verifier=fast")
+        self.race("library", "-8 -V", "-8", "-8 --backend=cpu", FAST, "-10")
 
     def desktop(self) -> None:
-        self.race("half", "-8 -V", "-8", FAST, threads=4)
+        self.race("half", "-8 -V", "-8", threads=4)
         self.race("half", "-5", "-8")
 
     def hires(self) -> None:
-        self.race("hires", "-8 -V", "-8", FAST)
+        self.race("hires", "-8 -V", "-8")
 
     def clips(self) -> None:
-        self.race("clips", "-8 -V", "-8", "-8 --backend=cpu", FAST, f"{FAST} --backend=cpu")
+        self.race("clips", "-8 -V", "-8", FAST)
 
     def collection(self) -> None:
         self.race("collection", "-t", "-t", "-t --backend=cpu")
-        self.race("collection", "-d", "-d", "-d --backend=cpu")
-        self.race("collection", "-8 -V", "-8", FAST)
+        self.race("collection", "-d", "-d")
+        self.race("collection", "-8 -V", "-8")
 
     def collector(self) -> None:
         """Jobs that do more than encode. Each works on a fresh copy of its inputs."""

@@ -13,9 +13,12 @@
 
 enum {
     MAX_DAMAGE_WARNINGS = 10,
-    SEARCH_STEP = 4096,    /* bytes, through damage */
-    LOCAL_STEP = 64 << 10, /* bytes of PCM: enough subframes to fill the lanes of a vector */
+    SEARCH_STEP = 4096, /* bytes, through damage */
     PIPE_SPANS = 8, /* to read ahead. A pipe keeps their bytes too, in case libFLAC needs them */
+
+    /* Bytes of PCM. The least fills the lanes of a vector, and the most makes reads cheap. */
+    LEAST_LOCAL_STEP = 64 << 10,
+    MOST_LOCAL_STEP = 256 << 10,
 
     /* Samples before the pipeline is tried again. They double while it keeps failing at once. */
     LEAST_BY_LIBFLAC = 1 << 15
@@ -390,6 +393,13 @@ static cuflac_status decode_position(struct flac_file *file)
     return CUFLAC_OK;
 }
 
+/* How many more samples to expect of a file or memory. It grows while the caller keeps reading. */
+static uint64_t local_step(const struct flac_file *file)
+{
+    uint64_t bytes = (file->decoded - file->pipeline_start) * stride_of(file) / 4;
+    return min_u64(max_u64(bytes, LEAST_LOCAL_STEP), MOST_LOCAL_STEP) / stride_of(file);
+}
+
 cuflac_status cf_flac_expect(struct flac_file *file, uint64_t samples)
 {
     uint64_t end = file->position + min_u64(samples, UINT64_MAX - file->position);
@@ -397,7 +407,7 @@ cuflac_status cf_flac_expect(struct flac_file *file, uint64_t samples)
         return CUFLAC_OK;
     /* The first request is exact, since it may be a crop. */
     if (file->expected > 0 && file->options.is_local && file->options.read_ahead == UINT64_MAX)
-        end = max_u64(end, file->expected + LOCAL_STEP / stride_of(file));
+        end = max_u64(end, file->expected + local_step(file));
     file->expected = end;
     if (!file->uses_pipeline)
         return CUFLAC_OK;

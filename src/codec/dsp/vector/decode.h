@@ -72,10 +72,10 @@ static void read_residual(struct bit_reader *reader, uint32_t parameter, int32_t
     }
 }
 
-/* Bits that are set only if a sample does not fit. */
+/* 0 or 1 for a sample that fits, and otherwise more. */
 INLINE u32s excess(i32s samples, uint32_t depth)
 {
-    return ((u32s)samples + (1U << (depth - 1))) & (uint32_t)(UINT64_MAX << depth);
+    return (u32s)(samples >> (depth - 1)) + 1;
 }
 
 /* Puts back the wasted bits. What does not fit is cut down, so that no later sum overflows. */
@@ -156,7 +156,7 @@ static bool write_pcm(const struct pcm_format *format, const struct subframe *su
     else if (channels > 2)
         interleave(subframes, channels, whole, 2, pcm);
 
-    bool fits = or_lanes((i32s)excesses) == 0;
+    bool fits = (uint32_t)or_lanes((i32s)excesses) <= 1;
     for (uint32_t i = whole; i < subframes->samples; i++)
         fits &= write_instant(format, subframes, stereo, i, pcm);
     return fits;

@@ -17,6 +17,8 @@ enum {
     FIRST_STEP_BACK = 16 << 10 /* about a frame */
 };
 
+#define NO_GUESS (-HUGE_VAL) /* is never plausible */
+
 static bool holds(const struct frame_place *place, uint64_t number)
 {
     return number >= place->number && number - place->number < place->samples;
@@ -130,7 +132,8 @@ static cuflac_status bisect(struct flac_file *file, struct bisection *range)
         bool is_in_order = found.samples > 0 && found.number >= low->number + low->samples;
         if (!is_in_order || found.number > number)
             range->limit = offset;
-        if (is_in_order && isinf(guess) && !file->is_ogg && file->probe_count < MAX_KEPT_PROBES)
+        if (is_in_order && guess == NO_GUESS && !file->is_ogg &&
+            file->probe_count < MAX_KEPT_PROBES)
             (void)APPEND(file->probes, file->probe_count, found);
 
         uint64_t distance = max_u64(found.number, number) - min_u64(found.number, number);
@@ -138,7 +141,7 @@ static cuflac_status bisect(struct flac_file *file, struct bisection *range)
             nearest = distance;
             guess = interpolate(layout, &found, &last, number);
         } else {
-            guess = -INFINITY;
+            guess = NO_GUESS;
             file->options.file->read_size = PROBE_READ;
         }
         if (is_in_order)

@@ -38,8 +38,9 @@ struct libav_file {
     bool hashes, has_md5;     /* of the audio as a WAV file holds it */
     uint8_t md5[16];
     uint64_t flac_header, flac_header_size; /* FLAC's own metadata, from "fLaC" on */
-    uint64_t edit_list, edit_list_size;     /* the body of MP4's "elst" box */
-    uint32_t movie_scale;                   /* that box's ticks in a second, or 0 */
+    bool hides_audio;
+    uint64_t edit_list, edit_list_size; /* the body of MP4's "elst" box */
+    uint32_t movie_scale;               /* that box's ticks in a second, or 0 */
 
     /* The stretches of the stored samples that are the file's audio, in order. Usually it is all.
      */
@@ -123,6 +124,9 @@ void cf_mp4_read_tags(struct tags *tags, const char *parent, const char *type, s
 
 /* Sets the parts from the edit list. Call it once the format and the expected length are known. */
 void cf_mp4_apply_edits(struct libav_file *file);
+
+/* Notes, once, that some of the stored audio lies outside the parts. */
+void cf_mp4_note_hidden_audio(struct libav_file *file);
 
 /* Reads a packet of WavPack, in any container. Refuses all but lossless PCM, and notes the depth.
  */

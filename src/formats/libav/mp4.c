@@ -90,8 +90,9 @@ static bool read_edits(struct libav_file *file, struct view list)
 }
 
 /*
- * Says whether the last part really ends before the stored audio. If not, it moves that end so that
- * no sample is lost to a duration that was rounded to coarser ticks than samples.
+ * Says whether the last part is sure to end before the stored audio, whose length ALAC may
+ * overstate. If not, it moves that end so that no sample is lost to a duration that was rounded
+ * down.
  */
 static bool settle_end(struct libav_file *file, struct part *last, uint64_t stored)
 {
@@ -105,6 +106,13 @@ static bool settle_end(struct libav_file *file, struct part *last, uint64_t stor
         return true;
     last->end += tick;
     return false;
+}
+
+void cf_mp4_note_hidden_audio(struct libav_file *file)
+{
+    if (!file->hides_audio)
+        cf_tags_note_lost(file->tags, "the audio that its edit list hides");
+    file->hides_audio = true;
 }
 
 void cf_mp4_apply_edits(struct libav_file *file)
@@ -127,7 +135,7 @@ void cf_mp4_apply_edits(struct libav_file *file)
     }
     struct part *last = &file->parts[file->part_count - 1];
     if (settle_end(file, last, stored) || last->start > 0)
-        cf_tags_note_lost(file->tags, "the audio that its edit list hides");
+        cf_mp4_note_hidden_audio(file);
     if (last->start > 0 || last->end < info->samples)
         info->samples = 0;
     info->expected_samples = played;

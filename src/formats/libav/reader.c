@@ -78,6 +78,8 @@ static cuflac_status read_libav(void *state, uint8_t *pcm, size_t capacity, size
                          : cf_decoded_read(reader->decoded, pcm, most, samples));
         if (*samples == 0)
             return check_whole(reader);
+        if (!is_kept)
+            cf_mp4_note_hidden_audio(file);
         reader->position += *samples;
     }
     file->samples_read += *samples;
@@ -221,7 +223,7 @@ static cuflac_status open_libav(void *state, struct input *input)
         info->samples = file->stream.ticks;
     TRY(is_codec(file, "flac") ? open_flac(reader) : cf_decoded_open(file, &reader->decoded));
 
-    /* This comes late for a file, so that a lossy one is refused as lossy and a mirror copies it.
+    /* For a file this comes late, so that a lossy one is refused as lossy.
      */
     TRY(check_foreign_mode(input));
 

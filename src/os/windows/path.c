@@ -5,27 +5,34 @@
 
 #include <stdio.h>
 
+/* \\?\C:\a becomes C:\a, and \\?\UNC\host\a becomes \\host\a. */
+static int to_plain_path(wchar_t *wide, char plain[MAX_PATH_SIZE])
+{
+    if (wide[5] == ':')
+        wide += 4;
+    else if (wcsncmp(wide + 4, L"UNC\\", 4) == 0)
+        *(wide += 6) = '\\';
+    return cf_win_to_utf8(wide, plain);
+}
+
 int cf_path_resolve(const char *path, char resolved[MAX_PATH_SIZE])
 {
     file_handle file;
     int failure = open_to_ask(path, 0, &file);
     if (failure)
         return failure;
-    wchar_t wide[MAX_PATH_SIZE], *plain = wide;
+    wchar_t wide[MAX_PATH_SIZE];
     DWORD length = GetFinalPathNameByHandleW(handle_of(file), wide, MAX_PATH_SIZE, 0);
     cf_file_close(file);
-    /* Some RAM disks and encrypted volumes cannot tell, and Wine drops the dot that ends a name. */
-    bool is_told =
-        length > 0 && length < MAX_PATH_SIZE && GetFileAttributesW(wide) != INVALID_FILE_ATTRIBUTES;
-    if (!is_told && (failure = cf_win_path(path, wide)))
-        return failure;
 
-    /* \\?\C:\a becomes C:\a, and \\?\UNC\host\a becomes \\host\a. */
-    if (wide[5] == ':')
-        plain += 4;
-    else if (wcsncmp(wide + 4, L"UNC\\", 4) == 0)
-        *(plain += 6) = '\\';
-    return cf_win_to_utf8(plain, resolved);
+    /* Some RAM disks and encrypted volumes cannot tell, and Wine drops the dot that ends a name. */
+    struct file_info asked, told;
+    if (length > 0 && length < MAX_PATH_SIZE && to_plain_path(wide, resolved) == 0 &&
+        cf_path_info(path, &asked) == 0 && cf_path_info(resolved, &told) == 0 &&
+        same_id(asked.id, told.id))
+        return 0;
+    failure = cf_win_path(path, wide);
+    return failure ? failure : to_plain_path(wide, resolved);
 }
 
 int cf_path_resolve_folder(const char *path, char folder[MAX_PATH_SIZE])

@@ -168,7 +168,7 @@ class Names(ProgramCase):
 class Disks(ProgramCase):
     def test_what_microsoft_documents_of_fat_ntfs_and_refs(self):
         system = [SOURCE / f"src/os/{name}.c" for name in
-                  ("file", "names", "path", "pipe", "staged", "windows/folder", "windows/path",
+                  ("file", "folder", "path", "pipe", "staged", "windows/folder", "windows/path",
                    "windows/pipe", "windows/thread", "windows/win32", "../base/error")]
         self.tool("x86_64-w64-mingw32-gcc-win32", "-D_WIN32_WINNT=0x0A00", f"-I{SOURCE}/src",
                   "-o", "disks.exe", str(SOURCE / "tests/os/windows/disks.c"), *map(str, system),
@@ -211,17 +211,18 @@ class OpenFiles(ProgramCase):
         self.assertEqual(os.stat("a.wav").st_mtime, 10**9)
 
     def test_a_killed_run_leaves_no_output_and_the_next_one_tidies_up(self):
-        process = self.spawn("-", "-o", "a.flac")
-        process.stdin.write(wave(AUDIO)[:-100])
-        process.stdin.flush()
-        wait_for(os.listdir)
-        self.assertIn("another process is writing",
-                      self.cuflac("-", "-o", "a.flac", feed=wave(pcm()), status=1).stderr)
+        """The first run would take half a minute."""
+        short = self.put_wav("in/short.wav"), "-o", "out/a.flac"
+        os.mkdir("out")
+        process = self.spawn("-11", "--lax", "-j1", self.put("in/long.wav", wave(AUDIO * 50)),
+                             "-o", "out/a.flac")
+        wait_for(lambda: os.listdir("out"))
+        self.assertIn("another process is writing", self.cuflac(*short, status=1).stderr)
         process.kill()
         process.wait()
-        self.assertRegex(" ".join(os.listdir()), r"^\.cuflac-\w+\.tmp$")
-        self.cuflac("-", "-o", "a.flac", feed=wave(pcm()))
-        self.assertEqual(os.listdir(), ["a.flac"])
+        self.assertRegex(" ".join(os.listdir("out")), r"^\.cuflac-\w+\.tmp$")
+        self.cuflac(*short)
+        self.assertEqual(os.listdir("out"), ["a.flac"])
 
     def test_the_output_and_its_name_are_flushed_before_the_input_goes(self):
         """Wine flushes with Linux's fsync, so that is made to fail."""
@@ -309,8 +310,10 @@ class Console(ProgramCase):
         wait_for(lambda: self.shows("terminal"))
         self.assertEqual(self.process.wait(TIMEOUT), 1)
 
-    def test_ctrl_c_leaves_no_output(self):
-        self.assertEqual(self.interrupt("record", wave(AUDIO)[:-400], "- -o a.flac"), [])
+    def test_ctrl_c_keeps_a_recording_that_states_its_length(self):
+        self.assertEqual(self.interrupt("record", wave(AUDIO)[:-400], "- -o a.flac"),
+                         ["a.partial.flac"])
+        self.assert_holds("a.partial.flac", AUDIO[:-400])
 
     def test_ctrl_c_keeps_all_of_a_recording(self):
         self.assertEqual(self.interrupt("record", endless(AUDIO), "- -o a.flac"),

@@ -10,6 +10,7 @@
 #include "api/encoder.h"
 #include "codec/dsp/scaling.h"
 #include "os/clock.h"
+#include "os/file.h"
 #include "os/pages.h"
 #include "os/thread.h"
 #include "pipeline/arena.h"
@@ -31,11 +32,10 @@ enum {
     WAIT_MILLISECONDS = 100
 };
 
-/* A runner's task. It comes back as a message when it wants room, and when it is done.
- */
+/* A runner's task. It comes back as a message when it wants room, and when it is done. */
 struct task {
     struct group group;
-    uint64_t bytes;
+    uint64_t bytes, files;
     bool wants_room; /* its runner waits until this is cleared, under the series' lock */
     bool populates;  /* it has got room on the host */
     struct condition has_room;
@@ -62,6 +62,7 @@ struct series {
     uint64_t unannounced_bytes; /* of PCM that the pipeline has not been told to expect */
     size_t open_groups;         /* taken from the callback, and not yet handed back */
     uint64_t open_bytes;
+    uint64_t spare_files; /* how many more clips with a path may be taken */
     double last_wait_event;
     struct link_queue roomless; /* groups that wait for room */
     bool may_allocate;
@@ -138,6 +139,7 @@ static void hand_back(struct series *series, struct task *task)
         notify(series, CUFLAC_CLIP_DONE, &task->group.clips[i]);
     series->open_groups--;
     series->open_bytes -= task->bytes;
+    series->spare_files += task->files;
     cf_condition_destroy(&task->has_room);
     free(task);
 }
@@ -275,11 +277,12 @@ static cuflac_status take_group(struct series *series)
         return FAIL_MEMORY(series->model.error);
     }
     struct group *group = &task->group;
-    while (task->bytes < GROUP_BYTES &&
+    while (task->bytes < GROUP_BYTES && task->files < series->spare_files &&
            notify(series, CUFLAC_CLIP_NEXT, &group->clips[group->count])) {
         cuflac_clip *clip = &group->clips[group->count++];
         clip->status = CUFLAC_OK;
         task->bytes += bytes_in_group(series, clip);
+        task->files += clip->path != NULL;
         series->unannounced_bytes += bytes_to_encode(series, clip);
     }
     if (group->count == 0) {
@@ -294,6 +297,7 @@ static cuflac_status take_group(struct series *series)
     cf_condition_init(&task->has_room);
     series->open_groups++;
     series->open_bytes += task->bytes;
+    series->spare_files -= task->files;
     cf_runners_submit(series->runners, &group->link, useful_runners(series, group));
     return CUFLAC_OK;
 }
@@ -301,7 +305,7 @@ static cuflac_status take_group(struct series *series)
 static bool may_take_group(const struct series *series)
 {
     uint64_t most = (uint64_t)series->options.threads * BYTES_AHEAD_PER_THREAD;
-    return series->takes_more && !*series->model.cancelled &&
+    return series->takes_more && !*series->model.cancelled && series->spare_files > 0 &&
            (series->open_groups < MIN_GROUPS_AHEAD ||
             series->open_bytes < min_u64(most, MAX_BYTES_AHEAD));
 }
@@ -353,6 +357,7 @@ cuflac_status cf_series_run(const struct model *model, cuflac_clip_callback call
                               cf_context_options(model->context),
                               .takes_more = true,
                               .may_allocate = true};
+    series->spare_files = cf_open_file_limit() / 2 + 1; /* the rest are the program's own */
     estimate_work(series);
 
     cf_mutex_init(&series->lock);

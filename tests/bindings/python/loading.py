@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import resource
 import tarfile
 
 import verdict
@@ -87,6 +88,14 @@ class Loading(Case):
                     self.assertIn("clip 1: ", logs.output[0])
                     self.assert_loads(result, [good, good[:0]], 0 if options else 1, width,
                                       [16000, 0])
+
+    def test_more_paths_than_may_be_open(self):
+        paths = [self.put("clip.flac", FLACS[1])] * 500
+        limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+        self.addCleanup(resource.setrlimit, resource.RLIMIT_NOFILE, limits)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (40, limits[1]))
+        self.assert_loads(cuflac.load_batch(paths, threads=16), [CLIPS[1]] * 500, 1, 9000,
+                          [16000] * 500)
 
     def test_refusals(self):
         for cause, options in [("float32 or float64", {"dtype": "int16"}),

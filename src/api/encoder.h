@@ -25,6 +25,7 @@ struct cuflac_encoder {
     /* cuflac_encoder_cancel uses these from any thread. The stream is null until a start. */
     atomic_bool cancelled, is_recording;
     struct stream *_Atomic stream;
+    const atomic_bool *series_cancelled; /* if it encodes a series' clips, or null */
 
     enum phase phase;
     struct search_params params; /* of the running stream */

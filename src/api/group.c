@@ -50,6 +50,7 @@ static cuflac_status make_handle(struct coders *coders, size_t i, struct error *
     if (model->encoder && !coders->encoders[i]) {
         TRY(cf_encoder_copy(model->encoder, &coders->encoders[i], error));
         cuflac_encoder_set_progress_callback(coders->encoders[i], follow_encoding, coders);
+        coders->encoders[i]->series_cancelled = model->cancelled;
     }
     if (model->decoder && !coders->decoders[i]) {
         if (cuflac_decoder_new(model->context, &coders->decoders[i]) != CUFLAC_OK)

@@ -122,6 +122,7 @@ cuflac_status cf_encoder_start_stream(cuflac_encoder *encoder,
     encoder->params = options.shape.params;
     encoder->total_samples = stream->samples;
     encoder->is_recording = stream->is_recording;
+    options.cancelled = encoder->series_cancelled;
     options.deliver = deliver;
     options.user = encoder;
     struct muxer_options muxer =

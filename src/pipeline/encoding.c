@@ -52,6 +52,12 @@ static cuflac_status deliver(struct stream *stream, const struct span *span, str
     return stream->encoding.deliver(stream->encoding.user, &run, span->from_device, error);
 }
 
+static bool is_cancelled(const struct stream *stream)
+{
+    const atomic_bool *cancelled = stream->encoding.cancelled;
+    return atomic_load(&stream->abandon) || (cancelled && atomic_load(cancelled));
+}
+
 static bool is_drained(const struct stream *stream)
 {
     return !stream->oldest;
@@ -74,7 +80,8 @@ static cuflac_status advance_until(struct stream *stream, bool (*condition)(cons
                                    struct error *error)
 {
     for (;;) {
-        TRY(check_cancelled(&stream->abandon, error));
+        if (is_cancelled(stream))
+            return FAIL_CANCELLED(error);
         cf_stream_free_finished(stream);
 
         struct span *span = stream->undelivered;
@@ -230,7 +237,7 @@ size_t cf_encoding_await_last(struct stream *stream)
     if (!span || span->next || stream->filling)
         return 0;
     cf_mutex_lock(&stream->pipeline->mutex);
-    while (!span->coded && !atomic_load(&stream->abandon))
+    while (!span->coded && !is_cancelled(stream))
         cf_stream_await(stream);
     size_t size = span->coded && span->status == CUFLAC_OK ? span->size : 0;
     cf_mutex_unlock(&stream->pipeline->mutex);

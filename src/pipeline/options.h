@@ -5,6 +5,8 @@
 #include "codec/loudness/meter.h"
 #include "pipeline/backend.h"
 
+#include <stdatomic.h>
+
 struct pipeline_options {
     uint32_t threads;
     int32_t backend; /* a CUFLAC_BACKEND_ value */
@@ -22,8 +24,9 @@ struct encoding_options {
     bool md5;
     bool live; /* each block is encoded on the caller's thread as soon as it is complete */
     uint32_t most_spans; /* with the one that is filled, or 0 for as many as there is memory for */
-    struct gpu_pcm gpu_pcm;    /* if the samples are there, they are committed with no filling */
-    struct loudness *loudness; /* a new meter that is to get all the audio, or null */
+    struct gpu_pcm gpu_pcm;       /* if the samples are there, they are committed with no filling */
+    struct loudness *loudness;    /* a new meter that is to get all the audio, or null */
+    const atomic_bool *cancelled; /* a flag that ends the stream's waits as well, or null */
 
     /* Gets the frames in order, on the thread that uses the stream. */
     cuflac_status (*deliver)(void *user, const struct frame_run *run, bool from_device,

@@ -3,6 +3,7 @@
 #include "tests/support/capture.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     CLIPS = 40
@@ -295,6 +296,40 @@ START_TEST(a_series_asks_for_the_exact_room)
 }
 END_TEST
 
+/* Four groups of slow clips, which are cancelled once their runners have begun them. */
+struct slow_supply {
+    cuflac_clip clip;
+    size_t left, coded;
+};
+
+static int32_t serve_slow_clips(void *user, int32_t event, cuflac_clip *clip)
+{
+    struct slow_supply *supply = user;
+    supply->coded += event == CUFLAC_CLIP_ROOM;
+    if (event != CUFLAC_CLIP_NEXT)
+        return 0;
+    *clip = supply->clip;
+    if (supply->left-- > 0)
+        return 0;
+    usleep(20000);
+    cuflac_encoder_cancel(encoder);
+    return 1;
+}
+
+START_TEST(a_cancellation_drops_the_clips_that_were_begun)
+{
+    set(encoder, CUFLAC_LEVEL, 11);
+    set(encoder, CUFLAC_LAX, 1);
+    struct slow_supply supply = {{make_audio(1 << 16, 16, 1), .samples = 1 << 15, .channels = 2,
+                                  .bits_per_sample = 16, .sample_rate = 44100, .type = CUFLAC_S32},
+                                 .left = 64};
+    ck_assert_int_eq(cuflac_encode_series(encoder, serve_slow_clips, &supply, sizeof *clips),
+                     CUFLAC_ERROR_CANCELLED);
+    ck_assert_uint_lt(supply.coded, 40);
+    free(supply.clip.pcm);
+}
+END_TEST
+
 START_TEST(a_clips_tags_are_its_own)
 {
     clips[0].tags = (const char *[]){"TITLE", "First", NULL};
@@ -321,5 +356,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_clip_of_the_last_version_has_no_later_fields);
     tcase_add_loop_test(tests, a_part_comes_in_planes_or_mixed, 0, 7);
     tcase_add_loop_test(tests, a_series_asks_for_the_exact_room, 0, 3);
+    tcase_add_test(tests, a_cancellation_drops_the_clips_that_were_begun);
     tcase_add_test(tests, a_clips_tags_are_its_own);
 }

@@ -138,7 +138,8 @@ static void report(const struct series *series, const struct job *job, const cuf
 {
     PyObject *result = series->handle->encoder ? Py_BuildValue("O", job->room ? job->room : Py_None)
                                                : describe_format(clip);
-    PyObject *cause = clip->status ? describe_failure(clip->message, clip->cause) : PyUnicode_FromString("");
+    PyObject *cause =
+        clip->status ? describe_failure(clip->message, clip->cause) : PyUnicode_FromString("");
     if (result && cause)
         Py_XDECREF(
             PyObject_CallFunction(series->on_done, "OOiO", job->key, result, clip->status, cause));

@@ -18,7 +18,7 @@ cuflac_status cf_stream_new(struct pipeline *pipeline, struct stream **made, str
     if (!stream)
         return FAIL_MEMORY(error);
     stream->pipeline = pipeline;
-    stream->coder = (struct coder){.dsp = pipeline->dsp, .abandon = &stream->abandon};
+    stream->coder = (struct coder){.dsp = pipeline->dsp};
     cf_condition_init(&stream->changed);
     *made = stream;
     return CUFLAC_OK;
@@ -47,6 +47,7 @@ void cf_stream_begin(struct stream *stream)
     stream->running = true;
     stream->submitted_samples = 0;
     atomic_store(&stream->abandon, false);
+    stream->coder.abandon = &stream->abandon; /* it may last have worked for another stream */
     cf_md5_start(&stream->md5);
 
     cf_mutex_lock(&pipeline->mutex);

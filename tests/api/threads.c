@@ -117,8 +117,39 @@ START_TEST(another_thread_can_cancel_at_any_moment)
 }
 END_TEST
 
+/* With one thread, a stream that waits does the work of other streams too. */
+START_TEST(an_encoder_can_go_live_after_it_has_helped_another)
+{
+    cuflac_context *context;
+    cuflac_encoder *helper, *helped;
+    assert_ok(cuflac_context_new(&context) ||
+              cuflac_context_set(context, CUFLAC_CONTEXT_THREADS, 1) ||
+              cuflac_encoder_new(context, &helper) || cuflac_encoder_new(context, &helped));
+    int32_t *audio = make_audio(2 * SAMPLES, 16, 1);
+    set(helped, CUFLAC_MD5, 0); /* so that the helper's own hashing comes last */
+    cuflac_encoder *both[] = {helper, helped};
+    for (size_t i = 0; i < 2; i++) {
+        set(both[i], CUFLAC_TOTAL_SAMPLES, SAMPLES);
+        assert_ok(cuflac_encoder_start(both[i], discard, NULL, NULL, NULL) ||
+                  cuflac_encoder_push(both[i], audio, CUFLAC_S32, SAMPLES));
+    }
+    assert_ok(cuflac_encoder_finish(helper) || cuflac_encoder_finish(helped));
+
+    struct capture capture = capture_new();
+    set(helper, CUFLAC_LIVE, 1);
+    assert_ok(capture_encode(helper, &capture, true, audio, SAMPLES));
+    assert_plays(&capture, audio, SAMPLES);
+    capture_free(&capture);
+    cuflac_encoder_free(helper);
+    cuflac_encoder_free(helped);
+    cuflac_context_free(context);
+    free(audio);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, sixty_four_encoders_give_the_bytes_of_each_alone, 0, 2);
     tcase_add_loop_test(tests, another_thread_can_cancel_at_any_moment, 0, 2);
+    tcase_add_test(tests, an_encoder_can_go_live_after_it_has_helped_another);
 }

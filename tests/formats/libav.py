@@ -285,6 +285,15 @@ class Audio(Case):
         self.encode(Path("cut.m4a").read_bytes())
         self.assert_holds(OUTPUT, pcm(samples=20000)[4 * 8820:])
 
+    def test_fragments_that_start_late(self):
+        audio = pcm(samples=20000)
+        for codec in "alac", "flac":
+            with self.subTest(codec):
+                late = self.ffmpeg(wave(audio), codec, "mp4", "-output_ts_offset", "100",
+                                   "-movflags", "delay_moov+frag_discont")
+                self.assertNotIn("warning", self.encode(late))
+                self.assert_holds(OUTPUT, audio)
+
     @needs_corpus
     def test_the_corpus(self):
         for path in CORPUS.iterdir():

@@ -226,6 +226,8 @@ static cuflac_status choose_stream(struct libav_demuxer *demuxer, struct libav_s
     found->ticks = stream->duration > 0 ? (uint64_t)stream->duration : 0;
     found->seconds = found->ticks > 0 ? (double)found->ticks * found->tick
                                       : fmax(0, (double)demuxer->format->duration / AV_TIME_BASE);
+    const AVIndexEntry *first = avformat_index_get_entry(stream, 0);
+    found->first_time = first ? (double)first->timestamp * found->tick : NAN;
     found->packets_stand_alone =
         coding->codec_id != AV_CODEC_ID_SHORTEN && coding->codec_id != AV_CODEC_ID_WMALOSSLESS;
     found->writer = metadata(demuxer->format->metadata, "encoder");
@@ -243,7 +245,6 @@ static cuflac_status open_file(struct source *source, uint64_t start, uint64_t e
     if (!demuxer)
         return FAIL_MEMORY(source->error);
     *demuxer = (struct libav_demuxer){source, start, end - start, .found = stream};
-    stream->first_time = NAN;
     av_log_set_callback(hear);
     start_listening(AV_LOG_WARNING);
     TRY(judge_reading(demuxer, open_demuxer(demuxer, name)));

@@ -24,7 +24,7 @@ struct libav_stream {
 
     /* Each read updates these. */
     uint64_t read_to;  /* the offset that the demuxer has reached */
-    double first_time; /* the earliest of the packets' times, or NaN */
+    double first_time; /* the earliest time in the index and the packets, or NaN */
 };
 
 struct libav_packet {

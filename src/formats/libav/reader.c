@@ -223,12 +223,11 @@ static cuflac_status open_libav(void *state, struct input *input)
         info->samples = file->stream.ticks;
     TRY(is_codec(file, "flac") ? open_flac(reader) : cf_decoded_open(file, &reader->decoded));
 
-    /* For a file this comes late, so that a lossy one is refused as lossy.
-     */
+    /* For a file this comes late, so that a lossy one is refused as lossy. */
     TRY(check_foreign_mode(input));
 
-    /* The length of a whole file runs from time 0, and the first packet may come later. */
-    double seconds = file->stream.seconds - (file->stream.ticks ? 0 : file->stream.first_time);
+    /* A stated length runs from time 0, and the first packet may come later. */
+    double seconds = file->stream.seconds - file->stream.first_time;
     if (info->expected_samples == 0)
         info->expected_samples = (uint64_t)fmin(fmax(seconds, 0) * info->format.rate, 0x1p48);
     if (file->edit_list_size > 0)

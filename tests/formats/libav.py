@@ -225,7 +225,7 @@ class Audio(Case):
             return content[:at] + counts + content[at + 16:]
 
         for priming, valid in (0, 13000), (0, 12999), (0, 100), (7, 12000), (9000, 4000):
-            self.encode(counting(priming, valid))
+            self.assertNotIn("warning", self.encode(counting(priming, valid)))
             self.assert_holds(OUTPUT, pcm(samples=13000)[4 * priming:4 * (priming + valid)])
         for broken in counting(0, 13001), content[:-1], content[:at - 20], content * 2:
             self.assert_fails(broken, DAMAGE + "|second file")

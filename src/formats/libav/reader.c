@@ -78,7 +78,7 @@ static cuflac_status read_libav(void *state, uint8_t *pcm, size_t capacity, size
                          : cf_decoded_read(reader->decoded, pcm, most, samples));
         if (*samples == 0)
             return check_whole(reader);
-        if (!is_kept)
+        if (!is_kept && file->edit_list_size > 0) /* what CAF leaves out is only padding */
             cf_mp4_note_hidden_audio(file);
         reader->position += *samples;
     }

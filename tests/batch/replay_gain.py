@@ -67,6 +67,11 @@ class ReplayGain(ProgramCase):
         self.assertEqual(self.gains("a.flac")["ALBUM_GAIN"], self.gains("b.flac")["ALBUM_GAIN"])
         self.assertEqual(sorted(os.listdir()), ["a.flac", "b.flac"])
 
+    def test_a_warning_while_encoding_can_be_an_error(self):
+        self.put_track("a.wav", 0.5)
+        self.put("cover.jpg", b"no picture")
+        self.refused("treated as an error", "-w", "--replay-gain", "--folder-cover", "a.wav")
+
     def put_album(self):
         self.start_afresh()
         for name, level in ("a.wav", 0.5), ("b.wav", 0.25), ("c.wav", 0.1):

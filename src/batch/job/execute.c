@@ -141,7 +141,8 @@ static cuflac_status make_and_publish(struct job *job)
     for (struct target *target = job->targets; target < job->targets + job->count; target++)
         if (target->decision.action == ACTION_SKIP || !target->is_made)
             cf_close_output(target, CUFLAC_OK, job->error);
-    return job->targets->waits_for_album && job->targets->loudness ? CUFLAC_OK : cf_publish(job);
+    bool waits = job->targets->waits_for_album && job->targets->loudness;
+    return waits ? cf_job_may_go_on(job) : cf_publish(job);
 }
 
 void cf_run_job(struct runner *runner, struct target *first)

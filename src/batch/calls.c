@@ -35,7 +35,6 @@ cuflac_status cuflac_encode_file(cuflac_encoder *encoder, const char *input, con
         encoder->cancelled = false;
         cf_result_describe(&target.result, error);
     }
-
     cf_target_clear(&target);
     return status;
 }

@@ -207,6 +207,25 @@ class Record(MirrorCase):
         self.assertEqual(self.tags("out/a.flac") + self.tags("out/b.flac"),
                          ["TITLE=Title", "TITLE=Mine"])
 
+    def test_the_digests_of_version_1_never_change(self):
+        """With other digests, the sources of an existing mirror would all seem to have decayed."""
+        audio = bytes(range(256)) * 100
+        self.put("in/a.wav", wave(audio, info(INAM=b"Title")))
+        self.put("in/b.mp3", mp3(b"Title"))
+        self.put("in/cover.gif", b"GIF89a\1\0\1\0\0\0\0;")
+        self.put("in/image.wav", wave(audio))
+        self.put("in/image.cue", SHEET)
+        self.changed("--folder-cover", "--replay-gain", "-5", "--tag=ALBUM=Album")
+        digests = {}
+        for line in Path(RECORD).read_text().splitlines()[1:]:
+            numbers, output, _ = line.split("\t")
+            *_, of_audio, options, _, album, recipe, _, _, content = numbers.split()
+            digests[output] = " ".join([of_audio, options, album, recipe, content])
+        self.assertEqual([digests[name] for name in ("a.flac", "b.mp3", "02 Two.flac")], [
+            "1109c22fbd4bcf9e aff5c89e7453de1f 331d468f37e36edd 421c7955145e6a4d ac72fe4c771ce139",
+            "e4474b43bf6a87a1 aff5c89e7453de1f 0 cb1bfca439407343 cb1bfca439407343",
+            "1109c22fbd4bcf9e aff5c89e7453de1f 331d468f37e36edd 8359d975ca18354b 7b6242a8b581ab4"])
+
     def test_a_later_version_is_refused(self):
         self.put_wav("in/a.wav")
         self.put(RECORD, b"cuflac mirror record, version 2\n")

@@ -35,7 +35,6 @@ static bool is_judged_by_libflac(const struct job *job)
 
 static cuflac_status open_output(struct job *job, struct input_file *output)
 {
-
     output->options = cf_output_options(job);
     output->options.pipeline = job->pipeline;
     output->options.by_libflac = is_judged_by_libflac(job);
@@ -201,7 +200,7 @@ static cuflac_status prove_audio(struct job *job, struct input_file *output)
         return compare_samples(job, output, true);
     output->is_digested = !is_flac(output->info);
     TRY(from_output(job, cf_input_file_finish(output, job->error)));
-    if (output->is_digested && cf_input_file_digest(output) != job->target->stamps.audio)
+    if (output->is_digested && cf_input_file_digest(output, NULL) != job->target->stamps.audio)
         return differs(job, "its samples differ");
     return CUFLAC_OK;
 }

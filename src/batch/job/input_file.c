@@ -174,10 +174,13 @@ cuflac_status cf_input_file_finish(struct input_file *input, struct error *error
     return read_up_to(input, RANGE_END, error);
 }
 
-uint64_t cf_input_file_digest(const struct input_file *input)
+uint64_t cf_input_file_digest(const struct input_file *input, const struct input_file *continuation)
 {
     const struct pcm_format *format = &input->info->format;
-    uint64_t hash = hash_number(cf_digest_value(&input->digest), format->rate);
+    uint64_t hash = hash_number(HASH_START, cf_digest_value(&input->digest));
+    if (continuation)
+        hash = hash_number(hash, cf_digest_value(&continuation->digest));
+    hash = hash_number(hash, format->rate);
     return hash_number(hash_number(hash, format->depth), format->channels);
 }
 

@@ -73,8 +73,9 @@ static inline bool is_flac(const struct input_info *info)
     return info->container == CONTAINER_FLAC || info->container == CONTAINER_OGG_FLAC;
 }
 
-/* Of the format and of the samples that were read, if the file `is_digested`. */
-uint64_t cf_input_file_digest(const struct input_file *input);
+/* Of the format and the samples read, if the file `is_digested`. `continuation` may be null. */
+uint64_t cf_input_file_digest(const struct input_file *input,
+                              const struct input_file *continuation);
 
 /* Whether a reader refused a file for what it is, and not for any damage. */
 bool cf_is_other_kind_of_file(const struct error *error, const char *path);

@@ -1,6 +1,7 @@
 /* Turns metadata blocks into items, and looks those up. */
 #include "batch/job/inventory.h"
 
+#include "base/bytes.h"
 #include "base/text.h"
 #include "batch/digest.h"
 
@@ -30,6 +31,16 @@ static bool is_among(const void *id, const char *ids)
     return *ids;
 }
 
+static uint64_t digest_with_header(const struct block *block)
+{
+    uint8_t header[BLOCK_HEADER_SIZE] = {(uint8_t)block->type};
+    store_be24(header + 1, block->length);
+    struct digest digest = {0};
+    cf_digest_add(&digest, header, sizeof header);
+    cf_digest_add(&digest, block->data, block->length);
+    return cf_digest_value(&digest);
+}
+
 /* False if the block is not an item. */
 static bool describe_block(const struct block *block, struct item *item)
 {
@@ -40,7 +51,7 @@ static bool describe_block(const struct block *block, struct item *item)
         (is_chunk && is_among(block->data + 4, "RIFFRF64riffds64fmt factdataJUNKFORMFVERCOMMSSND")))
         return false;
 
-    uint64_t digest = hash_number(cf_digest_of(block->data, block->length), block->type);
+    uint64_t digest = digest_with_header(block);
     *item = (struct item){digest, digest, "a metadata block"};
     if (block->type == FLAC__METADATA_TYPE_PICTURE)
         *item = (struct item){digest, cf_picture_role(cf_block_picture(block).type), "a picture"};
@@ -51,30 +62,36 @@ static bool describe_block(const struct block *block, struct item *item)
     return true;
 }
 
-/* Gives the tags and then the other blocks. `place` starts at 0. False after the last item. */
-static bool next_item(const struct blocks *blocks, size_t *place, struct item *item)
+/* How many blocks and tags have been passed. */
+struct cursor {
+    size_t blocks, tags;
+};
+
+/* Gives the items in the order of the file. False after the last one. */
+static bool next_item(const struct blocks *blocks, struct cursor *at, struct item *item)
 {
-    if (*place < blocks->comment_count) {
-        *item = cf_tag_item(blocks->comments[(*place)++]);
-        return true;
-    }
-    while (*place < blocks->comment_count + blocks->count)
-        if (describe_block(blocks->items[(*place)++ - blocks->comment_count], item))
+    while (at->blocks < blocks->count) {
+        if (blocks->items[at->blocks] == blocks->tag_block && at->tags < blocks->comment_count) {
+            *item = cf_tag_item(blocks->comments[at->tags++]);
             return true;
+        }
+        if (describe_block(blocks->items[at->blocks++], item))
+            return true;
+    }
     return false;
 }
 
 void cf_inventory_add(struct hash_set *inventory, const struct blocks *blocks)
 {
     struct item item;
-    for (size_t place = 0; next_item(blocks, &place, &item);)
+    for (struct cursor at = {0}; next_item(blocks, &at, &item);)
         cf_hash_set_add(inventory, item.content);
 }
 
 void cf_inventory_add_roles(struct hash_set *inventory, const struct blocks *blocks)
 {
     struct item item;
-    for (size_t place = 0; next_item(blocks, &place, &item);)
+    for (struct cursor at = {0}; next_item(blocks, &at, &item);)
         cf_hash_set_add(inventory, item.role);
 }
 
@@ -82,15 +99,16 @@ void cf_list_missing(const struct blocks *blocks, const struct hash_set *invento
                      char list[MAX_LOSSES_SIZE])
 {
     struct item item;
-    for (size_t place = 0; next_item(blocks, &place, &item);)
+    for (struct cursor at = {0}; next_item(blocks, &at, &item);)
         if (!cf_hash_set_has(inventory, item.content) && !cf_hash_set_has(inventory, item.role))
             cf_text_list(list, MAX_LOSSES_SIZE, item.name);
 }
 
-uint64_t cf_hash_blocks(uint64_t hash, const struct blocks *blocks)
+uint64_t cf_digest_blocks(const struct blocks *blocks)
 {
+    uint64_t hash = HASH_START;
     struct item item;
-    for (size_t place = 0; next_item(blocks, &place, &item);)
+    for (struct cursor at = {0}; next_item(blocks, &at, &item);)
         hash = hash_number(hash, item.content);
     return hash;
 }

@@ -31,7 +31,7 @@ void cf_inventory_add_roles(struct hash_set *inventory, const struct blocks *blo
 void cf_list_missing(const struct blocks *blocks, const struct hash_set *inventory,
                      char list[MAX_LOSSES_SIZE]);
 
-/* Extends a hash of base/hash.h by the items, in their order. */
-uint64_t cf_hash_blocks(uint64_t hash, const struct blocks *blocks);
+/* Of the items, in their order. A mirror's record stores it. */
+uint64_t cf_digest_blocks(const struct blocks *blocks);
 
 #endif

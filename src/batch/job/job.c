@@ -3,7 +3,6 @@
 
 #include "api/context.h"
 #include "api/encoder.h"
-#include "base/hash.h"
 
 #include <stdlib.h>
 
@@ -258,9 +257,7 @@ cuflac_status cf_job_drain(struct job *job, struct exporter *exporter)
 
 static uint64_t digest_of_audio(const struct job *job)
 {
-    uint64_t digest = cf_input_file_digest(&job->input);
-    return job->continuation.info ? hash_number(digest, cf_input_file_digest(&job->continuation))
-                                  : digest;
+    return cf_input_file_digest(&job->input, job->continuation.info ? &job->continuation : NULL);
 }
 
 cuflac_status cf_job_read_all(struct job *job, job_step *step)

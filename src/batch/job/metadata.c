@@ -253,11 +253,11 @@ cuflac_status cf_compare_metadata(struct job *job, const struct input_info *outp
     return status;
 }
 
-cuflac_status cf_hash_wanted_metadata(struct job *job, uint64_t *hash)
+cuflac_status cf_digest_wanted_metadata(struct job *job, uint64_t *digest)
 {
     struct blocks wanted = {0};
     cuflac_status status = gather_encoded(job, job->input.info, &wanted);
-    *hash = cf_hash_blocks(*hash, &wanted);
+    *digest = cf_digest_blocks(&wanted);
     cf_blocks_clear(&wanted);
     return status;
 }

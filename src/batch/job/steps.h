@@ -122,8 +122,8 @@ cuflac_status cf_find_losses(struct job *job);
 cuflac_status cf_compare_metadata(struct job *job, const struct input_info *output,
                                   char lacking[MAX_LOSSES_SIZE], char own[MAX_LOSSES_SIZE]);
 
-/* Extends a hash by the metadata that a new FLAC output would have. */
-cuflac_status cf_hash_wanted_metadata(struct job *job, uint64_t *hash);
+/* Of the metadata that a new FLAC output would have. */
+cuflac_status cf_digest_wanted_metadata(struct job *job, uint64_t *digest);
 
 /* ---- publish.c: each works on all targets ---- */
 

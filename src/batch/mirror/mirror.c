@@ -44,7 +44,7 @@ static uint64_t hash_options(const cuflac_batch *batch, uint64_t encoding)
         settings->input_tags,  settings->channel_map,     settings->foreign_metadata,
         settings->exact_float, settings->chained_streams,
     };
-    uint64_t hash = cf_hash_blocks(encoding, &batch->model->metadata.blocks);
+    uint64_t hash = hash_number(encoding, cf_digest_blocks(&batch->model->metadata.blocks));
     hash = hash_text(hash, settings->charset ? settings->charset : "");
     return hash_bytes(hash, values, sizeof values);
 }
@@ -126,11 +126,11 @@ static void check_entry(cuflac_batch *batch, struct entry *entry, uint64_t sourc
     const struct track *track = entry->track;
     uint64_t hash = hash_file(cf_hash_state(input), entry->cover);
     if (track)
-        hash = cf_hash_blocks(hash_file(hash_file(hash, track->sheet), track->continuation),
-                              &track->blocks);
+        hash = hash_number(hash_file(hash_file(hash, track->sheet), track->continuation),
+                           cf_digest_blocks(&track->blocks));
     if (entry->playlist.data)
         hash = hash_number(hash, cf_digest_of(entry->playlist.data, entry->playlist.size));
-    entry->all_states = cf_hash_blocks(hash, &batch->requests[entry->index].blocks);
+    entry->all_states = hash_number(hash, cf_digest_blocks(&batch->requests[entry->index].blocks));
 
     struct line *line = cf_mirror_line(mirror, entry->output);
     entry->is_current = line && is_unchanged(mirror, line, input) &&

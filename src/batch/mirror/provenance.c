@@ -14,8 +14,7 @@
 
 uint64_t cf_digest_header(const struct input_info *file)
 {
-    uint64_t hash =
-        hash_bytes(cf_hash_blocks(HASH_START, &file->blocks), file->md5, sizeof file->md5);
+    uint64_t hash = hash_bytes(cf_digest_blocks(&file->blocks), file->md5, sizeof file->md5);
     hash = hash_number(hash_number(hash, file->samples), file->format.rate);
     return hash_number(hash, *file->losses != '\0');
 }
@@ -113,8 +112,8 @@ static cuflac_status describe_source(struct job *job)
     stamps->flags |= entry->track || entry->has_bad_sheet ? LINE_HAS_SHEET : 0;
     if (entry->is_copy)
         return CUFLAC_OK;
-    stamps->recipe = mirror->encoding;
-    TRY(cf_hash_wanted_metadata(job, &stamps->recipe));
+    TRY(cf_digest_wanted_metadata(job, &stamps->recipe));
+    stamps->recipe = hash_number(stamps->recipe, mirror->encoding);
     if (entry->track)
         stamps->recipe = cf_hash_range(cf_hash_range(stamps->recipe, &entry->track->range),
                                        &entry->track->continuation_range);

@@ -20,7 +20,8 @@ enum {
 
 /*
  * The numbers of a line, in their order in the file. A "version" is a hash of a file's size and
- * time, and its "state" also covers its change time.
+ * time, and its "state" also covers its change time. Existing records hold these numbers, so
+ * computing one in another way needs a new version of the record.
  */
 struct stamps {
     uint64_t flags;

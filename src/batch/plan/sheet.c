@@ -335,6 +335,5 @@ void cf_sheet_clear(struct sheet *sheet)
     cf_blocks_clear(&sheet->tags);
     free(sheet->tracks);
     free(sheet->files);
-
     *sheet = (struct sheet){0};
 }

@@ -197,6 +197,31 @@ START_TEST(a_seek_reads_little_of_a_very_uneven_file)
 }
 END_TEST
 
+/* A seek to the end of the silent stream reads ahead into the next one, whose numbers overlap. */
+START_TEST(a_seek_keeps_to_its_stream_of_a_chain)
+{
+    const size_t silent = 4 * RATE;
+    memset(audio, 0, 2 * silent * sizeof *audio);
+    memcpy(audio + 2 * silent, audio + 2 * 8 * RATE, 2 * silent * sizeof *audio);
+    cuflac_encoder *encoder = new_encoder();
+    set(encoder, CUFLAC_LEVEL, 0);
+    set(encoder, CUFLAC_OGG, 1);
+    for (size_t i = 0; i < 2; i++) {
+        set(encoder, CUFLAC_OGG_SERIAL_NUMBER, (int64_t)i);
+        assert_ok(capture_encode(encoder, &flac, false, audio + 2 * silent * i, silent));
+    }
+    cuflac_encoder_free(encoder);
+
+    first = 0;
+    assert_ok(cuflac_decoder_set(decoder, CUFLAC_DECODER_CHAINED_STREAMS, 1));
+    open_flac(true);
+    assert_ok(cuflac_decoder_seek(decoder, silent - PERIOD));
+    assert_ok(cuflac_decoder_seek(decoder, silent - RATE));
+    assert_ok(read_some(2 * RATE));
+    ck_assert_uint_eq(count, 2 * RATE);
+}
+END_TEST
+
 START_TEST(a_crop_reads_only_its_frames)
 {
     encode(PLAIN);
@@ -342,6 +367,7 @@ void add_tests(TCase *tests)
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_loop_test(tests, a_seek_reads_little, 0, KINDS);
     tcase_add_test(tests, a_seek_reads_little_of_a_very_uneven_file);
+    tcase_add_test(tests, a_seek_keeps_to_its_stream_of_a_chain);
     tcase_add_test(tests, a_crop_reads_only_its_frames);
     tcase_add_loop_test(tests, a_picture_is_read_when_it_is_asked_for, 0, 2);
     tcase_add_test(tests, damage_to_a_picture_in_ogg_costs_only_the_picture);

@@ -108,6 +108,7 @@ static cuflac_status open_stream(struct flac_file *file, struct flac_metadata *m
     /* Ogg's mapping starts the frames on a new page, but a file may break that rule. */
     bool is_at_page = file->ogg.page.left == 0 && source_arrived(source) == source->position;
     file->audio_page = is_at_page ? file->options.file->position : file->chain[file->link].offset;
+    file->serial_number = file->ogg.page.serial_number;
     return CUFLAC_OK;
 }
 

@@ -60,6 +60,7 @@ struct flac_file {
     FLAC__StreamMetadata_StreamInfo info;
     uint64_t start, end; /* its first sample, and its stated end or 0 */
     uint64_t audio_page; /* in Ogg, the offset of its first page of frames, or else of its header */
+    int serial_number;   /* in Ogg. The reader of pages may be in the next stream already */
     struct stream_layout layout;
     struct frame_place first;
     struct md5 md5;

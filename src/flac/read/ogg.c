@@ -163,16 +163,18 @@ void cf_ogg_enter_next_stream(struct ogg_reader *reader)
 cuflac_status cf_ogg_restart(struct ogg_reader *reader, uint64_t offset)
 {
     cf_ogg_enter_next_stream(reader);
-    reader->page = (struct ogg_cursor){.serial_number = reader->page.serial_number};
+    reader->page = (struct ogg_cursor){0};
     reader->has_stream = reader->ended = false;
     reader->fault = NULL;
     return cf_source_seek(reader->file, offset);
 }
 
-cuflac_status cf_ogg_jump(struct ogg_reader *reader, uint64_t offset, bool *is_found)
+cuflac_status cf_ogg_jump(struct ogg_reader *reader, int serial_number, uint64_t offset,
+                          bool *is_found)
 {
     ogg_page page;
     TRY(cf_ogg_restart(reader, offset));
+    reader->page.serial_number = serial_number;
     TRY(find_page(reader, &page));
     reader->fault = NULL; /* the offset need not be a page's */
     *is_found = !reader->ended && continues_stream(reader, &page);

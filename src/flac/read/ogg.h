@@ -53,8 +53,10 @@ void cf_ogg_enter_next_stream(struct ogg_reader *reader);
 /* Lets it go on, from offset 0, with the stream whose first page is at `offset` in the file. */
 cuflac_status cf_ogg_restart(struct ogg_reader *reader, uint64_t offset);
 
-/* The same with the first good page from `offset` on, if that continues the present stream. */
-cuflac_status cf_ogg_jump(struct ogg_reader *reader, uint64_t offset, bool *is_found);
+/* The same with the first good page from `offset` on, if that continues the stream of that number.
+ */
+cuflac_status cf_ogg_jump(struct ogg_reader *reader, int serial_number, uint64_t offset,
+                          bool *is_found);
 
 /* ---- For metadata that is read later. `source` is a native file, or a reader's `stream` ---- */
 

@@ -203,7 +203,7 @@ static cuflac_status walk(struct flac_file *file, uint64_t offset, uint64_t numb
     bool goes_on = true;
     *place = (struct frame_place){0};
     if (file->is_ogg) {
-        TRY(cf_ogg_jump(&file->ogg, offset, &goes_on));
+        TRY(cf_ogg_jump(&file->ogg, file->serial_number, offset, &goes_on));
         offset = 0;
     }
     uint64_t limit = offset + longest_frame(&file->layout, file->layout.max_block);

@@ -135,11 +135,15 @@ static cuflac_status read_flac(void *state, uint8_t *pcm, size_t capacity, size_
     return CUFLAC_OK;
 }
 
-/* Once reading has begun, samples are passed over by decoding, so that the MD5 is still checked. */
+/*
+ * Once reading has begun, samples are passed over by decoding, so that the MD5 is still checked.
+ * So are those of a chain, since a jump could confuse two streams that have one serial number.
+ */
 static cuflac_status seek_flac(void *state, uint64_t samples, uint64_t *passed)
 {
     struct flac_input *flac = state;
-    if (!flac->input->source.seekable || cf_flac_position(&flac->file) > 0)
+    bool may_be_chain = flac->file.is_ogg && flac->input->options.chained;
+    if (!flac->input->source.seekable || may_be_chain || cf_flac_position(&flac->file) > 0)
         return CUFLAC_OK;
     TRY(cf_flac_seek(&flac->file, samples));
     *passed = cf_flac_position(&flac->file);

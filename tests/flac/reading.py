@@ -165,6 +165,16 @@ class Sources(MadeByFlac):
         self.assert_refused(first + other, "format changes.*48000 Hz", CHAINED)
         self.assert_refused(first + second[:-9], "truncated", CHAINED)
 
+    def test_skipping_in_a_chain_whose_streams_have_one_serial_number(self):
+        sound = Sound(samples=100000)
+        silence = bytes(4 * 50000)
+        chain = b"".join(self.tool("flac", "-sc", "--ogg", "--serial-number=1", "--channels=2",
+                                   "--force-raw-format", "--endian=little", "--sign=signed",
+                                   "--bps=16", "--sample-rate=44100", "-", feed=audio)
+                         for audio in (silence, sound.pcm()))
+        self.encode(chain, CHAINED, "--skip=45000")
+        self.assert_holds(OUTPUT, (silence + sound.pcm())[4 * 45000:])
+
     def test_no_frame_of_a_recording_waits_while_its_pipe_stalls(self):
         sound = Sound(samples=3 * 4096)
         raw = "--force-raw-format", "--endian=little", "--sign=signed"

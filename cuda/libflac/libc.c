@@ -75,9 +75,12 @@ void free(void *memory)
     (void)memory;
 }
 
-/* The script that compiles libFLAC puts a local FLAC__Frame here: see there why. */
+/*
+ * The script that compiles libFLAC calls this in place of making a local FLAC__Frame. If it were
+ * inlined, its branches would come before the other locals, and so make their sizes dynamic.
+ */
 FLAC__Frame *cf_allocate_frame(void);
-FLAC__Frame *cf_allocate_frame(void)
+__attribute__((noinline)) FLAC__Frame *cf_allocate_frame(void)
 {
     return malloc(sizeof(FLAC__Frame));
 }

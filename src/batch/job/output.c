@@ -218,8 +218,8 @@ cuflac_status cf_output_publish(struct output *output, bool replace, struct erro
 
 /*
  * A pipe that states its length, and is found bad at once, most likely carried a damaged file. It
- * was live if it took longer, or if Ctrl+C has stopped its writer. That can reach us a little
- * later.
+ * counts as a live recording if it ran for longer, or if Ctrl+C is what stopped its writer. That
+ * signal can reach us a little after the pipe has ended, so we wait briefly for it.
  */
 static bool is_worth_keeping(const struct output *output, cuflac_status status)
 {

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import fcntl
 import gzip
 import io
+import os
 import threading
 from typing import IO, Any
 
@@ -17,14 +19,21 @@ from ._files import File, Path, is_path
 from ._settings import Settings
 
 
+def _only_appends(file: Any) -> bool:
+    """Such a file says that it can seek, but writes only at its end."""
+    if isinstance(getattr(file, "raw", file), io.FileIO):  # the shell's >> does not show in `mode`
+        return bool(fcntl.fcntl(file, fcntl.F_GETFL) & os.O_APPEND)
+    return "a" in str(getattr(file, "mode", "")) or isinstance(file, gzip.GzipFile)
+
+
 def _start(file: Any, settings: Settings, format: dict[int, int]) -> object:
     """An encoder that has written a header to the file."""
     encoder = settings.new_encoder(0)
     for setting, value in format.items():
         _native.set_setting(encoder, setting, value)
     output = File(file)
-    if "a" in str(getattr(file, "mode", "")) or isinstance(file, gzip.GzipFile):
-        output.origin = None  # these say that they can seek, but write only at their end
+    if _only_appends(file):
+        output.origin = None
     _native.start(encoder, output, output.origin is not None)
     return encoder
 
@@ -53,10 +62,12 @@ class Writer:
                   _native.SAMPLE_RATE: whole("the sample rate", rate),
                   _native.TOTAL_SAMPLES: whole("samples", samples, limit=1 << 62)}
         self._file: Any = file
+        self._process = os.getpid()
         with contextlib.ExitStack() as stack:
             if is_path(file):
                 _start(io.BytesIO(), self._settings, format)  # bad settings must spare an old file
-                self._file = stack.enter_context(open(self._file, "wb"))
+                # A forked child would write a buffer's bytes a second time, as it exits.
+                self._file = stack.enter_context(open(self._file, "wb", buffering=0))
             self._encoder = _start(self._file, self._settings, format)
             self._own_file = stack.pop_all()
 
@@ -69,7 +80,7 @@ class Writer:
             self.close()
 
     def __del__(self) -> None:
-        if self._encoder:
+        if self._encoder and self._process == os.getpid():
             self.close()
 
     def _open_encoder(self) -> object:

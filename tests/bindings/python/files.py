@@ -4,6 +4,8 @@ import functools
 import gzip
 import io
 import os
+import subprocess
+import sys
 import tarfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,6 +16,16 @@ from package import CountingFile, assert_same, cuflac, np, signal, tar_of, with_
 
 AUDIO = signal(1_000_000)
 FLAC = cuflac.encode(AUDIO, 44100, level=0, tags={"TITLE": "Long"})
+
+# The child exits in the ordinary way, and the parent leaves its Writer for Python to close.
+FORKING = """
+import os, sys, cuflac, numpy
+writer = cuflac.Writer("a.flac", 8000, 1)
+if os.fork() == 0:
+    sys.exit()
+os.wait()
+writer.write(numpy.arange(9, dtype="int16"))
+"""
 
 
 class Pipe:
@@ -126,11 +138,13 @@ class Writing(Case):
 
     def test_files_that_cannot_go_back(self):
         pipe = Pipe()
-        with open("a.flac", "ab") as appending, gzip.open("a.gz", "wb", 0) as compressing:
-            for file in pipe, appending, compressing:
+        descriptor = os.open("b.flac", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+        with open("a.flac", "ab") as appending, open(descriptor, "wb") as redirected, \
+                gzip.open("a.gz", "wb", 0) as compressing:
+            for file in pipe, appending, compressing, redirected:
                 self.write(file)
         flac = pipe.file.getvalue()
-        self.assertTrue(flac == Path("a.flac").read_bytes() ==
+        self.assertTrue(flac == Path("a.flac").read_bytes() == Path("b.flac").read_bytes() ==
                         gzip.decompress(Path("a.gz").read_bytes()))
         self.assert_holds("a.flac", AUDIO.tobytes())
 
@@ -145,6 +159,11 @@ class Writing(Case):
             writer.write(AUDIO[:100])
             raise KeyError
         assert_same(cuflac.decode("a.flac")[0], AUDIO[:100])
+
+    def test_a_forked_child_leaves_the_file_alone(self):
+        self.assertEqual(subprocess.check_output([sys.executable, "-c", FORKING],
+                                                 stderr=subprocess.STDOUT, timeout=120), b"")
+        assert_same(cuflac.decode("a.flac")[0], np.arange(9, dtype=np.int16))
 
     def test_refusals_lose_nothing(self):
         self.put("a.flac", FLAC)

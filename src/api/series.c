@@ -156,7 +156,7 @@ static void serve_room(struct series *series)
         populating += ((struct task *)link)->populates = offer_room(series, (struct group *)link);
     series->populating = populating;
     series->may_allocate = populating == 0;
-    while (series->roomless.count > 0) {
+    while (series->roomless.first) {
         struct task *task = (struct task *)take_link(&series->roomless);
         cf_mutex_lock(&series->lock);
         task->wants_room = false;

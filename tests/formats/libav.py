@@ -285,6 +285,15 @@ class Audio(Case):
         self.encode(Path("cut.m4a").read_bytes())
         self.assert_holds(OUTPUT, pcm(samples=20000)[4 * 8820:])
 
+    def test_an_index_of_fragments_may_count_a_delay(self):
+        audio = pcm(samples=20000)
+        content = self.ffmpeg(wave(audio), "alac", "mp4", "-output_ts_offset", "100",
+                              "-movflags", "dash+delay_moov")
+        at = content.index(b"sidx") + 16  # its first time, as newer versions of ffmpeg write it
+        delayed = content[:at] + struct.pack(">Q", 100 * 44100) + content[at + 8:]
+        self.assertNotIn("warning", self.encode(delayed))
+        self.assert_holds(OUTPUT, audio)
+
     def test_fragments_that_start_late(self):
         audio = pcm(samples=20000)
         for codec in "alac", "flac":

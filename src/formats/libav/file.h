@@ -38,7 +38,7 @@ struct libav_file {
     bool hashes, has_md5;     /* of the audio as a WAV file holds it */
     uint8_t md5[16];
     uint64_t flac_header, flac_header_size; /* FLAC's own metadata, from "fLaC" on */
-    bool hides_audio;
+    bool hides_audio, is_fragmented;
     uint64_t edit_list, edit_list_size; /* the body of MP4's "elst" box */
     uint32_t movie_scale;               /* that box's ticks in a second, or 0 */
 

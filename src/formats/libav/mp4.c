@@ -62,9 +62,10 @@ static uint64_t samples_in(const struct libav_file *file, double seconds)
 
 /*
  * Each edit has a duration, a start and a speed. False unless the edits play stretches of the audio
- * once, in order and at normal speed. A pause before the first is only a delay, and is ignored.
+ * once, in order and at normal speed. A pause before the first is only a delay, and is added to
+ * `delay` in samples.
  */
-static bool read_edits(struct libav_file *file, struct view list)
+static bool read_edits(struct libav_file *file, struct view list, uint64_t *delay)
 {
     size_t size = view_matches(list, "\1") ? 8 : 4;
     double first_time = fmax(file->stream.first_time, 0); /* fragments may start at any time */
@@ -73,17 +74,20 @@ static bool read_edits(struct libav_file *file, struct view list)
     for (uint64_t count = view_take_number(&list, 4, true), end = 0; count > 0 && list.size > 0;
          count--) {
         double duration = (double)view_take_number(&list, size, true);
+        uint64_t length = file->movie_scale ? samples_in(file, duration / file->movie_scale) : 0;
         uint64_t ticks = view_take_number(&list, size, true);
         bool is_normal = view_take_number(&list, 4, true) == NORMAL_SPEED;
         bool is_pause = ticks >> (8 * size - 1) != 0;
-        if (is_pause && file->part_count == 0)
+        if (is_pause && file->part_count == 0) {
+            *delay += length;
             continue;
+        }
         uint64_t start = samples_in(file, (double)ticks * file->stream.tick - first_time);
         if (is_pause || !is_normal || start < end || file->part_count == MAX_PARTS)
             return false;
-        end = duration > 0 && file->movie_scale > 0
-                  ? start + samples_in(file, duration / file->movie_scale)
-                  : UINT64_MAX;
+        /* The durations in a fragmented file may cover only its first fragment. */
+        bool has_end = duration > 0 && file->movie_scale > 0 && !file->is_fragmented;
+        end = has_end ? start + length : UINT64_MAX;
         file->parts[file->part_count++] = (struct part){start, end};
     }
     return true;
@@ -118,8 +122,9 @@ void cf_mp4_note_hidden_audio(struct libav_file *file)
 void cf_mp4_apply_edits(struct libav_file *file)
 {
     struct input_info *info = &file->input->info;
-    uint64_t stored = info->expected_samples, played = 0;
-    if (!read_edits(file, cf_source_peek(file->source, file->edit_list, file->edit_list_size))) {
+    uint64_t stored = info->expected_samples, played = 0, delay = 0;
+    struct view list = cf_source_peek(file->source, file->edit_list, file->edit_list_size);
+    if (!read_edits(file, list, &delay)) {
         cf_warn(&file->input->options.warner,
                 "an edit list has players repeat, move or pause the audio; all of it is encoded "
                 "once, in its stored order");
@@ -138,7 +143,8 @@ void cf_mp4_apply_edits(struct libav_file *file)
         cf_mp4_note_hidden_audio(file);
     if (last->start > 0 || last->end < info->samples)
         info->samples = 0;
-    info->expected_samples = played;
+    /* The length may come from an index of fragments, whose times include the delay. */
+    info->expected_samples = played - (file->is_fragmented ? min_u64(delay, played) : 0);
 }
 
 /* ---- The boxes ---- */
@@ -146,9 +152,9 @@ void cf_mp4_apply_edits(struct libav_file *file)
 /* `movie` is the body of the "moov" box, which starts at that offset. */
 static cuflac_status read_movie(struct libav_file *file, uint64_t offset, struct view movie)
 {
-    /* The durations in a fragmented file may cover only its first fragment. */
+    file->is_fragmented = cf_mp4_find_box(movie, "mvex").size > 0;
     struct view header = cf_mp4_find_box(movie, "mvhd");
-    if (header.size >= 24 && cf_mp4_find_box(movie, "mvex").size == 0)
+    if (header.size >= 24)
         file->movie_scale = load_be32(header.data + (header.data[0] == 1 ? 20 : 12));
 
     char type[5];

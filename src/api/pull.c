@@ -58,11 +58,15 @@ static cuflac_status push_buffered(struct pull *pull)
                                      (int32_t)pcm_width(&pull->stream.format), pull->read - first);
 }
 
-/* Runs inside a read. A recording that is too slow for the trial keeps the level's block size. */
+/*
+ * Runs inside a read. A recording that is too slow for the trial keeps the level's block size. One
+ * that states its length waits instead, so that a file gives the same bytes through any pipe.
+ */
 static void send_if_due(void *user)
 {
     struct pull *pull = user;
-    if (pull->due == 0 || pull->sent != CUFLAC_OK || seconds_now() < pull->due)
+    if (pull->due == 0 || pull->sent != CUFLAC_OK || seconds_now() < pull->due ||
+        (!pull->is_started && pull->stream.samples > 0))
         return;
     pull->sent = push_buffered(pull);
     if (pull->sent == CUFLAC_OK)

@@ -6,9 +6,10 @@ import signal
 import subprocess
 import time
 import unittest
+from pathlib import Path
 
 import verdict
-from harness import BUILD, ProgramCase, needs, pcm, wave
+from harness import BUILD, TIMEOUT, ProgramCase, needs, pcm, wave
 from synthesis import RAW_CD as RAW
 
 AUDIO = pcm() * 20
@@ -111,6 +112,14 @@ class Recordings(ProgramCase):
                                       feed=audio + bytes(400))
                 self.wait_for(lambda: self.kept(partial) == whole)
                 self.interrupt(process, signal.SIGKILL)
+
+    def test_a_slow_pipe_that_states_its_length_gives_the_file_s_bytes(self):
+        options, content = ("-11", "--lax", "--fixed-blocks"), wave(AUDIO[:80000])
+        process = self.record(*options, "-", "-o", "piped.flac", feed=content[:9000])
+        time.sleep(1)
+        process.communicate(content[9000:], TIMEOUT)
+        self.cuflac(*options, self.put("a.wav", content))
+        self.assertEqual(Path("piped.flac").read_bytes(), Path("a.flac").read_bytes())
 
     def test_a_block_is_written_within_a_second_while_bytes_trickle_in(self):
         process = self.record(*RAW, "-", "-o", "a.flac", feed=b"")

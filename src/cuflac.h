@@ -541,8 +541,13 @@ enum {
      * source.
      */
     CUFLAC_DECODER_READ_AHEAD = 4001,
-    CUFLAC_DECODER_THROUGH_ERRORS = 4002,  /* 1: lost audio is silence, with a warning */
-    CUFLAC_DECODER_CHAINED_STREAMS = 4003, /* 1 reads Ogg FLAC streams in a row as one */
+    CUFLAC_DECODER_THROUGH_ERRORS = 4002, /* 1: lost audio is silence, with a warning */
+
+    /*
+     * 1 reads Ogg FLAC streams in a row as one. With either value, a seek in such a chain is right
+     * only if its streams have different serial numbers, as RFC 3533 requires.
+     */
+    CUFLAC_DECODER_CHAINED_STREAMS = 4003,
 
     /* Figures, which can only be read. They are 0 while no stream is open. */
     CUFLAC_DECODER_CHANNELS = 4020,

@@ -20,7 +20,7 @@ struct throttle {
 enum {
     /* For the metadata of all the inputs in flight, and as much again for the model's. */
     METADATA_BUDGET = 256 << 20,
-    METADATA_COPIES = 3 /* at most: as it is read, as blocks, and in the header */
+    METADATA_COPIES = 2 /* at most: the blocks, and what they are read from or written to */
 };
 
 /* What one file has taken from a throttle. With a null throttle, the file never waits. */

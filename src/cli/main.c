@@ -82,7 +82,7 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
 
-    /* CUDA starts and ends sooner with a work queue for each of our streams than with eight. */
+    /* CUDA starts and ends sooner with four work queues than with its default of eight. */
     cf_default_environment("CUDA_DEVICE_MAX_CONNECTIONS", "4");
 
     struct command command = {.console.lock = MUTEX_INITIALIZER};

@@ -45,14 +45,18 @@ void cf_note_pace(struct processor *processor, enum activity activity, double wo
 
 /*
  * The threads that may be at one activity together. A few batches keep a device's kernels busy, and
- * more would only be smaller. libFLAC's batches take far longer, so they may have most threads.
+ * more would only be smaller. The batches of libFLAC and of a search for block sizes take far
+ * longer, so they may have most threads.
  */
-static uint32_t threads_for(const struct processor *processor, enum activity activity)
+static uint32_t threads_for(const struct pipeline *pipeline, const struct processor *processor,
+                            enum activity activity)
 {
     if (!processor->backend)
         return processor->threads;
-    return activity == VERIFYING ? max_u32(processor->threads - 1, 1)
-                                 : min_u32(processor->threads, 4);
+    const struct span *first = pipeline->waiting[activity].first;
+    bool is_long = activity == VERIFYING ||
+                   (activity == ENCODING && first && sizes_vary(&first->shape->params));
+    return is_long ? max_u32(processor->threads - 1, 1) : min_u32(processor->threads, 4);
 }
 
 static double time_for_first(const struct pipeline *pipeline, const struct processor *processor,
@@ -66,7 +70,7 @@ static double time_for_queue(const struct pipeline *pipeline, const struct proce
                              enum activity activity)
 {
     return pipeline->waiting[activity].work /
-           (processor->paces[activity].speed * threads_for(processor, activity));
+           (processor->paces[activity].speed * threads_for(pipeline, processor, activity));
 }
 
 static uint32_t first_stage(enum activity activity)
@@ -102,7 +106,7 @@ static double deadline(const struct pipeline *pipeline, enum activity activity)
 static double encoding_backlog(const struct pipeline *pipeline)
 {
     const struct processor *device = &pipeline->device;
-    double speed = device->paces[ENCODING].speed * threads_for(device, ENCODING);
+    double speed = device->paces[ENCODING].speed * threads_for(pipeline, device, ENCODING);
     return speed > 0 ? (pipeline->waiting[ENCODING].work + device->running_work[ENCODING]) / speed
                      : 0;
 }
@@ -180,7 +184,7 @@ enum activity cf_device_next_activity(const struct pipeline *pipeline)
     for (uint32_t i = 1; i <= ACTIVITIES && device->busy_threads < device->threads; i++) {
         enum activity activity = (device->last_activity + i) % ACTIVITIES;
         if (pipeline->waiting[activity].first &&
-            device->running[activity] < threads_for(device, activity) &&
+            device->running[activity] < threads_for(pipeline, device, activity) &&
             device_should_take(pipeline, activity))
             return activity;
     }

@@ -25,12 +25,18 @@ static bool has_tasks(const struct runners *runners)
     return runners->tasks.count + runners->busy > 0;
 }
 
-/* The lock is held, except during the task. */
+/*
+ * The lock is held, except during the task. A runner wakes the next one if more tasks wait, since
+ * with tiny tasks the owner would spend most of its time on waking them.
+ */
 static void do_next_task(struct runners *runners, size_t runner)
 {
     struct link *task = take_link(&runners->tasks);
+    bool has_more = runners->tasks.count > 0;
     runners->busy++;
     cf_mutex_unlock(&runners->lock);
+    if (has_more)
+        cf_condition_signal(&runners->has_task);
     runners->run(runners->user, runner, task);
     cf_mutex_lock(&runners->lock);
     runners->busy--;
@@ -86,8 +92,10 @@ void cf_runners_submit(struct runners *runners, struct link *task, size_t most)
     cf_mutex_lock(&runners->lock);
     add_link(&runners->tasks, task);
     size_t number = runners->started, wanted = runners->tasks.count + runners->busy;
+    bool is_first = runners->tasks.count == 1;
     cf_mutex_unlock(&runners->lock);
-    cf_condition_signal(&runners->has_task);
+    if (is_first)
+        cf_condition_signal(&runners->has_task);
     if (number >= wanted || number >= most || number == MAX_RUNNERS)
         return;
     runners->started++; /* before the thread runs, since its task may ask */

@@ -114,7 +114,8 @@ static inline __attribute__((always_inline)) bool differs(const uint8_t *pcm, ui
 }
 
 /*
- * The two common formats, in a form that compilers vectorise. A span's PCM is aligned, and a GPU that is not told so loads each byte by itself.
+ * The two common formats, in a form that compilers vectorise. A span's PCM is aligned, and a GPU
+ * that is not told so loads each byte by itself.
  */
 static bool stereo_16_differs(const uint8_t *pcm, const int32_t *left, const int32_t *right,
                               uint32_t count)

@@ -72,13 +72,13 @@ cuflac_status cf_loudness_new(const struct pcm_format *format, uint32_t mask,
     made->format = *format;
     double gain = cf_design_weighting(&made->weighting, format->rate) / full_scale(format);
     uint32_t step = made->weighting.step;
+    made->room = step * steps_in_vector(made->dsp, format);
 
     /* Mono is played on two speakers. */
     for (uint32_t channel = 0; channel < format->channels; channel++)
         made->weights[channel] =
             (format->channels == 1 ? 2 : speaker_weight(mask, channel)) * gain * gain / step;
 
-    made->room = step * steps_in_vector(made->dsp, format);
     made->waiting = calloc(made->weighting.lead + made->room, pcm_stride(format));
     return made->waiting ? CUFLAC_OK : FAIL_MEMORY(error);
 }

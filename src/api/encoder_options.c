@@ -14,6 +14,7 @@ cuflac_status cf_encoder_stream_options(cuflac_encoder *encoder,
         .expected_samples = stream->samples ? stream->samples : stream->expected_samples,
         .md5 = settings->md5,
         .live = settings->live,
+        .is_awaited = stream->is_awaited,
         .gpu_pcm = stream->gpu_pcm,
         .loudness = stream->loudness,
     };

@@ -26,7 +26,7 @@ cuflac_status cf_decoding_start(struct stream *stream, const struct decoding_opt
     stream->needed = stream->limit = options->is_paced ? options->expected_samples : UINT64_MAX;
     stream->expected_samples = min_u64(options->samples, stream->needed);
     stream->hashes = options->md5;
-    stream->live = stream->bytes_ended = stream->frames_ended = false;
+    stream->is_inline = stream->bytes_ended = stream->frames_ended = false;
     stream->held_bytes = 0;
     cf_stream_begin(stream);
 

@@ -5,6 +5,7 @@
 #include "os/cancel.h"
 #include "pipeline/pipeline.h"
 #include "pipeline/state.h"
+#include "pipeline/workload.h"
 
 #include <inttypes.h>
 
@@ -101,8 +102,8 @@ static cuflac_status advance_until(struct stream *stream, bool (*condition)(cons
 
 /* ---- Sending what was filled ---- */
 
-/* A live stream's one span never leaves its caller's thread. */
-static cuflac_status send_live(struct stream *stream, struct error *error)
+/* An inline stream's one span never leaves its caller's thread. */
+static cuflac_status send_inline(struct stream *stream, struct error *error)
 {
     struct span *span = stream->filling;
     if (stream->hashes)
@@ -142,8 +143,8 @@ static cuflac_status send(struct stream *stream, uint32_t kept,
             return FAIL_BECAUSE(error, CUFLAC_ERROR_INPUT, CUFLAC_CAUSE_TOO_MANY_FRAMES,
                                 "the stream is too long for its frames to be numbered");
     }
-    if (stream->live)
-        return has_samples ? send_live(stream, error) : check_cancelled(&stream->abandon, error);
+    if (stream->is_inline)
+        return has_samples ? send_inline(stream, error) : check_cancelled(&stream->abandon, error);
 
     cf_mutex_lock(&stream->pipeline->mutex);
     cuflac_status status = has_samples ? send_queued(stream, kept, error) : CUFLAC_OK;
@@ -156,12 +157,22 @@ static cuflac_status send(struct stream *stream, uint32_t kept,
 static cuflac_status start_filling(struct stream *stream, struct error *error)
 {
     cf_mutex_lock(&stream->pipeline->mutex);
-    cuflac_status status = advance_until(stream, stream->live ? always : cf_stream_has_room, error);
+    cuflac_status status =
+        advance_until(stream, stream->is_inline ? always : cf_stream_has_room, error);
     if (status == CUFLAC_OK)
         stream->filling = cf_stream_take_span(stream);
     cf_mutex_unlock(&stream->pipeline->mutex);
     TRY(status);
     return stream->filling ? CUFLAC_OK : FAIL_MEMORY(error);
+}
+
+/* Whether it would take longer to hand the stream to other threads than to encode it. */
+static bool is_brief(const struct stream *stream)
+{
+    const struct span_shape *shape = &stream->shape;
+    uint64_t samples = stream->encoding.samples;
+    return stream->encoding.is_awaited && samples > 0 && !demands_device(stream->pipeline, shape) &&
+           workload(shape, shape->stages, samples) < 1e-4;
 }
 
 /* ---- The calls ---- */
@@ -184,12 +195,13 @@ cuflac_status cf_encoding_start(struct stream *stream, const struct encoding_opt
         stream->shape.stages |= STAGE_LOUDNESS;
         stream->shape.weighting = cf_loudness_weighting(options->loudness);
     }
-    stream->live = options->live && !is_on_gpu(&stream->shape);
+    bool is_live = options->live && !is_on_gpu(&stream->shape);
+    stream->is_inline = is_live || is_brief(stream);
     stream->delivered_frames = 0;
-    if (!stream->live)
+    if (!is_live)
         cf_shape_fit(&stream->shape, options->samples);
     cf_stream_begin(stream);
-    if (!stream->live)
+    if (!is_live)
         return CUFLAC_OK;
 
     TRY(start_filling(stream, error));
@@ -258,7 +270,7 @@ uint64_t cf_encoding_latency(const struct stream *stream)
 {
     struct pipeline *pipeline = stream->pipeline;
     uint64_t span = stream->shape.samples;
-    if (stream->live)
+    if (stream->is_inline)
         return span - 1;
     cf_mutex_lock(&pipeline->mutex);
     uint32_t spans = cf_stream_span_limit(stream, has_device(pipeline), 1);

@@ -22,7 +22,8 @@ struct encoding_options {
     uint64_t samples;          /* the exact length, or 0. The last span is then sent at once. */
     uint64_t expected_samples; /* the length, a guess at it, or 0 */
     bool md5;
-    bool live; /* each block is encoded on the caller's thread as soon as it is complete */
+    bool live;       /* each block is encoded on the caller's thread as soon as it is complete */
+    bool is_awaited; /* the caller has no other work, so it may encode a brief stream itself */
     uint32_t most_spans; /* with the one that is filled, or 0 for as many as there is memory for */
     struct gpu_pcm gpu_pcm;       /* if the samples are there, they are committed with no filling */
     struct loudness *loudness;    /* a new meter that is to get all the audio, or null */

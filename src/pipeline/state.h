@@ -74,7 +74,7 @@ struct pipeline {
     bool closing;
 
     struct arena arena;
-    uint32_t streams, waiting_callers; /* of the streams that are running, and not live */
+    uint32_t streams, waiting_callers; /* of the streams that are running, and not inline */
 
     struct span_queue waiting[ACTIVITIES];
     struct span_queue to_finish; /* back from a device */
@@ -93,7 +93,8 @@ struct pipeline {
 struct stream {
     struct pipeline *pipeline;
     struct span_shape shape;
-    bool running, hashes, live;
+    bool running, hashes;
+    bool is_inline; /* it is encoded on its caller's thread, since it is live or brief */
     uint64_t expected_samples;
     atomic_bool abandon;
 

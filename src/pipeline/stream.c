@@ -51,7 +51,7 @@ void cf_stream_begin(struct stream *stream)
     cf_md5_start(&stream->md5);
 
     cf_mutex_lock(&pipeline->mutex);
-    if (!stream->live) {
+    if (!stream->is_inline) {
         pipeline->streams++;
         cf_device_consider(pipeline, &pipeline->seen_work, shape, stream->expected_samples);
     }
@@ -156,7 +156,7 @@ void cf_stream_stop(struct stream *stream)
     if (stream->filling)
         free_span(stream, stream->filling);
     stream->filling = stream->undelivered = stream->unhashed = NULL;
-    pipeline->streams -= !stream->live;
+    pipeline->streams -= !stream->is_inline;
     cf_tasks_wake(pipeline);
     cf_mutex_unlock(&pipeline->mutex);
     stream->running = false;

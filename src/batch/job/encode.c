@@ -65,6 +65,7 @@ static struct stream_description describe_stream(const struct job *job)
         .serial_number = serial_number(job),
         .is_read_back = job->target->is_proved_later,
         .is_recording = is_recording,
+        .is_awaited = true,
         .blocks = &info->blocks,
         .overriding = &cf_job_request(job)->blocks,
         .expects_late_blocks = info->expects_late_blocks,

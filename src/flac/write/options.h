@@ -24,6 +24,7 @@ struct stream_description {
     int64_t serial_number;     /* or CUFLAC_AUTO */
     bool is_read_back;         /* libFLAC judges the finished file, so this does not verify */
     bool is_recording;         /* it cannot be read again, so it is finished even if cut short */
+    bool is_awaited;           /* its thread has nothing else to do until it is finished */
     struct gpu_pcm gpu_pcm;    /* if it has the samples, they are committed with no buffer filled */
     struct loudness *loudness; /* a new meter that is to get all the audio, or null */
 

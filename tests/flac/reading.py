@@ -1,5 +1,6 @@
 """FLAC and Ogg FLAC sources are carried over whole, or refused."""
 
+import random
 import re
 import struct
 import subprocess
@@ -165,15 +166,27 @@ class Sources(MadeByFlac):
         self.assert_refused(first + other, "format changes.*48000 Hz", CHAINED)
         self.assert_refused(first + second[:-9], "truncated", CHAINED)
 
+    def chain_with_one_serial_number(self, parts):
+        return b"".join(self.tool("flac", "-sc", "--ogg", "--serial-number=1", "--channels=2",
+                                  "--force-raw-format", "--endian=little", "--sign=signed",
+                                  "--bps=16", "--sample-rate=44100", "-", feed=audio)
+                        for audio in parts)
+
     def test_skipping_in_a_chain_whose_streams_have_one_serial_number(self):
-        sound = Sound(samples=100000)
-        silence = bytes(4 * 50000)
-        chain = b"".join(self.tool("flac", "-sc", "--ogg", "--serial-number=1", "--channels=2",
-                                   "--force-raw-format", "--endian=little", "--sign=signed",
-                                   "--bps=16", "--sample-rate=44100", "-", feed=audio)
-                         for audio in (silence, sound.pcm()))
-        self.encode(chain, CHAINED, "--skip=45000")
-        self.assert_holds(OUTPUT, (silence + sound.pcm())[4 * 45000:])
+        parts = bytes(4 * 50000), Sound(samples=100000).pcm()
+        self.encode(self.chain_with_one_serial_number(parts), CHAINED, "--skip=45000")
+        self.assert_holds(OUTPUT, b"".join(parts)[4 * 45000:])
+
+    def test_a_range_of_the_first_stream_is_not_taken_from_a_later_one(self):
+        for samples in 60000, 210000:
+            quiet = bytes(value % 16 for value in range(256))
+            pcm = bytearray(16 * samples)
+            pcm[::2] = random.Random(1).randbytes(8 * samples).translate(quiet)
+            chain = self.chain_with_one_serial_number(pcm[at:at + 4 * samples]
+                                                      for at in range(0, len(pcm), 4 * samples))
+            for first in range(0, samples, samples // 6):
+                self.encode(chain, f"--skip={first}", "--until=+100")
+                self.assert_holds(OUTPUT, pcm[4 * first:4 * (first + 100)])
 
     def test_no_frame_of_a_recording_waits_while_its_pipe_stalls(self):
         sound = Sound(samples=3 * 4096)

@@ -13,7 +13,7 @@
 enum {
     MAX_KEPT_PROBES = 256,
     PROBE_READ = 1024,         /* the least read, once a bisection proves to need many probes */
-    FIRST_STRIDE = 64 << 10,   /* into a stream whose end is not known */
+    FIRST_STRIDE = 16 << 10,   /* into an Ogg stream whose end is not known */
     FIRST_STEP_BACK = 16 << 10 /* about a frame */
 };
 
@@ -43,7 +43,7 @@ static struct bisection whole_stream(const struct flac_file *file, uint64_t numb
     if (file->is_ogg)
         all.low = (struct frame_place){file->audio_page, file->first.number, 0};
     all.start = all.low.offset;
-    all.may_end_sooner = file->is_ogg && file->options.takes_chain && !has_next;
+    all.may_end_sooner = file->is_ogg && !has_next;
     if (file->end > 0 && !all.may_end_sooner)
         all.high.number = file->first.number + file->info.total_samples;
     return all;

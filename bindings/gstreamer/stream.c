@@ -241,7 +241,7 @@ static cuflac_status limit_latency(GstCuflacEnc *self)
     return status == CUFLAC_OK ? cuflac_encoder_set(self->encoder, CUFLAC_LIVE, 0) : status;
 }
 
-static cuflac_status conencoder_value(GstCuflacEnc *self)
+static cuflac_status configure(GstCuflacEnc *self)
 {
     self->seekable = peer_seeks(self->parent.srcpad, GST_FORMAT_BYTES);
     gboolean is_exact;
@@ -294,7 +294,7 @@ static GstFlowReturn start(GstCuflacEnc *self)
     self->flow = GST_FLOW_OK;
     add_metadata(self);
     g_autoptr(GstBufferList) header = self->header = gst_buffer_list_new();
-    cuflac_status status = conencoder_value(self);
+    cuflac_status status = configure(self);
     if (status == CUFLAC_OK)
         status = cuflac_encoder_start(self->encoder, on_write, on_seek, NULL, self);
     self->header = NULL;

@@ -51,8 +51,8 @@ struct runners *cf_runners_new(task_function *run, void *user);
 void cf_runners_free(struct runners *runners);
 
 /*
- * Queues a task. If no runner is idle and fewer than `most`
- * have started, one more starts. If that fails, fewer do the same work.
+ * Queues a task. If no runner is idle and fewer than `most` have started, one more starts. If that
+ * fails, fewer do the same work.
  */
 void cf_runners_submit(struct runners *runners, struct link *task, size_t most);
 

@@ -7,7 +7,6 @@
 
 enum {
     HEADER_SIZE = 8,
-    STREAMINFO_BLOCK_SIZE = 38,
     MAX_DESCRIPTION_SIZE = 4096,
     NORMAL_SPEED = 1 << 16
 };
@@ -33,7 +32,7 @@ static void read_description(struct libav_file *file, struct view description)
     struct view pcm = search_box(description, "pcmC"), rate = search_box(description, "srat");
     if (search_box(description, "alac").size > 0) /* its order is fixed, and the decoder knows it */
         return;
-    if (search_box(description, "dfLa").size > STREAMINFO_BLOCK_SIZE)
+    if (search_box(description, "dfLa").size > BLOCK_HEADER_SIZE + STREAMINFO_LENGTH)
         cf_tags_note_lost(file->tags, "the metadata blocks of its FLAC stream");
     if (pcm.size >= 2)
         file->stored_bits = pcm.data[1];

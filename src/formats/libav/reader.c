@@ -7,10 +7,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum {
-    STREAMINFO_SIZE = 34
-};
-
 struct libav_reader {
     struct libav_file file;
     struct spool spool;
@@ -21,7 +17,7 @@ struct libav_reader {
     /* FLAC goes to our own reader instead, which checks more and takes 32 bits. */
     struct input *flac;
     struct view unread; /* of a packet, or of the header below */
-    uint8_t made_header[8 + STREAMINFO_SIZE];
+    uint8_t made_header[STREAMINFO_END];
 };
 
 /* Null if none matches. */
@@ -119,10 +115,10 @@ static cuflac_status open_flac(struct libav_reader *reader)
 {
     struct input *input = reader->file.input;
     if (reader->file.flac_header_size == 0) {
-        if (reader->file.stream.setup.size < STREAMINFO_SIZE)
+        if (reader->file.stream.setup.size < STREAMINFO_LENGTH)
             return DAMAGED(&reader->file, "it has no STREAMINFO");
         memcpy(reader->made_header, "fLaC\x80\0\0\x22", 8);
-        memcpy(reader->made_header + 8, reader->file.stream.setup.data, STREAMINFO_SIZE);
+        memcpy(reader->made_header + 8, reader->file.stream.setup.data, STREAMINFO_LENGTH);
         reader->unread = (struct view){reader->made_header, sizeof reader->made_header};
     }
     struct source_io io = {read_native, reader, UNKNOWN_SIZE};
